@@ -1,0 +1,16 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CageError } from "../contract/errors.js";
+
+/** This file and every bundle lie two levels below the package's root. */
+export const packageRoot: string = join(import.meta.dirname, "..", "..");
+
+/** Reads a JSON file under `profiles/`. The tests hold each file to its schema, so that a start need not. */
+export function readProfileData<Data>(name: string): Data {
+  const path = join(packageRoot, "profiles", `${name}.json`);
+  try {
+    return JSON.parse(readFileSync(path, "utf8")) as Data;
+  } catch (cause) {
+    throw new CageError("PROFILE_BUILD_FAILED", `${path} is missing or damaged. Reinstall runcage.`, { cause });
+  }
+}

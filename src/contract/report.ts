@@ -1,0 +1,70 @@
+import type { Warning } from "./errors.js";
+
+/** More outcomes may be added in any release. */
+export type Outcome = Report["outcome"];
+
+export type Ending =
+  | { outcome: "exited"; exitCode: number; signal: null }
+  | { outcome: "signaled"; exitCode: null; signal: string }
+  | {
+      outcome: "timeout" | "output-limit" | "cpu-limit" | "memory-limit" | "cancelled" | "stdin-failed" | "lost";
+      exitCode: number | null;
+      signal: string | null;
+    };
+
+export interface Denial {
+  /** read, write, create, remove, rename, link, execute, metadata, connect, bind or signal. */
+  operation: string;
+  target: string;
+  rule: string;
+  count: number;
+}
+
+/** The scope's limits as its cgroup shows them; null where there is none. */
+export interface EnforcedScope {
+  unit: string;
+  /** The cgroup's path below the cgroup2 mount. */
+  cgroup: string;
+  memoryBytes: number | null;
+  tasks: number | null;
+  cpuQuotaPercent: number | null;
+}
+
+/** What a signed report attests besides the run's result. Digests are `sha256:` and hex. */
+export interface Evidence {
+  planDigest: string;
+  helperDigest: string;
+  commandDigest: string | null;
+  kernel: string;
+  baseCommit: string | null;
+  lockfiles: Record<string, string>;
+}
+
+export interface Signature {
+  algorithm: "ed25519";
+  keyId: string;
+  value: string;
+}
+
+export interface ReportFields {
+  version: 1;
+  id: string;
+  /** ISO 8601. */
+  startedAt: string;
+  durationMs: number;
+  /** `outputBytes` leaves out what went straight to a terminal. */
+  usage: { cpuMs: number; peakMemoryBytes: number; outputBytes: number };
+  enforced: { landlockAbi: number; broker: boolean; scope: EnforcedScope | null };
+  denials: Denial[];
+  /** True only if every kind of refusal was observed and none was dropped. */
+  denialsComplete: boolean;
+  /** Allowed connections, by `host:port`. */
+  connections: { target: string; count: number }[];
+  /** New files that a tool outside would run later. */
+  planted: string[];
+  warnings: Warning[];
+  evidence?: Evidence;
+  signature?: Signature;
+}
+
+export type Report = ReportFields & Ending;

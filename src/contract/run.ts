@@ -1,0 +1,98 @@
+import type { Readable, Writable } from "node:stream";
+import type { Warning } from "./errors.js";
+import type { Report } from "./report.js";
+import type { LimitsConfig } from "./settings.js";
+
+export interface CommandOptions {
+  /** Ends the run with the outcome `cancelled`. */
+  signal?: AbortSignal;
+  /** Relative to the default: the cage's directory if that is in the workspace, else the workspace. */
+  cwd?: string;
+  /** Added to the cage's environment. */
+  env?: Record<string, string>;
+  /** Override the config's limits for this run. */
+  limits?: LimitsConfig;
+}
+
+export interface RunOptions extends CommandOptions {
+  input?: string | Uint8Array;
+  /** Default `utf8`. */
+  encoding?: BufferEncoding | "buffer";
+}
+
+export type RunResult<Output = string> = Report & { stdout: Output; stderr: Output; ok: boolean };
+
+export type Stdio = "pipe" | "inherit" | "ignore" | number;
+
+export interface SpawnOptions extends CommandOptions {
+  /** Default `pipe`. */
+  stdio?: Exclude<Stdio, number> | [Stdio, Stdio, Stdio];
+  /** The command stopped itself on an inherited terminal, as editors do at Ctrl-Z. */
+  onSuspend?: () => void;
+}
+
+export interface LiveRun {
+  id: string;
+  stdin: Writable | null;
+  stdout: Readable | null;
+  stderr: Readable | null;
+  /** Resolves once every process has ended and the run's directories are gone. Output may still be unread. */
+  result: Promise<Report>;
+  /** Resolves after `result`, once all output has been handed to its reader. */
+  flushed: Promise<void>;
+  /** Ends the run with the outcome `cancelled`. */
+  stop(): Promise<Report>;
+  /** For a SIGINT or SIGQUIT handler: like `stop`, unless the signal was a key on the command's own terminal. */
+  interrupt(): void;
+}
+
+/** A key that the proxy puts on requests to one API. */
+export interface Injection {
+  baseUrl: string;
+  /** Lower case. `authorization` carries `Bearer KEY`, any other header the bare key. */
+  header: string;
+  key: string;
+}
+
+/** What the command is told instead of an injection's URL and key. */
+export interface InjectedApi {
+  baseUrl: string;
+  placeholder: string;
+}
+
+export interface RunDirectories {
+  /** Holds the others, and is itself closed to the command. A `project` workspace and HOME lie elsewhere. */
+  root: string;
+  workspace: string;
+  home: string;
+  tmp: string;
+  /** Written by the supervisor, read-only for the command. */
+  sealed: string;
+}
+
+/** How an adapter shapes one run. Not part of the public API. */
+export interface RunRequest extends SpawnOptions {
+  argv: string[];
+  /** Written to stdin, which is then closed. */
+  input?: string | Uint8Array;
+  /** Real paths to read and run besides the profile's. Holes still apply. */
+  read?: string[];
+  /** `network.allow` entries besides the config's. They turn `none` into an allowlist, and leave `open` as it is. */
+  allowHosts?: string[];
+  injections?: Injection[];
+  /** More writable directories to make in `root`, by name. */
+  directories?: string[];
+  warnings?: Warning[];
+  /** Runs before the command starts; `apis` answers `injections` in order. It may replace the arguments after `argv[0]`. */
+  prepare?(
+    directories: RunDirectories,
+    apis: InjectedApi[],
+  ): Promise<{ args?: string[]; env?: Record<string, string> }>;
+  /** Runs after the last process has ended and before the directories go. An error rejects `result`, after the clean-up. */
+  collect?(directories: RunDirectories, report: Report): Promise<void>;
+}
+
+export type StartRun = (request: RunRequest) => Promise<LiveRun>;
+
+/** Runs `work` while holding an exclusive `flock` on `path`, which is created if need be. The kernel frees it at a crash. */
+export type FileLock = <Result>(path: string, work: () => Result | Promise<Result>) => Promise<Result>;

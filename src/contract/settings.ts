@@ -1,0 +1,84 @@
+export type ProfileName = "project" | "tools" | "text";
+
+/** Milliseconds, bytes and counts; `cpuQuota` is a percentage of one core. An absent limit is no limit. */
+export interface Limits {
+  timeout?: number;
+  output?: number;
+  cpuTime?: number;
+  addressSpace?: number;
+  fileSize?: number;
+  openFiles?: number;
+  memory?: number;
+  tasks?: number;
+  cpuQuota?: number;
+}
+
+/** Limits as a caller writes them: `"10m"`, `"16MiB"`, `"200%"`, or numbers in the units of `Limits`. */
+export type LimitsConfig = { [Name in keyof Limits]?: number | string };
+
+/** One entry of `network.allow`. */
+export interface HostRule {
+  /** A lower-case ASCII name, or an IP literal in its shortest form without brackets. */
+  host: string;
+  kind: "name" | "subdomains" | "address";
+  ports: number[];
+}
+
+export type Network = { mode: "none" } | { mode: "open" } | { mode: "allow"; hosts: HostRule[] };
+
+/** An API whose key the proxy adds, so that the key stays outside. */
+export interface InjectSetting {
+  /** The real base URL. */
+  baseUrl: string;
+  /** The variable that holds the key outside, and a placeholder inside. */
+  keyEnv: string;
+  /** The variable that gets the local base URL inside. */
+  baseUrlEnv: string;
+  /** Lower case. `authorization` carries `Bearer KEY`, any other header the bare key. */
+  header: string;
+}
+
+export interface CodexSettings {
+  binary: string;
+  model?: string;
+  baseUrl?: string;
+  extraArgs: string[];
+  apiKeyEnv?: string;
+  authFile?: string;
+  authWritable: boolean;
+}
+
+/** A valid config with its profile's defaults. Paths are absolute, with `~` expanded; only `homeRoot` and `cwd` are real paths. */
+export interface Settings {
+  cwd: string;
+  /** The supervisor's environment when the cage was created. */
+  hostEnv: Record<string, string>;
+  configFile?: string;
+  profile: ProfileName;
+  agent?: string;
+  homeRoot: string;
+  workspace?: string;
+  stateDir: string;
+  workspaceRoot: string;
+  gatewayRepo?: string;
+  /** As written: the policy checks the spelling too. */
+  writeAllowlist: string[];
+  read: string[];
+  protect: string[];
+  secrets: string[];
+  /** Globs, absolute or relative to a granted tree. */
+  notSecret: string[];
+  protectStartup: boolean;
+  env: { pass: string[]; set: Record<string, string> };
+  network: Network;
+  inject: InjectSetting[];
+  unixSockets: "own" | "none";
+  limits: Limits;
+  scope: "required" | "auto" | "off";
+  broker: "required" | "auto";
+  minLandlockAbi: number;
+  maxConcurrent: number;
+  maxQueued: number;
+  /** Present if the config has a `codex` section. */
+  codex?: CodexSettings;
+}

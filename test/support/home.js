@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+
+export const SECRET = "MADE-UP-SECRET";
+export const SYSTEM_PATH = [...new Set([dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"])].join(":");
+
+/** A directory that goes when the test ends. Not under /tmp by default, which a cage treats specially. */
+export function scratch(parent = "/var/tmp") {
+  const directory = realpathSync(mkdtempSync(join(parent, "runcage-test-")));
+  onTestFinished(() => {
+    execFileSync("chmod", ["-R", "u+rwX", directory]);
+    execFileSync("rm", ["-rf", directory]);
+  });
+  return directory;
+}
+
+/** Writes `{ "relative/path": content }` beneath a directory; a path that ends in a slash is a directory. */
+export function writeFiles(directory, files) {
+  for (const [name, content] of Object.entries(files)) {
+    const path = join(directory, name);
+    mkdirSync(name.endsWith("/") ? path : dirname(path), { recursive: true });
+    if (name.endsWith("/")) continue;
+    writeFileSync(path, content);
+    if (String(content).startsWith("#!")) chmodSync(path, 0o755);
+  }
+}
+
+/** A made-up home with made-up credentials, and in it a git project that holds two ignored `.env` files. */
+export function makeHome() {
+  const root = scratch();
+  const home = join(root, "home");
+  const project = join(home, "projects", "app");
+  writeFiles(home, {
+    ".ssh/id_ed25519": SECRET,
+    ".aws/credentials": SECRET,
+    ".netrc": SECRET,
+    ".bashrc": "# start-up\n",
+    ".gitconfig": "[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n",
+    "notes/todo.txt": "buy milk\n",
+  });
+  writeFiles(project, {
+    README: "hello\n",
+    "src/main.c": "int main(void) { return 0; }\n",
+    "services/api/README": "api\n",
+    "services/api/.env": `KEY=${SECRET}\n`,
+    ".env": `KEY=${SECRET}\n`,
+    ".gitignore": ".env\n",
+  });
+  const env = { HOME: home, PATH: SYSTEM_PATH, LANG: "C.UTF-8" };
+  const git = (...args) => execFileSync("git", args, { cwd: project, env, encoding: "utf8", stdio: "pipe" }).trim();
+  git("init", "-q");
+  git("add", "-A");
+  git("commit", "-qm", "start");
+  return { root, home, project, env, git };
+}
