@@ -1,0 +1,44 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { chownSync, copyFileSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { root } from "../common.mjs";
+
+const NOBODY = 65534;
+export const IS_ROOT = process.getuid() === 0;
+/** Root passes checks that a user fails, so its test results would say little. */
+export const AS_USER = IS_ROOT ? ["setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"] : [];
+
+/** A checkout, a Node and a home that the tests' user can reach. What lies out of reach, as under /root, is copied. */
+export function stageForUser(scratch) {
+  const home = join(scratch, "home");
+  mkdirSync(home);
+  if (!IS_ROOT) return { checkout: root, node: process.execPath, home, userEnv: {} };
+  chownSync(home, NOBODY, NOBODY);
+  const reachable = ["package.json", "node_modules/vitest/vitest.mjs"].every((name) => userMay("-r", join(root, name)));
+  const checkout = reachable ? root : copyCheckout(join(scratch, "checkout"));
+  const node = userMay("-x", process.execPath) ? process.execPath : copyNode(join(scratch, "bin"));
+  const PATH = [...new Set([dirname(node), "/usr/local/bin", "/usr/bin", "/bin"])].join(":");
+  const rootsOwn = Object.keys(process.env).filter((name) => /^(XDG_|DBUS_|npm_|TMPDIR$)/i.test(name));
+  const unset = Object.fromEntries(rootsOwn.map((name) => [name, undefined]));
+  return { checkout, node, home, userEnv: { ...unset, PATH, HOME: home, USER: "nobody", LOGNAME: "nobody" } };
+}
+
+function userMay(test, path) {
+  return spawnSync("test", [test, path], { uid: NOBODY, gid: NOBODY, cwd: "/" }).status === 0;
+}
+
+function copyCheckout(copy) {
+  mkdirSync(copy);
+  for (const name of readdirSync(root).filter((entry) => entry !== ".git")) {
+    execFileSync("cp", ["-a", "--reflink=auto", realpathSync(join(root, name)), join(copy, name)]);
+  }
+  execFileSync("chmod", ["-R", "a+rX", copy]);
+  return copy;
+}
+
+function copyNode(directory) {
+  mkdirSync(directory);
+  copyFileSync(process.execPath, join(directory, "node"));
+  execFileSync("chmod", ["-R", "a+rX", directory]);
+  return join(directory, "node");
+}

@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const patience = process.env.RUNCAGE_TEST_SLOW === "1" ? 10 : 1;
+
+// These need a setting of their own, which scripts/test.mjs provides, so that a bare `vitest` leaves them out.
+const APART = ["root", "real-agents", "guest"];
+const group = process.env.RUNCAGE_TEST_GROUP;
+
+export default defineConfig({
+  test: {
+    include: [APART.includes(group) ? `test/${group}/**/*.test.js` : "test/**/*.test.js"],
+    exclude: APART.filter((name) => name !== group).map((name) => `test/${name}/**`),
+    testTimeout: 30_000 * patience,
+    hookTimeout: 30_000 * patience,
+    expect: { poll: { timeout: 5_000 * patience, interval: 20 * patience } },
+    // Most tests wait for child processes, so a worker for each core pays.
+    maxWorkers: "100%",
+    // The user who runs the tests may be unable to write to the checkout.
+    cache: false,
+  },
+});
