@@ -1,0 +1,98 @@
+import { throwProblems } from "../contract/errors.js";
+import type { Limits, LimitsConfig, Settings } from "../contract/settings.js";
+import { type AmountKind, formatAmount, parseAmount } from "./amounts.js";
+import { Findings, shown } from "./findings.js";
+import { unknownKeyHint } from "./suggest.js";
+
+interface Range {
+  kind: AmountKind;
+  least: number;
+  most: number;
+  example: string;
+  /** Why less will not do, where that is not plain. */
+  why?: string;
+}
+
+// Timers count milliseconds in 31 bits, which is a little over 24 days.
+const LONGEST = 24 * 86_400_000;
+const LARGEST = 2 ** 50;
+const SMALLEST_PROGRAM = 4 * 2 ** 20;
+
+const RANGES: Record<keyof Limits, Range> = {
+  timeout: { kind: "time", least: 1, most: LONGEST, example: "30s" },
+  output: { kind: "size", least: 1, most: LARGEST, example: "16MiB" },
+  cpuTime: { kind: "time", least: 1000, most: LONGEST, example: "60s", why: "the kernel counts whole seconds" },
+  addressSpace: { kind: "size", least: SMALLEST_PROGRAM, most: LARGEST, example: "2GiB" },
+  fileSize: { kind: "size", least: 1, most: LARGEST, example: "1GiB" },
+  openFiles: { kind: "count", least: 8, most: 2 ** 30, example: "4096" },
+  memory: { kind: "size", least: SMALLEST_PROGRAM, most: LARGEST, example: "2GiB" },
+  tasks: { kind: "count", least: 8, most: 2 ** 22, example: "512", why: "up to 4 tasks are the cage's own" },
+  cpuQuota: { kind: "percent", least: 1, most: 1_000_000, example: "200%" },
+};
+
+const QUOTAS = ["memory", "tasks", "cpuQuota"];
+
+/** The limits of one run: the cage's, with that run's own in their place. */
+export function resolveLimits(settings: Settings, overrides: LimitsConfig | undefined): Limits {
+  if (overrides === undefined) return settings.limits;
+  const findings = new Findings();
+  if (typeof overrides !== "object" || overrides === null || Array.isArray(overrides)) {
+    findings.refuse(["limits"], `must be an object such as { timeout: "30s" }, not ${shown(overrides)}.`);
+    throwProblems(findings.problems);
+  }
+  const limits = applyLimits(settings, overrides, findings);
+  throwProblems(findings.problems);
+  return limits;
+}
+
+export function applyLimits(
+  { profile, scope, limits: base }: Pick<Settings, "profile" | "scope" | "limits">,
+  overrides: LimitsConfig,
+  findings: Findings,
+): Limits {
+  const limits = { ...base };
+  for (const [name, value] of Object.entries(overrides) as [keyof Limits, unknown][]) {
+    const key = ["limits", name];
+    if (!Object.hasOwn(RANGES, name)) {
+      findings.refuse(key, `is not a limit. ${unknownKeyHint(name, Object.keys(RANGES))}`);
+    } else if (value === "none") {
+      delete limits[name];
+    } else if (value !== undefined) {
+      const amount = readLimit(name, value, findings);
+      if (name === "addressSpace" && profile !== "text") {
+        const cause = "compilers and runtimes reserve far more address space than they use";
+        findings.refuse(key, `works only in the text profile, not in ${profile}: ${cause}. Use limits.memory.`);
+      } else if (scope === "off" && QUOTAS.includes(name)) {
+        findings.refuse(key, 'needs a systemd scope, but scope is "off". Set scope to "required", or remove it.');
+      } else if (amount !== undefined) {
+        limits[name] = amount;
+      }
+    }
+  }
+  return limits;
+}
+
+/** A limit as a config would spell it. */
+export function formatLimit(name: keyof Limits, amount: number): string {
+  return formatAmount(amount, RANGES[name].kind);
+}
+
+function readLimit(name: keyof Limits, value: unknown, findings: Findings): number | undefined {
+  const key = ["limits", name];
+  const { kind, least, most, example, why } = RANGES[name];
+  const bare = typeof value === "number" ? findings.isFromFile(key) : /^\s*\d+(\.\d+)?\s*$/.test(String(value));
+  if (bare && kind !== "count") {
+    return findings.refuse(key, `has no unit, so ${shown(value)} is ambiguous. Add one, as in "${example}".`);
+  }
+  const amount = typeof value === "string" ? parseAmount(value, kind) : value;
+  if (typeof amount !== "number" || Number.isNaN(amount)) {
+    return findings.refuse(key, `must be a ${kind} such as "${example}", or "none", not ${shown(value)}.`);
+  }
+  if (amount < least || amount > most) {
+    const range = `from ${formatAmount(least, kind)} to ${formatAmount(most, kind)}`;
+    const cause = why && amount < least ? `: ${why}` : "";
+    return findings.refuse(key, `must be ${range}, not ${shown(value)}${cause}. For no limit, write "none".`);
+  }
+  if (kind === "time") return Math.ceil(amount);
+  return Number.isInteger(amount) ? amount : findings.refuse(key, `must be a whole number, not ${shown(value)}.`);
+}

@@ -1,0 +1,53 @@
+import type { CageConfig, InjectConfig } from "../contract/config.js";
+import type { InjectSetting, Network } from "../contract/settings.js";
+import { type Findings, type Key, shown } from "./findings.js";
+import { parseHostRule } from "./hosts.js";
+
+const TRANSPORT_HEADER = /^(host|connection|upgrade|te|trailer|expect|keep-alive|(content|transfer|proxy)-.*)$/;
+
+export function resolveNetwork(network: CageConfig["network"], findings: Findings): Network {
+  if (typeof network !== "object") return { mode: network ?? "none" };
+  if (network.allow?.length === 0) findings.warn(["network", "allow"], 'is empty, which means "none". Add a host.');
+  const hosts = (network.allow ?? []).flatMap((entry, at) => {
+    try {
+      return parseHostRule(entry);
+    } catch (error) {
+      return findings.refuse(["network", "allow", at], `is refused: ${(error as Error).message}`) ?? [];
+    }
+  });
+  return hosts.length > 0 ? { mode: "allow", hosts } : { mode: "none" };
+}
+
+export function resolveInjections(entries: InjectConfig[], findings: Findings): InjectSetting[] {
+  const taken = new Set<string>();
+  return entries.flatMap((entry, at) => {
+    const before = findings.problems.length;
+    checkBaseUrl(entry.baseUrl, ["inject", at, "baseUrl"], findings);
+    const header = entry.header?.toLowerCase() ?? "authorization";
+    if (!/^[a-z][a-z\d_-]*$/.test(header) || TRANSPORT_HEADER.test(header)) {
+      const remedy = 'Name the one that the API reads, such as "x-api-key"';
+      findings.refuse(["inject", at, "header"], `is ${shown(header)}, which cannot carry a key. ${remedy}.`);
+    }
+    for (const field of ["keyEnv", "baseUrlEnv"] as const) {
+      const message = `uses ${entry[field]} a second time, and a variable holds one value. Use another name.`;
+      if (taken.has(entry[field])) findings.refuse(["inject", at, field], message);
+      taken.add(entry[field]);
+    }
+    return findings.problems.length > before ? [] : { ...entry, header };
+  });
+}
+
+/** Messages leave the URL out, as it may hold a password. */
+export function checkBaseUrl(text: string, key: Key, findings: Findings): string | undefined {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== "https:" && url?.protocol !== "http:") {
+    return findings.refuse(key, 'must be an http or https URL, such as "https://api.example.com/v1".');
+  }
+  if (url.username || url.password || url.search || url.hash) {
+    return findings.refuse(key, "must end with its path. Remove the user name, password, query or fragment.");
+  }
+  if (url.protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) {
+    findings.warn(key, "is plain http, so the key crosses the network unencrypted. Use https.", "KEY_IN_CLEAR");
+  }
+  return text;
+}

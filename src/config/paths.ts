@@ -1,0 +1,83 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { userInfo } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import type { CageConfig } from "../contract/config.js";
+import { CageError } from "../contract/errors.js";
+import { decodeName, fsPath } from "../contract/names.js";
+import { type Findings, type Key, shown } from "./findings.js";
+
+/** What the paths of a config are read against. */
+export interface PathContext {
+  cwd: string;
+  homeRoot: string;
+  findings: Findings;
+}
+
+export function resolvePath(value: string | undefined, key: Key, context: PathContext): string | undefined {
+  if (value === undefined) return undefined;
+  const { cwd, homeRoot, findings } = context;
+  if (value === "~" || value.startsWith("~/")) return resolve(join(homeRoot, value.slice(1)));
+  if (isAbsolute(value)) return resolve(value);
+  if (/^(~|\$\{?[A-Za-z_]|%\w+%)/.test(value)) {
+    return findings.refuse(key, `is ${shown(value)}, but only "~/" is expanded. Write the path out.`);
+  }
+  if (!findings.isFromFile(key)) return resolve(cwd, value);
+  const cause = "which in a file would mean something else in each directory";
+  return findings.refuse(key, `is the relative path ${shown(value)}, ${cause}. Start it with "/" or "~/".`);
+}
+
+export function resolvePaths(config: CageConfig, name: "read" | "protect" | "secrets", context: PathContext): string[] {
+  return (config[name] ?? []).flatMap((value, at) => {
+    const path = resolvePath(value, [name, at], context);
+    if (path !== undefined && /[*?]/.test(value) && !existsSync(fsPath(path))) {
+      const remedy = "List each path, or the directory that holds them";
+      return context.findings.refuse([name, at], `takes a path, not a pattern like ${shown(value)}. ${remedy}.`) ?? [];
+    }
+    return path ?? [];
+  });
+}
+
+export function resolveGlobs(globs: string[], { homeRoot, findings }: PathContext): string[] {
+  return globs.flatMap((glob, at) => {
+    if (glob.startsWith("~/")) return homeRoot.replace(/[\\*?[\]{}()!+@|]/g, "\\$&") + glob.slice(1);
+    if (!glob.startsWith("!") && !glob.split("/").includes("..")) return glob.replace(/^(\.\/)+/, "");
+    const remedy = "Name the files that are no secrets, from the top of their tree";
+    return findings.refuse(["notSecret", at], `cannot use "!" or "..", as ${shown(glob)} does. ${remedy}.`) ?? [];
+  });
+}
+
+export function resolveHomeRoot(value: string | undefined, home: string, cwd: string, findings: Findings): string {
+  const path = resolvePath(value, ["homeRoot"], { cwd, homeRoot: home, findings }) ?? home;
+  const real = realDirectory(path);
+  if (real === undefined) {
+    const source = value === undefined ? " (from HOME)" : "";
+    findings.refuse(["homeRoot"], `${shown(path)}${source} is not a directory. Create it, or name one that exists.`);
+  }
+  return real ?? path;
+}
+
+/** `$HOME`, or the account's home where a service manager or `env -i` set none. */
+export function userHome(env: NodeJS.ProcessEnv): string {
+  if (env.HOME && isAbsolute(env.HOME)) return resolve(env.HOME);
+  try {
+    return userInfo().homedir;
+  } catch {
+    return "/nonexistent";
+  }
+}
+
+export function currentDirectory(given = "."): string {
+  const real = realDirectory(given);
+  if (real !== undefined) return real;
+  const name = given === "." ? "The current directory" : `The directory ${shown(given)}`;
+  throw new CageError("WORKSPACE_INVALID", `${name} is gone or out of reach. Start from one that exists.`);
+}
+
+function realDirectory(path: string): string | undefined {
+  try {
+    const real = realpathSync.native(fsPath(path), "buffer");
+    return statSync(real).isDirectory() ? decodeName(real) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import type { CageConfig, ConfigOrigin } from "../contract/config.js";
+import { type Problem, throwProblems, type Warning } from "../contract/errors.js";
+import type { LimitsConfig, ProfileName, Settings } from "../contract/settings.js";
+import { resolveCodex } from "./codex.js";
+import { checkEnvironment } from "./environment.js";
+import { Findings } from "./findings.js";
+import { readProfileData } from "./installation.js";
+import { applyLimits } from "./limits.js";
+import { resolveInjections, resolveNetwork } from "./network.js";
+import { currentDirectory, resolveGlobs, resolveHomeRoot, resolvePath, resolvePaths, userHome } from "./paths.js";
+import { checkShape } from "./shape.js";
+import { isFromFile, sourceOf, withPosition } from "./source.js";
+
+type Origin = ConfigOrigin & { configFile?: string };
+type Defaults = Pick<Settings, "scope" | "broker" | "unixSockets"> & { limits: LimitsConfig };
+type DefaultsData = Record<ProfileName, { [Name in keyof Defaults]: { value: Defaults[Name] } }>;
+
+export interface Examination {
+  /** Made of the valid part of the config. Nothing may run with it if there are problems. */
+  settings: Settings;
+  problems: Problem[];
+  warnings: Warning[];
+}
+
+const MOST_PROBLEMS = 100;
+
+/** Checks a config and fills in its profile's defaults. Throws one error with every problem. */
+export function resolveSettings(config: unknown, origin: Origin = {}): Settings {
+  const { settings, problems } = examineConfig(config, origin);
+  throwProblems(problems);
+  return settings;
+}
+
+export function examineConfig(config: unknown = {}, origin: Origin = {}): Examination {
+  const source = sourceOf(config);
+  const findings = new Findings((key) => isFromFile(config, key));
+  const valid = checkShape(config, findings);
+  const settings = buildSettings(valid, { configFile: source?.file, ...origin }, findings);
+  checkEnvironment(valid.env, settings, findings);
+  const all = [...(source?.problems ?? []), ...findings.problems];
+  const problems = all.slice(0, MOST_PROBLEMS).map((problem) => withPosition(config, problem));
+  if (all.length > MOST_PROBLEMS) {
+    const message = `${all.length - MOST_PROBLEMS} more problems are not shown. Is this a runcage config?`;
+    problems.push({ code: "CONFIG_INVALID", message });
+  }
+  return { settings, problems, warnings: findings.warnings };
+}
+
+function buildSettings(config: CageConfig, origin: Origin, findings: Findings): Settings {
+  const cwd = currentDirectory(origin.cwd);
+  const hostEnv = definedValues(origin.env ?? process.env);
+  const homeRoot = resolveHomeRoot(config.homeRoot, userHome(hostEnv), cwd, findings);
+  const context = { cwd, homeRoot, findings };
+  const profile = config.profile ?? "project";
+  const defaults = readProfileData<DefaultsData>("defaults")[profile];
+  const scope = config.scope ?? defaults.scope.value;
+  const stateDir = resolvePath(config.stateDir, ["stateDir"], context) ?? join(homeRoot, ".local/state/runcage");
+  const limits = applyLimits({ profile, scope, limits: {} }, defaults.limits.value, new Findings());
+  return {
+    cwd,
+    hostEnv,
+    configFile: origin.configFile,
+    profile,
+    agent: config.agent,
+    homeRoot,
+    workspace: resolvePath(workspaceOf(config, profile, findings), ["workspace"], context),
+    stateDir,
+    workspaceRoot: resolvePath(config.workspaceRoot, ["workspaceRoot"], context) ?? join(stateDir, "runs"),
+    gatewayRepo: resolvePath(config.gatewayRepo, ["gatewayRepo"], context),
+    writeAllowlist: allowlistOf(config, profile, findings),
+    read: resolvePaths(config, "read", context),
+    protect: resolvePaths(config, "protect", context),
+    secrets: resolvePaths(config, "secrets", context),
+    notSecret: resolveGlobs(config.notSecret ?? [], context),
+    protectStartup: config.protectStartup ?? true,
+    env: { pass: config.env?.pass?.flat() ?? [], set: { ...config.env?.set } },
+    network: resolveNetwork(config.network, findings),
+    inject: resolveInjections(config.inject ?? [], findings),
+    unixSockets: config.unixSockets ?? defaults.unixSockets.value,
+    limits: applyLimits({ profile, scope, limits }, config.limits ?? {}, findings),
+    scope,
+    broker: config.broker ?? defaults.broker.value,
+    minLandlockAbi: config.minLandlockAbi ?? 2,
+    maxConcurrent: config.maxConcurrent ?? 256,
+    maxQueued: config.maxQueued ?? 1024,
+    codex: config.codex && resolveCodex(config.codex, context),
+  };
+}
+
+function workspaceOf({ workspace }: CageConfig, profile: ProfileName, findings: Findings): string | undefined {
+  if (workspace === undefined || profile === "project") return workspace;
+  const cause = `has no effect in the ${profile} profile, where each run gets a fresh one`;
+  return findings.refuse(["workspace"], `${cause}. Remove it, or use the project profile.`);
+}
+
+function allowlistOf({ writeAllowlist = [] }: CageConfig, profile: ProfileName, findings: Findings): string[] {
+  const entries = writeAllowlist.flat();
+  if (entries.length === 0 || profile !== "text") return entries;
+  const cause = `has ${JSON.stringify(entries[0])}, but the text profile writes only to the run's own directories`;
+  findings.refuse(
+    ["writeAllowlist"],
+    `${cause}. Remove the list, or use the tools profile.`,
+    "WRITE_ALLOWLIST_INVALID",
+  );
+  return [];
+}
+
+function definedValues(env: NodeJS.ProcessEnv): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
