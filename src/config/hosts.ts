@@ -26,8 +26,8 @@ export function parseHostRule(entry: string): HostRule {
 /** A URL's host in the form of `HostRule.host`, or undefined if it is none. Entries and requests both pass through here. */
 export function canonicalHost(text: string): string | undefined {
   // The URL parser would decode, drop or stop at these, and so read another host than a person does.
-  if (/[\s%/\\?#@]/.test(text) || !/^(\[.*\]|[^:]*)$/.test(text) || !URL.canParse(`http://${text}`)) return undefined;
-  const { hostname } = new URL(`http://${text}`);
+  if (/[\s%/\\?#@]/.test(text) || !/^(\[.*\]|[^:]*)$/.test(text)) return undefined;
+  const hostname = parsedHostname(text);
   if (hostname.startsWith("[")) return unmapped(hostname.slice(1, -1));
   const name = hostname.replace(/\.$/, "");
   return NAME.test(name) ? name : undefined;
@@ -41,6 +41,14 @@ export function isAddress(host: string): boolean {
 /** `host:port`, with brackets around an IPv6 literal. */
 export function formatEndpoint(host: string, port: number): string {
   return `${bracketed(host)}:${port}`;
+}
+
+function parsedHostname(text: string): string {
+  try {
+    return new URL(`http://${text}`).hostname;
+  } catch {
+    return "";
+  }
 }
 
 function bracketed(host: string): string {

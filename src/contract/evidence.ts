@@ -1,0 +1,94 @@
+import type { ErrorCode } from "./errors.js";
+import type { EnforcedScope, Evidence, Outcome, Report } from "./report.js";
+import type { Limits, Network, ProfileName } from "./settings.js";
+
+/** Written before the command starts. */
+export interface StartEvent {
+  event: "start";
+  id: string;
+  profile: ProfileName;
+  /** The executable's path, or null if there was none. Of the arguments, only their number is kept. */
+  command: string | null;
+  argumentCount: number;
+  workspace: string;
+  /** The writable trees, other than the run's own directories. */
+  writable: string[];
+  network: Network;
+  limits: Limits;
+  scope: EnforcedScope | null;
+  evidence: Evidence;
+}
+
+/** The report, less all text that the command could have chosen. */
+export interface EndEvent extends Pick<Report, "id" | "exitCode" | "signal" | "durationMs" | "usage" | "enforced"> {
+  event: "end";
+  outcome: Outcome;
+  denials: { operation: string; rule: string; count: number }[];
+  denialsComplete: boolean;
+  connections: number;
+  planted: number;
+  /** Their codes. */
+  warnings: string[];
+  /** Of the bytes that the report's signature covers. */
+  reportDigest: string;
+}
+
+/** The run's set-up failed after its `start` entry. */
+export interface AbandonedEvent {
+  event: "abandoned";
+  id: string;
+  code: ErrorCode;
+}
+
+/** A writer found half an entry at the end of the log, and cut it off. */
+export interface RepairedEvent {
+  event: "repaired";
+  droppedBytes: number;
+}
+
+/** More events may be added in any release. */
+export type LogEvent = StartEvent | EndEvent | AbandonedEvent | RepairedEvent;
+
+/** `previous` is the `hash` of the entry before, or null in the first. `at` is ISO 8601. */
+export type LogEntry = { version: 1; at: string; previous: string | null; hash: string } & LogEvent;
+
+export interface LogVerdict {
+  ok: boolean;
+  path: string;
+  entries: number;
+  /** The last entry's hash. Kept elsewhere, it later shows whether the log's tail was removed. */
+  head: string | null;
+  /** The log ends in half an entry, as after a crash. That is no fault, and the next run mends it. */
+  tornTail: boolean;
+  /** The first hundred. `line` counts from 1. */
+  problems: { line: number; message: string }[];
+}
+
+export type ReportVerdict =
+  | {
+      ok: true;
+      id: string;
+      keyId: string;
+      /** The fields of a library result that were set aside, since no signature covers them. */
+      unsigned: string[];
+    }
+  | { ok: false; reason: "malformed" | "unsigned" | "unknown-key" | "bad-key" | "changed"; message: string };
+
+export interface PublicKey {
+  keyId: string;
+  pem: string;
+  /** The file that holds `pem`. */
+  path: string;
+}
+
+export interface RunningRun {
+  id: string;
+  startedAt: string;
+  profile: ProfileName;
+  command: string | null;
+  workspace: string;
+  /** The keeper's process id. */
+  pid: number;
+  /** The systemd scope, if the run has one. */
+  unit: string | null;
+}

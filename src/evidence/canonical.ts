@@ -1,0 +1,17 @@
+import { createHash } from "node:crypto";
+
+/** JSON without white space and with keys sorted by UTF-16 code unit, as in RFC 8785. */
+export function canonicalJson(value: unknown): string {
+  // `1e999` parses as Infinity, which JSON.stringify would pass off as a signed `null`.
+  if (typeof value === "number") return String(value);
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  const record = value as Record<string, unknown>;
+  const keys = Object.keys(record).filter((key) => record[key] !== undefined);
+  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(record[key])}`);
+  return `{${members.join(",")}}`;
+}
+
+export function digestOf(data: string | Buffer): string {
+  return `sha256:${createHash("sha256").update(data).digest("hex")}`;
+}

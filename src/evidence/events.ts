@@ -1,0 +1,50 @@
+import type { EndEvent, StartEvent } from "../contract/evidence.js";
+import type { Evidence, Report } from "../contract/report.js";
+import type { RunFacts } from "./gather.js";
+
+// Each field is picked by name. Arguments, denied paths and hosts, planted files and the text of warnings can all
+// carry a prompt or a secret, so of those the log gets only counts, rules and codes.
+
+export function startEvent({ id, argv, commandPath, plan, scope }: RunFacts, evidence: Evidence): StartEvent {
+  return {
+    event: "start",
+    id,
+    profile: plan.profile,
+    command: commandPath ?? null,
+    argumentCount: argv.length - 1,
+    workspace: plan.workspace,
+    writable: plan.grants.filter((grant) => grant.access === "write" && !grant.own).map((grant) => grant.path),
+    network: plan.network,
+    limits: plan.limits,
+    scope,
+    evidence,
+  };
+}
+
+export function endEvent(report: Report, reportDigest: string): EndEvent {
+  return {
+    event: "end",
+    id: report.id,
+    outcome: report.outcome,
+    exitCode: report.exitCode,
+    signal: report.signal,
+    durationMs: report.durationMs,
+    usage: report.usage,
+    enforced: report.enforced,
+    denials: countByRule(report),
+    denialsComplete: report.denialsComplete,
+    connections: report.connections.reduce((sum, { count }) => sum + count, 0),
+    planted: report.planted.length,
+    warnings: [...new Set(report.warnings.map((warning) => warning.code))],
+    reportDigest,
+  };
+}
+
+function countByRule({ denials }: Report): EndEvent["denials"] {
+  const totals = new Map<string, EndEvent["denials"][number]>();
+  for (const { operation, rule, count } of denials) {
+    const key = `${operation} ${rule}`;
+    totals.set(key, { operation, rule, count: count + (totals.get(key)?.count ?? 0) });
+  }
+  return [...totals.values()];
+}
