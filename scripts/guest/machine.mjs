@@ -1,0 +1,64 @@
+import { execa } from "execa";
+import {
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { root } from "../common.mjs";
+import { CACHE, makeDisk } from "./image.mjs";
+
+const BOOT_OPTIONS = [
+  "root=/dev/nvme0n1 rootwait rw init=/lib/systemd/systemd systemd.unit=job.service console=ttyS0 quiet panic=-1",
+  "sysctl.kernel.yama.ptrace_scope=1",
+  // These only slow an emulated processor down.
+  "mitigations=off cryptomgr.notests init_on_alloc=0 nowatchdog",
+];
+const GUEST_ENV = { HOME: "/root", LANG: "C.UTF-8", RUNCAGE_TEST_GUEST: "1", RUNCAGE_TEST_SLOW: "1" };
+const PASSED_ON = /^(CI|NO_COLOR|RUNCAGE_TEST_QUICK)$/;
+
+/** Boots the image, streams the command's output, and resolves to its exit status. The image is left unchanged. */
+export async function runInGuest(image, command, { env, seconds, cpus }) {
+  const scratch = mkdtempSync(join(CACHE, "job-"));
+  process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(125));
+  const [job, log, status] = ["job.ext4", "console.log", "status"].map((name) => join(scratch, name));
+  await packJob(join(scratch, "job"), command, env);
+  await makeDisk(join(scratch, "job"), job);
+
+  const args = [
+    ["-accel", "tcg", "-cpu", "qemu64", "-smp", cpus, "-m", "2G"],
+    ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"],
+    ["-kernel", image.kernel, "-append", BOOT_OPTIONS.join(" ")],
+    // Two namespaces of one controller, because two controllers would be numbered in either order.
+    ["-device", "nvme,serial=disks"],
+    ["-drive", `id=root,file=${image.disk},format=raw,if=none,snapshot=on`, "-device", "nvme-ns,drive=root,nsid=1"],
+    ["-drive", `id=job,file=${job},format=raw,if=none,cache=unsafe`, "-device", "nvme-ns,drive=job,nsid=2"],
+    ["-serial", `file:${log}`, "-serial", "stdio", "-serial", `file:${status}`],
+  ];
+  const stdio = ["ignore", "inherit", "inherit"];
+  const qemu = await execa("qemu-system-x86_64", args.flat(), { stdio, timeout: seconds * 1000, reject: false });
+  if (qemu.failed && !qemu.timedOut) throw new Error(qemu.shortMessage);
+  const reported = readFileSync(status, "utf8").trim();
+  if (reported !== "") return Number(reported);
+  const cause = qemu.timedOut ? `did not finish in ${seconds} s` : "stopped without a result";
+  throw new Error(`The guest ${cause}. Its console:\n${readFileSync(log, "utf8")}`);
+}
+
+async function packJob(tree, command, env) {
+  for (const name of ["bin", "runcage"]) mkdirSync(join(tree, name), { recursive: true });
+  copyFileSync(process.execPath, join(tree, "bin/node"));
+  copyFileSync(join(import.meta.dirname, "start.sh"), join(tree, "start.sh"));
+  const passed = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name));
+  const variables = [...Object.entries({ ...GUEST_ENV, ...env }), ...passed].map((pair) => pair.join("="));
+  writeFileSync(join(tree, "argv"), [...variables, ...command].map((word) => `${word}\0`).join(""));
+  for (const name of readdirSync(root).filter((entry) => entry !== ".git")) {
+    await execa("cp", ["-a", "--reflink=auto", realpathSync(join(root, name)), join(tree, "runcage", name)]);
+  }
+  await execa("chmod", ["-R", "a+rX", tree]);
+}
