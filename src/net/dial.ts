@@ -1,0 +1,58 @@
+import { connect, type OnReadOpts, type Socket } from "node:net";
+
+/** RFC 8305's delay before the next address is tried beside those that have not answered. */
+const STAGGER_MS = 250;
+const MAX_ADDRESSES = 16;
+const CONNECT_MS = 30_000;
+
+/**
+ * Connects to the first address that answers. The socket comes paused, and `signal` destroys it at any later time.
+ * Node's own `autoSelectFamily` gives up on a slow address rather than racing it.
+ */
+export function dial(addresses: string[], port: number, signal: AbortSignal, onread?: OnReadOpts): Promise<Socket> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const waiting = alternateFamilies(addresses).slice(0, MAX_ADDRESSES);
+    const open = new Set<Socket>();
+    const stagger = setInterval(tryNext, STAGGER_MS);
+    const deadline = setTimeout(() => fail(new Error("the connection timed out")), CONNECT_MS);
+    signal.addEventListener("abort", () => fail(new Error("the connection was given up")), { once: true });
+    tryNext();
+
+    function tryNext(): void {
+      const host = waiting.shift();
+      if (host === undefined) return;
+      const socket = connect({ host, port, onread, allowHalfOpen: true, noDelay: true }).pause();
+      open.add(socket);
+      socket.on("connect", () => {
+        keepOnly(socket);
+        resolve(socket);
+      });
+      socket.on("error", (error) => {
+        open.delete(socket);
+        tryNext();
+        if (open.size === 0) fail(error);
+      });
+    }
+
+    function fail(error: Error): void {
+      keepOnly(undefined);
+      reject(error);
+    }
+
+    function keepOnly(winner: Socket | undefined): void {
+      clearInterval(stagger);
+      clearTimeout(deadline);
+      waiting.length = 0;
+      for (const socket of open) if (socket !== winner) socket.destroy();
+    }
+  });
+}
+
+/** So that a broken IPv6 route costs one delay, however many addresses it has. */
+function alternateFamilies(addresses: string[]): string[] {
+  const isFirstFamily = (address: string): boolean => address.includes(":") === addresses[0]?.includes(":");
+  const first = addresses.filter(isFirstFamily);
+  const second = addresses.filter((address) => !isFirstFamily(address));
+  return addresses.flatMap((_, at) => [first[at] ?? [], second[at] ?? []].flat());
+}

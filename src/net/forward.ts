@@ -1,0 +1,65 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Duplex } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { openRequest, upstreamRefusal } from "./outbound.js";
+import type { Route } from "./router.js";
+
+/** These concern one connection, not the message. */
+const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
+
+export interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  /** Aborts when the response is over, whether it was sent or the client left. */
+  signal: AbortSignal;
+}
+
+/** Sends the client's request along a route, with `replaced` for the headers of those lower-case names. */
+export async function sendOn(
+  { request, signal }: Exchange,
+  route: Route,
+  path: string,
+  replaced: Record<string, string> = {},
+): Promise<IncomingMessage> {
+  const kept = endToEndHeaders(request, ["host", "expect", "content-length", ...Object.keys(replaced)]);
+  const headers = [...kept, ...framing(request), ...Object.entries(replaced).flat()];
+  const outgoing = await openRequest(route, { method: request.method ?? "GET", path, headers }, signal);
+  const reply = await new Promise<IncomingMessage>((resolve, reject) => {
+    outgoing.on("response", resolve).on("error", reject);
+    outgoing.on("close", () => {
+      reject(new Error("the server closed the connection"));
+      // A server may answer before it has read the body. The client must still be able to finish sending it.
+      request.unpipe(outgoing).resume();
+    });
+    request.pipe(outgoing).flushHeaders();
+  });
+  if (route.upstream && reply.statusCode === 407) throw upstreamRefusal(407);
+  return reply;
+}
+
+/** Streams a reply to the client as it comes. One that breaks off breaks the client's connection off too. */
+export async function sendBack(
+  { response }: Exchange,
+  reply: IncomingMessage,
+  headers: string[],
+  filters: Duplex[] = [],
+): Promise<void> {
+  response.writeHead(reply.statusCode ?? 502, headers).flushHeaders();
+  await pipeline([reply, ...filters, response]);
+}
+
+/** A message's headers as flat names and values, less those of its connection and those in `dropped`. */
+export function endToEndHeaders({ headers, rawHeaders }: IncomingMessage, dropped: string[] = []): string[] {
+  const named = (headers.connection ?? "").toLowerCase().split(/\s*,\s*/);
+  return rawHeaders.filter((_, at) => {
+    const name = rawHeaders[at - (at % 2)]?.toLowerCase() ?? "";
+    return !HOP_BY_HOP.test(name) && !named.includes(name) && !dropped.includes(name);
+  });
+}
+
+/** Stated anew: a body whose length a `Connection` header had removed would reach the server as a second request. */
+function framing({ headers, method = "" }: IncomingMessage): string[] {
+  if (headers["transfer-encoding"]) return ["Transfer-Encoding", "chunked"];
+  const length = headers["content-length"] ?? (["POST", "PUT", "PATCH"].includes(method) ? "0" : undefined);
+  return length === undefined ? [] : ["Content-Length", length];
+}

@@ -1,0 +1,78 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { CageError } from "../contract/errors.js";
+import type { Injection } from "../contract/run.js";
+import { makeToken, presents } from "./credentials.js";
+import { endToEndHeaders, sendBack, sendOn, type Exchange } from "./forward.js";
+import type { Ledger } from "./ledger.js";
+import { maskStream, maskText } from "./mask.js";
+import type { Router } from "./router.js";
+import { endpointOf, parseUrl, Refusal, type Target } from "./target.js";
+
+/** A shorter key may be an ordinary word, as local model servers have, and masking it would damage good answers. */
+const MIN_DISTINCT_KEY = 16;
+
+export interface Api {
+  target: Target;
+  /** Without a slash at its end. */
+  basePath: string;
+  header: string;
+  key: string;
+  /** Tells the APIs of a run apart, and keeps other local users out. */
+  placeholder: string;
+}
+
+export function prepareApi({ baseUrl, header, key }: Injection): Api {
+  const { origin, pathname } = new URL(baseUrl);
+  if (!/^[\x20-\x7e]+$/.test(key.trim())) {
+    const message = `The key for ${origin} is empty, or has a character that a header cannot carry. Check its variable.`;
+    throw new CageError("PROXY_FAILED", message);
+  }
+  const basePath = pathname.replace(/\/+$/, "");
+  return { target: parseUrl(origin).target, basePath, header, key: key.trim(), placeholder: `runcage-${makeToken()}` };
+}
+
+/** Serves a request to a local base URL. Only the placeholder picks the origin: nothing else in the request can. */
+export async function serveApi(exchange: Exchange, apis: Api[], router: Router, ledger: Ledger): Promise<void> {
+  const { headers, method, url = "" } = exchange.request;
+  const api = apis.find(({ header, placeholder }) => presents(headers[header], placeholder));
+  if (!api) throw new Refusal(401, "The request lacks this run's placeholder key, in the header that its API uses.");
+  // TRACE asks the server to send the request back, key and all.
+  if (method === "TRACE" || !isBeneath(url, api.basePath)) {
+    ledger.deny(endpointOf(api.target), "outside-api");
+    throw new Refusal(403, `The key is added only to ordinary requests for plain paths beneath ${api.basePath}/.`);
+  }
+  ledger.allow(endpointOf(api.target));
+  const value = api.header === "authorization" ? `Bearer ${api.key}` : api.key;
+  const replaced = { "accept-encoding": "identity", [api.header]: value };
+  // A redirect is a reply like any other: the client may follow it, with the placeholder.
+  const reply = await sendOn(exchange, await router.trusted(api.target), url, replaced);
+  if ((reply.statusCode ?? 0) < 300 && api.key.length < MIN_DISTINCT_KEY) {
+    return sendBack(exchange, reply, endToEndHeaders(reply));
+  }
+  const decoders = await decodersFor(reply);
+  const kept = endToEndHeaders(reply, decoders.length > 0 ? ["content-encoding", "content-length"] : []);
+  const masked = kept.map((text, at) =>
+    at % 2 && !/^content-/i.test(kept[at - 1] ?? "") ? maskText(text, api.key) : text,
+  );
+  return sendBack(exchange, reply, masked, [...decoders, maskStream(api.key)]);
+}
+
+/** Servers differ in how often they decode a path and where they split it, so no reading of it may hold a dot segment. */
+function isBeneath(url: string, basePath: string): boolean {
+  const path = url.replace(/\?.*/, "");
+  if (path !== basePath && !path.startsWith(`${basePath}/`)) return false;
+  const decoded = path.replace(/%(?:25)*([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return !decoded.split(/[/\\]/).some((segment) => /^\.\.?([;?#\s\0]|$)/.test(segment));
+}
+
+/** For a server that compresses although it was asked not to: the key could not be found in that. */
+async function decodersFor({ headers }: IncomingMessage): Promise<Duplex[]> {
+  const encoding = headers["content-encoding"]?.toLowerCase() ?? "identity";
+  if (encoding === "identity") return [];
+  const { constants, createBrotliDecompress, createUnzip } = await import("node:zlib");
+  // With these flush modes an empty body, as after HEAD, is no error.
+  if (encoding === "br") return [createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })];
+  if (encoding === "gzip" || encoding === "deflate") return [createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })];
+  throw new Refusal(502, "The API compressed its reply in a way that cannot be checked for the key.");
+}

@@ -1,0 +1,101 @@
+import type { IncomingMessage } from "node:http";
+import { CageError } from "../contract/errors.js";
+import type { Denial, Report } from "../contract/report.js";
+import type { Resolver } from "../contract/resolver.js";
+import type { InjectedApi, Injection } from "../contract/run.js";
+import type { HostRule } from "../contract/settings.js";
+import { isLoopback } from "./addresses.js";
+import { makeToken, presents } from "./credentials.js";
+import { endToEndHeaders, sendBack, sendOn } from "./forward.js";
+import { prepareApi, serveApi } from "./injection.js";
+import { Ledger } from "./ledger.js";
+import { createRouter, type Route } from "./router.js";
+import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
+import { parseAuthority, parseUrl, Refusal, type Target } from "./target.js";
+import { tunnel } from "./tunnel.js";
+
+/** A model may think for many minutes before its first byte. */
+const BOUNDS: Bounds = { connections: 256, headersMs: 30_000, idleMs: 30 * 60_000 };
+
+export interface ProxyOptions {
+  hosts: HostRule[];
+  injections: Injection[];
+  hostEnv: Record<string, string>;
+  /** False under network `open`: it serves the injections alone, and gives no proxy variables. */
+  tunnel: boolean;
+  resolveHost?: Resolver;
+}
+
+export interface Proxy {
+  port: number;
+  /** For the command's environment. */
+  env: Record<string, string>;
+  /** One for each injection, in order. */
+  apis: InjectedApi[];
+  /** Listed loopback endpoints, which the command may reach without the proxy. */
+  direct: { address: string; port: number }[];
+  denials(): Denial[];
+  denialsDropped(): boolean;
+  connections(): Report["connections"];
+  close(): Promise<void>;
+}
+
+/** Starts one run's way out: an HTTP and CONNECT proxy on loopback that serves only the holder of its token. */
+export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS): Promise<Proxy> {
+  const { hosts } = options;
+  const router = createRouter(options.hostEnv, options.resolveHost);
+  const apis = options.injections.map(prepareApi);
+  const ledger = new Ledger();
+  const login = `runcage:${makeToken()}`;
+
+  const authorize = ({ headers }: IncomingMessage): void => {
+    if (options.tunnel && presents(headers["proxy-authorization"], btoa(login))) return;
+    throw new Refusal(407, "This proxy serves one run. Use the user name and password in HTTPS_PROXY.");
+  };
+  const route = (target: Target): Promise<Route> => {
+    // A client that ignores NO_PROXY asks the proxy for a local base URL.
+    const isSelf = target.host === PROXY_ADDRESS && target.port === server.port;
+    return isSelf ? router.trusted(target) : router.checked(target, hosts, ledger);
+  };
+  const handlers: Handlers = {
+    async request(exchange) {
+      const { url = "" } = exchange.request;
+      if (url.startsWith("/")) return serveApi(exchange, apis, router, ledger);
+      authorize(exchange.request);
+      const { target, path } = parseUrl(url);
+      const reply = await sendOn(exchange, await route(target), path);
+      return sendBack(exchange, reply, endToEndHeaders(reply));
+    },
+    async connect(request, early, signal) {
+      authorize(request);
+      return tunnel(request.socket, early, await route(parseAuthority(request.url ?? "", true)), signal);
+    },
+    overflow: () => ledger.deny(`${PROXY_ADDRESS}:${server.port}`, "too-many-connections"),
+  };
+  const server = await listen(handlers, bounds).catch(failToListen);
+
+  const authority = `${PROXY_ADDRESS}:${server.port}`;
+  return {
+    ...server,
+    env: options.tunnel ? proxyVariables(`http://${login}@${authority}`) : {},
+    apis: apis.map(({ basePath, placeholder }) => ({ baseUrl: `http://${authority}${basePath}`, placeholder })),
+    direct: hosts.flatMap(({ host, ports }) =>
+      isLoopback(host) ? ports.map((port) => ({ address: host, port })) : [],
+    ),
+    denials: () => ledger.denials(),
+    denialsDropped: () => ledger.denialsDropped(),
+    connections: () => ledger.connections(),
+  };
+}
+
+/** Programs disagree on the case. Loopback is exempt so that the run reaches its own servers. */
+function proxyVariables(url: string): Record<string, string> {
+  const upper = { HTTPS_PROXY: url, HTTP_PROXY: url, ALL_PROXY: url, NO_PROXY: "localhost,127.0.0.1,::1" };
+  const lower = Object.entries(upper).map(([name, value]): [string, string] => [name.toLowerCase(), value]);
+  return { ...upper, ...Object.fromEntries(lower), NODE_USE_ENV_PROXY: "1" };
+}
+
+function failToListen(cause: Error): never {
+  const remedy = "Check that the loopback interface is up, and that this process has descriptors and ports to spare.";
+  throw new CageError("PROXY_FAILED", `The proxy cannot listen: ${cause.message}. ${remedy}`, { cause });
+}

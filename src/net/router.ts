@@ -1,0 +1,104 @@
+import { networkInterfaces } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { formatEndpoint, isAddress } from "../config/hosts.js";
+import type { Resolver } from "../contract/resolver.js";
+import type { HostRule } from "../contract/settings.js";
+import { classifyAddress, isLoopback } from "./addresses.js";
+import type { Ledger } from "./ledger.js";
+import { createResolver } from "./names.js";
+import { endpointOf, Refusal, type Target } from "./target.js";
+import { createTlsStarter, type TlsStarter } from "./tls.js";
+import { readUpstreams, type Upstream } from "./upstream.js";
+
+/** Behind a proxy, outside names often do not resolve at all, or only after the resolver's own long timeout. */
+const PROXIED_LOOKUP_MS = 2000;
+
+/** How to reach a target. Whoever follows it connects to these addresses, and resolves nothing again. */
+export interface Route {
+  target: Target;
+  /** The upstream proxy's, if there is one. */
+  addresses: string[];
+  upstream: Upstream | undefined;
+  startTls: TlsStarter;
+}
+
+export interface Router {
+  /** For a target that the command chose. Rejects with a `Refusal`, and notes either outcome. */
+  checked(target: Target, hosts: HostRule[], ledger: Ledger): Promise<Route>;
+  /** For a target that the config chose, which may be anywhere. */
+  trusted(target: Target): Promise<Route>;
+}
+
+export function createRouter(hostEnv: Record<string, string>, resolveHost?: Resolver): Router {
+  const upstreamFor = readUpstreams(hostEnv);
+  const resolve = createResolver(resolveHost);
+  const startTls = createTlsStarter(hostEnv);
+
+  async function locate(target: Target): Promise<{ found: string[]; upstream?: Upstream }> {
+    const upstream = upstreamFor(target);
+    if (!upstream) return { found: await resolve(target.host) };
+    const patience = sleep(PROXIED_LOOKUP_MS, [], { ref: false });
+    const found = await Promise.race([resolve(target.host).catch(asUnknown), patience]);
+    // An upstream proxy's loopback is another machine's.
+    return found.some(isLoopback) ? { found } : { found, upstream };
+  }
+
+  async function route(target: Target, addresses: string[], upstream: Upstream | undefined): Promise<Route> {
+    return { target, upstream, startTls, addresses: upstream ? await resolve(upstream.target.host) : addresses };
+  }
+
+  return {
+    async checked(target, hosts, ledger) {
+      // Before any look-up, since a name alone can carry data to a DNS server.
+      if (!isListed(hosts, target.host, target.port)) throw refuseHost(target, ledger);
+      const { found, upstream } = await locate(target);
+      const own = ownAddresses();
+      const isOpen = (address: string): boolean =>
+        isListed(hosts, address, target.port) || classifyAddress(address, own) === "public";
+      const closed = found.find((address) => !isOpen(address));
+      // An upstream proxy picks the address itself, so there all of them must pass.
+      if (closed !== undefined && (upstream || !found.some(isOpen))) throw refuseAddress(target, closed, ledger);
+      ledger.allow(endpointOf(target));
+      return route(target, found.filter(isOpen), upstream);
+    },
+    async trusted(target) {
+      const { found, upstream } = await locate(target);
+      return route(target, found, upstream);
+    },
+  };
+}
+
+function isListed(hosts: HostRule[], host: string, port: number): boolean {
+  if (host === "localhost") return isListed(hosts, "127.0.0.1", port) || isListed(hosts, "::1", port);
+  const matches = (rule: HostRule): boolean =>
+    rule.kind === "subdomains" ? !isAddress(host) && host.endsWith(`.${rule.host}`) : host === rule.host;
+  return hosts.some((rule) => rule.ports.includes(port) && matches(rule));
+}
+
+function asUnknown(error: unknown): string[] {
+  if (error instanceof Refusal && error.status === 503) throw error;
+  return [];
+}
+
+/** Read for each connection, since a laptop's addresses change during a run. */
+function ownAddresses(): string[] {
+  return Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
+}
+
+function refuseHost(target: Target, ledger: Ledger): Refusal {
+  const endpoint = endpointOf(target.host === "localhost" ? { ...target, host: "127.0.0.1" } : target);
+  ledger.deny(endpoint, "host-not-allowed");
+  return new Refusal(
+    403,
+    `${endpoint} is not allowed in this cage. The user can add it with --allow-host or network.allow.`,
+  );
+}
+
+function refuseAddress(target: Target, address: string, ledger: Ledger): Refusal {
+  const endpoint = endpointOf(target);
+  ledger.deny(`${endpoint} (${formatEndpoint(address, target.port)})`, "private-address");
+  return new Refusal(
+    403,
+    `${endpoint} leads to an address that is not public. The user can list that address as well.`,
+  );
+}
