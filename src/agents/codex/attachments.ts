@@ -1,0 +1,95 @@
+import { constants, createWriteStream, type Stats } from "node:fs";
+import { lstat, mkdir, open, realpath, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { Attachment } from "../../contract/codex.js";
+import { CageError } from "../../contract/errors.js";
+import type { Settings } from "../../contract/settings.js";
+import { describeError, diskFull, isDiskFullError } from "../disk.js";
+
+export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
+
+const NO_PLACE = {
+  text: "the text profile has no tools to open them. Put their text into the prompt, or use the tools profile",
+  project: "a project's workspace is your own checkout. Put them there yourself, or use the tools profile",
+};
+
+/** Refuses, before anything starts, every attachment that could not be delivered. */
+export async function checkAttachments(settings: Settings, files: Attachment[] = []): Promise<Delivery[]> {
+  if (!Array.isArray(files)) throw refusal("files is not an array. Pass paths or { name, content } in one");
+  if (files.length === 0) return [];
+  if (settings.profile !== "tools") throw refusal(NO_PLACE[settings.profile]);
+  const deliveries: Delivery[] = [];
+  for (const file of files) deliveries.push(typeof file === "string" ? await fromPath(settings, file) : given(file));
+  const names = deliveries.map(({ name }) => name);
+  const clash = names.find((name, at) =>
+    names.some((other, where) => where !== at && `${other}/`.startsWith(`${name}/`)),
+  );
+  if (clash) throw refusal(`two of them need the name ${JSON.stringify(clash)}. Pass one as { name, content }`);
+  return deliveries;
+}
+
+/** Copies attachments into a workspace that no run has touched yet. Returns each one's `stamp`, by name. */
+export async function deliver(deliveries: Delivery[], workspace: string): Promise<Map<string, string>> {
+  const stamps = new Map<string, string>();
+  for (const delivery of deliveries) {
+    const target = join(workspace, delivery.name);
+    try {
+      await mkdir(dirname(target), { recursive: true });
+      if ("content" in delivery) await writeFile(target, delivery.content, { flag: "wx" });
+      else await copy(delivery.source, target);
+      stamps.set(delivery.name, stamp(await lstat(target)));
+    } catch (cause) {
+      if (isDiskFullError(cause)) throw diskFull(workspace, { cause });
+      throw refusal(`${JSON.stringify(delivery.name)} could not be copied: ${describeError(cause)}`);
+    }
+  }
+  return stamps;
+}
+
+/** Differs after any write: a run can set a file's mtime, but not its ctime. */
+export function stamp({ ino, size, ctimeMs }: Stats): string {
+  return `${ino}:${size}:${ctimeMs}`;
+}
+
+async function fromPath(settings: Settings, written: string): Promise<Delivery> {
+  const path = resolve(settings.cwd, written);
+  const quoted = JSON.stringify(written);
+  const status = await lstat(path).catch((error: NodeJS.ErrnoException) => {
+    throw refusal(
+      `${quoted} ${error.code === "ENOENT" ? "does not exist" : `cannot be read (${error.code})`}. Check the path`,
+    );
+  });
+  // It may come from an earlier run's workspace, and point at anything.
+  if (status.isSymbolicLink()) throw refusal(`${quoted} is a symlink. Pass the file itself`);
+  if (!status.isFile()) throw refusal(`${quoted} is not a regular file. Pass files one by one, or an archive`);
+  return { name: basename(path), source: await realpath(path) };
+}
+
+function given(file: Exclude<Attachment, string>): Delivery {
+  const { name, content } = file ?? {};
+  if (typeof name !== "string" || !(typeof content === "string" || content instanceof Uint8Array)) {
+    throw refusal("one is neither a path nor { name, content } with a string or bytes as content");
+  }
+  const isPlain = (part: string): boolean => !["", ".", ".."].includes(part) && Buffer.byteLength(part) <= 255;
+  if (name.includes("\0") || !name.isWellFormed() || !name.split("/").every(isPlain)) {
+    throw refusal(`${JSON.stringify(name)} is no name inside the workspace. Use a relative one such as "data/in.csv"`);
+  }
+  return { name, content };
+}
+
+async function copy(source: string, target: string): Promise<void> {
+  const file = await open(source, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const status = await file.stat();
+    if (!status.isFile()) throw new Error("it is no longer a regular file");
+    const mode = 0o600 | (status.mode & 0o100);
+    await pipeline(file.createReadStream({ autoClose: false }), createWriteStream(target, { flags: "wx", mode }));
+  } finally {
+    await file.close();
+  }
+}
+
+function refusal(why: string): CageError {
+  return new CageError("FILES_UNSUPPORTED", `The attachments cannot be delivered: ${why}.`);
+}

@@ -1,0 +1,89 @@
+import { accessSync, closeSync, constants, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { CageError } from "../../contract/errors.js";
+import type { Settings } from "../../contract/settings.js";
+import { codexSettings } from "./config.js";
+
+export interface Codex {
+  /** A real path. */
+  path: string;
+  /** What its tools need besides: ripgrep and the host for code mode. */
+  installation: string[];
+  /** False for a script. */
+  isNative: boolean;
+  /** Differs after an upgrade. */
+  identity: string;
+}
+
+const TARGET = `${process.arch === "arm64" ? "aarch64" : "x86_64"}-unknown-linux-musl`;
+const PLATFORM_PACKAGE = `@openai/codex-linux-${process.arch}`;
+
+/** Finds the configured Codex. Behind npm's launcher it finds the native program, which needs no Node in the cage. */
+export function findCodex(settings: Settings): Codex {
+  const { binary } = codexSettings(settings);
+  const directories = (settings.hostEnv.PATH ?? "").split(":").filter(isAbsolute);
+  const named = (binary.includes("/") ? [binary] : directories.map((entry) => join(entry, binary))).find(isProgram);
+  if (!named) {
+    const what = binary.includes("/") ? "is not an executable file" : "is not on PATH";
+    throw notFound(
+      `${JSON.stringify(binary)} ${what}. Install it with \`npm install -g @openai/codex\`, or set codex.binary.`,
+    );
+  }
+  const launcher = launcherPackage(named);
+  const found = launcher ? behindLauncher(launcher) : named;
+  const path = realpathSync.native(found);
+  const { dev, ino, size, ctimeMs } = statSync(path);
+  const vendor = dirname(dirname(path));
+  const isPackaged = statSync(join(vendor, "codex-package.json"), { throwIfNoEntry: false }) !== undefined;
+  return {
+    path,
+    installation: isPackaged ? [vendor] : [],
+    isNative: isElf(path),
+    identity: `${dev}:${ino}:${size}:${ctimeMs}`,
+  };
+}
+
+/** The directory of `@openai/codex`, if this is its launcher or the shell script that pnpm puts in `.bin` for it. */
+function launcherPackage(named: string): string | undefined {
+  const real = realpathSync.native(named);
+  if (real.endsWith("/bin/codex.js")) return dirname(dirname(real));
+  const launcher = join(dirname(real), "../@openai/codex/bin/codex.js");
+  const isShim = real.endsWith("/node_modules/.bin/codex") && isProgram(launcher);
+  return isShim ? launcherPackage(launcher) : undefined;
+}
+
+function behindLauncher(packageRoot: string): string {
+  // Where Node would look for the platform's package, and then where older releases kept the program.
+  const packages: string[] = [];
+  for (let directory = packageRoot; directory !== "/"; directory = dirname(directory)) {
+    packages.push(join(directory, basename(directory) === "node_modules" ? "" : "node_modules", PLATFORM_PACKAGE));
+  }
+  const vendors = [...packages, packageRoot].map((root) => join(root, "vendor", TARGET));
+  const found = vendors.flatMap((vendor) => [join(vendor, "bin/codex"), join(vendor, "codex/codex")]).find(isProgram);
+  if (found) return found;
+  throw notFound(`${packageRoot} lacks ${PLATFORM_PACKAGE}. Reinstall it with its optional dependencies.`);
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK | constants.R_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function isElf(path: string): boolean {
+  const magic = Buffer.alloc(4);
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    readSync(descriptor, magic);
+  } finally {
+    closeSync(descriptor);
+  }
+  return magic.toString("latin1") === "\x7fELF";
+}
+
+function notFound(why: string): CageError {
+  return new CageError("CONFIG_INVALID", `Codex was not found: ${why}`);
+}

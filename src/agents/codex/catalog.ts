@@ -1,0 +1,106 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import * as z from "zod/mini";
+import type { CodexRequest } from "../../contract/codex.js";
+import { CageError } from "../../contract/errors.js";
+import type { StartRun } from "../../contract/run.js";
+import type { Settings } from "../../contract/settings.js";
+import { asDiskError } from "../disk.js";
+import { createRedactor } from "../redact.js";
+import type { Codex } from "./binary.js";
+import { readOutput } from "./lines.js";
+import { parseJson } from "./login.js";
+import { judgeEnding } from "./verdict.js";
+
+const MAX_CATALOG_BYTES = 16 * 1024 * 1024;
+const Catalog = z.object({
+  models: z
+    .array(z.looseObject({ slug: z.string(), priority: z.number(), visibility: z.string() }))
+    .check(z.minLength(1)),
+});
+type Model = z.infer<typeof Catalog>["models"][number];
+
+const NO_TOOLS = {
+  shell_type: "disabled",
+  apply_patch_tool_type: null,
+  tool_mode: null,
+  multi_agent_version: null,
+  experimental_supported_tools: [],
+  supports_search_tool: false,
+};
+
+/** The least that Codex takes for a model. */
+const PLAIN_MODEL = {
+  slug: "gpt-5.5",
+  display_name: "Text only",
+  base_instructions: "Answer the user's message. You have no tools.",
+  supported_reasoning_levels: [],
+  visibility: "list",
+  supported_in_api: true,
+  priority: 1,
+  support_verbosity: false,
+  truncation_policy: { mode: "tokens", limit: 10_000 },
+};
+
+/** A model catalog in which the run's model has no tools. Its entry comes from this very Codex, asked once, in a cage. */
+export async function toollessCatalog(
+  settings: Settings,
+  start: StartRun,
+  { codex, model, signal }: { codex: Codex; model: string | undefined; signal: CodexRequest["signal"] },
+): Promise<string> {
+  // There is no telling what a script of the user's own would do with other arguments.
+  if (!codex.isNative) return catalogOf({ ...PLAIN_MODEL, slug: model ?? PLAIN_MODEL.slug });
+  const name = createHash("sha256")
+    .update(JSON.stringify([codex.identity, model]))
+    .digest("hex");
+  const cache = join(settings.stateDir, "codex-models", `${name.slice(0, 32)}.json`);
+  const cached = Catalog.safeParse(parseJson(await readFile(cache, "utf8").catch(() => ""))).data;
+  const catalog = catalogOf(choose(cached?.models ?? (await askCodex(start, codex, signal)), model));
+  if (!cached) await save(cache, catalog);
+  return catalog;
+}
+
+function catalogOf(model: Model): string {
+  return JSON.stringify({ models: [{ ...model, ...NO_TOOLS }] });
+}
+
+/** As Codex chooses: the longest slug that the name starts with. For a model that it does not know it sends no tools. */
+function choose(models: Model[], name = ""): Model {
+  const named = models.filter(({ slug }) => name.startsWith(slug)).sort((a, b) => b.slug.length - a.slug.length);
+  const listed = models.filter(({ visibility }) => visibility === "list").sort((a, b) => a.priority - b.priority);
+  return named[0] ?? listed[0] ?? PLAIN_MODEL;
+}
+
+async function askCodex(start: StartRun, codex: Codex, signal: CodexRequest["signal"]): Promise<Model[]> {
+  const live = await start({
+    argv: [codex.path, "debug", "models", "--bundled"],
+    stdio: ["ignore", "pipe", "pipe"],
+    limits: { timeout: 60_000, output: MAX_CATALOG_BYTES },
+    signal,
+  });
+  const [report, stdout, stderr] = await Promise.all([
+    live.result,
+    readOutput(live.stdout, MAX_CATALOG_BYTES),
+    readOutput(live.stderr, 4096),
+  ]);
+  const failure = judgeEnding(report, stderr, createRedactor([]));
+  const catalog = Catalog.safeParse(parseJson(stdout)).data;
+  if (catalog && !failure) return catalog.models;
+  const why =
+    failure?.message ?? "Check that codex.binary is the Codex CLI, in a version that runcage was tested with.";
+  const message = `The text profile needs Codex's list of models to turn its tools off, and got none. ${why}`;
+  throw new CageError(failure?.code ?? "AGENT_FAILED", message, { reason: failure?.reason ?? "other", report });
+}
+
+async function save(path: string, content: string): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFile(draft, content);
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    throw asDiskError(error, dirname(path));
+  }
+}

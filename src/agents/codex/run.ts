@@ -1,0 +1,62 @@
+import type { CodexReply, CodexRequest } from "../../contract/codex.js";
+import { CageError, throwProblems } from "../../contract/errors.js";
+import type { StartRun } from "../../contract/run.js";
+import type { Settings } from "../../contract/settings.js";
+import { resolveLimits } from "../../config/limits.js";
+import { canRenew, obtainAccess, renewAccess, type Access } from "./access.js";
+import { checkAttachments } from "./attachments.js";
+import { findCodex } from "./binary.js";
+import { toollessCatalog } from "./catalog.js";
+import { codexSettings } from "./config.js";
+import { readExtraArgs, variableProblems } from "./forbidden.js";
+import { runTurn, type Attempt, type Job } from "./turn.js";
+
+const OPTIONS = ["prompt", "files", "keepWorkspace", "signal", "onEvent", "limits"];
+
+/** Asks a caged Codex, and resolves only to an answer that passed every check. */
+export async function runCodex(settings: Settings, start: StartRun, request: CodexRequest): Promise<CodexReply> {
+  checkRequest(request);
+  const extra = readExtraArgs(codexSettings(settings).extraArgs);
+  throwProblems([...extra.problems, ...variableProblems(settings)]);
+  const { timeout } = resolveLimits(settings, request.limits);
+  const deliveries = await checkAttachments(settings, request.files);
+  const codex = findCodex(settings);
+  const access = await obtainAccess(settings, timeout);
+  const model = extra.model ?? codexSettings(settings).model;
+  const { signal } = request;
+  const catalog =
+    settings.profile === "text" ? await toollessCatalog(settings, start, { codex, model, signal }) : undefined;
+  const job: Job = { settings, request, codex, args: extra.args, model, catalog, deliveries };
+  const attempt = await runWithRenewal(job, start, access);
+  if ("error" in attempt) throw attempt.error;
+  return attempt.reply;
+}
+
+/** A token can be withdrawn before it expires. Codex would refresh it and go on, but this one cannot, so start anew. */
+async function runWithRenewal(job: Job, start: StartRun, access: Access): Promise<Attempt> {
+  const first = await runTurn(job, start, access);
+  if (!("error" in first) || first.error.reason !== "auth" || !canRenew(job.settings, access)) return first;
+  try {
+    const renewed = await renewAccess(job.settings, access);
+    // What a tool did must not be done twice.
+    return first.toolCalls > 0 ? first : await runTurn(job, start, renewed);
+  } catch (error) {
+    if (!(error instanceof CageError) || error.started) throw error;
+    const { code, message, reason } = error;
+    throw new CageError(code, message, { reason, started: true, report: first.error.report });
+  }
+}
+
+function checkRequest(request: CodexRequest): void {
+  const refuse = (message: string): never => {
+    throw new CageError("CONFIG_INVALID", message);
+  };
+  if (typeof request?.prompt !== "string") refuse('codex() takes its prompt as a string: codex({ prompt: "…" }).');
+  if (request.prompt.trim() === "") refuse("The prompt is empty. Give Codex something to answer.");
+  const unknown = Object.keys(request).find((name) => !OPTIONS.includes(name));
+  if (unknown) refuse(`codex() has no option ${JSON.stringify(unknown)}. It takes ${OPTIONS.join(", ")}.`);
+  const { onEvent, keepWorkspace = false, signal } = request;
+  if (onEvent !== undefined && typeof onEvent !== "function") refuse("onEvent must be a function.");
+  if (typeof keepWorkspace !== "boolean") refuse("keepWorkspace must be true or false.");
+  if (signal?.aborted) throw new CageError("CANCELLED", "The Codex run was cancelled before it started.");
+}

@@ -1,0 +1,127 @@
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import type { CodexReply, CodexRequest } from "../../contract/codex.js";
+import { CageError } from "../../contract/errors.js";
+import type { Report } from "../../contract/report.js";
+import type { LiveRun, RunDirectories, RunRequest, StartRun } from "../../contract/run.js";
+import type { Settings } from "../../contract/settings.js";
+import { asDiskError, diskFull, isDiskFull } from "../disk.js";
+import { createRedactor, type Redactor } from "../redact.js";
+import { credentialsOf, type Access } from "./access.js";
+import { deliver, type Delivery } from "./attachments.js";
+import type { Codex } from "./binary.js";
+import { execArgs } from "./config.js";
+import { followEvents, type Followed } from "./follow.js";
+import { CODEX_HOME, furnishHome, modelRoute } from "./home.js";
+import { readLastMessage } from "./last-message.js";
+import { readOutput } from "./lines.js";
+import { judge } from "./verdict.js";
+import { keepWorkspace, listWritten } from "./workspace.js";
+
+/** A checked request, with all that is the same for each attempt. */
+export interface Job {
+  settings: Settings;
+  request: CodexRequest;
+  codex: Codex;
+  args: string[];
+  model: string | undefined;
+  catalog: string | undefined;
+  deliveries: Delivery[];
+}
+
+export type Attempt = { reply: CodexReply } | { error: CageError; toolCalls: number };
+
+interface Heard extends Followed {
+  stderr: string;
+  redactor: Redactor;
+}
+
+const OUT = "out";
+const LAST_MESSAGE = join(OUT, "last.txt");
+const STDERR_BYTES = 64 * 1024;
+const OUT_OF_SPACE = /\(os error (28|122)\)|database or disk is full/;
+
+/** One caged `codex exec`. Rejects only if the cage itself refused or failed. */
+export async function runTurn(job: Job, start: StartRun, access: Access): Promise<Attempt> {
+  const { settings, request, codex } = job;
+  const credentials = credentialsOf(settings, access);
+  let attached = new Map<string, string>();
+  let hear: (heard: Promise<Heard>) => void = () => {};
+  const heard = new Promise<Heard>((resolve) => (hear = resolve));
+  let finish: ((report: Report) => Attempt) | undefined;
+  const caged: RunRequest = {
+    argv: [codex.path],
+    input: request.prompt,
+    signal: request.signal,
+    limits: request.limits,
+    read: settings.profile === "text" ? [] : codex.installation,
+    directories: [CODEX_HOME, OUT],
+    warnings: access.warnings,
+    ...modelRoute(access),
+    async prepare(directories, [api]) {
+      if (api) credentials.push(api.placeholder);
+      attached = await deliver(job.deliveries, directories.workspace);
+      try {
+        const env = furnishHome(settings, directories, api, { ...job, access, attached: [...attached.keys()] });
+        return { env, args: execArgs(settings.profile, join(directories.root, LAST_MESSAGE), job.args) };
+      } catch (error) {
+        throw asDiskError(error, settings.workspaceRoot);
+      }
+    },
+    async collect(directories, report) {
+      finish = await conclude(job, directories, report, { ...(await heard), attached }).catch((error: unknown) => {
+        throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
+      });
+    },
+  };
+  const live = await start(caged);
+  hear(listen(job, live, createRedactor(credentials)));
+  const report = await live.result;
+  if (finish) return finish(report);
+  const message = "The run ended, but its directory could not be examined. Try again.";
+  throw new CageError("AGENT_FAILED", message, { started: true, reason: "other", report });
+}
+
+async function listen({ settings, request }: Job, live: LiveRun, redactor: Redactor): Promise<Heard> {
+  const [followed, stderr] = await Promise.all([
+    followEvents(live.stdout ?? Readable.from([]), {
+      toolsAllowed: settings.profile !== "text",
+      redactor,
+      onEvent: request.onEvent,
+      // A failure to stop comes out of `live.result`.
+      stop: () => void live.stop().catch(() => {}),
+    }),
+    readOutput(live.stderr, STDERR_BYTES).catch(() => ""),
+  ]);
+  return { ...followed, stderr, redactor };
+}
+
+/** Examines what the run left. The result waits for the final report, which is signed only after the clean-up. */
+async function conclude(
+  { settings, request }: Job,
+  directories: RunDirectories,
+  ended: Report,
+  heard: Heard & { attached: Map<string, string> },
+): Promise<(report: Report) => Attempt> {
+  const lastMessage = await readLastMessage(join(directories.root, LAST_MESSAGE));
+  const verdict = judge({ ...heard, report: ended, lastMessage }, heard.redactor);
+  const toolCalls = heard.transcript.tools.size;
+  if ("code" in verdict) {
+    const { code, message, ...details } = verdict;
+    const full = details.reason === "other" && (OUT_OF_SPACE.test(heard.stderr) || isDiskFull(directories.root));
+    return (report) => ({
+      toolCalls,
+      error: full
+        ? diskFull(settings.workspaceRoot, { started: true, report })
+        : new CageError(code, message, { ...details, started: true, report }),
+    });
+  }
+  const isOwn = settings.profile !== "project";
+  const listing = isOwn
+    ? await listWritten(directories.workspace, heard.attached)
+    : { files: [], filesComplete: false };
+  let workspace: string | null = null;
+  if (request.keepWorkspace) workspace = isOwn ? await keepWorkspace(directories, ended.id) : directories.workspace;
+  const redactions = heard.redactor.count();
+  return (report) => ({ reply: { ...verdict, toolCalls, redactions, ...listing, workspace, report } });
+}

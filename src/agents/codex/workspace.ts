@@ -1,0 +1,43 @@
+import { chmod, lstat, opendir, rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { CodexReply, WrittenFile } from "../../contract/codex.js";
+import { decodeName, fsPath } from "../../contract/names.js";
+import type { RunDirectories } from "../../contract/run.js";
+import { stamp } from "./attachments.js";
+
+export type Listing = Pick<CodexReply, "files" | "filesComplete">;
+
+const MAX_ENTRIES = 10_000;
+
+/** The regular files in an ended run's workspace, less the attachments that it left alone. Follows no link. */
+export async function listWritten(workspace: string, attached: Map<string, string>): Promise<Listing> {
+  const files: WrittenFile[] = [];
+  let [filesComplete, entries] = [true, 0];
+  // Breadth first, so that a node_modules cannot crowd out the results beside it.
+  const directories = [""];
+  for (const directory of directories) {
+    try {
+      for await (const entry of await opendir(fsPath(join(workspace, directory)), { encoding: "latin1" })) {
+        if (++entries > MAX_ENTRIES) break;
+        const path = join(directory, decodeName(Buffer.from(entry.name, "latin1")));
+        const status = await lstat(fsPath(join(workspace, path)));
+        if (status.isDirectory()) directories.push(path);
+        else if (status.isFile() && attached.get(path) !== stamp(status)) files.push({ path, bytes: status.size });
+      }
+    } catch {
+      filesComplete = false;
+    }
+    if (entries > MAX_ENTRIES) break;
+  }
+  files.sort((one, other) => (one.path < other.path ? -1 : 1));
+  return { files, filesComplete: filesComplete && entries <= MAX_ENTRIES };
+}
+
+/** Moves the workspace beside the runs' directories, where no later run can read it and no sweep removes it. */
+export async function keepWorkspace({ root, workspace }: RunDirectories, id: string): Promise<string> {
+  const kept = join(dirname(root), `kept-${id}`);
+  // The run may have changed its mode, and a directory must be writable to be moved.
+  await chmod(workspace, 0o700);
+  await rename(workspace, kept);
+  return kept;
+}

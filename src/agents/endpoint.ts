@@ -1,0 +1,25 @@
+import { CageError } from "../contract/errors.js";
+
+/** Refuses what cannot be an API's URL. The message leaves the value out, as it may hold a password. */
+export function parseApiUrl(text: string, setting: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search && !url.hash) return url;
+  throw new CageError(
+    "CONFIG_INVALID",
+    `${setting} is not an http or https URL without user, query and fragment. Write it like https://api.example.com/v1.`,
+  );
+}
+
+/** The `network.allow` entry that reaches this URL and nothing else. */
+export function hostEntry(url: URL): string {
+  return `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`;
+}
+
+/** A key as it goes into a header: files and secret stores often add a newline. */
+export function cleanKey(value: string | undefined, variable: string): string | undefined {
+  const key = value?.trim();
+  if (!key) return undefined;
+  if (/^[\x20-\x7e]+$/.test(key)) return key;
+  const message = `${variable} holds characters that no API key has. Set it to the key alone.`;
+  throw new CageError("CONFIG_INVALID", message, { reason: "auth" });
+}

@@ -1,0 +1,91 @@
+import { realpathSync } from "node:fs";
+import { basename } from "node:path";
+import type { Warning } from "../contract/errors.js";
+import type { Injection, RunRequest } from "../contract/run.js";
+import type { Settings } from "../contract/settings.js";
+import { cleanKey, hostEntry, parseApiUrl } from "./endpoint.js";
+import { readPreset, type Adjustment, type Preset, type PresetApi } from "./preset-data.js";
+
+type Variables = Record<string, string | undefined>;
+type Shape = { args: string[]; env: Record<string, string> };
+
+/** Adds to a run what the configured agent needs. The agent's HOME is never touched: a run may have planted anything there. */
+export async function applyPreset(settings: Settings, request: RunRequest): Promise<RunRequest> {
+  if (settings.agent === undefined) return request;
+  const preset = readPreset(settings.agent);
+  const chosen = { ...settings.env.set, ...request.env };
+  const { keyed, keyless } = chooseApis(preset, settings, { ...settings.hostEnv, ...chosen });
+  const isAgent = basename(request.argv[0] ?? "") === preset.command;
+  const adjustments = [...preset.adjustments, ...(settings.profile === "text" ? [] : [preset.innerSandbox])];
+  const skipsArgs = !isAgent && [...adjustments, ...keyed.map(({ api }) => api)].some(({ args }) => args);
+  return {
+    ...request,
+    read: preset.read.flatMap(({ path }) => existing(path.replace(/^~/, () => settings.homeRoot))),
+    allowHosts: [...preset.hosts.map(({ host }) => host), ...keyless.map(({ url }) => hostEntry(url))],
+    injections: keyed.map(({ injection }) => injection),
+    warnings: [...(request.warnings ?? []), ...(skipsArgs ? [argsSkipped(preset)] : [])],
+    async prepare({ tmp }, apis) {
+      const shape: Shape = { args: [], env: {} };
+      for (const adjustment of adjustments) adjust(shape, adjustment, tmp);
+      for (const { name } of preset.pass) if (settings.hostEnv[name]) shape.env[name] = settings.hostEnv[name];
+      for (const { variable, url } of keyless) shape.env[variable] = url.href.replace(/\/$/, "");
+      // A key that no API uses must not get in through `env` either.
+      const unused = preset.apis.filter(({ keyEnv }) => keyEnv in chosen || settings.env.pass.includes(keyEnv));
+      const hidden = Object.fromEntries(unused.map(({ keyEnv }) => [keyEnv, ""]));
+      for (const [at, { baseUrl, placeholder }] of apis.entries()) {
+        const api = keyed[at]?.api;
+        if (!api) continue;
+        adjust(shape, api, tmp, baseUrl);
+        Object.assign(hidden, { [api.keyEnv]: placeholder, [api.baseUrlEnv]: baseUrl });
+      }
+      const args = [...(isAgent ? shape.args : []), ...request.argv.slice(1)];
+      return { args, env: { ...shape.env, ...chosen, ...hidden } };
+    },
+  };
+}
+
+interface Apis {
+  keyed: { api: PresetApi; injection: Injection }[];
+  /** The user named a server but gave no key, as with a local model or a login. */
+  keyless: { variable: string; url: URL }[];
+}
+
+function chooseApis(preset: Preset, settings: Settings, variables: Variables): Apis {
+  const apis: Apis = { keyed: [], keyless: [] };
+  // A base URL serves one key: the config's own injection, else the first that is set.
+  const served = new Set(settings.inject.flatMap(({ baseUrlEnv, keyEnv }) => [baseUrlEnv, keyEnv]));
+  for (const api of preset.apis) {
+    const key = cleanKey(variables[api.keyEnv], api.keyEnv);
+    if (!key || served.has(api.baseUrlEnv) || served.has(api.keyEnv)) continue;
+    served.add(api.baseUrlEnv);
+    const baseUrl = parseApiUrl(variables[api.baseUrlEnv] || api.baseUrl, api.baseUrlEnv).href.replace(/\/$/, "");
+    apis.keyed.push({ api, injection: { baseUrl, header: api.header, key } });
+  }
+  for (const variable of new Set(preset.apis.map(({ baseUrlEnv }) => baseUrlEnv))) {
+    const url = variables[variable];
+    if (url && !served.has(variable)) apis.keyless.push({ variable, url: parseApiUrl(url, variable) });
+  }
+  return apis;
+}
+
+function adjust(shape: Shape, adjustment: Adjustment, tmp: string, baseUrl = ""): void {
+  const fill = (text: string): string =>
+    text.replace(/\{tmp\}|\{baseUrl\}/g, (name) => (name === "{tmp}" ? tmp : baseUrl));
+  shape.args.push(...(adjustment.args ?? []).map(fill));
+  for (const [name, value] of Object.entries(adjustment.env ?? {})) shape.env[name] = fill(value);
+}
+
+function existing(path: string): string[] {
+  try {
+    return [realpathSync.native(path)];
+  } catch {
+    return [];
+  }
+}
+
+function argsSkipped({ command }: Preset): Warning {
+  return {
+    code: "AGENT_ARGS_SKIPPED",
+    message: `The command is not ${command} itself, so it got the preset's hosts and variables but not its arguments. If it starts ${command}, that one's own sandbox may fail: run ${command} directly.`,
+  };
+}

@@ -1,0 +1,103 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import * as z from "zod";
+import { PRESET_NAMES, readPreset } from "../../src/agents/preset-data.js";
+import { parseHostRule } from "../../src/config/hosts.js";
+import { packageRoot } from "../../src/config/installation.js";
+import { setUp } from "../support/cage.js";
+import { failureOf, KEY } from "../support/codex.js";
+import { SECRET } from "../support/home.js";
+import { sendJson, serveOnLoopback } from "../support/loopback.js";
+
+const reasoned = (shape) => z.strictObject({ ...shape, reason: z.string().endsWith(".") });
+const adjustment = { args: z.array(z.string()).optional(), env: z.record(z.string(), z.string()).optional() };
+const Preset = z.strictObject({
+  command: z.string(),
+  read: z.array(reasoned({ path: z.string().regex(/^~?\//) })),
+  hosts: z.array(reasoned({ host: z.string().refine(parseHostRule) })),
+  pass: z.array(reasoned({ name: z.string() })),
+  apis: z.array(
+    reasoned({
+      ...adjustment,
+      keyEnv: z.string(),
+      baseUrlEnv: z.string(),
+      baseUrl: z.url(),
+      header: z.string().lowercase(),
+    }),
+  ),
+  adjustments: z.array(reasoned(adjustment)),
+  innerSandbox: reasoned(adjustment),
+});
+const ECHO = '#!/bin/bash\nprintf "%s\\n" "$@"\n';
+
+test("every preset file has its shape, with a reason for each entry", () => {
+  expect(readdirSync(join(packageRoot, "profiles/agents")).sort()).toEqual(
+    PRESET_NAMES.map((name) => `${name}.json`).sort(),
+  );
+  for (const name of PRESET_NAMES) expect(Preset.safeParse(readPreset(name)).error).toBeUndefined();
+});
+
+test("an unknown preset is refused with the known ones", async () => {
+  const error = await failureOf(setUp({ agent: "../credentials" }));
+  expect(error).toMatchObject({ code: "CONFIG_INVALID", message: expect.stringMatching(/claude/) });
+});
+
+test("a key reaches the API and never the cage, even when it is passed in", async () => {
+  const api = await serveOnLoopback((_, response) => sendJson(response, 200, "reached"));
+  onTestFinished(api.close);
+  const env = { ANTHROPIC_API_KEY: `${KEY}\n`, ANTHROPIC_BASE_URL: api.origin };
+  const { sh } = await setUp({ agent: "claude", env: { pass: Object.keys(env) } }, { env });
+  const { stdout } = await sh('env; curl -s -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/messages"');
+  expect(stdout).toContain('"reached"');
+  expect(stdout).not.toContain(KEY);
+  expect(api.requests).toMatchObject([{ url: "/v1/messages", headers: { "x-api-key": KEY } }]);
+});
+
+test("a second key for the same API stays outside too", async () => {
+  const env = {
+    ANTHROPIC_AUTH_TOKEN: `first-${KEY}`,
+    ANTHROPIC_API_KEY: KEY,
+    ANTHROPIC_BASE_URL: "http://127.0.0.1:9",
+  };
+  const { sh } = await setUp({ agent: "claude", env: { pass: ["ANTHROPIC_API_KEY"] } }, { env });
+  const { stdout } = await sh("env");
+  expect(stdout).toMatch(/ANTHROPIC_AUTH_TOKEN=./);
+  expect(stdout).not.toContain(KEY);
+});
+
+test("a base URL without a key is passed in, and its host allowed", async () => {
+  const api = await serveOnLoopback((_, response) => sendJson(response, 200, "reached"));
+  onTestFinished(api.close);
+  const { sh } = await setUp({ agent: "claude" }, { env: { ANTHROPIC_BASE_URL: api.origin } });
+  expect((await sh('curl -s "$ANTHROPIC_BASE_URL"')).stdout).toBe('"reached"');
+});
+
+test("in project a login made inside lasts to the next run, and the real one stays closed", async () => {
+  const { sh, home } = await setUp(
+    { agent: "claude" },
+    { files: { ".claude/.credentials.json": SECRET, ".claude.json": SECRET } },
+  );
+  expect((await sh("mkdir ~/.claude && echo caged >~/.claude/.credentials.json")).ok).toBe(true);
+  const { stdout } = await sh(`cat ~/.claude/.credentials.json ${home}/.claude/.credentials.json ${home}/.claude.json`);
+  expect(stdout).toBe("caged\n");
+});
+
+test.each([
+  ["project", true],
+  ["tools", true],
+  ["text", false],
+])("in %s, whether the agent's own sandbox is switched off is %s", async (profile, isOff) => {
+  const { cage, home } = await setUp({ agent: "codex", profile }, { files: { "bin/codex": ECHO } });
+  const { stdout } = await cage.run([join(home, "bin/codex"), "exec", "a prompt"]);
+  expect(stdout).toMatch(/\nexec\na prompt\n$/);
+  expect(stdout.includes("danger-full-access")).toBe(isOff);
+});
+
+test("another command gets the preset's variables, and a warning instead of its arguments", async () => {
+  const { cage } = await setUp({ agent: "claude", env: { set: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "own" } } });
+  const script = '[[ $CLAUDE_CODE_TMPDIR == "$TMPDIR" ]] && echo "$# $CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"';
+  const { stdout, warnings } = await cage.run(["bash", "-c", script]);
+  expect(stdout).toBe("0 own\n");
+  expect(warnings.map(({ code }) => code)).toContain("AGENT_ARGS_SKIPPED");
+});

@@ -1,0 +1,46 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { setUp } from "./cage.js";
+import { scratch, writeFiles } from "./home.js";
+
+export const KEY = "made-up-key-for-the-model";
+
+export const message = (text) => ({ type: "item.completed", item: { id: "message", type: "agent_message", text } });
+export const COMPLETED = { type: "turn.completed", usage: { input_tokens: 7, output_tokens: 3 } };
+
+const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+/** Lines for a fake Codex. They use only bash's built-in commands, which is all that `text` can run. */
+export const emit = (...events) => `printf '%s\\n' ${events.map((event) => quote(JSON.stringify(event))).join(" ")}`;
+export const leave = (text) => `printf %s ${quote(text)} >"$last"`;
+export const answer = (text) => `${emit(message(text), COMPLETED)}; ${leave(text)}`;
+
+/** A cage whose Codex is a bash script: it reads its prompt, and runs that with `$last` naming the last-message file. */
+export async function setUpFake({ codex, ...config } = {}, options = {}) {
+  const bin = scratch();
+  writeFiles(bin, { codex: '#!/bin/bash\nlast=${*: -2:1}\nIFS= read -rd "" prompt\neval "$prompt"\n' });
+  const key = codex?.authFile ? {} : { apiKeyEnv: "MODEL_KEY" };
+  const made = await setUp(
+    // Nothing listens on the discard port, and no fake Codex calls its model.
+    {
+      profile: "tools",
+      ...config,
+      codex: { binary: join(bin, "codex"), baseUrl: "http://127.0.0.1:9/v1", ...key, ...codex },
+    },
+    { ...options, env: { MODEL_KEY: KEY, ...options.env } },
+  );
+  return { ...made, play: (script, more) => made.cage.codex({ prompt: script, ...more }) };
+}
+
+/** Resolves to the error with which a promise rejects. */
+export function failureOf(promise) {
+  return promise.then(
+    (reply) => Promise.reject(new Error(`Expected a failure, got ${JSON.stringify(reply)}`)),
+    (error) => error,
+  );
+}
+
+/** What is left under the default `workspaceRoot`. */
+export function leftovers(home) {
+  const root = join(home, ".local/state/runcage/runs");
+  return existsSync(root) ? readdirSync(root).filter((name) => /^(run|kept)-/.test(name)) : [];
+}
