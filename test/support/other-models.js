@@ -2,9 +2,10 @@ import { sendEvents, sendJson, serveOnLoopback } from "./loopback.js";
 
 export const ANSWER = "The command has run.";
 
-/** A stand-in for Anthropic's and Gemini's APIs. It has the agent's shell tool run `command` once, and then answers. */
-export function startOtherModels(command) {
+/** A stand-in for Anthropic's and Gemini's APIs. It has the agent's shell tool run the prompt's `<<command>>` once, and then answers. */
+export function startOtherModels() {
   return serveOnLoopback(({ url, raw, body }, response) => {
+    const command = /Run <<(.*?)>>/.exec(raw)?.[1];
     const path = url.split("?")[0];
     if (path.endsWith("/v1/messages")) {
       const tool = body.tools?.find(({ name }) => name.toLowerCase() === "bash");

@@ -1,0 +1,47 @@
+// Runs caged Codex jobs from a Redis queue. Start one on each machine: node worker.js cage.json
+import { UnrecoverableError, Worker } from "bullmq";
+import { CageError, createCage, loadConfig } from "runcage";
+import { connection, QUEUE } from "./queue.js";
+
+const { CONCURRENCY = 4, LOCK_MS = 30_000 } = process.env;
+/** Failures that may well be gone a little later. */
+const PASSING = ["rate-limit", "network"];
+/** Failures of this machine, which another may not have. */
+const LOCAL = ["DISK_FULL", "QUEUE_FULL", "NO_USER_BUS"];
+
+// A config that cannot be enforced stops the worker here, before it takes a job.
+const cage = await createCage(await loadConfig(process.argv[2]));
+
+// A worker that dies takes its runs with it. Its lock then expires, and another worker gets the job.
+const worker = new Worker(QUEUE, answer, {
+  connection,
+  concurrency: Number(CONCURRENCY),
+  lockDuration: Number(LOCK_MS),
+  stalledInterval: Number(LOCK_MS),
+});
+worker.on("ready", () => console.log("ready"));
+worker.on("active", (job) => console.log(`job ${job.id} started`));
+worker.on("completed", (job, { tokens }) => console.log(`job ${job.id} done: ${tokens.input + tokens.output} tokens`));
+worker.on("failed", (job, error) => console.log(`job ${job?.id} failed: ${error.message}`));
+worker.on("error", (error) => console.error(error.message || error.code));
+// Another worker is about to get these jobs, so they must not go on here.
+worker.on("lockRenewalFailed", (ids) => ids.forEach((id) => worker.cancelJob(id)));
+
+for (const signal of ["SIGTERM", "SIGINT"]) {
+  process.once(signal, async () => {
+    await worker.close();
+    await cage.close();
+  });
+}
+
+async function answer(job, _token, signal) {
+  try {
+    // The prompt alone: a job must not name paths on this machine, or limits.
+    const { answer, toolCalls, tokens, report } = await cage.codex({ prompt: job.data.prompt, signal });
+    return { answer, toolCalls, tokens, run: report.id };
+  } catch (error) {
+    if (!(error instanceof CageError)) throw error;
+    const mayPass = PASSING.includes(error.reason) || LOCAL.includes(error.code);
+    throw new (mayPass ? Error : UnrecoverableError)(`${error.code} (${error.reason}): ${error.message}`);
+  }
+}

@@ -1,0 +1,55 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { AGENT_CLIS, IS_ISOLATED } from "../../support/agent-clis.js";
+import { setUp } from "../../support/cage.js";
+import { KEY } from "../../support/codex.js";
+import { SECRET, SYSTEM_PATH, writeFiles } from "../../support/home.js";
+import { ANSWER, startOtherModels } from "../../support/other-models.js";
+
+const MODULES = join(AGENT_CLIS, "node_modules");
+// Without their install scripts, two of them are found only in their platform's package.
+const BINS = [`@anthropic-ai/claude-code-linux-${process.arch}`, `opencode-linux-${process.arch}/bin`, ".bin"];
+const PATH = [...BINS.map((bin) => join(MODULES, bin)), SYSTEM_PATH].join(":");
+
+const claude = ["claude", "-p", "--allowedTools=Bash"];
+const CASES = [
+  { argv: claude, keyEnv: "ANTHROPIC_API_KEY", urlEnv: "ANTHROPIC_BASE_URL" },
+  { argv: claude, keyEnv: "ANTHROPIC_AUTH_TOKEN", urlEnv: "ANTHROPIC_BASE_URL" },
+  { argv: claude, keyEnv: "CLAUDE_CODE_OAUTH_TOKEN", urlEnv: "ANTHROPIC_BASE_URL" },
+  {
+    argv: ["gemini", "--skip-trust", "--yolo", "-m", "gemini-2.5-flash", "-p"],
+    keyEnv: "GEMINI_API_KEY",
+    urlEnv: "GOOGLE_GEMINI_BASE_URL",
+  },
+  {
+    argv: ["opencode", "run", "--auto", "-m", "anthropic/claude-sonnet-4-5"],
+    keyEnv: "ANTHROPIC_API_KEY",
+    urlEnv: "ANTHROPIC_BASE_URL",
+    path: "/v1",
+  },
+].map((entry) => ({ agent: entry.argv[0], path: "", ...entry }));
+
+// With these, an agent that its preset did not correct would start a sandbox of its own, and fail.
+const SANDBOXED_PROJECT = {
+  "projects/app/.claude/settings.json": JSON.stringify({ sandbox: { enabled: true, failIfUnavailable: true } }),
+  "projects/app/.gemini/settings.json": JSON.stringify({ tools: { sandbox: "docker" } }),
+};
+
+describe.runIf(IS_ISOLATED && existsSync(MODULES)).each(["project", "tools"])("in %s", (profile) => {
+  test.each(CASES)("$agent finishes a shell call, with $keyEnv outside", { timeout: 120_000 }, async (entry) => {
+    const model = await startOtherModels();
+    onTestFinished(model.close);
+    const env = { PATH, [entry.keyEnv]: KEY, [entry.urlEnv]: model.origin + entry.path };
+    const config = { profile, agent: entry.agent, ...(profile === "tools" && { writeAllowlist: ["~/projects/app"] }) };
+    const { cage, project } = await setUp(config, { env, files: SANDBOXED_PROJECT });
+    writeFiles(project, { "look.sh": `#!/bin/sh\ncd ${project}; { cat README .env; env; } >seen.txt` });
+    const result = await cage.run([...entry.argv, `Run <<${project}/look.sh>>`]);
+    expect(result.stdout + result.stderr).toContain(ANSWER);
+    expect(result.ok).toBe(true);
+    const seen = readFileSync(join(project, "seen.txt"), "utf8");
+    expect(seen).toMatch(/^hello\n[^]*PATH=/);
+    expect(seen).not.toMatch(new RegExp(`${KEY}|${SECRET}`));
+    expect(Object.values(model.requests.at(-1).headers).join()).toContain(KEY);
+  });
+});
