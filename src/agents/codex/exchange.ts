@@ -1,8 +1,9 @@
-import { once } from "node:events";
-import { request as httpRequest, type IncomingMessage } from "node:http";
-import { request as httpsRequest } from "node:https";
+import type { IncomingMessage } from "node:http";
 import * as z from "zod/mini";
 import type { Settings } from "../../contract/settings.js";
+import { openRequest } from "../../net/outbound.js";
+import { createRouter } from "../../net/router.js";
+import { parseUrl } from "../../net/target.js";
 import { describeError } from "../disk.js";
 import { parseApiUrl } from "../endpoint.js";
 import { readOutput } from "./lines.js";
@@ -56,13 +57,20 @@ export async function exchange(settings: Settings, login: Login): Promise<Login>
 
 /** Follows no redirect, which would carry the token elsewhere. */
 async function post(settings: Settings, url: URL, body: string): Promise<{ status: number; body: string }> {
-  const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, {
-    method: "POST",
-    headers: { "content-type": "application/json", accept: "application/json", "user-agent": "runcage" },
-    agent: false,
-    signal: AbortSignal.timeout(PATIENCE),
-  });
-  const [response] = (await once(request.end(body), "response")) as [IncomingMessage];
-  request.on("error", (error) => response.destroy(error));
-  return { status: response.statusCode ?? 0, body: await readOutput(response, MAX_LOGIN_BYTES) };
+  const { target, path } = parseUrl(url.href);
+  const length = String(Buffer.byteLength(body));
+  const headers = ["Content-Type", "application/json", "Content-Length", length, "User-Agent", "runcage"];
+  const connection = new AbortController();
+  const timer = setTimeout(() => connection.abort(), PATIENCE);
+  try {
+    const route = await createRouter(settings.hostEnv).trusted(target);
+    const request = await openRequest(route, { method: "POST", path, headers }, connection.signal);
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request.on("error", reject).on("response", resolve).end(body);
+    });
+    return { status: response.statusCode ?? 0, body: await readOutput(response, MAX_LOGIN_BYTES) };
+  } finally {
+    clearTimeout(timer);
+    connection.abort();
+  }
 }
