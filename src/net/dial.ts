@@ -1,15 +1,19 @@
-import { connect, type OnReadOpts, type Socket } from "node:net";
+import { connect, type Socket } from "node:net";
 
 /** RFC 8305's delay before the next address is tried beside those that have not answered. */
 const STAGGER_MS = 250;
 const MAX_ADDRESSES = 16;
 const CONNECT_MS = 30_000;
+export const READ_BYTES = 65_536;
+
+/** Takes a socket's bytes in place of its `data` events. False pauses it; until it resumes, `chunk` stays as it is. */
+export type Reader = (source: Socket, chunk: Buffer) => boolean;
 
 /**
  * Connects to the first address that answers. The socket comes paused, and `signal` destroys it at any later time.
  * Node's own `autoSelectFamily` gives up on a slow address rather than racing it.
  */
-export function dial(addresses: string[], port: number, signal: AbortSignal, onread?: OnReadOpts): Promise<Socket> {
+export function dial(addresses: string[], port: number, signal: AbortSignal, reader?: Reader): Promise<Socket> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const waiting = alternateFamilies(addresses).slice(0, MAX_ADDRESSES);
@@ -22,7 +26,7 @@ export function dial(addresses: string[], port: number, signal: AbortSignal, onr
     function tryNext(): void {
       const host = waiting.shift();
       if (host === undefined) return;
-      const socket = connect({ host, port, onread, allowHalfOpen: true, noDelay: true }).pause();
+      const socket = connectPaused(host, port, reader);
       open.add(socket);
       socket.on("connect", () => {
         keepOnly(socket);
@@ -47,6 +51,13 @@ export function dial(addresses: string[], port: number, signal: AbortSignal, onr
       for (const socket of open) if (socket !== winner) socket.destroy();
     }
   });
+}
+
+function connectPaused(host: string, port: number, reader: Reader | undefined): Socket {
+  const buffer = Buffer.allocUnsafeSlow(reader ? READ_BYTES : 0);
+  const onread = reader && { buffer, callback: (length: number) => reader(socket, buffer.subarray(0, length)) };
+  const socket: Socket = connect({ host, port, onread, allowHalfOpen: true, noDelay: true });
+  return socket.pause();
 }
 
 /** So that a broken IPv6 route costs one delay, however many addresses it has. */

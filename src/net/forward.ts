@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import type { Reader } from "./dial.js";
 import { openRequest, upstreamRefusal } from "./outbound.js";
 import type { Route } from "./router.js";
 
@@ -18,12 +19,11 @@ export interface Exchange {
 export async function sendOn(
   { request, signal }: Exchange,
   route: Route,
-  path: string,
-  replaced: Record<string, string> = {},
+  { path, replaced = {}, reader }: { path: string; replaced?: Record<string, string>; reader?: Reader },
 ): Promise<IncomingMessage> {
   const kept = endToEndHeaders(request, ["host", "expect", "content-length", ...Object.keys(replaced)]);
   const headers = [...kept, ...framing(request), ...Object.entries(replaced).flat()];
-  const outgoing = await openRequest(route, { method: request.method ?? "GET", path, headers }, signal);
+  const outgoing = await openRequest(route, { method: request.method ?? "GET", path, headers }, signal, reader);
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {
     outgoing.on("response", resolve).on("error", reject);
     outgoing.on("close", () => {

@@ -46,7 +46,7 @@ export async function serveApi(exchange: Exchange, apis: Api[], router: Router, 
   const value = api.header === "authorization" ? `Bearer ${api.key}` : api.key;
   const replaced = { "accept-encoding": "identity", [api.header]: value };
   // A redirect is a reply like any other: the client may follow it, with the placeholder.
-  const reply = await sendOn(exchange, await router.trusted(api.target), url, replaced);
+  const reply = await sendOn(exchange, await router.trusted(api.target), { path: url, replaced });
   if ((reply.statusCode ?? 0) < 300 && api.key.length < MIN_DISTINCT_KEY) {
     return sendBack(exchange, reply, endToEndHeaders(reply));
   }

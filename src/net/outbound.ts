@@ -1,6 +1,6 @@
 import { request, type ClientRequest, type IncomingMessage } from "node:http";
-import type { OnReadOpts, Socket } from "node:net";
-import { dial } from "./dial.js";
+import type { Socket } from "node:net";
+import { dial, type Reader } from "./dial.js";
 import type { Route } from "./router.js";
 import { authorityOf, endpointOf, Refusal } from "./target.js";
 
@@ -13,10 +13,10 @@ export interface RequestHead {
   headers: string[];
 }
 
-/** A paused byte stream to the route's target. `onread` takes effect only where there is no upstream proxy. */
-export async function openStream(route: Route, signal: AbortSignal, onread?: OnReadOpts): Promise<Socket> {
+/** A paused byte stream to the route's target. `reader` takes effect only where there is no upstream proxy. */
+export async function openStream(route: Route, signal: AbortSignal, reader?: Reader): Promise<Socket> {
   const { target, upstream } = route;
-  if (!upstream) return dial(route.addresses, target.port, signal, onread);
+  if (!upstream) return dial(route.addresses, target.port, signal, reader);
   const path = endpointOf(target);
   const head = { method: "CONNECT", path, headers: ["Host", path, ...upstream.headers] };
   const asking = requestOn(await connectFirstHop(route, signal), head).end();
@@ -30,7 +30,12 @@ export async function openStream(route: Route, signal: AbortSignal, onread?: OnR
 }
 
 /** Starts a request on a connection of its own, which `signal` closes. The caller writes the body and ends it. */
-export async function openRequest(route: Route, head: RequestHead, signal: AbortSignal): Promise<ClientRequest> {
+export async function openRequest(
+  route: Route,
+  head: RequestHead,
+  signal: AbortSignal,
+  reader?: Reader,
+): Promise<ClientRequest> {
   const { target, upstream } = route;
   const headers = ["Host", authorityOf(target), ...head.headers];
   if (upstream && !target.secure) {
@@ -38,7 +43,7 @@ export async function openRequest(route: Route, head: RequestHead, signal: Abort
     const socket = await connectFirstHop(route, signal);
     return requestOn(socket, { ...head, path, headers: [...headers, ...upstream.headers] });
   }
-  const stream = await openStream(route, signal);
+  const stream = await openStream(route, signal, target.secure ? undefined : reader);
   return requestOn(target.secure ? await route.startTls(stream, target.host) : stream, { ...head, headers });
 }
 

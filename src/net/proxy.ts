@@ -6,9 +6,9 @@ import type { InjectedApi, Injection } from "../contract/run.js";
 import type { HostRule } from "../contract/settings.js";
 import { isLoopback } from "./addresses.js";
 import { makeToken, presents } from "./credentials.js";
-import { endToEndHeaders, sendBack, sendOn } from "./forward.js";
 import { prepareApi, serveApi } from "./injection.js";
 import { Ledger } from "./ledger.js";
+import { servePlain } from "./plain.js";
 import { createRouter, type Route } from "./router.js";
 import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
 import { parseAuthority, parseUrl, Refusal, type Target } from "./target.js";
@@ -63,8 +63,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
       if (url.startsWith("/")) return serveApi(exchange, apis, router, ledger);
       authorize(exchange.request);
       const { target, path } = parseUrl(url);
-      const reply = await sendOn(exchange, await route(target), path);
-      return sendBack(exchange, reply, endToEndHeaders(reply));
+      return servePlain(exchange, await route(target), path);
     },
     async connect(request, early, signal) {
       authorize(request);

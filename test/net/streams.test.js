@@ -1,11 +1,16 @@
+import { execFile } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import net from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { REACHED, serve, serveTcp, setUpProxy } from "./fixture.js";
+import { loadSplice } from "../../src/net/splice.js";
+import { SYSTEM_PATH } from "../support/home.js";
+import { listening, REACHED, serve, serveTcp, setUpProxy } from "./fixture.js";
 
+const CURL_PARTIAL_FILE = 18;
 const ROOMY = { connections: 256, headersMs: 30_000, idleMs: 60_000 };
 const head = (line, login) => `${line} HTTP/1.1\r\nProxy-Authorization: ${login["proxy-authorization"]}\r\n`;
 const closed = (socket) => socket.closed || new Promise((resolve) => socket.resume().on("close", resolve));
@@ -23,24 +28,54 @@ test("a tunnel carries 32 MiB intact to a reader that keeps stalling", async () 
   expect(hash.digest("hex")).toBe(createHash("sha1").update(data).digest("hex"));
 });
 
-test.each(["CONNECT 127.0.0.1:PORT", "GET http://127.0.0.1:PORT/"])(
-  "after %s, a client that does not read stops the server instead of filling the proxy",
-  async (line) => {
-    const chunk = Buffer.alloc(1024 ** 2);
-    let sent = 0;
-    const { port } = await serveTcp(async (socket) => {
-      socket.write("HTTP/1.0 200 OK\r\n\r\n");
-      for (; sent < 256 && !socket.destroyed; sent++) await new Promise((done) => socket.write(chunk, done));
-    });
-    const { proxy, login } = await setUpProxy([`127.0.0.1:${port}`]);
-    const client = net.connect(proxy.port, "127.0.0.1").on("error", () => {});
-    client.write(`${head(line.replace("PORT", port), login)}\r\n`);
-    await expect.poll(() => sent).toBeGreaterThan(0);
-    for (let before; before !== sent; await sleep(200)) before = sent;
-    expect(sent).toBeLessThan(128);
-    client.destroy();
-  },
-);
+test.each([0, 1_000_000])("a big plain download that lacks %i bytes arrives as it was sent", async (missing) => {
+  const data = randomBytes(48 * 1024 ** 2);
+  const { port } = await serveTcp((socket) => {
+    socket.resume().write(`HTTP/1.1 200 OK\r\nContent-Length: ${data.length + missing}\r\n\r\n`);
+    socket.end(data);
+  });
+  const { proxy } = await setUpProxy([`127.0.0.1:${port}`]);
+  const script = 'curl -s --proxy "$0" "$1" | sha1sum; echo "${PIPESTATUS[0]}"';
+  const args = ["-c", script, proxy.env.HTTP_PROXY, `http://127.0.0.1:${port}`];
+  const { stdout } = await promisify(execFile)("bash", args, { env: { PATH: SYSTEM_PATH } });
+  expect(stdout).toBe(`${createHash("sha1").update(data).digest("hex")}  -\n${missing ? CURL_PARTIAL_FILE : 0}\n`);
+});
+
+test("splice moves bytes between sockets, and hands back what did not fit", async () => {
+  const splice = await loadSplice();
+  const { server, port } = await listening(net.createServer({ pauseOnConnect: true }));
+  const pair = async () => [net.connect(port, "127.0.0.1").pause(), (await once(server, "connection"))[0]];
+  const [[sender, from], [receiver, to]] = [await pair(), await pair()];
+  const data = randomBytes(32 * 1024 ** 2);
+  sender.on("error", () => {}).write(data);
+  let rest = Buffer.alloc(0);
+  for (; rest.length === 0; await sleep(1)) rest = splice(from._handle.fd, to._handle.fd);
+  to.end(rest);
+  const received = await buffer(receiver);
+  expect(received.length).toBeGreaterThan(rest.length);
+  expect(received.equals(data.subarray(0, received.length))).toBe(true);
+  expect(() => splice(-1, -1)).toThrow("splice failed");
+});
+
+test.each([
+  ["a tunnel", "CONNECT 127.0.0.1:PORT", ""],
+  ["a plain reply", "GET http://127.0.0.1:PORT/", ""],
+  ["a big plain reply", "GET http://127.0.0.1:PORT/", `Content-Length: ${2 ** 28}\r\n`],
+])("in %s, a client that does not read stops the server instead of filling the proxy", async (_, line, length) => {
+  const chunk = Buffer.alloc(1024 ** 2);
+  let sent = 0;
+  const { port } = await serveTcp(async (socket) => {
+    socket.write(`HTTP/1.0 200 OK\r\n${length}\r\n`);
+    for (; sent < 256 && !socket.destroyed; sent++) await new Promise((done) => socket.write(chunk, done));
+  });
+  const { proxy, login } = await setUpProxy([`127.0.0.1:${port}`]);
+  const client = net.connect(proxy.port, "127.0.0.1").on("error", () => {});
+  client.write(`${head(line.replace("PORT", port), login)}\r\n`);
+  await expect.poll(() => sent).toBeGreaterThan(0);
+  for (let before; before !== sent; await sleep(200)) before = sent;
+  expect(sent).toBeLessThan(128);
+  client.destroy();
+});
 
 test("each direction of a tunnel outlives the other's end", async () => {
   const late = await serveTcp((socket) => {
