@@ -10,17 +10,17 @@ export const GUESTS = {
 };
 export const CACHE = process.env.RUNCAGE_GUEST_CACHE ?? "/var/cache/runcage-guests";
 
-const SYSTEM = ["systemd", "dbus", "dbus-user-session", "libpam-systemd", "passwd", "mount", "iproute2", "libstdc++6"];
-const TOOLS = ["procps", "git", "gcc", "libc6-dev", "make", "python3", "curl", "libatomic1"];
+const SYSTEM = ["systemd", "dbus", "dbus-user-session", "libpam-systemd", "passwd", "mount", "iproute2", "busybox-static"];
+const TOOLS = ["procps", "git", "gcc", "libc6-dev", "make", "python3", "curl", "libstdc++6", "libatomic1"];
 const CUSTOMIZE = join(import.meta.dirname, "customize.sh");
 
-/** The kernel and root disk of a guest, built once for each recipe. */
+/** The kernel, initrd and root disk of a guest, built once for each recipe. */
 export async function guestImage(name) {
   const { suite } = GUESTS[name];
   const recipe = createHash("sha256").update(JSON.stringify([SYSTEM, TOOLS, readFileSync(CUSTOMIZE, "utf8")]));
   const directory = join(CACHE, `${suite}-${recipe.digest("hex").slice(0, 12)}`);
   if (!existsSync(directory)) await buildImage(suite, directory);
-  return { kernel: join(directory, "vmlinuz"), disk: join(directory, "root.ext4") };
+  return { kernel: join(directory, "vmlinuz"), initrd: join(directory, "initrd.cpio"), disk: join(directory, "root.ext4") };
 }
 
 export async function makeDisk(tree, file) {
@@ -47,7 +47,7 @@ async function buildImage(suite, directory) {
       ],
       { stdin: "ignore" },
     );
-    renameSync(join(tree, "vmlinuz"), join(draft, "vmlinuz"));
+    for (const name of ["vmlinuz", "initrd.cpio"]) renameSync(join(tree, name), join(draft, name));
     await makeDisk(tree, join(draft, "root.ext4"));
     // --one-file-system, in case a failed build has left /dev or /proc mounted in the tree.
     await execa("rm", ["-rf", "--one-file-system", tree]);

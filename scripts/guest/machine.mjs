@@ -14,7 +14,7 @@ import { root } from "../common.mjs";
 import { CACHE, makeDisk } from "./image.mjs";
 
 const BOOT_OPTIONS = [
-  "root=/dev/nvme0n1 rootwait rw init=/lib/systemd/systemd systemd.unit=job.service console=ttyS0 quiet panic=-1",
+  "systemd.unit=job.service console=ttyS0 quiet panic=-1",
   "sysctl.kernel.yama.ptrace_scope=1",
   // These only slow an emulated processor down.
   "mitigations=off cryptomgr.notests init_on_alloc=0 nowatchdog",
@@ -34,11 +34,9 @@ export async function runInGuest(image, command, { env, seconds, cpus }) {
   const args = [
     ["-accel", "tcg", "-cpu", "qemu64", "-smp", cpus, "-m", "2G"],
     ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"],
-    ["-kernel", image.kernel, "-append", BOOT_OPTIONS.join(" ")],
-    // Two namespaces of one controller, because two controllers would be numbered in either order.
-    ["-device", "nvme,serial=disks"],
-    ["-drive", `id=root,file=${image.disk},format=raw,if=none,snapshot=on`, "-device", "nvme-ns,drive=root,nsid=1"],
-    ["-drive", `id=job,file=${job},format=raw,if=none,cache=unsafe`, "-device", "nvme-ns,drive=job,nsid=2"],
+    ["-kernel", image.kernel, "-initrd", image.initrd, "-append", BOOT_OPTIONS.join(" ")],
+    ["-drive", `file=${image.disk},format=raw,if=virtio,snapshot=on`],
+    ["-drive", `file=${job},format=raw,if=virtio,cache=unsafe`],
     ["-serial", `file:${log}`, "-serial", "stdio", "-serial", `file:${status}`],
   ];
   const stdio = ["ignore", "inherit", "inherit"];
