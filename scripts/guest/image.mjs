@@ -10,7 +10,16 @@ export const GUESTS = {
 };
 export const CACHE = process.env.RUNCAGE_GUEST_CACHE ?? "/var/cache/runcage-guests";
 
-const SYSTEM = ["systemd", "dbus", "dbus-user-session", "libpam-systemd", "passwd", "mount", "iproute2", "busybox-static"];
+const SYSTEM = [
+  "systemd",
+  "dbus",
+  "dbus-user-session",
+  "libpam-systemd",
+  "passwd",
+  "mount",
+  "iproute2",
+  "busybox-static",
+];
 const TOOLS = ["procps", "git", "gcc", "libc6-dev", "make", "python3", "curl", "libstdc++6", "libatomic1"];
 const CUSTOMIZE = join(import.meta.dirname, "customize.sh");
 
@@ -20,7 +29,11 @@ export async function guestImage(name) {
   const recipe = createHash("sha256").update(JSON.stringify([SYSTEM, TOOLS, readFileSync(CUSTOMIZE, "utf8")]));
   const directory = join(CACHE, `${suite}-${recipe.digest("hex").slice(0, 12)}`);
   if (!existsSync(directory)) await buildImage(suite, directory);
-  return { kernel: join(directory, "vmlinuz"), initrd: join(directory, "initrd.cpio"), disk: join(directory, "root.ext4") };
+  return {
+    kernel: join(directory, "vmlinuz"),
+    initrd: join(directory, "initrd.cpio"),
+    disk: join(directory, "root.ext4"),
+  };
 }
 
 export async function makeDisk(tree, file) {

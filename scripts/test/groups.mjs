@@ -17,13 +17,19 @@ export function selectGroups(filters) {
   const parts = filters.map((filter) => (/^[./]/.test(filter) ? relative(root, resolve(filter)) : filter));
   const files = readdirSync(join(root, "test"), { recursive: true })
     .map((name) => join("test", name))
-    .filter((path) => path.endsWith(".test.js") && (parts.length === 0 || parts.some((part) => path.includes(part))));
+    .filter((path) => path.endsWith(".test.js") && isSelected(path, parts));
   // Memory hogs and fork loops run in a guest and nowhere else.
   const names = Object.keys(SETTINGS).filter((name) => name !== "guest" || process.env.RUNCAGE_TEST_GUEST === "1");
   return names
     .map((name) => ({ name, files: files.filter((path) => groupOf(path) === name) }))
     .filter((group) => group.files.length > 0)
     .map((group) => ({ ...group, ...SETTINGS[group.name]() }));
+}
+
+/** Tests in a directory called slow run only when a filter names it. */
+function isSelected(path, parts) {
+  if (path.includes("/slow/")) return parts.some((part) => part.includes("slow") && path.includes(part));
+  return parts.length === 0 || parts.some((part) => path.includes(part));
 }
 
 function groupOf(path) {
