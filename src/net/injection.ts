@@ -29,7 +29,9 @@ export function prepareApi({ baseUrl, header, key }: Injection): Api {
     throw new CageError("PROXY_FAILED", message);
   }
   const basePath = pathname.replace(/\/+$/, "");
-  return { target: parseUrl(origin).target, basePath, header, key: key.trim(), placeholder: `runcage-${makeToken()}` };
+  // Claude Code remembers that the user approved a key by its last 20 characters, so those stay the same.
+  const placeholder = `runcage-${makeToken()}-is-only-a-placeholder`;
+  return { target: parseUrl(origin).target, basePath, header, key: key.trim(), placeholder };
 }
 
 /** Serves a request to a local base URL. Only the placeholder picks the origin: nothing else in the request can. */
