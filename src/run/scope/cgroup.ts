@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { Problem } from "../../contract/errors.js";
 import type { EnforcedScope } from "../../contract/report.js";
@@ -50,7 +50,12 @@ export function cgroupDirectory(cgroup: string): string {
 
 export function killCgroup(directory: string): void {
   try {
-    writeFileSync(join(directory, "cgroup.kill"), "1", { flag: "r+" });
+    const descriptor = openSync(join(directory, "cgroup.kill"), constants.O_WRONLY);
+    try {
+      writeSync(descriptor, "1");
+    } finally {
+      closeSync(descriptor);
+    }
   } catch (error) {
     // The cgroup went with its last process, before or during the write.
     if (!["ENOENT", "ENODEV"].includes((error as NodeJS.ErrnoException).code!)) throw error;

@@ -8,13 +8,7 @@ const MANAGER = {
   path: "/org/freedesktop/systemd1",
   interface: "org.freedesktop.systemd1.Manager",
 };
-const WATCH_JOBS: MethodCall = {
-  destination: "org.freedesktop.DBus",
-  path: "/org/freedesktop/DBus",
-  interface: "org.freedesktop.DBus",
-  member: "AddMatch",
-  args: [text(`type='signal',sender='${MANAGER.destination}',interface='${MANAGER.interface}',member='JobRemoved'`)],
-};
+const BUS = { destination: "org.freedesktop.DBus", path: "/org/freedesktop/DBus", interface: "org.freedesktop.DBus" };
 const UNKNOWN_PROPERTY = "org.freedesktop.DBus.Error.PropertyReadOnly";
 
 type Properties = Record<string, Value>;
@@ -63,9 +57,14 @@ async function startUnit(connection: Connection, unit: string, properties: Prope
   ];
   const start = { ...MANAGER, member: "StartTransientUnit", args };
   // The manager sends every signal down a direct connection unasked.
-  const calls = connection.direct ? [start] : [WATCH_JOBS, start];
+  const calls = connection.direct ? [start] : [watchJobs(unit), start];
   const result = await connection.exchange(calls, (message) => jobResult(message, unit));
   if (result !== "done") throw new Error(`starting ${unit} ended as "${result}", and its journal says why`);
+}
+
+function watchJobs(unit: string): MethodCall {
+  const rule = `type='signal',sender='${MANAGER.destination}',member='JobRemoved',arg2='${unit}'`;
+  return { ...BUS, member: "AddMatch", args: [text(rule)] };
 }
 
 function property(name: string, value: Value): Value {

@@ -19,7 +19,7 @@ export function noManager(limits: Limits, cause?: Error): CageError {
     uid === 0
       ? "Run on a machine that systemd booted (a user other than root also needs `loginctl enable-linger`)"
       : `Keep this user's manager running with \`loginctl enable-linger ${uid}\``;
-  const alternative = quota ? `remove ${limitNames(limits)}` : 'set scope to "auto" or "off" (--scope)';
+  const alternative = quota ? `do without ${limitNames(limits)}` : 'set scope to "auto" or "off" (--scope)';
   const message = `${need}, but ${cause?.message ?? absence} ${remedy}, or ${alternative}.`;
   return refusal({ code: "NO_USER_BUS", message, key: quota ? ["limits", quota] : ["scope"] }, cause);
 }
@@ -46,7 +46,7 @@ export function unavailable(quota: Quota, causeAndRemedy: string): Problem {
 function limitNames(limits: Limits): string {
   return requestedQuotas(limits)
     .map((name) => `limits.${name}`)
-    .join(" and ");
+    .join(", ");
 }
 
 function refusal(problem: Problem, cause?: Error): CageError {

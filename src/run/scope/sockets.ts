@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 
 export interface ManagerSocket {
   path: string;
@@ -6,20 +6,26 @@ export interface ManagerSocket {
   direct: boolean;
 }
 
-/**
- * The sockets on which this user's systemd manager may answer, best first. Services and cron jobs have no
- * XDG_RUNTIME_DIR and `su` leaves another user's, so the usual place is always tried too.
- */
+const SYSTEM_PATHS = { buses: ["/run/dbus/system_bus_socket"], managers: ["/run/systemd/private"] };
+
+/** The sockets on which this user's systemd manager may answer, best first. Root's is the system's. */
 export function managerSockets(hostEnv: Record<string, string>, uid = process.geteuid!()): ManagerSocket[] {
-  // The system bus would admit only 256 of root's connections at a time.
-  if (uid === 0) return [{ path: "/run/systemd/private", direct: true }].filter(({ path }) => isSocketOf(uid, path));
-  const directories = [hostEnv.XDG_RUNTIME_DIR ?? "", `/run/user/${uid}`].filter((path) => path.startsWith("/"));
-  const buses = [...directories.map((directory) => `${directory}/bus`), ...sessionBusPaths(hostEnv)];
-  // Without dbus-user-session there is a manager but no bus.
-  const managers = directories.map((directory) => `${directory}/systemd/private`);
+  // A system bus also runs on machines that systemd did not boot.
+  if (uid === 0 && !existsSync("/run/systemd/system")) return [];
+  const { buses, managers } = uid === 0 ? SYSTEM_PATHS : userPaths(hostEnv, uid);
+  // A direct connection gets every signal about every unit, so with many runs at once it is far slower than a bus.
   return [...new Set([...buses, ...managers])]
     .filter((path) => isSocketOf(uid, path))
     .map((path) => ({ path, direct: managers.includes(path) }));
+}
+
+/** Services and cron jobs have no XDG_RUNTIME_DIR and `su` leaves another user's, so the usual place is tried too. */
+function userPaths(hostEnv: Record<string, string>, uid: number): typeof SYSTEM_PATHS {
+  const directories = [hostEnv.XDG_RUNTIME_DIR ?? "", `/run/user/${uid}`].filter((path) => path.startsWith("/"));
+  return {
+    buses: [...directories.map((directory) => `${directory}/bus`), ...sessionBusPaths(hostEnv)],
+    managers: directories.map((directory) => `${directory}/systemd/private`),
+  };
 }
 
 /** Paths only: other kinds of address can run a program or reach the network. */
