@@ -15,6 +15,8 @@ export default defineConfig({
     expect: { poll: { timeout: 5_000 * patience, interval: 20 * patience } },
     // Most tests wait for child processes, so a worker for each core pays.
     maxWorkers: "100%",
+    // Under emulation, a new worker for each file costs seconds.
+    isolate: process.env.RUNCAGE_TEST_GUEST !== "1",
     // The user who runs the tests may be unable to write to the checkout.
     cache: false,
   },
