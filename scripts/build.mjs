@@ -1,8 +1,9 @@
 // Builds everything under dist/.
 // usage: build.mjs [--no-types] [--all-architectures]
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundleCli, bundleLibrary, writeConfigSchema } from "./build/bundles.mjs";
+import { bundle, writeConfigSchema } from "./build/bundles.mjs";
 import { mustRun, root } from "./common.mjs";
 
 const { values } = parseArgs({
@@ -13,12 +14,17 @@ const node = (script, ...args) => mustRun(process.execPath, [join(root, script),
 
 const results = await Promise.allSettled([
   ...architectures.map((arch) => node("scripts/build-native.mjs", "--arch", arch)),
-  bundleLibrary(),
-  bundleCli(),
+  bundle(),
   writeConfigSchema(),
-  values["no-types"] || node("node_modules/typescript/bin/tsc"),
+  values["no-types"] || writeTypes(),
 ]);
 for (const { reason } of results.filter(({ status }) => status === "rejected")) {
   console.error(`The build failed: ${reason.message}`);
   process.exitCode = 1;
+}
+
+function writeTypes() {
+  rmSync(join(root, "dist/types"), { recursive: true, force: true });
+  // Checking is the job of `npm run typecheck`, and would double the time of an install.
+  return node("node_modules/typescript/bin/tsc", "--noCheck");
 }

@@ -1,6 +1,6 @@
 // Builds, then runs each group of tests in the setting that it needs.
 // usage: test.mjs [--no-build] [-t TITLE] [--reporter NAME] [--json FILE] [PATH...]
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { root, run } from "./common.mjs";
@@ -26,12 +26,7 @@ if (groups.length === 0) {
 if (!values["no-build"] && !(await run(process.execPath, [join(root, "scripts/build.mjs"), "--no-types"])))
   process.exit(1);
 
-const scratch = mkdtempSync("/var/tmp/runcage-tests-");
-chmodSync(scratch, 0o755);
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
-
-const stage = stageForUser(scratch);
+const stage = stageForUser();
 const results = [];
 for (const group of groups) results.push(await runGroup(group, stage, values));
 if (values.json) writeFileSync(values.json, JSON.stringify({ testResults: results.flatMap(({ files }) => files) }));

@@ -1,5 +1,5 @@
 import { build } from "esbuild";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../common.mjs";
 
@@ -12,21 +12,62 @@ const COMMON = {
   external: ["koffi"],
   // jsonc-parser's main file is a UMD wrapper whose requires a bundler cannot follow.
   mainFields: ["module", "main"],
+  metafile: true,
   logLevel: "warning",
 };
+const LIBC_NOTICE = `glibc
 
-export async function bundleLibrary() {
-  if (!existsSync(join(root, "src/index.ts"))) return;
+The helpers in dist/native/ are linked statically with the GNU C Library, which is under the GNU Lesser General Public
+License, version 2.1 or later. \`npm run build\` in runcage's sources links them with a version of your choice.
+`;
+
+/** Bundles the library and the command, with the licences of the packages that went into them. */
+export async function bundle() {
+  mkdirSync(join(root, "dist"), { recursive: true });
+  const inputs = (await Promise.all([bundleLibrary(), bundleCli()])).flat();
+  const packages = new Set(inputs.flatMap((path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? []));
+  const notices = [...packages].sort().map((name) => `${name}\n\n${licenceOf(name)}`);
+  writeFileSync(join(root, "dist/THIRD-PARTY.txt"), [...notices, LIBC_NOTICE].join("\n\n"));
+}
+
+export async function writeConfigSchema() {
+  const outfile = join(root, "build/schema/json-schema.mjs");
+  await build({ ...COMMON, entryPoints: ["src/config/json-schema.ts"], outfile, format: "esm" });
+  const { configJsonSchema } = await import(outfile);
+  mkdirSync(join(root, "dist"), { recursive: true });
+  writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+}
+
+function licenceOf(name) {
+  const directory = join(root, "node_modules", name);
+  return readFileSync(
+    join(
+      directory,
+      readdirSync(directory).find((file) => /^licen[cs]e/i.test(file)),
+    ),
+    "utf8",
+  );
+}
+
+async function bundleLibrary() {
+  if (!existsSync(join(root, "src/index.ts"))) return [];
   rmSync(join(root, "dist/lib"), { recursive: true, force: true });
   // In one ES module, the built-in modules that lazy code imports would be hoisted and loaded at once.
-  await build({ ...COMMON, entryPoints: ["src/index.ts"], outdir: "dist/lib", format: "esm", splitting: true });
+  const { metafile } = await build({
+    ...COMMON,
+    entryPoints: ["src/index.ts"],
+    outdir: "dist/lib",
+    format: "esm",
+    splitting: true,
+  });
+  return Object.keys(metafile.inputs);
 }
 
 /** CommonJS, because Node starts it without setting up its ES module loader. */
-export async function bundleCli() {
-  if (!existsSync(join(root, "src/cli/main.ts"))) return;
+async function bundleCli() {
+  if (!existsSync(join(root, "src/cli/main.ts"))) return [];
   const outfile = join(root, "dist/cli/runcage.cjs");
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...COMMON,
     entryPoints: ["src/cli/main.ts"],
     outfile,
@@ -37,13 +78,5 @@ export async function bundleCli() {
   });
   mkdirSync(join(root, "dist/cli"), { recursive: true });
   writeFileSync(outfile, `#!/usr/bin/env node\n${outputFiles[0].text.replace(/^#!.*\n/, "")}`, { mode: 0o755 });
-}
-
-export async function writeConfigSchema() {
-  if (!existsSync(join(root, "src/config/json-schema.ts"))) return;
-  const outfile = join(root, "build/schema/json-schema.mjs");
-  await build({ ...COMMON, entryPoints: ["src/config/json-schema.ts"], outfile, format: "esm" });
-  const { configJsonSchema } = await import(outfile);
-  mkdirSync(join(root, "dist"), { recursive: true });
-  writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+  return Object.keys(metafile.inputs);
 }

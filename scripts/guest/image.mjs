@@ -3,32 +3,24 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 
-/** Debian 12 has systemd 252, Debian 13 has 257. */
+/** Debian 12 has systemd 252, Debian 13 has 257. Each guest has one of the two message buses in common use. */
 export const GUESTS = {
-  6.1: { suite: "bookworm", landlockAbi: 2 },
-  6.12: { suite: "trixie", landlockAbi: 6 },
+  6.1: { suite: "bookworm", bus: "dbus", landlockAbi: 2 },
+  6.12: { suite: "trixie", bus: "dbus-broker", landlockAbi: 6 },
 };
-export const CACHE = process.env.RUNCAGE_GUEST_CACHE ?? "/var/cache/runcage-guests";
+const CACHE = process.env.RUNCAGE_GUEST_CACHE ?? "/var/cache/runcage-guests";
 
-const SYSTEM = [
-  "systemd",
-  "dbus",
-  "dbus-user-session",
-  "libpam-systemd",
-  "passwd",
-  "mount",
-  "iproute2",
-  "busybox-static",
-];
+const SYSTEM = ["systemd", "dbus-user-session", "libpam-systemd", "passwd", "mount", "iproute2", "busybox-static"];
 const TOOLS = ["procps", "git", "gcc", "libc6-dev", "make", "python3", "curl", "libstdc++6", "libatomic1"];
 const CUSTOMIZE = join(import.meta.dirname, "customize.sh");
 
 /** The kernel, initrd and root disk of a guest, built once for each recipe. */
 export async function guestImage(name) {
-  const { suite } = GUESTS[name];
-  const recipe = createHash("sha256").update(JSON.stringify([SYSTEM, TOOLS, readFileSync(CUSTOMIZE, "utf8")]));
+  const { suite, bus } = GUESTS[name];
+  const packages = [bus, ...SYSTEM, ...TOOLS];
+  const recipe = createHash("sha256").update(JSON.stringify([packages, readFileSync(CUSTOMIZE, "utf8")]));
   const directory = join(CACHE, `${suite}-${recipe.digest("hex").slice(0, 12)}`);
-  if (!existsSync(directory)) await buildImage(suite, directory);
+  if (!existsSync(directory)) await buildImage(suite, packages, directory);
   return {
     kernel: join(directory, "vmlinuz"),
     initrd: join(directory, "initrd.cpio"),
@@ -40,7 +32,7 @@ export async function makeDisk(tree, file) {
   await execa("mke2fs", ["-q", "-t", "ext4", "-O", "^has_journal", "-d", tree, file, "4G"]);
 }
 
-async function buildImage(suite, directory) {
+async function buildImage(suite, packages, directory) {
   console.error(`Building the ${suite} image in ${directory}`);
   mkdirSync(CACHE, { recursive: true });
   const draft = mkdtempSync(`${directory}.draft-`);
@@ -50,7 +42,7 @@ async function buildImage(suite, directory) {
       "mmdebstrap",
       [
         "--variant=apt",
-        `--include=${[...SYSTEM, ...TOOLS].join(",")}`,
+        `--include=${packages.join(",")}`,
         "--dpkgopt=force-unsafe-io",
         ...["doc", "man", "locale"].map((name) => `--dpkgopt=path-exclude=/usr/share/${name}/*`),
         `--customize-hook=${CUSTOMIZE}`,

@@ -1,32 +1,23 @@
 import { execa } from "execa";
-import {
-  copyFileSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { root } from "../common.mjs";
-import { CACHE, makeDisk } from "./image.mjs";
+import { root, scratchDirectory } from "../common.mjs";
+import { makeDisk } from "./image.mjs";
 
 const BOOT_OPTIONS = [
   "systemd.unit=job.service console=ttyS0 quiet panic=-1",
   "sysctl.kernel.yama.ptrace_scope=1",
   // These only slow an emulated processor down.
   "mitigations=off cryptomgr.notests init_on_alloc=0 nowatchdog",
+  // QEMU reuses translated code only at the same address.
+  "norandmaps",
 ];
 const GUEST_ENV = { HOME: "/root", LANG: "C.UTF-8", RUNCAGE_TEST_GUEST: "1", RUNCAGE_TEST_SLOW: "1" };
 const PASSED_ON = /^(CI|NO_COLOR|RUNCAGE_TEST_QUICK)$/;
 
 /** Boots the image, streams the command's output, and resolves to its exit status. The image is left unchanged. */
 export async function runInGuest(image, command, { env, seconds, cpus }) {
-  const scratch = mkdtempSync(join(CACHE, "job-"));
-  process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(125));
+  const scratch = scratchDirectory("guest");
   const [job, log, status] = ["job.ext4", "console.log", "status"].map((name) => join(scratch, name));
   await packJob(join(scratch, "job"), command, env);
   await makeDisk(join(scratch, "job"), job);

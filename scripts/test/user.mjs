@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { chownSync, copyFileSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { root } from "../common.mjs";
+import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { root, scratchDirectory } from "../common.mjs";
 
 const NOBODY = 65534;
 export const IS_ROOT = process.getuid() === 0;
@@ -9,18 +9,36 @@ export const IS_ROOT = process.getuid() === 0;
 export const AS_USER = IS_ROOT ? ["setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"] : [];
 
 /** A checkout, a Node and a home that the tests' user can reach. What lies out of reach, as under /root, is copied. */
-export function stageForUser(scratch) {
+export function stageForUser() {
+  const scratch = scratchDirectory("tests");
   const home = join(scratch, "home");
   mkdirSync(home);
   if (!IS_ROOT) return { checkout: root, node: process.execPath, home, userEnv: {} };
-  chownSync(home, NOBODY, NOBODY);
+  giveToUser(home);
   const reachable = ["package.json", "node_modules/vitest/vitest.mjs"].every((name) => userMay("-r", join(root, name)));
   const checkout = reachable ? root : copyCheckout(join(scratch, "checkout"));
-  const node = userMay("-x", process.execPath) ? process.execPath : copyNode(join(scratch, "bin"));
+  const node = reachableNode(process.execPath);
   const PATH = [...new Set([dirname(node), "/usr/local/bin", "/usr/bin", "/bin"])].join(":");
   const rootsOwn = Object.keys(process.env).filter((name) => /^(XDG_|DBUS_|npm_|TMPDIR$)/i.test(name));
   const unset = Object.fromEntries(rootsOwn.map((name) => [name, undefined]));
   return { checkout, node, home, userEnv: { ...unset, PATH, HOME: home, USER: "nobody", LOGNAME: "nobody" } };
+}
+
+export function giveToUser(directory) {
+  if (IS_ROOT) execFileSync("chown", ["-hR", `${NOBODY}:${NOBODY}`, directory]);
+}
+
+/** `node` itself, or a copy with the npm that came with it. */
+export function reachableNode(node) {
+  if (!IS_ROOT || userMay("-x", node)) return node;
+  const copy = scratchDirectory("node");
+  const prefix = dirname(dirname(node));
+  const parts = [relative(prefix, node), "bin/npm", "bin/npx", "lib/node_modules/npm"];
+  execFileSync("cp", ["-a", "--parents", ...parts.filter((part) => existsSync(join(prefix, part))), copy], {
+    cwd: prefix,
+  });
+  execFileSync("chmod", ["-R", "a+rX", copy]);
+  return join(copy, parts[0]);
 }
 
 function userMay(test, path) {
@@ -34,11 +52,4 @@ function copyCheckout(copy) {
   }
   execFileSync("chmod", ["-R", "a+rX", copy]);
   return copy;
-}
-
-function copyNode(directory) {
-  mkdirSync(directory);
-  copyFileSync(process.execPath, join(directory, "node"));
-  execFileSync("chmod", ["-R", "a+rX", directory]);
-  return join(directory, "node");
 }

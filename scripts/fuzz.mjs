@@ -1,0 +1,43 @@
+// Builds each libFuzzer target in test/fuzz/ against the helper's sources, and runs it for a while.
+// usage: fuzz.mjs [--seconds N] [NAME...]
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { parseArgs } from "node:util";
+import { mustRun, root, run, scratchDirectory } from "./common.mjs";
+import { AS_USER } from "./test/user.mjs";
+
+const FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O1", "-g", "-pthread", "-Inative"];
+const SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"];
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { seconds: { type: "string", default: "10" } },
+});
+const cFiles = (directory, options) =>
+  readdirSync(join(root, directory), options).filter((name) => name.endsWith(".c"));
+const sources = cFiles("native", { recursive: true })
+  .filter((name) => name !== "main.c")
+  .map((name) => join("native", name));
+const names = positionals.length > 0 ? positionals : cFiles("test/fuzz").map((name) => basename(name, ".c"));
+if (names.length === 0) throw new Error("test/fuzz/ holds no target.");
+
+for (const name of names) if (!(await fuzz(name))) process.exitCode = 1;
+
+async function fuzz(name) {
+  const directory = scratchDirectory("fuzz");
+  const [target, work] = [join(directory, name), join(directory, "work")];
+  await mustRun("clang", [...FLAGS, ...SANITIZERS, `test/fuzz/${name}.c`, ...sources, "-o", target]);
+  const [seeds, corpus] = [join(root, "test/fuzz", name), join(work, "corpus")];
+  mkdirSync(corpus, { recursive: true });
+  if (existsSync(seeds)) cpSync(seeds, corpus, { recursive: true });
+  for (const path of [work, corpus]) chmodSync(path, 0o777);
+
+  console.log(`Fuzzing ${name} for ${values.seconds} s`);
+  const options = [`-max_total_time=${values.seconds}`, "-timeout=20", "-verbosity=0", "-print_final_stats=1"];
+  const [program, ...args] = [...AS_USER, target, ...options, corpus];
+  if (await run(program, args, { cwd: work })) return true;
+  const kept = join(root, "build/fuzz", name);
+  cpSync(work, kept, { recursive: true });
+  console.error(`${name} failed. Its input is in ${kept}.`);
+  return false;
+}

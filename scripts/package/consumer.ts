@@ -1,0 +1,12 @@
+// A program that depends on the installed package.
+import { CageError, createCage, type CageConfig, type Report } from "runcage";
+
+const config: CageConfig = { limits: { timeout: "30s" } };
+const cage = await createCage(config);
+const result = await cage.run(["cat", "src/note", ".env"]);
+const report: Report = result;
+console.log(`${report.outcome}: ${result.stdout.trim()}`);
+await cage.close();
+
+// @ts-expect-error There is no such profile, and the types know it.
+await createCage({ profile: "none" }).catch((error: unknown) => console.log(error instanceof CageError && error.code));
