@@ -127,11 +127,12 @@ test("pipelined requests are answered in turn, and a flood of them closes the co
 
 test("connections beyond the bound are closed and noted, until one ends", async () => {
   const { port } = await serveTcp((socket) => socket.pipe(socket));
-  const { proxy, connect } = await setUpProxy([`127.0.0.1:${port}`], { bounds: { ...ROOMY, connections: 2 } });
+  const { proxy, connect, send } = await setUpProxy([`127.0.0.1:${port}`], { bounds: { ...ROOMY, connections: 2 } });
   const attempt = () => connect(`127.0.0.1:${port}`).catch(() => ({ status: "closed" }));
   const [first, ...rest] = [await attempt(), await attempt(), await attempt()];
   expect(rest.map(({ status }) => status)).toEqual([200, "closed"]);
   expect(proxy.denials()).toMatchObject([{ rule: "too-many-connections" }]);
+  await expect(send("http://other.test/")).rejects.toThrow();
   first.socket.destroy();
   await expect.poll(async () => (await attempt()).status).toBe(200);
 });
