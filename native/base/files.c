@@ -1,0 +1,57 @@
+#include "base/files.h"
+
+#include <sys/sysmacros.h>
+
+bool inspect(int directory, const char *name, FileInfo *info) {
+  struct statx found;
+  int flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT;
+  // No change or modification time: asking for them makes the next write of the file dearer.
+  unsigned wanted =
+      STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_INO | STATX_SIZE | STATX_BTIME | STATX_MNT_ID;
+  if (statx(directory, name, flags, wanted, &found)) return false;
+  uint64_t born = found.stx_mask & STATX_BTIME ? found.stx_btime.tv_sec * 1000000000ULL + found.stx_btime.tv_nsec : 0;
+  *info = (FileInfo){
+      .id = {makedev(found.stx_dev_major, found.stx_dev_minor), found.stx_ino, born},
+      .mount = found.stx_mnt_id,
+      .size = found.stx_size,
+      .mode = found.stx_mode,
+      .owner = found.stx_uid,
+      .links = found.stx_nlink,
+  };
+  return true;
+}
+
+bool same_file(FileId one, FileId other) {
+  return one.inode == other.inode && one.device == other.device && (one.born == other.born || !one.born || !other.born);
+}
+
+void begin_listing(Listing *listing, int fd) {
+  listing->fd = fd;
+  listing->size = listing->at = 0;
+  listing->failed = false;
+}
+
+struct dirent64 *next_entry(Listing *listing) {
+  for (;;) {
+    if (listing->at >= listing->size) {
+      listing->at = 0;
+      listing->size = getdents64(listing->fd, listing->buffer, sizeof listing->buffer);
+      listing->failed = listing->size < 0;
+      if (listing->size <= 0) return NULL;
+    }
+    struct dirent64 *entry = (struct dirent64 *)(listing->buffer + listing->at);
+    listing->at += entry->d_reclen;
+    const char *name = entry->d_name;
+    if (name[0] != '.' || (name[1] && (name[1] != '.' || name[2]))) return entry;
+  }
+}
+
+int open_directory(int parent, const char *name) {
+  return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+bool is_empty_directory(int fd) {
+  Listing listing;
+  begin_listing(&listing, fd);
+  return !next_entry(&listing) && !listing.failed;
+}

@@ -1,0 +1,77 @@
+#include "broker/creation.h"
+
+#include "broker/handlers.h"
+#include "broker/spares.h"
+#include "plan/holes.h"
+#include "plan/ledger.h"
+#include "survey/names.h"
+
+static bool is_beside_secret(const Entry *entry, const Verdict *verdict) {
+  char path[PATH_MAX];
+  return !verdict->floor_reads && (!path_of(entry->directory, NULL, path) || look_up_path(path).beneath);
+}
+
+const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type, bool moved) {
+  if (!verdict->writable) return verdict->rule;
+  // The way to a hole may be made, but only as an empty directory, which then gets no rule.
+  if (verdict->beneath && (moved || type != S_IFDIR)) return verdict->beneath->rule;
+  // Beside a secret, an `.env.local` would override it for the tools outside.
+  bool reserved = verdict->secret_name && !entry->exists && type != S_IFDIR && name_flags(entry->name) & NAME_RESERVED;
+  return reserved && is_beside_secret(entry, verdict) ? "secret-name" : NULL;
+}
+
+bool is_in_removed_directory(const Verdict *verdict) { return find_mark(verdict->directory.id).flags & MARK_PARKED; }
+
+Answer admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict) {
+  *verdict = judge(entry, false);
+  if (is_in_removed_directory(verdict)) return -ENOENT;
+  if (verdict->zone == ZONE_NATIVE) return PASS;
+  const char *rule = name_refusal(entry, verdict, type, false);
+  if (rule) return deny(entry, "create", rule, PASS);
+  return (type == S_IFLNK || adopt_umask(call)) && is_waiting(call) ? 0 : PASS;
+}
+
+Spelling spelling(const Entry *entry) {
+  Spelling spelt;
+  stpcpy(stpcpy(spelt.text, entry->name), entry->slashed ? "/" : "");
+  return spelt;
+}
+
+static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, Entry *entry, Verdict *verdict) {
+  char text[PATH_MAX];
+  ledger->wrote = true;
+  bool found = read_string(call, path.address, text, sizeof text) && resolve_path(call, path.base, text, false, entry);
+  return found && !entry->exists ? admit(call, entry, type, verdict) : PASS;
+}
+
+static Answer created(int result, const Entry *entry, const Verdict *verdict) {
+  return result == 0 && note_arrival(entry, verdict) ? 0 : -errno;
+}
+
+Answer on_mkdir(const Call *call, PathArgument path, mode_t mode) {
+  ENTRY(entry);
+  Verdict verdict;
+  Answer answer = find_and_admit(call, path, S_IFDIR, &entry, &verdict);
+  if (answer) return answer;
+  if (!verdict.beneath && place_spare_directory(&entry, &verdict, mode)) return created(0, &entry, &verdict);
+  return created(mkdirat(entry.directory, entry.name, mode), &entry, &verdict);
+}
+
+Answer on_mknod(const Call *call, PathArgument path, mode_t mode) {
+  ENTRY(entry);
+  Verdict verdict;
+  mode_t type = mode & S_IFMT ?: S_IFREG;
+  if (type != S_IFREG && type != S_IFIFO && type != S_IFSOCK) return PASS;
+  return find_and_admit(call, path, type, &entry, &verdict)
+             ?: created(mknodat(entry.directory, spelling(&entry).text, mode, 0), &entry, &verdict);
+}
+
+Answer on_symlink(const Call *call, uint64_t target, PathArgument path) {
+  ENTRY(entry);
+  Verdict verdict;
+  char text[PATH_MAX];
+  if (!read_string(call, target, text, sizeof text)) text[0] = 0;
+  Answer answer = find_and_admit(call, path, S_IFLNK, &entry, &verdict);
+  if (answer || !*text) return answer ?: PASS;
+  return created(symlinkat(text, entry.directory, spelling(&entry).text), &entry, &verdict);
+}

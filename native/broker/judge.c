@@ -1,0 +1,118 @@
+#include "broker/judge.h"
+
+#include "broker/owned.h"
+#include "plan/holes.h"
+#include "plan/ledger.h"
+#include "survey/names.h"
+
+typedef struct {
+  const Hole *hole;
+  bool in_others_directory;
+} Ancestry;
+
+// Landlock decides by the inodes above a file, and so does this. A rename under way can only move the directory from
+// one place without holes to another, so it cannot make the climb miss one.
+static Ancestry climb(int directory, bool reading, Verdict *verdict) {
+  Ancestry ancestry = {0};
+  char upward[PATH_MAX];
+  *upward = 0;
+  FileInfo here, below = {0};
+  for (size_t length = 0; length + 4 < sizeof upward && inspect(directory, upward, &here); length += 3, below = here) {
+    if (length == 0)
+      verdict->directory = here;
+    else if (same_file(here.id, below.id) && here.mount == below.mount)
+      break;
+    Mark mark = find_mark(here.id);
+    ancestry.hole = stricter_hole(ancestry.hole, mark.hole);
+    verdict->floor_reads |= mark.flags & MARK_READ;
+    if (mark.flags & MARK_WRITE)
+      verdict->zone = ZONE_NATIVE;
+    else if (mark.flags & MARK_TREE)
+      verdict->zone = ZONE_SERVED;
+    else if (mark.flags & MARK_SHARED) {
+      verdict->zone = length == 0 ? ZONE_SHARED : is_owned(below.id) ? ZONE_OWNED : ZONE_OUTSIDE;
+      ancestry.in_others_directory = verdict->zone == ZONE_OUTSIDE;
+      break;
+    }
+    if (verdict->zone != ZONE_OUTSIDE || (reading && verdict->floor_reads)) break;
+    strcpy(upward + length, "../");
+  }
+  return ancestry;
+}
+
+static void refuse(Verdict *verdict, bool reading_too, const char *rule) {
+  verdict->writable = false;
+  if (reading_too) verdict->readable = false;
+  verdict->rule = rule;
+}
+
+// A secret that the user makes mid-run is in no plan, so its name has to close it.
+static void judge_name(const Entry *entry, bool lifted, Verdict *verdict) {
+  unsigned flags = name_flags(entry->name);
+  bool directory = entry->exists && S_ISDIR(entry->info.mode);
+  verdict->secret_name = !lifted && !directory && flags & (NAME_SECRET | NAME_SUSPECT);
+  if (!verdict->secret_name) return;
+  bool known = verdict->mark.flags & (MARK_OWN | MARK_WRITE) || (entry->nameless && entry->held & S_IWUSR);
+  if (entry->exists && !known) refuse(verdict, true, "secret-name");
+}
+
+static void judge_shared(const Entry *entry, Verdict *verdict) {
+  // A file that has lost its name is the run's if the run has it open.
+  bool own = entry->nameless ? entry->held : !entry->exists || is_owned(entry->info.id);
+  if (!own) refuse(verdict, true, "not-own-tmp");
+}
+
+Verdict judge(const Entry *entry, bool reading) {
+  Verdict verdict = {.zone = ZONE_OUTSIDE};
+  if (entry->exists) verdict.mark = find_mark(entry->info.id);
+  verdict.floor_reads = verdict.mark.flags & MARK_READ;
+  Ancestry ancestry = entry->directory < 0 || (reading && verdict.floor_reads)
+                          ? (Ancestry){0}
+                          : climb(entry->directory, reading, &verdict);
+  verdict.readable = verdict.writable = verdict.zone != ZONE_OUTSIDE;
+  verdict.rule = ancestry.in_others_directory ? "not-own-tmp" : reading ? "not-readable" : "not-writable";
+  if (reading && verdict.floor_reads) return verdict;
+
+  const Hole *hole = stricter_hole(ancestry.hole, verdict.mark.hole);
+  if (verdict.zone != ZONE_NATIVE && entry->directory >= 0) {
+    char path[PATH_MAX];
+    bool named = path_of(entry->directory, entry->name, path);
+    PathFacts facts = named ? look_up_path(path) : (PathFacts){0};
+    hole = stricter_hole(hole, facts.hole);
+    verdict.beneath = facts.beneath;
+    if (!named || (entry->nameless && !entry->held)) refuse(&verdict, true, verdict.rule);
+    if (verdict.zone == ZONE_SERVED) judge_name(entry, facts.lifted, &verdict);
+    if (verdict.zone == ZONE_SHARED) judge_shared(entry, &verdict);
+  }
+  // Outside, a protected path that no rule makes readable is closed for that reason.
+  if (hole && (hole->kind == HOLE_SECRET || !reading))
+    refuse(&verdict, hole->kind == HOLE_SECRET, hole->rule);
+  else if (hole)
+    verdict.writable = false;
+  return verdict;
+}
+
+Answer deny(const Entry *entry, const char *operation, const char *rule, Answer answer) {
+  char path[PATH_MAX];
+  if (entry->directory >= 0 && path_of(entry->directory, entry->name, path)) record_denial(operation, path, rule);
+  return answer;
+}
+
+bool note_arrival(const Entry *entry, const Verdict *verdict) {
+  FileInfo info;
+  if (verdict->zone != ZONE_SHARED && !verdict->secret_name) return true;
+  if (!inspect(entry->directory, entry->name, &info)) return true;
+  if (verdict->secret_name) edit_mark(info.id)->flags |= MARK_OWN;
+  if (verdict->zone != ZONE_SHARED || add_owned(verdict->directory.id, entry->name, info.id)) return true;
+  unlinkat(entry->directory, entry->name, S_ISDIR(info.mode) ? AT_REMOVEDIR : 0);
+  errno = ENOSPC;
+  return false;
+}
+
+bool is_plain(const Plan *plan, const char *path) {
+  if (*path != '/') return false;
+  EACH(prefix, plan->plain_prefixes) {
+    if (!strncmp(path, *prefix, strlen(*prefix))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,115 @@
+// Landlock does not see these calls, so none is ever passed: the broker performs it on the pinned file, or refuses.
+#include <sys/xattr.h>
+
+#include "broker/handlers.h"
+#include "broker/spares.h"
+#include "broker/terminals.h"
+
+enum { XATTR_VALUE_LIMIT = 65536, FILE_FLAGS_SIZE = 32 };
+
+static bool is_writable(const Entry *entry, const Verdict *verdict, bool touching) {
+  if (entry->directory < 0) return S_ISFIFO(entry->info.mode) || S_ISSOCK(entry->info.mode);
+  if (S_ISCHR(entry->info.mode)) return is_own_terminal(&entry->info) || (touching && verdict->mark.flags & MARK_WRITE);
+  // A writable tree's own root stands in a directory that is not.
+  bool root = S_ISDIR(entry->info.mode) && verdict->mark.flags & (MARK_WRITE | MARK_TREE) &&
+              !(verdict->mark.flags & MARK_PARKED);
+  return verdict->writable || root;
+}
+
+// 0 once `entry->file` is a file that the command may change. `touching` is setting its times to now.
+static Answer find_writable(const Call *call, PathArgument path, int flags, bool touching, Entry *entry) {
+  if (flags & ~(BY_DESCRIPTOR | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) return -EINVAL;
+  if (flags & BY_DESCRIPTOR && path.base < 0) return -EBADF;
+  for (int tries = 0; entry->file < 0; tries++) {
+    release_entry(entry);
+    bool found = flags & BY_DESCRIPTOR ? resolve_descriptor(call, path.base, entry)
+                                       : resolve_argument(call, path.base, path.address, flags, entry);
+    if (!found || (pin_file(entry) < 0 && tries == 8)) return -errno;
+  }
+  if (flags & BY_DESCRIPTOR && !entry->held) return -EBADF;
+  Verdict verdict = judge(entry, false);
+  if (!is_writable(entry, &verdict, touching)) return deny(entry, "metadata", verdict.rule, -EPERM);
+  return is_waiting(call) ? 0 : -ESRCH;
+}
+
+Answer on_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
+  ENTRY(entry);
+  Answer answer = find_writable(call, path, flags, false, &entry);
+  if (answer) return answer;
+  if (S_ISLNK(entry.info.mode)) return -EOPNOTSUPP;
+  if (mode & (S_ISUID | S_ISGID) && !S_ISDIR(entry.info.mode)) return deny(&entry, "metadata", "setuid", -EPERM);
+  return outcome(chmod(own_link(entry.file).text, mode));
+}
+
+Answer on_chown(const Call *call, PathArgument path, int flags, uid_t owner, gid_t group) {
+  ENTRY(entry);
+  Answer answer = find_writable(call, path, flags, false, &entry);
+  if (answer) return answer;
+  if (group != (gid_t)-1 && group != getegid()) spoil_spare(&entry.info);
+  return outcome(fchownat(entry.file, "", owner, group, AT_EMPTY_PATH));
+}
+
+static Answer read_times(const Call *call, uint64_t address, TimeLayout layout, struct timespec times[2]) {
+  int64_t words[4];
+  if (!read_memory(call, address, words, layout == TIMES_IN_SECONDS ? sizeof words / 2 : sizeof words)) return -errno;
+  for (int i = 0; i < 2; i++) {
+    int64_t fraction = layout == TIMES_IN_SECONDS ? 0 : words[2 * i + 1];
+    if (layout == TIMES_IN_MICROSECONDS && (fraction < 0 || fraction >= 1000000)) return -EINVAL;
+    times[i] = (struct timespec){words[layout == TIMES_IN_SECONDS ? i : 2 * i],
+                                 layout == TIMES_IN_MICROSECONDS ? fraction * 1000 : fraction};
+  }
+  return 0;
+}
+
+Answer on_utimes(const Call *call, PathArgument path, int flags, uint64_t address, TimeLayout layout) {
+  ENTRY(entry);
+  struct timespec times[2];
+  Answer answer =
+      (address ? read_times(call, address, layout, times) : 0) ?: find_writable(call, path, flags, !address, &entry);
+  return answer ?: outcome(utimensat(entry.file, "", address ? times : NULL, AT_EMPTY_PATH));
+}
+
+Answer on_truncate(const Call *call, PathArgument path, off_t length) {
+  ENTRY(entry);
+  Answer answer = length < 0 ? -EINVAL : find_writable(call, path, 0, false, &entry);
+  return answer == -EPERM ? -EACCES : answer ?: outcome(truncate(own_link(entry.file).text, length));
+}
+
+static Answer read_attribute_name(const Call *call, char name[XATTR_NAME_MAX + 1]) {
+  return read_string(call, call->arguments[1], name, XATTR_NAME_MAX + 1) ? 0 : errno == ENAMETOOLONG ? -ERANGE : -errno;
+}
+
+Answer on_setxattr(const Call *call, PathArgument path, int flags) {
+  ENTRY(entry);
+  static char value[XATTR_VALUE_LIMIT];
+  char name[XATTR_NAME_MAX + 1];
+  size_t size = call->arguments[3];
+  if (size > sizeof value) return -E2BIG;
+  if (size && !read_memory(call, call->arguments[2], value, size)) return -errno;
+  Answer answer = read_attribute_name(call, name) ?: find_writable(call, path, flags, false, &entry);
+  if (answer) return answer;
+  // `cp -p` and `install` set a plain mode as an ACL, which leaves no attribute behind.
+  bool plain_mode = !strcmp(name, "system.posix_acl_access") && size <= 28;
+  if (!plain_mode) spoil_spare(&entry.info);
+  return outcome(setxattr(own_link(entry.file).text, name, value, size, call->arguments[4]));
+}
+
+Answer on_removexattr(const Call *call, PathArgument path, int flags) {
+  ENTRY(entry);
+  char name[XATTR_NAME_MAX + 1];
+  Answer answer = read_attribute_name(call, name) ?: find_writable(call, path, flags, false, &entry);
+  return answer ?: outcome(removexattr(own_link(entry.file).text, name));
+}
+
+Answer on_set_file_flags(const Call *call, int fd, unsigned request, uint64_t address) {
+  ENTRY(entry);
+  _Alignas(long) char value[FILE_FLAGS_SIZE] = {0};
+  // FS_IOC_SETFLAGS is declared with a long and takes an int.
+  size_t size = _IOC_SIZE(request) == sizeof(long) ? sizeof(int) : _IOC_SIZE(request);
+  if (size > sizeof value || !read_memory(call, address, value, size)) return -EFAULT;
+  Answer answer = find_writable(call, (PathArgument){fd, 0}, BY_DESCRIPTOR, false, &entry);
+  if (answer || !(S_ISREG(entry.info.mode) || S_ISDIR(entry.info.mode))) return answer ?: -ENOTTY;
+  spoil_spare(&entry.info);
+  CLOSED_ON_RETURN int file = open(own_link(entry.file).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  return outcome(file < 0 ? file : ioctl(file, request, value));
+}

@@ -1,0 +1,96 @@
+// Removing, renaming and linking.
+#include "broker/creation.h"
+#include "broker/handlers.h"
+#include "broker/owned.h"
+#include "broker/spares.h"
+#include "plan/ledger.h"
+
+// The kernel refuses "." and ".." in these calls by itself.
+static bool find(const Call *call, PathArgument path, Entry *entry) {
+  char text[PATH_MAX];
+  return read_string(call, path.address, text, sizeof text) && resolve_path(call, path.base, text, false, entry) &&
+         !entry->dotted;
+}
+
+// The rule that keeps the entry where it is, or NULL.
+static const char *move_refusal(const Verdict *verdict) {
+  if (!verdict->writable) return verdict->rule;
+  return verdict->beneath ? verdict->beneath->rule : NULL;
+}
+
+static void note_departure(const Entry *entry, const Verdict *verdict) {
+  if (verdict->zone == ZONE_SHARED) forget_owned(verdict->directory.id, entry->name);
+}
+
+Answer on_unlink(const Call *call, PathArgument path, int flags) {
+  ENTRY(entry);
+  if (flags & ~AT_REMOVEDIR || !find(call, path, &entry) || !entry.exists) return PASS;
+  Verdict verdict = judge(&entry, false);
+  bool directory = S_ISDIR(entry.info.mode);
+  if (verdict.zone == ZONE_NATIVE && !directory) return PASS;
+  if (move_refusal(&verdict)) return deny(&entry, "remove", move_refusal(&verdict), PASS);
+  if (!is_waiting(call)) return PASS;
+  bool parked = flags & AT_REMOVEDIR && park_spare_directory(&entry);
+  if (!parked && unlinkat(entry.directory, spelling(&entry).text, flags)) return -errno;
+  note_departure(&entry, &verdict);
+  return 0;
+}
+
+// Left to the floor, a refusal would often be EXDEV, and `mv` would start to copy. That is right only if the mounts
+// differ.
+static Answer refusal(const Verdict *from, const Verdict *to) {
+  return from->directory.mount == to->directory.mount ? -EACCES : -EXDEV;
+}
+
+Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path, unsigned flags) {
+  ENTRY(from);
+  ENTRY(to);
+  ledger->wrote = true;
+  if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !find(call, from_path, &from) || !find(call, to_path, &to) ||
+      !from.exists)
+    return PASS;
+  if (to.exists ? flags & RENAME_NOREPLACE : flags & RENAME_EXCHANGE) return PASS;
+  Verdict source = judge(&from, false), target = judge(&to, false);
+  if (is_in_removed_directory(&target)) return -ENOENT;
+  if (source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
+  const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
+  if (move_refusal(&source)) return deny(&from, "rename", move_refusal(&source), refusal(&source, &target));
+  if (rule) return deny(&to, "rename", rule, refusal(&source, &target));
+  if (target.zone == ZONE_SHARED && !has_room_to_own()) return -ENOSPC;
+  if (!is_waiting(call)) return PASS;
+  // What was judged absent must not be replaced if it has appeared since.
+  bool guarded = !to.exists && target.zone != ZONE_NATIVE;
+  int result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text,
+                         flags | (guarded ? RENAME_NOREPLACE : 0));
+  // Not every file system has that flag, and in a tree the name has been judged whoever made the file.
+  if (result && guarded && (errno == EINVAL || (errno == EEXIST && target.zone != ZONE_SHARED && !target.secret_name)))
+    result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text, flags);
+  if (result) return -errno;
+  if (flags & RENAME_EXCHANGE)
+    note_arrival(&from, &source);
+  else if (!to.exists || !same_file(from.info.id, to.info.id))
+    note_departure(&from, &source);
+  note_arrival(&to, &target);
+  return 0;
+}
+
+Answer on_link(const Call *call, PathArgument from_path, PathArgument to_path, int flags) {
+  ENTRY(from);
+  ENTRY(to);
+  ledger->wrote = true;
+  int lookup = (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
+  if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH) ||
+      !resolve_argument(call, from_path.base, from_path.address, lookup, &from))
+    return PASS;
+  if (!find(call, to_path, &to) || to.exists) return PASS;
+  Verdict source = judge(&from, false), target = judge(&to, false);
+  if (is_in_removed_directory(&target)) return -ENOENT;
+  if (source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
+  const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
+  // Programs that link to save a copy take EXDEV as the sign to copy instead.
+  if (!source.writable) return deny(&from, "link", source.rule, -EXDEV);
+  if (rule) return deny(&to, "link", rule, refusal(&source, &target));
+  if (pin_file(&from) < 0 || !is_waiting(call)) return PASS;
+  if (linkat(AT_FDCWD, own_link(from.file).text, to.directory, spelling(&to).text, AT_SYMLINK_FOLLOW)) return -errno;
+  return note_arrival(&to, &target) ? 0 : -errno;
+}

@@ -1,0 +1,113 @@
+#include "broker/creation.h"
+#include "broker/errand.h"
+#include "broker/handlers.h"
+#include "broker/terminals.h"
+#include "plan/ledger.h"
+
+// The entry changed between the look and the act.
+#define AGAIN (ALREADY_ANSWERED + 1)
+
+static FileInfo standard_input;
+
+void remember_stdin(void) {
+  if (!inspect(STDIN_FILENO, "", &standard_input) || !S_ISREG(standard_input.mode)) release_stream(STDIN_FILENO);
+}
+
+static bool writes(int flags) { return (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC; }
+
+// Before ABI 3, Landlock does not see a read-only open truncate.
+static Answer leave_to_floor(const Call *call, int flags) {
+  bool unseen =
+      flags & O_TRUNC && (flags & O_ACCMODE) == O_RDONLY && !(call->plan->command_layer.files & RIGHT_TRUNCATE);
+  return unseen ? -EACCES : PASS;
+}
+
+static int reopen(int pin, int flags) {
+  return open(own_link(pin).text, (flags & ~(O_CREAT | O_EXCL | O_NOFOLLOW)) | O_NOCTTY | O_CLOEXEC);
+}
+
+static Answer open_blocking(const Call *call, int pin, const void *context) {
+  int flags = *(const int *)context;
+  return answer_with_descriptor(call, reopen(pin, flags), flags & O_CLOEXEC);
+}
+
+static Answer open_existing(const Call *call, Entry *entry, int flags) {
+  if (pin_file(entry) < 0) return AGAIN;
+  bool blocking = !(flags & O_NONBLOCK);
+  if (blocking && S_ISFIFO(entry->info.mode) && (flags & O_ACCMODE) != O_RDWR)
+    return send_errand(call, open_blocking, entry->file, &flags, 0, 0);
+  int fd = reopen(entry->file, flags | O_NONBLOCK);
+  // Someone holds a lease on the file.
+  if (fd < 0 && errno == EWOULDBLOCK && blocking) return send_errand(call, open_blocking, entry->file, &flags, 0, 0);
+  if (fd >= 0 && blocking) fcntl(fd, F_SETFL, flags);
+  return answer_with_descriptor(call, fd, flags & O_CLOEXEC);
+}
+
+static Answer create(const Call *call, const Entry *entry, int flags, mode_t mode) {
+  Verdict verdict;
+  Answer answer = admit(call, entry, S_IFREG, &verdict);
+  if (answer) return answer == PASS ? leave_to_floor(call, flags) : answer;
+  int fd = openat(entry->directory, entry->name, flags | O_EXCL | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC, mode);
+  if (fd < 0 && errno == EEXIST && !(flags & O_EXCL)) return AGAIN;
+  if (fd >= 0 && !note_arrival(entry, &verdict)) close_fd(&fd);
+  return answer_with_descriptor(call, fd, flags & O_CLOEXEC);
+}
+
+static Answer create_nameless(const Call *call, Entry *directory, int flags, mode_t mode) {
+  ENTRY(inside);
+  if (!directory->exists || !S_ISDIR(directory->info.mode) || (inside.directory = dup(pin_file(directory))) < 0)
+    return PASS;
+  strcpy(inside.name, "#");
+  Verdict verdict;
+  Answer answer = admit(call, &inside, S_IFREG, &verdict);
+  return answer
+             ?: answer_with_descriptor(call, openat(inside.directory, ".", flags | O_CLOEXEC, mode), flags & O_CLOEXEC);
+}
+
+// `/dev/stdin` may be a socket, which nobody can reopen, or a file outside. The caller has it open, so a copy adds
+// nothing.
+static Answer copy_stdin(const Call *call, const Entry *entry, int flags) {
+  int fd = S_ISREG(standard_input.mode) ? dup(STDIN_FILENO) : take_descriptor(call, entry->held_as);
+  FileInfo info;
+  if (inspect(fd, "", &info) && same_file(info.id, standard_input.id))
+    return answer_with_descriptor(call, fd, flags & O_CLOEXEC);
+  close_fd(&fd);
+  return PASS;
+}
+
+static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode) {
+  Answer floor = leave_to_floor(call, flags);
+  if ((flags & O_TMPFILE) == O_TMPFILE)
+    return (flags & O_ACCMODE) == O_RDONLY ? -EINVAL : create_nameless(call, entry, flags, mode);
+  if (entry->slashed || flags & O_DIRECTORY) return floor;
+  if (!entry->exists) return flags & O_CREAT ? create(call, entry, flags, mode) : -ENOENT;
+  mode_t type = entry->info.mode & S_IFMT;
+  if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL) || type == S_IFDIR || type == S_IFLNK) return floor;
+
+  Verdict verdict = judge(entry, !writes(flags));
+  bool natively = writes(flags) ? verdict.zone == ZONE_NATIVE || verdict.mark.flags & MARK_WRITE : verdict.floor_reads;
+  if (natively && (floor == PASS || type != S_IFREG)) return floor;
+  if (type == S_IFCHR && is_own_terminal(&entry->info)) return open_own_terminal(call, &entry->info, flags);
+  bool allowed = (writes(flags) ? verdict.writable : verdict.readable) && (type == S_IFREG || type == S_IFIFO);
+  if (allowed) return is_waiting(call) ? open_existing(call, entry, flags) : floor;
+  if (entry->held & S_IRUSR && !writes(flags) && same_file(entry->info.id, standard_input.id))
+    return copy_stdin(call, entry, flags);
+  return type == S_IFSOCK ? floor : deny(entry, writes(flags) ? "write" : "read", verdict.rule, floor);
+}
+
+Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
+  char text[PATH_MAX];
+  if (flags & O_CREAT) ledger->wrote = true;
+  if (!read_string(call, path.address, text, sizeof text)) return leave_to_floor(call, flags);
+  if (!writes(flags) && is_plain(call->plan, text)) return PASS;
+  bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
+  for (int tries = 0; tries < 8; tries++) {
+    ENTRY(entry);
+    if (!resolve_path(call, path.base, text, follow, &entry)) break;
+    // Names in /proc differ from one reader to the next.
+    Answer answer = entry.through_proc && !entry.exists ? leave_to_floor(call, flags)
+                                                        : open_entry(call, &entry, flags, mode & ALLPERMS);
+    if (answer != AGAIN) return answer;
+  }
+  return leave_to_floor(call, flags);
+}

@@ -1,0 +1,12 @@
+// What the run made directly in /tmp and /dev/shm: all that it may reach there, and what goes when it ends.
+#pragma once
+#include "base/files.h"
+
+// Keeps a copy of `fd`.
+bool add_shared_directory(int fd, FileId id);
+bool is_owned(FileId id);
+bool has_room_to_own(void);
+// Replaces any record of that name.
+bool add_owned(FileId directory, const char *name, FileId id);
+void forget_owned(FileId directory, const char *name);
+bool remove_owned(void);

@@ -1,0 +1,104 @@
+#include "broker/sockets/sockets.h"
+
+#include <sys/time.h>
+
+#include "base/ticks.h"
+#include "broker/errand.h"
+#include "broker/handlers.h"
+#include "plan/ledger.h"
+
+enum { QUICK_CONNECT_MS = 2 };
+
+int socket_option(int fd, int name) {
+  int value = -1;
+  getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
+  return value;
+}
+
+uint64_t socket_inode(int fd) {
+  FileInfo info;
+  return inspect(fd, "", &info) ? info.id.inode : 0;
+}
+
+static bool is_inet(int family) { return family == AF_INET || family == AF_INET6; }
+
+static Answer try_connect(const Call *call, int fd, const void *context) {
+  (void)call;
+  const Address *address = context;
+  return outcome(connect(fd, &address->any, address->length));
+}
+
+Answer perform_connect(const Call *call, int fd, const Address *address) {
+  // Whether the socket blocks is the caller's to change at any moment, so the timer runs either way.
+  start_ticks(QUICK_CONNECT_MS);
+  Answer answer = try_connect(call, fd, address);
+  stop_ticks();
+  if (answer != -EINTR) return answer;
+  struct timeval limit = {0};
+  getsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, &(socklen_t){sizeof limit});
+  int64_t limit_ms = (limit.tv_sec < INT_MAX ? limit.tv_sec : INT_MAX) * 1000 + (limit.tv_usec + 999) / 1000;
+  return send_errand(call, try_connect, fd, address, limit_ms,
+                     address->any.sa_family == AF_UNIX ? -EAGAIN : -EINPROGRESS);
+}
+
+// The socket and its family; -1 with errno.
+static int take_socket(const Call *call, int fd, int *family) {
+  int copy = call->plan->takes_descriptors ? take_descriptor(call, fd) : copy_held_socket(call, fd);
+  if (copy >= 0 && ((*family = socket_option(copy, SO_DOMAIN)) < 0 || !is_waiting(call))) close_fd(&copy);
+  return copy;
+}
+
+static bool read_address(const Call *call, uint64_t pointer, unsigned length, Address *address) {
+  *address = (Address){.length = length};
+  errno = EINVAL;
+  return length < sizeof address->bytes && (!length || read_memory(call, pointer, address->bytes, length));
+}
+
+// The filter has refused the families and types that are never allowed; UDP comes here to be named in the report.
+Answer on_socket(const Call *call, int family, int type, int protocol) {
+  if (is_inet(family) && !call->plan->open_network && (type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM) {
+    record_denial("connect", "UDP, as for a name lookup", "network");
+    return -EACCES;
+  }
+  return call->plan->takes_descriptors ? PASS : make_held_socket(call, family, type, protocol);
+}
+
+Answer on_bind(const Call *call, int fd, uint64_t pointer, unsigned length) {
+  int family;
+  Address address;
+  collect_held_sockets();
+  CLOSED_ON_RETURN int socket = take_socket(call, fd, &family);
+  if (socket < 0 || !read_address(call, pointer, length, &address)) return errno == EISCONN ? -EINVAL : -errno;
+  if (family == AF_UNIX) return unix_bind(call, socket, &address);
+  if (is_inet(family)) return inet_bind(call, socket, &address);
+  return family == AF_NETLINK ? outcome(bind(socket, &address.any, length)) : -EACCES;
+}
+
+Answer on_listen(const Call *call, int fd, int backlog) {
+  int family;
+  CLOSED_ON_RETURN int socket = take_socket(call, fd, &family);
+  // Listening again only changes the backlog.
+  if (socket < 0) return errno == EISCONN ? 0 : -errno;
+  Answer answer = is_inet(family)     ? inet_listen(call, socket, backlog)
+                  : family == AF_UNIX ? outcome(listen(socket, backlog))
+                                      : -EOPNOTSUPP;
+  if (answer == 0) let_go_of_socket(socket);
+  return answer;
+}
+
+Answer on_connect(const Call *call, int fd, uint64_t pointer, unsigned length) {
+  int family;
+  Address address;
+  CLOSED_ON_RETURN int socket = take_socket(call, fd, &family);
+  if (socket < 0 || !read_address(call, pointer, length, &address)) return -errno;
+  Answer answer = -EACCES;
+  if (family == AF_UNIX)
+    answer = unix_connect(call, socket, &address);
+  else if (is_inet(family))
+    answer = inet_connect(call, socket, &address);
+  else if (family == AF_NETLINK)
+    answer = perform_connect(call, socket, &address);
+  bool under_way = answer == 0 || answer == -EINPROGRESS || answer == ALREADY_ANSWERED;
+  if (under_way && socket_option(socket, SO_TYPE) != SOCK_DGRAM) let_go_of_socket(socket);
+  return answer;
+}

@@ -1,0 +1,46 @@
+// Landlock's network rules match ports, not addresses. So `bind`, `listen` and `connect` are never passed: the broker
+// performs them on its own copy of the socket and of the address.
+#pragma once
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "broker/call.h"
+
+typedef struct {
+  union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+    struct sockaddr_un local;
+    // One byte more than any address, so that a path always ends.
+    char bytes[sizeof(struct sockaddr_storage) + 1];
+  };
+  socklen_t length;
+} Address;
+
+int socket_option(int fd, int name);
+uint64_t socket_inode(int fd);
+// Connects as the caller's own call would, without holding up the broker.
+Answer perform_connect(const Call *call, int fd, const Address *address);
+
+Answer inet_bind(const Call *call, int fd, const Address *address);
+Answer inet_listen(const Call *call, int fd, int backlog);
+Answer inet_connect(const Call *call, int fd, const Address *address);
+
+Answer unix_bind(const Call *call, int fd, const Address *address);
+Answer unix_connect(const Call *call, int fd, const Address *address);
+
+// Where pidfd_getfd is refused, the broker makes every socket and holds a copy until it is connected or listening.
+Answer make_held_socket(const Call *call, int family, int type, int protocol);
+// A copy of the held socket that is the caller's `fd`. Fails with EISCONN for one that is no longer held.
+int copy_held_socket(const Call *call, int fd);
+void let_go_of_socket(int fd);
+// Closes held sockets that the run has closed, which would otherwise keep their addresses.
+void collect_held_sockets(void);
+
+// Who listens where a connection to this endpoint could arrive.
+typedef struct {
+  bool own, foreign;
+} Listeners;
+Listeners find_listeners(const Endpoint *endpoint);
+void add_own_listener(uint64_t inode);

@@ -1,0 +1,17 @@
+// What the plan says of a path, whatever inode is there now.
+#pragma once
+#include "plan/plan.h"
+
+typedef struct {
+  // The strictest hole at the path or above it.
+  const Hole *hole;
+  // A hole beneath the path.
+  const Hole *beneath;
+  bool lifted;
+} PathFacts;
+
+// Indexes the holes by path, and marks the inodes of those that exist.
+void index_holes(const Plan *plan);
+// `path` is canonical. Inside writable trees case is ignored, as the file system may do.
+PathFacts look_up_path(const char *path);
+const Hole *stricter_hole(const Hole *one, const Hole *other);

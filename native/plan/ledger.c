@@ -1,0 +1,45 @@
+#include "plan/ledger.h"
+
+#include <sys/mman.h>
+
+Ledger *ledger;
+
+bool open_ledger(void) {
+  ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return ledger != MAP_FAILED;
+}
+
+bool set_up_failed(const char *step, const char *subject) {
+  if (ledger->failed_step[0]) return false;
+  ledger->failed_error = errno;
+  format(ledger->failed_subject, sizeof ledger->failed_subject, "%s", subject);
+  format(ledger->failed_step, sizeof ledger->failed_step, "%s", step);
+  return false;
+}
+
+void record_denial(const char *operation, const char *target, const char *rule) {
+  for (Denial *known = ledger->denials; known < ledger->denials + ledger->denial_count; known++) {
+    if (strncmp(known->target, target, TARGET_LIMIT - 1) || strcmp(known->operation, operation)) continue;
+    known->count++;
+    return;
+  }
+  // The last places are kept for the plan's holes, so that a search through unreadable files cannot crowd them out.
+  size_t limit = strncmp(rule, "not-", 4) ? DENIAL_LIMIT : DENIAL_LIMIT * 3 / 4;
+  if (ledger->denial_count >= limit) {
+    ledger->denials_dropped = true;
+    return;
+  }
+  Denial *denial = &ledger->denials[ledger->denial_count];
+  format(denial->operation, sizeof denial->operation, "%s", operation);
+  format(denial->rule, sizeof denial->rule, "%s", rule);
+  format(denial->target, sizeof denial->target, "%s", target);
+  denial->count = 1;
+  ledger->denial_count++;
+}
+
+void note_command_end(pid_t pid, int status, uint64_t cpu_ms) {
+  if (pid != ledger->command || ledger->command_ended) return;
+  ledger->command_status = status;
+  ledger->command_cpu_ms = cpu_ms;
+  ledger->command_ended = true;
+}

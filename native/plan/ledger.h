@@ -1,0 +1,55 @@
+// Memory that the keeper and the broker share, so that what one knows outlasts its sudden death.
+#pragma once
+#include "base/files.h"
+
+enum { DENIAL_LIMIT = 100, TARGET_LIMIT = 512, OWNED_LIMIT = 16384, IPC_LIMIT = 1024 };
+
+typedef struct {
+  char operation[16], rule[32], target[TARGET_LIMIT];
+  uint64_t count;
+} Denial;
+
+// An entry that the run made directly in a shared directory. `directory` is open in both processes.
+typedef struct {
+  int directory;
+  FileId id;
+  char name[NAME_MAX + 1];
+} Owned;
+
+typedef enum { IPC_MEMORY, IPC_SEMAPHORES, IPC_QUEUE } IpcKind;
+
+typedef struct {
+  IpcKind kind;
+  int id;
+} OwnedIpc;
+
+typedef struct {
+  // A step of the set-up that failed.
+  char failed_step[64], failed_subject[PATH_MAX];
+  int failed_error;
+
+  pid_t command;
+  bool command_ended;
+  int command_status;
+  uint64_t command_cpu_ms;
+  // When the terminal last sent SIGINT or SIGQUIT.
+  int64_t key_pressed_ms;
+  // Whether the command made any call that can add a name to a directory.
+  bool wrote;
+  bool used_spare_files;
+
+  bool denials_dropped;
+  size_t denial_count, owned_count, ipc_count;
+  Denial denials[DENIAL_LIMIT];
+  OwnedIpc ipc[IPC_LIMIT];
+  Owned owned[OWNED_LIMIT];
+} Ledger;
+
+extern Ledger *ledger;
+
+bool open_ledger(void);
+// Records the first failure of the set-up, with errno. Always false.
+bool set_up_failed(const char *step, const char *subject);
+void record_denial(const char *operation, const char *target, const char *rule);
+// A `Reaper` that notes how the command ended.
+void note_command_end(pid_t pid, int status, uint64_t cpu_ms);

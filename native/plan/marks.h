@@ -1,0 +1,26 @@
+// What the plan says of an inode, under whatever name it is reached.
+#pragma once
+#include "plan/plan.h"
+
+enum {
+  // The command has a rule of its own on it.
+  MARK_READ = 1 << 0,
+  MARK_WRITE = 1 << 1,
+  MARK_TREE = 1 << 2,
+  MARK_SHARED = 1 << 3,
+  // A socket, or a file with a secret's name, that the run itself made.
+  MARK_OWN = 1 << 4,
+  // A spare directory that waits in its pool.
+  MARK_PARKED = 1 << 5,
+};
+
+typedef struct {
+  FileId id;
+  unsigned flags;
+  const Hole *hole;
+} Mark;
+
+// An empty mark if there is none.
+Mark find_mark(FileId id);
+// Adds the mark if need be. The pointer holds until the next call.
+Mark *edit_mark(FileId id);

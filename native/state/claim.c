@@ -1,0 +1,67 @@
+#include <sys/file.h>
+
+#include "base/files.h"
+#include "state/state.h"
+
+#define RUN_PREFIX "run-"
+enum { RUN_NAME_LENGTH = sizeof RUN_PREFIX - 1 + 20 };
+
+typedef struct {
+  int parent, fd;
+  char name[RUN_NAME_LENGTH + 1];
+} Claim;
+
+static Claim claims[2];
+static size_t claim_count;
+
+static bool is_run_name(const char *name) {
+  size_t prefix = strlen(RUN_PREFIX);
+  return !strncmp(name, RUN_PREFIX, prefix) && strlen(name) == RUN_NAME_LENGTH &&
+         prefix + strspn(name + prefix, "0123456789abcdef") == RUN_NAME_LENGTH;
+}
+
+static void sweep(int parent) {
+  Listing listing;
+  begin_listing(&listing, parent);
+  for (struct dirent64 *entry; (entry = next_entry(&listing));) {
+    if (!is_run_name(entry->d_name)) continue;
+    CLOSED_ON_RETURN int run = open_directory(parent, entry->d_name);
+    if (run >= 0 && flock(run, LOCK_EX | LOCK_NB) == 0) remove_tree(parent, entry->d_name);
+  }
+}
+
+// Another sweep can take the new directory before we lock it. Then it is gone, and we make it again.
+static bool make_locked(Claim *claim) {
+  for (int tries = 0; tries < 100; tries++) {
+    if (mkdirat(claim->parent, claim->name, S_IRWXU)) return false;
+    claim->fd = open_directory(claim->parent, claim->name);
+    if (claim->fd < 0 ? errno != ENOENT : flock(claim->fd, LOCK_EX) != 0) return false;
+    FileInfo held, named;
+    bool there = inspect(claim->fd, "", &held) && inspect(claim->parent, claim->name, &named);
+    if (there && same_file(held.id, named.id)) return true;
+    close_fd(&claim->fd);
+  }
+  return false;
+}
+
+void answer_claim(Message *request) {
+  const char *root = take_text(request), *name = take_text(request);
+  if (claim_count == COUNT(claims) || !is_run_name(name)) return send_failure("read the request", "claim", EINVAL);
+  Claim *claim = &claims[claim_count++];
+  *claim = (Claim){.parent = open_exact(AT_FDCWD, root, O_RDONLY | O_DIRECTORY), .fd = -1};
+  memcpy(claim->name, name, RUN_NAME_LENGTH);
+  if (claim->parent >= 0) sweep(claim->parent);
+  bool made = claim->parent >= 0 && make_locked(claim);
+  while (made && has_field(request)) made = mkdirat(claim->fd, take_text(request), S_IRWXU) == 0;
+  if (made) send_verb("claimed");
+  else send_failure("make a run's directory in", root, errno);
+}
+
+void release_claims(void) {
+  while (claim_count > 0) {
+    Claim *claim = &claims[--claim_count];
+    if (claim->fd >= 0) remove_tree(claim->parent, claim->name);
+    close_fd(&claim->fd);
+    close_fd(&claim->parent);
+  }
+}

@@ -1,0 +1,72 @@
+#include "survey/names.h"
+
+enum { BUCKETS = 2048 };
+
+typedef struct Pattern {
+  struct Pattern *next;
+  unsigned flags;
+  char text[];
+} Pattern;
+
+// Filed by their last two bytes, or else their first two: most names then meet no pattern at all.
+static Pattern *by_end[BUCKETS], *by_start[BUCKETS], *others;
+
+static unsigned char lower(unsigned char byte) { return byte >= 'A' && byte <= 'Z' ? byte + 32 : byte; }
+
+static size_t bucket(const char *pair) { return (lower(pair[0]) * 67u + lower(pair[1])) % BUCKETS; }
+
+void add_names(Message *request) {
+  while (has_field(request)) {
+    const char *text = take_text(request);
+    size_t length = strlen(text);
+    Pattern *pattern = allocate(sizeof *pattern + length + 1), **list = &others;
+    for (size_t i = 0; i < length; i++) pattern->text[i] = lower(text[i]);
+    pattern->flags = take_number(request);
+    if (length >= 2 && !strchr(text + length - 2, '*'))
+      list = &by_end[bucket(text + length - 2)];
+    else if (length >= 2 && !memchr(text, '*', 2))
+      list = &by_start[bucket(text)];
+    pattern->next = *list;
+    *list = pattern;
+  }
+}
+
+static bool matches(const char *pattern, const char *name, const char *end) {
+  const char *after_star = NULL, *retry = NULL;
+  while (name < end) {
+    if (*pattern == '*')
+      after_star = ++pattern, retry = name;
+    else if ((unsigned char)*pattern == lower(*name))
+      pattern++, name++;
+    else if (after_star)
+      pattern = after_star, name = ++retry;
+    else
+      return false;
+  }
+  return !pattern[strspn(pattern, "*")];
+}
+
+static unsigned match_all(const char *name, size_t length, size_t *stem) {
+  if (length < 2) return 0;
+  const Pattern *lists[] = {by_end[bucket(name + length - 2)], by_start[bucket(name)], others};
+  unsigned flags = 0;
+  for (size_t i = 0; i < COUNT(lists); i++)
+    for (const Pattern *pattern = lists[i]; pattern; pattern = pattern->next) {
+      if (!matches(pattern->text, name, name + length)) continue;
+      flags |= pattern->flags;
+      if (pattern->flags & NAME_BACKUP) *stem = length - strlen(strrchr(pattern->text, '*') ?: "*") + 1;
+    }
+  return flags;
+}
+
+unsigned name_flags(const char *name) {
+  size_t stem = 0, unused;
+  unsigned flags = match_all(name, strlen(name), &stem);
+  if (stem > 0) {
+    unsigned original = match_all(name, stem, &unused);
+    // Vim and Emacs put a character in front as well.
+    if (*name == '.' || *name == '#') original |= match_all(name + 1, stem - 1, &unused);
+    flags |= original & (NAME_ANY_SECRET | NAME_HARMLESS);
+  }
+  return flags & NAME_HARMLESS ? flags & ~NAME_ANY_SECRET : flags;
+}

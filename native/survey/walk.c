@@ -1,0 +1,142 @@
+#include "base/files.h"
+#include "survey/names.h"
+#include "survey/survey.h"
+
+// What lies deeper is reported as blind, and so is never granted.
+enum { DEPTH_LIMIT = 128, LENGTH_LIMIT = PATH_MAX - 2 * (NAME_MAX + 1) };
+
+typedef enum { FIND_NAMES, FIND_NAMES_IN_TOOLCHAIN, FIND_LINKS, FIND_PRIVATE, FIND_TWINS, MODE_COUNT } Mode;
+
+typedef struct {
+  FileId *ids;
+  size_t count;
+} IdList;
+
+typedef struct {
+  Message reply;
+  Mode mode;
+  IdList avoided, wanted;
+  char path[PATH_MAX];
+} Walk;
+
+static int by_inode(const void *one, const void *other) {
+  uint64_t left = ((const FileId *)one)->inode, right = ((const FileId *)other)->inode;
+  return (left > right) - (left < right);
+}
+
+static void add_id(IdList *list, const char *path) {
+  FileInfo info;
+  if (!inspect(AT_FDCWD, path, &info)) return;
+  list->ids = grow(list->ids, list->count, sizeof *list->ids);
+  list->ids[list->count++] = info.id;
+}
+
+static bool is_avoided(const Walk *walk, int fd) {
+  FileInfo info;
+  if (!walk->avoided.count || !inspect(fd, "", &info)) return false;
+  for (size_t i = 0; i < walk->avoided.count; i++)
+    if (same_file(walk->avoided.ids[i], info.id)) return true;
+  return false;
+}
+
+static void report(Walk *walk, const char *kind, unsigned flags, const FileInfo *info) {
+  put_text(&walk->reply, kind);
+  put_text(&walk->reply, walk->path);
+  put_number(&walk->reply, flags);
+  put_number(&walk->reply, info->mode);
+  put_number(&walk->reply, info->id.device);
+  put_number(&walk->reply, info->id.inode);
+  put_number(&walk->reply, info->links);
+}
+
+static bool needs_a_look(const Walk *walk, const struct dirent64 *entry, unsigned flags) {
+  switch (walk->mode) {
+  case FIND_LINKS: return entry->d_type != DT_DIR;
+  case FIND_PRIVATE: return entry->d_type != DT_LNK;
+  case FIND_TWINS:
+    return walk->wanted.count &&
+           bsearch(&(FileId){.inode = entry->d_ino}, walk->wanted.ids, walk->wanted.count, sizeof(FileId), by_inode);
+  default: return flags & (NAME_ANY_SECRET | NAME_NOTABLE);
+  }
+}
+
+static bool is_find(const Walk *walk, const FileInfo *info) {
+  mode_t open_to_all = S_ISDIR(info->mode) ? S_IROTH | S_IXOTH : S_IROTH;
+  if (walk->mode == FIND_LINKS) return S_ISLNK(info->mode) || (S_ISREG(info->mode) && info->links > 1);
+  return walk->mode != FIND_PRIVATE || (info->mode & open_to_all) != open_to_all;
+}
+
+static bool is_skipped(const Walk *walk, unsigned flags) {
+  if (walk->mode == FIND_PRIVATE || walk->mode == FIND_TWINS) return false;
+  if (walk->mode == FIND_LINKS) return flags & (NAME_SKIPPED | NAME_SHALLOW);
+  return flags & (NAME_SKIPPED | (walk->mode == FIND_NAMES_IN_TOOLCHAIN ? NAME_SKIPPED_IN_TOOLCHAIN : 0));
+}
+
+static void descend(Walk *walk, int fd, size_t length, int depth, uint64_t levels);
+
+// False if the entry could not be examined, which leaves its directory blind.
+static bool visit(Walk *walk, int fd, const struct dirent64 *entry, size_t length, int depth, uint64_t levels) {
+  unsigned flags = name_flags(entry->d_name);
+  bool look = needs_a_look(walk, entry, flags), directory = entry->d_type == DT_DIR;
+  if (!look && !directory && entry->d_type != DT_UNKNOWN) return true;
+  walk->path[length] = '/';
+  length = stpcpy(walk->path + length + 1, entry->d_name) - walk->path;
+  if (look || entry->d_type == DT_UNKNOWN) {
+    FileInfo info;
+    if (!inspect(fd, entry->d_name, &info)) return errno == ENOENT;
+    directory = S_ISDIR(info.mode);
+    if (look && is_find(walk, &info)) {
+      report(walk, "found", flags, &info);
+      if (walk->mode == FIND_PRIVATE) return true;
+    }
+  }
+  if (!directory || levels == 1 || is_skipped(walk, flags)) return true;
+  uint64_t below = flags & NAME_SHALLOW && walk->mode <= FIND_NAMES_IN_TOOLCHAIN ? 1 : levels - 1;
+  descend(walk, open_directory(fd, entry->d_name), length, depth + 1, below);
+  return true;
+}
+
+static void descend(Walk *walk, int opened, size_t length, int depth, uint64_t levels) {
+  CLOSED_ON_RETURN int fd = opened;
+  if (fd < 0 ? errno == ENOENT || errno == ENOTDIR : depth > 0 && is_avoided(walk, fd)) return;
+  bool seen = fd >= 0 && depth < DEPTH_LIMIT && length < LENGTH_LIMIT;
+  Listing listing;
+  begin_listing(&listing, fd);
+  for (struct dirent64 *entry; seen && (entry = next_entry(&listing));)
+    seen = visit(walk, fd, entry, length, depth, levels);
+  walk->path[length] = 0;
+  if (!seen || listing.failed) report(walk, "blind", 0, &(FileInfo){.mode = S_IFDIR});
+}
+
+static void walk_root(Walk *walk, Message *request) {
+  const char *root = take_text(request);
+  uint64_t mode = take_number(request), levels = take_number(request);
+  if (request->broken || mode >= MODE_COUNT || !format(walk->path, sizeof walk->path, "%s", root)) {
+    request->broken = true;
+    return;
+  }
+  walk->mode = mode;
+  if (walk->wanted.count) qsort(walk->wanted.ids, walk->wanted.count, sizeof(FileId), by_inode);
+  descend(walk, open_exact(AT_FDCWD, root, O_RDONLY | O_DIRECTORY), strlen(root), 0, levels ?: UINT64_MAX);
+  put_text(&walk->reply, "end");
+}
+
+void answer_walk(Message *request) {
+  Walk walk = {.reply = begin_message("walked")};
+  while (has_field(request)) {
+    const char *word = take_text(request);
+    if (!strcmp(word, "avoid"))
+      add_id(&walk.avoided, take_text(request));
+    else if (!strcmp(word, "twin"))
+      add_id(&walk.wanted, take_text(request));
+    else if (!strcmp(word, "root"))
+      walk_root(&walk, request);
+    else
+      request->broken = true;
+  }
+  free(walk.avoided.ids);
+  free(walk.wanted.ids);
+  if (!request->broken) return send_message(&walk.reply);
+  free(walk.reply.data);
+  send_failure("read the request", "walk", EINVAL);
+}
