@@ -1,0 +1,11 @@
+import type { Architecture } from "./syscalls.js";
+
+/** What the filter depends on. */
+export interface FilterFacts {
+  architecture: Architecture;
+  landlockAbi: number;
+  broker: boolean;
+  pidfdGetfd: boolean;
+  openNetwork: boolean;
+  ownUnixSockets: boolean;
+}

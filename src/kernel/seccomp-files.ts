@@ -1,0 +1,54 @@
+import type { Action, Row } from "./bpf.js";
+import type { FilterFacts } from "./filter-facts.js";
+
+const [O_ACCMODE, O_CREAT, O_TRUNC, O_PATH, O_TMPFILE_BIT] = [3, 0x40, 0x200, 0x200000, 0x400000];
+const O_DIRECTORY = { x64: 0x10000, arm64: 0x4000 };
+const SET_ID = 0o6000;
+const [TIOCSPTLCK, TIOCGPTPEER] = [0x40045431, 0x5441];
+const [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] = [0x40086602, 0x401c5820];
+const [FICLONE, FICLONERANGE, IOCTL_TYPE, BTRFS_TYPE] = [0x40049409, 0x4020940d, 0xff00, 0x9400];
+/** Set flags (32-bit), version (twice), verity and encryption policy; migrate extents; add and remove encryption keys. */
+const INODE_IOCTLS = [0x40046602, 0x40087602, 0x40086604, 0x40806685, 0x800c6613, 0x6609, 0xc0506617, 0xc0406618];
+
+/** The filter's rows for calls that name or change a file. */
+// prettier-ignore
+export function fileRows(facts: FilterFacts): Row[] {
+  // Landlock itself refuses what is not allowed, and the broker only adds.
+  const helped: Action = facts.broker ? "broker" : "allow";
+  // Landlock does not see the call at all.
+  const performed: Action = facts.broker ? "broker" : "EPERM";
+  return [
+    ...openRows("open", 1, facts, helped),
+    ...openRows("openat", 2, facts, helped),
+    { calls: ["openat2"], action: "ENOSYS", reason: "its flags and mode are in memory; callers fall back to openat" },
+    { calls: ["creat", "mknod"], when: [{ argument: 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
+    { calls: ["mknodat"], when: [{ argument: 2, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
+    { calls: ["creat", "mkdir", "mkdirat", "mknod", "mknodat", "symlink", "symlinkat"], action: helped, reason: "new names in carved directories" },
+    { calls: ["unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "link", "linkat"], action: helped, reason: "moves in carved directories" },
+    { calls: ["execve", "execveat"], action: helped, reason: "a new program needs a spare inode" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: [TIOCSPTLCK, TIOCGPTPEER] }], action: helped, reason: "the run's own terminals" },
+    { calls: ["truncate"], action: helped, reason: "Landlock sees it from ABI 3, and the floor alone needs 6" },
+    { calls: ["chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "lchown", "fchown", "fchownat"], action: performed, reason: "modes and owners" },
+    { calls: ["utime", "utimes", "futimesat", "utimensat"], action: performed, reason: "times" },
+    { calls: ["setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr"], action: performed, reason: "attributes" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] }], action: performed, reason: "file flags" },
+    { calls: ["setxattrat", "removexattrat", "file_setattr"], action: "ENOSYS", reason: "new enough that callers fall back" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: INODE_IOCTLS }], action: "EPERM", reason: "they change a file through a read-only descriptor" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: [FICLONE, FICLONERANGE] }], action: "allow", reason: "a reflink needs a writable descriptor" },
+    { calls: ["ioctl"], when: [{ argument: 1, mask: IOCTL_TYPE, is: [BTRFS_TYPE] }], action: "ENOTTY", reason: "a snapshot would copy secrets past their rules" },
+  ];
+}
+
+// prettier-ignore
+function openRows(call: "open" | "openat", flags: number, facts: FilterFacts, helped: Action): Row[] {
+  const calls = [call];
+  const directory = O_DIRECTORY[facts.architecture];
+  return [
+    { calls, when: [{ argument: flags, anyOf: O_PATH }], action: "allow", reason: "opens nothing" },
+    { calls, when: [{ argument: flags, mask: O_ACCMODE, is: [3] }], action: "EACCES", reason: "neither reads nor writes, so Landlock lets it have any file for ioctl" },
+    { calls, when: [{ argument: flags, anyOf: O_CREAT | O_TMPFILE_BIT }, { argument: flags + 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
+    { calls, when: [{ argument: flags, mask: O_ACCMODE | O_CREAT | O_TRUNC | directory, is: [directory] }], action: "allow",
+      reason: "listing needs no broker, and dash does not retry a glob's open after a signal" },
+    { calls, action: helped, reason: "files that lie beneath no rule" },
+  ];
+}

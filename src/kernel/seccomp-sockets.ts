@@ -1,0 +1,34 @@
+import type { Action, Row, Test } from "./bpf.js";
+import type { FilterFacts } from "./filter-facts.js";
+
+const [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK] = [1, 2, 10, 16];
+const [SOCK_STREAM, SOCK_DGRAM, SOCK_SEQPACKET, TYPE_MASK] = [1, 2, 5, 0xf];
+const [IPPROTO_TCP, IPPROTO_UDP, NETLINK_ROUTE] = [6, 17, 0];
+const MSG_FASTOPEN = 0x20000000;
+
+const family = (...is: number[]): Test => ({ argument: 0, is });
+const type = (...is: number[]): Test => ({ argument: 1, mask: TYPE_MASK, is });
+const protocol = (...is: number[]): Test => ({ argument: 2, is });
+
+/** The filter's rows for sockets. */
+// prettier-ignore
+export function socketRows({ broker, pidfdGetfd, openNetwork, ownUnixSockets }: FilterFacts): Row[] {
+  // Without pidfd_getfd, the broker can act only on sockets that it made.
+  const made: Action = broker ? (pidfdGetfd ? "allow" : "broker") : openNetwork ? "allow" : "EAFNOSUPPORT";
+  const inet = family(AF_INET, AF_INET6);
+  const connected = [family(AF_UNIX), type(SOCK_STREAM, SOCK_SEQPACKET)];
+  return [
+    { calls: ["socketpair"], when: connected, action: "allow", reason: "its ends reach only each other" },
+    { calls: ["socketpair"], action: "EAFNOSUPPORT", reason: "a datagram pair can be aimed at any path" },
+    { calls: ["socket"], when: connected, action: broker && ownUnixSockets ? made : "EAFNOSUPPORT", reason: "the user's bus is a way out" },
+    { calls: ["socket"], when: [inet, type(SOCK_STREAM), protocol(0, IPPROTO_TCP)], action: made, reason: "plain TCP" },
+    { calls: ["socket"], when: [inet, type(SOCK_DGRAM), protocol(0, IPPROTO_UDP)], action: broker && !openNetwork ? "broker" : made,
+      reason: "UDP needs no connect, so it is for an open network alone; the broker reports the refusal" },
+    { calls: ["socket"], when: [inet], action: "EPROTONOSUPPORT", reason: "raw, ICMP, MPTCP and SCTP pass Landlock's rules" },
+    { calls: ["socket"], when: [family(AF_NETLINK), protocol(NETLINK_ROUTE)], action: made, reason: "lists interfaces; changes nothing without capabilities" },
+    { calls: ["socket"], action: "EAFNOSUPPORT", reason: "every other family" },
+    { calls: ["bind", "listen", "connect"], action: broker ? "broker" : made === "allow" ? "allow" : "EACCES", reason: "Landlock matches ports, not addresses" },
+    { calls: ["sendto", "sendmmsg"], when: [{ argument: 3, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
+    { calls: ["sendmsg"], when: [{ argument: 2, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
+  ];
+}

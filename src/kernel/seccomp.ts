@@ -1,0 +1,81 @@
+import { compileFilter, type Action, type Row } from "./bpf.js";
+import type { FilterFacts } from "./filter-facts.js";
+import { fileRows } from "./seccomp-files.js";
+import { socketRows } from "./seccomp-sockets.js";
+
+const NEW_NAMESPACE = 0x7e020000;
+const CLONE_NEWTIME = 0x80;
+const [F_SETFL, F_SETOWN, F_SETSIG, F_SETOWN_EX, F_SETLEASE] = [4, 8, 10, 15, 1024];
+const [FIOSETOWN, SIOCSPGRP, FIOASYNC] = [0x8901, 0x8902, 0x5452];
+const [TIOCSTI, TIOCLINUX, TIOCCONS, TIOCSETD] = [0x5412, 0x541c, 0x541d, 0x5423];
+const [O_ASYNC, AT_EMPTY_PATH, NEW_LISTENER, PR_SET_DUMPABLE] = [0x2000, 0x1000, 8, 4];
+const [PRIO_PROCESS, IOPRIO_WHO_PROCESS] = [0, 1];
+const SIGNAL_SCOPE_ABI = 6;
+
+export function buildFilter(facts: FilterFacts): Buffer {
+  return compileFilter(filterTable(facts), facts.architecture);
+}
+
+export function filterTable(facts: FilterFacts): Row[] {
+  return [...refusedRows(), ...processRows(facts), ...fileRows(facts), ...socketRows(facts)];
+}
+
+// prettier-ignore
+function refusedRows(): Row[] {
+  return [
+    { calls: ["memfd_create", "memfd_secret"], action: "EPERM", reason: "code that is in no file is beneath no rule" },
+    { calls: ["execveat"], when: [{ argument: 4, anyOf: AT_EMPTY_PATH }], action: "EPERM", reason: "runs a descriptor, not a path" },
+    { calls: ["process_madvise", "process_mrelease", "migrate_pages", "move_pages"], action: "EPERM", reason: "another process's memory" },
+    { calls: ["ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd", "kcmp"], action: "EPERM", reason: "another process's insides" },
+    { calls: ["io_uring_setup", "io_uring_enter", "io_uring_register"], action: "ENOSYS", reason: "its operations pass no filter" },
+    { calls: ["bpf", "perf_event_open", "userfaultfd", "fanotify_init"], action: "EPERM", reason: "watching or stalling the kernel" },
+    { calls: ["add_key", "request_key", "keyctl"], action: "EPERM", reason: "the user's keyrings hold credentials" },
+    { calls: ["mount", "umount2", "pivot_root", "chroot", "mount_setattr", "move_mount"], action: "EPERM", reason: "mounts" },
+    { calls: ["open_tree", "open_tree_attr", "fsopen", "fsconfig", "fsmount", "fspick"], action: "EPERM", reason: "mounts" },
+    { calls: ["clone3"], action: "ENOSYS", reason: "its flags are in memory; libc falls back to clone" },
+    { calls: ["clone"], when: [{ argument: 0, anyOf: NEW_NAMESPACE }], action: "EPERM", reason: "namespaces" },
+    { calls: ["unshare"], when: [{ argument: 0, anyOf: NEW_NAMESPACE | CLONE_NEWTIME }], action: "EPERM", reason: "namespaces" },
+    { calls: ["setns"], action: "EPERM", reason: "namespaces" },
+    { calls: ["init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load"], action: "EPERM", reason: "kernel code" },
+    { calls: ["name_to_handle_at", "open_by_handle_at"], action: "EPERM", reason: "a handle needs no path" },
+    { calls: ["quotactl", "quotactl_fd", "swapon", "swapoff", "reboot", "acct", "syslog", "vhangup"], action: "EPERM", reason: "administration" },
+    { calls: ["settimeofday", "clock_settime", "sethostname", "setdomainname", "lsm_set_self_attr"], action: "EPERM", reason: "administration" },
+    { calls: ["iopl", "ioperm", "modify_ldt", "uselib"], action: "EPERM", reason: "old ways into the hardware and the loader" },
+    { calls: ["mq_open", "mq_unlink"], action: "ENOSYS", reason: "POSIX queues are shared with the whole machine" },
+    { calls: ["seccomp"], when: [{ argument: 1, anyOf: NEW_LISTENER }], action: "EBUSY", reason: "once the broker is gone, it would outrank it" },
+    { calls: ["fcntl"], when: [{ argument: 1, is: [F_SETOWN, F_SETOWN_EX, F_SETSIG] }], action: "EPERM", reason: "signals by way of a descriptor" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: [FIOSETOWN, SIOCSPGRP, FIOASYNC] }], action: "EPERM", reason: "signals by way of a descriptor" },
+    { calls: ["fcntl"], when: [{ argument: 1, is: [F_SETFL] }, { argument: 2, anyOf: O_ASYNC }], action: "EPERM", reason: "a terminal would signal its whole foreground job" },
+    { calls: ["fcntl"], when: [{ argument: 1, is: [F_SETLEASE] }], action: "EPERM", reason: "a lease stalls other programs' opens" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: [TIOCSTI, TIOCLINUX, TIOCCONS, TIOCSETD] }], action: "EPERM", reason: "typing into, or taking over, the user's terminal" },
+  ];
+}
+
+// prettier-ignore
+function processRows({ broker, landlockAbi }: FilterFacts): Row[] {
+  const checked: Action = broker ? "broker" : "EPERM";
+  const scheduling: Row["calls"] = ["sched_setaffinity", "sched_setattr", "sched_setparam", "sched_setscheduler"];
+  const rows: Row[] = [
+    { calls: ["prlimit64", ...scheduling], when: [{ argument: 0, is: [0] }], action: "allow", reason: "the caller itself" },
+    { calls: ["prlimit64"], action: "EPERM", reason: "Landlock does not see limits set on others" },
+    { calls: scheduling, action: checked, reason: "threads name each other by id" },
+    ...([["setpriority", PRIO_PROCESS], ["ioprio_set", IOPRIO_WHO_PROCESS]] as const).flatMap(([call, one]): Row[] => [
+      { calls: [call], when: [{ argument: 0, is: [one] }, { argument: 1, is: [0] }], action: "allow", reason: "the caller itself" },
+      { calls: [call], when: [{ argument: 0, is: [one] }], action: checked, reason: "one process, which may be inside" },
+      { calls: [call], action: "EPERM", reason: "a whole group, or all of the user's processes" },
+    ]),
+    { calls: ["shmget", "shmat", "shmctl", "semget", "semop", "semtimedop", "semctl"], action: checked, reason: "only the run's own objects" },
+    { calls: ["msgget", "msgsnd", "msgrcv", "msgctl"], action: checked, reason: "only the run's own objects" },
+  ];
+  if (broker) {
+    rows.push({ calls: ["prctl"], when: [{ argument: 0, is: [PR_SET_DUMPABLE] }, { argument: 1, is: [0] }], action: "succeed",
+      reason: "the broker could not serve a process that it cannot read; core dumps and ptrace are off anyway" });
+  }
+  if (landlockAbi < SIGNAL_SCOPE_ABI) {
+    rows.push(
+      { calls: ["kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"], action: checked, reason: "Landlock has no signal scope yet" },
+      { calls: ["pidfd_send_signal"], action: "ENOSYS", reason: "the descriptor could be swapped after a check; callers fall back to kill" },
+    );
+  }
+  return rows;
+}
