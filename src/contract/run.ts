@@ -61,7 +61,7 @@ export interface InjectedApi {
 }
 
 export interface RunDirectories {
-  /** Holds the others, and is itself closed to the command. A `project` workspace and HOME lie elsewhere. */
+  /** Holds the others, and is itself closed to the command. In `project` only `sealed` lies there. */
   root: string;
   workspace: string;
   home: string;

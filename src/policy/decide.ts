@@ -1,0 +1,35 @@
+import picomatch from "picomatch/posix.js";
+import { isWithin } from "../contract/names.js";
+import type { Plan, Verdict } from "../contract/plan.js";
+import type { Settings } from "../contract/settings.js";
+import { loadPolicyData } from "./data.js";
+import { Disk } from "./disk.js";
+import { expandHome, from, isBelow, nameOf, parentOf } from "./paths.js";
+import { previewPlan } from "./preview.js";
+import { verdictFor } from "./verdict.js";
+
+/** What a run could do now with each path, and the rule that decides. Links are followed, as the kernel follows them. */
+export async function explainPaths(settings: Settings, paths: string[]): Promise<Verdict[]> {
+  const plan = await previewPlan(settings);
+  const disk = new Disk();
+  const { names } = loadPolicyData();
+  const matcher = (meaning: "reserved" | "harmless"): ((name: string) => boolean) =>
+    picomatch(
+      names.flatMap(({ means, patterns }) => (means.includes(meaning) ? patterns : [])),
+      { dot: true, nocase: true },
+    );
+  const [isReserved, isHarmless] = [matcher("reserved"), matcher("harmless")];
+  return paths.map((written) => {
+    const { real, stats } = disk.trace(from(settings.cwd, expandHome(written, settings.homeRoot)));
+    const verdict = verdictFor(plan, real, stats !== undefined);
+    const reserved =
+      !stats && verdict.write && isReserved(nameOf(real)) && !isHarmless(nameOf(real)) && isBesideSecret(plan, real);
+    return reserved ? { path: real, read: false, write: false, rule: "secret-name" } : verdict;
+  });
+}
+
+function isBesideSecret({ holes, rules, grants }: Plan, path: string): boolean {
+  const inTree = grants.some((grant) => grant.access === "write" && isWithin(path, grant.path));
+  const granted = rules.some((rule) => rule.access !== "list" && isWithin(path, rule.path));
+  return inTree && !granted && holes.some((hole) => isBelow(hole.path, parentOf(path)));
+}

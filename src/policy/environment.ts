@@ -1,0 +1,36 @@
+import type { RunDirectories } from "../contract/run.js";
+import type { Settings } from "../contract/settings.js";
+import type { Planned } from "./planner.js";
+import type { Survey } from "./survey-state.js";
+import { verdictFor } from "./verdict.js";
+
+type Variables = Record<string, string>;
+
+const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+
+/** The absolute entries of the PATH that the run is to have: a relative one would depend on what a run left behind. */
+export function searchPathFor({ env, hostEnv }: Settings, own: Variables = {}): string[] {
+  const path = own.PATH ?? env.set.PATH ?? hostEnv.PATH ?? DEFAULT_PATH;
+  return [...new Set(path.split(":").filter((entry) => entry.startsWith("/")))];
+}
+
+/** The command's environment, from an allowlist and the config. Nothing is inherited. */
+export function baseEnvironment(survey: Survey, planned: Planned, directories: RunDirectories): Variables {
+  const { settings, data, disk } = survey;
+  const isReadable = (path: string): boolean =>
+    path.startsWith("/") && verdictFor(planned.plan, disk.trace(path).real, true).read;
+  const passed = (names: string[]): [string, string][] =>
+    names.flatMap((name) => (Object.hasOwn(settings.hostEnv, name) ? [[name, settings.hostEnv[name] as string]] : []));
+  return {
+    ...Object.fromEntries(passed(data.access.variables.flatMap(({ names }) => names))),
+    ...Object.fromEntries(
+      passed(data.access.pathVariables.flatMap(({ names }) => names)).filter(([, path]) => isReadable(path)),
+    ),
+    ...planned.toolchainVariables,
+    PATH: searchPathFor(settings).join(":"),
+    HOME: directories.home,
+    TMPDIR: directories.tmp,
+    ...Object.fromEntries(passed(settings.env.pass)),
+    ...settings.env.set,
+  };
+}

@@ -1,0 +1,56 @@
+import { isWithin } from "../../contract/names.js";
+import { expandHome, isBelow } from "../paths.js";
+import type { Survey } from "../survey-state.js";
+import type { GitSetting } from "./config.js";
+import { gitDirectoriesOf } from "./pointers.js";
+
+/** What git inside the cage needs of the user's own settings. */
+export interface GitDefaults {
+  settings: Record<string, string>;
+  /** Ignore patterns: the user's own, and the workspace's secrets, which `git add -A` would fail on. */
+  excludes: string;
+}
+
+const CARRIED = ["user.name", "user.email", "init.defaultbranch", "core.autocrlf", "pull.rebase", "pull.ff"];
+
+export function gitDefaults(survey: Survey, workspace: string, global: GitSetting[], secrets: string[]): GitDefaults {
+  const { homeRoot, hostEnv } = survey.settings;
+  const applying = global.filter(({ conditions }) =>
+    conditions.every((condition) => holds(survey, workspace, condition)),
+  );
+  const values = new Map(applying.map(({ key, value }) => [key, value]));
+  const usual = `${hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`}/git/ignore`;
+  const file = expandHome(values.get("core.excludesfile") ?? usual, homeRoot);
+  const ignore = file.startsWith("/") ? survey.trustedTrace(file)?.real : undefined;
+  const own = ignore && survey.holes.around(ignore)?.kind !== "secret" ? survey.disk.text(ignore) : undefined;
+  const closed = secrets
+    .filter((path) => isBelow(path, workspace))
+    .map((path) => asPattern(path.slice(workspace.length)));
+  return {
+    settings: Object.fromEntries([...values].filter(([key]) => CARRIED.includes(key))),
+    excludes: [...(own ? [own] : []), ...closed].join("\n"),
+  };
+}
+
+/** A config for `GIT_CONFIG_SYSTEM`: the lowest rank, so that a repository's own settings still win. */
+export function gitConfigText(settings: Record<string, string>): string {
+  const quoted = (value: string): string => `"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  return Object.entries(settings)
+    .map(([key, value]) => `[${key.replace(".", "]\n\t")} = ${quoted(value)}\n`)
+    .join("");
+}
+
+function asPattern(path: string): string {
+  return path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?");
+}
+
+// The usual form, `gitdir:~/work/`, picks an identity by directory.
+function holds({ disk, settings }: Survey, workspace: string, condition: string): boolean {
+  const directory = /^gitdir(?:\/i)?:(.+?)(?:\/|\/\*\*)?$/.exec(condition)?.[1];
+  if (!directory) return false;
+  const { own } = gitDirectoriesOf(disk, workspace);
+  const path = expandHome(directory, settings.homeRoot);
+  return path.startsWith("/")
+    ? isWithin(own, disk.trace(path).real)
+    : `${own}/`.includes(`/${path.replace(/^\*\*\//, "")}/`);
+}

@@ -1,0 +1,60 @@
+import { encodeName } from "../../contract/names.js";
+import { readBounded } from "../../kernel/files.js";
+import { isBelow } from "../paths.js";
+import type { Survey } from "../survey-state.js";
+import type { Repository } from "./repositories.js";
+
+const INDEX_LIMIT = 64 << 20;
+const HEADER = 12;
+/** An entry's times, numbers and SHA-1, which its flags follow. */
+const ENTRY_FIELDS = 60;
+const EXTENDED = 0x4000;
+const NAMES_SHOWN = 3;
+const SEARCH_LIMIT = 16;
+
+/** Warns of secrets in git's index: their content is in its objects, which are readable. */
+export function warnOfTrackedSecrets(survey: Survey, { checkout, own }: Repository, secrets: string[]): void {
+  if (!checkout) return;
+  const names = secrets.filter((path) => isBelow(path, checkout)).map((path) => path.slice(checkout.length + 1));
+  const index = names.length > 0 ? readBounded(`${own}/index`, INDEX_LIMIT) : undefined;
+  if (!index || index.length < HEADER) return;
+  const text = index.readUInt32BE(4) === 4 ? expandedNames(index) : index;
+  const tracked = names.slice(0, SEARCH_LIMIT).filter((name) => hasEntry(text, encodeName(name)));
+  if (tracked.length === 0) return;
+  const shown = tracked.slice(0, NAMES_SHOWN).join(", ") + (tracked.length > NAMES_SHOWN ? " and more" : "");
+  const remedy = "Remove it from the repository and its history, or list it under notSecret if it is none.";
+  survey.warn(
+    "SECRET_TRACKED",
+    `git tracks ${shown} in ${checkout}: closed as a file, but \`git show\` can read it. ${remedy}`,
+  );
+}
+
+// A name follows the low byte of its length or of its extended flags, where a longer name would have a slash or a letter.
+function hasEntry(index: Buffer, name: Buffer): boolean {
+  for (let at = index.indexOf(name); at >= 0; at = index.indexOf(name, at + 1)) {
+    const after = index[at + name.length];
+    if (after !== 0 && after !== 0x2f) continue;
+    const length = index.indexOf(0, at) - at;
+    if (index[at - 1] === 0 || (index[at - 1] === (length & 0xff) && index[at - 2] === length >> 8)) return true;
+  }
+  return false;
+}
+
+// Version 4 stores each name as the number of bytes to drop from the one before, and a new ending.
+function expandedNames(index: Buffer): Buffer {
+  const names: string[] = [""];
+  for (
+    let at = HEADER, left = index.readUInt32BE(8), total = 0;
+    left > 0 && at + ENTRY_FIELDS + 6 < index.length;
+    left--
+  ) {
+    at += ENTRY_FIELDS + (index.readUInt16BE(at + ENTRY_FIELDS) & EXTENDED ? 4 : 2);
+    let drop = index.readUInt8(at) & 0x7f;
+    if (index.readUInt8(at++) & 0x80) drop = ((drop + 1) << 7) | index.readUInt8(at++);
+    const [last, end] = [names.at(-1) as string, index.indexOf(0, at)];
+    if (end < 0 || (total += last.length) > INDEX_LIMIT) break;
+    names.push(last.slice(0, last.length - drop) + index.toString("latin1", at, end));
+    at = end + 1;
+  }
+  return Buffer.from(`${names.join("\0")}\0`, "latin1");
+}

@@ -1,0 +1,46 @@
+import type { Plan } from "../contract/plan.js";
+import type { Session } from "../kernel/session.js";
+import { walk } from "../kernel/walk.js";
+import { readGlobalGitConfig } from "./git/repositories.js";
+import { Holes } from "./holes.js";
+import { isWithinAny, outermost } from "./paths.js";
+import { startupPathsIn } from "./startup/trees.js";
+import { Survey } from "./survey-state.js";
+
+const PLANTED_LIMIT = 100;
+/** File times come from a clock that lags by up to a timer tick. */
+const CLOCK_LAG_MS = 20;
+
+/** The files that a tool outside would run later, and that the run was free to make. Call after its last process has ended. */
+export async function findPlanted(
+  before: Survey,
+  session: Session,
+  plan: Plan,
+  startedMs: number,
+): Promise<{ planted: string[]; whole: boolean }> {
+  const survey = new Survey(before.settings, before.data);
+  const { disk, settings } = survey;
+  const trees = [...new Set([plan.workspace, ...before.trees])];
+  const holes = new Holes(plan.holes.filter(({ path }) => isWithinAny(path, trees)));
+  const avoid = plan.holes
+    .filter(({ path, kind }) => kind === "secret" && before.disk.stat(path)?.isDirectory())
+    .map(({ path }) => path);
+  const finds = await walk(
+    session,
+    outermost(trees).map((path) => ({ path, mode: "names" })),
+    { avoid },
+  );
+  const isNew = (path: string): boolean => {
+    const stats = isWithinAny(path, trees) && !holes.around(path) ? disk.stat(path) : undefined;
+    return !!stats && (settings.protectStartup || stats.ctimeMs >= startedMs - CLOCK_LAG_MS);
+  };
+  const candidates = startupPathsIn(survey, trees, finds, readGlobalGitConfig(survey).settings).flatMap(({ path }) => {
+    const { real, stats, links } = disk.trace(path);
+    const files =
+      stats?.isDirectory() && !holes.around(real) ? disk.list(real).map((name) => `${real}/${name}`) : [real];
+    return [...links.map((link) => link.path), ...files.filter((file) => !file.endsWith(".sample"))];
+  });
+  const planted = [...new Set(candidates)].filter(isNew).sort();
+  const hidden = finds.some(({ type, path }) => type === "blind" && !holes.around(path));
+  return { planted: planted.slice(0, PLANTED_LIMIT), whole: planted.length <= PLANTED_LIMIT && !hidden };
+}

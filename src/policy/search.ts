@@ -1,0 +1,89 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { isWithin } from "../contract/names.js";
+import type { Grant } from "../contract/plan.js";
+import type { Session } from "../kernel/session.js";
+import { walk, type Find, type WalkRoot } from "../kernel/walk.js";
+import { holdsToken, type GitSetting } from "./git/config.js";
+import { checkForToken } from "./git/repositories.js";
+import { warnOfTrackedSecrets } from "./git/tracked.js";
+import { closeOtherNames } from "./links.js";
+import { isWithinAny } from "./paths.js";
+import { judgeName, loadLifter } from "./secret-names.js";
+import { repositoriesAmong, startupPathsIn } from "./startup/trees.js";
+import type { Survey } from "./survey-state.js";
+
+const SURVEYED_RULES = ["workspace", "writable", "home", "read-setting", "toolchain"];
+/** The longest that one survey keeps the event loop to itself. */
+const SLICE_MS = 4;
+
+/** The second half of a survey: walks the user's granted trees, and makes holes of what it finds there. */
+export async function searchGrants(
+  survey: Survey,
+  session: Session,
+  grants: Grant[],
+  global: GitSetting[],
+): Promise<void> {
+  const { settings, disk, holes, trees } = survey;
+  const open = grants.filter(({ path }) => holes.around(path)?.kind !== "secret");
+  const granted = open.filter(({ rule }) => SURVEYED_RULES.includes(rule));
+  const roots = granted.filter(({ path }) => disk.stat(path)?.isDirectory()).map(rootFor);
+  const closed = survey.unsearched.filter(({ kind, path }) => kind === "secret" && disk.stat(path)?.isDirectory());
+  const avoid = [...roots, ...closed].map(({ path }) => path).concat(survey.runAreas);
+  const [finds, lifts] = await Promise.all([
+    walk(session, [...roots, ...privateRoots(open)], { avoid }),
+    loadLifter(settings),
+  ]);
+
+  await paced(finds, (find) => {
+    if (find.type === "blind") closeBlind(survey, find);
+    else if (find.root.mode === "private") holes.add({ path: find.path, kind: "secret", rule: "system-secret" });
+    else judgeName(survey, find, lifts);
+  });
+  if (settings.protectStartup) {
+    await paced(startupPathsIn(survey, trees, finds, global), ({ path, rule }) =>
+      survey.addFound(path, "protected", rule),
+    );
+  }
+  const secrets = holes
+    .list()
+    .filter(({ kind, path }) => kind === "secret" && disk.stat(path)?.isSymbolicLink() === false)
+    .map(({ path }) => path);
+  const readable = finds.filter(({ path, root }) => root.mode === "names" && holes.around(path)?.kind !== "secret");
+  await paced(repositoriesAmong(survey, readable), (repository) => {
+    checkForToken(survey, repository);
+    warnOfTrackedSecrets(survey, repository, secrets);
+  });
+  for (const { file } of global.filter(holdsToken)) survey.close(file, "git-token");
+  await closeOtherNames(
+    survey,
+    session,
+    granted.map(({ path }) => path),
+  );
+}
+
+function rootFor({ path, rule }: Grant): WalkRoot {
+  return { path, mode: rule === "toolchain" ? "toolchain-names" : "names" };
+}
+
+// Without capabilities root still owns /etc, and could read what others cannot.
+function privateRoots(grants: Grant[]): WalkRoot[] {
+  if (process.geteuid?.() !== 0) return [];
+  return grants.filter(({ path }) => isWithin(path, "/etc")).map(({ path }) => ({ path, mode: "private" }));
+}
+
+function closeBlind(survey: Survey, { path }: Find): void {
+  survey.holes.add({ path, kind: "secret", rule: "unsurveyed" });
+  if (!isWithinAny(path, survey.trees)) return;
+  const remedy = "Make it readable, or less deep, if the run needs it.";
+  survey.warn("UNSURVEYED", `${path} could not be searched for secrets, so it is closed. ${remedy}`);
+}
+
+async function paced<Item>(items: Item[], work: (item: Item) => void): Promise<void> {
+  let until = Date.now() + SLICE_MS;
+  for (const item of items) {
+    work(item);
+    if (Date.now() < until) continue;
+    await nextTurn();
+    until = Date.now() + SLICE_MS;
+  }
+}

@@ -1,0 +1,59 @@
+import { isWithin } from "../contract/names.js";
+import { readBounded } from "../kernel/files.js";
+import { NAME, type Find } from "../kernel/walk.js";
+import type { PolicyData } from "./data.js";
+import { isBelow, nameOf, parentOf } from "./paths.js";
+import { startupNames } from "./startup/trees.js";
+import type { Survey } from "./survey-state.js";
+
+/** Whether `notSecret` lifts a path in one of these trees. */
+export type Lifter = (path: string, trees: string[]) => boolean;
+
+const CONTENT_LIMIT = 1 << 20;
+const PRIVATE_KEY = /PRIVATE KEY-----/;
+/** A literal value: `${NPM_TOKEN}` holds nothing. */
+const REGISTRY_TOKEN =
+  /(?:_auth|_authToken|_password|npmAuthToken|npmAuthIdent)["']?[ \t]*[=:][ \t]*["']?[^\s"'$]|:\/\/[^/\s:@]{1,256}:[^/\s@$]{1,4096}@/i;
+
+/** The (pattern, flags) pairs for the helper's walk and broker. */
+export function namePatterns(data: PolicyData): (string | number)[] {
+  return [
+    ...data.names.flatMap(({ means, patterns }) => {
+      const flags = means.reduce((all, meaning) => all | NAME[meaning], 0);
+      return patterns.flatMap((pattern) => [pattern, flags]);
+    }),
+    ...startupNames(data).flatMap((name) => [name, NAME.notable]),
+  ];
+}
+
+export async function loadLifter({ notSecret }: Survey["settings"]): Promise<Lifter> {
+  if (notSecret.length === 0) return () => false;
+  const { default: picomatch } = await import("picomatch/posix.js");
+  const matches = picomatch(notSecret, { dot: true, nonegate: true });
+  return (path, trees) =>
+    matches(path) || trees.some((tree) => isBelow(path, tree) && matches(path.slice(tree.length + 1)));
+}
+
+/** Makes a hole of a find whose name is a secret's, unless it turns out to be none. */
+export function judgeName(survey: Survey, find: Find, lifts: Lifter): void {
+  if (!(find.flags & (NAME.secret | NAME.secretDirectory | NAME.suspect))) return;
+  const roots = [find.root.path, ...survey.trees.filter((tree) => isWithin(find.path, tree))];
+  if (isSecret(survey, find) && !lifts(find.path, roots)) survey.addFound(find.path, "secret", "secret-name");
+  else survey.lifted.push(find.path);
+}
+
+function isSecret({ disk }: Survey, { path, flags, root }: Find): boolean {
+  const { real, stats } = disk.trace(path);
+  if (stats?.isDirectory()) {
+    const directory = parentOf(path);
+    const atTop = directory === root.path || disk.stat(`${directory}/.git`) !== undefined;
+    const name = nameOf(path).toLowerCase();
+    if (name === ".env" && disk.stat(`${real}/pyvenv.cfg`)) return false;
+    return (flags & NAME.secretDirectory) !== 0 && (name !== "secrets" || atTop);
+  }
+  if (flags & NAME.secret) return true;
+  if (!(flags & NAME.suspect) || !stats) return false;
+  // What cannot be read whole may hold anything.
+  const text = readBounded(real, CONTENT_LIMIT)?.toString("latin1");
+  return text === undefined || PRIVATE_KEY.test(text) || REGISTRY_TOKEN.test(text);
+}

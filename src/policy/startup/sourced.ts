@@ -1,0 +1,97 @@
+import { pathsOf } from "../data.js";
+import { childOf, from, nameOf, parentOf } from "../paths.js";
+import type { Survey } from "../survey-state.js";
+import { commandsIn } from "./words.js";
+
+/** Lines that may source a file, or set a variable that names one. */
+const RELEVANT = /^(?![ \t]*#).*?(?:(?:^|[\s;&|({\\])(?:source|\.|for|set)[ \t]|\w=["']?[~$/]).*/gm;
+const KEYWORDS = new Set([
+  "if",
+  "then",
+  "else",
+  "elif",
+  "do",
+  "{",
+  "!",
+  "and",
+  "or",
+  "builtin",
+  "command",
+  "export",
+  "local",
+  "readonly",
+  "declare",
+  "typeset",
+]);
+const FILE_LIMIT = 256;
+
+/** Protects the shells' start-up files and all that they source. They are read, never run. */
+export function protectSourcedFiles(survey: Survey): void {
+  const { homeRoot, hostEnv } = survey.settings;
+  const variables = new Map(Object.entries(hostEnv)).set("HOME", homeRoot);
+  const seen = new Set<string>();
+
+  const follow = (pattern: string): void => {
+    for (const path of matches(survey, from(homeRoot, pattern))) {
+      const { real } = survey.disk.trace(path);
+      survey.addFound(path, "protected", "startup-file");
+      if (seen.has(real) || seen.add(real).size > FILE_LIMIT) continue;
+      for (const [line] of (survey.disk.text(real) ?? "").replaceAll("\\\n", "").matchAll(RELEVANT)) read(line);
+    }
+  };
+  const read = (line: string): void => {
+    // Twice, since `X=dir; . "$X/file"` sets a variable and uses it on one line.
+    for (const words of commandsIn(line, variables)) assign(words, variables);
+    for (const words of commandsIn(line, variables)) {
+      const [command, ...args] = withoutKeywords(words);
+      if ((command === "." || command === "source") && args[0]) args[0].split("\n").forEach(follow);
+    }
+  };
+
+  for (const path of pathsOf(survey.data.startup.shellFiles)) {
+    follow(path);
+    const moved = path.startsWith(".z") ? variables.get("ZDOTDIR") : undefined;
+    if (moved) follow(childOf(moved, path));
+  }
+  if (seen.size > FILE_LIMIT) {
+    const remedy = "List any that lie in a writable tree under `protect`.";
+    survey.warn(
+      "STARTUP_UNREAD",
+      `The shell's start-up files source over ${FILE_LIMIT} others, and the rest were not followed. ${remedy}`,
+    );
+  }
+}
+
+function withoutKeywords(words: (string | undefined)[]): (string | undefined)[] {
+  return words.slice(
+    Math.max(
+      0,
+      words.findIndex((word) => !KEYWORDS.has(word ?? "")),
+    ),
+  );
+}
+
+// A loop's variable takes all its values at once, one a line.
+function assign(words: (string | undefined)[], variables: Map<string, string>): void {
+  const [command, name, , ...values] = withoutKeywords(words);
+  if (command === "for" && name) variables.set(name, values.filter(Boolean).join("\n"));
+  for (const word of words) {
+    const [, key, value] = /^(\w+)=(.*)$/.exec(word ?? "") ?? [];
+    if (key && key !== "HOME" && value) variables.set(key, value);
+  }
+}
+
+/** With a wildcard in its last name, any new file in that directory would be sourced, so the directory is protected too. */
+function matches(survey: Survey, pattern: string): string[] {
+  const wildcard = pattern.search(/[*?[]/);
+  if (wildcard < 0) return [pattern];
+  const directory = parentOf(pattern.slice(0, wildcard + 1));
+  const { real } = survey.disk.trace(directory);
+  const ending = nameOf(pattern).replace(/^.*[*?\]]/, "");
+  const start = nameOf(pattern.slice(0, wildcard));
+  if (real !== survey.settings.homeRoot) survey.addFound(directory, "protected", "startup-file");
+  return survey.disk
+    .list(real)
+    .filter((name) => name.startsWith(start) && name.endsWith(ending))
+    .map((name) => childOf(directory, name));
+}

@@ -1,0 +1,81 @@
+import type { Warning } from "../contract/errors.js";
+import { isWithin } from "../contract/names.js";
+import type { Hole } from "../contract/plan.js";
+import type { Settings } from "../contract/settings.js";
+import type { PolicyData, Size } from "./data.js";
+import { Disk, type Trace } from "./disk.js";
+import { Holes } from "./holes.js";
+import { isWithinAny } from "./paths.js";
+
+/** What one survey has learnt so far. Each part of the policy adds to it. */
+export class Survey {
+  readonly disk = new Disk();
+  readonly holes = new Holes();
+  readonly warnings: Warning[] = [];
+  readonly lifted: string[] = [];
+  /** Holes that exist, and have not yet been searched for links and further names. */
+  readonly unsearched: (Hole & Size)[] = [];
+  /** The user's writable trees, by real path: a `project` workspace, its git directory and the allowlist. */
+  readonly trees: string[] = [];
+  readonly stateDir: string;
+  readonly workspaceRoot: string;
+  /** runcage's own place in /tmp. */
+  readonly tmpRoot: string;
+
+  constructor(
+    readonly settings: Settings,
+    readonly data: PolicyData,
+  ) {
+    this.stateDir = this.disk.trace(settings.stateDir).real;
+    this.workspaceRoot = this.disk.trace(settings.workspaceRoot).real;
+    this.tmpRoot = `${this.disk.trace("/tmp").real}/runcage-${process.geteuid?.()}`;
+  }
+
+  /** Where runs have their own directories. What lies there is never surveyed. */
+  get runAreas(): string[] {
+    return [this.stateDir, this.workspaceRoot, this.tmpRoot];
+  }
+
+  close(path: string, rule: string, size: Size = {}): void {
+    this.addHole(this.disk.trace(path), "secret", rule, size);
+  }
+
+  protect(path: string, rule: string): void {
+    this.addHole(this.disk.trace(path), "protected", rule);
+  }
+
+  /** For a path that a run could have chosen. Its target is no hole if that would shut a whole writable tree. */
+  addFound(path: string, kind: Hole["kind"], rule: string): void {
+    const trace = this.disk.trace(path);
+    const last = trace.links.at(-1);
+    if (!this.holdsTree(trace.real)) this.addHole(trace, kind, rule);
+    else if (last) this.holes.addTrace({ ...trace, real: last.path }, "protected", rule);
+  }
+
+  addHole(trace: Trace, kind: Hole["kind"], rule: string, size: Size = {}): void {
+    const known = this.holes.around(trace.real);
+    this.holes.addTrace(trace, kind, rule);
+    const covered = known?.kind === "secret" || (known?.path === trace.real && known.kind === kind);
+    if (trace.stats && !covered) this.unsearched.push({ path: trace.real, kind, rule, ...size });
+  }
+
+  holdsTree(path: string): boolean {
+    return this.trees.some((tree) => isWithin(tree, path));
+  }
+
+  /** Whether a run can write there, this one or another with the same state. */
+  isWritableByRuns(path: string): boolean {
+    return isWithinAny(path, this.trees) || isWithinAny(path, this.runAreas);
+  }
+
+  /** Where a path leads, unless a run could have had a say in that: what a run leaves behind grants nothing. */
+  trustedTrace(path: string): Trace | undefined {
+    const trace = this.disk.trace(path);
+    const trusted = !this.isWritableByRuns(trace.real) && !trace.links.some((link) => this.isWritableByRuns(link.path));
+    return trusted && trace.stats ? trace : undefined;
+  }
+
+  warn(code: string, message: string, key?: Warning["key"]): void {
+    this.warnings.push(key ? { code, message, key } : { code, message });
+  }
+}
