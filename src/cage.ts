@@ -1,0 +1,87 @@
+import type { CageContext } from "./cage/context.js";
+import { Runs } from "./cage/runs.js";
+import { resolveLimits } from "./config/limits.js";
+import { resolveSettings } from "./config/settings.js";
+import type { CodexReply, CodexRequest } from "./contract/codex.js";
+import type { CageConfig } from "./contract/config.js";
+import { throwProblems } from "./contract/errors.js";
+import type { Resolver } from "./contract/resolver.js";
+import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./contract/run.js";
+import type { Settings } from "./contract/settings.js";
+import { createRecorder } from "./evidence/recorder.js";
+import { HelperBinary } from "./kernel/helper.js";
+import { loadPolicyData } from "./policy/data.js";
+import { policyProblems } from "./policy/problems.js";
+import { runBuffered } from "./run/buffered.js";
+import { Gate } from "./run/gate.js";
+import { checkOptions, checkRequest } from "./run/request.js";
+
+export interface CageOptions {
+  /** Default: the process's own, taken now. */
+  cwd?: string;
+  /** The environment that the cage picks from. Default: the process's own, taken now. */
+  env?: Record<string, string | undefined>;
+  /** Resolves the names of `network.allow`. Default: the system's resolver. */
+  resolveHost?: Resolver;
+}
+
+/** A refusal rejects with a `CageError`. A run that started resolves, however it ended. */
+export interface Cage {
+  run(argv: string[], options: RunOptions & { encoding: "buffer" }): Promise<RunResult<Buffer>>;
+  run(argv: string[], options?: RunOptions): Promise<RunResult>;
+  spawn(argv: string[], options?: SpawnOptions): Promise<LiveRun>;
+  /** Rejects when there is no trustworthy answer. */
+  codex(request: CodexRequest): Promise<CodexReply>;
+  /** Cancels the cage's runs, and resolves when they have gone. */
+  close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
+const COMMAND_OPTIONS = ["signal", "cwd", "env", "limits"];
+const BUSY_AT_ONCE = 2;
+
+export async function createCage(config: CageConfig = {}, options: CageOptions = {}): Promise<Cage> {
+  checkOptions(options, ["cwd", "env", "resolveHost"]);
+  return openCage(resolveSettings(config, options), options);
+}
+
+export async function openCage(
+  settings: Settings,
+  options: { resolveHost?: Resolver; helper?: HelperBinary } = {},
+): Promise<Cage> {
+  const context: CageContext = {
+    settings,
+    data: loadPolicyData(),
+    helper: options.helper ?? new HelperBinary(),
+    recorder: createRecorder(settings),
+    resolveHost: options.resolveHost,
+    filters: new Map(),
+    busy: new Gate(BUSY_AT_ONCE),
+  };
+  const forAgents =
+    settings.agent || settings.codex ? (await import("./agents/problems.js")).agentProblems(settings) : [];
+  throwProblems([...(await policyProblems(settings, context.data)).problems, ...forAgents]);
+
+  const runs = new Runs(context);
+  const start: StartRun = async (request) => {
+    if (!settings.agent) return runs.start(request);
+    checkRequest(request);
+    const { applyPreset } = await import("./agents/presets.js");
+    return runs.start(await applyPreset(settings, request));
+  };
+  const run = async (argv: string[], own: RunOptions = {}): Promise<RunResult<string | Buffer>> => {
+    checkOptions(own, [...COMMAND_OPTIONS, "input", "encoding"]);
+    return runBuffered(start, argv, own, resolveLimits(settings, own.limits));
+  };
+  const close = (): Promise<void> => runs.close();
+  return {
+    run: run as Cage["run"],
+    async spawn(argv, own = {}) {
+      checkOptions(own, [...COMMAND_OPTIONS, "stdio", "onSuspend"]);
+      return start({ ...own, argv });
+    },
+    codex: async (request) => (await import("./agents/codex/run.js")).runCodex(settings, runs.start, request),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}

@@ -1,0 +1,19 @@
+import type { Resolver } from "../contract/resolver.js";
+import type { Settings } from "../contract/settings.js";
+import type { Recorder } from "../evidence/recorder.js";
+import type { HelperBinary } from "../kernel/helper.js";
+import type { PolicyData } from "../policy/data.js";
+import type { Gate } from "../run/gate.js";
+
+/** What the runs of one cage share. None of it is a view of the disk: each run surveys afresh. */
+export interface CageContext {
+  settings: Settings;
+  data: PolicyData;
+  helper: HelperBinary;
+  recorder: Recorder;
+  resolveHost: Resolver | undefined;
+  /** Compiled seccomp filters, by what they depend on. */
+  filters: Map<string, Buffer>;
+  /** Paces the steps that keep the event loop busy, when many runs start or end together. */
+  busy: Gate;
+}

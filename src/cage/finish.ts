@@ -1,0 +1,85 @@
+import type { Warning } from "../contract/errors.js";
+import type { Report } from "../contract/report.js";
+import type { RunRequest } from "../contract/run.js";
+import { Session } from "../kernel/session.js";
+import { findPlanted } from "../policy/planted.js";
+import { namePatterns } from "../policy/secret-names.js";
+import { claim } from "../run/directories.js";
+import type { RunEnd } from "../run/ending.js";
+import type { CageContext } from "./context.js";
+import type { Started } from "./start.js";
+
+const DENIALS_DROPPED: Warning = {
+  code: "DENIALS_DROPPED",
+  message: "There were more denials than the report can list.",
+};
+const PLANTED_UNKNOWN: Warning = {
+  code: "PLANTED_INCOMPLETE",
+  message:
+    "`planted` may be incomplete: the run left too many such files, or a directory that cannot be searched. Look the workspace over before you use it.",
+};
+
+/** Waits for the run's end, then reports it, lets the request collect its files, and cleans up. */
+export async function finishRun(context: CageContext, run: Started, request: RunRequest): Promise<Report> {
+  const end = await run.kept.ended;
+  const durationMs = Math.round(performance.now() - run.startedMs);
+  await run.proxy?.close();
+  const leave = await context.busy.enter();
+  const session = run.session.alive ? run.session : standIn(context, run);
+  try {
+    const { planted, warnings } = await plantedBy(run, end, session);
+    const draft = draftReport(run, end, { durationMs, planted, warnings });
+    const report = await run.recording.finish(draft, session.lock).finally(leave);
+    await request.collect?.(run.directories, report);
+    return report;
+  } finally {
+    leave();
+    // A claim sweeps what the lost keeper held. What cannot be removed now is swept by a later run.
+    if (session !== run.session) await claim(session, run.claims).catch(() => {});
+    await session.ask(["release"]).catch(() => {});
+    if (session !== run.session) await session.close();
+  }
+}
+
+/** A helper in place of a keeper that was killed. Without one, the dead session's failures end up in the report. */
+function standIn({ helper, data }: CageContext, run: Started): Session {
+  try {
+    const session = new Session(helper);
+    session.tell(["names", ...namePatterns(data)]);
+    return session;
+  } catch {
+    return run.session;
+  }
+}
+
+async function plantedBy(
+  run: Started,
+  end: RunEnd,
+  session: Session,
+): Promise<{ planted: string[]; warnings: Warning[] }> {
+  if (run.plan.profile === "text" || (run.enforcement.broker && !end.wrote)) return { planted: [], warnings: [] };
+  const found = await findPlanted(run.survey, session, run.plan, run.startedAt.getTime()).catch(() => undefined);
+  return { planted: found?.planted ?? [], warnings: found?.whole ? [] : [PLANTED_UNKNOWN] };
+}
+
+function draftReport(run: Started, end: RunEnd, more: Pick<Report, "durationMs" | "planted" | "warnings">): Report {
+  const { proxy, enforcement } = run;
+  const endedByItself = end.ending.outcome === "exited" || end.ending.outcome === "signaled";
+  const dropped = end.denialsDropped || proxy?.denialsDropped();
+  return {
+    version: 1,
+    id: run.id,
+    ...end.ending,
+    ...(endedByItself && run.streams.inputPending() && { outcome: "stdin-failed" }),
+    startedAt: run.startedAt.toISOString(),
+    durationMs: more.durationMs,
+    usage: end.usage,
+    enforced: { landlockAbi: enforcement.landlockAbi, broker: enforcement.broker, scope: run.scope?.enforced ?? null },
+    denials: [...end.denials, ...(proxy?.denials() ?? [])],
+    // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
+    denialsComplete: false,
+    connections: proxy?.connections() ?? [],
+    planted: more.planted,
+    warnings: [...run.warnings, ...end.warnings, ...more.warnings, ...(dropped ? [DENIALS_DROPPED] : [])],
+  } as Report;
+}

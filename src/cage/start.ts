@@ -1,0 +1,183 @@
+import { randomBytes } from "node:crypto";
+import { resolve } from "node:path";
+import { resolveLimits } from "../config/limits.js";
+import { throwProblems, type Warning } from "../contract/errors.js";
+import type { RunRequest } from "../contract/run.js";
+import type { Recording } from "../evidence/recorder.js";
+import { Session } from "../kernel/session.js";
+import type { Proxy } from "../net/proxy.js";
+import { surveyAreas } from "../policy/areas.js";
+import { brokerNeeds } from "../policy/broker-needs.js";
+import { baseEnvironment, searchPathFor } from "../policy/environment.js";
+import { readBaseCommit } from "../policy/git/head.js";
+import { placesFor, type Places } from "../policy/places.js";
+import { planRun, type Planned } from "../policy/planner.js";
+import { crontabFor } from "../policy/startup/crontab.js";
+import type { Survey } from "../policy/survey-state.js";
+import { claimDirectories, makeTmpRoot, sealGitDefaults } from "../run/directories.js";
+import { asCageError } from "../run/failures.js";
+import { startKeeper, type Kept } from "../run/keeper.js";
+import { hasTerminal, stdioOf } from "../run/request.js";
+import { enterScope, type Scope } from "../run/scope/scope.js";
+import { openStreams, type Streams } from "../run/streams.js";
+import type { CageContext } from "./context.js";
+import { egressFor, injectedVariables, openProxy, type Egress } from "./egress.js";
+import { chooseEnforcement, type Enforcement } from "./enforcement.js";
+
+/** What has to be undone if a run does not start. */
+interface Resources {
+  session: Session;
+  streams: Streams;
+  proxy?: Proxy | undefined;
+  recording?: Recording;
+}
+
+/** A run that is planned, with its directories made and its keeper in its scope. */
+interface Ready extends Planned, Places {
+  id: string;
+  survey: Survey;
+  egress: Egress;
+  enforcement: Enforcement;
+  scope: Scope | null;
+  warnings: Warning[];
+}
+
+export interface Started extends Resources, Ready {
+  recording: Recording;
+  startedAt: Date;
+  /** On the monotonic clock. */
+  startedMs: number;
+  kept: Kept;
+}
+
+/** Takes a request as far as a running command. If that fails, nothing has run and nothing is left. */
+export async function startRun(context: CageContext, request: RunRequest, signal: AbortSignal): Promise<Started> {
+  const stdio = stdioOf(request);
+  const onTerminal = hasTerminal(stdio);
+  const leave = await context.busy.enter(signal);
+  let resources: Resources | undefined;
+  try {
+    const session = new Session(context.helper, stdio, onTerminal);
+    resources = { session, streams: openStreams(session, request.input) };
+    // Until it has a plan the helper holds nothing, and may be deep in a walk.
+    const abandon = (): void => void session.child.kill("SIGKILL");
+    signal.addEventListener("abort", abandon);
+    const ready = await getReady(context, session, request, leave).finally(() =>
+      signal.removeEventListener("abort", abandon),
+    );
+    return await launch(context, resources, ready, { ...request, signal }, onTerminal);
+  } catch (error) {
+    const failure = asCageError(signal.aborted ? signal.reason : error);
+    await resources?.recording?.abandon(failure, resources.session.lock);
+    resources?.streams.destroy();
+    await Promise.all([resources?.proxy?.close(), resources?.session.close()]);
+    throw failure;
+  } finally {
+    leave();
+  }
+}
+
+async function getReady(
+  context: CageContext,
+  session: Session,
+  request: RunRequest,
+  leave: () => void,
+): Promise<Ready> {
+  const { settings, data } = context;
+  const id = randomBytes(10).toString("hex");
+  const limits = resolveLimits(settings, request.limits);
+  const egress = egressFor(settings, request);
+  const areas = surveyAreas(settings, data, await crontabFor(settings));
+  const { survey } = areas;
+  throwProblems(areas.problems);
+  const enforcement = await chooseEnforcement(context, session, egress.network);
+  const hasTmp = settings.profile !== "text" && makeTmpRoot(survey.tmpRoot);
+  const places = placesFor(areas, id, request.directories ?? [], hasTmp && settings.unixSockets === "own");
+  const { directories } = places;
+  const cwd = resolve(places.cwd, request.cwd ?? ".");
+
+  const scoping = enterScope({
+    id,
+    pid: session.child.pid as number,
+    mode: settings.scope,
+    limits,
+    hostEnv: settings.hostEnv,
+  });
+  const planning = claimDirectories(session, survey.stateDir, places).then(() => {
+    const searchPath = searchPathFor(settings, request.env);
+    const { workspace } = directories;
+    return planRun(areas, session, {
+      command: request.argv[0],
+      workspace,
+      cwd,
+      searchPath,
+      read: request.read ?? [],
+      own: places.grants,
+      limits,
+      network: egress.network,
+    });
+  });
+  const [planned, { scope, warnings }] = await Promise.all([planning.finally(leave), scoping]);
+  const all = [...enforcement.warnings, ...planned.plan.warnings, ...warnings, ...(request.warnings ?? [])];
+  return { ...planned, ...places, id, survey, cwd, egress, enforcement, scope, warnings: all };
+}
+
+async function launch(
+  context: CageContext,
+  resources: Resources,
+  ready: Ready,
+  request: RunRequest,
+  onTerminal: boolean,
+): Promise<Started> {
+  const { session } = resources;
+  const { id, plan, survey, directories, enforcement, scope, commandPath } = ready;
+  const proxy = (resources.proxy = await openProxy(context, ready.egress));
+  const apis = proxy?.apis ?? [];
+  const prepared = await request.prepare?.(directories, apis.slice(0, request.injections?.length ?? 0));
+  const argv = prepared?.args ? [request.argv[0] as string, ...prepared.args] : request.argv;
+  const env = {
+    ...(plan.profile !== "text" && sealGitDefaults(directories.sealed, ready.git)),
+    ...baseEnvironment(survey, ready, directories),
+    ...request.env,
+    ...prepared?.env,
+    ...injectedVariables(context.settings, apis),
+    ...proxy?.env,
+  };
+
+  const startedAt = new Date();
+  const facts = {
+    id,
+    startedAt: startedAt.toISOString(),
+    argv,
+    plan,
+    helperDigest: session.digest,
+    keeperPid: session.child.pid as number,
+  };
+  const program = commandPath && survey.disk.trace(commandPath).real;
+  const baseCommit = plan.profile === "project" ? readBaseCommit(survey.disk, plan.workspace) : null;
+  request.signal?.throwIfAborted();
+  const recording = await context.recorder.begin(
+    { ...facts, commandPath: program, baseCommit, scope: scope?.enforced ?? null },
+    session.lock,
+  );
+  resources.recording = recording;
+  request.signal?.throwIfAborted();
+
+  const broker = enforcement.broker ? brokerNeeds(survey, plan) : undefined;
+  const endpoints = proxy ? [{ address: "127.0.0.1", port: proxy.port }, ...proxy.direct] : [];
+  const order = {
+    ...enforcement,
+    plan,
+    broker,
+    file: commandPath,
+    argv,
+    env,
+    cwd: ready.cwd,
+    cgroup: scope?.directory,
+    endpoints,
+    onTerminal,
+  };
+  const startedMs = performance.now();
+  const kept = await startKeeper(session, order, scope, request.onSuspend);
+  return { ...ready, ...resources, proxy, recording, startedAt, startedMs, kept };
+}

@@ -1,0 +1,56 @@
+import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { CageError } from "../contract/errors.js";
+import { encodeName, fsPath } from "../contract/names.js";
+import type { Session } from "../kernel/session.js";
+import { gitConfigText, type GitDefaults } from "../policy/git/defaults.js";
+import { nameOf, parentOf } from "../policy/paths.js";
+import type { Places } from "../policy/places.js";
+
+/** Makes the state directories, and has the helper make and lock this run's own. */
+export async function claimDirectories(session: Session, stateDir: string, places: Places): Promise<void> {
+  const { root, home } = places.directories;
+  makePrivate(stateDir);
+  makePrivate(parentOf(root));
+  // A kept HOME is the run's own, whatever state it left it in.
+  if (parentOf(home) !== root && !lstatSync(fsPath(home), { throwIfNoEntry: false })) makePrivate(home);
+  await claim(session, places.claims);
+}
+
+/** Each claim first sweeps what crashed runs left beside it. */
+export async function claim(session: Session, claims: Places["claims"]): Promise<void> {
+  await Promise.all(claims.map(({ path, names }) => session.ask(["claim", parentOf(path), nameOf(path), ...names])));
+}
+
+/** False if /tmp cannot be written, or another user has taken the name. The run then does without. */
+export function makeTmpRoot(path: string): boolean {
+  try {
+    makePrivate(path);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Writes git's defaults where the run can only read them, and gives the variables that point there. */
+export function sealGitDefaults(sealed: string, { settings, excludes }: GitDefaults): Record<string, string> {
+  if (!excludes && Object.keys(settings).length === 0) return {};
+  const [config, ignore] = [`${sealed}/gitconfig`, `${sealed}/gitignore`];
+  if (excludes) writeFileSync(fsPath(ignore), encodeName(`${excludes}\n`));
+  const text = gitConfigText({
+    "include.path": "/etc/gitconfig",
+    ...settings,
+    ...(excludes && { "core.excludesfile": ignore }),
+  });
+  writeFileSync(fsPath(config), encodeName(text));
+  return { GIT_CONFIG_SYSTEM: config };
+}
+
+function makePrivate(path: string): void {
+  let stats = lstatSync(fsPath(path), { throwIfNoEntry: false });
+  if (!stats) mkdirSync(fsPath(path), { recursive: true, mode: 0o700 });
+  stats ??= lstatSync(fsPath(path));
+  const ours = stats.isDirectory() && stats.uid === process.geteuid?.() && !(stats.mode & 0o002);
+  if (ours) return;
+  const remedy = "Set stateDir and workspaceRoot to directories of your own that others cannot write.";
+  throw new CageError("STATE_UNAVAILABLE", `${path} is no private directory of this user. ${remedy}`);
+}

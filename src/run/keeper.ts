@@ -1,0 +1,92 @@
+import type { Warning } from "../contract/errors.js";
+import { StepFailure, type Session } from "../kernel/session.js";
+import { lostEnd, readEnd, type RunEnd } from "./ending.js";
+import { planMessage, type Launch } from "./plan-message.js";
+import type { Scope } from "./scope/scope.js";
+
+/** A command that has started. */
+export interface Kept {
+  /** Resolves once every process has ended. */
+  ended: Promise<RunEnd>;
+  stop(reason: "cancelled" | "stdin-failed"): void;
+  interrupt(): void;
+}
+
+const NUDGE_MS = 2000;
+const NUDGES = 15;
+
+/** Hands the plan to the keeper. Resolves when the command has started, and rejects if it never will. */
+export async function startKeeper(
+  session: Session,
+  launch: Launch,
+  scope: Scope | null,
+  onSuspend?: () => void,
+): Promise<Kept> {
+  const { limits } = launch.plan;
+  const withoutSpares = new Set<string>();
+  const started = new Promise<void>((resolve) => {
+    session.onEvent = (event, subject) => {
+      if (event === "started") resolve();
+      else if (event === "no-spares") withoutSpares.add(subject);
+      else onSuspend?.();
+    };
+  });
+  const reply = session.ask(planMessage(launch));
+  const backstop = new Backstop(session);
+  if (limits.timeout) backstop.arm(limits.timeout);
+  const ended = reply.then((fields) => readEnd(fields, limits)).finally(() => backstop.disarm());
+  await Promise.race([started, ended]).catch((error: unknown) => {
+    if (!(error instanceof StepFailure)) scope?.kill();
+    throw error;
+  });
+  return {
+    ended: ended.catch(lostEnd).then((end) => {
+      if (!session.alive) scope?.kill();
+      return { ...end, warnings: [...[...withoutSpares].map(noSpares), ...end.warnings] };
+    }),
+    stop(reason) {
+      if (backstop.arm(0)) session.tell(["stop", reason]);
+    },
+    interrupt() {
+      if (!backstop.done) session.tell(["interrupt"]);
+    },
+  };
+}
+
+function noSpares(tree: string): Warning {
+  const remedy = "Put stateDir on that file system, make the tree a git checkout, or build in $TMPDIR.";
+  return {
+    code: "NO_SPARES",
+    message: `New programs at the top of ${tree} cannot be run: there is no place for spare files on its mount. ${remedy}`,
+  };
+}
+
+/** The keeper owns the deadline. If it is overdue, someone has stopped it: it is woken, and at last killed, whereupon the broker ends the run. */
+class Backstop {
+  done = false;
+  #timer: NodeJS.Timeout | undefined;
+  #due = Infinity;
+
+  constructor(private readonly session: Session) {}
+
+  /** False if the run has ended. */
+  arm(delay: number): boolean {
+    if (this.done || Date.now() + delay >= this.#due) return !this.done;
+    this.#due = Date.now() + delay;
+    this.#nudge(delay + NUDGE_MS, NUDGES);
+    return true;
+  }
+
+  disarm(): void {
+    this.done = true;
+    clearTimeout(this.#timer);
+  }
+
+  #nudge(delay: number, left: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      this.session.child.kill(left > 0 ? "SIGCONT" : "SIGKILL");
+      if (left > 0) this.#nudge(NUDGE_MS, left - 1);
+    }, delay);
+  }
+}

@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { openCage } from "../../src/cage.js";
+import { resolveSettings } from "../../src/config/settings.js";
+import { HelperBinary } from "../../src/kernel/helper.js";
+import { makeHome, writeFiles } from "./home.js";
+
+export const CLI = join(import.meta.dirname, "../../dist/cli/runcage.cjs");
+export const SLOW = process.env.RUNCAGE_TEST_SLOW === "1";
+const { RUNCAGE_MAX_LANDLOCK_ABI, RUNCAGE_TEST_HELPER } = process.env;
+
+/** Fewer rounds in an emulated guest, and when the suite is repeated for another kernel. */
+export function rounds(count) {
+  return Math.ceil(count / (SLOW ? 50 : process.env.RUNCAGE_TEST_QUICK === "1" ? 5 : 1));
+}
+
+/** A cage in a made-up home, closed when the test ends. `sh` runs a bash script in it. */
+export async function cageIn(place, config = {}, { env: more, resolveHost, cwd = place.project } = {}) {
+  const env = { ...place.env, ...(RUNCAGE_MAX_LANDLOCK_ABI && { RUNCAGE_MAX_LANDLOCK_ABI }), ...more };
+  const settings = resolveSettings({ scope: "off", ...config }, { cwd, env });
+  const cage = await openCage(settings, { resolveHost, helper: new HelperBinary(RUNCAGE_TEST_HELPER) });
+  onTestFinished(() => cage.close());
+  return { ...place, env, settings, cage, sh: (script, options) => cage.run(["bash", "-c", script], options) };
+}
+
+/** The same in a fresh home, with `files` added to its project. */
+export function setUp(config = {}, { files = {}, ...options } = {}) {
+  const place = makeHome();
+  writeFiles(place.project, files);
+  return cageIn(place, config, options);
+}
