@@ -32,6 +32,15 @@ export function resolveSettings(config: unknown, origin: Origin = {}): Settings 
   return settings;
 }
 
+/** Where a config's `~`, state and runs are. */
+export function directoriesOf(
+  config: CageConfig = {},
+  origin: ConfigOrigin = {},
+): Pick<Settings, "homeRoot" | "stateDir" | "workspaceRoot"> {
+  const { homeRoot, stateDir, workspaceRoot } = resolveSettings(config, origin);
+  return { homeRoot, stateDir, workspaceRoot };
+}
+
 export function examineConfig(config: unknown = {}, origin: Origin = {}): Examination {
   const source = sourceOf(config);
   const findings = new Findings((key) => isFromFile(config, key));

@@ -1,0 +1,39 @@
+import type { CageConfig, Outcome, Report } from "../index.js";
+import { describeDenials } from "./denials.js";
+import { describeProblem } from "./failure.js";
+import { counted, print, STDERR } from "./output.js";
+
+const MOST_SHOWN = 5;
+
+const ENDINGS: Partial<Record<Outcome, string>> = {
+  timeout: "The run was ended at its time limit. --timeout sets it.",
+  "output-limit": "The run was ended at its output limit. --max-output sets it.",
+  "cpu-limit": "The run was ended at its CPU time limit. --cpu-time sets it.",
+  "memory-limit": "The run was ended at its memory limit. --memory sets it.",
+  "stdin-failed": "The command did not take all of its input.",
+  lost: "The cage's own helper died, so the run was ended and its status is unknown. Try `runcage doctor`.",
+};
+
+/** Says on stderr what the command's own output cannot: warnings, planted files, refusals and the limit it met. */
+export function printAftermath(report: Report, config: CageConfig): void {
+  for (const warning of report.warnings) print(STDERR, "runcage: warning: ", ...describeProblem(warning, "yellow"));
+  printList(
+    "the run planted files that a tool outside the cage would run. Read them first:",
+    report.planted.map((path) => [path]),
+  );
+  const failed = report.outcome === "exited" ? report.exitCode !== 0 : report.outcome !== "cancelled";
+  if (failed) printList("the command failed, and the cage had refused:", describeDenials(report.denials, config));
+  const ending = ENDINGS[report.outcome];
+  if (ending) print(STDERR, "runcage: ", [report.outcome, "red"], `: ${ending}`);
+}
+
+function printList(heading: string, items: string[][]): void {
+  if (items.length === 0) return;
+  print(STDERR, "runcage: ", [heading, "yellow"]);
+  for (const [first = "", ...details] of items.slice(0, MOST_SHOWN)) {
+    print(STDERR, "  ", [first, "bold"]);
+    for (const detail of details) print(STDERR, `    ${detail}`);
+  }
+  const rest = items.length - MOST_SHOWN;
+  if (rest > 0) print(STDERR, `  and ${counted(rest, "other")}; --report FILE lists them`);
+}

@@ -1,0 +1,144 @@
+import { CONFIG_FLAGS, STATE_FLAGS } from "./config-flags.js";
+import type { Flags, Syntax } from "./flags.js";
+
+export interface Command extends Syntax {
+  summary: string;
+  usage: string;
+  example: string;
+  operands: [least: number, most: number];
+  load(): Promise<{ main(flags: Flags, operands: string[]): Promise<number> }>;
+}
+
+const json = { help: "Print JSON" };
+const report = { value: "FILE", help: "Write the run's signed report here" };
+
+export const COMMANDS: ReadonlyMap<string, Command> = new Map(
+  Object.entries<Command>({
+    run: {
+      summary: "Run a command in the cage",
+      usage: "[OPTIONS] -- COMMAND [ARG...]",
+      example: "runcage run --allow-host registry.example.com --timeout 10m -- npm test",
+      flags: { report, ...CONFIG_FLAGS },
+      operands: [1, Infinity],
+      wraps: true,
+      load: () => import("./commands/run.js"),
+    },
+    codex: {
+      summary: "Give Codex the prompt on stdin, and print its answer",
+      usage: "[OPTIONS] < PROMPT",
+      example: "echo 'Sum up notes.txt' | runcage codex --profile tools --file notes.txt",
+      flags: {
+        json: { help: "Print the whole reply as JSON" },
+        file: { value: "PATH", help: "Copy this file into the workspace (tools profile)" },
+        "keep-workspace": { help: "Keep the workspace after an answer (tools profile)" },
+        report,
+        ...CONFIG_FLAGS,
+      },
+      operands: [0, 0],
+      load: () => import("./commands/codex.js"),
+    },
+    init: {
+      summary: "Write a commented starter config",
+      usage: "[--config FILE] [--profile NAME]",
+      example: "runcage init --profile tools --config gateway.json",
+      flags: {
+        json,
+        config: { value: "FILE", help: "Default: ~/.config/runcage/config.json" },
+        profile: { value: "NAME", help: "project (default), tools or text" },
+      },
+      operands: [0, 0],
+      load: () => import("./commands/init.js"),
+    },
+    check: {
+      summary: "List every problem of a config, without starting anything",
+      usage: "[OPTIONS] [--config-only]",
+      example: "runcage check --config gateway.json",
+      flags: { json, "config-only": { help: "Leave out what this machine can enforce" }, ...CONFIG_FLAGS },
+      operands: [0, 0],
+      load: () => import("./commands/check.js"),
+    },
+    explain: {
+      summary: "Say whether paths can be read and written, and which rule decides",
+      usage: "[OPTIONS] PATH...",
+      example: "runcage explain .env .git/hooks/pre-commit src",
+      flags: { json, ...CONFIG_FLAGS },
+      operands: [1, Infinity],
+      load: () => import("./commands/explain.js"),
+    },
+    plan: {
+      summary: "Show what a run would get: grants, holes, network and limits",
+      usage: "[OPTIONS] [-- COMMAND]",
+      example: "runcage plan --profile tools --write ~/projects/app",
+      flags: { json, all: { help: "Also list holes that do not exist, or lie outside every grant" }, ...CONFIG_FLAGS },
+      operands: [0, Infinity],
+      load: () => import("./commands/plan.js"),
+    },
+    doctor: {
+      summary: "Probe which guarantees this machine enforces",
+      usage: "[OPTIONS]",
+      example: "runcage doctor --profile tools",
+      flags: { json, ...CONFIG_FLAGS },
+      operands: [0, 0],
+      load: () => import("./commands/doctor.js"),
+    },
+    selftest: {
+      summary: "Try to get out of the cage under this config, on decoys",
+      usage: "[OPTIONS]",
+      example: "runcage selftest --config gateway.json",
+      flags: { json, ...CONFIG_FLAGS },
+      operands: [0, 0],
+      load: () => import("./commands/selftest.js"),
+    },
+    ps: {
+      summary: "List the runs that are live",
+      usage: "[OPTIONS]",
+      example: "runcage ps --json",
+      flags: { json, ...STATE_FLAGS },
+      operands: [0, 0],
+      load: () => import("./commands/ps.js"),
+    },
+    stop: {
+      summary: "End a live run and all its processes",
+      usage: "[OPTIONS] ID",
+      example: "runcage stop 3f9c2a",
+      flags: { json, ...STATE_FLAGS },
+      operands: [1, 1],
+      load: () => import("./commands/stop.js"),
+    },
+    log: {
+      summary: "Show the audit log, or check its hash chain",
+      usage: "[OPTIONS] [--verify]",
+      example: "runcage log --last 20",
+      flags: {
+        json,
+        verify: { help: "Check the hash chain" },
+        head: { value: "HASH", help: "With --verify: a head noted earlier, which must still be in the chain" },
+        id: { value: "ID", help: "Show only this run" },
+        last: { value: "N", help: "Show only the newest N entries" },
+        ...STATE_FLAGS,
+      },
+      operands: [0, 0],
+      load: () => import("./commands/log.js"),
+    },
+    verify: {
+      summary: "Check a report's signature",
+      usage: "[OPTIONS] REPORT",
+      example: "runcage verify --key runner.pub report.json",
+      flags: {
+        json,
+        key: { value: "FILE", help: "A public key from `runcage key`, for another machine's report" },
+        ...STATE_FLAGS,
+      },
+      operands: [1, 1],
+      load: () => import("./commands/verify.js"),
+    },
+    key: {
+      summary: "Print the public key that checks this machine's reports",
+      usage: "[OPTIONS]",
+      example: "runcage key > runner.pub",
+      flags: { json, ...STATE_FLAGS },
+      operands: [0, 0],
+      load: () => import("./commands/key.js"),
+    },
+  }),
+);

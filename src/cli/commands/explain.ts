@@ -1,0 +1,22 @@
+import { explain } from "../../index.js";
+import { withConfig } from "../config.js";
+import type { Flags } from "../flags.js";
+import { type Cell, printJson, printTable, STDOUT } from "../output.js";
+
+export async function main(flags: Flags, paths: string[]): Promise<number> {
+  const verdicts = await withConfig(flags, (config) => explain(config, paths));
+  if (flags.json) {
+    printJson(verdicts);
+  } else {
+    const heading = ["READ", "WRITE", "RULE", "PATH"].map((title): Cell => [title, "bold"]);
+    printTable(STDOUT, [
+      heading,
+      ...verdicts.map(({ read, write, rule, path }) => [mark(read), mark(write), rule, path]),
+    ]);
+  }
+  return 0;
+}
+
+function mark(allowed: boolean): Cell {
+  return allowed ? ["yes", "green"] : ["no", "red"];
+}

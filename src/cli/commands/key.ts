@@ -1,0 +1,11 @@
+import { publicKey } from "../../index.js";
+import { stateDirFrom } from "../config.js";
+import type { Flags } from "../flags.js";
+import { printJson, STDOUT, write } from "../output.js";
+
+export async function main(flags: Flags): Promise<number> {
+  const key = await publicKey(await stateDirFrom(flags));
+  if (flags.json) printJson(key);
+  else write(STDOUT, key.pem);
+  return 0;
+}

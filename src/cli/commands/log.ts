@@ -1,0 +1,61 @@
+import { type LogEntry, readLog, verifyLog } from "../../index.js";
+import { stateDirFrom } from "../config.js";
+import { type Flags, UsageError } from "../flags.js";
+import { type Cell, counted, print, printJson, printTable, STDOUT } from "../output.js";
+
+export async function main(flags: Flags): Promise<number> {
+  const [last, id, head] = [flags.last?.at(-1), flags.id?.at(-1), flags.head?.at(-1)];
+  if (flags.verify && (last ?? id)) throw new UsageError("--verify checks the whole log, so drop --last and --id.");
+  if (head && !flags.verify) throw new UsageError("--head has no effect without --verify.");
+  if (last && !/^[1-9]\d*$/.test(last)) throw new UsageError(`--last takes a whole number from 1 up, not ${last}.`);
+  const stateDir = await stateDirFrom(flags);
+  if (flags.verify) return verify(stateDir, head, flags.json !== undefined);
+  const entries = await readLog(stateDir, { last: last ? Number(last) : undefined, id });
+  if (flags.json) printJson(entries);
+  else
+    printTable(STDOUT, [["TIME", "RUN", "EVENT", "DETAIL"].map((title): Cell => [title, "bold"]), ...entries.map(row)]);
+  return 0;
+}
+
+async function verify(stateDir: string, knownHead: string | undefined, json: boolean): Promise<number> {
+  const verdict = await verifyLog(stateDir, { head: knownHead });
+  const { ok, path, entries, head, tornTail, problems } = verdict;
+  if (json) {
+    printJson(verdict);
+  } else {
+    for (const { line, message } of problems) print(STDOUT, [`${path}:${line}: `, "bold"], message);
+    print(STDOUT, ok ? ["Intact", "green"] : ["Broken", "red"], `: ${counted(entries, "entry", "entries")} in ${path}`);
+    if (tornTail) print(STDOUT, "It ends in half an entry, as after a crash. The next run cuts that off.");
+    if (ok && head) {
+      print(STDOUT, `Head: ${head}`);
+      print(STDOUT, [
+        "A chain cannot show that its tail was removed. Keep the head elsewhere, and pass it as --head.",
+        "dim",
+      ]);
+    }
+  }
+  return ok ? 0 : 1;
+}
+
+// The log is a file that may have been edited, so no field is taken for granted.
+function row(entry: LogEntry): Cell[] {
+  return [entry.at, "id" in entry ? entry.id : "-", entry.event, detail(entry)].map(String);
+}
+
+function detail(entry: LogEntry): string {
+  switch (entry.event) {
+    case "start":
+      return `${entry.command ?? "(no such command)"} in ${entry.workspace} (${entry.profile})`;
+    case "end": {
+      const refused = Array.isArray(entry.denials) ? entry.denials.reduce((sum, denial) => sum + denial?.count, 0) : 0;
+      const status = [entry.outcome, entry.exitCode ?? entry.signal ?? []].flat().join(" ");
+      return `${status} after ${Math.round(entry.durationMs)} ms, ${counted(refused, "denial")}`;
+    }
+    case "abandoned":
+      return `set-up failed with ${entry.code}`;
+    case "repaired":
+      return `cut off ${counted(entry.droppedBytes, "byte")} of a torn entry`;
+    default:
+      return "";
+  }
+}

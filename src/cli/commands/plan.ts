@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import {
+  formatLimit,
+  fsPath,
+  type Grant,
+  type Hole,
+  isWithin,
+  type Limits,
+  type Network,
+  type Plan,
+  plan,
+} from "../../index.js";
+import { withConfig } from "../config.js";
+import { describeProblem } from "../failure.js";
+import type { Flags } from "../flags.js";
+import { type Cell, counted, print, printJson, printTable, STDOUT } from "../output.js";
+
+const LABELS: Record<Grant["access"] | Hole["kind"], Cell> = {
+  list: ["list", "dim"],
+  read: "read",
+  device: "device",
+  write: ["write", "green"],
+  shared: ["own files", "green"],
+  protected: ["protected", "yellow"],
+  secret: ["secret", "red"],
+};
+
+export async function main(flags: Flags, argv: string[]): Promise<number> {
+  const planned = await withConfig(flags, (config) => plan(config, { argv: argv.length > 0 ? argv : undefined }));
+  if (flags.json) printJson(planned);
+  else printPlan(planned, flags.all !== undefined);
+  return 0;
+}
+
+function printPlan(
+  { profile, workspace, network, unixSockets, limits, grants, holes, lifted, warnings }: Plan,
+  all: boolean,
+): void {
+  const facts = {
+    Profile: profile,
+    Workspace: workspace,
+    Network: describeNetwork(network),
+    "Unix sockets": unixSockets,
+    Limits: describeLimits(limits),
+  };
+  printTable(
+    STDOUT,
+    Object.entries(facts).map(([name, value]): Cell[] => [[name, "bold"], value]),
+  );
+  print(STDOUT);
+  const shown = holes.filter((hole) => all || (narrowsGrant(hole, grants) && existsSync(fsPath(hole.path))));
+  printTable(STDOUT, treeRows([...grants, ...shown]));
+  print(STDOUT);
+  const hidden = holes.length - shown.length;
+  const rest = hidden > 0 ? ` --all adds ${counted(hidden, "hole")} that do not exist yet or narrow no grant.` : "";
+  print(STDOUT, [`Everything else is closed.${rest}`, "dim"]);
+  for (const path of lifted) print(STDOUT, `Not a secret, despite its name: ${path}`);
+  for (const warning of warnings) print(STDOUT, "warning: ", ...describeProblem(warning, "yellow"));
+}
+
+function narrowsGrant({ path, kind }: Hole, grants: Grant[]): boolean {
+  const takesFrom = ({ access }: Grant): boolean => access === "write" || (kind === "secret" && access === "read");
+  return grants.some((grant) => takesFrom(grant) && isWithin(path, grant.path));
+}
+
+/** Each entry stands indented below the nearest one that holds it, and is named from there. */
+function treeRows(entries: (Grant | Hole)[]): Cell[][] {
+  // With the slash as the lowest character, a directory's content follows it directly.
+  const order = ({ path }: Grant | Hole): string => path.replaceAll("/", "\0");
+  const sorted = entries.toSorted(
+    (one, other) => Number(order(one) > order(other)) - Number(order(one) < order(other)),
+  );
+  let parents: string[] = [];
+  return sorted.map((entry) => {
+    parents = parents.filter((parent) => parent !== entry.path && isWithin(entry.path, parent));
+    const parent = parents.at(-1);
+    const name = "  ".repeat(parents.length) + (parent ? entry.path.slice(parent.length + 1) : entry.path);
+    if (entry.path !== "/") parents.push(entry.path);
+    if ("kind" in entry) return [LABELS[entry.kind], [entry.rule, "dim"], name];
+    return [LABELS[entry.access], [entry.rule, "dim"], entry.except ? `${name} (but not ${entry.except})` : name];
+  });
+}
+
+function describeNetwork(network: Network): string {
+  if (network.mode !== "allow") return network.mode;
+  const hosts = network.hosts.map(({ host, kind, ports }) => {
+    const name = kind === "subdomains" ? `*.${host}` : host;
+    return `${name.includes(":") ? `[${name}]` : name}:${ports.join(",")}`;
+  });
+  return `only ${hosts.join(" ")}`;
+}
+
+function describeLimits(limits: Limits): string {
+  const entries = Object.entries(limits) as [keyof Limits, number][];
+  return entries.map(([name, amount]) => `${name} ${formatLimit(name, amount)}`).join(", ") || "none";
+}

@@ -1,0 +1,42 @@
+import { createReadStream } from "node:fs";
+import { CageError, fsPath, verifyReport } from "../../index.js";
+import { stateDirFrom } from "../config.js";
+import type { Flags } from "../flags.js";
+import { print, printJson, STDOUT } from "../output.js";
+
+const LARGEST_REPORT = 256 * 2 ** 20;
+
+export async function main(flags: Flags, [file = ""]: string[]): Promise<number> {
+  const key = flags.key?.at(-1);
+  const verdict = await verifyReport(await readReport(file), key ? { key } : { stateDir: await stateDirFrom(flags) });
+  if (flags.json) {
+    printJson(verdict);
+  } else if (verdict.ok) {
+    print(STDOUT, ["Verified", "green"], `: the report of run ${verdict.id} is as key ${verdict.keyId} signed it.`);
+    if (verdict.unsigned.length > 0) print(STDOUT, `The signature does not cover: ${verdict.unsigned.join(", ")}.`);
+    print(STDOUT, ["That does not prove that the signing machine was sound, or that the run's work is.", "dim"]);
+  } else {
+    print(STDOUT, ["Not verified", "red"], ` (${verdict.reason}): ${verdict.message}`);
+  }
+  return verdict.ok ? 0 : 1;
+}
+
+async function readReport(file: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (file === "-"
+      ? process.stdin
+      : createReadStream(fsPath(file))) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > LARGEST_REPORT) throw new Error("it is over 256 MiB");
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw new CageError(
+      "CONFIG_INVALID",
+      `${file} cannot be read (${code ?? message}). Give a file that --report wrote.`,
+    );
+  }
+  return Buffer.concat(chunks).toString();
+}

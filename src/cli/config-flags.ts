@@ -1,0 +1,43 @@
+import type { Flag } from "./flags.js";
+
+export interface ConfigFlag extends Flag {
+  /** The setting that it overrides, or appends to. */
+  key?: [string] | [string, string];
+  list?: boolean;
+  /** Its value is resolved against the current directory. */
+  path?: boolean;
+}
+
+export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
+  config: { value: "FILE", help: "Default: ~/.config/runcage/config.json, if it exists" },
+  profile: { value: "NAME", key: ["profile"], help: "project (default), tools or text" },
+  agent: { value: "NAME", key: ["agent"], help: "A preset: codex, claude, gemini or opencode" },
+  workspace: { value: "DIR", key: ["workspace"], path: true, help: "Default: the checkout around this directory" },
+  write: { value: "DIR", key: ["writeAllowlist"], list: true, path: true, help: "Also write here" },
+  read: { value: "PATH", key: ["read"], list: true, path: true, help: "Also read this" },
+  protect: { value: "PATH", key: ["protect"], list: true, path: true, help: "Never write this" },
+  secret: { value: "PATH", key: ["secrets"], list: true, path: true, help: "Neither read nor write this" },
+  "not-secret": { value: "GLOB", key: ["notSecret"], list: true, help: "These files only look like secrets" },
+  "no-protect-startup": { help: "Let hooks, .envrc and the like be written in writable trees" },
+  env: { value: "NAME[=VALUE]", help: "Pass a variable on, or set it" },
+  net: { value: "none|open", help: "Default: none" },
+  "allow-host": { value: "HOST[:PORT]", help: "Reach this host; *.example.com covers subdomains" },
+  "unix-sockets": { value: "own|none", key: ["unixSockets"], help: "Whether the run may use sockets that it binds" },
+  scope: { value: "required|auto|off", key: ["scope"], help: "Whether the run needs a systemd scope" },
+  broker: { value: "required|auto", key: ["broker"], help: "Whether the run needs the broker" },
+  "state-dir": { value: "DIR", key: ["stateDir"], path: true, help: "Default: ~/.local/state/runcage" },
+  timeout: { value: "30s", key: ["limits", "timeout"], help: "Wall-clock time" },
+  "max-output": { value: "10MiB", key: ["limits", "output"], help: "Stdout plus stderr" },
+  "cpu-time": { value: "60s", key: ["limits", "cpuTime"], help: "CPU time" },
+  "address-space": { value: "2GiB", key: ["limits", "addressSpace"], help: "Virtual memory (text profile only)" },
+  "file-size": { value: "1GiB", key: ["limits", "fileSize"], help: "The largest file" },
+  "open-files": { value: "4096", key: ["limits", "openFiles"], help: "Descriptors of each process" },
+  memory: { value: "2GiB", key: ["limits", "memory"], help: "Memory of the whole run (needs a scope)" },
+  tasks: { value: "512", key: ["limits", "tasks"], help: "Processes and threads (needs a scope)" },
+  "cpu-quota": { value: "200%", key: ["limits", "cpuQuota"], help: "Share of one core (needs a scope)" },
+};
+
+/** Enough to find the state directory. */
+export const STATE_FLAGS: Record<string, ConfigFlag> = Object.fromEntries(
+  Object.entries(CONFIG_FLAGS).filter(([name]) => name === "config" || name === "state-dir"),
+);

@@ -1,0 +1,63 @@
+import { parseArgs } from "node:util";
+
+export interface Flag {
+  /** What its value is called in the help. A flag without one is a switch. */
+  value?: string;
+  help: string;
+}
+
+/** The values of each flag that was given, in order. A switch has none. */
+export type Flags = Partial<Record<string, string[]>>;
+
+export interface Syntax {
+  flags: Record<string, Flag>;
+  /** The first operand ends the flags, as what follows it is another program's. */
+  wraps?: boolean;
+}
+
+/** A command line that cannot be understood. */
+export class UsageError extends Error {
+  constructor(
+    message: string,
+    /** A word that is not known, and those that are. */
+    readonly unknown?: { word: string; known: string[] },
+  ) {
+    super(message);
+  }
+}
+
+export function parseFlags(args: string[], syntax: Syntax): { flags: Flags; operands: string[] } {
+  const flags: Flags = {};
+  const operands: string[] = [];
+  if (args[0] === "--") return { flags, operands: args.slice(1) };
+  const known = new Map(Object.entries({ ...syntax.flags, help: { help: "" } as Flag }));
+  const options = Object.fromEntries(
+    [...known].map(([name, { value }]) => [name, { type: value ? "string" : "boolean" } as const]),
+  );
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind === "option-terminator") return { flags, operands: [...operands, ...args.slice(token.index + 1)] };
+    if (token.kind === "positional") {
+      if (syntax.wraps) return { flags, operands: args.slice(token.index) };
+      operands.push(token.value);
+      continue;
+    }
+    const name = token.rawName === "-h" ? "help" : token.name;
+    const flag = known.get(name);
+    if (!flag) {
+      const word = args[token.index]?.split("=")[0] ?? token.rawName;
+      throw new UsageError(`${word} is not an option here.`, {
+        word,
+        known: [...known.keys()].map((key) => `--${key}`),
+      });
+    }
+    const values = (flags[name] ??= []);
+    if (!flag.value && token.value !== undefined) throw new UsageError(`--${name} takes no value.`);
+    if (!flag.value) continue;
+    // An empty value is usually a shell variable that was not set, and as a path it would mean this directory.
+    if (!token.value || (!token.inlineValue && token.value.startsWith("--"))) {
+      throw new UsageError(`--${name} needs a value: --${name} ${flag.value}`);
+    }
+    values.push(token.value);
+  }
+  return { flags, operands };
+}

@@ -1,0 +1,24 @@
+import { commandLine } from "./arguments.js";
+import { COMMANDS } from "./commands.js";
+import { parseFlags, UsageError } from "./flags.js";
+
+void main(commandLine()).then((status) => process.exit(status));
+
+async function main([name = "", ...args]: string[]): Promise<number> {
+  const command = COMMANDS.get(name);
+  if (!command) return (await import("./help.js")).answerWithoutCommand(name, args);
+  try {
+    const { flags, operands } = parseFlags(args, command);
+    if (flags.help) return (await import("./help.js")).printHelp(name, command);
+    const [least, most] = command.operands;
+    if (operands.length < least) throw new UsageError(`Something is missing: runcage ${name} ${command.usage}`);
+    if (operands.length > most) {
+      throw new UsageError(`${JSON.stringify(operands[most])} is not expected: runcage ${name} ${command.usage}`);
+    }
+    return await (await command.load()).main(flags, operands);
+  } catch (error) {
+    const { printFailure } = await import("./failure.js");
+    printFailure(error, name, "json" in command.flags && args.includes("--json"));
+    return name === "run" ? 125 : 1;
+  }
+}

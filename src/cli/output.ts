@@ -1,0 +1,92 @@
+import { writeSync } from "node:fs";
+import { isatty } from "node:tty";
+
+export const STDOUT = 1;
+export const STDERR = 2;
+
+const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
+export type Colour = keyof typeof COLOURS;
+export type Cell = string | [text: string, colour: Colour];
+
+// Controls, line separators, marks that reorder text, and bytes that were not UTF-8.
+const UNSAFE = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]/gu;
+
+/** Text that cannot move the cursor, change the terminal's state or forge a line. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, (character) => {
+    const code = character.charCodeAt(0);
+    const isByte = code < 0x80 || (code >= 0xdc80 && code <= 0xdcff);
+    return isByte ? `\\x${(code & 0xff).toString(16).padStart(2, "0")}` : unicodeEscape(character);
+  });
+}
+
+/** Prints one line. All text passes through `printable` here, so no caller can forget it. */
+export function print(descriptor: number, ...cells: Cell[]): void {
+  write(descriptor, `${render(cells, hasColour(descriptor))}\n`);
+}
+
+/** Prints rows with their columns aligned. */
+export function printTable(descriptor: number, rows: Cell[][], indent = ""): void {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.slice(0, -1).forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, width(cell))));
+  }
+  const colour = hasColour(descriptor);
+  const lines = rows.map((row) => {
+    const cells = row.flatMap((cell, at) => [cell, " ".repeat(Math.max(0, (widths[at] ?? 0) - width(cell)) + 2)]);
+    return `${(indent + render(cells, colour)).trimEnd()}\n`;
+  });
+  write(descriptor, lines.join(""));
+}
+
+export function printJson(value: unknown): void {
+  write(STDOUT, formatJson(value));
+}
+
+/** JSON that is safe on a terminal too: `JSON.stringify` escapes only the first 32 controls. */
+export function formatJson(value: unknown): string {
+  return `${JSON.stringify(value, null, 2).replace(UNSAFE, (found) => (found === "\n" ? found : unicodeEscape(found)))}\n`;
+}
+
+/** Writes straight to the descriptor. `process.stdout` would change flags that it shares with other processes. */
+export function write(descriptor: number, text: string): void {
+  const bytes = Buffer.from(text);
+  for (let done = 0; done < bytes.length;) {
+    try {
+      done += writeSync(descriptor, bytes, done);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      // A reader that left has what it wanted, and a broken stderr cannot be reported anywhere.
+      if (code === "EPIPE" || (descriptor === STDERR && code !== "EAGAIN")) return;
+      if (code !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
+
+function hasColour(descriptor: number): boolean {
+  return !process.env.NO_COLOR && process.env.TERM !== "dumb" && isatty(descriptor);
+}
+
+function render(cells: Cell[], colour: boolean): string {
+  const painted = cells.map((cell) =>
+    typeof cell === "string" || !colour ? plain(cell) : `\x1b[${COLOURS[cell[1]]}m${plain(cell)}\x1b[0m`,
+  );
+  return painted.join("");
+}
+
+function plain(cell: Cell): string {
+  return printable(typeof cell === "string" ? cell : cell[0]);
+}
+
+function width(cell: Cell): number {
+  return [...plain(cell)].length;
+}
+
+function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

@@ -1,0 +1,76 @@
+import * as fs from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { CageError, decodeName, fsPath, isWithin, type Report } from "../index.js";
+import { formatJson, write } from "./output.js";
+
+const O_PATH = 0o10000000;
+const STREAMS: Record<string, string> = { "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2" };
+
+/**
+ * Checks the target of `--report` before the run, and returns what writes it afterwards.
+ * The file may lie where the run can write, so its directory is pinned now and its name is never opened.
+ */
+export function prepareReportFile(typed: string): (report: Report) => void {
+  const path = resolve(typed);
+  try {
+    if (path === "/dev/null") return () => undefined;
+    const [, descriptor] = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(STREAMS[path] ?? path) ?? [];
+    if (descriptor !== undefined) {
+      fs.writeSync(Number(descriptor), "");
+      return (report) => write(Number(descriptor), formatJson(report));
+    }
+    const directory = `/proc/self/fd/${fs.openSync(fsPath(dirname(path)), O_PATH | fs.constants.O_DIRECTORY)}`;
+    const real = realPath(directory);
+    if (isWithin(dirname(path), process.cwd()) && !isWithin(real, process.cwd())) {
+      throw new Error(`a symlink, which an earlier run may have left, leads out to ${real}. Name that if you mean it`);
+    }
+    fs.accessSync(directory, fs.constants.W_OK | fs.constants.X_OK);
+    const existing = fs.lstatSync(fsPath(`${directory}/${basename(path)}`), { throwIfNoEntry: false });
+    if (typed.endsWith("/") || (existing && !existing.isFile())) {
+      throw new Error("it is not a regular file. Remove it, or name another");
+    }
+    return (report) => replace(path, directory, report);
+  } catch (error) {
+    throw new CageError("CONFIG_INVALID", `--report ${path} cannot be written: ${causeOf(error)}.`);
+  }
+}
+
+function replace(path: string, directory: string, report: Report): void {
+  const failure = (cause: string): CageError =>
+    new CageError("STATE_UNAVAILABLE", `The run is over, but --report ${path} was not written: ${cause}.`, {
+      started: true,
+    });
+  const draft = `${directory}/runcage-report-${Math.random().toString(36).slice(2)}.json`;
+  try {
+    fs.writeFileSync(draft, formatJson(report), { flag: "wx" });
+  } catch (error) {
+    throw failure(causeOf(error));
+  }
+  const target = `${directory}/${basename(path)}`;
+  try {
+    fs.renameSync(draft, fsPath(target));
+  } catch {
+    throw failure(`something else is in its place. The report is ${realPath(draft)}`);
+  }
+  if (!isSameDirectory(dirname(path), directory)) {
+    throw failure(`its directory was moved during the run, so trust nothing there. The report is ${realPath(target)}`);
+  }
+}
+
+function isSameDirectory(path: string, pinned: string): boolean {
+  try {
+    return realPath(path) === realPath(pinned);
+  } catch {
+    return false;
+  }
+}
+
+function realPath(path: string): string {
+  return decodeName(fs.realpathSync.native(fsPath(path), "buffer"));
+}
+
+function causeOf(error: unknown): string {
+  const { code, message } = error as NodeJS.ErrnoException;
+  if (code === "ENOENT") return "its directory does not exist. Create it, or name another";
+  return code ? `the system answered ${code}. Name a file in a writable directory with room` : message;
+}

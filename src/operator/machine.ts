@@ -1,0 +1,57 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { codexReadiness } from "../agents/problems.js";
+import { CageError, type Problem, type Warning } from "../contract/errors.js";
+import { fsPath, isWithin } from "../contract/names.js";
+import type { Settings } from "../contract/settings.js";
+import { kernelProblems, probeKernel } from "../kernel/features.js";
+import { scopeProblems } from "../run/scope/scope.js";
+
+/** What stands between these settings and a run on this machine. It changes nothing. */
+export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
+  const [kernel, scope] = await Promise.all([kernelFindings(settings), scopeProblems(settings)]);
+  const codex = settings.codex ? codexReadiness(settings) : [];
+  const problems = [...kernel.problems, ...scope, ...stateProblems(settings), ...missingKeys(settings), ...codex];
+  return { problems, warnings: kernel.warnings };
+}
+
+export function stateProblems(settings: Settings): Problem[] {
+  return (["stateDir", "workspaceRoot"] as const).flatMap((name): Problem[] => {
+    const obstacle = obstacleTo(settings[name]);
+    const saidAlready = name === "workspaceRoot" && isWithin(settings.stateDir, obstacle ?? settings[name]);
+    if (obstacle === undefined || saidAlready) return [];
+    const cause = `${name} ${settings[name]} cannot be used: ${obstacle} is not a directory that this user can write`;
+    return [{ code: "STATE_UNAVAILABLE", message: `${cause}. Mend that, or set ${name} elsewhere.`, key: [name] }];
+  });
+}
+
+async function kernelFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
+  try {
+    const features = await probeKernel(settings.hostEnv);
+    const problems = kernelProblems(settings, features);
+    if (features.listener || problems.length > 0) return { problems, warnings: [] };
+    const message = "Runs here go without the broker, so some ordinary work fails. `runcage doctor` has the details.";
+    return { problems, warnings: [{ code: "BROKER_UNAVAILABLE", message, key: ["broker"] }] };
+  } catch (error) {
+    if (error instanceof CageError) return { problems: error.problems, warnings: [] };
+    throw error;
+  }
+}
+
+function missingKeys({ inject, hostEnv }: Settings): Problem[] {
+  return inject.flatMap(({ keyEnv, baseUrl }, at): Problem[] => {
+    const message = `${keyEnv} is not set, so there is no key for ${baseUrl}. Export it, or remove the inject entry.`;
+    return hostEnv[keyEnv] ? [] : [{ code: "CONFIG_INVALID", message, key: ["inject", at, "keyEnv"] }];
+  });
+}
+
+/** The existing path that keeps `directory` from being made or written. */
+function obstacleTo(directory: string): string | undefined {
+  if (!existsSync(fsPath(directory))) return obstacleTo(dirname(directory));
+  try {
+    accessSync(fsPath(directory), constants.W_OK | constants.X_OK);
+    return statSync(fsPath(directory)).isDirectory() ? undefined : directory;
+  } catch {
+    return directory;
+  }
+}
