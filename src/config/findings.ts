@@ -2,6 +2,9 @@ import type { ErrorCode, Problem, Warning } from "../contract/errors.js";
 
 export type Key = (string | number)[];
 
+/** More are counted, not shown. */
+export const MOST_PROBLEMS = 100;
+
 /** Collects what is wrong with a config. Each message continues a sentence that starts with the key. */
 export class Findings {
   readonly problems: Problem[] = [];

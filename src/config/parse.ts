@@ -2,11 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { findNodeAtLocation, getNodeValue, type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import type { CageConfig } from "../contract/config.js";
 import { CageError, type Problem } from "../contract/errors.js";
-import { type Key, keyName, shown } from "./findings.js";
+import { type Key, keyName, MOST_PROBLEMS, shown } from "./findings.js";
 import { type ConfigSource, type Position, SOURCE } from "./source.js";
 
 const DEEPEST = 16;
-const MOST_PROBLEMS = 100;
 const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
 
 const SYNTAX: Record<string, string> = {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { CageConfig } from "../contract/config.js";
+import { MOST_PROBLEMS } from "./findings.js";
 import { unknownKeyHint } from "./suggest.js";
 
 /** The shape of a config. Built on demand: a run without any setting does not pay for it. */
@@ -74,7 +75,10 @@ function section<Shape extends z.core.$ZodLooseShape>(shape: Shape): z.ZodMiniOb
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => unknownKeyHint(key, Object.keys(shape))).join("\n")
+        ? issue.keys
+            .slice(0, MOST_PROBLEMS)
+            .map((key) => unknownKeyHint(key, Object.keys(shape)))
+            .join("\n")
         : undefined,
   });
 }

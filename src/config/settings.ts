@@ -4,7 +4,7 @@ import { type Problem, throwProblems, type Warning } from "../contract/errors.js
 import type { LimitsConfig, ProfileName, Settings } from "../contract/settings.js";
 import { resolveCodex } from "./codex.js";
 import { checkEnvironment } from "./environment.js";
-import { Findings } from "./findings.js";
+import { Findings, MOST_PROBLEMS } from "./findings.js";
 import { readProfileData } from "./installation.js";
 import { applyLimits } from "./limits.js";
 import { resolveInjections, resolveNetwork } from "./network.js";
@@ -22,8 +22,6 @@ export interface Examination {
   problems: Problem[];
   warnings: Warning[];
 }
-
-const MOST_PROBLEMS = 100;
 
 /** Checks a config and fills in its profile's defaults. Throws one error with every problem. */
 export function resolveSettings(config: unknown, origin: Origin = {}): Settings {

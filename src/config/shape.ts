@@ -17,11 +17,15 @@ const TYPE_NAMES: Record<string, string> = {
  * A refused list entry leaves a gap, which keeps the others' indexes.
  */
 export function checkShape(config: unknown, findings: Findings): CageConfig {
-  if (typeof config !== "object" || config === null || Array.isArray(config) || "then" in config) {
+  if (typeof config !== "object" || config === null || Array.isArray(config) || config instanceof Promise) {
     const got = config instanceof Promise ? "a promise. Await it" : shown(config);
     return findings.refuse([], `must be an object in { }, not ${got}.`) ?? {};
   }
   if (Object.keys(config).length === 0) return {};
+  // zod drops this name from a record without a word.
+  if (Object.hasOwn(Object(valueAt(config, ["env", "set"])) as object, "__proto__")) {
+    findings.refuse(["env", "set", "__proto__"], "cannot be set. Use another name.");
+  }
   const result = configSchema().safeParse(config, { error: () => "" });
   if (result.success) return result.data;
   for (const issue of result.error.issues) describe(issue, [], config, findings);

@@ -89,9 +89,9 @@ test.each([
   [{ codex: { apiKeyEnv: "KEY", authFile: "~/auth.json" } }, /not both/],
   [{ codex: { authWritable: true } }, /without codex.authFile/],
 ])("%j is one problem that says why", (config, message) => {
-  expect(configHome().examine(config).problems).toMatchObject(
-    [{ code: "CONFIG_INVALID", message }].map((problem) => ({ ...problem, message: expect.stringMatching(message) })),
-  );
+  expect(configHome().examine(config).problems).toMatchObject([
+    { code: "CONFIG_INVALID", message: expect.stringMatching(message) },
+  ]);
 });
 
 test("all problems come at once, the valid rest is kept, and the caller's object is left alone", () => {

@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { describeDenials } from "../../src/cli/denials.ts";
+import { parseFlags } from "../../src/cli/flags.ts";
+import { formatJson, printable } from "../../src/cli/output.ts";
+import { cliHome } from "./support.js";
+
+const HOSTILE = "a\x1b]0;x\x07\r\n\x9b\u202e\udcff\u00e9\u{1f600}";
+
+test("text from a run cannot carry escapes, in a line or in JSON", () => {
+  expect(printable(HOSTILE)).toBe("a\\x1b]0;x\\x07\\x0d\\x0a\\u009b\\u202e\\xff\u00e9\u{1f600}");
+  expect(formatJson([HOSTILE])).not.toMatch(/[\x1b\x07\r\x9b\u202e]/);
+  expect(JSON.parse(formatJson([HOSTILE]))).toEqual([HOSTILE]);
+});
+
+test("output is coloured on a terminal, and plain in a pipe or under NO_COLOR", async () => {
+  const { shell } = cliHome();
+  const onTerminal = (prefix) => shell(`script -qec '${prefix} "$CLI" explain .env' /dev/null`);
+  expect((await onTerminal("")).stdout).toContain("\x1b[31mno");
+  for (const { stdout } of [await onTerminal("NO_COLOR=1"), await shell('"$CLI" explain .env')]) {
+    expect(stdout).toMatch(/^READ {2}WRITE {2}RULE +PATH\r?\nno {4}no {5}secret-name/);
+  }
+});
+
+test("each command's help has an example that its own parser takes", async () => {
+  const { runcage } = cliHome();
+  for (const [name, command] of COMMANDS) {
+    expect(await runcage(name, "--help")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(command.example),
+    });
+    const args = command.example.split(`runcage ${name}`)[1].split(" >")[0].split(" ").slice(1);
+    expect(parseFlags(args, command).operands.length).toBeGreaterThanOrEqual(command.operands[0]);
+  }
+});
+
+test("a misspelt command is named, and --version prints one", async () => {
+  const { runcage } = cliHome();
+  expect(await runcage("chekc")).toMatchObject({ status: 125, stderr: expect.stringContaining("Did you mean check?") });
+  expect((await runcage("--version")).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
+
+test("a failure under --json is JSON too", async () => {
+  const result = await cliHome().runcage("plan", "--json", "--profile", "nope");
+  expect([result.status, result.json()]).toMatchObject([1, { ok: false, code: "CONFIG_INVALID" }]);
+});
+
+test("a reader that leaves early is no error", async () => {
+  const result = await cliHome().shell('set -o pipefail; "$CLI" plan --json | true');
+  expect(result).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("the likeliest denials come first, no rule crowds out the others, and hints are quoted for a shell", () => {
+  const denial = (rule, target) => ({ operation: "read", target, rule, count: 1 });
+  const lines = describeDenials(
+    [
+      denial("unix-socket", "/var/run/nscd/socket"),
+      denial("not-readable", "/srv/$(it's)"),
+      ...["a", "b", "c"].map((host) => denial("host-not-allowed", `${host}.example.com:443`)),
+    ],
+    {},
+  );
+  expect(lines.map(([what]) => what.split(" ")[1])).toEqual([
+    "a.example.com:443",
+    "b.example.com:443",
+    "/srv/$(it's)",
+    "c.example.com:443",
+  ]);
+  expect(lines[2][1]).toContain(`--read '/srv/$(it'\\''s)'`);
+});

@@ -1,0 +1,83 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { check, loadConfig } from "../../src/index.ts";
+import { cliHome } from "../cli/support.js";
+
+test("check finds schema, policy and machine problems at once, each at its place, and changes nothing", async () => {
+  const { runcage, saveConfig, root, home, env } = cliHome();
+  const lines = [
+    '{ "scoep": "off",',
+    '"writeAllowlist": [',
+    "5,",
+    '"~/notes",',
+    '"~/nothing"],',
+    '"minLandlockAbi": 99 }',
+  ];
+  const file = saveConfig(lines.join("\n"));
+  const before = readdirSync(root, { recursive: true });
+  const result = await runcage("check", "--json", "--config", file);
+  expect(result.status).toBe(1);
+  expect(result.json().problems.map(({ code, position }) => `${position.line} ${code}`)).toEqual([
+    "1 CONFIG_INVALID",
+    "3 CONFIG_INVALID",
+    "5 WRITE_ALLOWLIST_INVALID",
+    "6 LANDLOCK_UNAVAILABLE",
+  ]);
+  expect(result.json().checkedWith).toMatchObject({ home, path: env.PATH, configFile: file });
+  expect(readdirSync(root, { recursive: true })).toEqual(before);
+});
+
+test("--config-only leaves out the machine and the directory that it is run from", async () => {
+  const { home, env } = cliHome();
+  const config = { minLandlockAbi: 99, stateDir: "/proc/state" };
+  const codes = async (configOnly) =>
+    (await check(config, { cwd: home, env, configOnly })).problems.map(({ code }) => code);
+  expect(await codes(false)).toEqual(["WORKSPACE_INVALID", "LANDLOCK_UNAVAILABLE", "STATE_UNAVAILABLE"]);
+  expect(await codes(true)).toEqual([]);
+});
+
+test("a file that cannot be parsed is a problem like any other", async () => {
+  const { saveConfig, env } = cliHome();
+  const file = saveConfig("{\n  oops\n}");
+  expect(await check(loadConfig(file), { env })).toMatchObject({
+    ok: false,
+    problems: [{ position: { file, line: 2, column: 3 } }],
+  });
+});
+
+test("a warning is shown with its place and does not fail the check", async () => {
+  const { runcage, saveConfig } = cliHome();
+  const file = saveConfig({ env: { pass: ["UNSET"] } });
+  expect(await runcage("check", "--config", file)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`${file}:1:17: warning NO_EFFECT`),
+  });
+});
+
+test("a value from a flag is not blamed on the file", async () => {
+  const { runcage, saveConfig } = cliHome();
+  const file = saveConfig({ limits: { timeout: "1m" }, writeAllowlist: ["~/notes"] });
+  const { problems } = (await runcage("check", "--json", "--config", file, "--timeout", "x", "--write", "/etc")).json();
+  expect(problems.map(({ position }) => position)).toEqual([undefined, undefined]);
+});
+
+test.each(["project", "tools", "text"])(
+  "the %s starter is valid, also with every example switched on",
+  async (profile) => {
+    const { runcage, home } = cliHome();
+    const file = join(home, ".config/runcage/config.json");
+    expect((await runcage("init", "--profile", profile)).status).toBe(0);
+    expect((await runcage("check", "--config-only", "--json")).json()).toMatchObject({
+      ok: true,
+      checkedWith: { configFile: file },
+    });
+    const edited = readFileSync(file, "utf8")
+      .replace(/\/\/ ("\w+":)/g, "$1")
+      .replace("projects/library", "notes");
+    writeFileSync(file, edited);
+    expect((await runcage("check", "--config-only", "--json")).json().problems).toEqual([]);
+    expect(await runcage("init")).toMatchObject({ status: 1, stderr: expect.stringContaining("already exists") });
+    expect(readFileSync(file, "utf8")).toBe(edited);
+  },
+);
