@@ -16,6 +16,8 @@ const ADVICE = new Map<string, Advice>([
     ({ target }) =>
       `The name leads to a private address. Allow that too with --allow-host ${quoted(/\((.*)\)$/.exec(target)?.[1] ?? target)}`,
   ],
+  ["outside-api", "The request left the API whose key the proxy adds. If it is meant, shorten inject's baseUrl."],
+  ["too-many-connections", "The run had too many connections open at once. Make fewer in parallel."],
   [
     "git-config",
     "Git's config can name programs to run. `git push -u`, `git remote add`, `git config` and `git submodule init` " +

@@ -5,11 +5,12 @@ import { userHome } from "../config/paths.js";
 import { examineConfig } from "../config/settings.js";
 import { withPosition } from "../config/source.js";
 import type { CageConfig } from "../contract/config.js";
-import { CageError, type Problem, type Warning } from "../contract/errors.js";
+import type { Problem, Warning } from "../contract/errors.js";
 import type { CheckOptions, CheckResult } from "../contract/operator.js";
 import type { Settings } from "../contract/settings.js";
 import { policyProblems } from "../policy/problems.js";
 import { machineFindings } from "./machine.js";
+import { problemsOf } from "./problems.js";
 
 export type Loaded = PromiseSettledResult<CageConfig>;
 
@@ -34,11 +35,6 @@ export async function checkConfig(loaded: Loaded, options: CheckOptions): Promis
     settings,
     options,
   );
-}
-
-export function problemsOf(error: unknown): Problem[] {
-  if (error instanceof CageError) return error.problems;
-  throw error;
 }
 
 /** The settings' lists lack the entries that were refused, so their indexes lag behind the config's. */

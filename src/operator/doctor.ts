@@ -5,10 +5,11 @@ import type { Diagnosis, Guarantee, ProbeOptions } from "../contract/operator.js
 import type { Report } from "../contract/report.js";
 import type { Settings } from "../contract/settings.js";
 import { probeKernel } from "../kernel/features.js";
-import { checkConfig, type Loaded, problemsOf } from "./check.js";
+import { checkConfig, type Loaded } from "./check.js";
 import { withDecoys } from "./decoys.js";
 import { canaryGuarantees, evidenceGuarantee, kernelGuarantees, scopeGuarantees } from "./guarantees.js";
 import { stateProblems } from "./machine.js";
+import { problemsOf } from "./problems.js";
 import { runSelftest } from "./selftest.js";
 
 const TRIAL_QUOTAS = { memory: 256 * 2 ** 20, tasks: 64, cpuQuota: 100 };

@@ -1,17 +1,27 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { codexReadiness } from "../agents/problems.js";
-import { CageError, type Problem, type Warning } from "../contract/errors.js";
+import type { Problem, Warning } from "../contract/errors.js";
 import { fsPath, isWithin } from "../contract/names.js";
 import type { Settings } from "../contract/settings.js";
 import { kernelProblems, probeKernel } from "../kernel/features.js";
+import { readUpstreams } from "../net/upstream.js";
 import { scopeProblems } from "../run/scope/scope.js";
+import { problemsOf } from "./problems.js";
 
 /** What stands between these settings and a run on this machine. It changes nothing. */
 export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
   const [kernel, scope] = await Promise.all([kernelFindings(settings), scopeProblems(settings)]);
+  const proxy = settings.network.mode === "allow" || settings.inject.length > 0 ? upstreamProblems(settings) : [];
   const codex = settings.codex ? codexReadiness(settings) : [];
-  const problems = [...kernel.problems, ...scope, ...stateProblems(settings), ...missingKeys(settings), ...codex];
+  const problems = [
+    ...kernel.problems,
+    ...scope,
+    ...stateProblems(settings),
+    ...missingKeys(settings),
+    ...proxy,
+    ...codex,
+  ];
   return { problems, warnings: kernel.warnings };
 }
 
@@ -33,8 +43,16 @@ async function kernelFindings(settings: Settings): Promise<{ problems: Problem[]
     const message = "Runs here go without the broker, so some ordinary work fails. `runcage doctor` has the details.";
     return { problems, warnings: [{ code: "BROKER_UNAVAILABLE", message, key: ["broker"] }] };
   } catch (error) {
-    if (error instanceof CageError) return { problems: error.problems, warnings: [] };
-    throw error;
+    return { problems: problemsOf(error), warnings: [] };
+  }
+}
+
+function upstreamProblems({ hostEnv }: Settings): Problem[] {
+  try {
+    readUpstreams(hostEnv);
+    return [];
+  } catch (error) {
+    return problemsOf(error);
   }
 }
 
