@@ -26,7 +26,7 @@ export function checkShape(config: unknown, findings: Findings): CageConfig {
   if (Object.hasOwn(Object(valueAt(config, ["env", "set"])) as object, "__proto__")) {
     findings.refuse(["env", "set", "__proto__"], "cannot be set. Use another name.");
   }
-  const result = configSchema().safeParse(config, { error: () => "" });
+  const result = configSchema(config).safeParse(config, { error: () => "" });
   if (result.success) return result.data;
   for (const issue of result.error.issues) describe(issue, [], config, findings);
   const valid = copy(config, 3);

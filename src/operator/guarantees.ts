@@ -2,11 +2,10 @@ import { release } from "node:os";
 import type { Problem } from "../contract/errors.js";
 import type { CanaryName, Guarantee, SelftestResult } from "../contract/operator.js";
 import type { Report } from "../contract/report.js";
-import type { probeKernel } from "../kernel/features.js";
+import type { KernelFeatures } from "../kernel/features.js";
 
 /** What a probe found, or why it could not be made. */
 type Probed<Finding> = Finding | Problem[];
-type Features = Awaited<ReturnType<typeof probeKernel>>;
 
 const GET_LANDLOCK =
   "Boot Linux 5.19 or later with landlock in its lsm= list (see `cat /sys/kernel/security/lsm`); " +
@@ -25,16 +24,15 @@ const CANARY_GUARANTEES: Record<CanaryName, string> = {
   survivor: "No process outlives its run",
 };
 
-export function kernelGuarantees(features: Probed<Features>, run: Probed<Report>): Guarantee[] {
+export function kernelGuarantees(features: Probed<KernelFeatures>, run: Probed<Report>): Guarantee[] {
   if (Array.isArray(features)) return [missing("Helper", "cannot be used", features), unprobed("Landlock")];
   const helper: Guarantee = { name: "Helper", status: "enforced", detail: "matches its digest, and runs" };
   const detail = `ABI ${features.landlockAbi} on Linux ${release()}`;
   if (features.landlockAbi < 2) return [helper, { name: "Landlock", status: "missing", detail, remedy: GET_LANDLOCK }];
   if (Array.isArray(run)) return [helper, missing("Landlock", `${detail}, but no run starts`, run)];
+  const remedy = (features.yamaScope ?? 0) > 1 ? "Run `sudo sysctl kernel.yama.ptrace_scope=1`." : GET_LISTENER;
   const withBroker = (name: string, has: string, status: Guarantee["status"], lacks: string): Guarantee =>
-    run.enforced.broker
-      ? { name, status: "enforced", detail: has }
-      : { name, status, detail: lacks, remedy: GET_LISTENER };
+    run.enforced.broker ? { name, status: "enforced", detail: has } : { name, status, detail: lacks, remedy };
   return [
     helper,
     { name: "Landlock", status: "enforced", detail },
