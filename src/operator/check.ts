@@ -19,7 +19,7 @@ export async function checkConfig(loaded: Loaded, options: CheckOptions): Promis
   if (loaded.status === "rejected") return result(problemsOf(loaded.reason), [], undefined, options);
   const config = loaded.value;
   const { settings, problems, warnings } = examineConfig(config, options);
-  const policy = policyProblems(settings);
+  const policy = await policyProblems(settings);
   const machine = options.configOnly ? { problems: [], warnings: [] } : await machineFindings(settings);
   // Without a workspace in the config, the one at fault is only where the check happens to be run from.
   const skipsWorkspace = options.configOnly && settings.workspace === undefined;
