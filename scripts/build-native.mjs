@@ -21,7 +21,6 @@ const HARDENED = ["-fstack-protector-strong", "-fstack-clash-protection", "-Wl,-
 const TRIMMED = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"];
 const SANITIZED = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
 
-if (!existsSync(join(root, "native"))) process.exit(0);
 const compiler = values.arch === process.arch ? (process.env.CC ?? "cc") : CROSS_COMPILERS[values.arch];
 const directory = resolve(values.out ?? join(root, "dist", "native", values.arch));
 const helper = join(directory, "runcage-helper");

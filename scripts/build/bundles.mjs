@@ -1,5 +1,5 @@
 import { build } from "esbuild";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../common.mjs";
 
@@ -50,7 +50,6 @@ function licenceOf(name) {
 }
 
 async function bundleLibrary() {
-  if (!existsSync(join(root, "src/index.ts"))) return [];
   rmSync(join(root, "dist/lib"), { recursive: true, force: true });
   // In one ES module, the built-in modules that lazy code imports would be hoisted and loaded at once.
   const { metafile } = await build({
@@ -65,7 +64,6 @@ async function bundleLibrary() {
 
 /** CommonJS, because Node starts it without setting up its ES module loader. */
 async function bundleCli() {
-  if (!existsSync(join(root, "src/cli/main.ts"))) return [];
   const outfile = join(root, "dist/cli/runcage.cjs");
   const { outputFiles, metafile } = await build({
     ...COMMON,

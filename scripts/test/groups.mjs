@@ -37,7 +37,8 @@ function groupOf(path) {
   return Object.hasOwn(SETTINGS, directory) ? directory : "user";
 }
 
-function loopbackOnly() {
+/** The prefix that runs a command as the tests' user, in a network namespace with loopback alone. */
+export function loopbackOnly() {
   const ip = findProgram("ip");
   if (!ip) return { unavailable: "their network namespace needs the ip command (Debian: iproute2)" };
   const enter = IS_ROOT ? ["unshare", "--net"] : ["unshare", "--net", "--map-current-user", "--keep-caps"];
