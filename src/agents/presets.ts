@@ -1,4 +1,3 @@
-import { realpathSync } from "node:fs";
 import { basename } from "node:path";
 import type { Warning } from "../contract/errors.js";
 import type { Injection, RunRequest } from "../contract/run.js";
@@ -20,7 +19,7 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
   const skipsArgs = !isAgent && [...adjustments, ...keyed.map(({ api }) => api)].some(({ args }) => args);
   return {
     ...request,
-    read: preset.read.flatMap(({ path }) => existing(path.replace(/^~/, () => settings.homeRoot))),
+    read: preset.read.map(({ path }) => path.replace(/^~/, () => settings.homeRoot)),
     allowHosts: [...preset.hosts.map(({ host }) => host), ...keyless.map(({ url }) => hostEntry(url))],
     injections: keyed.map(({ injection }) => injection),
     warnings: [...(request.warnings ?? []), ...(skipsArgs ? [argsSkipped(preset)] : [])],
@@ -73,14 +72,6 @@ function adjust(shape: Shape, adjustment: Adjustment, tmp: string, baseUrl = "")
     text.replace(/\{tmp\}|\{baseUrl\}/g, (name) => (name === "{tmp}" ? tmp : baseUrl));
   shape.args.push(...(adjustment.args ?? []).map(fill));
   for (const [name, value] of Object.entries(adjustment.env ?? {})) shape.env[name] = fill(value);
-}
-
-function existing(path: string): string[] {
-  try {
-    return [realpathSync.native(path)];
-  } catch {
-    return [];
-  }
 }
 
 function argsSkipped({ command }: Preset): Warning {

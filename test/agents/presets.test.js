@@ -5,8 +5,7 @@ import * as z from "zod";
 import { PRESET_NAMES, readPreset } from "../../src/agents/preset-data.js";
 import { parseHostRule } from "../../src/config/hosts.js";
 import { packageRoot } from "../../src/config/installation.js";
-import { setUp } from "../support/cage.js";
-import { failureOf, KEY } from "../support/codex.js";
+import { failureOf, KEY, setUpHome } from "../support/codex.js";
 import { SECRET } from "../support/home.js";
 import { sendJson, serveOnLoopback } from "../support/loopback.js";
 
@@ -39,7 +38,7 @@ test("every preset file has its shape, with a reason for each entry", () => {
 });
 
 test("an unknown preset is refused with the known ones", async () => {
-  const error = await failureOf(setUp({ agent: "../credentials" }));
+  const error = await failureOf(setUpHome({ agent: "../credentials" }));
   expect(error).toMatchObject({ code: "CONFIG_INVALID", message: expect.stringMatching(/claude/) });
 });
 
@@ -47,7 +46,7 @@ test("a key reaches the API and never the cage, even when it is passed in", asyn
   const api = await serveOnLoopback((_, response) => sendJson(response, 200, "reached"));
   onTestFinished(api.close);
   const env = { ANTHROPIC_API_KEY: `${KEY}\n`, ANTHROPIC_BASE_URL: api.origin };
-  const { sh } = await setUp({ agent: "claude", env: { pass: Object.keys(env) } }, { env });
+  const { sh } = await setUpHome({ agent: "claude", env: { pass: Object.keys(env) } }, { env });
   const { stdout } = await sh('env; curl -s -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/messages"');
   expect(stdout).toContain('"reached"');
   expect(stdout).not.toContain(KEY);
@@ -60,7 +59,7 @@ test("a second key for the same API stays outside too", async () => {
     ANTHROPIC_API_KEY: KEY,
     ANTHROPIC_BASE_URL: "http://127.0.0.1:9",
   };
-  const { sh } = await setUp({ agent: "claude", env: { pass: ["ANTHROPIC_API_KEY"] } }, { env });
+  const { sh } = await setUpHome({ agent: "claude", env: { pass: ["ANTHROPIC_API_KEY"] } }, { env });
   const { stdout } = await sh("env");
   expect(stdout).toMatch(/ANTHROPIC_AUTH_TOKEN=./);
   expect(stdout).not.toContain(KEY);
@@ -69,12 +68,12 @@ test("a second key for the same API stays outside too", async () => {
 test("a base URL without a key is passed in, and its host allowed", async () => {
   const api = await serveOnLoopback((_, response) => sendJson(response, 200, "reached"));
   onTestFinished(api.close);
-  const { sh } = await setUp({ agent: "claude" }, { env: { ANTHROPIC_BASE_URL: api.origin } });
+  const { sh } = await setUpHome({ agent: "claude" }, { env: { ANTHROPIC_BASE_URL: api.origin } });
   expect((await sh('curl -s "$ANTHROPIC_BASE_URL"')).stdout).toBe('"reached"');
 });
 
 test("in project a login made inside lasts to the next run, and the real one stays closed", async () => {
-  const { sh, home } = await setUp(
+  const { sh, home } = await setUpHome(
     { agent: "claude" },
     { files: { ".claude/.credentials.json": SECRET, ".claude.json": SECRET } },
   );
@@ -88,14 +87,17 @@ test.each([
   ["tools", true],
   ["text", false],
 ])("in %s, whether the agent's own sandbox is switched off is %s", async (profile, isOff) => {
-  const { cage, home } = await setUp({ agent: "codex", profile }, { files: { "bin/codex": ECHO } });
+  const { cage, home } = await setUpHome({ agent: "codex", profile }, { files: { "bin/codex": ECHO } });
   const { stdout } = await cage.run([join(home, "bin/codex"), "exec", "a prompt"]);
   expect(stdout).toMatch(/\nexec\na prompt\n$/);
   expect(stdout.includes("danger-full-access")).toBe(isOff);
 });
 
 test("another command gets the preset's variables, and a warning instead of its arguments", async () => {
-  const { cage } = await setUp({ agent: "claude", env: { set: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "own" } } });
+  const { cage } = await setUpHome({
+    agent: "claude",
+    env: { set: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "own" } },
+  });
   const script = '[[ $CLAUDE_CODE_TMPDIR == "$TMPDIR" ]] && echo "$# $CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"';
   const { stdout, warnings } = await cage.run(["bash", "-c", script]);
   expect(stdout).toBe("0 own\n");

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { setUp } from "./cage.js";
-import { scratch, writeFiles } from "./home.js";
+import { cageIn } from "./cage.js";
+import { makeHome, scratch, writeFiles } from "./home.js";
 
 export const KEY = "made-up-key-for-the-model";
 
@@ -14,12 +14,19 @@ export const emit = (...events) => `printf '%s\\n' ${events.map((event) => quote
 export const leave = (text) => `printf %s ${quote(text)} >"$last"`;
 export const answer = (text) => `${emit(message(text), COMPLETED)}; ${leave(text)}`;
 
+/** A cage in a made-up home, with `files` added to that home. */
+export function setUpHome(config, { files = {}, ...options } = {}) {
+  const place = makeHome();
+  writeFiles(place.home, files);
+  return cageIn(place, config, options);
+}
+
 /** A cage whose Codex is a bash script: it reads its prompt, and runs that with `$last` naming the last-message file. */
 export async function setUpFake({ codex, ...config } = {}, options = {}) {
   const bin = scratch();
   writeFiles(bin, { codex: '#!/bin/bash\nlast=${*: -2:1}\nIFS= read -rd "" prompt\neval "$prompt"\n' });
   const key = codex?.authFile ? {} : { apiKeyEnv: "MODEL_KEY" };
-  const made = await setUp(
+  const made = await setUpHome(
     // Nothing listens on the discard port, and no fake Codex calls its model.
     {
       profile: "tools",

@@ -1,7 +1,6 @@
 import { onTestFinished } from "vitest";
 import { CODEX } from "./agent-clis.js";
-import { setUp } from "./cage.js";
-import { KEY } from "./codex.js";
+import { KEY, setUpHome } from "./codex.js";
 import { startModel } from "./model-server.js";
 
 /** A cage with the real Codex and a scripted model. `ask(replies, options?)` runs one script. */
@@ -15,7 +14,7 @@ export async function setUpCodex({ codex, ...config } = {}, { accepts, ...option
     ...config,
     codex: { binary: CODEX, baseUrl: model.baseUrl, model: "gpt-5.5", ...key, ...codex },
   };
-  const made = await setUp(full, { ...options, env: { MODEL_KEY: KEY, ...options.env } });
+  const made = await setUpHome(full, { ...options, env: { MODEL_KEY: KEY, ...options.env } });
   const ask = (replies, more) => made.cage.codex({ prompt: model.script(...replies), ...more });
   return { ...made, config: full, model, ask };
 }

@@ -4,7 +4,10 @@ import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Attachment } from "../../contract/codex.js";
 import { CageError } from "../../contract/errors.js";
+import { isWithin } from "../../contract/names.js";
 import type { Settings } from "../../contract/settings.js";
+import { Disk } from "../../policy/disk.js";
+import { previewPlan } from "../../policy/preview.js";
 import { describeError, diskFull, isDiskFullError } from "../disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
@@ -26,6 +29,10 @@ export async function checkAttachments(settings: Settings, files: Attachment[] =
     names.some((other, where) => where !== at && `${other}/`.startsWith(`${name}/`)),
   );
   if (clash) throw refusal(`two of them need the name ${JSON.stringify(clash)}. Pass one as { name, content }`);
+  await refuseSecrets(
+    settings,
+    deliveries.flatMap((delivery) => ("source" in delivery ? delivery.source : [])),
+  );
   return deliveries;
 }
 
@@ -64,6 +71,18 @@ async function fromPath(settings: Settings, written: string): Promise<Delivery> 
   if (status.isSymbolicLink()) throw refusal(`${quoted} is a symlink. Pass the file itself`);
   if (!status.isFile()) throw refusal(`${quoted} is not a regular file. Pass files one by one, or an archive`);
   return { name: basename(path), source: await realpath(path) };
+}
+
+/** A copy would open what the cage keeps closed. The gateway's own checkout and kept workspaces are its to hand out. */
+async function refuseSecrets(settings: Settings, sources: string[]): Promise<void> {
+  const runs = new Disk().trace(settings.workspaceRoot).real;
+  const foreign = sources.filter((source) => !isWithin(source, runs));
+  if (foreign.length === 0) return;
+  for (const { path, kind, rule } of (await previewPlan(settings)).holes) {
+    const source = kind === "secret" && rule !== "gateway-repo" && foreign.find((each) => isWithin(each, path));
+    if (source)
+      throw refusal(`${JSON.stringify(source)} is closed to the cage (${rule}). If it is no secret, attach a copy`);
+  }
 }
 
 function given(file: Exclude<Attachment, string>): Delivery {

@@ -1,7 +1,10 @@
-import { accessSync, closeSync, constants, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { CageError } from "../../contract/errors.js";
 import type { Settings } from "../../contract/settings.js";
+import { readStart } from "../../kernel/files.js";
+import { surveyAreas } from "../../policy/areas.js";
+import { loadPolicyData } from "../../policy/data.js";
 import { codexSettings } from "./config.js";
 
 export interface Codex {
@@ -25,20 +28,21 @@ export function findCodex(settings: Settings): Codex {
   const named = (binary.includes("/") ? [binary] : directories.map((entry) => join(entry, binary))).find(isProgram);
   if (!named) {
     const what = binary.includes("/") ? "is not an executable file" : "is not on PATH";
-    throw notFound(
+    throw unusable(
       `${JSON.stringify(binary)} ${what}. Install it with \`npm install -g @openai/codex\`, or set codex.binary.`,
     );
   }
   const launcher = launcherPackage(named);
   const found = launcher ? behindLauncher(launcher) : named;
   const path = realpathSync.native(found);
+  checkPlace(settings, [named, launcher ?? named, found], path);
   const { dev, ino, size, ctimeMs } = statSync(path);
   const vendor = dirname(dirname(path));
   const isPackaged = statSync(join(vendor, "codex-package.json"), { throwIfNoEntry: false }) !== undefined;
   return {
     path,
     installation: isPackaged ? [vendor] : [],
-    isNative: isElf(path),
+    isNative: readStart(path, 4)?.toString("latin1") === "\x7fELF",
     identity: `${dev}:${ino}:${size}:${ctimeMs}`,
   };
 }
@@ -61,7 +65,7 @@ function behindLauncher(packageRoot: string): string {
   const vendors = [...packages, packageRoot].map((root) => join(root, "vendor", TARGET));
   const found = vendors.flatMap((vendor) => [join(vendor, "bin/codex"), join(vendor, "codex/codex")]).find(isProgram);
   if (found) return found;
-  throw notFound(`${packageRoot} lacks ${PLATFORM_PACKAGE}. Reinstall it with its optional dependencies.`);
+  throw unusable(`${packageRoot} lacks ${PLATFORM_PACKAGE}. Reinstall it with its optional dependencies.`);
 }
 
 function isProgram(path: string): boolean {
@@ -73,17 +77,23 @@ function isProgram(path: string): boolean {
   }
 }
 
-function isElf(path: string): boolean {
-  const magic = Buffer.alloc(4);
-  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    readSync(descriptor, magic);
-  } finally {
-    closeSync(descriptor);
+/** The cage grants the real path that it is given, so the way there must be none that a run could have laid. */
+function checkPlace(settings: Settings, steps: string[], real: string): void {
+  const { survey } = surveyAreas(settings, loadPolicyData(), { text: "" });
+  const hole = survey.holes.around(real);
+  if (hole?.kind === "secret") {
+    throw unusable(
+      `${real} lies in the closed area ${hole.path}. Install it elsewhere, as \`npm install -g @openai/codex\` does.`,
+    );
   }
-  return magic.toString("latin1") === "\x7fELF";
+  const link = steps.flatMap((step) => survey.disk.trace(step).links).find(({ path }) => survey.isWritableByRuns(path));
+  if (link && !survey.isWritableByRuns(real)) {
+    throw unusable(
+      `the symlink ${link.path}, which a run could have made, leads to ${real}. If that is Codex, name it in codex.binary.`,
+    );
+  }
 }
 
-function notFound(why: string): CageError {
-  return new CageError("CONFIG_INVALID", `Codex was not found: ${why}`);
+function unusable(why: string): CageError {
+  return new CageError("CONFIG_INVALID", `Codex cannot be started: ${why}`);
 }

@@ -48,7 +48,7 @@ export async function runTurn(job: Job, start: StartRun, access: Access): Promis
   let attached = new Map<string, string>();
   let hear: (heard: Promise<Heard>) => void = () => {};
   const heard = new Promise<Heard>((resolve) => (hear = resolve));
-  let finish: ((report: Report) => Attempt) | undefined;
+  let attempt: Attempt | undefined;
   const caged: RunRequest = {
     argv: [codex.path],
     input: request.prompt,
@@ -69,7 +69,7 @@ export async function runTurn(job: Job, start: StartRun, access: Access): Promis
       }
     },
     async collect(directories, report) {
-      finish = await conclude(job, directories, report, { ...(await heard), attached }).catch((error: unknown) => {
+      attempt = await conclude(job, directories, report, { ...(await heard), attached }).catch((error: unknown) => {
         throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
       });
     },
@@ -77,7 +77,7 @@ export async function runTurn(job: Job, start: StartRun, access: Access): Promis
   const live = await start(caged);
   hear(listen(job, live, createRedactor(credentials)));
   const report = await live.result;
-  if (finish) return finish(report);
+  if (attempt) return attempt;
   const message = "The run ended, but its directory could not be examined. Try again.";
   throw new CageError("AGENT_FAILED", message, { started: true, reason: "other", report });
 }
@@ -96,32 +96,32 @@ async function listen({ settings, request }: Job, live: LiveRun, redactor: Redac
   return { ...followed, stderr, redactor };
 }
 
-/** Examines what the run left. The result waits for the final report, which is signed only after the clean-up. */
+/** Examines what the run left, before its directories go. */
 async function conclude(
   { settings, request }: Job,
   directories: RunDirectories,
-  ended: Report,
+  report: Report,
   heard: Heard & { attached: Map<string, string> },
-): Promise<(report: Report) => Attempt> {
+): Promise<Attempt> {
   const lastMessage = await readLastMessage(join(directories.root, LAST_MESSAGE));
-  const verdict = judge({ ...heard, report: ended, lastMessage }, heard.redactor);
+  const verdict = judge({ ...heard, report, lastMessage }, heard.redactor);
   const toolCalls = heard.transcript.tools.size;
   if ("code" in verdict) {
     const { code, message, ...details } = verdict;
     const full = details.reason === "other" && (OUT_OF_SPACE.test(heard.stderr) || isDiskFull(directories.root));
-    return (report) => ({
+    return {
       toolCalls,
       error: full
         ? diskFull(settings.workspaceRoot, { started: true, report })
         : new CageError(code, message, { ...details, started: true, report }),
-    });
+    };
   }
   const isOwn = settings.profile !== "project";
   const listing = isOwn
     ? await listWritten(directories.workspace, heard.attached)
     : { files: [], filesComplete: false };
   let workspace: string | null = null;
-  if (request.keepWorkspace) workspace = isOwn ? await keepWorkspace(directories, ended.id) : directories.workspace;
+  if (request.keepWorkspace) workspace = isOwn ? await keepWorkspace(directories, report.id) : directories.workspace;
   const redactions = heard.redactor.count();
-  return (report) => ({ reply: { ...verdict, toolCalls, redactions, ...listing, workspace, report } });
+  return { reply: { ...verdict, toolCalls, redactions, ...listing, workspace, report } };
 }

@@ -2,8 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { AGENT_CLIS, IS_ISOLATED } from "../../support/agent-clis.js";
-import { setUp } from "../../support/cage.js";
-import { KEY } from "../../support/codex.js";
+import { KEY, setUpHome } from "../../support/codex.js";
 import { SECRET, SYSTEM_PATH, writeFiles } from "../../support/home.js";
 import { ANSWER, startOtherModels } from "../../support/other-models.js";
 
@@ -42,7 +41,7 @@ describe.runIf(IS_ISOLATED && existsSync(MODULES)).each(["project", "tools"])("i
     onTestFinished(model.close);
     const env = { PATH, [entry.keyEnv]: KEY, [entry.urlEnv]: model.origin + entry.path };
     const config = { profile, agent: entry.agent, ...(profile === "tools" && { writeAllowlist: ["~/projects/app"] }) };
-    const { cage, project } = await setUp(config, { env, files: SANDBOXED_PROJECT });
+    const { cage, project } = await setUpHome(config, { env, files: SANDBOXED_PROJECT });
     writeFiles(project, { "look.sh": `#!/bin/sh\ncd ${project}; { cat README .env; env; } >seen.txt` });
     const result = await cage.run([...entry.argv, `Run <<${project}/look.sh>>`]);
     expect(result.stdout + result.stderr).toContain(ANSWER);
