@@ -63,7 +63,7 @@ describe.runIf(IS_ISOLATED)("the real Codex through `runcage run`", () => {
     const login = (word, input) => runcage(["--agent", "codex", "--", "codex", "login", word], { input });
     await expect(login("status")).rejects.toThrow("Not logged in");
     await login("--with-api-key", KEY);
-    expect((await login("status")).stderr).toContain("Logged in");
+    expect((await login("status")).stderr).toContain("API key configured");
     expect(readFileSync(join(home, ".codex/auth.json"), "utf8")).toBe(own);
   });
 });

@@ -40,13 +40,14 @@ export function judge(remains: Remains, redactor: Redactor): Verdict {
   if (fault && (fault.code === "TOOL_USE_FORBIDDEN" || !LIMITS[report.outcome])) return fault;
   if (ending && ending.reason !== "other") return ending;
   if (end && "failure" in end) return failedTurn(quote(end.failure, redactor));
-  if (ending) return ending;
+  // Codex notices a swapped last-message file too, and exits 1. The checks below name that cause better.
+  if (ending && !(end && report.outcome === "exited")) return ending;
   if (!end)
     return failed("other", "Codex exited without finishing its turn, so there is no answer to trust. Try again.");
   if (transcript.lastMessage === undefined || answer === undefined) return missing("Codex finished without a message");
   if ("unusable" in lastMessage) return missing(`Codex's last-message file ${lastMessage.unusable}`);
   if (!lastMessage.bytes.equals(Buffer.from(transcript.lastMessage))) return MISMATCH;
-  return { answer, tokens: end.tokens };
+  return ending ?? { answer, tokens: end.tokens };
 }
 
 /** The failure, unless Codex exited by itself with status 0. */
