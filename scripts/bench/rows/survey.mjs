@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { root } from "../../common.mjs";
+import { timeLine } from "../table.mjs";
+import { medians } from "../timing.mjs";
+import { makeTree, writeFiles } from "../world.mjs";
+
+const PART = 100_000;
+const PARTS = 10;
+
+/** The helper's search for secrets, with the real name patterns, from its request to its reply. */
+export async function measure({ world, rounds }) {
+  const internals = await import(join(root, "build/bench/internals.mjs"));
+  const { project, exec } = world();
+  const tree = join(project, "packages");
+  for (let part = 0; part < PARTS; part++) makeTree(join(tree, String(part)), PART);
+  writeFiles(tree, { "0/part-7/.env": "KEY=made-up\n" });
+  const session = new internals.Session(new internals.HelperBinary());
+  session.tell(["names", ...internals.namePatterns(internals.loadPolicyData())]);
+
+  const compare = (path, count) => {
+    const survey = async () => {
+      const finds = await internals.walk(session, [{ path, mode: "names" }]);
+      if (!finds.some((find) => find.path.endsWith("/.env"))) throw new Error("The survey missed the secret.");
+    };
+    const plain = async () => parseFloat(await exec([join(root, "build/bench/getdents"), path]));
+    return medians({ survey, plain }, rounds(count));
+  };
+  const [small, large] = [await compare(join(tree, "0"), 30), await compare(tree, 7)];
+  await session.close();
+  return [
+    timeLine("survey of 100,000 files", small.survey, ["getdents", small.plain], 1.25),
+    timeLine("survey of 1,000,000 files", large.survey, ["getdents", large.plain], 1.25),
+    timeLine("the same, for linearity", large.survey, ["ten times 100,000", small.survey * PARTS]),
+  ];
+}
