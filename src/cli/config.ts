@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { normalize, resolve } from "node:path";
 import { type CageConfig, CageError, directoriesOf, loadConfig, withPosition } from "../index.js";
+import { absolute } from "./arguments.js";
 import { CONFIG_FLAGS } from "./config-flags.js";
 import { type Flags, UsageError } from "./flags.js";
 
@@ -46,9 +47,8 @@ export async function configFrom(flags: Flags): Promise<CageConfig> {
 
 /** The allowlist wants one canonical spelling, where a shell user types `.`, `../lib/` or `--write=~/lib/`. */
 function typedPath(value: string, canonical: boolean): string {
-  if (value.startsWith("~/")) return canonical ? `~${resolve(value.slice(1))}`.replace(/^~\/$/, "~") : value;
-  if (value === "~") return value;
-  const path = resolve(value);
+  if (/^~(\/|$)/.test(value)) return value.split("/").includes("..") ? value : normalize(value).replace(/\/$/, "");
+  const path = absolute(value);
   return canonical ? throughRealHome(path) : path;
 }
 

@@ -28,7 +28,7 @@ const ADVICE = new Map<string, Advice>([
   ["protect-setting", "It is listed under protect. Take it out of the config or --protect."],
   ["runcage", `It is part of runcage itself. ${NO_FLAG}`],
   ["local-service", ({ target }) => `It is a service outside the cage. Allow it with --allow-host ${quoted(target)}`],
-  ["network", "The network is closed. Allow a host with --allow-host HOST[:PORT], or all with --net open"],
+  ["network", networkAdvice],
   ["not-writable", writeAdvice],
   ["secret-name", ({ target }) => `It has a secret's name. If it is none: --not-secret ${quoted(literalGlob(target))}`],
   ["secret-setting", "It is listed under secrets. Take it out of the config or --secret."],
@@ -40,6 +40,7 @@ const ADVICE = new Map<string, Advice>([
   ["unsurveyed", "It could not be searched for secrets. Make it readable to its owner."],
   ["not-own-tmp", "In /tmp and /dev/shm a run reaches only what it made. Use $TMPDIR, or --read PATH to read a file."],
   ["not-readable", ({ target }) => `It is outside what may be read. Allow it with --read ${quoted(target)}`],
+  ["setuid", `A run cannot set the setuid or setgid bit on a file. ${NO_FLAG}`],
   ["outside-process", `That process is outside the cage. ${NO_FLAG}`],
   ["unix-socket", "A run reaches only sockets that it bound itself, and those only with --unix-sockets own."],
 ]);
@@ -68,6 +69,12 @@ export function describeDenials(denials: Denial[], config: CageConfig): string[]
     previous = text;
     return lines;
   });
+}
+
+function networkAdvice(_: Denial, { network, agent }: CageConfig): string {
+  return typeof network === "object" || agent
+    ? "Only the proxy in HTTPS_PROXY leads out, and this went around it. Point the program at it, or use --net open"
+    : "The network is closed. Allow a host with --allow-host HOST[:PORT], or all with --net open";
 }
 
 /** Offers `--write` only where the allowlist could take the directory. */

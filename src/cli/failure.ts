@@ -31,5 +31,5 @@ function problemsOf(error: unknown, command: string): Finding[] {
     return [{ code: "CONFIG_INVALID", message: `${error.message.replace(/\.?$/, ".")} ${advice}` }];
   }
   const { code = "INTERNAL_ERROR", message = String(error) } = Object(error) as NodeJS.ErrnoException;
-  return [{ code, message }];
+  return [{ code, message: message.replace(`${code}: `, "") }];
 }

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import { CageError, decodeName, fsPath, isWithin, type Report } from "../index.js";
+import { absolute } from "./arguments.js";
 import { formatJson, write } from "./output.js";
 
 const O_PATH = 0o10000000;
@@ -11,7 +12,7 @@ const STREAMS: Record<string, string> = { "/dev/stdout": "/dev/fd/1", "/dev/stde
  * The file may lie where the run can write, so its directory is pinned now and its name is never opened.
  */
 export function prepareReportFile(typed: string): (report: Report) => void {
-  const path = resolve(typed);
+  const path = absolute(typed);
   try {
     if (path === "/dev/null") return () => undefined;
     const [, descriptor] = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(STREAMS[path] ?? path) ?? [];
@@ -21,7 +22,7 @@ export function prepareReportFile(typed: string): (report: Report) => void {
     }
     const directory = `/proc/self/fd/${fs.openSync(fsPath(dirname(path)), O_PATH | fs.constants.O_DIRECTORY)}`;
     const real = realPath(directory);
-    if (isWithin(dirname(path), process.cwd()) && !isWithin(real, process.cwd())) {
+    if (isWithin(dirname(path), absolute(".")) && !isWithin(real, absolute("."))) {
       throw new Error(`a symlink, which an earlier run may have left, leads out to ${real}. Name that if you mean it`);
     }
     fs.accessSync(directory, fs.constants.W_OK | fs.constants.X_OK);

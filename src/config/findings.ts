@@ -22,6 +22,14 @@ export class Findings {
   }
 }
 
+/** The first of a long list, and then how many are left out. */
+export function abridged<Item extends Warning>(items: Item[], noun: string): Item[] {
+  const next = items[MOST_PROBLEMS];
+  if (!next) return items;
+  const message = `${items.length - MOST_PROBLEMS} more ${noun} are not shown. Mend these first.`;
+  return [...items.slice(0, MOST_PROBLEMS), { code: next.code, message } as Item];
+}
+
 export function keyName(key: Key): string {
   if (key.length === 0) return "The config";
   const parts = key.map((part) =>

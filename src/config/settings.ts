@@ -4,7 +4,7 @@ import { type Problem, throwProblems, type Warning } from "../contract/errors.js
 import type { LimitsConfig, ProfileName, Settings } from "../contract/settings.js";
 import { resolveCodex } from "./codex.js";
 import { checkEnvironment } from "./environment.js";
-import { Findings, MOST_PROBLEMS } from "./findings.js";
+import { abridged, Findings } from "./findings.js";
 import { readProfileData } from "./installation.js";
 import { applyLimits } from "./limits.js";
 import { resolveInjections, resolveNetwork } from "./network.js";
@@ -46,11 +46,7 @@ export function examineConfig(config: unknown = {}, origin: Origin = {}): Examin
   const settings = buildSettings(valid, { configFile: source?.file, ...origin }, findings);
   checkEnvironment(valid.env, settings, findings);
   const all = [...(source?.problems ?? []), ...findings.problems];
-  const problems = all.slice(0, MOST_PROBLEMS).map((problem) => withPosition(config, problem));
-  if (all.length > MOST_PROBLEMS) {
-    const message = `${all.length - MOST_PROBLEMS} more problems are not shown. Is this a runcage config?`;
-    problems.push({ code: "CONFIG_INVALID", message });
-  }
+  const problems = abridged(all, "problems").map((problem) => withPosition(config, problem));
   return { settings, problems, warnings: findings.warnings };
 }
 

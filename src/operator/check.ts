@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import { agentProblems } from "../agents/problems.js";
-import { type Key, valueAt } from "../config/findings.js";
+import { abridged, type Key } from "../config/findings.js";
 import { userHome } from "../config/paths.js";
 import { examineConfig } from "../config/settings.js";
 import { withPosition } from "../config/source.js";
@@ -27,24 +27,28 @@ export async function checkConfig(loaded: Loaded, options: CheckOptions): Promis
     ({ code }) => !(skipsWorkspace && code === "WORKSPACE_INVALID"),
   );
   const place = <Item extends Warning>(item: Item): Item =>
-    withPosition(config, item.key ? { ...item, key: originalKey(item.key, problems, config) } : item);
-  const laterWarnings = [...policy.warnings, ...machine.warnings];
+    withPosition(config, item.key ? { ...item, key: originalKey(item.key, problems) } : item);
+  const ownWarnings = abridged(warnings, "warnings").map((warning) => withPosition(config, warning));
   return result(
-    [...problems, ...later.map(place)],
-    [...warnings.map((warning) => withPosition(config, warning)), ...laterWarnings.map(place)],
+    [...problems, ...abridged(later, "problems").map(place)],
+    [...ownWarnings, ...abridged([...policy.warnings, ...machine.warnings], "warnings").map(place)],
     settings,
     options,
   );
 }
 
 /** The settings' lists lack the entries that were refused, so their indexes lag behind the config's. */
-function originalKey(key: Key, refused: Problem[], config: CageConfig): Key {
+function originalKey(key: Key, refused: Problem[]): Key {
   const depth = key.findIndex((part) => typeof part === "number");
-  const list = valueAt(config, key.slice(0, depth));
-  if (depth < 0 || !Array.isArray(list)) return key;
-  const gaps = refused.filter((problem) => problem.key?.slice(0, depth).join() === key.slice(0, depth).join());
-  const kept = [...list.keys()].filter((index) => !gaps.some((problem) => problem.key?.[depth] === index));
-  return key.with(depth, kept[Number(key[depth])] ?? Number(key[depth]));
+  if (depth < 0) return key;
+  const inList = refused.filter((problem) => problem.key?.slice(0, depth).join() === key.slice(0, depth).join());
+  const gaps = [...new Set(inList.map((problem) => Number(problem.key?.[depth] ?? Infinity)))].sort(
+    (one, other) => one - other,
+  );
+  return key.with(
+    depth,
+    gaps.reduce((index, gap) => (gap <= index ? index + 1 : index), Number(key[depth])),
+  );
 }
 
 function result(
@@ -53,11 +57,12 @@ function result(
   settings: Settings | undefined,
   { env = process.env }: CheckOptions,
 ): CheckResult {
-  const line = ({ position }: Pick<Problem, "position">): number => position?.line ?? Number.MAX_SAFE_INTEGER;
+  const rank = ({ position }: Pick<Problem, "position">): number =>
+    position ? position.line * 2 ** 21 + position.column : Number.MAX_SAFE_INTEGER;
   return {
     ok: problems.length === 0,
-    problems: problems.toSorted((one, other) => line(one) - line(other)),
-    warnings: warnings.toSorted((one, other) => line(one) - line(other)),
+    problems: problems.toSorted((one, other) => rank(one) - rank(other)),
+    warnings: warnings.toSorted((one, other) => rank(one) - rank(other)),
     checkedWith: {
       user: userName(),
       home: settings?.homeRoot ?? userHome(env),

@@ -50,7 +50,7 @@ export async function withDecoys<Result>(
 async function makeRoot({ homeRoot, hostEnv }: Settings): Promise<string> {
   const parents = [homeRoot, "/var/tmp", hostEnv.TMPDIR ?? "/tmp"];
   for (const parent of parents) {
-    const root = await mkdtemp(join(parent, "runcage-decoys-")).catch(() => undefined);
+    const root = await mkdtemp(join(parent, "runcage.decoys.")).catch(() => undefined);
     if (root) return realpath(root);
   }
   const message = `Decoys need a writable directory, and none of ${parents.join(", ")} is one. Set TMPDIR.`;

@@ -70,7 +70,9 @@ export function scopeGuarantees(scoped: Probed<Report>, limited: Probed<Report>)
   if (Array.isArray(scoped)) {
     const remedy = "Mend the systemd scope first.";
     return [
-      missing(scope, "none could be made", scoped),
+      scoped[0]?.code === "NO_USER_BUS"
+        ? { name: scope, status: "missing", detail: "no systemd manager answers", remedy: managerRemedy() }
+        : missing(scope, "none could be made", scoped),
       { name: quotas, status: "missing", detail: "need a scope", remedy },
     ];
   }
@@ -89,6 +91,12 @@ export function evidenceGuarantee(run: Probed<Report>, state: Problem[]): Guaran
   if (!run.signature)
     return { name, status: "degraded", detail: "a trial was not signed", remedy: run.warnings[0]?.message };
   return { name, status: "enforced", detail: "a trial was logged and signed" };
+}
+
+function managerRemedy(): string {
+  const uid = process.geteuid?.();
+  const linger = uid === 0 ? "" : `, and keep this user's manager running: \`loginctl enable-linger ${uid}\``;
+  return `Use a machine that systemd booted${linger}.`;
 }
 
 function missing(name: string, detail: string, problems: Problem[]): Guarantee {

@@ -88,7 +88,7 @@ test("after a failure the hint's flag allows what was refused; after a success t
   expect(stderr).toContain(`${home}/notes/new (not-writable)`);
   const flag = /--write \S+/.exec(stderr)[0].split(" ");
   expect((await runcage("run", ...flag, "--", "sh", "-c", write)).status).toBe(0);
-  expect(remarks(await runcage("run", "--", "sh", "-c", `${write}; true`))).not.toContain("runcage");
+  expect(remarks(await runcage("run", "--", "sh", "-c", `${write}; true`))).not.toContain("runcage:");
 });
 
 test("a file that only has a secret's name is opened by the hint's flag, and a credential by none", async () => {
@@ -108,4 +108,16 @@ test("planted files are named, without the escapes in their names", async () => 
   const { status, stderr } = await cliHome().runcage("run", "--", "bash", "-c", script);
   expect([status, stderr]).toEqual([0, expect.stringContaining("src/\\x1b[2J/.envrc")]);
   expect(stderr).not.toContain("\x1b");
+});
+
+test("a directory whose name is not UTF-8 can be named by relative flags", async () => {
+  const script = `mkdir $'b\\xff' && cd b?* && "$CLI" run --write . --report r.json -- touch made && ls`;
+  expect((await cliHome().shell(script)).stdout).toBe("made\nr.json\n");
+});
+
+test("a reader that takes nothing does not keep a signal from ending the run", async () => {
+  const script = `exec 3> >(exec sleep 25 2>&-); reader=$!
+    "$CLI" run -- sh -c 'touch src/ready; exec yes' >&3 &
+    until [ -e src/ready ]; do sleep 0.05; done; kill $!; wait $!; echo $?; kill $reader && echo waiting`;
+  expect((await cliHome().shell(script)).stdout).toBe("143\nwaiting\n");
 });

@@ -3,9 +3,10 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { createCage, explain } from "../../src/index.ts";
 import { cliHome } from "../cli/support.js";
+import { rounds } from "../support/cage.js";
 import { writeFiles } from "../support/home.js";
 
-const SEEDS = Number(process.env.RUNCAGE_TEST_SEEDS ?? 18);
+const SEEDS = Number(process.env.RUNCAGE_TEST_SEEDS ?? rounds(15));
 const DIRECTORIES = ["lib", "a b", "secrets", ".vscode", "deep", "node_modules", ".claude"];
 const FILES = ["a.txt", "b\nc", ".env", ".env.example", "prod.env", "id_rsa", ".envrc", "tasks.json", "AGENTS.md"];
 const TREES = ["projects/app", "projects/app", "projects/lib", "notes", "bin", ".config", ".ssh"];

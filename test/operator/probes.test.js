@@ -40,7 +40,7 @@ test("an interrupted selftest removes its decoys", async () => {
   const { runcage, root, home } = cliHome();
   const before = listing(root);
   const running = runcage("selftest");
-  await expect.poll(() => readdirSync(home).join()).toContain("runcage-decoys");
+  await expect.poll(() => readdirSync(home).join()).toContain("runcage.decoys");
   running.child.kill("SIGINT");
   expect(await running).toMatchObject({ status: 1, stderr: expect.stringContaining("CANCELLED") });
   expect(listing(root)).toEqual(before);

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { resolve } from "node:path";
 import { addAbortSignal } from "node:stream";
 import { isatty } from "node:tty";
 import { type CageConfig, CageError, type CodexReply, createCage, type Report } from "../../index.js";
 import { printAftermath } from "../aftermath.js";
+import { absolute } from "../arguments.js";
 import { withConfig } from "../config.js";
 import { type Flags, UsageError } from "../flags.js";
 import { print, printable, printJson, STDERR, STDOUT, write } from "../output.js";
@@ -37,7 +37,7 @@ async function ask(config: CageConfig, flags: Flags): Promise<CodexReply> {
   const cage = await createCage({ codex: {}, ...config });
   try {
     const prompt = await readPrompt(signal);
-    const files = flags.file?.map((path) => resolve(path));
+    const files = flags.file?.map(absolute);
     return await cage.codex({ prompt, files, keepWorkspace: flags["keep-workspace"] !== undefined, signal });
   } finally {
     await cage.close();

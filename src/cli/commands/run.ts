@@ -2,6 +2,7 @@ import { type CageConfig, createCage, type Report } from "../../index.js";
 import { withConfig } from "../config.js";
 import type { Flags } from "../flags.js";
 import { catchSignals, type Interruption, signalStatus } from "../signals.js";
+import { suspendJob } from "../suspend.js";
 
 export async function main(flags: Flags, argv: string[]): Promise<number> {
   const interruption = catchSignals();
@@ -30,8 +31,7 @@ async function runCaged(config: CageConfig, argv: string[], interruption: Interr
     const live = await cage.spawn(argv, {
       stdio: "inherit",
       signal: interruption.signal,
-      // Uncaged, the program would have stopped this job, and the shell waits for that.
-      onSuspend: () => process.kill(0, "SIGTSTP"),
+      onSuspend: suspendJob,
     });
     interruption.forward = (name) => {
       if (name === "SIGINT" || name === "SIGQUIT") live.interrupt();

@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+/**
+ * Stops this job, as the program would have uncaged and as the shell expects.
+ * A Ctrl-Z from the terminal stops this process too, which then hears of it only after `fg`, when it is old news.
+ */
+export function suspendJob(): void {
+  const processes = new Map(readdirSync("/proc").flatMap(readProcess));
+  const isOurs = (pid: number | undefined, depth = 0): boolean =>
+    pid !== undefined &&
+    depth < processes.size &&
+    (pid === process.pid || isOurs(processes.get(pid)?.parent, depth + 1));
+  if ([...processes.values()].some(({ stopped, parent }) => stopped && isOurs(parent))) process.kill(0, "SIGTSTP");
+}
+
+function readProcess(name: string): [number, { stopped: boolean; parent: number }][] {
+  if (!/^\d+$/.test(name)) return [];
+  try {
+    const stat = readFileSync(`/proc/${name}/stat`, "latin1");
+    const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return [[Number(name), { stopped: state === "T", parent: Number(parent) }]];
+  } catch {
+    return [];
+  }
+}
