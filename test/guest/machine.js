@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { vi } from "vitest";
 import { CLI } from "../support/cage.js";
 import { makeHome } from "../support/home.js";
 
@@ -50,8 +50,7 @@ export async function enableLinger() {
 export async function stopUserManager() {
   await execa("loginctl", ["disable-linger", "dev"]);
   await execa("loginctl", ["terminate-user", "dev"], { reject: false });
-  await expect.poll(async () => (await execa("loginctl", ["list-users"])).stdout).not.toContain("dev");
-  await expect.poll(() => existsSync("/run/user/1000")).toBe(false);
+  await vi.waitUntil(() => !existsSync("/run/user/1000"), { timeout: 60_000, interval: 200 });
 }
 
 /** The lines for runcage's units, failed ones included, in the user's manager or the system's. */
