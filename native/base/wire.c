@@ -1,5 +1,6 @@
 #include "base/wire.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 enum { MESSAGE_LIMIT = 1 << 30 };
@@ -95,3 +96,5 @@ void send_failure(const char *step, const char *subject, int error) {
   put_text(&message, strerror(error));
   send_message(&message);
 }
+
+bool supervisor_is_gone(void) { return poll(&(struct pollfd){.fd = CONTROL_FD, .events = POLLRDHUP}, 1, 0) > 0; }

@@ -13,6 +13,7 @@ typedef struct {
 
 // False when the supervisor is gone. The caller frees `data`.
 bool receive_message(Message *message);
+bool supervisor_is_gone(void);
 bool has_field(const Message *message);
 char *take_text(Message *message);
 uint64_t take_number(Message *message);

@@ -7,7 +7,7 @@
 
 typedef struct {
   const Hole *hole;
-  bool in_others_directory;
+  bool in_others_directory, in_own_directory;
 } Ancestry;
 
 // Landlock decides by the inodes above a file, and so does this. A rename under way can only move the directory from
@@ -25,6 +25,7 @@ static Ancestry climb(int directory, bool reading, Verdict *verdict) {
     Mark mark = find_mark(here.id);
     ancestry.hole = stricter_hole(ancestry.hole, mark.hole);
     verdict->floor_reads |= mark.flags & MARK_READ;
+    ancestry.in_own_directory |= mark.flags & MARK_OWN;
     if (mark.flags & MARK_WRITE)
       verdict->zone = ZONE_NATIVE;
     else if (mark.flags & MARK_TREE)
@@ -46,14 +47,26 @@ static void refuse(Verdict *verdict, bool reading_too, const char *rule) {
   verdict->rule = rule;
 }
 
+// Whether the path passes through a directory like `secrets` that stands beside a hole and was not there at the start.
+static bool passes_secret_directory(char *path) {
+  bool beside_hole = false, passes = false;
+  for (char *name = path + 1, *end; !passes && (end = strchr(name, '/')); name = end + 1) {
+    *end = 0;
+    PathFacts facts = look_up_path(path);
+    passes = beside_hole && !facts.beneath && !facts.lifted && name_flags(name) & NAME_SECRET_DIRECTORY;
+    beside_hole = facts.beneath;
+    *end = '/';
+  }
+  return passes;
+}
+
 // A secret that the user makes mid-run is in no plan, so its name has to close it.
-static void judge_name(const Entry *entry, bool lifted, Verdict *verdict) {
-  unsigned flags = name_flags(entry->name);
-  bool directory = entry->exists && S_ISDIR(entry->info.mode);
-  verdict->secret_name = !lifted && !directory && flags & (NAME_SECRET | NAME_SUSPECT);
-  if (!verdict->secret_name) return;
+static void judge_name(const Entry *entry, const PathFacts *facts, Verdict *verdict) {
+  unsigned secret = NAME_SECRET | NAME_SUSPECT | NAME_SECRET_DIRECTORY;
+  if (entry->exists) secret = S_ISDIR(entry->info.mode) ? NAME_SECRET_DIRECTORY : secret & ~NAME_SECRET_DIRECTORY;
+  verdict->secret_name = !facts->lifted && !facts->beneath && name_flags(entry->name) & secret;
   bool known = verdict->mark.flags & (MARK_OWN | MARK_WRITE) || (entry->nameless && entry->held & S_IWUSR);
-  if (entry->exists && !known) refuse(verdict, true, "secret-name");
+  if (verdict->secret_name && entry->exists && !known) refuse(verdict, true, "secret-name");
 }
 
 static void judge_shared(const Entry *entry, Verdict *verdict) {
@@ -81,7 +94,9 @@ Verdict judge(const Entry *entry, bool reading) {
     hole = stricter_hole(hole, facts.hole);
     verdict.beneath = facts.beneath;
     if (!named || (entry->nameless && !entry->held)) refuse(&verdict, true, verdict.rule);
-    if (verdict.zone == ZONE_SERVED) judge_name(entry, facts.lifted, &verdict);
+    if (verdict.zone == ZONE_SERVED) judge_name(entry, &facts, &verdict);
+    bool watched = named && verdict.zone == ZONE_SERVED && !verdict.floor_reads && !ancestry.in_own_directory;
+    if (watched && passes_secret_directory(path)) refuse(&verdict, true, "secret-name");
     if (verdict.zone == ZONE_SHARED) judge_shared(entry, &verdict);
   }
   // Outside, a protected path that no rule makes readable is closed for that reason.

@@ -46,7 +46,10 @@ static Answer open_existing(const Call *call, Entry *entry, int flags) {
 static Answer create(const Call *call, const Entry *entry, int flags, mode_t mode) {
   Verdict verdict;
   Answer answer = admit(call, entry, S_IFREG, &verdict);
-  if (answer) return answer == PASS ? leave_to_floor(call, flags) : answer;
+  // A file that is only now made has nothing to truncate, and the broker makes sure that it is.
+  bool spared =
+      verdict.zone == ZONE_NATIVE && leave_to_floor(call, flags) != PASS && adopt_umask(call) && is_waiting(call);
+  if (answer && !(answer == PASS && spared)) return answer == PASS ? leave_to_floor(call, flags) : answer;
   int fd = openat(entry->directory, entry->name, flags | O_EXCL | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC, mode);
   if (fd < 0 && errno == EEXIST && !(flags & O_EXCL)) return AGAIN;
   if (fd >= 0 && !note_arrival(entry, &verdict)) close_fd(&fd);
@@ -90,7 +93,7 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   if (type == S_IFCHR && is_own_terminal(&entry->info)) return open_own_terminal(call, &entry->info, flags);
   bool allowed = (writes(flags) ? verdict.writable : verdict.readable) && (type == S_IFREG || type == S_IFIFO);
   if (allowed) return is_waiting(call) ? open_existing(call, entry, flags) : floor;
-  if (entry->held & S_IRUSR && !writes(flags) && same_file(entry->info.id, standard_input.id))
+  if (entry->held & S_IRUSR && !writes(flags) && type != S_IFIFO && same_file(entry->info.id, standard_input.id))
     return copy_stdin(call, entry, flags);
   return type == S_IFSOCK ? floor : deny(entry, writes(flags) ? "write" : "read", verdict.rule, floor);
 }

@@ -81,12 +81,18 @@ static void judge_interrupt(Watch *watch) {
   if (!key) stop(watch, "cancelled");
 }
 
+static void send_suspended(void) {
+  Message message = begin_message("suspended");
+  put_number(&message, ledger->command);
+  send_message(&message);
+}
+
 static void hear_broker(Watch *watch) {
   char event;
   if (recv(watch->sources[BROKER].fd, &event, 1, MSG_DONTWAIT) != 1)
     watch->sources[BROKER].fd = -1;
   else if (event == EVENT_SUSPENDED)
-    send_verb("suspended");
+    send_suspended();
   else if (event == EVENT_LEFTOVERS)
     stop(watch, "exit");
   else {

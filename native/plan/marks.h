@@ -8,10 +8,12 @@ enum {
   MARK_WRITE = 1 << 1,
   MARK_TREE = 1 << 2,
   MARK_SHARED = 1 << 3,
-  // A socket, or a file with a secret's name, that the run itself made.
+  // A file with a secret's name that the run itself put there.
   MARK_OWN = 1 << 4,
   // A spare directory that waits in its pool.
   MARK_PARKED = 1 << 5,
+  // A socket that the run itself bound.
+  MARK_BOUND = 1 << 6,
 };
 
 typedef struct {

@@ -1,12 +1,9 @@
-#include <poll.h>
 #include <sys/file.h>
 
 #include "base/ticks.h"
 #include "state/state.h"
 
 static int held = -1;
-
-static bool supervisor_is_gone(void) { return poll(&(struct pollfd){.fd = CONTROL_FD, .events = POLLRDHUP}, 1, 0) > 0; }
 
 static bool wait_for_lock(int64_t until) {
   if (flock(held, LOCK_EX | LOCK_NB) == 0) return true;

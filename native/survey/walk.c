@@ -5,6 +5,9 @@
 // What lies deeper is reported as blind, and so is never granted.
 enum { DEPTH_LIMIT = 128, LENGTH_LIMIT = PATH_MAX - 2 * (NAME_MAX + 1) };
 
+// How many directories pass between two looks at whether anyone still wants the answer.
+enum { CHECK_EVERY = 256 };
+
 typedef enum { FIND_NAMES, FIND_NAMES_IN_TOOLCHAIN, FIND_LINKS, FIND_PRIVATE, FIND_TWINS, MODE_COUNT } Mode;
 
 typedef struct {
@@ -15,6 +18,10 @@ typedef struct {
 typedef struct {
   Message reply;
   Mode mode;
+  // A search for links that stops at some depth also leaves out dependency trees.
+  bool bounded;
+  bool abandoned;
+  unsigned directories;
   IdList avoided, wanted;
   char path[PATH_MAX];
 } Walk;
@@ -68,7 +75,7 @@ static bool is_find(const Walk *walk, const FileInfo *info) {
 
 static bool is_skipped(const Walk *walk, unsigned flags) {
   if (walk->mode == FIND_PRIVATE || walk->mode == FIND_TWINS) return false;
-  if (walk->mode == FIND_LINKS) return flags & (NAME_SKIPPED | NAME_SHALLOW);
+  if (walk->mode == FIND_LINKS) return walk->bounded && flags & (NAME_SKIPPED | NAME_SHALLOW);
   return flags & (NAME_SKIPPED | (walk->mode == FIND_NAMES_IN_TOOLCHAIN ? NAME_SKIPPED_IN_TOOLCHAIN : 0));
 }
 
@@ -99,10 +106,11 @@ static bool visit(Walk *walk, int fd, const struct dirent64 *entry, size_t lengt
 static void descend(Walk *walk, int opened, size_t length, int depth, uint64_t levels) {
   CLOSED_ON_RETURN int fd = opened;
   if (fd < 0 ? errno == ENOENT || errno == ENOTDIR : depth > 0 && is_avoided(walk, fd)) return;
-  bool seen = fd >= 0 && depth < DEPTH_LIMIT && length < LENGTH_LIMIT;
+  if (++walk->directories % CHECK_EVERY == 0) walk->abandoned = supervisor_is_gone();
+  bool seen = !walk->abandoned && fd >= 0 && depth < DEPTH_LIMIT && length < LENGTH_LIMIT;
   Listing listing;
   begin_listing(&listing, fd);
-  for (struct dirent64 *entry; seen && (entry = next_entry(&listing));)
+  for (struct dirent64 *entry; seen && !walk->abandoned && (entry = next_entry(&listing));)
     seen = visit(walk, fd, entry, length, depth, levels);
   walk->path[length] = 0;
   if (!seen || listing.failed) report(walk, "blind", 0, &(FileInfo){.mode = S_IFDIR});
@@ -116,6 +124,7 @@ static void walk_root(Walk *walk, Message *request) {
     return;
   }
   walk->mode = mode;
+  walk->bounded = levels > 0;
   if (walk->wanted.count) qsort(walk->wanted.ids, walk->wanted.count, sizeof(FileId), by_inode);
   descend(walk, open_exact(AT_FDCWD, root, O_RDONLY | O_DIRECTORY), strlen(root), 0, levels ?: UINT64_MAX);
   put_text(&walk->reply, "end");
@@ -136,6 +145,7 @@ void answer_walk(Message *request) {
   }
   free(walk.avoided.ids);
   free(walk.wanted.ids);
+  if (walk.abandoned) request->broken = true;
   if (!request->broken) return send_message(&walk.reply);
   free(walk.reply.data);
   send_failure("read the request", "walk", EINVAL);

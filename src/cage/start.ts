@@ -59,8 +59,8 @@ export async function startRun(context: CageContext, request: RunRequest, signal
   try {
     const session = new Session(context.helper, stdio, onTerminal);
     resources = { session, streams: openStreams(session, request.input) };
-    // Until it has a plan the helper holds nothing, and may be deep in a walk.
-    const abandon = (): void => void session.child.kill("SIGKILL");
+    // The helper notices a closed channel even deep in a walk, and cleans up.
+    const abandon = (): void => void session.close();
     signal.addEventListener("abort", abandon);
     const ready = await getReady(context, session, request, leave).finally(() =>
       signal.removeEventListener("abort", abandon),
@@ -117,7 +117,10 @@ async function getReady(
       network: egress.network,
     });
   });
-  const [planned, { scope, warnings }] = await Promise.all([planning.finally(leave), scoping]);
+  const [planned, { scope, warnings }] = await Promise.race([
+    Promise.all([planning.finally(leave), scoping]),
+    session.lost,
+  ]);
   const all = [...enforcement.warnings, ...planned.plan.warnings, ...warnings, ...(request.warnings ?? [])];
   return { ...planned, ...places, id, survey, cwd, egress, enforcement, scope, warnings: all };
 }

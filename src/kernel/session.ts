@@ -30,6 +30,8 @@ export class Session {
   readonly greeting: Promise<string[]>;
   /** Resolves once the helper, and the broker if there is one, have gone. */
   readonly closed: Promise<void>;
+  /** Rejects at that same moment, for a wait that would otherwise outlast the helper. */
+  readonly lost: Promise<never>;
   onEvent: (event: string, subject: string) => void = () => {};
   readonly #channel: Duplex | undefined;
   readonly #waiting: { resolve(fields: string[]): void; reject(error: Error): void }[] = [];
@@ -55,7 +57,8 @@ export class Session {
       if (version !== PROTOCOL_VERSION) throw invalidHelper(helper.path, "it is from another version of runcage");
       return features;
     });
-    this.greeting.catch(() => {});
+    this.lost = this.closed.then(() => Promise.reject(this.#failure));
+    for (const promise of [this.greeting, this.lost]) promise.catch(() => {});
   }
 
   get alive(): boolean {

@@ -14,8 +14,8 @@ export interface RunEnd {
   warnings: Warning[];
 }
 
-/** The kernel samples CPU time, so a process at its limit can show a little less. */
-const CPU_SLACK = 0.8;
+/** The share of the limit that must show as used. The kernel's limit goes by samples, which a busy machine inflates. */
+const CPU_SHARE: Record<string, number> = { SIGXCPU: 0.2, SIGKILL: 0.9 };
 
 /** Reads the keeper's "ended" message, which `native/keeper/keeper.c` writes. */
 export function readEnd([reason = "lost", ...fields]: string[], limits: Limits): RunEnd {
@@ -38,8 +38,7 @@ export function readEnd([reason = "lost", ...fields]: string[], limits: Limits):
   }
   const signal = ended && status & 0x7f ? signalName(status & 0x7f) : null;
   const exitCode = ended && !signal ? status >> 8 : null;
-  const spentCpu =
-    (signal === "SIGXCPU" || signal === "SIGKILL") && commandCpuMs >= (limits.cpuTime ?? Infinity) * CPU_SLACK;
+  const spentCpu = commandCpuMs >= (limits.cpuTime ?? Infinity) * (CPU_SHARE[signal ?? ""] ?? Infinity);
   const outcome = reason !== "exit" ? reason : spentCpu ? "cpu-limit" : signal ? "signaled" : "exited";
   return {
     ending: { outcome, exitCode, signal } as Ending,

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import type { Warning } from "../contract/errors.js";
 import { StepFailure, type Session } from "../kernel/session.js";
 import { lostEnd, readEnd, type RunEnd } from "./ending.js";
@@ -28,7 +29,7 @@ export async function startKeeper(
     session.onEvent = (event, subject) => {
       if (event === "started") resolve();
       else if (event === "no-spares") withoutSpares.add(subject);
-      else onSuspend?.();
+      else if (isStopped(subject)) onSuspend?.();
     };
   });
   const reply = session.ask(planMessage(launch));
@@ -51,6 +52,15 @@ export async function startKeeper(
       if (!backstop.done) session.tell(["interrupt"]);
     },
   };
+}
+
+// Ctrl-Z stops the supervisor too, which then hears of it only after both have been continued.
+function isStopped(pid: string): boolean {
+  try {
+    return /\) T [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "latin1"));
+  } catch {
+    return false;
+  }
 }
 
 function noSpares(tree: string): Warning {

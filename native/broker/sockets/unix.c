@@ -97,7 +97,7 @@ Answer unix_bind(const Call *call, int fd, const Address *address) {
   // An older socket that was renamed into its place meanwhile is not the run's.
   FileInfo made;
   if (inspect(entry.directory, entry.name, &made) && (!made.id.born || made.id.born >= began))
-    edit_mark(made.id)->flags |= MARK_OWN;
+    edit_mark(made.id)->flags |= MARK_BOUND;
   return 0;
 }
 
@@ -129,7 +129,7 @@ Answer unix_connect(const Call *call, int fd, const Address *address) {
   if (!resolve_path(call, AT_FDCWD, path_in(address), true, &entry)) return -errno;
   if (!entry.exists || pin_file(&entry) < 0) return -ENOENT;
   if (!S_ISSOCK(entry.info.mode)) return -ECONNREFUSED;
-  if (!(find_mark(entry.info.id).flags & MARK_OWN)) return deny(&entry, "connect", "unix-socket", -EACCES);
+  if (!(find_mark(entry.info.id).flags & MARK_BOUND)) return deny(&entry, "connect", "unix-socket", -EACCES);
   // An errand keeps the standard descriptors, so the pin goes where it will find it too.
   if (!is_waiting(call) || dup2(entry.file, STDOUT_FILENO) < 0) return -ESRCH;
   Address pinned = address_of(own_link(STDOUT_FILENO).text);
