@@ -31,7 +31,7 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
   survey.trees.push(...new Set([...projectTrees, ...allowlist.flatMap(({ path, fault }) => (fault ? [] : path))]));
 
   closeCredentials(survey);
-  protectHome(survey);
+  protectHome(survey, workspace);
   if (settings.protectStartup) protectScheduled(survey, workspace, "text" in crontab ? crontab.text : "");
   if ("failure" in crontab) {
     const remedy = "List any script of it that lies in a writable tree under `protect`.";

@@ -50,7 +50,7 @@ export function collectGrants(survey: Survey, needs: Needs): { grants: Grant[]; 
 export function whyNotReadable(survey: Survey, path: string): string | undefined {
   const { real, stats, links } = survey.disk.trace(path);
   const hole = survey.holes.around(real);
-  const link = links.find((each) => survey.isWritableByRuns(each.path));
+  const link = links.find((each) => survey.mayBeLeftByRun(each.path));
   if (!stats) return "does not exist. Correct or remove it.";
   if (hole?.kind === "secret")
     return `is inside the closed area ${hole.path} (${hole.rule}), which no setting opens. Remove it.`;

@@ -52,7 +52,7 @@ export async function planRun({ survey, problems }: Areas, session: Session, req
   session.tell(["names", ...namePatterns(survey.data)]);
   await searchGrants(survey, session, collected.grants, global.settings);
   const holes = survey.holes.list();
-  refuseClosedTrees(survey, holes);
+  refuseClosedTrees(survey, workspace, holes);
   const grants = [...collected.grants, ...request.own];
   const listings = await listDirectories(session, directoriesToList(grants, holes));
   const rules = carve(grants, holes, { roots: rootsOf(grants, disk), listings });
@@ -68,15 +68,14 @@ export async function planRun({ survey, problems }: Areas, session: Session, req
   };
 }
 
-function refuseClosedTrees({ trees }: Survey, holes: Hole[]): void {
+function refuseClosedTrees({ trees }: Survey, workspace: string, holes: Hole[]): void {
   for (const tree of trees) {
     const hole = holes.find(({ path }) => isWithin(tree, path));
     if (!hole) continue;
     const remedy = hole.rule === "unsurveyed" ? "Make that directory readable." : "Work in a directory outside it.";
-    throw new CageError(
-      "WORKSPACE_INVALID",
-      `${tree} cannot be written: it is inside ${hole.path} (${hole.rule}). ${remedy}`,
-    );
+    const area = `the ${hole.kind === "secret" ? "blocked" : "protected"} area ${hole.path} (${hole.rule})`;
+    const code = tree === workspace ? "WORKSPACE_INVALID" : "WRITE_ALLOWLIST_INVALID";
+    throw new CageError(code, `${tree} cannot be written: it is inside ${area}. ${remedy}`);
   }
 }
 

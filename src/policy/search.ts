@@ -7,10 +7,13 @@ import { holdsToken, type GitSetting } from "./git/config.js";
 import { checkForToken } from "./git/repositories.js";
 import { warnOfTrackedSecrets } from "./git/tracked.js";
 import { closeOtherNames } from "./links.js";
-import { isWithinAny } from "./paths.js";
+import { isWithinAny, nameOf, parentOf } from "./paths.js";
 import { judgeName, loadLifter } from "./secret-names.js";
 import { repositoriesAmong, startupPathsIn } from "./startup/trees.js";
 import type { Survey } from "./survey-state.js";
+
+/** With `only`, a directory that is not granted, of which only some entries matter. */
+type Root = WalkRoot & { only?: (path: string) => boolean };
 
 const SURVEYED_RULES = ["workspace", "writable", "home", "read-setting", "toolchain"];
 /** The longest that one survey keeps the event loop to itself. */
@@ -29,10 +32,16 @@ export async function searchGrants(
   const roots = granted.filter(({ path }) => disk.stat(path)?.isDirectory()).map(rootFor);
   const closed = survey.unsearched.filter(({ kind, path }) => kind === "secret" && disk.stat(path)?.isDirectory());
   const avoid = [...roots, ...closed].map(({ path }) => path).concat(survey.runAreas);
-  const [finds, lifts] = await Promise.all([
-    walk(session, [...roots, ...privateRoots(open)], { avoid }),
+  const [found, lifts] = await Promise.all([
+    walk<Root>(session, [...roots, ...privateRoots(open), ...glances(survey, granted)], { avoid }),
     loadLifter(settings),
   ]);
+  const finds = found.filter(({ root }) => !root.only);
+  for (const find of found) if (find.type !== "blind" && find.root.only?.(find.path)) judgeName(survey, find, lifts);
+  for (const { path, rule } of granted) {
+    if (rule !== "read-setting" || holes.around(path)?.rule !== "secret-name") continue;
+    survey.warn("NO_EFFECT", `read entry ${path} has a secret's name. If it is none, list it under notSecret.`);
+  }
 
   await paced(finds, (find) => {
     if (find.type === "blind") closeBlind(survey, find);
@@ -63,6 +72,17 @@ export async function searchGrants(
 
 function rootFor({ path, rule }: Grant): WalkRoot {
   return { path, mode: rule === "toolchain" ? "toolchain-names" : "names" };
+}
+
+// A file that is granted by itself is in no walk, and a dotfile such as ~/.env may be a link into a granted tree.
+function glances({ settings, disk }: Survey, granted: Grant[]): Root[] {
+  const at = (path: string, only: Root["only"]): Root => ({ path, mode: "names", levels: 1, only });
+  const files = granted.filter(({ path, rule }) => rule === "read-setting" && disk.stat(path)?.isFile());
+  const { homeRoot, profile } = settings;
+  return [
+    ...files.map((file) => at(parentOf(file.path), (path) => path === file.path)),
+    ...(profile === "project" ? [at(homeRoot, (path) => nameOf(path).startsWith("."))] : []),
+  ];
 }
 
 // Without capabilities root still owns /etc, and could read what others cannot.

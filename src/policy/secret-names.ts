@@ -42,14 +42,17 @@ export function judgeName(survey: Survey, find: Find, lifts: Lifter): void {
   else survey.lifted.push(find.path);
 }
 
-function isSecret({ disk }: Survey, { path, flags, root }: Find): boolean {
+function isSecret(survey: Survey, { path, flags, root }: Find): boolean {
+  const { disk } = survey;
   const { real, stats } = disk.trace(path);
   if (stats?.isDirectory()) {
     const directory = parentOf(path);
-    const atTop = directory === root.path || disk.stat(`${directory}/.git`) !== undefined;
     const name = nameOf(path).toLowerCase();
     if (name === ".env" && disk.stat(`${real}/pyvenv.cfg`)) return false;
-    return (flags & NAME.secretDirectory) !== 0 && (name !== "secrets" || atTop);
+    if (name !== "secrets" || directory === root.path) return (flags & NAME.secretDirectory) !== 0;
+    if (!disk.stat(`${directory}/.git`)) return false;
+    survey.pinCheckout(directory);
+    return true;
   }
   if (flags & NAME.secret) return true;
   if (!(flags & NAME.suspect) || !stats) return false;

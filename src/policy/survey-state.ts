@@ -17,6 +17,8 @@ export class Survey {
   readonly unsearched: (Hole & Size)[] = [];
   /** The user's writable trees, by real path: a `project` workspace, its git directory and the allowlist. */
   readonly trees: string[] = [];
+  /** Checkouts around the workspace. One was the workspace until a run made a `.git` nearer to the current directory. */
+  readonly outerCheckouts: string[] = [];
   readonly stateDir: string;
   readonly workspaceRoot: string;
   /** runcage's own place in /tmp. */
@@ -44,11 +46,11 @@ export class Survey {
     this.addHole(this.disk.trace(path), "protected", rule);
   }
 
-  /** For a path that a run could have chosen. Its target is no hole if that would shut a whole writable tree. */
+  /** For a path that a run could have chosen. What it points to is no hole if that would shut a whole writable tree. */
   addFound(path: string, kind: Hole["kind"], rule: string): void {
     const trace = this.disk.trace(path);
     const last = trace.links.at(-1);
-    if (!this.holdsTree(trace.real)) this.addHole(trace, kind, rule);
+    if ((kind === "secret" && !last) || !this.holdsTree(trace.real)) this.addHole(trace, kind, rule);
     else if (last) this.holes.addTrace({ ...trace, real: last.path }, "protected", rule);
   }
 
@@ -57,6 +59,13 @@ export class Survey {
     this.holes.addTrace(trace, kind, rule);
     const covered = known?.kind === "secret" || (known?.path === trace.real && known.kind === kind);
     if (trace.stats && !covered) this.unsearched.push({ path: trace.real, kind, rule, ...size });
+  }
+
+  /** Keeps a `.git` in place whose loss would widen the next plan. A directory stays where a hole lies in it. */
+  pinCheckout(checkout: string): void {
+    const dotGit = `${checkout}/.git`;
+    const path = this.disk.stat(dotGit)?.isDirectory() ? `${dotGit}/runcage` : dotGit;
+    this.holes.add({ path, kind: "protected", rule: "git-config" });
   }
 
   holdsTree(path: string): boolean {
@@ -68,10 +77,15 @@ export class Survey {
     return isWithinAny(path, this.trees) || isWithinAny(path, this.runAreas);
   }
 
+  /** Whether a run may have made the link or the script at `path`, which must then not decide what is granted. */
+  mayBeLeftByRun(path: string): boolean {
+    return this.isWritableByRuns(path) || isWithinAny(path, this.outerCheckouts);
+  }
+
   /** Where a path leads, unless a run could have had a say in that: what a run leaves behind grants nothing. */
   trustedTrace(path: string): Trace | undefined {
     const trace = this.disk.trace(path);
-    const trusted = !this.isWritableByRuns(trace.real) && !trace.links.some((link) => this.isWritableByRuns(link.path));
+    const trusted = !this.isWritableByRuns(trace.real) && !trace.links.some((link) => this.mayBeLeftByRun(link.path));
     return trusted && trace.stats ? trace : undefined;
   }
 

@@ -26,7 +26,7 @@ export function findCommand({ disk }: Survey, command: string, searchPath: strin
 export function programPaths(survey: Survey, file: string, searchPath: string[], depth: number = 0): string[] {
   const trace = survey.trustedTrace(file);
   if (!trace?.stats?.isFile() || !(trace.stats.mode & 0o111) || depth > 2) return [];
-  const head = firstLine(trace.real);
+  const head = survey.mayBeLeftByRun(trace.real) ? "" : firstLine(trace.real);
   const [interpreter, ...args] = head.startsWith("#!") ? head.slice(2).trim().split(/\s+/) : [];
   const named = interpreter?.endsWith("/env") ? args.find((word) => !/^-|=/.test(word)) : undefined;
   const interpreters = [interpreter, named && findCommand(survey, named, searchPath, "/")].filter((path) =>

@@ -8,10 +8,14 @@ import type { Survey } from "./survey-state.js";
 export function findWorkspace(survey: Survey): string {
   const { disk, settings } = survey;
   if (settings.workspace) return disk.trace(settings.workspace).real;
+  const checkouts: string[] = [];
   for (let directory = settings.cwd; !whyNoWorkspace(survey, directory); directory = parentOf(directory)) {
-    if (disk.stat(`${directory}/.git`)) return directory;
+    if (disk.stat(`${directory}/.git`)) checkouts.push(directory);
   }
-  return settings.cwd;
+  const [nearest = settings.cwd, ...outer] = checkouts;
+  survey.outerCheckouts.push(...outer);
+  if (outer.length > 0) survey.pinCheckout(nearest);
+  return nearest;
 }
 
 /** Call once the holes are known. `path` is the workspace or its git directory. */

@@ -10,7 +10,8 @@ const HEADER = 12;
 const ENTRY_FIELDS = 60;
 const EXTENDED = 0x4000;
 const NAMES_SHOWN = 3;
-const SEARCH_LIMIT = 16;
+/** The bytes that all searches of one index may cover. */
+const SEARCH_LIMIT = 1 << 30;
 
 /** Warns of secrets in git's index: their content is in its objects, which are readable. */
 export function warnOfTrackedSecrets(survey: Survey, { checkout, own }: Repository, secrets: string[]): void {
@@ -19,7 +20,7 @@ export function warnOfTrackedSecrets(survey: Survey, { checkout, own }: Reposito
   const index = names.length > 0 ? readBounded(`${own}/index`, INDEX_LIMIT) : undefined;
   if (!index || index.length < HEADER) return;
   const text = index.readUInt32BE(4) === 4 ? expandedNames(index) : index;
-  const tracked = names.slice(0, SEARCH_LIMIT).filter((name) => hasEntry(text, encodeName(name)));
+  const tracked = names.slice(0, SEARCH_LIMIT / text.length).filter((name) => hasEntry(text, encodeName(name)));
   if (tracked.length === 0) return;
   const shown = tracked.slice(0, NAMES_SHOWN).join(", ") + (tracked.length > NAMES_SHOWN ? " and more" : "");
   const remedy = "Remove it from the repository and its history, or list it under notSecret if it is none.";

@@ -8,7 +8,7 @@ import { protectSourcedFiles } from "./sourced.js";
 const OWN_FILES = ["dist", "profiles", "package.json"];
 
 /** Protects what the session loads from the home root, and the paths under `protect`. */
-export function protectHome(survey: Survey): void {
+export function protectHome(survey: Survey, workspace: string | undefined): void {
   const { settings, disk, data } = survey;
   const { homeRoot } = settings;
   for (const path of settings.protect) survey.protect(path, "protect-setting");
@@ -31,8 +31,8 @@ export function protectHome(survey: Survey): void {
   for (const entry of settings.hostEnv.PATH?.split(":") ?? []) {
     const real = entry.startsWith("/") ? disk.trace(entry).real : "";
     // A project's own `node_modules/.bin` is on PATH under npm, and has to stay writable.
-    if (isBelow(real, homeRoot) && !survey.trees.some((tree) => isBelow(real, tree)))
-      survey.protect(entry, "startup-file");
+    const inTree = real === workspace || survey.trees.some((tree) => isBelow(real, tree));
+    if (isBelow(real, homeRoot) && !inTree) survey.protect(entry, "startup-file");
   }
   protectSourcedFiles(survey);
 }

@@ -1,5 +1,5 @@
 import { pathsOf } from "../data.js";
-import { childOf, from, nameOf, parentOf } from "../paths.js";
+import { childOf, from, parentOf } from "../paths.js";
 import type { Survey } from "../survey-state.js";
 import { commandsIn } from "./words.js";
 
@@ -81,17 +81,22 @@ function assign(words: (string | undefined)[], variables: Map<string, string>): 
   }
 }
 
-/** With a wildcard in its last name, any new file in that directory would be sourced, so the directory is protected too. */
+/** Any new file in a wildcard's directory would be sourced, so the directory is protected too. */
 function matches(survey: Survey, pattern: string): string[] {
   const wildcard = pattern.search(/[*?[]/);
   if (wildcard < 0) return [pattern];
   const directory = parentOf(pattern.slice(0, wildcard + 1));
+  const [glob = "", ...rest] = pattern.slice(pattern.lastIndexOf("/", wildcard) + 1).split("/");
+  const [start, ending] = [glob.replace(/[*?[].*/, ""), glob.replace(/^.*[*?\]]/, "")];
   const { real } = survey.disk.trace(directory);
-  const ending = nameOf(pattern).replace(/^.*[*?\]]/, "");
-  const start = nameOf(pattern.slice(0, wildcard));
-  if (real !== survey.settings.homeRoot) survey.addFound(directory, "protected", "startup-file");
+  if (survey.trees.includes(real)) survey.protect(directory, "startup-file");
+  else if (real !== survey.settings.homeRoot) survey.addFound(directory, "protected", "startup-file");
   return survey.disk
     .list(real)
     .filter((name) => name.startsWith(start) && name.endsWith(ending))
-    .map((name) => childOf(directory, name));
+    .flatMap((name) => {
+      const path = childOf(directory, name);
+      if (rest.length === 0) return path;
+      return survey.disk.trace(path).stats?.isDirectory() ? matches(survey, [path, ...rest].join("/")) : [];
+    });
 }
