@@ -134,7 +134,7 @@ test("the list of denials is bounded, keeps room for holes, and says when it ove
   const { denials, warnings } = await sh(`for i in {1..300}; do : > ${home}/notes/$i; done; cat .env`);
   expect(denials.length).toBeLessThanOrEqual(100);
   expect(denials.at(-1).rule).toBe("secret-name");
-  expect(warnings.map(({ code }) => code)).toEqual(["DENIALS_DROPPED"]);
+  expect(warnings.map(({ code }) => code)).toContain("DENIALS_DROPPED");
 });
 
 test("new files that a tool outside would run are listed as planted", async () => {

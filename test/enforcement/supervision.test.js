@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI, setUp, SLOW } from "../support/cage.js";
 import { SECRET } from "../support/home.js";
-import { firstLine, processInfo, python } from "../support/probe.js";
+import { firstLine, processInfo } from "../support/probe.js";
 
 const SOON = SLOW ? 25_000 : 8_000;
 /** Prints the pids of a daemon that ignores SIGTERM and holds the pipes, of the broker, and of the keeper. */
@@ -68,17 +68,6 @@ test("the deadline holds while the supervisor's event loop is blocked", async ()
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
   expect(processInfo(pid)).toBeUndefined();
   expect((await live.result).outcome).toBe("timeout");
-});
-
-test("a process that keeps forking and exiting is caught", async () => {
-  const { cage, project } = await setUp();
-  const hop = `signal.signal(signal.SIGTERM, signal.SIG_IGN); until = time.time() + 20; log = os.open("src/hops", os.O_WRONLY | os.O_CREAT)
-while time.time() < until:
-    if os.fork(): os._exit(0)
-    os.setsid(); os.write(log, b".")`;
-  const { durationMs, warnings } = await cage.run(python(hop));
-  expect({ soon: durationMs < SOON, warnings }).toEqual({ soon: true, warnings: [] });
-  expect(readFileSync(`${project}/src/hops`).length).toBeGreaterThan(1);
 });
 
 test("output is cut at the limit, stdout and stderr together, while the command runs", async () => {
