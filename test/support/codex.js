@@ -4,6 +4,8 @@ import { cageIn } from "./cage.js";
 import { makeHome, scratch, writeFiles } from "./home.js";
 
 export const KEY = "made-up-key-for-the-model";
+/** Runs its prompt as a bash script, with `$last` naming the last-message file. */
+export const FAKE_CODEX = '#!/bin/bash\nlast=${*: -2:1}\nIFS= read -rd "" prompt\neval "$prompt"\n';
 
 export const message = (text) => ({ type: "item.completed", item: { id: "message", type: "agent_message", text } });
 export const COMPLETED = { type: "turn.completed", usage: { input_tokens: 7, output_tokens: 3 } };
@@ -21,10 +23,10 @@ export function setUpHome(config, { files = {}, ...options } = {}) {
   return cageIn(place, config, options);
 }
 
-/** A cage whose Codex is a bash script: it reads its prompt, and runs that with `$last` naming the last-message file. */
+/** A cage with the fake Codex, and `play(script, options?)` to run one. */
 export async function setUpFake({ codex, ...config } = {}, options = {}) {
   const bin = scratch();
-  writeFiles(bin, { codex: '#!/bin/bash\nlast=${*: -2:1}\nIFS= read -rd "" prompt\neval "$prompt"\n' });
+  writeFiles(bin, { codex: FAKE_CODEX });
   const key = codex?.authFile ? {} : { apiKeyEnv: "MODEL_KEY" };
   const made = await setUpHome(
     // Nothing listens on the discard port, and no fake Codex calls its model.

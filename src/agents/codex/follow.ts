@@ -40,8 +40,9 @@ export async function followEvents(stdout: Readable, follower: Follower): Promis
   try {
     for await (const line of splitLines(stdout, MAX_MESSAGE_BYTES)) {
       if (line.length === 0 || followed.fault) continue;
-      const event = follower.redactor.json(recordLine(followed.transcript, line));
-      if (event.type === "item.completed" && event.item?.type === "agent_message") followed.answer = event.item.text;
+      const raw = recordLine(followed.transcript, line);
+      const event = follower.redactor.json(raw);
+      if (raw.type === "item.completed" && raw.item?.type === "agent_message") followed.answer = event.item?.text;
       if (!follower.toolsAllowed && followed.transcript.tools.size > 0) fail(toolUse(event));
       else notify(follower, event).catch((cause: unknown) => fail(listenerFault(cause)));
     }

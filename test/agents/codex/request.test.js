@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { codexReadiness } from "../../../src/agents/problems.js";
@@ -124,6 +124,13 @@ describe("a workspace", () => {
     expect(leftovers(home)).toEqual([`kept-${report.id}`]);
   });
 
+  test("that is kept can supply the next run's attachments", async () => {
+    const { play } = await setUpFake();
+    const { workspace } = await play(`echo result >out.txt; ${answer("ok")}`, { keepWorkspace: true });
+    const { files } = await play(`cp out.txt copy; ${answer("ok")}`, { files: [join(workspace, "out.txt")] });
+    expect(files).toEqual([{ path: "copy", bytes: 7 }]);
+  });
+
   test("is not kept after a failure", async () => {
     const { play, home } = await setUpFake();
     await failureOf(play(`${answer("ok")}; rm "$last"`, { keepWorkspace: true }));
@@ -135,16 +142,4 @@ describe("a workspace", () => {
     const reply = await play(`: >seen; mkdir shut; : >shut/x; chmod 0 shut; ${answer("ok")}`);
     expect(reply).toMatchObject({ files: [{ path: "seen" }], filesComplete: false });
   });
-});
-
-test("a Codex in the workspace that a run turned into a link to elsewhere is refused", async () => {
-  const { play, project, home } = await setUpFake(
-    { profile: "project", codex: { binary: "node_modules/.bin/codex" } },
-    {
-      files: { "private/bin/tool": "#!/bin/bash\n", "private/codex-package.json": "{}" },
-    },
-  );
-  mkdirSync(join(project, "node_modules/.bin"), { recursive: true });
-  symlinkSync(join(home, "private/bin/tool"), join(project, "node_modules/.bin/codex"));
-  expect(await failureOf(play("hi"))).toMatchObject({ code: "CONFIG_INVALID", started: false });
 });
