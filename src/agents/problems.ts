@@ -1,7 +1,7 @@
 import { CageError, type Problem } from "../contract/errors.js";
 import type { Settings } from "../contract/settings.js";
 import { checkAccess } from "./codex/access.js";
-import { findCodex } from "./codex/binary.js";
+import { checkPlace, findCodex } from "./codex/binary.js";
 import { codexSettings } from "./codex/config.js";
 import { readExtraArgs, variableProblems } from "./codex/forbidden.js";
 import { readPreset } from "./preset-data.js";
@@ -19,7 +19,7 @@ export function agentProblems(settings: Settings): Problem[] {
 export function codexReadiness(settings: Settings): Problem[] {
   const { authFile } = codexSettings(settings);
   return [
-    ...problemsOf(["codex", "binary"], () => findCodex(settings)),
+    ...problemsOf(["codex", "binary"], () => checkPlace(settings, findCodex(settings))),
     ...problemsOf(["codex", authFile ? "authFile" : "apiKeyEnv"], () => checkAccess(settings)),
   ];
 }

@@ -17,7 +17,7 @@ const NO_PLACE = {
   project: "a project's workspace is your own checkout. Put them there yourself, or use the tools profile",
 };
 
-/** Refuses, before anything starts, every attachment that could not be delivered. */
+/** Refuses attachments that could not be delivered. */
 export async function checkAttachments(settings: Settings, files: Attachment[] = []): Promise<Delivery[]> {
   if (!Array.isArray(files)) throw refusal("files is not an array. Pass paths or { name, content } in one");
   if (files.length === 0) return [];
@@ -29,11 +29,20 @@ export async function checkAttachments(settings: Settings, files: Attachment[] =
     names.some((other, where) => where !== at && `${other}/`.startsWith(`${name}/`)),
   );
   if (clash) throw refusal(`two of them need the name ${JSON.stringify(clash)}. Pass one as { name, content }`);
-  await refuseSecrets(
-    settings,
-    deliveries.flatMap((delivery) => ("source" in delivery ? delivery.source : [])),
-  );
   return deliveries;
+}
+
+/** A copy would open what the cage keeps closed. The gateway's own checkout and kept workspaces are its to hand out. */
+export async function refuseSecrets(settings: Settings, deliveries: Delivery[]): Promise<void> {
+  const sources = deliveries.flatMap((delivery) => ("source" in delivery ? delivery.source : []));
+  const runs = new Disk().trace(settings.workspaceRoot).real;
+  const foreign = sources.filter((source) => !isWithin(source, runs));
+  if (foreign.length === 0) return;
+  for (const { path, kind, rule } of (await previewPlan(settings)).holes) {
+    const source = kind === "secret" && rule !== "gateway-repo" && foreign.find((each) => isWithin(each, path));
+    if (source)
+      throw refusal(`${JSON.stringify(source)} is closed to the cage (${rule}). If it is no secret, attach a copy`);
+  }
 }
 
 /** Copies attachments into a workspace that no run has touched yet. Returns each one's `stamp`, by name. */
@@ -71,18 +80,6 @@ async function fromPath(settings: Settings, written: string): Promise<Delivery> 
   if (status.isSymbolicLink()) throw refusal(`${quoted} is a symlink. Pass the file itself`);
   if (!status.isFile()) throw refusal(`${quoted} is not a regular file. Pass files one by one, or an archive`);
   return { name: basename(path), source: await realpath(path) };
-}
-
-/** A copy would open what the cage keeps closed. The gateway's own checkout and kept workspaces are its to hand out. */
-async function refuseSecrets(settings: Settings, sources: string[]): Promise<void> {
-  const runs = new Disk().trace(settings.workspaceRoot).real;
-  const foreign = sources.filter((source) => !isWithin(source, runs));
-  if (foreign.length === 0) return;
-  for (const { path, kind, rule } of (await previewPlan(settings)).holes) {
-    const source = kind === "secret" && rule !== "gateway-repo" && foreign.find((each) => isWithin(each, path));
-    if (source)
-      throw refusal(`${JSON.stringify(source)} is closed to the cage (${rule}). If it is no secret, attach a copy`);
-  }
 }
 
 function given(file: Exclude<Attachment, string>): Delivery {

@@ -5,11 +5,14 @@ import type { Settings } from "../../contract/settings.js";
 import { readStart } from "../../kernel/files.js";
 import { surveyAreas } from "../../policy/areas.js";
 import { loadPolicyData } from "../../policy/data.js";
+import { Disk } from "../../policy/disk.js";
 import { codexSettings } from "./config.js";
 
 export interface Codex {
   /** A real path. */
   path: string;
+  /** The symlinks on the way to it. */
+  links: string[];
   /** What its tools need besides: ripgrep and the host for code mode. */
   installation: string[];
   /** False for a script. */
@@ -34,17 +37,36 @@ export function findCodex(settings: Settings): Codex {
   }
   const launcher = launcherPackage(named);
   const found = launcher ? behindLauncher(launcher) : named;
-  const path = realpathSync.native(found);
-  checkPlace(settings, [named, launcher ?? named, found], path);
+  const disk = new Disk();
+  const path = disk.trace(found).real;
+  const links = [named, found].flatMap((step) => disk.trace(step).links).map((link) => link.path);
   const { dev, ino, size, ctimeMs } = statSync(path);
   const vendor = dirname(dirname(path));
   const isPackaged = statSync(join(vendor, "codex-package.json"), { throwIfNoEntry: false }) !== undefined;
   return {
     path,
+    links,
     installation: isPackaged ? [vendor] : [],
     isNative: readStart(path, 4)?.toString("latin1") === "\x7fELF",
     identity: `${dev}:${ino}:${size}:${ctimeMs}`,
   };
+}
+
+/** The cage grants the real path that it is given, so the way there must be none that a run could have laid. */
+export function checkPlace(settings: Settings, { path: real, links }: Codex): void {
+  const { survey } = surveyAreas(settings, loadPolicyData(), { text: "" });
+  const hole = survey.holes.around(real);
+  if (hole?.kind === "secret") {
+    throw unusable(
+      `${real} lies in the closed area ${hole.path}. Install it elsewhere, as \`npm install -g @openai/codex\` does.`,
+    );
+  }
+  const link = links.find((path) => survey.isWritableByRuns(path));
+  if (link && !survey.isWritableByRuns(real)) {
+    throw unusable(
+      `the symlink ${link}, which a run could have made, leads to ${real}. If that is Codex, name it in codex.binary.`,
+    );
+  }
 }
 
 /** The directory of `@openai/codex`, if this is its launcher or the shell script that pnpm puts in `.bin` for it. */
@@ -74,23 +96,6 @@ function isProgram(path: string): boolean {
     return statSync(path).isFile();
   } catch {
     return false;
-  }
-}
-
-/** The cage grants the real path that it is given, so the way there must be none that a run could have laid. */
-function checkPlace(settings: Settings, steps: string[], real: string): void {
-  const { survey } = surveyAreas(settings, loadPolicyData(), { text: "" });
-  const hole = survey.holes.around(real);
-  if (hole?.kind === "secret") {
-    throw unusable(
-      `${real} lies in the closed area ${hole.path}. Install it elsewhere, as \`npm install -g @openai/codex\` does.`,
-    );
-  }
-  const link = steps.flatMap((step) => survey.disk.trace(step).links).find(({ path }) => survey.isWritableByRuns(path));
-  if (link && !survey.isWritableByRuns(real)) {
-    throw unusable(
-      `the symlink ${link.path}, which a run could have made, leads to ${real}. If that is Codex, name it in codex.binary.`,
-    );
   }
 }
 

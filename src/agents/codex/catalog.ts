@@ -8,7 +8,7 @@ import type { StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { asDiskError } from "../disk.js";
 import { createRedactor } from "../redact.js";
-import type { Codex } from "./binary.js";
+import { checkPlace, type Codex } from "./binary.js";
 import { readOutput } from "./lines.js";
 import { parseJson } from "./login.js";
 import { judgeEnding } from "./verdict.js";
@@ -56,7 +56,7 @@ export async function toollessCatalog(
     .digest("hex");
   const cache = join(settings.stateDir, "codex-models", `${name.slice(0, 32)}.json`);
   const cached = Catalog.safeParse(parseJson(await readFile(cache, "utf8").catch(() => ""))).data;
-  const catalog = catalogOf(choose(cached?.models ?? (await askCodex(start, codex, signal)), model));
+  const catalog = catalogOf(choose(cached?.models ?? (await askCodex(settings, start, codex, signal)), model));
   if (!cached) await save(cache, catalog);
   return catalog;
 }
@@ -72,12 +72,21 @@ function choose(models: Model[], name = ""): Model {
   return named[0] ?? listed[0] ?? PLAIN_MODEL;
 }
 
-async function askCodex(start: StartRun, codex: Codex, signal: CodexRequest["signal"]): Promise<Model[]> {
+async function askCodex(
+  settings: Settings,
+  start: StartRun,
+  codex: Codex,
+  signal: CodexRequest["signal"],
+): Promise<Model[]> {
   const live = await start({
     argv: [codex.path, "debug", "models", "--bundled"],
     stdio: ["ignore", "pipe", "pipe"],
     limits: { timeout: 60_000, output: MAX_CATALOG_BYTES },
     signal,
+    async prepare() {
+      checkPlace(settings, codex);
+      return {};
+    },
   });
   const [report, stdout, stderr] = await Promise.all([
     live.result,

@@ -29,11 +29,15 @@ export type Login = z.infer<typeof ChatGptLogin>;
 export function readLogin(path: string): Login | string {
   const bytes = readBounded(path, MAX_LOGIN_BYTES);
   if (!bytes) throw badFile(path, "is missing, unreadable, too large or not a regular file");
-  const content = parseJson(bytes.toString().replace(/^\ufeff/, ""));
-  const [key, login] = [KeyLogin.safeParse(content).data, ChatGptLogin.safeParse(content).data];
-  const found = key?.auth_mode === "apikey" ? key.OPENAI_API_KEY : (login ?? key?.OPENAI_API_KEY);
+  const found = parseLogin(bytes);
   if (!found) throw badFile(path, "holds neither a ChatGPT login nor an API key");
   return found;
+}
+
+export function parseLogin(bytes: Buffer | undefined): Login | string | undefined {
+  const content = parseJson(bytes?.toString().replace(/^\ufeff/, "") ?? "");
+  const [key, login] = [KeyLogin.safeParse(content).data, ChatGptLogin.safeParse(content).data];
+  return key?.auth_mode === "apikey" ? key.OPENAI_API_KEY : (login ?? key?.OPENAI_API_KEY);
 }
 
 /** What the cage gets. In this mode Codex takes its token as given, and never tries to refresh it. */

@@ -1,10 +1,11 @@
 import { open, realpath, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Settings } from "../../contract/settings.js";
+import { readBounded } from "../../kernel/files.js";
 import { fileLock } from "../../kernel/lock.js";
 import { asDiskError, describeError } from "../disk.js";
 import { exchange } from "./exchange.js";
-import { accountOf, loginFailure, MAX_LOGIN_BYTES, readLogin, type Login } from "./login.js";
+import { accountOf, loginFailure, MAX_LOGIN_BYTES, parseLogin, readLogin, type Login } from "./login.js";
 
 /**
  * Replaces the tokens of `seen`, unless somebody else has by now. The refresh token works once, so this happens under a
@@ -17,6 +18,8 @@ export async function refreshLogin(settings: Settings, authFile: string, seen: L
       const current = readLogin(path);
       if (typeof current === "string") throw loginFailure(`${authFile} was replaced by an API key. Try again.`);
       if (current.tokens.access_token !== seen.tokens.access_token) return current;
+      const stranded = strandedLogin(path, current);
+      if (stranded) return await rename(`${path}.next`, path).then(() => stranded);
       // A rehearsal: a read-only directory or a file that is mounted by itself fails here, with the token unspent.
       await replace(path, async () => current);
       return replace(path, () => exchange(settings, current), current);
@@ -24,6 +27,14 @@ export async function refreshLogin(settings: Settings, authFile: string, seen: L
   } catch (error) {
     throw asDiskError(error, dirname(authFile), { reason: "auth" });
   }
+}
+
+/** What a refresh that was killed before its rename left behind. The refresh token in `current` is then spent. */
+function strandedLogin(path: string, current: Login): Login | undefined {
+  const login = parseLogin(readBounded(`${path}.next`, MAX_LOGIN_BYTES));
+  if (typeof login !== "object" || !isSameAccount(login, current)) return undefined;
+  const timeOf = ({ last_refresh }: Login): number => Date.parse(last_refresh ?? "") || 0;
+  return timeOf(login) > timeOf(current) ? login : undefined;
 }
 
 /** Writes `path` atomically, through a file that every cage with this login is closed to. */
@@ -42,8 +53,10 @@ async function replace(path: string, produce: () => Promise<Login>, former?: Log
     await syncDirectory(dirname(path));
     return login;
   } catch (error) {
-    if (!precious) await rm(next, { force: true });
-    if (!precious) throw error;
+    if (!precious) {
+      await rm(next, { force: true });
+      throw error;
+    }
     throw loginFailure(
       `The refreshed login did not replace ${path}: ${describeError(error)}. Look for it in ${next}, or run \`codex login\` again.`,
     );

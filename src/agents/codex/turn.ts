@@ -8,8 +8,8 @@ import type { Settings } from "../../contract/settings.js";
 import { asDiskError, diskFull, isDiskFull } from "../disk.js";
 import { createRedactor, type Redactor } from "../redact.js";
 import { credentialsOf, type Access } from "./access.js";
-import { deliver, type Delivery } from "./attachments.js";
-import type { Codex } from "./binary.js";
+import { deliver, refuseSecrets, type Delivery } from "./attachments.js";
+import { checkPlace, type Codex } from "./binary.js";
 import { execArgs } from "./config.js";
 import { followEvents, type Followed } from "./follow.js";
 import { CODEX_HOME, furnishHome, modelRoute } from "./home.js";
@@ -59,6 +59,9 @@ export async function runTurn(job: Job, start: StartRun, access: Access): Promis
     warnings: access.warnings,
     ...modelRoute(access),
     async prepare(directories, [api]) {
+      // These two survey the disk, so they wait for the run's turn in the queue.
+      checkPlace(settings, codex);
+      await refuseSecrets(settings, job.deliveries);
       if (api) credentials.push(api.placeholder);
       attached = await deliver(job.deliveries, directories.workspace);
       try {

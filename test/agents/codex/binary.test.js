@@ -1,8 +1,9 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { findCodex } from "../../../src/agents/codex/binary.js";
+import { checkPlace, findCodex } from "../../../src/agents/codex/binary.js";
 import { resolveSettings } from "../../../src/config/settings.js";
+import { answer, failureOf, FAKE_CODEX, setUpFake } from "../../support/codex.js";
 import { makeHome, writeFiles } from "../../support/home.js";
 
 const PROGRAM = "#!/bin/sh\n";
@@ -17,8 +18,9 @@ function find(programs, link, target) {
   mkdirSync(dirname(join(home, link)), { recursive: true });
   if (target) symlinkSync(join(home, target), join(home, link));
   const settings = resolveSettings({}, { cwd: project, env: { ...env, PATH: `.:${dirname(join(home, link))}` } });
-  const { path, installation } = findCodex(settings);
-  return [path, ...installation].map((found) => found.slice(home.length + 1));
+  const codex = findCodex(settings);
+  checkPlace(settings, codex);
+  return [codex.path, ...codex.installation].map((found) => found.slice(home.length + 1));
 }
 
 test.each([
@@ -47,4 +49,11 @@ test("a link in the workspace may lead to a Codex there, but not out of it", () 
   const [link, inside, outside] = ["projects/app/bin/codex", "projects/app/tools/codex", "private/bin/tool"];
   expect(find([inside], link, inside)).toEqual([inside]);
   expect(() => find([outside, "private/codex-package.json"], link, outside)).toThrow(/a run could have made/);
+});
+
+test("a link that one run plants is not followed by the next", async () => {
+  const files = { "projects/app/codex": FAKE_CODEX, "private/codex": FAKE_CODEX };
+  const { play, home } = await setUpFake({ profile: "project", codex: { binary: "./codex" } }, { files });
+  await play(`ln -sf ${home}/private/codex codex; ${answer("planted")}`);
+  expect(await failureOf(play(answer("followed")))).toMatchObject({ code: "CONFIG_INVALID", started: false });
 });

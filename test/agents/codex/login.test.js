@@ -93,6 +93,14 @@ test("the refresh token is not spent when the new one could not be stored", asyn
   expect(server.requests).toEqual([]);
 });
 
+test("a refresh that was killed just before its rename is completed, not repeated", async () => {
+  const { play, server, file, stored } = await setUpLogin(EXPIRED);
+  writeFileSync(`${file}.next`, JSON.stringify({ ...JSON.parse(server.logIn(WEEK)), last_refresh: new Date() }));
+  await play(answer("ok"));
+  expect(server.requests).toEqual([]);
+  expect(JSON.parse(stored()).tokens).toMatchObject(server.current());
+});
+
 test("a cancellation during the refresh does not lose the new token", async () => {
   const { play, server, stored } = await setUpLogin(EXPIRED);
   const controller = new AbortController();
