@@ -6,6 +6,8 @@
 #include "broker/terminals.h"
 
 enum { XATTR_VALUE_LIMIT = 65536, FILE_FLAGS_SIZE = 32 };
+// An ACL is a 4-byte header and 8-byte entries, the first of them the owner's; a plain mode has three.
+enum { ACL_OWNER_BITS = 6, PLAIN_ACL_SIZE = 28 };
 
 static bool is_writable(const Entry *entry, const Verdict *verdict, bool touching) {
   if (entry->directory < 0) return S_ISFIFO(entry->info.mode) || S_ISSOCK(entry->info.mode);
@@ -32,12 +34,19 @@ static Answer find_writable(const Call *call, PathArgument path, int flags, bool
   return is_waiting(call) ? 0 : -ESRCH;
 }
 
+// The next survey has to find each hole again, and through it its link's target and its other names.
+static bool hides_hole(const Entry *entry, mode_t owner_bits) {
+  const Hole *hole = S_ISDIR(entry->info.mode) && (owner_bits & 5) != 5 ? judge(entry, false).beneath : NULL;
+  return hole && deny(entry, "metadata", hole->rule, true);
+}
+
 Answer on_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
   ENTRY(entry);
   Answer answer = find_writable(call, path, flags, false, &entry);
   if (answer) return answer;
   if (S_ISLNK(entry.info.mode)) return -EOPNOTSUPP;
   if (mode & (S_ISUID | S_ISGID) && !S_ISDIR(entry.info.mode)) return deny(&entry, "metadata", "setuid", -EPERM);
+  if (hides_hole(&entry, mode >> 6)) return -EPERM;
   return outcome(chmod(own_link(entry.file).text, mode));
 }
 
@@ -88,9 +97,10 @@ Answer on_setxattr(const Call *call, PathArgument path, int flags) {
   if (size && !read_memory(call, call->arguments[2], value, size)) return -errno;
   Answer answer = read_attribute_name(call, name) ?: find_writable(call, path, flags, false, &entry);
   if (answer) return answer;
+  bool acl = !strcmp(name, "system.posix_acl_access");
+  if (acl && size > ACL_OWNER_BITS && hides_hole(&entry, value[ACL_OWNER_BITS])) return -EPERM;
   // `cp -p` and `install` set a plain mode as an ACL, which leaves no attribute behind.
-  bool plain_mode = !strcmp(name, "system.posix_acl_access") && size <= 28;
-  if (!plain_mode) spoil_spare(&entry.info);
+  if (!acl || size > PLAIN_ACL_SIZE) spoil_spare(&entry.info);
   return outcome(setxattr(own_link(entry.file).text, name, value, size, call->arguments[4]));
 }
 
