@@ -9,6 +9,8 @@ const BOOT_OPTIONS = [
   "sysctl.kernel.yama.ptrace_scope=1",
   // These only slow an emulated processor down.
   "mitigations=off cryptomgr.notests init_on_alloc=0 nowatchdog",
+  // On a busy host the boot's test of the timer can fail, and the kernel would panic.
+  "no_timer_check",
   // QEMU reuses translated code only at the same address.
   "norandmaps",
 ];
@@ -47,7 +49,10 @@ async function packJob(tree, command, env) {
   const variables = [...Object.entries({ ...GUEST_ENV, ...env }), ...passed].map((pair) => pair.join("="));
   writeFileSync(join(tree, "argv"), [...variables, ...command].map((word) => `${word}\0`).join(""));
   for (const name of readdirSync(root).filter((entry) => entry !== ".git")) {
-    await execa("cp", ["-a", "--reflink=auto", realpathSync(join(root, name)), join(tree, "runcage", name)]);
+    const paths = [realpathSync(join(root, name)), join(tree, "runcage", name)];
+    // Hard links spare the copying of half a gigabyte, where one file system holds both places.
+    const linked = name === "node_modules" && !(await execa("cp", ["-alT", ...paths], { reject: false })).failed;
+    if (!linked) await execa("cp", ["-aT", "--remove-destination", ...paths]);
   }
   await execa("chmod", ["-R", "a+rX", tree]);
 }
