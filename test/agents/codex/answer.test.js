@@ -44,7 +44,9 @@ describe("an answer", () => {
 describe("tool events", () => {
   test.each(["command_execution", "web_search", "invented_later"])("%s ends a text run at once", async (type) => {
     const { play } = await setUpFake({ profile: "text" });
-    const error = await failureOf(play(`${emit(tool(type, "1", "started"))}; ${answer("hi")}; while :; do :; done`));
+    const error = await failureOf(
+      play(`${emit(tool(type, "1", "started"))}; ${answer("hi")}; until ((SECONDS > 5)); do :; done`),
+    );
     expect(error).toMatchObject({ code: "TOOL_USE_FORBIDDEN", started: true, report: { outcome: "cancelled" } });
   });
 
@@ -62,6 +64,7 @@ describe("the last-message file", () => {
     ["has a newline added", leave("hi\n"), "OUTPUT_MISMATCH"],
     ["is missing", 'rm "$last"', "OUTPUT_MISSING"],
     ["is a symlink to the right text", 'mv "$last" real; ln -s "$PWD/real" "$last"', "OUTPUT_MISSING"],
+    ["is a hard link", 'ln "$last" "$last.twin"', "OUTPUT_MISSING"],
     ["is a FIFO", 'rm "$last"; mkfifo "$last"', "OUTPUT_MISSING"],
     ["is a directory", 'rm "$last"; mkdir "$last"', "OUTPUT_MISSING"],
     ["is huge", 'truncate -s 17M "$last"', "OUTPUT_MISSING"],
