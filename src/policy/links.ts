@@ -9,6 +9,8 @@ type Named = Map<Identity, Hole>;
 
 /** Enough for `firefox/PROFILE/logins.json`. */
 const LARGE_LEVELS = 3;
+/** A walk with any bound skips dependency trees, which only a secret directory need not. */
+const PROTECTED_LEVELS = 64;
 const ROUND_LIMIT = 8;
 
 /** A hole is a name and an inode: closes the targets of links inside holes, and their files' other names in `granted`. */
@@ -47,7 +49,8 @@ function takeUnsearched(survey: Survey, named: Named): HoleRoot[] {
     // Protected directories outside, such as a package store, share their files with projects on purpose.
     const searched =
       stats?.isDirectory() && !unwalked && (hole.kind === "secret" || isWithinAny(hole.path, survey.trees));
-    return searched ? { path: hole.path, mode: "links", levels: large ? LARGE_LEVELS : 0, hole, large } : [];
+    const levels = large ? LARGE_LEVELS : hole.kind === "secret" ? 0 : PROTECTED_LEVELS;
+    return searched ? { path: hole.path, mode: "links", levels, hole, large } : [];
   });
 }
 
