@@ -87,8 +87,8 @@ test("a config file of another user, or writable by a shared group, is refused",
   const mine = { uid: process.geteuid(), gid: 54_321, mode: 0o644 };
   expect(otherWriters(mine, "/f")).toBeUndefined();
   expect(otherWriters({ ...mine, uid: 0 }, "/f")).toBeUndefined();
-  expect(otherWriters({ ...mine, uid: 54_321 }, "/f")).toMatch(/another user/);
-  expect(otherWriters({ ...mine, mode: 0o664 }, "/f")).toMatch(/through its group/);
+  expect(otherWriters({ ...mine, uid: 54_321 }, "/f")).toEqual(expect.stringMatching(/another user/));
+  expect(otherWriters({ ...mine, mode: 0o664 }, "/f")).toEqual(expect.stringMatching(/through its group/));
 });
 
 test("a group is private if it is the owner's own and nobody else is in it", () => {
