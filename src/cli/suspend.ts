@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 
 /**
- * Stops this job, as the program would have uncaged and as the shell expects.
+ * Stops this process, which the shell waits for, and not its group: a caged program must not stop other processes.
  * A Ctrl-Z from the terminal stops this process too, which then hears of it only after `fg`, when it is old news.
  */
 export function suspendJob(): void {
@@ -10,7 +10,8 @@ export function suspendJob(): void {
     pid !== undefined &&
     depth < processes.size &&
     (pid === process.pid || isOurs(processes.get(pid)?.parent, depth + 1));
-  if ([...processes.values()].some(({ stopped, parent }) => stopped && isOurs(parent))) process.kill(0, "SIGTSTP");
+  if ([...processes.values()].some(({ stopped, parent }) => stopped && isOurs(parent)))
+    process.kill(process.pid, "SIGTSTP");
 }
 
 function readProcess(name: string): [number, { stopped: boolean; parent: number }][] {
