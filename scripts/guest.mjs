@@ -8,7 +8,7 @@ import { runInGuest } from "./guest/machine.mjs";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { timeout: { type: "string", default: "900" }, cpus: { type: "string", default: "1" } },
+  options: { timeout: { type: "string", default: "2400" }, cpus: { type: "string", default: "1" } },
 });
 const [name, ...command] = positionals;
 
