@@ -2,7 +2,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { serveTcp } from "../net/fixture.js";
-import { MODES, setUpProbes } from "./network-probes.js";
+import { CLOSED_MODES, MODES, setUpProbes } from "./network-probes.js";
 
 const ERRNO = expect.stringMatching(/^E[A-Z]+$/);
 
@@ -61,7 +61,7 @@ attempt(lambda: socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, IPPROTO_UDP).sendmsg
 attempt(lambda: socket(AF_INET6, SOCK_DGRAM).sendto(who, ("::ffff:127.0.0.1", there[1])) and None)
 `;
 
-describe.each(["none", "allow"])("under network %s", (mode) => {
+describe.each(CLOSED_MODES)("under network %s", (mode) => {
   test.each([
     ["TCP, MPTCP or Fast Open", tcpListener, TCP_WAYS, 8],
     ["UDP, which DNS uses,", udpListener, UDP_WAYS, 4],

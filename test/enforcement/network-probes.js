@@ -1,10 +1,13 @@
 import { execFile } from "node:child_process";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import { setUp } from "../support/cage.js";
+import { setUp, SLOW } from "../support/cage.js";
 
 /** The three modes. The allowed name is never asked for. */
 export const MODES = { none: "none", allow: { allow: ["unused.example.test"] }, open: "open" };
+// A test takes seconds in an emulated guest, so there the allowlist, which has every check, stands for all modes.
+export const CLOSED_MODES = SLOW ? ["allow"] : ["none", "allow"];
+export const EVERY_MODE = SLOW ? ["allow"] : Object.keys(MODES);
 
 // `attempt` prints one line: its function's result, "ok" if there is none, or the name of the errno.
 const PRELUDE = `

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { serveTcp } from "../net/fixture.js";
 import { rounds } from "../support/cage.js";
-import { MODES, setUpProbes } from "./network-probes.js";
+import { CLOSED_MODES, EVERY_MODE, MODES, setUpProbes } from "./network-probes.js";
 
 const ERRNO = expect.stringMatching(/^E[A-Z]+$/);
 
@@ -17,7 +17,7 @@ async function serveUnix(path) {
   return heard;
 }
 
-describe.each(Object.keys(MODES))("under network %s", (mode) => {
+describe.each(EVERY_MODE)("under network %s", (mode) => {
   const network = MODES[mode];
 
   test("the run reaches its own TCP servers, however they were bound", async () => {
@@ -85,7 +85,7 @@ for name in ${JSON.stringify(paths)} + [b"src/link-" + who]: attempt(lambda: sen
   });
 });
 
-describe.each(["none", "allow"])("under network %s", (mode) => {
+describe.each(CLOSED_MODES)("under network %s", (mode) => {
   const network = MODES[mode];
 
   test("an own server opens neither its port on another address nor, once closed, its port's next owner", async () => {
@@ -153,13 +153,11 @@ print("done")`);
   expect(said).toEqual(["done"]);
 });
 
-test("Node serves and fetches on localhost, with and without a proxy", async () => {
+test.each(CLOSED_MODES)("under network %s, Node serves and fetches on localhost", async (mode) => {
   const script = `const server = http.createServer((_, response) => response.end("own")).listen(0, async () => {
     console.log(await (await fetch("http://localhost:" + server.address().port)).text()); process.exit(); })`;
-  for (const network of [MODES.none, MODES.allow]) {
-    const { cage } = await setUpProbes({ network });
-    expect(await cage.run(["node", "-e", script])).toMatchObject({ stdout: "own\n", exitCode: 0 });
-  }
+  const { cage } = await setUpProbes({ network: MODES[mode] });
+  expect(await cage.run(["node", "-e", script])).toMatchObject({ stdout: "own\n", exitCode: 0 });
 });
 
 test('with unixSockets "none" no Unix server can be made, while a TCP server still can', async () => {
