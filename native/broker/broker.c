@@ -93,7 +93,7 @@ _Noreturn void run_broker(const Plan *plan, const Layers *layers, int keeper) {
     set_up_failed("create", "a signal descriptor");
   else if (cage_self(plan, layers) && start_command(plan, layers->command, &listener)) {
     tell_keeper(EVENT_STARTED);
-    remember_stdin();
+    remember_stdin(plan);
     release_stream(STDOUT_FILENO);
     serve(plan, listener, signals);
     kill_descendants(reaped);

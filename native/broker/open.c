@@ -8,9 +8,12 @@
 #define AGAIN (ALREADY_ANSWERED + 1)
 
 static FileInfo standard_input;
+static bool keeps_stdin;
 
-void remember_stdin(void) {
-  if (!inspect(STDIN_FILENO, "", &standard_input) || !S_ISREG(standard_input.mode)) release_stream(STDIN_FILENO);
+void remember_stdin(const Plan *plan) {
+  if (!inspect(STDIN_FILENO, "", &standard_input)) return;
+  keeps_stdin = S_ISREG(standard_input.mode) || (S_ISSOCK(standard_input.mode) && !plan->takes_descriptors);
+  if (!keeps_stdin) release_stream(STDIN_FILENO);
 }
 
 static bool writes(int flags) { return (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC; }
@@ -70,7 +73,7 @@ static Answer create_nameless(const Call *call, Entry *directory, int flags, mod
 // `/dev/stdin` may be a socket, which nobody can reopen, or a file outside. The caller has it open, so a copy adds
 // nothing.
 static Answer copy_stdin(const Call *call, const Entry *entry, int flags) {
-  int fd = S_ISREG(standard_input.mode) ? dup(STDIN_FILENO) : take_descriptor(call, entry->held_as);
+  int fd = keeps_stdin ? dup(STDIN_FILENO) : take_descriptor(call, entry->held_as);
   FileInfo info;
   if (inspect(fd, "", &info) && same_file(info.id, standard_input.id))
     return answer_with_descriptor(call, fd, flags & O_CLOEXEC);

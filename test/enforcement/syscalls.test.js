@@ -36,7 +36,8 @@ test("a program is run by its path, never by a descriptor", async () => {
 test("process_madvise is refused", async () => {
   const { cage, project } = await setUp();
   const advise = 'call("process_madvise", os.pidfd_open(os.getpid()), 0, 0, 20, 0)';
-  expectUncaged(project, { [advise]: "ok" });
+  // A container's own filter refuses it already.
+  expectUncaged(project, { [advise]: process.env.RUNCAGE_TEST_CONTAINER ? "EPERM" : "ok" });
   await expectOutcomes(cage, { [advise]: "EPERM", "os.pidfd_open(os.getpid())": "ok" });
 });
 
@@ -123,7 +124,7 @@ test("tracing, rings, keyrings, mounts, namespaces, modules and handles are refu
       'call("name_to_handle_at", -1)',
     ]),
     ...all("ENOSYS", ['call("io_uring_setup")', 'call("clone3")', 'call("openat2")']),
-    'call("unshare", 0x400)': "ok",
+    "os.waitpid(os.fork() or os._exit(0), 0)": "ok",
   });
 });
 

@@ -64,8 +64,13 @@ int main(int count, char **arguments) {
   mode = arguments[2], harmless = arguments[3], target = arguments[4];
   pthread_t thread;
   if (set_up() || pthread_create(&thread, NULL, keep_changing, NULL)) return 3;
-  long worked = 0;
-  for (long until = now_ms() + atol(arguments[1]); now_ms() < until;) worked += use();
+  long worked = 0, refused = 0;
+  // On a busy machine it goes on, for a while, until it has seen both sides.
+  for (long until = now_ms() + atol(arguments[1]); now_ms() < until + (worked && refused ? 0 : 20000);) {
+    int uses = use();
+    worked += uses;
+    refused += !uses;
+  }
   printf("worked %ld\n", worked);
   return 0;
 }
