@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { readProfileData } from "../../src/config/installation.js";
@@ -65,4 +66,12 @@ const SCHEMAS = {
 
 test.each(Object.keys(SCHEMAS))("profiles/%s.json fits its schema, with a reason on each entry", (name) => {
   expect(SCHEMAS[name].safeParse(readProfileData(name)).error?.issues).toBeUndefined();
+});
+
+test("the policy page lists every skipped directory and every variable that is passed", () => {
+  const page = readFileSync(`${import.meta.dirname}/../../docs/policy.md`, "utf8");
+  const { variables: plain, pathVariables } = readProfileData("access");
+  const skipped = readProfileData("names").filter(({ means }) => means.some((each) => each.startsWith("skipped")));
+  const names = [...plain, ...pathVariables, ...skipped].flatMap((group) => group.names ?? group.patterns);
+  expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });
