@@ -80,18 +80,32 @@ bool adopt_umask(const Call *call) {
 }
 
 int take_descriptor(const Call *call, int fd) {
-  int opened = syscall(NR_pidfd_open, call->thread, 0);
-  CLOSED_ON_RETURN int process =
-      opened >= 0 ? opened : syscall(NR_pidfd_open, (pid_t)read_status(call, "\nTgid:", 10), 0);
+  // A handle stays with its process, so a kept one fails rather than reach a new process with the same id.
+  static int process = -1;
+  static pid_t kept_for;
+  int copy = kept_for == call->thread ? syscall(NR_pidfd_getfd, process, fd, 0) : -1;
+  if (copy >= 0) return copy;
+  close_fd(&process);
+  process = syscall(NR_pidfd_open, call->thread, 0);
+  kept_for = process < 0 ? 0 : call->thread;
+  if (process < 0) process = syscall(NR_pidfd_open, (pid_t)read_status(call, "\nTgid:", 10), 0);
   return process < 0 ? -1 : syscall(NR_pidfd_getfd, process, fd, 0);
+}
+
+// On every call's path, where printf would show.
+static char *put_digits(char *text, unsigned number) {
+  if (number > 9) text = put_digits(text, number / 10);
+  *text = '0' + number % 10;
+  return text + 1;
 }
 
 LinkName caller_link(const Call *call, int fd) {
   LinkName link;
+  char *end = put_digits(link.text, call->thread);
   if (fd == AT_FDCWD)
-    format(link.text, sizeof link.text, "%d/cwd", call->thread);
+    strcpy(end, "/cwd");
   else
-    format(link.text, sizeof link.text, "%d/fd/%d", call->thread, fd);
+    *put_digits(stpcpy(end, "/fd/"), fd) = 0;
   return link;
 }
 

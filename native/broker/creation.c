@@ -1,6 +1,7 @@
 #include "broker/creation.h"
 
 #include "broker/handlers.h"
+#include "broker/shortcut.h"
 #include "broker/spares.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"
@@ -40,8 +41,8 @@ Spelling spelling(const Entry *entry) {
 static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, Entry *entry, Verdict *verdict) {
   char text[PATH_MAX];
   ledger->wrote = true;
-  bool found = read_string(call, path.address, text, sizeof text) && resolve_path(call, path.base, text, false, entry);
-  return found && !entry->exists ? admit(call, entry, type, verdict) : PASS;
+  if (!read_string(call, path.address, text, sizeof text) || is_native(call, path.base, text, false)) return PASS;
+  return resolve_path(call, path.base, text, false, entry) && !entry->exists ? admit(call, entry, type, verdict) : PASS;
 }
 
 static Answer created(int result, const Entry *entry, const Verdict *verdict) {

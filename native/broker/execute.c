@@ -1,4 +1,5 @@
 #include "broker/handlers.h"
+#include "broker/shortcut.h"
 #include "broker/spares.h"
 
 // As in the kernel.

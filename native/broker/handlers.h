@@ -12,6 +12,7 @@ Answer dispatch(const Call *call);
 Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode);
 // Keeps what `/dev/stdin` needs, and lets go of the stream if its other end waits for it to close.
 void remember_stdin(const Plan *plan);
+bool is_stdin(FileId id);
 Answer on_execute(const Call *call, PathArgument path);
 
 Answer on_mkdir(const Call *call, PathArgument path, mode_t mode);

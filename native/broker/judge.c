@@ -1,6 +1,7 @@
 #include "broker/judge.h"
 
 #include "broker/owned.h"
+#include "broker/shortcut.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"
 #include "survey/names.h"
@@ -38,6 +39,8 @@ static Ancestry climb(int directory, bool reading, Verdict *verdict) {
     if (verdict->zone != ZONE_OUTSIDE || (reading && verdict->floor_reads)) break;
     strcpy(upward + length, "../");
   }
+  if (verdict->zone == ZONE_NATIVE && !(find_mark(verdict->directory.id).flags & MARK_PARKED))
+    remember_native(verdict->directory.id);
   return ancestry;
 }
 
@@ -121,13 +124,5 @@ bool note_arrival(const Entry *entry, const Verdict *verdict) {
   if (verdict->zone != ZONE_SHARED || add_owned(verdict->directory.id, entry->name, info.id)) return true;
   unlinkat(entry->directory, entry->name, S_ISDIR(info.mode) ? AT_REMOVEDIR : 0);
   errno = ENOSPC;
-  return false;
-}
-
-bool is_plain(const Plan *plan, const char *path) {
-  if (*path != '/') return false;
-  EACH(prefix, plan->plain_prefixes) {
-    if (!strncmp(path, *prefix, strlen(*prefix))) return true;
-  }
   return false;
 }

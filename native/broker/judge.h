@@ -38,5 +38,3 @@ Verdict judge(const Entry *entry, bool reading);
 Answer deny(const Entry *entry, const char *operation, const char *rule, Answer answer);
 // Keeps track of a file that the broker has just put at the entry. False, with ENOSPC, if it could not and removed it.
 bool note_arrival(const Entry *entry, const Verdict *verdict);
-// Most opens read the system's own files. Passing is always safe there, so a path's text is enough to tell.
-bool is_plain(const Plan *plan, const char *path);

@@ -18,10 +18,22 @@ static bool is_writable(const Entry *entry, const Verdict *verdict, bool touchin
   return verdict->writable || root;
 }
 
+// A file that the command has open for writing is writable, unless it came in as stdin. A copy of the descriptor shows
+// both the file and its mode at one instant.
+static bool take_written(const Call *call, int fd, Entry *entry) {
+  entry->file = call->plan->takes_descriptors ? take_descriptor(call, fd) : -1;
+  bool writing = entry->file >= 0 && (fcntl(entry->file, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  if (writing && inspect(entry->file, "", &entry->info) && S_ISREG(entry->info.mode) && !is_stdin(entry->info.id))
+    return true;
+  close_fd(&entry->file);
+  return false;
+}
+
 // 0 once `entry->file` is a file that the command may change. `touching` is setting its times to now.
 static Answer find_writable(const Call *call, PathArgument path, int flags, bool touching, Entry *entry) {
   if (flags & ~(BY_DESCRIPTOR | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) return -EINVAL;
   if (flags & BY_DESCRIPTOR && path.base < 0) return -EBADF;
+  if (flags & BY_DESCRIPTOR && take_written(call, path.base, entry)) return is_waiting(call) ? 0 : -ESRCH;
   for (int tries = 0; entry->file < 0; tries++) {
     release_entry(entry);
     bool found = flags & BY_DESCRIPTOR ? resolve_descriptor(call, path.base, entry)

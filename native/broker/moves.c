@@ -2,14 +2,31 @@
 #include "broker/creation.h"
 #include "broker/handlers.h"
 #include "broker/owned.h"
+#include "broker/shortcut.h"
 #include "broker/spares.h"
 #include "plan/ledger.h"
 
-// The kernel refuses "." and ".." in these calls by itself.
-static bool find(const Call *call, PathArgument path, Entry *entry) {
+typedef struct {
+  int base;
   char text[PATH_MAX];
-  return read_string(call, path.address, text, sizeof text) && resolve_path(call, path.base, text, false, entry) &&
-         !entry->dotted;
+} Path;
+
+static bool read_path(const Call *call, PathArgument argument, Path *path) {
+  path->base = argument.base;
+  return read_string(call, argument.address, path->text, sizeof path->text);
+}
+
+// False if the call is the kernel's alone: both paths lie where the floor allows everything, or cannot be read.
+static bool read_paths(const Call *call, PathArgument one, PathArgument other, bool follow, Path paths[2]) {
+  ledger->wrote = true;
+  if (!read_path(call, one, &paths[0]) || !read_path(call, other, &paths[1])) return false;
+  return !is_native(call, paths[0].base, paths[0].text, follow) ||
+         !is_native(call, paths[1].base, paths[1].text, false);
+}
+
+// The kernel refuses "." and ".." in these calls by itself.
+static bool find(const Call *call, const Path *path, Entry *entry) {
+  return resolve_path(call, path->base, path->text, false, entry) && !entry->dotted;
 }
 
 // The rule that keeps the entry where it is, or NULL.
@@ -22,9 +39,13 @@ static void note_departure(const Entry *entry, const Verdict *verdict) {
   if (verdict->zone == ZONE_SHARED) forget_owned(verdict->directory.id, entry->name);
 }
 
-Answer on_unlink(const Call *call, PathArgument path, int flags) {
+Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
-  if (flags & ~AT_REMOVEDIR || !find(call, path, &entry) || !entry.exists) return PASS;
+  Path path;
+  if (flags & ~AT_REMOVEDIR || !read_path(call, argument, &path)) return PASS;
+  // A directory may be a spare, which goes back to its pool.
+  if ((!flags && is_native(call, path.base, path.text, false)) || !find(call, &path, &entry) || !entry.exists)
+    return PASS;
   Verdict verdict = judge(&entry, false);
   bool directory = S_ISDIR(entry.info.mode);
   if (verdict.zone == ZONE_NATIVE && !directory) return PASS;
@@ -32,6 +53,7 @@ Answer on_unlink(const Call *call, PathArgument path, int flags) {
   if (!is_waiting(call)) return PASS;
   bool parked = flags & AT_REMOVEDIR && park_spare_directory(&entry);
   if (!parked && unlinkat(entry.directory, spelling(&entry).text, flags)) return -errno;
+  if (parked) forget_native();
   note_departure(&entry, &verdict);
   return 0;
 }
@@ -45,10 +67,9 @@ static Answer refusal(const Verdict *from, const Verdict *to) {
 Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path, unsigned flags) {
   ENTRY(from);
   ENTRY(to);
-  ledger->wrote = true;
-  if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !find(call, from_path, &from) || !find(call, to_path, &to) ||
-      !from.exists)
-    return PASS;
+  Path paths[2];
+  if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !read_paths(call, from_path, to_path, false, paths)) return PASS;
+  if (!find(call, &paths[0], &from) || !find(call, &paths[1], &to) || !from.exists) return PASS;
   if (to.exists ? flags & RENAME_NOREPLACE : flags & RENAME_EXCHANGE) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
   if (is_in_removed_directory(&target)) return -ENOENT;
@@ -66,6 +87,7 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (result && guarded && (errno == EINVAL || (errno == EEXIST && target.zone != ZONE_SHARED && !target.secret_name)))
     result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text, flags);
   if (result) return -errno;
+  if (S_ISDIR(from.info.mode) || flags & RENAME_EXCHANGE) forget_native();
   if (flags & RENAME_EXCHANGE)
     note_arrival(&from, &source);
   else if (!to.exists || !same_file(from.info.id, to.info.id))
@@ -77,12 +99,13 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
 Answer on_link(const Call *call, PathArgument from_path, PathArgument to_path, int flags) {
   ENTRY(from);
   ENTRY(to);
-  ledger->wrote = true;
+  Path paths[2];
+  if (!read_paths(call, from_path, to_path, flags & AT_SYMLINK_FOLLOW, paths)) return PASS;
   int lookup = (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
   if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH) ||
       !resolve_argument(call, from_path.base, from_path.address, lookup, &from))
     return PASS;
-  if (!find(call, to_path, &to) || to.exists) return PASS;
+  if (!find(call, &paths[1], &to) || to.exists) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
   if (is_in_removed_directory(&target)) return -ENOENT;
   if (source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;

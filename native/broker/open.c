@@ -1,6 +1,7 @@
 #include "broker/creation.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
+#include "broker/shortcut.h"
 #include "broker/terminals.h"
 #include "plan/ledger.h"
 
@@ -15,6 +16,8 @@ void remember_stdin(const Plan *plan) {
   keeps_stdin = S_ISREG(standard_input.mode) || (S_ISSOCK(standard_input.mode) && !plan->takes_descriptors);
   if (!keeps_stdin) release_stream(STDIN_FILENO);
 }
+
+bool is_stdin(FileId id) { return same_file(id, standard_input.id); }
 
 static bool writes(int flags) { return (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC; }
 
@@ -75,8 +78,7 @@ static Answer create_nameless(const Call *call, Entry *directory, int flags, mod
 static Answer copy_stdin(const Call *call, const Entry *entry, int flags) {
   int fd = keeps_stdin ? dup(STDIN_FILENO) : take_descriptor(call, entry->held_as);
   FileInfo info;
-  if (inspect(fd, "", &info) && same_file(info.id, standard_input.id))
-    return answer_with_descriptor(call, fd, flags & O_CLOEXEC);
+  if (inspect(fd, "", &info) && is_stdin(info.id)) return answer_with_descriptor(call, fd, flags & O_CLOEXEC);
   close_fd(&fd);
   return PASS;
 }
@@ -96,7 +98,7 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   if (type == S_IFCHR && is_own_terminal(&entry->info)) return open_own_terminal(call, &entry->info, flags);
   bool allowed = (writes(flags) ? verdict.writable : verdict.readable) && (type == S_IFREG || type == S_IFIFO);
   if (allowed) return is_waiting(call) ? open_existing(call, entry, flags) : floor;
-  if (entry->held & S_IRUSR && !writes(flags) && type != S_IFIFO && same_file(entry->info.id, standard_input.id))
+  if (entry->held & S_IRUSR && !writes(flags) && type != S_IFIFO && is_stdin(entry->info.id))
     return copy_stdin(call, entry, flags);
   return type == S_IFSOCK ? floor : deny(entry, writes(flags) ? "write" : "read", verdict.rule, floor);
 }
@@ -107,6 +109,7 @@ Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   if (!read_string(call, path.address, text, sizeof text)) return leave_to_floor(call, flags);
   if (!writes(flags) && is_plain(call->plan, text)) return PASS;
   bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
+  if (leave_to_floor(call, flags) == PASS && is_native(call, path.base, text, follow)) return PASS;
   for (int tries = 0; tries < 8; tries++) {
     ENTRY(entry);
     if (!resolve_path(call, path.base, text, follow, &entry)) break;

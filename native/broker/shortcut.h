@@ -1,0 +1,12 @@
+// Most calls concern a directory in which the floor allows everything, and one or two system calls can show that.
+// Passing is always safe, so a wrong answer here can only cost a refusal.
+#pragma once
+#include "broker/call.h"
+
+// Whether the path is the system's own, which its text alone tells.
+bool is_plain(const Plan *plan, const char *path);
+// Whether the path's last name stands in such a directory and, with `follow`, is no link that could lead out of it.
+bool is_native(const Call *call, int base, const char *path, bool follow);
+void remember_native(FileId directory);
+// After a directory has moved.
+void forget_native(void);
