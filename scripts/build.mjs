@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundle, writeConfigSchema } from "./build/bundles.mjs";
+import { bundle, warmUpCli, writeConfigSchema } from "./build/bundles.mjs";
 import { mustRun, root } from "./common.mjs";
 
 const { values } = parseArgs({
@@ -22,6 +22,8 @@ for (const { reason } of results.filter(({ status }) => status === "rejected")) 
   console.error(`The build failed: ${reason.message}`);
   process.exitCode = 1;
 }
+
+if (!process.exitCode) warmUpCli();
 
 function writeTypes() {
   rmSync(join(root, "dist/types"), { recursive: true, force: true });

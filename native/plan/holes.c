@@ -80,7 +80,7 @@ void index_holes(const Plan *plan) {
   EACH(hole, plan->holes) {
     add_path(hole->path, hole->in_tree ? hole : NULL)->hole = hole;
     FileInfo info;
-    if (!inspect(AT_FDCWD, hole->path, &info)) continue;
+    if (!hole->exists || !inspect(AT_FDCWD, hole->path, &info)) continue;
     Mark *mark = edit_mark(info.id);
     mark->hole = stricter_hole(mark->hole, hole);
   }

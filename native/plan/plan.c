@@ -53,6 +53,7 @@ static void take_hole(Message *message, Hole *hole) {
   hole->kind = take_below(message, 2) ? HOLE_SECRET : HOLE_PROTECTED;
   hole->rule = take_text(message);
   hole->in_tree = take_below(message, 2);
+  hole->exists = take_below(message, 2);
 }
 
 static void take_pool(Message *message, PoolSite *site) {

@@ -36,7 +36,7 @@ typedef enum { HOLE_NONE, HOLE_PROTECTED, HOLE_SECRET } HoleKind;
 typedef struct {
   const char *path, *rule;
   HoleKind kind;
-  bool in_tree;
+  bool in_tree, exists;
 } Hole;
 
 // Where the spares for `tree` may be kept: the first such entry on the tree's own mount is used.

@@ -1,5 +1,8 @@
 import { build } from "esbuild";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { root } from "../common.mjs";
 
@@ -62,19 +65,38 @@ async function bundleLibrary() {
   return Object.keys(metafile.inputs);
 }
 
-/** CommonJS, because Node starts it without setting up its ES module loader. */
+/** One function that takes `require`, because Node starts CommonJS without setting up its ES module loader. */
 async function bundleCli() {
-  const outfile = join(root, "dist/cli/runcage.cjs");
+  const directory = join(root, "dist/cli");
   const { outputFiles, metafile } = await build({
     ...COMMON,
     entryPoints: ["src/cli/main.ts"],
-    outfile,
     write: false,
     format: "cjs",
+    minifyWhitespace: true,
+    lineLimit: 200,
     define: { "import.meta.dirname": "__dirname" },
     supported: { "dynamic-import": false },
   });
-  mkdirSync(join(root, "dist/cli"), { recursive: true });
-  writeFileSync(outfile, `#!/usr/bin/env node\n${outputFiles[0].text.replace(/^#!.*\n/, "")}`, { mode: 0o755 });
+  const text = `(function (require, __dirname) {${outputFiles[0].text}})`;
+  const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);
+  const launcher = readFileSync(join(import.meta.dirname, "launcher.cjs"), "utf8").replace("BUNDLE_DIGEST", digest);
+  mkdirSync(directory, { recursive: true });
+  for (const name of readdirSync(directory))
+    if (name.includes(".cache") && !name.startsWith(digest)) rmSync(join(directory, name));
+  writeFileSync(join(directory, "bundle.js"), text);
+  writeFileSync(join(directory, "runcage.cjs"), launcher, { mode: 0o755 });
   return Object.keys(metafile.inputs);
+}
+
+/** One caged `true` in a scratch home leaves the launcher's cache, also for users who cannot write here. It may fail: a build machine needs no Landlock. */
+export function warmUpCli() {
+  const home = mkdtempSync(join(tmpdir(), "runcage-build-"));
+  const cwd = join(home, "project");
+  for (const directory of [".git/hooks", "src"]) mkdirSync(join(cwd, directory), { recursive: true });
+  for (const file of [".env", ".git/config", "../.bashrc"]) writeFileSync(join(cwd, file), "");
+  writeFileSync(join(home, ".gitconfig"), "[user]\nname = runcage\n");
+  const args = [join(root, "dist/cli/runcage.cjs"), "run", "--scope", "off", "--", "true"];
+  spawnSync(process.execPath, args, { cwd, env: { HOME: home }, stdio: "ignore", timeout: 30_000 });
+  rmSync(home, { recursive: true });
 }

@@ -1,6 +1,6 @@
 import type { Warning } from "../contract/errors.js";
 import type { Report } from "../contract/report.js";
-import type { RunRequest } from "../contract/run.js";
+import type { FileLock, RunRequest } from "../contract/run.js";
 import { Session } from "../kernel/session.js";
 import { findPlanted } from "../policy/planted.js";
 import { namePatterns } from "../policy/secret-names.js";
@@ -22,23 +22,32 @@ const PLANTED_UNKNOWN: Warning = {
 /** Waits for the run's end, then reports it, lets the request collect its files, and cleans up. */
 export async function finishRun(context: CageContext, run: Started, request: RunRequest): Promise<Report> {
   const end = await run.kept.ended;
-  const durationMs = Math.round(performance.now() - run.startedMs);
+  const durationMs = Math.round(Number(process.hrtime.bigint() - run.startedNs) / 1e6);
   await run.proxy?.close();
   const leave = await context.busy.enter();
   const session = run.session.alive ? run.session : standIn(context, run);
+  let released: Promise<unknown> | undefined;
+  const release = (): Promise<unknown> => (released ??= removeDirectories(run, session));
   try {
     const { planted, warnings } = await plantedBy(run, end, session);
     const draft = draftReport(run, end, { durationMs, planted, warnings });
-    const report = await run.recording.finish(draft, session.lock).finally(leave);
+    // With nothing to collect, the helper removes the directories while the report is being signed.
+    const lock: FileLock = (path, work) => session.lock(path, work).finally(() => void (request.collect ?? release()));
+    const report = await run.recording.finish(draft, lock).finally(leave);
     await request.collect?.(run.directories, report);
     return report;
   } finally {
     leave();
-    // A claim sweeps what the lost keeper held. What cannot be removed now is swept by a later run.
-    if (session !== run.session) await claim(session, run.claims).catch(() => {});
-    await session.ask(["release"]).catch(() => {});
+    await release();
     if (session !== run.session) await session.close();
   }
+}
+
+/** What cannot be removed now is swept by a later run. */
+async function removeDirectories(run: Started, session: Session): Promise<void> {
+  // A claim sweeps what the lost keeper held.
+  if (session !== run.session) await claim(session, run.claims).catch(() => {});
+  await session.ask(["release"]).catch(() => {});
 }
 
 /** A helper in place of a keeper that was killed. Without one, the dead session's failures end up in the report. */

@@ -46,14 +46,14 @@ export interface Started extends Resources, Ready {
   recording: Recording;
   startedAt: Date;
   /** On the monotonic clock. */
-  startedMs: number;
+  startedNs: bigint;
   kept: Kept;
 }
 
 /** Takes a request as far as a running command. If that fails, nothing has run and nothing is left. */
 export async function startRun(context: CageContext, request: RunRequest, signal: AbortSignal): Promise<Started> {
   const stdio = stdioOf(request);
-  const onTerminal = hasTerminal(stdio);
+  const onTerminal = await hasTerminal(stdio);
   const leave = await context.busy.enter(signal);
   let resources: Resources | undefined;
   try {
@@ -180,7 +180,7 @@ async function launch(
     endpoints,
     onTerminal,
   };
-  const startedMs = performance.now();
+  const startedNs = process.hrtime.bigint();
   const kept = await startKeeper(session, order, scope, request.onSuspend);
-  return { ...ready, ...resources, proxy, recording, startedAt, startedMs, kept };
+  return { ...ready, ...resources, proxy, recording, startedAt, startedNs, kept };
 }

@@ -6,6 +6,8 @@ import type { Survey } from "./survey-state.js";
 /** What the broker gets beyond the command's own rules. */
 export interface BrokerNeeds {
   rules: { path: string; kind: "tree" | "shared" | "broker"; access: PathRule["access"]; identity: Identity }[];
+  /** The holes that were there at the survey, whose inodes the broker then knows under any name. */
+  existing: Set<string>;
   /** For each tree, the places where its spare inodes may be kept, best first. */
   pools: { tree: string; site: string }[];
   /** Paths that start so are the system's and have no holes, so the broker need not look at them. */
@@ -44,8 +46,8 @@ export function brokerNeeds(survey: Survey, plan: Plan): BrokerNeeds {
       ...rule("broker", "read")("/proc"),
       ...rule("broker", "device")("/dev/pts"),
     ],
-    pools: [
-      ...unreadable.flatMap((tree) => sites.map((site) => ({ tree, site }))),
+    existing: new Set(plan.holes.map(({ path }) => path).filter((path) => disk.stat(path))),
+    pools: [...unreadable.flatMap((tree) => sites.map((site) => ({ tree, site }))),
       ...tmp.flatMap((tree) => [`${stateDir}/spares`, `${survey.tmpRoot}/spares`].map((site) => ({ tree, site }))),
     ],
     plainPrefixes: PLAIN_DIRECTORIES.filter((directory) => {

@@ -2,7 +2,7 @@ import { accessSync, lstatSync, readdirSync, readlinkSync, type Stats } from "no
 import { decodeName, fsPath } from "../contract/names.js";
 import type { Identity } from "../contract/plan.js";
 import { readBounded } from "../kernel/files.js";
-import { childOf, parentOf } from "./paths.js";
+import { childOf, nameOf, parentOf } from "./paths.js";
 
 /** Where a path leads. */
 export interface Trace {
@@ -16,11 +16,14 @@ export interface Trace {
 
 const LINK_LIMIT = 40;
 const TEXT_LIMIT = 1 << 20;
+const SMALL_DIRECTORY = 16384;
 const LSTAT = { throwIfNoEntry: false } as const;
 
 /** One survey's view of the disk. It remembers what it has seen, so it must not outlive that survey. */
 export class Disk {
   readonly #stats = new Map<string, Stats | undefined>();
+  /** The names in a directory, in lower case, since its file system may ignore case. */
+  readonly #names = new Map<string, Set<string>>();
   readonly #directories = new Map<string, Trace>();
 
   /** Does not follow the last name. Undefined if the path is missing or out of reach. */
@@ -28,7 +31,7 @@ export class Disk {
     if (this.#stats.has(path)) return this.#stats.get(path);
     let stats: Stats | undefined;
     try {
-      stats = lstatSync(fsPath(path), LSTAT);
+      if (!this.#isKnownMissing(path)) stats = lstatSync(fsPath(path), LSTAT);
     } catch {
       // Not a directory, not searchable or too long: to the cage as good as missing.
     }
@@ -45,6 +48,14 @@ export class Disk {
       this.#directories.set(directory, above);
     }
     return this.#step(above, path.slice(path.lastIndexOf("/") + 1));
+  }
+
+  /** Most of the names asked for in a home or a project do not exist, and one listing says so quicker than a look at each. */
+  preload(path: string): void {
+    const names = (this.stat(path)?.size ?? Infinity) <= SMALL_DIRECTORY ? this.list(path) : [];
+    // A name outside ASCII may fold to one inside.
+    const plain = names.length > 0 && /^[ -~]*$/.test(names.join(""));
+    if (plain) this.#names.set(path, new Set(names.map((name) => name.toLowerCase())));
   }
 
   /** Names only; none if it cannot be read. */
@@ -88,6 +99,13 @@ export class Disk {
     const exact =
       !stats || Number.isSafeInteger(stats.ino) ? stats : lstatSync(fsPath(path), { ...LSTAT, bigint: true });
     return exact && `${exact.dev}:${exact.ino}`;
+  }
+
+  #isKnownMissing(path: string): boolean {
+    const [directory, name] = [parentOf(path), nameOf(path)];
+    if (name === "" || name === "." || name === "..") return false;
+    if (this.#stats.has(directory) && !this.#stats.get(directory)) return true;
+    return this.#names.get(directory)?.has(name.toLowerCase()) === false;
   }
 
   #step(above: Trace, name: string): Trace {

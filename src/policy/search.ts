@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+
 import { isWithin } from "../contract/names.js";
 import type { Grant } from "../contract/plan.js";
 import type { Session } from "../kernel/session.js";
@@ -103,7 +103,7 @@ async function paced<Item>(items: Item[], work: (item: Item) => void): Promise<v
   for (const item of items) {
     work(item);
     if (Date.now() < until) continue;
-    await nextTurn();
+    await new Promise((resolve) => setImmediate(resolve));
     until = Date.now() + SLICE_MS;
   }
 }

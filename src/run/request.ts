@@ -1,4 +1,4 @@
-import { isatty } from "node:tty";
+import { fstatSync } from "node:fs";
 import { CageError } from "../contract/errors.js";
 import type { RunRequest, Stdio } from "../contract/run.js";
 
@@ -39,10 +39,20 @@ export function stdioOf({ stdio = "pipe" }: RunRequest): Stdio[] {
   throw invalid('stdio must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers.');
 }
 
-export function hasTerminal(streams: Stdio[]): boolean {
-  return streams.some((stream, fd) =>
-    typeof stream === "number" ? isatty(stream) : stream === "inherit" && isatty(fd),
-  );
+export async function hasTerminal(streams: Stdio[]): Promise<boolean> {
+  const inherited = streams.flatMap((stream, fd) => (typeof stream === "number" ? stream : stream === "inherit" ? fd : []));
+  const devices = inherited.filter(mayBeTerminal);
+  return devices.length > 0 && devices.some((await import("node:tty")).isatty);
+}
+
+// Loading node:tty costs more than a look. /dev/null is among the memory devices, whose major number is 1.
+function mayBeTerminal(fd: number): boolean {
+  try {
+    const stats = fstatSync(fd);
+    return stats.isCharacterDevice() && stats.rdev >> 8 !== 1;
+  } catch {
+    throw invalid(`stdio names descriptor ${fd}, which is not open. Pass an open one.`);
+  }
 }
 
 function isText(value: unknown): boolean {

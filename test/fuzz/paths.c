@@ -7,7 +7,7 @@
 #include "survey/names.h"
 
 static char root[] = "/tmp/runcage-fuzz-XXXXXX", secret_path[PATH_MAX];
-static Hole hole = {secret_path, "secret-name", HOLE_SECRET, true};
+static Hole hole = {secret_path, "secret-name", HOLE_SECRET, true, true};
 static Plan plan = {.holes = {&hole, 1}};
 static FileInfo secret;
 static int tree;
