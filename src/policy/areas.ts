@@ -30,7 +30,8 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
   const allowlist = readAllowlist(survey);
   survey.trees.push(...new Set([...projectTrees, ...allowlist.flatMap(({ path, fault }) => (fault ? [] : path))]));
 
-  for (const directory of [settings.homeRoot, `${settings.homeRoot}/.config`, ...projectTrees]) survey.disk.preload(directory);
+  for (const directory of [settings.homeRoot, `${settings.homeRoot}/.config`, ...projectTrees])
+    survey.disk.preload(directory);
   closeCredentials(survey);
   protectHome(survey, workspace);
   if (settings.protectStartup) protectScheduled(survey, workspace, "text" in crontab ? crontab.text : "");

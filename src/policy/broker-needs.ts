@@ -47,7 +47,8 @@ export function brokerNeeds(survey: Survey, plan: Plan): BrokerNeeds {
       ...rule("broker", "device")("/dev/pts"),
     ],
     existing: new Set(plan.holes.map(({ path }) => path).filter((path) => disk.stat(path))),
-    pools: [...unreadable.flatMap((tree) => sites.map((site) => ({ tree, site }))),
+    pools: [
+      ...unreadable.flatMap((tree) => sites.map((site) => ({ tree, site }))),
       ...tmp.flatMap((tree) => [`${stateDir}/spares`, `${survey.tmpRoot}/spares`].map((site) => ({ tree, site }))),
     ],
     plainPrefixes: PLAIN_DIRECTORIES.filter((directory) => {

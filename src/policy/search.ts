@@ -1,4 +1,3 @@
-
 import { isWithin } from "../contract/names.js";
 import type { Grant } from "../contract/plan.js";
 import type { Session } from "../kernel/session.js";

@@ -62,7 +62,14 @@ function addBroker(fields: Field[], { plan, landlock, endpoints }: Launch, broke
     fields.push("rule", path, KIND[kind], landlock.rights[access], inFields(identity));
   const trees = broker.rules.filter(({ kind }) => kind === "tree");
   for (const { path, kind, rule } of plan.holes) {
-    fields.push("hole", path, kind === "secret" ? 1 : 0, rule, trees.some((tree) => isWithin(path, tree.path)) ? 1 : 0, broker.existing.has(path) ? 1 : 0);
+    fields.push(
+      "hole",
+      path,
+      kind === "secret" ? 1 : 0,
+      rule,
+      trees.some((tree) => isWithin(path, tree.path)) ? 1 : 0,
+      broker.existing.has(path) ? 1 : 0,
+    );
   }
   for (const path of plan.lifted) fields.push("lifted", path);
   for (const prefix of broker.plainPrefixes) fields.push("plain", prefix);

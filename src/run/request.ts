@@ -40,7 +40,9 @@ export function stdioOf({ stdio = "pipe" }: RunRequest): Stdio[] {
 }
 
 export async function hasTerminal(streams: Stdio[]): Promise<boolean> {
-  const inherited = streams.flatMap((stream, fd) => (typeof stream === "number" ? stream : stream === "inherit" ? fd : []));
+  const inherited = streams.flatMap((stream, fd) =>
+    typeof stream === "number" ? stream : stream === "inherit" ? fd : [],
+  );
   const devices = inherited.filter(mayBeTerminal);
   return devices.length > 0 && devices.some((await import("node:tty")).isatty);
 }
