@@ -91,7 +91,7 @@ async function getReady(
   const { survey } = areas;
   throwProblems(areas.problems);
   const enforcement = await chooseEnforcement(context, session, egress.network);
-  const hasTmp = settings.profile !== "text" && makeTmpRoot(survey.tmpRoot);
+  const hasTmp = settings.profile !== "text" && enforcement.broker && makeTmpRoot(survey.tmpRoot);
   const places = placesFor(areas, id, request.directories ?? [], hasTmp && settings.unixSockets === "own");
   const { directories } = places;
   const cwd = resolve(places.cwd, request.cwd ?? ".");

@@ -42,7 +42,7 @@ export interface PolicyData {
 export function loadPolicyData(): PolicyData {
   return {
     access: readProfileData("access"),
-    credentials: readProfileData("credentials"),
+    credentials: readProfileData("closed-places"),
     names: readProfileData("names"),
     startup: readProfileData("startup"),
     toolchains: readProfileData("toolchains"),

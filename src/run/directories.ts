@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { accessSync, constants, lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { CageError } from "../contract/errors.js";
 import { encodeName, fsPath } from "../contract/names.js";
 import type { Session } from "../kernel/session.js";
@@ -25,6 +25,7 @@ export async function claim(session: Session, claims: Places["claims"]): Promise
 export function makeTmpRoot(path: string): boolean {
   try {
     makePrivate(path);
+    accessSync(path, constants.W_OK);
     return true;
   } catch {
     return false;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { explainPaths } from "../../src/policy/decide.js";
+import { explainPaths } from "../../src/policy/explain.js";
 import { previewPlan } from "../../src/policy/preview.js";
 import { furnish, warningOf } from "../support/access.js";
 import { makeHome, SECRET } from "../support/home.js";

@@ -38,7 +38,7 @@ const SCHEMAS = {
     variables,
     pathVariables: variables,
   }),
-  credentials: z.strictObject({
+  "closed-places": z.strictObject({
     home: list(entry({ paths: list(relative), ...size })),
     variables: list(entry({ names: list(variable), ...size })),
     relocations: entry({ variables: z.record(variable, relative) }),

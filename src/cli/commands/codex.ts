@@ -16,12 +16,15 @@ export function main(flags: Flags): Promise<number> {
   const reportFile = flags.report?.at(-1);
   const saveReport = reportFile && prepareReportFile(reportFile);
   return withConfig(flags, async (config) => {
-    const conclude = (report: Report): void => {
-      printAftermath(report, config);
+    const conclude = (report: Report, unexplained = false): void => {
+      // At every start Codex tries a few files that it can do without. They must not pass for the cause of a failure.
+      const denials = report.denials.filter(({ operation }) => unexplained || operation === "connect");
+      printAftermath({ ...report, denials }, config);
       if (saveReport) saveReport(report);
     };
     const reply = await ask(config, flags).catch((error: unknown) => {
-      if (error instanceof CageError && error.report) conclude(error.report);
+      if (error instanceof CageError && error.report)
+        conclude(error.report, error.reason === "other" && config.profile !== "text");
       throw error;
     });
     if (flags.json) printJson(reply);

@@ -1,6 +1,6 @@
 import picomatch from "picomatch/posix.js";
 import { isWithin } from "../contract/names.js";
-import type { Plan, Verdict } from "../contract/plan.js";
+import type { Identity, Plan, Verdict } from "../contract/plan.js";
 import type { Settings } from "../contract/settings.js";
 import { loadPolicyData } from "./data.js";
 import { Disk } from "./disk.js";
@@ -22,10 +22,19 @@ export async function explainPaths(settings: Settings, paths: string[]): Promise
   return paths.map((written) => {
     const { real, stats } = disk.trace(from(settings.cwd, expandHome(written, settings.homeRoot)));
     const verdict = verdictFor(plan, real, stats !== undefined);
+    if (stats?.isFile() && stats.nlink > 1 && !verdict.write) return byInode(plan, disk.identity(real), verdict);
     const reserved =
       !stats && verdict.write && isReserved(nameOf(real)) && !isHarmless(nameOf(real)) && isBesideSecret(plan, real);
     return reserved ? { path: real, read: false, write: false, rule: "secret-name" } : verdict;
   });
+}
+
+/** A Landlock rule on a file holds for its inode, and so under each of its names. */
+function byInode({ rules }: Plan, identity: Identity | undefined, verdict: Verdict): Verdict {
+  const accesses = rules.filter((rule) => rule.identity === identity).map(({ access }) => access);
+  const write = accesses.includes("write");
+  const widened = write || (accesses.includes("read") && !verdict.read);
+  return widened ? { path: verdict.path, read: true, write, rule: "hard-link" } : verdict;
 }
 
 function isBesideSecret({ holes, rules, grants }: Plan, path: string): boolean {
