@@ -30,9 +30,23 @@ void close_all_but(const int *kept, size_t count) {
   }
 }
 
+static int open_name_by_name(int directory, const char *path, int flags) {
+  char name[NAME_MAX + 1];
+  struct stat about;
+  size_t length = *path == '/' ? 1 : strcspn(path, "/");
+  const char *rest = path + length + strspn(path + length, "/");
+  if (!format(name, sizeof name, "%.*s", (int)length, path)) return -1;
+  if (fstatat(directory, name, &about, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(about.st_mode)) return errno = ELOOP, -1;
+  if (!*rest) return openat(directory, name, flags | O_NOFOLLOW | O_CLOEXEC);
+  CLOSED_ON_RETURN int next = openat(directory, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  return next < 0 ? -1 : open_name_by_name(next, rest, flags);
+}
+
 int open_exact(int directory, const char *path, int flags) {
   struct open_request how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_WITHOUT_LINKS};
-  return syscall(NR_openat2, directory, path, &how, sizeof how);
+  int fd = syscall(NR_openat2, directory, path, &how, sizeof how);
+  // An outer cage, or an old container's filter, refuses openat2.
+  return fd < 0 && (errno == ENOSYS || errno == EPERM) ? open_name_by_name(directory, path, flags) : fd;
 }
 
 ssize_t read_text(int directory, const char *path, char *text, size_t size) {

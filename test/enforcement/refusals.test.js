@@ -1,5 +1,15 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openCage } from "../../src/cage.js";
 import { Runs } from "../../src/cage/runs.js";
@@ -7,8 +17,9 @@ import { createRecorder } from "../../src/evidence/recorder.js";
 import { HelperBinary } from "../../src/kernel/helper.js";
 import { loadPolicyData } from "../../src/policy/data.js";
 import { Gate } from "../../src/run/gate.js";
-import { cageIn, setUp } from "../support/cage.js";
+import { cageIn, CLI, setUp } from "../support/cage.js";
 import { SECRET } from "../support/home.js";
+import { python } from "../support/probe.js";
 
 /** Runs a script with `change` made between the planning and the start. */
 async function runAfter({ settings }, change, script) {
@@ -105,9 +116,9 @@ sys.exit(subprocess.call(sys.argv[1:]))`;
 const cage = await createCage(${JSON.stringify({ scope: "off", ...config })});
 console.log(JSON.stringify(await cage.run(["bash", "-c", ${JSON.stringify(script)}]).catch(({ code }) => ({ code }))));`;
   const args = ["-ISc", holder, process.execPath, "--input-type=module", "-e", program];
-  return new Promise((resolve, reject) => {
+  return new Promise((done, reject) => {
     execFile("python3", args, { cwd: place.project, env: place.env }, (error, stdout) =>
-      error ? reject(error) : resolve(JSON.parse(stdout)),
+      error ? reject(error) : done(JSON.parse(stdout)),
     );
   });
 }
@@ -133,4 +144,15 @@ test("without a listener, the floor alone holds from ABI 6 and says so, and belo
   };
   expect(result).toMatchObject(landlockAbi >= 6 ? floor : { code: "BROKER_UNAVAILABLE" });
   expect(JSON.stringify(result)).not.toContain(SECRET);
+});
+
+test("a cage inside a cage runs on the floor alone from ABI 6", async () => {
+  const root = `${import.meta.dirname}/../..`;
+  const { cage, project } = await setUp({ read: [`${root}/dist`, `${root}/profiles`].map((path) => resolve(path)) });
+  const inner = [process.execPath, CLI, "run", "--protect", "src/main.c", "--", "sh", "-c"];
+  const { stdout, stderr } = await cage.run([...inner, "echo x >> README && echo wrote; echo x > src/main.c"]);
+  // The inner cage does not inherit a cap on the ABI.
+  const floor = Number((await cage.run(python("print(call(444, 0, 0, 1))"))).stdout) >= 6;
+  expect([stdout, stderr]).toEqual([floor ? "wrote\n" : "", expect.stringContaining("BROKER_UNAVAILABLE")]);
+  expect(readFileSync(`${project}/src/main.c`, "utf8")).toContain("main");
 });
