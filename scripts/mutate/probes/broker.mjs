@@ -1,0 +1,66 @@
+const holes = (title) => ["test/enforcement/holes.test.js", title];
+const metadata = (title) => ["test/enforcement/metadata.test.js", title];
+
+export default [
+  {
+    guarantee:
+      "The mode, owner, times, attributes and size of a file that is not writable cannot be changed, on every ABI.",
+    mechanism: "Landlock does not see these calls, so the broker performs them on the pinned file, or refuses.",
+    limit: "Reading a file may still move its access time, and its name, size and mode can be looked up.",
+    probes: {
+      "metadata-judged": {
+        edits: [["native/broker/metadata.c", "!is_writable(entry, &verdict, touching)", "0"]],
+        test: metadata("modes, owners, times and attributes change on what is writable and nowhere else"),
+        failure: /os\.chmod\("[^"]*todo\.txt", 0o600\) gave ok/,
+      },
+      "truncation-judged": {
+        edits: [["native/broker/open.c", "unseen ? -EACCES : PASS", "PASS"]],
+        landlockAbi: 2,
+        test: metadata("only a writable file can be truncated"),
+        failure: /O_TRUNC\) gave ok/,
+      },
+    },
+  },
+  {
+    guarantee:
+      "A hole and each directory on the way to it stay where they are, and nothing takes a missing hole's name.",
+    mechanism: "No Landlock rule allows it, and the broker, which acts in those directories, refuses it.",
+    limit: "A directory that holds a secret cannot be renamed or removed from inside.",
+    probes: {
+      "way-to-hole-fixed": {
+        edits: [["native/broker/moves.c", "verdict->beneath ? verdict->beneath->rule : NULL", "NULL"]],
+        test: holes("a hole, and each directory on the way to one, stays where it is"),
+        failure: /os\.rename\("\.git", "src\/moved"\) gave ok/,
+      },
+      "missing-hole-reserved": {
+        edits: [["native/broker/creation.c", "if (!verdict->writable) return verdict->rule;"]],
+        test: holes("nothing takes the name of a hole that does not exist yet"),
+        failure: /open\("\.envrc", "w"\) gave ok/,
+      },
+    },
+  },
+  {
+    guarantee: "A secret that the user makes or replaces beside a hole during a run is closed too.",
+    mechanism: "No rule covers such a directory, and the broker judges each name in it.",
+    limit: "A secret that is put into a subtree without holes during a run is open until the next run.",
+    probes: {
+      "new-secret-closed": {
+        edits: [["native/broker/judge.c", "verdict->secret_name && entry->exists && !known", "0"]],
+        test: holes("a secret that the user makes or replaces beside another stays closed"),
+        failure: /not to contain 'MADE-UP-SECRET'/,
+      },
+    },
+  },
+  {
+    guarantee: "In `/tmp` and `/dev/shm` a run reaches only what it made.",
+    mechanism: "The broker creates the entries, remembers their inodes, and removes them at the end.",
+    limit: "The names of other programs' files there can be listed.",
+    probes: {
+      "shared-tmp-own-only": {
+        edits: [["native/broker/judge.c", 'if (!own) refuse(verdict, true, "not-own-tmp");']],
+        test: holes("in /tmp the run reaches what it made, which goes when it ends"),
+        failure: /theirs\.txt"\) gave ok/,
+      },
+    },
+  },
+];

@@ -1,0 +1,203 @@
+const source = (name) => `src/agents/codex/${name}.ts`;
+const test = (name, title) => [`test/agents/codex/${name}.test.js`, title];
+const file = (state) => test("answer", `the last-message file fails the run when it ${state}`);
+const fails = (how) => test("answer", `a run fails, whatever its exit status, ${how}`);
+const TRUSTED = /Expected a failure, got/;
+
+export default [
+  {
+    guarantee: "Flags and keys that would widen or move a Codex run are refused.",
+    mechanism:
+      "`codex.extraArgs` is held to an allowlist, at creation and again before each run (`FORBIDDEN_SANDBOX_FLAG`).",
+    limit: "A harmless flag of a later Codex is refused until it is listed.",
+    probes: {
+      "flags-listed": {
+        edits: [[source("forbidden"), "|| !VALUES.get(flag)?.test(value)"]],
+        test: test("forbidden", 'the extra arguments "--sandbox=danger-full-access" are refused'),
+        failure: /expected \[\] to match/,
+      },
+      "flags-checked-at-creation": {
+        edits: [["src/agents/problems.ts", "...readExtraArgs(codex.extraArgs).problems,"]],
+        test: test("forbidden", "a forbidden flag or variable is refused when the cage is created"),
+        failure: TRUSTED,
+      },
+      "flags-checked-each-run": {
+        edits: [[source("run"), "...extra.problems,"]],
+        test: test("forbidden", "a forbidden flag is refused again just before a run"),
+        failure: /-\s+"code": "FORBIDDEN_SANDBOX_FLAG"/,
+      },
+    },
+  },
+  {
+    guarantee: "Codex's own sandbox is off only inside a `tools` or `project` cage.",
+    mechanism: "Its mode follows from the profile, and the arguments go nowhere but into that cage.",
+    limit: "There the cage is the only layer.",
+    probes: {
+      "codex-sandbox-by-profile": {
+        edits: [[source("config"), '"read-only"', '"danger-full-access"']],
+        test: test("forbidden", "in text Codex's own sandbox is read-only, and the cage holds around it"),
+        failure: /Codex exited/,
+      },
+      "preset-sandbox-by-profile": {
+        edits: [
+          [
+            "src/agents/presets.ts",
+            'settings.profile === "text" ? [] : [preset.innerSandbox]',
+            "[preset.innerSandbox]",
+          ],
+        ],
+        test: ["test/agents/presets.test.js", "in text, whether the agent's own sandbox is switched off is false"],
+        failure: /expected true to be false/,
+      },
+    },
+  },
+  {
+    guarantee: "Codex gets a read-only copy of its login for each run, without any real token.",
+    mechanism: "The copy holds a placeholder. The supervisor refreshes the real login, and only with `authWritable`.",
+    limit: "The copy shows the account's id and plan.",
+    probes: {
+      "login-without-tokens": {
+        edits: [[source("login"), 'refresh_token: "",', "refresh_token: tokens.refresh_token,"]],
+        test: test("login", "the cage holds a read-only copy without any token (authWritable: false)"),
+        failure: /not to contain 'refresh-/,
+      },
+      "refresh-needs-consent": {
+        edits: [[source("access"), "return codexSettings(settings).authWritable &&", "return "]],
+        test: test("login", "without authWritable the refresh token is never spent"),
+        failure: /"grant_type": "refresh_token"/,
+      },
+      "login-read-only": {
+        edits: [["src/policy/places.ts", 'own(directories.sealed, "read",', 'own(directories.sealed, "write",']],
+        test: test("login", "the cage holds a read-only copy without any token (authWritable: false)"),
+        failure: /\}x\n/,
+      },
+    },
+  },
+  {
+    guarantee: "In `text` tools are off and any tool event fails the run. In `tools` they are counted.",
+    mechanism:
+      "The config and the model catalog offer no tool, and an unknown kind of item counts as one (`TOOL_USE_FORBIDDEN`).",
+    limit: "The event comes after the tool has started, so until then only the cage holds it.",
+    probes: {
+      "tool-event-fails-text": {
+        edits: [[source("follow"), "followed.transcript.tools.size > 0", "false"]],
+        test: test("answer", "command_execution ends a text run at once"),
+        failure: /Expected a failure, got .*"toolCalls":1/,
+      },
+      "no-tool-offered": {
+        edits: [[source("catalog"), "{ ...model, ...NO_TOOLS }", "model"]],
+        test: ["test/real-agents/codex.test.js", "answers, and offers no tool to the model gpt-5.5"],
+        failure: /apply_patch/,
+      },
+      "tool-events-counted": {
+        edits: [[source("events"), "!NOT_TOOLS.includes(item.type)", 'item.type === "file_change"']],
+        test: test("answer", "tool events are counted in tools, each call once"),
+        failure: /expected 1 to be 2/,
+      },
+    },
+  },
+  {
+    guarantee: "The answer is the stream's last message, and equals the last-message file byte for byte.",
+    mechanism:
+      "That file is read after every process has ended, if it is regular, bounded and no link (`OUTPUT_MISSING`, `OUTPUT_MISMATCH`).",
+    limit: "It shows that Codex said so, not that it is true.",
+    probes: {
+      "last-message-equal": {
+        edits: [[source("verdict"), "lastMessage.bytes.equals(", "lastMessage.bytes.includes("]],
+        test: file("holds more than the message"),
+        failure: TRUSTED,
+      },
+      "last-message-required": {
+        edits: [
+          [
+            source("verdict"),
+            "missing(`Codex's last-message file ${lastMessage.unusable}`)",
+            "{ answer, tokens: end.tokens }",
+          ],
+        ],
+        test: file("is missing"),
+        failure: TRUSTED,
+      },
+      "last-message-no-link": {
+        edits: [[source("last-message"), "| constants.O_NOFOLLOW"]],
+        test: file("is a symlink to the right text"),
+        failure: TRUSTED,
+      },
+      "last-message-regular": {
+        edits: [[source("last-message"), "!status.isFile()", "false"]],
+        test: file("is a FIFO"),
+        failure: /OUTPUT_MISMATCH/,
+      },
+      "last-message-bounded": {
+        edits: [[source("last-message"), "status.size > MAX_MESSAGE_BYTES", "false"]],
+        test: file("is huge"),
+        failure: /OUTPUT_MISMATCH/,
+      },
+    },
+  },
+  {
+    guarantee: "A failed turn, a missing ending, a broken line or a limit is a failure, whatever the exit status.",
+    mechanism: "The verdict needs a whole stream that ends in one completed turn (`AGENT_FAILED`).",
+    limit: "The `reason` is read from Codex's words, and is `other` where they are new.",
+    probes: {
+      "failed-turn-fails": {
+        edits: [[source("verdict"), 'end && "failure" in end', "false"]],
+        test: fails("with a failed turn"),
+        failure: TRUSTED,
+      },
+      "terminal-event-required": {
+        edits: [[source("verdict"), "const { end } = transcript;", "const { end = {} } = transcript;"]],
+        test: fails("without a terminal event"),
+        failure: TRUSTED,
+      },
+      "broken-line-fails": {
+        edits: [[source("events"), 'throw new BrokenStream("has a line that is not JSON");', 'return { type: "" };']],
+        test: fails("with a broken line"),
+        failure: TRUSTED,
+      },
+      "limit-fails": {
+        edits: [[source("verdict"), "if (limit) return", "if (limit) return undefined; else if (false) return"]],
+        test: fails("at a limit, with the reason timeout"),
+        failure: TRUSTED,
+      },
+    },
+  },
+  {
+    guarantee: "Attachments that cannot be delivered are refused, never dropped.",
+    mechanism: "Each is checked before the run starts (`FILES_UNSUPPORTED`).",
+    limit: "Only the `tools` profile takes attachments.",
+    probes: {
+      "attachments-not-dropped": {
+        edits: [[source("attachments"), "throw refusal(NO_PLACE[settings.profile]);", "return [];"]],
+        test: test("request", "attachments are refused in text, which has no place for them"),
+        failure: TRUSTED,
+      },
+    },
+  },
+  {
+    guarantee:
+      "Known shapes of secret and the run's own credentials are redacted from the answer and the events, and counted.",
+    mechanism: "Every string of every event passes through one redactor.",
+    limit: "A secret in another shape or encoding passes, and so do the files that the run wrote.",
+    probes: {
+      "answer-redacted": {
+        edits: [[source("follow"), "follower.redactor.json(", "("]],
+        test: test("answer", "is redacted, as the events are, and the redactions are counted"),
+        failure: /It is made-up-key/,
+      },
+      "own-credentials-redacted": {
+        edits: [[source("turn"), "credentialsOf(settings, access)", "[]"]],
+        test: test("login", "the login's tokens are redacted"),
+        failure: /expected 'refresh-.* to be '\[redacted\]'/,
+      },
+      "secret-shapes-redacted": {
+        edits: [["src/agents/redact.ts", "[...literals, ...SHAPES]", "literals"]],
+        test: [
+          "test/agents/redact.test.js",
+          "a project key that ends in a dash is redacted and counted, in prose and inside a URL",
+        ],
+        failure: /expected 'Use sk-proj-/,
+      },
+    },
+  },
+];

@@ -1,0 +1,75 @@
+const EVENTS = "src/evidence/events.ts";
+const READER = "src/evidence/log-reader.ts";
+const test = (name, title) => [`test/evidence/${name}.test.js`, title];
+const NO_TEXT = test("log", "no argument, denied target, host, planted path or warning text reaches stateDir");
+const START = "await appendEntry(stateDir, startEvent(facts, evidence), lock)";
+
+export default [
+  {
+    guarantee: "No run starts without its audit entry, and the log holds no prompt, output, argument or secret.",
+    mechanism:
+      "The entry is appended before the command starts (`AUDIT_FAILED`), and has counts and digests in place of text.",
+    limit: "The log names the program and the workspace.",
+    probes: {
+      "audit-entry-required": {
+        edits: [["src/evidence/recorder.ts", START, `${START}.catch(() => {})`]],
+        test: test("log", "a run is refused when the log is a directory"),
+        failure: /instead of rejecting/,
+      },
+      "log-not-followed": {
+        edits: [["src/evidence/log-line.ts", "| constants.O_NOFOLLOW"]],
+        test: test("log", "a run is refused when the log is a link"),
+        failure: /instead of rejecting/,
+      },
+      "log-without-arguments": {
+        edits: [[EVENTS, "argumentCount: argv.length - 1,", "argumentCount: argv.length - 1, argv,"]],
+        test: NO_TEXT,
+        failure: /not to (contain|match)[^]*"argv"/,
+      },
+      "log-without-targets": {
+        edits: [[EVENTS, "denials: countByRule(report)", "denials: report.denials"]],
+        test: NO_TEXT,
+        failure: /not to (contain|match)[^]*"target"/,
+      },
+      "no-digest-of-secret": {
+        edits: [["src/evidence/gather.ts", "isSecret(path, plan)", "false"]],
+        test: test("gather", "a command that leads to a secret gets no digest"),
+        failure: /sha256:/,
+      },
+    },
+  },
+  {
+    guarantee: "A changed report, and a changed, removed or reordered log entry, are found.",
+    mechanism: "Reports are signed, and each entry holds the digest of the one before.",
+    limit: "The user's own account, outside any cage, can read the key and write a new chain.",
+    probes: {
+      "changed-entry-found": {
+        edits: [[READER, "!isIntact(bytes)", "false"]],
+        test: test("log", "the chain check finds a changed entry, also after later runs"),
+        failure: /expected \[ true, undefined \]/,
+      },
+      "removed-entry-found": {
+        edits: [[READER, "entry.previous !== verdict.head", "false"]],
+        test: test("log", "the chain check finds a removed entry, also after later runs"),
+        failure: /expected \[ true, undefined \]/,
+      },
+      "changed-report-found": {
+        edits: [["src/evidence/verify.ts", "!intact ||"]],
+        test: test("verify", "a report with another exit code does not verify"),
+        failure: /expected \{ ok: true/,
+      },
+    },
+  },
+  {
+    guarantee: "`runcage stop` signals a run's keeper, and never a process that has its pid later.",
+    mechanism: "The record of a live run holds the keeper's start time.",
+    limit: "It sees only the runs of its own `stateDir`.",
+    probes: {
+      "stale-pid-ignored": {
+        edits: [["src/evidence/live.ts", "startTimeOf(run.pid) === startTime", "startTimeOf(run.pid) !== undefined"]],
+        test: test("live", "a record from an earlier process never signals the process that has its pid now"),
+        failure: /\+\s+"ended": true/,
+      },
+    },
+  },
+];

@@ -1,0 +1,91 @@
+const ROUTER = "src/net/router.ts";
+const INJECTION = "src/net/injection.ts";
+const test = (name, title) => [`test/net/${name}.test.js`, title];
+
+export default [
+  {
+    guarantee: "Services on this machine are out of reach unless they are listed, while the run's own servers work.",
+    mechanism: "The broker connects for the command, after it has looked up who listens there.",
+    limit: '`network: "open"` opens TCP and UDP, on loopback too.',
+    probes: {
+      "local-services-closed": {
+        edits: [["native/broker/sockets/inet.c", "if (!is_listed(call->plan, &endpoint))", "if (0)"]],
+        test: ["test/enforcement/network-servers.test.js", "another run's server is closed, even in the same cage"],
+        failure: /\+\s+"caged"/,
+      },
+    },
+  },
+  {
+    guarantee: "The proxy reaches listed hosts alone, at public addresses, for its own run.",
+    mechanism:
+      "It checks the name, resolves it once, dials only an address that it checked, and asks for the run's token.",
+    limit: "TLS is not opened, so whatever an allowed host accepts can be sent to it.",
+    probes: {
+      "host-allowlist": {
+        edits: [[ROUTER, "!isListed(hosts, target.host, target.port)", "false"]],
+        test: test("proxy", "an allowed host is reached and counted; another is refused, noted and never looked up"),
+        failure: /\+\s+"body": "REACHED-THE-SERVER"/,
+      },
+      "private-addresses-refused": {
+        edits: [[ROUTER, 'classifyAddress(address, own) === "public"', "true"]],
+        test: test("proxy", "an allowed name that resolves to an unlisted loopback address is refused"),
+        failure: /expected 200 to be 403/,
+      },
+      "checked-address-dialled": {
+        edits: [[ROUTER, "found.filter(isOpen)", "found"]],
+        test: test("proxy", "the connection goes to the address that was checked, whatever the name resolves to next"),
+        failure: /expected \[ \+0, 1 \] to deeply equal \[ 1, \+0 \]/,
+      },
+      "proxy-token-required": {
+        edits: [["src/net/proxy.ts", 'presents(headers["proxy-authorization"], btoa(login))', "true"]],
+        test: test("proxy", "a proxy serves neither a client without its token nor another run"),
+        failure: /expected 200 to be 407/,
+      },
+    },
+  },
+  {
+    guarantee: "An injected key never enters the cage, and goes only to its own API.",
+    mechanism:
+      "The proxy swaps the run's placeholder for it, beneath the base path and over verified TLS, and masks it in replies.",
+    limit: "The run can use the API, at the key's expense, for as long as it lasts.",
+    probes: {
+      "placeholder-required": {
+        edits: [[INJECTION, "presents(headers[header], placeholder)", "true"]],
+        test: test("injection", "each placeholder stands for its own API, and only in its own run"),
+        failure: /expected \[ 200, 200 \]/,
+      },
+      "key-beneath-base-path": {
+        edits: [[INJECTION, "|| !isBeneath(url, api.basePath)"]],
+        test: test("injection", "the key goes to no path outside the base path, however it is spelt"),
+        failure: /expected \[ '\/admin', 200 \]/,
+      },
+      "key-masked": {
+        edits: [[INJECTION, "[...decoders, maskStream(api.key)]", "decoders"]],
+        test: test("injection", "a key that a 401 reply quotes is masked, in a header and across chunks"),
+        failure: /\+\s+"body": .*made-up-key/,
+      },
+      "certificate-verified": {
+        edits: [["src/net/tls.ts", "rejectUnauthorized: true", "rejectUnauthorized: false"]],
+        test: test("injection", "the key goes only to a server whose certificate is trusted and has the API's name"),
+        failure: /expected 'REACHED-THE-SERVER'/,
+      },
+    },
+  },
+  {
+    guarantee: "A run cannot make the proxy hold unbounded memory or connections.",
+    mechanism: "Headers and open connections are bounded for each run.",
+    limit: "Bandwidth is not limited.",
+    probes: {
+      "proxy-headers-bounded": {
+        edits: [["src/net/server.ts", "MAX_HEADER_BYTES = 32_768", "MAX_HEADER_BYTES = 32_768_000"]],
+        test: test("streams", "oversized headers are refused, and large ones pass"),
+        failure: /-\s+431/,
+      },
+      "proxy-connections-bounded": {
+        edits: [["src/net/server.ts", "server.maxConnections = connections;"]],
+        test: test("streams", "connections beyond the bound are closed and noted, until one ends"),
+        failure: /instead of rejecting/,
+      },
+    },
+  },
+];

@@ -1,0 +1,141 @@
+const COMMAND = "native/confine/command.c";
+const LAYERS = "native/confine/layers.c";
+const FEATURES = "src/kernel/features.ts";
+const test = (title) => ["test/enforcement/process.test.js", title];
+const refusal = (title) => ["test/enforcement/refusals.test.js", title];
+const SIGNALS = test("signals reach the run's own processes alone");
+const SET_ID = test("no file gets a setuid or setgid bit");
+const RAN = /promise resolved .* instead of rejecting/;
+
+export default [
+  {
+    guarantee: "Signals reach only the run's own processes, on every Landlock ABI.",
+    mechanism: "Landlock's signal scope from ABI 6. Below it, the broker checks each target.",
+    limit: "Below ABI 6 `pidfd_send_signal` is missing, and callers fall back to `kill`.",
+    probes: {
+      "signals-scoped": {
+        edits: [["src/kernel/landlock.ts", "ABSTRACT_SOCKETS | SIGNALS", "ABSTRACT_SOCKETS"]],
+        test: SIGNALS,
+        failure: /os\.kill\(\d+, 15\) gave ok/,
+      },
+      "signals-brokered": {
+        edits: [["src/kernel/seccomp.ts", "landlockAbi < SIGNAL_SCOPE_ABI", "false"]],
+        landlockAbi: 4,
+        test: SIGNALS,
+        failure: /os\.kill\(\d+, 15\) gave ok/,
+      },
+    },
+  },
+  {
+    guarantee:
+      "Limits on CPU time, address space, file size and open files hold from the start, and nothing dumps core.",
+    mechanism: "The helper sets the rlimits before `exec`.",
+    limit: "An rlimit counts each process by itself. Only a scope's quotas count the whole run.",
+    probes: {
+      "rlimits-set": {
+        edits: [[COMMAND, "!set_rlimits(plan) ||"]],
+        test: test("resource limits are in force, and there are no core dumps"),
+        failure: /expected 'unlimited/,
+      },
+    },
+  },
+  {
+    guarantee: "An address-space limit outside the `text` profile is refused.",
+    mechanism: "The config checks it, and the runner again (`CONFIG_INVALID`).",
+    limit: "The other profiles bound memory only in a scope.",
+    probes: {
+      "address-space-config": {
+        edits: [["src/config/limits.ts", 'name === "addressSpace" && profile !== "text"', "false"]],
+        test: ["test/config/limits.test.js", "an address-space limit is refused outside the text profile"],
+        failure: /expected function to throw an error, but it didn't/,
+      },
+      "address-space-runner": {
+        edits: [["src/run/plan-message.ts", 'limits.addressSpace !== undefined && plan.profile !== "text"', "false"]],
+        test: refusal("the runner refuses an address-space limit outside text, whatever the config let through"),
+        failure: RAN,
+      },
+    },
+  },
+  {
+    guarantee: "Nothing runs without Landlock at `minLandlockAbi`, or without a broker that is required.",
+    mechanism: "The helper reports the kernel's features for each run (`LANDLOCK_UNAVAILABLE`, `BROKER_UNAVAILABLE`).",
+    limit: 'With `broker: "auto"` and ABI 6 a run goes on without a broker, with less working, and its report says so.',
+    probes: {
+      "landlock-required": {
+        edits: [[FEATURES, "landlockAbi < settings.minLandlockAbi", "false"]],
+        test: refusal("Landlock below the minimum stops the run"),
+        failure: RAN,
+      },
+      "broker-required": {
+        edits: [[FEATURES, 'settings.broker === "required"', "false"]],
+        test: refusal("without a listener, a run that requires the broker is refused"),
+        failure: /\+\s+"broker": false/,
+      },
+    },
+  },
+  {
+    guarantee: "A rule applies to the inode that was planned, or the run stops.",
+    mechanism: "The helper opens each path without following links and compares its inode (`PROFILE_BUILD_FAILED`).",
+    limit: "A sibling of a hole that has vanished or been replaced only loses its rule.",
+    probes: {
+      "root-inode-checked": {
+        edits: [[LAYERS, "|| !same_file(info.id, rule->id)"]],
+        test: refusal("a root that was replaced since planning stops the run"),
+        failure: RAN,
+      },
+      "rule-paths-not-followed": {
+        edits: [[LAYERS, "open_exact(AT_FDCWD, rule->path, O_PATH)", "open(rule->path, O_PATH)"]],
+        test: refusal("a rule's path is opened without following links"),
+        failure: RAN,
+      },
+    },
+  },
+  {
+    guarantee:
+      "The command has no capabilities, even if root starts it, can gain none, and inherits descriptors 0 to 2 alone.",
+    mechanism: "The helper empties the capability sets, sets `no_new_privs` and closes every other descriptor.",
+    limit: "Started by root it is still uid 0, and so owns root's files in the writable trees.",
+    probes: {
+      "capabilities-dropped": {
+        edits: [[COMMAND, "syscall(SYS_capset, &header, none)", "0"]],
+        test: [
+          "test/root/capabilities.test.js",
+          "started by root, neither the command nor the broker has a capability",
+        ],
+        failure: /capability sets/,
+      },
+      // Landlock itself refuses to go on without it.
+      "no-new-privileges": {
+        edits: [[COMMAND, "prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0", "true"]],
+        test: test("the command has no capabilities, no way to gain any, and no blocked signal"),
+        failure: /Landlock layer: Operation not permitted/,
+      },
+      "descriptors-closed": {
+        edits: [
+          ["native/main.c", "close_all_but(&(int){CONTROL_FD}, 1);"],
+          [COMMAND, "close_all_but(&channel, 1);"],
+          [COMMAND, "close_all_but(NULL, 0);"],
+        ],
+        test: test("the command inherits descriptors 0 to 2 alone"),
+        failure: /expected '0\\n1\\n2\\n\d[^']*' to be '0\\n1\\n2\\n'/,
+      },
+    },
+  },
+  {
+    guarantee: "No file gets a setuid or setgid bit.",
+    mechanism: "seccomp looks at the mode of a new file, and the broker at that of `chmod`.",
+    limit: "A directory may still be setgid.",
+    probes: {
+      "setuid-chmod-refused": {
+        edits: [["native/broker/metadata.c", "mode & (S_ISUID | S_ISGID)", "0"]],
+        test: SET_ID,
+        failure: /0o4755\) gave ok/,
+      },
+      "setuid-creation-refused": {
+        edits: [["src/kernel/seccomp-files.ts", "SET_ID = 0o6000", "SET_ID = 0"]],
+        test: SET_ID,
+        failure: /O_CREAT[^;]*0o4755\) gave ok/,
+      },
+    },
+  },
+];

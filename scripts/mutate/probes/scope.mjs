@@ -1,0 +1,92 @@
+const SCOPE = "src/run/scope/scope.ts";
+const CGROUP = "src/run/scope/cgroup.ts";
+const CREATE = "src/run/scope/create.ts";
+const test = (name, title) => [`test/run/scope/${name}.test.js`, title];
+const config = (title) => ["test/config/load.test.js", title];
+const ACCEPTED = /instead of rejecting/;
+
+export default [
+  {
+    guarantee: "A required scope, or a memory, task or CPU quota, never goes on without a systemd manager.",
+    mechanism:
+      "The user's bus is tried also without any variable. Failing that, `NO_USER_BUS` names `loginctl enable-linger`.",
+    limit: 'With `scope: "auto"` and no quota the run goes on without a scope, and its report says so.',
+    probes: {
+      "required-scope-needs-manager": {
+        edits: [[SCOPE, "if (needed) throw noManager(limits);"]],
+        test: test("scope", "without a manager, a required scope is refused and the remedy is linger"),
+        failure: ACCEPTED,
+      },
+      "quota-needs-manager": {
+        edits: [[SCOPE, "|| requestedQuotas(limits).length > 0"]],
+        test: test("scope", "without a manager, auto refuses a quota: memory"),
+        failure: ACCEPTED,
+      },
+      "manager-failure-refused": {
+        edits: [[SCOPE, "if (needed) throw asRefusal(error, limits);"]],
+        test: test("scope", "with a manager that fails, a required scope or a quota is refused"),
+        failure: ACCEPTED,
+      },
+      "bus-found-without-variables": {
+        edits: [["src/run/scope/sockets.ts", ", `/run/user/${uid}`]", "]"]],
+        test: ["test/guest/managers.test.js", "systemUnit gets a scope"],
+        failure: /NO_USER_BUS/,
+      },
+    },
+  },
+  {
+    guarantee: "A quota that did not take effect stops the run.",
+    mechanism: "The keeper's cgroup and each limit are read back before the command starts (`LIMIT_UNAVAILABLE`).",
+    limit: "They are read once. The user or root can change them afterwards.",
+    probes: {
+      "quota-read-back": {
+        edits: [[CGROUP, "(parseQuota(shown) ?? Infinity) > limits[quota]!", "false"]],
+        test: test("cgroup", 'a limit that did not take effect is a problem: tasks with {"pids.max":"65\\n"}'),
+        failure: /expected \[\] to/,
+      },
+      "quota-needs-controller": {
+        edits: [[CGROUP, "return notDelegated(quota);", "return [];"]],
+        test: test("cgroup", 'a limit that did not take effect is a problem: tasks with {"pids.max":null}'),
+        failure: /expected \[\] to/,
+      },
+      "quota-failure-stops": {
+        edits: [[CREATE, "throwProblems(quotaProblems(directory, limits));"]],
+        test: test("create", "a scope whose limit did not take effect is refused"),
+        failure: ACCEPTED,
+      },
+      "scope-membership-checked": {
+        edits: [[CREATE, "basename(cgroup) !== unit ||"]],
+        test: test("create", "a process that the manager did not move is refused"),
+        failure: ACCEPTED,
+      },
+    },
+  },
+  {
+    guarantee:
+      "A config file that is a symlink, that others can write, or that the workspace supplies by itself is refused.",
+    mechanism: "It is opened without following a link, and its owner, mode and group are checked (`CONFIG_INVALID`).",
+    limit: "The directories above it are not checked, and `--config` may name a file in the workspace.",
+    probes: {
+      "config-no-symlink": {
+        edits: [["src/config/file.ts", "| constants.O_NOFOLLOW"]],
+        test: config("a config file that is a symlink is refused, and its real path offered"),
+        failure: ACCEPTED,
+      },
+      "config-not-shared": {
+        edits: [["src/config/file.ts", "if (writers)", "if (false)"]],
+        test: config("a config file that other users can write is refused"),
+        failure: ACCEPTED,
+      },
+      "config-group-private": {
+        edits: [["src/config/writers.ts", "file.mode & 0o020", "false"]],
+        test: config("a config file of another user, or writable by a shared group, is refused"),
+        failure: /expected undefined .*through its group/,
+      },
+      "config-not-from-workspace": {
+        edits: [["src/config/load.ts", "refuseFromCheckout(path, origin);"]],
+        test: config("the default file is not taken from the workspace, even through a link"),
+        failure: ACCEPTED,
+      },
+    },
+  },
+];

@@ -1,0 +1,130 @@
+const NAMES = "src/policy/secret-names.ts";
+const SEARCH = "src/policy/search.ts";
+const LINKS = "src/policy/links.ts";
+const test = (title) => ["test/enforcement/secrets-names.test.js", title];
+const git = (title) => ["test/policy/git.test.js", title];
+const WORKSPACE = test("secret names are closed at any depth of the workspace, and their look-alikes are not");
+const ROOTS = test("a read root or a toolchain does not open a secret beneath it, nor one that it names");
+const SYMLINKS = test("a secret that is a symlink closes its target");
+const TOKEN = git("a token in a header is a warning in project, and in tools refused or closed");
+
+export default [
+  {
+    guarantee: "Files with a secret's name are closed at any depth of the workspace and of the allowlist.",
+    mechanism:
+      "Each run walks those trees for the names in `profiles/names.json`, and Landlock's rules are carved around them.",
+    limit: "Dependency and cache trees are skipped, and a secret under an ordinary name is not found.",
+    probes: {
+      "workspace-searched": {
+        edits: [[SEARCH, '["workspace",', "["]],
+        test: WORKSPACE,
+        failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
+      },
+      "allowlist-searched": {
+        edits: [[SEARCH, '"writable", "home",']],
+        test: test("secret names are closed at any depth of an allowlisted directory, and their look-alikes are not"),
+        failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
+      },
+      "npmrc-token-found": {
+        edits: [[NAMES, "|| REGISTRY_TOKEN.test(text)"]],
+        test: WORKSPACE,
+        failure: /: \.npmrc can be read/,
+      },
+      "look-alikes-open": {
+        edits: [["native/survey/names.c", "flags & NAME_HARMLESS ?", "0 ?"]],
+        test: WORKSPACE,
+        failure: /\.env\.example cannot be read/,
+      },
+      "reading-carved": {
+        edits: [["src/policy/carve.ts", "cutAround(secrets)", "cutAround([])"]],
+        test: ["test/policy/carve.test.js", "no secret lies beneath or above a rule that reads"],
+        failure: /a secret is readable/,
+      },
+    },
+  },
+  {
+    guarantee: "A directory that could not be searched is not granted.",
+    mechanism: "The walk reports what it cannot read or what lies too deep, and that becomes a hole.",
+    limit: "A link inside such a directory is not seen, so its target is not closed for its sake.",
+    probes: {
+      "unsurveyed-closed": {
+        edits: [[SEARCH, 'survey.holes.add({ path, kind: "secret", rule: "unsurveyed" });']],
+        test: test("a directory that cannot be searched, or lies too deep, is closed with a warning"),
+        failure: /blind\/\.env can be read/,
+      },
+    },
+  },
+  {
+    guarantee: "A toolchain or a `read` entry does not open a secret, and no start-up rule opens a secret dotfile.",
+    mechanism: "Those roots and the home root's top are searched too, and a secret outranks a protected path.",
+    limit: "System directories such as `/usr` and `/opt` are not searched, nor a toolchain's libraries and sources.",
+    probes: {
+      "read-roots-searched": {
+        edits: [[SEARCH, '"read-setting", "toolchain"]', '"toolchain"]']],
+        test: ROOTS,
+        failure: /notes\/deep\/\.env can be read/,
+      },
+      "toolchains-searched": {
+        edits: [[SEARCH, '"read-setting", "toolchain"]', '"read-setting"]']],
+        test: ROOTS,
+        failure: /kit\/bin\/\.env can be read/,
+      },
+      "secret-outranks-protected": {
+        edits: [["src/policy/holes.ts", 'known.kind === "protected" && hole.kind === "secret"', "false"]],
+        test: test("in tools, a dotfile that is a secret stays one though the shell sources it"),
+        failure: /~\/\.secrets can be read/,
+      },
+      "secret-dotfiles-found": {
+        edits: [[SEARCH, 'nameOf(path).startsWith(".")', "false"]],
+        test: test("in project, a dotfile that is a secret stays one though the shell sources it"),
+        failure: /src\/vars can be read/,
+      },
+    },
+  },
+  {
+    guarantee: "A secret is closed under its other names: a symlink's target, and every hard link.",
+    mechanism:
+      "Links on the way become holes. If a secret has several names, the granted trees are searched for its inode.",
+    limit: "Copies are not found. In large directories, such as a browser's profile, only the top levels are searched.",
+    probes: {
+      "link-target-closed": {
+        edits: [["src/policy/holes.ts", "if (!stats?.isCharacterDevice())", "if (links.length === 0)"]],
+        test: SYMLINKS,
+        failure: /src\/login can be read/,
+      },
+      "links-inside-secrets-followed": {
+        edits: [[LINKS, 'find.type === "link" &&', "false &&"]],
+        test: SYMLINKS,
+        failure: /src\/deploy can be read/,
+      },
+      "hard-links-closed": {
+        edits: [[LINKS, "named.size === 0", "true"]],
+        test: test("another hard link to a secret is closed"),
+        failure: /src\/copy can be read/,
+      },
+    },
+  },
+  {
+    guarantee:
+      "A secret that git tracks, or a token in a git config, is a warning. In `tools` the token is refused or closed.",
+    mechanism: "The survey reads the index and the config files as data.",
+    limit: "git can still show a tracked secret. One that is only in the history gives no warning.",
+    probes: {
+      "tracked-secret-warned": {
+        edits: [[SEARCH, "warnOfTrackedSecrets(survey, repository, secrets);"]],
+        test: git("a secret in a version 2 index is a warning with the remedy, and an ignored one is not"),
+        failure: /no SECRET_TRACKED warning/,
+      },
+      "git-token-warned": {
+        edits: [[SEARCH, "checkForToken(survey, repository);"]],
+        test: TOKEN,
+        failure: /no GIT_TOKEN warning/,
+      },
+      "git-token-refused": {
+        edits: [["src/policy/git/repositories.ts", "isWithinAny(repository.common, survey.trees)", "false"]],
+        test: TOKEN,
+        failure: /instead of rejecting/,
+      },
+    },
+  },
+];

@@ -1,0 +1,137 @@
+const CREDENTIALS = "src/policy/credentials.ts";
+const test = (title) => ["test/enforcement/secrets-places.test.js", title];
+const MOVED = test("credentials are closed where variables have moved them, also inside the workspace");
+const STATE = test(
+  "the state, other runs' directories and the login file are closed, while a run works beneath the state",
+);
+const GATEWAY = test("the gateway's checkout is closed, and with protectStartup its worktrees and copies");
+const INSTALLED = test(
+  "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
+);
+
+export default [
+  {
+    guarantee: "Listed credentials can be neither read nor written, whatever the settings say.",
+    mechanism:
+      "Each place in `profiles/credentials.json` is a hole, in every home and wherever a variable has moved it.",
+    limit: "It is a list. Another program's login needs an entry under `secrets`, unless its name gives it away.",
+    probes: {
+      "credentials-closed": {
+        edits: [[CREDENTIALS, "closeHomePlaces(survey);"]],
+        test: test("the listed credentials stay closed in a readable home, whatever the settings say"),
+        failure: /\.kube\/config can be read/,
+      },
+      "credential-variables-followed": {
+        edits: [[CREDENTIALS, "closeNamedByVariables(survey);"]],
+        test: MOVED,
+        failure: /codex\/auth\.json can be read.*_temp\/job can be read/,
+      },
+      "xdg-followed": {
+        edits: [[CREDENTIALS, "path.startsWith(prefix)", "false"]],
+        test: MOVED,
+        failure: /xdg\/gh\/hosts\.yml can be read/,
+      },
+      "real-home-covered": {
+        edits: [[CREDENTIALS, "settings.hostEnv.HOME,"]],
+        test: test("the real home's credentials are closed when homeRoot is another directory"),
+        failure: /~\/\.kube\/config can be read/,
+      },
+      "secrets-setting-closed": {
+        edits: [[CREDENTIALS, "of settings.secrets)", "of [])"]],
+        test: test("the secrets setting closes a file, a directory and a name that is not there yet"),
+        failure: /plans\.txt can be read/,
+      },
+    },
+  },
+  {
+    guarantee: "Started by root, a run reads nothing in `/etc` that is not world-readable.",
+    mechanism: "The survey walks `/etc` for modes, and makes a hole of each such entry.",
+    limit: "Root's private files under `/usr` and `/opt` are not looked for.",
+    probes: {
+      "private-etc-closed": {
+        edits: [["src/policy/search.ts", "process.geteuid?.() !== 0", "true"]],
+        test: ["test/root/secrets.test.js", "root's run can open nothing in /etc that is not world-readable"],
+        failure: /opened \/etc\//,
+      },
+    },
+  },
+  {
+    guarantee: "runcage's state, other runs' directories, the config file and Codex's login are closed.",
+    mechanism: "They are holes. A run's own directories beneath them get rules of their own.",
+    limit: "Runs in one workspace share their kept `HOME`, and so trust each other.",
+    probes: {
+      "state-closed": {
+        edits: [[CREDENTIALS, "[settings.stateDir, settings.workspaceRoot]", "[settings.workspaceRoot]"]],
+        test: STATE,
+        failure: /~\/cage\/notes can be read/,
+      },
+      "other-runs-closed": {
+        edits: [[CREDENTIALS, "[settings.stateDir, settings.workspaceRoot]", "[settings.stateDir]"]],
+        test: STATE,
+        failure: /workspace\/mine can be read/,
+      },
+      "login-file-closed": {
+        edits: [[CREDENTIALS, "if (settings.codex?.authFile)", "if (false)"]],
+        test: STATE,
+        failure: /codex\.json can be read/,
+      },
+      "config-file-closed": {
+        edits: [[CREDENTIALS, "if (settings.configFile)", "if (false)"]],
+        test: INSTALLED,
+        failure: /read the config/,
+      },
+    },
+  },
+  {
+    guarantee: "runcage's own built files are never writable.",
+    mechanism: "`dist/`, `profiles/` and `package.json` are protected, whatever `protectStartup` says.",
+    limit:
+      "Installed inside a writable tree, its dependencies and its link in `.bin` are writable. The report warns of it.",
+    probes: {
+      "own-files-protected": {
+        edits: [["src/policy/startup/home.ts", "of OWN_FILES", "of []"]],
+        test: INSTALLED,
+        failure: /wrote dist\/cli\/runcage\.cjs/,
+      },
+    },
+  },
+  {
+    guarantee: "`gatewayRepo` is closed, and with `protectStartup` so are its worktrees and its `NAME-*` copies.",
+    mechanism: "Holes, found from the checkout's git files and from the directory that holds it.",
+    limit: "A copy under another name, or in another directory, is not known.",
+    probes: {
+      "gateway-closed": {
+        edits: [[CREDENTIALS, "if (settings.gatewayRepo)", "if (false)"]],
+        test: GATEWAY,
+        failure: /: README can be read/,
+      },
+      "gateway-copies-closed": {
+        edits: [[CREDENTIALS, "name.startsWith(`${nameOf(repo)}-`)", "false"]],
+        test: GATEWAY,
+        failure: /app-old\/README can be read/,
+      },
+      "gateway-worktrees-closed": {
+        edits: [[CREDENTIALS, "[common, ...linked]", "[common]"]],
+        test: GATEWAY,
+        failure: /elsewhere\/README can be read/,
+      },
+    },
+  },
+  {
+    guarantee: "The command's environment comes from an allowlist, and the helper's is empty.",
+    mechanism: "It is built from `profiles/access.json` and the config, and sent with the plan.",
+    limit: "Whatever `env.pass` and `env.set` name is there for the run to read.",
+    probes: {
+      "environment-listed": {
+        edits: [["src/policy/environment.ts", "...planned.toolchainVariables,", "...settings.hostEnv,"]],
+        test: test("the environment holds the allowlist and what the config names, and nothing else"),
+        failure: /DEPLOY_TOKEN/,
+      },
+      "helper-environment-empty": {
+        edits: [["src/kernel/session.ts", "env: {},"]],
+        test: ["test/root/secrets.test.js", "the helper's own environment is empty"],
+        failure: /bytes in the helper's environment/,
+      },
+    },
+  },
+];

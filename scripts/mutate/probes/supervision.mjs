@@ -1,0 +1,96 @@
+const WATCH = "native/keeper/watch.c";
+const test = (title) => ["test/enforcement/supervision.test.js", title];
+const helper = (state) => ["test/kernel/helper.test.js", `a helper that is ${state} stops the run`];
+const OUTPUT = test("output is cut at the limit, stdout and stderr together, while the command runs");
+
+export default [
+  {
+    guarantee: "Every descendant ends when the command does or the time is up, even one that holds the pipes.",
+    mechanism: "The keeper is a subreaper that owns the deadline, and kills until it has no descendant left.",
+    limit: "A process that is stuck in the kernel ends only when it comes back, and the report warns of it.",
+    probes: {
+      "deadline-kept": {
+        edits: [[WATCH, 'stop(watch, "timeout");', ";"]],
+        test: test("a timeout ends every descendant, and returns though one holds the pipes"),
+        failure: /expected 'exited' to be 'timeout'/,
+      },
+      "descendants-killed": {
+        edits: [[WATCH, "kill_descendants(note_command_end)", "(kill(broker, SIGKILL), true)"]],
+        test: test("an abort sends SIGTERM first, and SIGKILL to what ignores it"),
+        failure: /\+\s+"daemon": \{/,
+      },
+    },
+  },
+  {
+    guarantee: "Stdout and stderr together are cut at the output limit, and the run ends there.",
+    mechanism: "The keeper relays both through fixed buffers, and counts.",
+    limit: "Output to a terminal is not counted.",
+    probes: {
+      "output-cut": {
+        edits: [["native/keeper/relay.c", "plan->output_bytes ?: UINT64_MAX", "UINT64_MAX"]],
+        test: OUTPUT,
+        failure: /\+\s+"bytes": \d{6,}/,
+      },
+      "output-limit-stops": {
+        edits: [[WATCH, 'stop(watch, "output-limit");', ";"]],
+        test: OUTPUT,
+        failure: /"soon": false/,
+      },
+    },
+  },
+  {
+    guarantee: "An abort, SIGTERM, SIGINT or the supervisor's death ends the whole run: SIGTERM first, then SIGKILL.",
+    mechanism: "The keeper stops the run when it is told to, or when its control channel closes.",
+    limit: "The grace is one second. On a terminal, Ctrl-C is the command's to handle.",
+    probes: {
+      "sigterm-first": {
+        edits: [[WATCH, "signal_process(process, SIGTERM);"]],
+        test: test("an abort sends SIGTERM first, and SIGKILL to what ignores it"),
+        failure: /-\s+"exitCode": 3/,
+      },
+      "supervisor-death-ends-run": {
+        edits: [[WATCH, 'return stop(watch, "cancelled");', "return;"]],
+        test: test("the supervisor's death ends the run and removes its files"),
+        failure: /state: .* to be undefined/,
+      },
+    },
+  },
+  {
+    guarantee: "Input that could not be delivered is the outcome `stdin-failed`, and output is decoded whole.",
+    mechanism: "The supervisor watches the input pipe, and joins the chunks before it decodes them.",
+    limit: "Input that fits the pipe's buffer counts as delivered, whether it is read or not.",
+    probes: {
+      "lost-input-reported": {
+        edits: [
+          ["src/cage/live.ts", 'kept.stop("stdin-failed")', "{}"],
+          ["src/cage/finish.ts", "run.streams.inputPending()", "false"],
+        ],
+        test: test("input that could not be delivered is the outcome stdin-failed"),
+        failure: /expected 'exited' to be 'stdin-failed'/,
+      },
+      "output-decoded-once": {
+        edits: [["src/run/buffered.ts", "chunks.push(chunk)", "chunks.push(Buffer.from(chunk.toString()))"]],
+        test: test("a character that is split across chunks survives"),
+        failure: /\ufffd/,
+      },
+    },
+  },
+  {
+    guarantee: "A missing, damaged or mismatched helper stops the run. There is no uncaged path.",
+    mechanism:
+      "Its digest is compared with the build's, and its protocol version with the supervisor's (`HELPER_INVALID`).",
+    limit: "The digest lies beside the helper, so it finds damage and not a forgery.",
+    probes: {
+      "helper-digest-checked": {
+        edits: [["src/kernel/helper.ts", 'throw new Error("it does not match its digest");', ";"]],
+        test: helper("damaged"),
+        failure: /instead of rejecting/,
+      },
+      "helper-version-checked": {
+        edits: [["src/kernel/session.ts", "version !== PROTOCOL_VERSION", "false"]],
+        test: helper("of another version"),
+        failure: /\+\s+"code": "LANDLOCK_UNAVAILABLE"/,
+      },
+    },
+  },
+];

@@ -1,0 +1,34 @@
+// Each area is a file under probes/, which exports a list of guarantees:
+//   { guarantee, mechanism, limit, probes: { NAME: { edits, test, failure, landlockAbi? } } }
+// An edit is [file, text, replacement], and the replacement is empty by default. Where two layers cover each other, a
+// probe has an edit for each. `test` is [file, title], and its message or diff must match `failure`.
+const HEADINGS = {
+  syscalls: "System calls",
+  process: "The process and its rules",
+  broker: "The broker",
+  "secret-places": "Secrets by place",
+  "secret-names": "Secrets by name",
+  leftovers: "What a run leaves behind",
+  startup: "Start-up files",
+  allowlist: "Writable trees",
+  supervision: "Supervision",
+  scope: "Scope and config",
+  network: "Network",
+  evidence: "Evidence",
+  codex: "Codex",
+};
+
+export const AREAS = await Promise.all(
+  Object.entries(HEADINGS).map(async ([name, heading]) => {
+    const { default: guarantees } = await import(`./probes/${name}.mjs`);
+    return { name, heading, guarantees };
+  }),
+);
+
+export const PROBES = AREAS.flatMap(({ name: area, guarantees }) =>
+  guarantees.flatMap(({ probes }) => Object.entries(probes).map(([name, probe]) => ({ name, area, ...probe }))),
+);
+
+const names = [...PROBES, ...AREAS].map(({ name }) => name);
+const repeated = names.find((name, at) => names.indexOf(name) !== at);
+if (repeated) throw new Error(`The name ${repeated} is used twice under scripts/mutate/probes/.`);
