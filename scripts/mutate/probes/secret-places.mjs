@@ -13,7 +13,7 @@ export default [
   {
     guarantee: "Listed credentials can be neither read nor written, whatever the settings say.",
     mechanism:
-      "Each place in `profiles/credentials.json` is a hole, in every home and wherever a variable has moved it.",
+      "Each place in `profiles/closed-places.json` is a hole, in every home and wherever a variable has moved it.",
     limit: "It is a list. Another program's login needs an entry under `secrets`, unless its name gives it away.",
     probes: {
       "credentials-closed": {
