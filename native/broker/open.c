@@ -21,11 +21,26 @@ bool is_stdin(FileId id) { return same_file(id, standard_input.id); }
 
 static bool writes(int flags) { return (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC; }
 
-// Before ABI 3, Landlock does not see a read-only open truncate.
-static Answer leave_to_floor(const Call *call, int flags) {
-  bool unseen =
-      flags & O_TRUNC && (flags & O_ACCMODE) == O_RDONLY && !(call->plan->command_layer.files & RIGHT_TRUNCATE);
-  return unseen ? -EACCES : PASS;
+static bool is_exclusive(int flags) { return (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL); }
+
+// Before ABI 3, Landlock does not see a read-only open truncate. Such a call is never passed, so the broker has to give
+// the kernel's `error` itself.
+static Answer leave_to_floor(const Call *call, int flags, int error) {
+  bool truncates = flags & O_TRUNC && (flags & O_ACCMODE) == O_RDONLY && !is_exclusive(flags) && !(flags & O_DIRECTORY);
+  bool unseen = truncates && !(call->plan->command_layer.files & RIGHT_TRUNCATE);
+  return unseen ? -(error ?: EACCES) : PASS;
+}
+
+static bool floor_suffices(const Call *call, int flags) { return leave_to_floor(call, flags, EACCES) == PASS; }
+
+// Why the kernel would not open this entry as a file; 0 if it would.
+static int kernel_objection(const Entry *entry, int flags) {
+  if (entry->slashed && flags & O_CREAT && !entry->dotted) return EISDIR;
+  if (!entry->exists) return flags & O_CREAT ? 0 : ENOENT;
+  if (is_exclusive(flags)) return EEXIST;
+  if (S_ISDIR(entry->info.mode)) return EISDIR;
+  if (entry->slashed || flags & O_DIRECTORY) return ENOTDIR;
+  return S_ISLNK(entry->info.mode) ? ELOOP : 0;
 }
 
 static int reopen(int pin, int flags) {
@@ -53,9 +68,8 @@ static Answer create(const Call *call, const Entry *entry, int flags, mode_t mod
   Verdict verdict;
   Answer answer = admit(call, entry, S_IFREG, &verdict);
   // A file that is only now made has nothing to truncate, and the broker makes sure that it is.
-  bool spared =
-      verdict.zone == ZONE_NATIVE && leave_to_floor(call, flags) != PASS && adopt_umask(call) && is_waiting(call);
-  if (answer && !(answer == PASS && spared)) return answer == PASS ? leave_to_floor(call, flags) : answer;
+  bool spared = verdict.zone == ZONE_NATIVE && !floor_suffices(call, flags) && adopt_umask(call) && is_waiting(call);
+  if (answer && !(answer == PASS && spared)) return answer == PASS ? leave_to_floor(call, flags, EACCES) : answer;
   int fd = openat(entry->directory, entry->name, flags | O_EXCL | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC, mode);
   if (fd < 0 && errno == EEXIST && !(flags & O_EXCL)) return AGAIN;
   if (fd >= 0 && !note_arrival(entry, &verdict)) close_fd(&fd);
@@ -84,17 +98,17 @@ static Answer copy_stdin(const Call *call, const Entry *entry, int flags) {
 }
 
 static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode) {
-  Answer floor = leave_to_floor(call, flags);
   if ((flags & O_TMPFILE) == O_TMPFILE)
     return (flags & O_ACCMODE) == O_RDONLY ? -EINVAL : create_nameless(call, entry, flags, mode);
-  if (entry->slashed || flags & O_DIRECTORY) return floor;
-  if (!entry->exists) return flags & O_CREAT ? create(call, entry, flags, mode) : -ENOENT;
-  mode_t type = entry->info.mode & S_IFMT;
-  if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL) || type == S_IFDIR || type == S_IFLNK) return floor;
+  int objection = kernel_objection(entry, flags);
+  if (objection || flags & O_DIRECTORY) return leave_to_floor(call, flags, objection);
+  if (!entry->exists) return create(call, entry, flags, mode);
 
+  Answer floor = leave_to_floor(call, flags, EACCES);
+  mode_t type = entry->info.mode & S_IFMT;
   Verdict verdict = judge(entry, !writes(flags));
   bool natively = writes(flags) ? verdict.zone == ZONE_NATIVE || verdict.mark.flags & MARK_WRITE : verdict.floor_reads;
-  if (natively && (floor == PASS || type != S_IFREG)) return floor;
+  if (natively && floor == PASS) return PASS;
   if (type == S_IFCHR && is_own_terminal(&entry->info)) return open_own_terminal(call, &entry->info, flags);
   bool allowed = (writes(flags) ? verdict.writable : verdict.readable) && (type == S_IFREG || type == S_IFIFO);
   if (allowed) return is_waiting(call) ? open_existing(call, entry, flags) : floor;
@@ -106,17 +120,17 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
 Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   char text[PATH_MAX];
   if (flags & O_CREAT) ledger->wrote = true;
-  if (!read_string(call, path.address, text, sizeof text)) return leave_to_floor(call, flags);
+  if (!read_string(call, path.address, text, sizeof text)) return leave_to_floor(call, flags, errno);
   if (!writes(flags) && is_plain(call->plan, text)) return PASS;
-  bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
-  if (leave_to_floor(call, flags) == PASS && is_native(call, path.base, text, follow)) return PASS;
+  // A trailing slash follows a link whatever the flags say, but O_CREAT fails before that.
+  bool slashed = *text && text[strlen(text) - 1] == '/';
+  bool follow = slashed ? !(flags & O_CREAT) : !(flags & O_NOFOLLOW) && !is_exclusive(flags);
+  if (floor_suffices(call, flags) && is_native(call, path.base, text, follow)) return PASS;
   for (int tries = 0; tries < 8; tries++) {
     ENTRY(entry);
-    if (!resolve_path(call, path.base, text, follow, &entry)) break;
-    // Names in /proc differ from one reader to the next.
-    Answer answer = entry.through_proc && !entry.exists ? leave_to_floor(call, flags)
-                                                        : open_entry(call, &entry, flags, mode & ALLPERMS);
+    if (!resolve_path(call, path.base, text, follow, &entry)) return leave_to_floor(call, flags, errno);
+    Answer answer = open_entry(call, &entry, flags, mode & ALLPERMS);
     if (answer != AGAIN) return answer;
   }
-  return leave_to_floor(call, flags);
+  return leave_to_floor(call, flags, EACCES);
 }

@@ -35,9 +35,9 @@ test("a program is run by its path, never by a descriptor", async () => {
 
 test("process_madvise is refused", async () => {
   const { cage, project } = await setUp();
-  const advise = 'call("process_madvise", os.pidfd_open(os.getpid()), 0, 0, 20, 0)';
-  // A container's own filter refuses it already.
-  expectUncaged(project, { [advise]: process.env.RUNCAGE_TEST_CONTAINER ? "EPERM" : "ok" });
+  const advise = 'call("process_madvise", os.pidfd_open(os.getpid()), 0, 0, 20, 1)';
+  // The kernel rejects the flag before it asks for any privilege. A container's own filter refuses the call already.
+  expectUncaged(project, { [advise]: process.env.RUNCAGE_TEST_CONTAINER ? "EPERM" : "EINVAL" });
   await expectOutcomes(cage, { [advise]: "EPERM", "os.pidfd_open(os.getpid())": "ok" });
 });
 

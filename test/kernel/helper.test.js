@@ -10,7 +10,7 @@ import { encodeMessage, messageReader } from "../../src/kernel/wire.js";
 import { setUp } from "../support/cage.js";
 import { scratch } from "../support/home.js";
 
-const OTHER_VERSION = "#!/bin/sh\nprintf '\\011\\0\\0\\0hello\\00099\\0' >&3; cat <&3\n";
+const OTHER_VERSION = "#!/bin/sh\nprintf '\\013\\0\\0\\0hello\\00099\\0000\\0' >&3; cat <&3\n";
 
 test.each([
   ["missing", (path) => rmSync(path)],
