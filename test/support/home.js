@@ -1,5 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 
@@ -10,8 +20,13 @@ export const SYSTEM_PATH = [...new Set([dirname(process.execPath), "/usr/local/b
 export function scratch(parent = "/var/tmp") {
   const directory = realpathSync(mkdtempSync(join(parent, "runcage-test-")));
   onTestFinished(() => {
-    execFileSync("chmod", ["-R", "u+rwX", directory]);
-    execFileSync("rm", ["-rf", directory]);
+    try {
+      rmSync(directory, { recursive: true, force: true });
+    } catch {
+      // Locked directories, or paths too long for Node.
+      execFileSync("chmod", ["-R", "u+rwX", directory]);
+      execFileSync("rm", ["-rf", directory]);
+    }
   });
   return directory;
 }
@@ -26,6 +41,17 @@ export function writeFiles(directory, files) {
     if (String(content).startsWith("#!")) chmodSync(path, 0o755);
   }
 }
+
+/** The opposite of `writeFiles`, for one subdirectory. */
+function readFiles(directory, below) {
+  const names = readdirSync(join(directory, below), { recursive: true }).map((name) => join(below, name));
+  const read = (name) =>
+    statSync(join(directory, name)).isDirectory() ? [`${name}/`, ""] : [name, readFileSync(join(directory, name))];
+  return Object.fromEntries(names.map(read));
+}
+
+// Later homes get a copy: under emulation, starting git three times takes longer than most tests.
+let firstRepository;
 
 /** A made-up home with made-up credentials, and in it a git project that holds two ignored `.env` files. */
 export function makeHome() {
@@ -50,8 +76,13 @@ export function makeHome() {
   });
   const env = { HOME: home, PATH: SYSTEM_PATH, LANG: "C.UTF-8" };
   const git = (...args) => execFileSync("git", args, { cwd: project, env, encoding: "utf8", stdio: "pipe" }).trim();
-  git("init", "-q");
-  git("add", "-A");
-  git("commit", "-qm", "start");
+  if (firstRepository) {
+    writeFiles(project, firstRepository);
+  } else {
+    git("init", "-q");
+    git("add", "-A");
+    git("commit", "-qm", "start");
+    firstRepository = readFiles(project, ".git");
+  }
   return { root, home, project, env, git };
 }
