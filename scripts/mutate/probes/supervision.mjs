@@ -24,7 +24,7 @@ export default [
   {
     guarantee: "Stdout and stderr together are cut at the output limit, and the run ends there.",
     mechanism: "The keeper relays both through fixed buffers, and counts.",
-    limit: "Output to a terminal is not counted.",
+    limit: "What the run writes to files or to `/dev/tty` is not counted.",
     probes: {
       "output-cut": {
         edits: [["native/keeper/relay.c", "plan->output_bytes ?: UINT64_MAX", "UINT64_MAX"]],

@@ -19,7 +19,7 @@ const allowing = (call, text = `"${call}",`, rest = "") => ({
 
 export default [
   {
-    guarantee: "All code that runs comes from a file that the plan lets the command read.",
+    guarantee: "A program starts only from a path that the plan lets the command read.",
     mechanism: "seccomp refuses `memfd_create`, and `execveat` with `AT_EMPTY_PATH`.",
     limit: "An interpreter or a JIT still runs any code that it can read or make, inside the same cage.",
     probes: {
