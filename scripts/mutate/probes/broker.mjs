@@ -14,7 +14,7 @@ export default [
         failure: /os\.chmod\("[^"]*todo\.txt", 0o600\) gave ok/,
       },
       "truncation-judged": {
-        edits: [["native/broker/open.c", "unseen ? -EACCES : PASS", "PASS"]],
+        edits: [["native/broker/open.c", "return unseen ?", "return 0 ?"]],
         landlockAbi: 2,
         test: metadata("only a writable file can be truncated"),
         failure: /O_TRUNC\) gave ok/,
