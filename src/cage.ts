@@ -57,6 +57,7 @@ export async function openCage(
     resolveHost: options.resolveHost,
     filters: new Map(),
     busy: new Gate(BUSY_AT_ONCE),
+    turns: new Gate(1),
   };
   const forAgents =
     settings.agent || settings.codex ? (await import("./agents/problems.js")).agentProblems(settings) : [];

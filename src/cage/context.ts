@@ -16,4 +16,6 @@ export interface CageContext {
   filters: Map<string, Buffer>;
   /** Paces the steps that keep the event loop busy, when many runs start or end together. */
   busy: Gate;
+  /** Gives each of the longest steps a turn of the event loop to itself. */
+  turns: Gate;
 }

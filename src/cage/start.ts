@@ -57,6 +57,8 @@ export async function startRun(context: CageContext, request: RunRequest, signal
   const leave = await context.busy.enter(signal);
   let resources: Resources | undefined;
   try {
+    await context.turns.pass();
+    signal.throwIfAborted();
     const session = new Session(context.helper, stdio, onTerminal);
     resources = { session, streams: openStreams(session, request.input) };
     // The helper notices a closed channel even deep in a walk, and cleans up.
@@ -87,7 +89,9 @@ async function getReady(
   const id = randomBytes(10).toString("hex");
   const limits = resolveLimits(settings, request.limits);
   const egress = egressFor(settings, request);
-  const areas = surveyAreas(settings, data, await crontabFor(settings));
+  const crontab = await crontabFor(settings);
+  await context.turns.pass();
+  const areas = surveyAreas(settings, data, crontab);
   const { survey } = areas;
   throwProblems(areas.problems);
   const enforcement = await chooseEnforcement(context, session, egress.network);

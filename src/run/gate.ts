@@ -27,6 +27,11 @@ export class Gate {
     };
   }
 
+  /** Enters for the rest of this turn of the event loop. */
+  async pass(): Promise<void> {
+    setImmediate(await this.enter());
+  }
+
   #wait(signal: AbortSignal | undefined): Promise<void> {
     return new Promise((resolve, reject) => {
       const abort = (): void => {

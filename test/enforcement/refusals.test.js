@@ -31,6 +31,7 @@ async function runAfter({ settings }, change, script) {
     recorder: createRecorder(settings),
     filters: new Map(),
     busy: new Gate(1),
+    turns: new Gate(1),
   });
   onTestFinished(() => runs.close());
   const live = await runs.start({ argv: ["sh", "-c", script], prepare: async () => (change(), {}) });

@@ -33,7 +33,8 @@ export async function measure({ world }) {
   return [
     { work: `${RUNS} runs at once`, measured: `${failed} failed`, goal: "none fails", met: failed === 0 },
     boundLine("private memory of a run's helpers", megabytes, 2, "MB"),
-    boundLine("longest event-loop stall", Math.max(started.stall, ended.stall), 20, "ms"),
+    boundLine("longest event-loop stall as they start", started.stall, 20, "ms"),
+    boundLine("the same as all end at one instant", ended.stall, 20, "ms"),
   ];
 }
 
