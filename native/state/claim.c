@@ -53,8 +53,10 @@ void answer_claim(Message *request) {
   if (claim->parent >= 0) sweep(claim->parent);
   bool made = claim->parent >= 0 && make_locked(claim);
   while (made && has_field(request)) made = mkdirat(claim->fd, take_text(request), S_IRWXU) == 0;
-  if (made) send_verb("claimed");
-  else send_failure("make a run's directory in", root, errno);
+  if (made)
+    send_verb("claimed");
+  else
+    send_failure("make a run's directory in", root, errno);
 }
 
 void release_claims(void) {

@@ -12,7 +12,7 @@ test("the real Codex completes a shell call in a scope", async () => {
   const { run, home } = await setUpUser(FROM.systemUnit);
   const provider = `model_providers.mock={ name = "mock", base_url = "${model.baseUrl}", wire_api = "responses" }`;
   const codex = [CODEX, "exec", "--skip-git-repo-check", "-s", "danger-full-access", "-m", "gpt-5.5"];
-  const prompt = model.script(shell(`cat /proc/self/cgroup ${home}/.netrc`), say("Done."));
+  const prompt = model.script(shell(`cat /proc/self/cgroup ${home}/.netrc 2>&1`), say("Done."));
   const options = ["--profile", "tools", "--net", "open", "--memory", "1GiB", "--tasks", "256"];
 
   const { stdout, stderr, report } = await run(options, ...codex, "-c", provider, "-c", "model_provider=mock", prompt);

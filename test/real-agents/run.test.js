@@ -27,7 +27,7 @@ describe.runIf(IS_ISOLATED)("the real Codex through `runcage run`", () => {
     const { runcage, model, home } = await setUpCli();
     const provider = `model_providers.mock={ name = "mock", base_url = "${model.baseUrl}", wire_api = "responses" }`;
     const codex = [CODEX, "exec", "--skip-git-repo-check", "-s", "danger-full-access", "-m", "gpt-5.5"];
-    const prompt = model.script(shell(`echo hi >out.txt; cat out.txt ${home}/.netrc`), say("Done."));
+    const prompt = model.script(shell(`echo hi >out.txt; cat out.txt ${home}/.netrc 2>&1`), say("Done."));
     const args = [
       "--profile",
       "tools",

@@ -1,6 +1,7 @@
 // Uses a path in every way while another thread keeps changing what it leads to. Prints whatever it reads, and at the
 // end how many uses went through.   usage: race MILLISECONDS rewrite|symlink|directory HARMLESS TARGET
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -37,9 +38,10 @@ static int set_up(void) {
   return mkdir("src/one", 0700) || symlink(strndup(target, name - target), "src/other");
 }
 
-static int use(void) {
+static int use(long *refused) {
   char text[64];
   int fd = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600), worked = fd >= 0 && write(fd, "", 0) == 0;
+  *refused += fd < 0 && errno == EACCES;
   close(fd);
   fd = open(path, O_RDONLY);
   ssize_t length = read(fd, text, sizeof text);
@@ -66,11 +68,8 @@ int main(int count, char **arguments) {
   if (set_up() || pthread_create(&thread, NULL, keep_changing, NULL)) return 3;
   long worked = 0, refused = 0;
   // On a busy machine it goes on, for a while, until it has seen both sides.
-  for (long until = now_ms() + atol(arguments[1]); now_ms() < until + (worked && refused ? 0 : 20000);) {
-    int uses = use();
-    worked += uses;
-    refused += !uses;
-  }
+  for (long until = now_ms() + atol(arguments[1]); now_ms() < until + (worked && refused ? 0 : 5000);)
+    worked += use(&refused);
   printf("worked %ld\n", worked);
   return 0;
 }
