@@ -26,15 +26,9 @@ test("an interactive program gets keys, Ctrl-C, Ctrl-Z and resizes", async () =>
   await play(
     ...[`type:${CAGE} -- python3 -IS src/interactive.py\n`, "expect:ready True True", "type:one\n", "expect:got one"],
     ...[CTRL_C, "expect:interrupted", "resize:33", "expect:rows 33"],
-    ...[
-      CTRL_Z,
-      "expect:Stopped",
-      "expect:outer>",
-      "type:fg\n",
-      "expect:interactive.py",
-      "type:two\n",
-      "expect:got two",
-    ],
+    // The shell waits for runcage alone. Until the program has stopped too, its read could take what is typed.
+    ...[CTRL_Z, "expect:Stopped", "expect:outer>", "stopped:python3"],
+    ...["type:fg\n", "expect:interactive.py", "type:two\n", "expect:got two"],
     // An editor in raw mode suspends itself.
     ...["type:suspend\n", "expect:Stopped", "expect:outer>", "type:fg\n", "expect:got suspend"],
     ...["type:\x04", "expect:outer>", "type:echo status $?\n", "expect:status 5"],
