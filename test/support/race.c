@@ -1,5 +1,6 @@
 // Uses a path in every way while another thread keeps changing what it leads to. Prints whatever it reads, and at the
-// end how many uses went through.   usage: race MILLISECONDS rewrite|symlink|directory HARMLESS TARGET
+// end how many uses went through and how many did not.
+// usage: race MILLISECONDS rewrite|symlink|directory HARMLESS TARGET
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -70,6 +71,6 @@ int main(int count, char **arguments) {
   // On a busy machine it goes on, for a while, until it has seen both sides.
   for (long until = now_ms() + atol(arguments[1]); now_ms() < until + (worked && refused ? 0 : 5000);)
     worked += use(&refused);
-  printf("worked %ld\n", worked);
+  printf("worked %ld, refused %ld\n", worked, refused);
   return 0;
 }
