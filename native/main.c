@@ -23,8 +23,10 @@ static void answer(Message *request) {
     answer_lock(request);
   else if (!strcmp(verb, "unlock"))
     release_lock();
+  else if (!strcmp(verb, "plan"))
+    take_plan(request);
   else if (!strcmp(verb, "run"))
-    answer_run(request);
+    answer_run();
   else if (!strcmp(verb, "drain"))
     drain_relays(), send_verb("drained");
   // These two may cross the run's end on the way.

@@ -43,47 +43,65 @@ static void send_end(const Plan *plan, const RunEnd *end, bool clean) {
   send_message(&message);
 }
 
+// What `take_plan` leaves for `answer_run`.
+static struct {
+  // An errno while there is no plan to run. A later failure is in the ledger.
+  int error;
+  bool prepared;
+  // The plan's texts lie in it.
+  Message message;
+  Plan plan;
+  Layers layers;
+  int channel[2];
+  Terminal terminal;
+} next = {.error = EINVAL, .layers = {-1, -1}, .channel = {-1, -1}};
+
 static bool prepare(const Plan *plan, Layers *layers, int channel[2]) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1)) return set_up_failed("become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel)) return set_up_failed("create", "a socket pair");
   return build_layers(plan, layers) && lease_pools(plan, layers) && start_relays(plan);
 }
 
-static pid_t start_broker(const Plan *plan, int *channel) {
-  Layers layers = {-1, -1};
-  int ends[2] = {-1, -1};
-  pid_t broker = prepare(plan, &layers, ends) ? fork() : -1;
+void take_plan(Message *request) {
+  next.error = EINVAL;
+  if (next.message.data) return;
+  next.message = *request;
+  request->data = NULL;
+  if (!parse_plan(&next.message, &next.plan) || (next.error = open_ledger() ? 0 : errno)) return;
+  next.terminal = save_terminal();
+  next.prepared = prepare(&next.plan, &next.layers, next.channel);
+}
+
+static pid_t start_broker(void) {
+  pid_t broker = next.prepared ? fork() : -1;
   if (broker == 0) {
     // The broker keeps the control channel open, unused: its end tells the supervisor that both have gone.
-    close(ends[0]);
+    close(next.channel[0]);
     close_relays();
-    run_broker(plan, &layers, ends[1]);
+    run_broker(&next.plan, &next.layers, next.channel[1]);
   }
   if (broker < 0) set_up_failed("fork", "the broker");
-  close_fd(&layers.command);
-  close_fd(&layers.broker);
-  close_fd(&ends[1]);
-  *channel = ends[0];
+  close_fd(&next.layers.command);
+  close_fd(&next.layers.broker);
+  close_fd(&next.channel[1]);
   return broker;
 }
 
-void answer_run(Message *request) {
-  Plan plan;
-  if (ledger || !parse_plan(request, &plan)) return send_failure("read", "the plan", EINVAL);
-  if (!open_ledger()) return send_failure("map", "shared memory", errno);
-  Terminal terminal = save_terminal();
-  CLOSED_ON_RETURN int channel = -1;
-  pid_t broker = start_broker(&plan, &channel);
+void answer_run(void) {
+  if (next.error) return send_failure("take", "the plan", next.error);
+  next.error = EINVAL;
+  pid_t broker = start_broker();
+  CLOSED_ON_RETURN int channel = next.channel[0];
   // Out of the supervisor's process group, the keeper outlives a SIGKILL for the whole job.
   setpgid(0, 0);
   // The command alone holds its streams, so that their other ends see it close them.
   for (int fd = 0; fd <= 2; fd++) release_stream(fd);
-  RunEnd end = broker > 0 ? watch_run(&plan, broker, channel) : (RunEnd){0};
-  restore_terminal(&terminal, strcmp(end.reason, "exit") || !WIFEXITED(ledger->command_status));
+  RunEnd end = broker > 0 ? watch_run(&next.plan, broker, channel) : (RunEnd){0};
+  restore_terminal(&next.terminal, strcmp(end.reason, "exit") || !WIFEXITED(ledger->command_status));
   bool clean = clean_up_after_run();
   if (ledger->failed_step[0])
     send_failure(ledger->failed_step, ledger->failed_subject, ledger->failed_error);
   else
-    send_end(&plan, &end, clean);
-  free_plan(&plan);
+    send_end(&next.plan, &end, clean);
+  free_plan(&next.plan);
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { resolveLimits } from "../config/limits.js";
 import { throwProblems, type Warning } from "../contract/errors.js";
 import type { RunRequest } from "../contract/run.js";
+import type { RunFacts } from "../evidence/gather.js";
 import type { Recording } from "../evidence/recorder.js";
 import { Session } from "../kernel/session.js";
 import type { Proxy } from "../net/proxy.js";
@@ -14,9 +15,9 @@ import { placesFor, type Places } from "../policy/places.js";
 import { planRun, type Planned } from "../policy/planner.js";
 import { crontabFor } from "../policy/startup/crontab.js";
 import type { Survey } from "../policy/survey-state.js";
-import { claimDirectories, makeTmpRoot, sealGitDefaults } from "../run/directories.js";
+import { claimDirectories, makeTmpRoot, sealedGitDefaults } from "../run/directories.js";
 import { asCageError } from "../run/failures.js";
-import { startKeeper, type Kept } from "../run/keeper.js";
+import { prepareKeeper, type Kept } from "../run/keeper.js";
 import { hasTerminal, stdioOf } from "../run/request.js";
 import { enterScope, type Scope } from "../run/scope/scope.js";
 import { openStreams, type Streams } from "../run/streams.js";
@@ -107,22 +108,19 @@ async function getReady(
     limits,
     hostEnv: settings.hostEnv,
   });
-  const planning = claimDirectories(session, survey.stateDir, places).then(() => {
-    const searchPath = searchPathFor(settings, request.env);
-    const { workspace } = directories;
-    return planRun(areas, session, {
-      command: request.argv[0],
-      workspace,
-      cwd,
-      searchPath,
-      read: request.read ?? [],
-      own: places.grants,
-      limits,
-      network: egress.network,
-    });
+  const own = claimDirectories(session, survey.stateDir, places).then(() => places.grants);
+  const planning = planRun(areas, session, {
+    command: request.argv[0],
+    workspace: directories.workspace,
+    cwd,
+    searchPath: searchPathFor(settings, request.env),
+    read: request.read ?? [],
+    own,
+    limits,
+    network: egress.network,
   });
-  const [planned, { scope, warnings }] = await Promise.race([
-    Promise.all([planning.finally(leave), scoping]),
+  const [, planned, { scope, warnings }] = await Promise.race([
+    Promise.all([own, planning.finally(leave), scoping]),
     session.lost,
   ]);
   const all = [...enforcement.warnings, ...planned.plan.warnings, ...warnings, ...(request.warnings ?? [])];
@@ -137,38 +135,20 @@ async function launch(
   onTerminal: boolean,
 ): Promise<Started> {
   const { session } = resources;
-  const { id, plan, survey, directories, enforcement, scope, commandPath } = ready;
+  const { plan, survey, directories, enforcement, scope, commandPath } = ready;
   const proxy = (resources.proxy = await openProxy(context, ready.egress));
   const apis = proxy?.apis ?? [];
   const prepared = await request.prepare?.(directories, apis.slice(0, request.injections?.length ?? 0));
   const argv = prepared?.args ? [request.argv[0] as string, ...prepared.args] : request.argv;
+  const git = plan.profile === "text" ? undefined : sealedGitDefaults(directories.sealed, ready.git);
   const env = {
-    ...(plan.profile !== "text" && sealGitDefaults(directories.sealed, ready.git)),
+    ...git?.env,
     ...baseEnvironment(survey, ready, directories),
     ...request.env,
     ...prepared?.env,
     ...injectedVariables(context.settings, apis),
     ...proxy?.env,
   };
-
-  const startedAt = new Date();
-  const facts = {
-    id,
-    startedAt: startedAt.toISOString(),
-    argv,
-    plan,
-    helperDigest: session.digest,
-    keeperPid: session.child.pid as number,
-  };
-  const program = commandPath && survey.disk.trace(commandPath).real;
-  const baseCommit = plan.profile === "project" ? readBaseCommit(survey.disk, plan.workspace) : null;
-  request.signal?.throwIfAborted();
-  const recording = await context.recorder.begin(
-    { ...facts, commandPath: program, baseCommit, scope: scope?.enforced ?? null },
-    session.lock,
-  );
-  resources.recording = recording;
-  request.signal?.throwIfAborted();
 
   const broker = enforcement.broker ? brokerNeeds(survey, plan) : undefined;
   const endpoints = proxy ? [{ address: "127.0.0.1", port: proxy.port }, ...proxy.direct] : [];
@@ -184,7 +164,29 @@ async function launch(
     endpoints,
     onTerminal,
   };
+  request.signal?.throwIfAborted();
+  const startCommand = prepareKeeper(session, order, scope, request.onSuspend);
+
+  git?.write();
+  const startedAt = new Date();
+  const recording = await context.recorder.begin(factsOf(ready, session, argv, startedAt), session.lock);
+  resources.recording = recording;
+  request.signal?.throwIfAborted();
   const startedNs = process.hrtime.bigint();
-  const kept = await startKeeper(session, order, scope, request.onSuspend);
+  const kept = await startCommand();
   return { ...ready, ...resources, proxy, recording, startedAt, startedNs, kept };
+}
+
+function factsOf({ id, plan, survey, commandPath, scope }: Ready, session: Session, argv: string[], at: Date): RunFacts {
+  return {
+    id,
+    startedAt: at.toISOString(),
+    argv,
+    plan,
+    helperDigest: session.digest,
+    keeperPid: session.child.pid as number,
+    commandPath: commandPath && survey.disk.trace(commandPath).real,
+    baseCommit: plan.profile === "project" ? readBaseCommit(survey.disk, plan.workspace) : null,
+    scope: scope?.enforced ?? null,
+  };
 }

@@ -35,8 +35,12 @@ export class Holes {
 
   /** Without those that another makes redundant. */
   list(): Hole[] {
+    // Most holes share their directory with many others.
+    const directories = new Map<string, Hole | undefined>();
     return [...this.#byPath.values()].filter(({ path, kind }) => {
-      const above = path === "/" ? undefined : this.around(parentOf(path));
+      const directory = parentOf(path);
+      if (!directories.has(directory)) directories.set(directory, this.around(directory));
+      const above = path === "/" ? undefined : directories.get(directory);
       return !above || (above.kind === "protected" && kind === "secret");
     });
   }

@@ -23,8 +23,8 @@ export interface PlanRequest {
   cwd: string;
   searchPath: string[];
   read: string[];
-  /** The run's own directories. */
-  own: Grant[];
+  /** The run's own directories, which may still be in the making while the survey goes on. */
+  own: Grant[] | Promise<Grant[]>;
   limits: Limits;
   network: Settings["network"];
 }
@@ -53,7 +53,7 @@ export async function planRun({ survey, problems }: Areas, session: Session, req
   await searchGrants(survey, session, collected.grants, global.settings);
   const holes = survey.holes.list();
   refuseClosedTrees(survey, workspace, holes);
-  const grants = [...collected.grants, ...request.own];
+  const grants = [...collected.grants, ...(await request.own)];
   const listings = await listDirectories(session, directoriesToList(grants, holes));
   const rules = carve(grants, holes, { roots: rootsOf(grants, disk), listings });
 

@@ -32,18 +32,25 @@ export function makeTmpRoot(path: string): boolean {
   }
 }
 
-/** Writes git's defaults where the run can only read them, and gives the variables that point there. */
-export function sealGitDefaults(sealed: string, { settings, excludes }: GitDefaults): Record<string, string> {
-  if (!excludes && Object.keys(settings).length === 0) return {};
+/** Git's defaults, if there are any: the variables that point to them, and what writes them where the run can only read. */
+export function sealedGitDefaults(
+  sealed: string,
+  { settings, excludes }: GitDefaults,
+): { env: Record<string, string>; write(): void } | undefined {
+  if (!excludes && Object.keys(settings).length === 0) return undefined;
   const [config, ignore] = [`${sealed}/gitconfig`, `${sealed}/gitignore`];
-  if (excludes) writeFileSync(fsPath(ignore), encodeName(`${excludes}\n`));
   const text = gitConfigText({
     "include.path": "/etc/gitconfig",
     ...settings,
     ...(excludes && { "core.excludesfile": ignore }),
   });
-  writeFileSync(fsPath(config), encodeName(text));
-  return { GIT_CONFIG_SYSTEM: config };
+  return {
+    env: { GIT_CONFIG_SYSTEM: config },
+    write() {
+      if (excludes) writeFileSync(fsPath(ignore), encodeName(`${excludes}\n`));
+      writeFileSync(fsPath(config), encodeName(text));
+    },
+  };
 }
 
 function makePrivate(path: string): void {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Warning } from "../contract/errors.js";
+import type { Limits } from "../contract/settings.js";
 import { StepFailure, type Session } from "../kernel/session.js";
 import { lostEnd, readEnd, type RunEnd } from "./ending.js";
 import { planMessage, type Launch } from "./plan-message.js";
@@ -16,14 +17,16 @@ export interface Kept {
 const NUDGE_MS = 2000;
 const NUDGES = 15;
 
-/** Hands the plan to the keeper. Resolves when the command has started, and rejects if it never will. */
-export async function startKeeper(
+/**
+ * Hands the plan to the keeper, which builds its rules meanwhile. Only the returned function starts the command: it
+ * resolves when that has started, and rejects if it never will.
+ */
+export function prepareKeeper(
   session: Session,
   launch: Launch,
   scope: Scope | null,
   onSuspend?: () => void,
-): Promise<Kept> {
-  const { limits } = launch.plan;
+): () => Promise<Kept> {
   const withoutSpares = new Set<string>();
   const started = new Promise<void>((resolve) => {
     session.onEvent = (event, subject) => {
@@ -32,7 +35,17 @@ export async function startKeeper(
       else if (isStopped(subject)) onSuspend?.();
     };
   });
-  const reply = session.ask(planMessage(launch));
+  session.tell(planMessage(launch));
+  return () => start(session, launch.plan.limits, scope, { started, withoutSpares });
+}
+
+async function start(
+  session: Session,
+  limits: Limits,
+  scope: Scope | null,
+  { started, withoutSpares }: { started: Promise<void>; withoutSpares: Set<string> },
+): Promise<Kept> {
+  const reply = session.ask(["run"]);
   const backstop = new Backstop(session);
   if (limits.timeout) backstop.arm(limits.timeout);
   const ended = reply.then((fields) => readEnd(fields, limits)).finally(() => backstop.disarm());

@@ -32,7 +32,7 @@ export function planMessage(launch: Launch): Field[] {
   if (limits.addressSpace !== undefined && plan.profile !== "text") {
     throw new CageError("CONFIG_INVALID", "limits.addressSpace works only in the text profile. Use limits.memory.");
   }
-  const fields: Field[] = ["run", launch.file ?? "", launch.cwd, launch.cgroup ?? ""];
+  const fields: Field[] = ["plan", launch.file ?? "", launch.cwd, launch.cgroup ?? ""];
   for (const layer of [landlock.command, landlock.broker]) fields.push(layer.files, layer.network, layer.scopes);
   fields.push(
     landlock.fileRights,
