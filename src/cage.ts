@@ -23,6 +23,8 @@ export interface CageOptions {
   env?: Record<string, string | undefined>;
   /** Resolves the names of `network.allow`. Default: the system's resolver. */
   resolveHost?: Resolver;
+  /** False leaves the check of the workspace and the allowlist to each run, which makes it anyway. Default: true. */
+  checkPaths?: boolean;
 }
 
 /** A refusal rejects with a `CageError`. A run that started resolves, however it ended. */
@@ -41,13 +43,13 @@ const COMMAND_OPTIONS = ["signal", "cwd", "env", "limits"];
 const BUSY_AT_ONCE = 2;
 
 export async function createCage(config: CageConfig = {}, options: CageOptions = {}): Promise<Cage> {
-  checkOptions(options, ["cwd", "env", "resolveHost"]);
+  checkOptions(options, ["cwd", "env", "resolveHost", "checkPaths"]);
   return openCage(resolveSettings(config, options), options);
 }
 
 export async function openCage(
   settings: Settings,
-  options: { resolveHost?: Resolver; helper?: HelperBinary } = {},
+  options: Pick<CageOptions, "resolveHost" | "checkPaths"> & { helper?: HelperBinary } = {},
 ): Promise<Cage> {
   const context: CageContext = {
     settings,
@@ -61,7 +63,8 @@ export async function openCage(
   };
   const forAgents =
     settings.agent || settings.codex ? (await import("./agents/problems.js")).agentProblems(settings) : [];
-  throwProblems([...(await policyProblems(settings, context.data)).problems, ...forAgents]);
+  const forPaths = options.checkPaths === false ? [] : (await policyProblems(settings, context.data)).problems;
+  throwProblems([...forPaths, ...forAgents]);
 
   const runs = new Runs(context);
   const start: StartRun = async (request) => {

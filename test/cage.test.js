@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { createCage } from "../src/cage.js";
 import { setUp } from "./support/cage.js";
+import { makeHome } from "./support/home.js";
 import { firstLine, processInfo, python } from "./support/probe.js";
 
 test("runs beyond maxConcurrent wait their turn, and beyond maxQueued are refused", async () => {
@@ -95,4 +97,15 @@ test("the directory of a crashed run is swept, and that of a live one is not", a
     mkdirSync(`${runs}/${name}`, { recursive: true });
   await cage.run(["true"]);
   expect(readdirSync(runs).sort()).toEqual([`run-${live.id}`, "run-notes"]);
+});
+
+test("without checkPaths, it is the run that refuses a bad allowlist", async () => {
+  const { home, project, env } = makeHome();
+  const config = { scope: "off", writeAllowlist: ["~/.ssh"] };
+  const refusal = { code: "WRITE_ALLOWLIST_INVALID" };
+  await expect(createCage(config, { cwd: project, env })).rejects.toMatchObject(refusal);
+  const cage = await createCage(config, { cwd: project, env, checkPaths: false });
+  await expect(cage.run(["touch", "ran"])).rejects.toMatchObject(refusal);
+  await cage.close();
+  expect([existsSync(`${project}/ran`), existsSync(`${home}/.local/state/runcage`)]).toEqual([false, false]);
 });

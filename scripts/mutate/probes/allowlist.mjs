@@ -68,7 +68,7 @@ export default [
     limit: "A run in progress keeps the directories that it was given, wherever they move.",
     probes: {
       "allowlist-checked-at-creation": {
-        edits: [["src/cage.ts", "...(await policyProblems(settings, context.data)).problems,"]],
+        edits: [["src/cage.ts", "...forPaths,"]],
         test: test("a bad entry is found by the check and when the cage is created"),
         failure: /instead of rejecting/,
       },

@@ -26,7 +26,7 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
 }
 
 async function runCaged(config: CageConfig, argv: string[], interruption: Interruption): Promise<Report> {
-  const cage = await createCage(config);
+  const cage = await createCage(config, { checkPaths: false });
   try {
     const live = await cage.spawn(argv, {
       stdio: "inherit",
