@@ -177,7 +177,12 @@ async function launch(
   return { ...ready, ...resources, proxy, recording, startedAt, startedNs, kept };
 }
 
-function factsOf({ id, plan, survey, commandPath, scope }: Ready, session: Session, argv: string[], at: Date): RunFacts {
+function factsOf(
+  { id, plan, survey, commandPath, scope }: Ready,
+  session: Session,
+  argv: string[],
+  at: Date,
+): RunFacts {
   return {
     id,
     startedAt: at.toISOString(),

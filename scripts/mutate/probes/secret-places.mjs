@@ -44,6 +44,18 @@ export default [
     },
   },
   {
+    guarantee: "The system's secrets, such as a container's `/run/secrets`, are closed whatever is made readable.",
+    mechanism: "Each place in `profiles/closed-places.json` that this user could read is a hole.",
+    limit: "One that does not exist yet at the start is no hole.",
+    probes: {
+      "system-places-closed": {
+        edits: [[CREDENTIALS, "pathsOf(survey.data.credentials.system)", "[]"]],
+        test: ["test/root/system-places.test.js", "a container's secrets stay closed in a directory that is readable"],
+        failure: /what was read in \/run/,
+      },
+    },
+  },
+  {
     guarantee: "Started by root, a run reads nothing in `/etc` that is not world-readable.",
     mechanism: "The survey walks `/etc` for modes, and makes a hole of each such entry.",
     limit: "Root's private files under `/usr` and `/opt` are not looked for.",

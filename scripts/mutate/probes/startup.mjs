@@ -65,6 +65,14 @@ export default [
         ),
         failure: /protected for the crontab/,
       },
+      "crontab-read": {
+        edits: [["src/policy/startup/crontab.ts", '"/usr/bin/crontab", "/bin/crontab"']],
+        test: [
+          "test/root/system-places.test.js",
+          "a run cannot write the script that the system's crontab program lists",
+        ],
+        failure: /the files that were written/,
+      },
       "crontab-failure-warned": {
         edits: [["src/policy/areas.ts", '"failure" in crontab', "false"]],
         test: crontab("a crontab that cannot be read is a warning, and having none is not"),
