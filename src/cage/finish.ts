@@ -67,7 +67,7 @@ async function plantedBy(
   session: Session,
 ): Promise<{ planted: string[]; warnings: Warning[] }> {
   if (run.plan.profile === "text" || (run.enforcement.broker && !end.wrote)) return { planted: [], warnings: [] };
-  const found = await findPlanted(run.survey, session, run.plan, run.startedAt.getTime()).catch(() => undefined);
+  const found = await findPlanted(run.baseline, session, run.plan, run.startedAt.getTime()).catch(() => undefined);
   return { planted: found?.planted ?? [], warnings: found?.whole ? [] : [PLANTED_UNKNOWN] };
 }
 

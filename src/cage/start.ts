@@ -13,6 +13,7 @@ import { baseEnvironment, searchPathFor } from "../policy/environment.js";
 import { readBaseCommit } from "../policy/git/head.js";
 import { placesFor, type Places } from "../policy/places.js";
 import { planRun, type Planned } from "../policy/planner.js";
+import { baselineOf, type Baseline } from "../policy/planted.js";
 import { crontabFor } from "../policy/startup/crontab.js";
 import type { Survey } from "../policy/survey-state.js";
 import { claimDirectories, makeTmpRoot, sealedGitDefaults } from "../run/directories.js";
@@ -43,7 +44,8 @@ interface Ready extends Planned, Places {
   warnings: Warning[];
 }
 
-export interface Started extends Resources, Ready {
+export interface Started extends Resources, Omit<Ready, "survey"> {
+  baseline: Baseline;
   recording: Recording;
   startedAt: Date;
   /** On the monotonic clock. */
@@ -135,7 +137,8 @@ async function launch(
   onTerminal: boolean,
 ): Promise<Started> {
   const { session } = resources;
-  const { plan, survey, directories, enforcement, scope, commandPath } = ready;
+  const { survey, ...planned } = ready;
+  const { plan, directories, enforcement, scope, commandPath } = planned;
   const proxy = (resources.proxy = await openProxy(context, ready.egress));
   const apis = proxy?.apis ?? [];
   const prepared = await request.prepare?.(directories, apis.slice(0, request.injections?.length ?? 0));
@@ -174,7 +177,7 @@ async function launch(
   request.signal?.throwIfAborted();
   const startedNs = process.hrtime.bigint();
   const kept = await startCommand();
-  return { ...ready, ...resources, proxy, recording, startedAt, startedNs, kept };
+  return { ...planned, ...resources, baseline: baselineOf(survey, plan), proxy, recording, startedAt, startedNs, kept };
 }
 
 function factsOf(

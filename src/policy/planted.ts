@@ -11,9 +11,19 @@ const PLANTED_LIMIT = 100;
 /** File times come from a clock that lags by up to a timer tick. */
 const CLOCK_LAG_MS = 20;
 
+/** The little of a survey that is needed after the run. The rest would burden the garbage collector for as long as that lasts. */
+export interface Baseline extends Pick<Survey, "settings" | "data" | "trees"> {
+  closedDirectories: string[];
+}
+
+export function baselineOf({ settings, data, trees, disk }: Survey, { holes }: Plan): Baseline {
+  const closed = holes.filter(({ path, kind }) => kind === "secret" && disk.stat(path)?.isDirectory());
+  return { settings, data, trees, closedDirectories: closed.map(({ path }) => path) };
+}
+
 /** The files that a tool outside would run later, and that the run was free to make. Call after its last process has ended. */
 export async function findPlanted(
-  before: Survey,
+  before: Baseline,
   session: Session,
   plan: Plan,
   startedMs: number,
@@ -22,13 +32,10 @@ export async function findPlanted(
   const { disk, settings } = survey;
   const trees = [...new Set([plan.workspace, ...before.trees])];
   const holes = new Holes(plan.holes.filter(({ path }) => isWithinAny(path, trees)));
-  const avoid = plan.holes
-    .filter(({ path, kind }) => kind === "secret" && before.disk.stat(path)?.isDirectory())
-    .map(({ path }) => path);
   const finds = await walk(
     session,
     outermost(trees).map((path) => ({ path, mode: "names" })),
-    { avoid },
+    { avoid: before.closedDirectories },
   );
   const isNew = (path: string): boolean => {
     const stats = isWithinAny(path, trees) && !holes.around(path) ? disk.stat(path) : undefined;
