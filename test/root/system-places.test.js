@@ -16,8 +16,8 @@ function withSystemFiles(directory, files, flags, script) {
 }
 
 test("a container's secrets stay closed in a directory that is readable", async () => {
-  const files = { "secrets/database": SECRET, "credentials/unit/token": SECRET, "app/notes": "open" };
-  const script = "cat /run/app/notes /run/secrets/database /run/credentials/unit/token";
+  const files = { "secrets/database": SECRET, "credentials/unit/database": SECRET, "app/notes": "open" };
+  const script = "cat /run/app/notes /run/secrets/database /run/credentials/unit/database";
   const { stdout, stderr } = await withSystemFiles("/run", files, ["--read", "/run"], script);
   expect(stdout, "what was read in /run").toBe("open");
   expect(stderr).toContain("/run/secrets/database (system-secret)");

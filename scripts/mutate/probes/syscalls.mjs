@@ -44,7 +44,7 @@ export default [
       "process-madvise-refused": {
         edits: [[TABLE, '"process_madvise",']],
         test: test("process_madvise is refused"),
-        failure: /process_madvise.* gave ok/,
+        failure: /process_madvise.* gave EINVAL/,
       },
       "prlimit-own-only": { edits: [[TABLE, '["prlimit64"]', "[]"]], test: OUTSIDE, failure: /prlimit[^;]* gave ok/ },
       "scheduling-inside-only": {
