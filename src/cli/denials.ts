@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { type CageConfig, type Denial, directoriesOf, fsPath } from "../index.js";
 
-type Advice = string | ((denial: Denial, config: CageConfig) => string);
+type Advice = string | ((denial: Denial, config: CageConfig, source: string) => string);
 
 const NO_FLAG = "No flag opens it.";
 const STARTUP = "Change it outside the cage; in a writable tree, --no-protect-startup allows it.";
@@ -30,7 +30,7 @@ const ADVICE = new Map<string, Advice>([
   ["local-service", ({ target }) => `It is a service outside the cage. Allow it with --allow-host ${quoted(target)}`],
   ["network", networkAdvice],
   ["not-writable", writeAdvice],
-  ["secret-name", ({ target }) => `It has a secret's name. If it is none: --not-secret ${quoted(literalGlob(target))}`],
+  ["secret-name", secretAdvice],
   ["secret-setting", "It is listed under secrets. Take it out of the config or --secret."],
   ["credential", `It is a credential. ${NO_FLAG}`],
   ["git-token", `It holds a git token. ${NO_FLAG} Take the token out of it.`],
@@ -49,7 +49,11 @@ const ADVICE = new Map<string, Advice>([
 const ROUTINE = /^\/(var\/)?run\/(nscd|systemd\/(userdb|resolve))\/|^\/dev\/log$/;
 
 /** For each denial worth showing, what was refused and, unless the one before said the same, why and what to do. */
-export function describeDenials(denials: Denial[], config: CageConfig): string[][] {
+export function describeDenials(
+  denials: Denial[],
+  config: CageConfig,
+  sources = new Map<string, string>(),
+): string[][] {
   const rules = [...ADVICE.keys()];
   const seen = new Map<string, number>();
   const ranked = denials
@@ -64,11 +68,17 @@ export function describeDenials(denials: Denial[], config: CageConfig): string[]
   let previous = "";
   return ranked.map(({ denial }) => {
     const advice = ADVICE.get(denial.rule) ?? "`runcage explain` says which rule decides on a path.";
-    const text = typeof advice === "string" ? advice : advice(denial, config);
+    const text =
+      typeof advice === "string" ? advice : advice(denial, config, sources.get(denial.target) ?? denial.target);
     const lines = [`${denial.operation} ${denial.target} (${denial.rule})`, ...(text === previous ? [] : [text])];
     previous = text;
     return lines;
   });
+}
+
+function secretAdvice({ target }: Denial, _: CageConfig, source: string): string {
+  const cause = source === target ? "It has a secret's name" : `It belongs to ${source}, which has a secret's name`;
+  return `${cause}. If it is none: --not-secret ${quoted(literalGlob(source))}`;
 }
 
 function networkAdvice(_: Denial, { network, agent }: CageConfig): string {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SECRET, writeFiles } from "../support/home.js";
@@ -97,6 +97,17 @@ test("a file that only has a secret's name is opened by the hint's flag, and a c
   expect((await runcage("run", ...flag, "--", "cat", ".env")).stdout).toContain(SECRET);
   expect((await runcage("run", "--", "cat", `${home}/.ssh/id_ed25519`)).stderr).toMatch(/credential. No flag opens it/);
 });
+
+test.each(["secrets/database", "src/settings"])(
+  "the hint for %s names the directory or link that closes it",
+  async (file) => {
+    const { runcage, project } = cliHome();
+    writeFiles(project, { [file]: SECRET });
+    symlinkSync("src/settings", join(project, ".env.local"));
+    const flag = /--not-secret \S+/.exec((await runcage("run", "--", "cat", file)).stderr)[0].split(" ");
+    expect((await runcage("run", ...flag, "--", "cat", file)).stdout).toBe(SECRET);
+  },
+);
 
 test("a refused change of git's config says what to run outside", async () => {
   const { stderr } = await cliHome().runcage("run", "--", "git", "remote", "add", "origin", "/nowhere");
