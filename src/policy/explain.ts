@@ -23,8 +23,8 @@ export async function explainPaths(settings: Settings, paths: string[]): Promise
     const { real, stats } = disk.trace(from(settings.cwd, expandHome(written, settings.homeRoot)));
     const verdict = verdictFor(plan, real, stats !== undefined);
     if (stats?.isFile() && stats.nlink > 1 && !verdict.write) return byInode(plan, disk.identity(real), verdict);
-    const reserved =
-      !stats && verdict.write && isReserved(nameOf(real)) && !isHarmless(nameOf(real)) && isBesideSecret(plan, real);
+    const free = !stats && verdict.write && !plan.lifted.includes(real);
+    const reserved = free && isReserved(nameOf(real)) && !isHarmless(nameOf(real)) && isBesideSecret(plan, real);
     return reserved ? { path: real, read: false, write: false, rule: "secret-name" } : verdict;
   });
 }

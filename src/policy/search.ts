@@ -7,7 +7,7 @@ import { checkForToken } from "./git/repositories.js";
 import { warnOfTrackedSecrets } from "./git/tracked.js";
 import { closeOtherNames } from "./links.js";
 import { isWithinAny, nameOf, parentOf } from "./paths.js";
-import { judgeName, loadLifter } from "./secret-names.js";
+import { judgeName, liftMissing, loadLifter } from "./secret-names.js";
 import { repositoriesAmong, startupPathsIn } from "./startup/trees.js";
 import type { Survey } from "./survey-state.js";
 
@@ -47,6 +47,7 @@ export async function searchGrants(
     else if (find.root.mode === "private") holes.add({ path: find.path, kind: "secret", rule: "system-secret" });
     else judgeName(survey, find, lifts);
   });
+  liftMissing(survey);
   if (settings.protectStartup) {
     await paced(startupPathsIn(survey, trees, finds, global), ({ path, rule }) =>
       survey.addFound(path, "protected", rule),

@@ -2,7 +2,7 @@ import { isWithin } from "../contract/names.js";
 import { readBounded } from "../kernel/files.js";
 import { NAME, type Find } from "../kernel/walk.js";
 import type { PolicyData } from "./data.js";
-import { isBelow, nameOf, parentOf } from "./paths.js";
+import { childOf, isBelow, nameOf, parentOf } from "./paths.js";
 import { startupNames } from "./startup/trees.js";
 import type { Survey } from "./survey-state.js";
 
@@ -10,6 +10,7 @@ import type { Survey } from "./survey-state.js";
 export type Lifter = (path: string, trees: string[]) => boolean;
 
 const CONTENT_LIMIT = 1 << 20;
+const LITERAL = /^(?:\\.|[^\\*?[\]{}()|])*$/s;
 const PRIVATE_KEY = /PRIVATE KEY-----/;
 /** A literal value: `${NPM_TOKEN}` holds nothing. */
 const REGISTRY_TOKEN =
@@ -32,6 +33,15 @@ export async function loadLifter({ notSecret }: Survey["settings"]): Promise<Lif
   const matches = picomatch(notSecret, { dot: true, nonegate: true });
   return (path, trees) =>
     matches(path) || trees.some((tree) => isBelow(path, tree) && matches(path.slice(tree.length + 1)));
+}
+
+/** The broker knows no globs, so a name that is yet to be made is lifted only where `notSecret` spells it out. */
+export function liftMissing({ settings, trees, disk, lifted }: Survey): void {
+  for (const entry of settings.notSecret.filter((glob) => LITERAL.test(glob))) {
+    const path = entry.replace(/\\(.)/gs, "$1");
+    const places = path.startsWith("/") ? [path] : trees.map((tree) => childOf(tree, path));
+    lifted.push(...places.filter((place) => !disk.stat(place)));
+  }
 }
 
 /** Makes a hole of a find whose name is a secret's, unless it turns out to be none. */

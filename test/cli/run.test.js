@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, linkSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SECRET, writeFiles } from "../support/home.js";
@@ -98,11 +98,12 @@ test("a file that only has a secret's name is opened by the hint's flag, and a c
   expect((await runcage("run", "--", "cat", `${home}/.ssh/id_ed25519`)).stderr).toMatch(/credential. No flag opens it/);
 });
 
-test.each(["secrets/database", "src/settings"])(
+test.each(["secrets/database", "src/settings", "src/twin"])(
   "the hint for %s names the directory or link that closes it",
   async (file) => {
     const { runcage, project } = cliHome();
-    writeFiles(project, { [file]: SECRET });
+    writeFiles(project, { "secrets/database": SECRET, "src/settings": SECRET, "deploy.env": SECRET });
+    linkSync(join(project, "deploy.env"), join(project, "src/twin"));
     symlinkSync("src/settings", join(project, ".env.local"));
     const flag = /--not-secret \S+/.exec((await runcage("run", "--", "cat", file)).stderr)[0].split(" ");
     expect((await runcage("run", ...flag, "--", "cat", file)).stdout).toBe(SECRET);

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { explain } from "../../src/index.js";
 import { expectAccess, furnish, pathIn, warningOf } from "../support/access.js";
 import { cageIn } from "../support/cage.js";
 import { makeHome, SECRET, SYSTEM_PATH } from "../support/home.js";
@@ -57,6 +58,23 @@ test("notSecret lifts a match by name, and never a listed place", async () => {
     writable: ["test/fixtures/a.key"],
     closed: ["test/b.key", "test/fixtures/login.key"],
   });
+});
+
+test("a name that notSecret spells out can be made beside a secret, and no other", async () => {
+  const place = makeHome();
+  const config = { notSecret: [".env.test", `${place.project}/services/api/.env.\\[ci\\]`] };
+  const names = [".env.test", "services/api/.env.[ci]", ".env.local", "services/api/.env.test"];
+  const verdicts = await explain(config, names, { cwd: place.project, env: place.env });
+  expect(verdicts.map(({ write }) => write)).toEqual([true, true, false, false]);
+  const { cage } = await cageIn(place, config);
+  const { stdout } = await cage.run([
+    "sh",
+    "-c",
+    'for name; do echo "$name" > "$name" && cat "$name"; done',
+    "sh",
+    ...names,
+  ]);
+  expect(stdout).toBe(".env.test\nservices/api/.env.[ci]\n");
 });
 
 test("a secret that is a symlink closes its target", async () => {
