@@ -6,6 +6,7 @@ import { fsPath, isWithin } from "../contract/names.js";
 import type { Settings } from "../contract/settings.js";
 import { kernelProblems, probeKernel } from "../kernel/features.js";
 import { readUpstreams } from "../net/upstream.js";
+import { isPrivateDirectory } from "../run/directories.js";
 import { scopeProblems } from "../run/scope/scope.js";
 import { problemsOf } from "./problems.js";
 
@@ -27,10 +28,15 @@ export async function machineFindings(settings: Settings): Promise<{ problems: P
 
 export function stateProblems(settings: Settings): Problem[] {
   return (["stateDir", "workspaceRoot"] as const).flatMap((name): Problem[] => {
-    const obstacle = obstacleTo(settings[name]);
-    const saidAlready = name === "workspaceRoot" && isWithin(settings.stateDir, obstacle ?? settings[name]);
-    if (obstacle === undefined || saidAlready) return [];
-    const cause = `${name} ${settings[name]} cannot be used: ${obstacle} is not a directory that this user can write`;
+    const path = settings[name];
+    const obstacle = obstacleTo(path);
+    const shared = existsSync(fsPath(path)) && !isPrivateDirectory(statSync(fsPath(path)));
+    const saidAlready = name === "workspaceRoot" && isWithin(settings.stateDir, obstacle ?? path);
+    if ((obstacle === undefined && !shared) || saidAlready) return [];
+    const fault = obstacle
+      ? `${obstacle} is not a directory that this user can write`
+      : "others own it or can write it";
+    const cause = `${name} ${path} cannot be used: ${fault}`;
     return [{ code: "STATE_UNAVAILABLE", message: `${cause}. Mend that, or set ${name} elsewhere.`, key: [name] }];
   });
 }

@@ -4,6 +4,7 @@ import { surveyAreas } from "./areas.js";
 import { loadPolicyData, type PolicyData } from "./data.js";
 import { whyNotReadable } from "./grants.js";
 import { isBelow, isWithinAny } from "./paths.js";
+import { fixedPartOf } from "./secret-names.js";
 import { crontabFor } from "./startup/crontab.js";
 import type { Survey } from "./survey-state.js";
 
@@ -46,7 +47,21 @@ function warnOfIdleEntries(survey: Survey): void {
     if (survey.trees.some((tree) => isBelow(path, tree)))
       idle(["writeAllowlist", index], written, "lies inside another writable tree. Remove it.");
   });
+  settings.notSecret.forEach((glob, index) => {
+    const { path } = fixedPartOf(glob);
+    const hole = path.startsWith("/") ? survey.holes.around(disk.trace(path).real) : undefined;
+    if (hole?.kind === "secret")
+      idle(
+        ["notSecret", index],
+        glob,
+        `is inside the closed area ${hole.path} (${hole.rule}), which stays closed. Remove it.`,
+      );
+  });
   const { gatewayRepo } = settings;
+  if (!settings.protectStartup && survey.trees.length === 0 && !gatewayRepo) {
+    const message = "protectStartup: false opens files only in writable trees, and this config has none. Remove it.";
+    survey.warn("NO_EFFECT", message, ["protectStartup"]);
+  }
   if (gatewayRepo && !disk.trace(gatewayRepo).stats)
     idle(["gatewayRepo"], gatewayRepo, "does not exist. Name the gateway's checkout.");
 }

@@ -10,7 +10,7 @@ import type { Survey } from "./survey-state.js";
 export type Lifter = (path: string, trees: string[]) => boolean;
 
 const CONTENT_LIMIT = 1 << 20;
-const LITERAL = /^(?:\\.|[^\\*?[\]{}()|])*$/s;
+const LITERAL_START = /^(?:\\.|[^\\*?[\]{}()|])*/s;
 const PRIVATE_KEY = /PRIVATE KEY-----/;
 /** A literal value: `${NPM_TOKEN}` holds nothing. */
 const REGISTRY_TOKEN =
@@ -35,10 +35,16 @@ export async function loadLifter({ notSecret }: Survey["settings"]): Promise<Lif
     matches(path) || trees.some((tree) => isBelow(path, tree) && matches(path.slice(tree.length + 1)));
 }
 
+/** The names of a glob before its first wildcard, and whether that is all of it. */
+export function fixedPartOf(glob: string): { path: string; whole: boolean } {
+  const start = LITERAL_START.exec(glob)?.[0] ?? "";
+  const whole = start === glob;
+  return { path: (whole ? start : start.replace(/\/?[^/]*$/, "")).replace(/\\(.)/gs, "$1"), whole };
+}
+
 /** The broker knows no globs, so a name that is yet to be made is lifted only where `notSecret` spells it out. */
 export function liftMissing({ settings, trees, disk, lifted }: Survey): void {
-  for (const entry of settings.notSecret.filter((glob) => LITERAL.test(glob))) {
-    const path = entry.replace(/\\(.)/gs, "$1");
+  for (const { path } of settings.notSecret.map(fixedPartOf).filter(({ whole }) => whole)) {
     const places = path.startsWith("/") ? [path] : trees.map((tree) => childOf(tree, path));
     lifted.push(...places.filter((place) => !disk.stat(place)));
   }

@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { accessSync, constants, lstatSync, mkdirSync, writeFileSync, type Stats } from "node:fs";
 import { CageError } from "../contract/errors.js";
 import { encodeName, fsPath } from "../contract/names.js";
 import type { Session } from "../kernel/session.js";
@@ -53,12 +53,15 @@ export function sealedGitDefaults(
   };
 }
 
+export function isPrivateDirectory(stats: Stats): boolean {
+  return stats.isDirectory() && stats.uid === process.geteuid?.() && !(stats.mode & 0o002);
+}
+
 function makePrivate(path: string): void {
   let stats = lstatSync(fsPath(path), { throwIfNoEntry: false });
   if (!stats) mkdirSync(fsPath(path), { recursive: true, mode: 0o700 });
   stats ??= lstatSync(fsPath(path));
-  const ours = stats.isDirectory() && stats.uid === process.geteuid?.() && !(stats.mode & 0o002);
-  if (ours) return;
+  if (isPrivateDirectory(stats)) return;
   const remedy = "Set stateDir and workspaceRoot to directories of your own that others cannot write.";
   throw new CageError("STATE_UNAVAILABLE", `${path} is no private directory of this user. ${remedy}`);
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { check, loadConfig } from "../../src/index.ts";
@@ -53,6 +53,24 @@ test("a warning is shown with its place and does not fail the check", async () =
     status: 0,
     stdout: expect.stringContaining(`${file}:1:17: warning NO_EFFECT`),
   });
+});
+
+test("a state directory that others can write is found by the check, as by a run", async () => {
+  const { runcage, home } = cliHome();
+  const flags = ["--state-dir", join(home, "notes")];
+  expect((await runcage("check", ...flags)).status).toBe(0);
+  chmodSync(flags[1], 0o777);
+  expect((await runcage("check", "--json", ...flags)).json().problems).toMatchObject([{ code: "STATE_UNAVAILABLE" }]);
+  expect((await runcage("run", ...flags, "--", "true")).stderr).toContain("STATE_UNAVAILABLE");
+});
+
+test("settings that could open nothing get a warning", async () => {
+  const { project, env } = cliHome();
+  const idle = async (config) =>
+    (await check(config, { cwd: project, env, configOnly: true })).warnings.map(({ key }) => key.join());
+  const notSecret = ["~/.ssh/id_ed25519", "~/projects/*/.env", "~/.aws/*", "~/.a*/x.key", "test/*.key"];
+  expect(await idle({ notSecret, protectStartup: false })).toEqual(["notSecret,0", "notSecret,2"]);
+  expect(await idle({ profile: "tools", protectStartup: false })).toEqual(["protectStartup"]);
 });
 
 test("a value from a flag is not blamed on the file", async () => {
