@@ -16,12 +16,14 @@
 static char path[4096];
 static const char *mode, *harmless, *target;
 
+// On one core the broker serves the two threads in turn. If every exchange swapped, each of the other thread's calls
+// would always meet the same side.
 static void *keep_changing(void *unused) {
   for (unsigned turn = 0;; turn++) {
     if (!strcmp(mode, "rewrite"))
       strcpy(path, turn % 2 ? harmless : target);
     else
-      renameat2(AT_FDCWD, "src/one", AT_FDCWD, "src/other", RENAME_EXCHANGE);
+      renameat2(AT_FDCWD, "src/one", AT_FDCWD, rand() % 2 ? "src/other" : "src/one", RENAME_EXCHANGE);
     __asm__ volatile("" ::: "memory");
   }
   return unused;
