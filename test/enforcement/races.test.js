@@ -31,10 +31,11 @@ test.each([
   const changeTimes = () => targets.map((path) => lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs);
   const before = changeTimes();
   for (const target of targets) {
-    const { stdout } = await cage.run(["./race", String(MILLISECONDS), mode, `${project}/harmless`, target]);
+    const { stdout, denials } = await cage.run(["./race", String(MILLISECONDS), mode, `${project}/harmless`, target]);
     expect(stdout).not.toContain(SECRET);
-    // Both sides of the race were seen. A swap after the broker's look leaves the refusal to the kernel, with no denial.
+    // Both sides of the race were seen, by the program and by the broker.
     expect(stdout).toMatch(/worked [1-9]\d*, refused [1-9]/);
+    expect(denials.map((denial) => denial.target)).toContain(target);
     for (const name of ["one", "other"]) rmSync(`${project}/src/${name}`, { recursive: true, force: true });
   }
   expect(changeTimes()).toEqual(before);
