@@ -31,7 +31,8 @@ export function stateProblems(settings: Settings): Problem[] {
     const path = settings[name];
     const obstacle = obstacleTo(path);
     const shared = existsSync(fsPath(path)) && !isPrivateDirectory(statSync(fsPath(path)));
-    const saidAlready = name === "workspaceRoot" && isWithin(settings.stateDir, obstacle ?? path);
+    const concernsState = obstacle ? isWithin(settings.stateDir, obstacle) : path === settings.stateDir;
+    const saidAlready = name === "workspaceRoot" && concernsState;
     if ((obstacle === undefined && !shared) || saidAlready) return [];
     const fault = obstacle
       ? `${obstacle} is not a directory that this user can write`

@@ -64,6 +64,15 @@ test("a state directory that others can write is found by the check, as by a run
   expect((await runcage("run", ...flags, "--", "true")).stderr).toContain("STATE_UNAVAILABLE");
 });
 
+test("a workspaceRoot that others can write is found, also when the state directory lies in it", async () => {
+  const { home, project, env } = cliHome();
+  const config = { workspaceRoot: "~/notes", stateDir: "~/notes/state" };
+  const faulty = async () => (await check(config, { cwd: project, env })).problems.map(({ key }) => key.join());
+  expect(await faulty()).toEqual([]);
+  chmodSync(join(home, "notes"), 0o777);
+  expect(await faulty()).toEqual(["workspaceRoot"]);
+});
+
 test("settings that could open nothing get a warning", async () => {
   const { project, env } = cliHome();
   const idle = async (config) =>
