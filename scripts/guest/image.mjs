@@ -11,7 +11,7 @@ export const GUESTS = {
 const CACHE = process.env.RUNCAGE_GUEST_CACHE ?? "/var/cache/runcage-guests";
 
 const SYSTEM = ["systemd", "dbus-user-session", "libpam-systemd", "passwd", "mount", "iproute2", "busybox-static"];
-const TOOLS = ["procps", "git", "gcc", "libc6-dev", "make", "python3", "curl", "libstdc++6", "libatomic1"];
+const TOOLS = ["procps", "git", "gcc", "libc6-dev", "make", "python3", "curl", "openssl", "libstdc++6", "libatomic1"];
 const CUSTOMIZE = join(import.meta.dirname, "customize.sh");
 
 /** The kernel, initrd and root disk of a guest, built once for each recipe. */
