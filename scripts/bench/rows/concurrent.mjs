@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { monitorEventLoopDelay } from "node:perf_hooks";
@@ -29,12 +30,16 @@ export async function measure({ world }) {
   const megabytes = helperBytes() / started.values.length / 1e6;
   const ended = await watched(() => started.values.map((live) => (live.stdin.end(), live.result)));
   await cage.close();
+  const plain = [];
+  while (plain.length < RUNS) plain.push(await startPlainCat());
+  const uncaged = await watched(() => plain.map((child) => (child.stdin.end(), once(child, "close"))));
   const failed = RUNS - ended.values.filter((report) => report.exitCode === 0).length;
   return [
     { work: `${RUNS} runs at once`, measured: `${failed} failed`, goal: "none fails", met: failed === 0 },
     boundLine("private memory of a run's helpers", megabytes, 2, "MB"),
     boundLine("longest event-loop stall as they start", started.stall, 20, "ms"),
     boundLine("the same as all end at one instant", ended.stall, 20, "ms"),
+    { work: "that end uncaged, with child_process", measured: `${uncaged.stall.toFixed(1)} ms` },
   ];
 }
 
@@ -43,6 +48,13 @@ async function startCat(cage) {
   live.stdin.write("up\n");
   await Promise.race([once(live.stdout, "data"), live.result]);
   return live;
+}
+
+async function startPlainCat() {
+  const child = spawn("cat");
+  child.stdin.write("up\n");
+  await once(child.stdout, "data");
+  return child;
 }
 
 /** Of the keepers, which are this process's children, and their brokers. Pages that the two still share count twice. */
