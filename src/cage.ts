@@ -1,19 +1,19 @@
-import type { CageContext } from "./cage/context.js";
-import { Runs } from "./cage/runs.js";
+import type { CageContext } from "./run/context.js";
+import { Runs } from "./run/runs.js";
 import { resolveLimits } from "./config/limits.js";
 import { resolveSettings } from "./config/settings.js";
 import type { CodexReply, CodexRequest } from "./contract/codex.js";
 import type { CageConfig } from "./contract/config.js";
-import { throwProblems } from "./contract/errors.js";
+import { throwProblems } from "./base/errors.js";
 import type { Resolver } from "./contract/resolver.js";
 import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./contract/run.js";
 import type { Settings } from "./contract/settings.js";
-import { createRecorder } from "./evidence/recorder.js";
-import { HelperBinary } from "./kernel/helper.js";
+import { createRecorder } from "./audit/recorder.js";
+import { HelperBinary } from "./helper/binary.js";
 import { loadPolicyData } from "./policy/data.js";
 import { policyProblems } from "./policy/problems.js";
 import { runBuffered } from "./run/buffered.js";
-import { Gate } from "./run/gate.js";
+import { Gate } from "./base/gate.js";
 import { checkOptions, checkRequest } from "./run/request.js";
 
 export interface CageOptions {

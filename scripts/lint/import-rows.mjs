@@ -3,17 +3,21 @@ import { root } from "../common.mjs";
 
 // A part of src/ imports itself and the rows above its own, never a neighbour in its row.
 const ROWS = [
-  ["contract"],
+  ["base"],
   ["config"],
-  ["kernel"],
+  ["helper"],
   ["policy"],
-  ["run", "net", "evidence"],
+  ["enforce"],
+  ["net", "audit", "changes"],
+  ["run"],
   ["agents"],
   ["cage"],
-  ["operator"],
+  ["inspect"],
   ["index"],
   ["cli"],
 ];
+// The command line is a client of the public API. It shares only the wording of paths, limits and positions.
+const FOR_CLI = ["index", "base", "config"];
 
 /** An ESLint rule. Unlike `no-restricted-imports`, it resolves paths and sees `import()`. */
 export const importRows = {
@@ -30,11 +34,13 @@ export const importRows = {
 
 function fault(from, to) {
   if (from === to) return undefined;
-  if (from === "cli") return to === "index" ? undefined : "The CLI uses only the public API, src/index.ts.";
+  if (from === "cli") return FOR_CLI.includes(to) ? undefined : "The CLI uses only src/index.ts, base/ and config/.";
   const [fromRow, toRow] = [from, to].map((part) => ROWS.findIndex((row) => row.includes(part)));
   return toRow >= 0 && toRow < fromRow ? undefined : `${from} may import only the rows above it, and ${to} is not one.`;
 }
 
 function partOf(path) {
-  return relative(join(root, "src"), path).split(/[/]|\.[jt]s$/)[0];
+  const [part] = relative(join(root, "src"), path).split(/[/]|\.[jt]s$/);
+  // The public types and the errors name each other.
+  return part === "contract" ? "base" : part;
 }

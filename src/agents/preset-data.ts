@@ -1,5 +1,5 @@
 import { readProfileData } from "../config/installation.js";
-import { CageError } from "../contract/errors.js";
+import { CageError } from "../base/errors.js";
 
 /** In arguments and values, `{tmp}` is the run's temporary directory, and `{baseUrl}` is an API's local URL. */
 export interface Adjustment {

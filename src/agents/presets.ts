@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Warning } from "../contract/errors.js";
+import type { Warning } from "../base/errors.js";
 import type { Injection, RunRequest } from "../contract/run.js";
 import type { Settings } from "../contract/settings.js";
 import { cleanKey, hostEntry, parseApiUrl } from "./endpoint.js";

@@ -1,4 +1,4 @@
-import { CageError, type Problem } from "../contract/errors.js";
+import { CageError, type Problem } from "../base/errors.js";
 import type { Settings } from "../contract/settings.js";
 import { checkAccess } from "./codex/access.js";
 import { checkPlace, findCodex } from "./codex/binary.js";

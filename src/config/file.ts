@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readSync, realpathSync } from "node:fs";
 import type { CageConfig } from "../contract/config.js";
-import { CageError } from "../contract/errors.js";
-import { decodeName, fsPath } from "../contract/names.js";
+import { CageError } from "../base/errors.js";
+import { decodeName, fsPath } from "../base/names.js";
 import { parseConfig } from "./parse.js";
 import { otherWriters } from "./writers.js";
 

@@ -1,8 +1,8 @@
-import { throwProblems } from "../contract/errors.js";
+import { throwProblems } from "../base/errors.js";
 import type { Limits, LimitsConfig, Settings } from "../contract/settings.js";
 import { type AmountKind, formatAmount, parseAmount } from "./amounts.js";
 import { Findings, shown } from "./findings.js";
-import { unknownKeyHint } from "./suggest.js";
+import { unknownKeyHint } from "../base/suggest.js";
 
 interface Range {
   kind: AmountKind;

@@ -2,8 +2,8 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { CageConfig } from "../contract/config.js";
-import { CageError } from "../contract/errors.js";
-import { decodeName, fsPath } from "../contract/names.js";
+import { CageError } from "../base/errors.js";
+import { decodeName, fsPath } from "../base/names.js";
 import { type Findings, type Key, shown } from "./findings.js";
 
 /** What the paths of a config are read against. */

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { CageConfig } from "../contract/config.js";
 import { MOST_PROBLEMS } from "./findings.js";
-import { unknownKeyHint } from "./suggest.js";
+import { unknownKeyHint } from "../base/suggest.js";
 
 type Config = Required<CageConfig>;
 

@@ -2,7 +2,7 @@ import type * as z from "zod/mini";
 import type { CageConfig } from "../contract/config.js";
 import { type Findings, type Key, shown, valueAt } from "./findings.js";
 import { configSchema } from "./schema.js";
-import { closest } from "./suggest.js";
+import { closest } from "../base/suggest.js";
 
 const TYPE_NAMES: Record<string, string> = {
   string: "a string in quotes",

@@ -1,4 +1,4 @@
-import type { ErrorCode } from "./errors.js";
+import type { ErrorCode } from "../base/errors.js";
 import type { EnforcedScope, Evidence, Outcome, Report } from "./report.js";
 import type { Limits, Network, ProfileName } from "./settings.js";
 

@@ -1,4 +1,4 @@
-import type { Warning } from "./errors.js";
+import type { Warning } from "../base/errors.js";
 import type { Limits, Network, ProfileName } from "./settings.js";
 
 /** A tree or a file that the command may use, less the holes beneath it. */

@@ -1,4 +1,4 @@
-import type { Warning } from "./errors.js";
+import type { Warning } from "../base/errors.js";
 
 /** More outcomes may be added in any release. */
 export type Outcome = Report["outcome"];

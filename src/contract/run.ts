@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { Warning } from "./errors.js";
+import type { Warning } from "../base/errors.js";
 import type { Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { CageError } from "../contract/errors.js";
+import { CageError } from "../base/errors.js";
 import type { Injection } from "../contract/run.js";
 import { makeToken, presents } from "./credentials.js";
 import { endToEndHeaders, sendBack, sendOn, type Exchange } from "./forward.js";

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { CageError } from "../contract/errors.js";
+import { CageError } from "../base/errors.js";
 import type { Denial, Report } from "../contract/report.js";
 import type { Resolver } from "../contract/resolver.js";
 import type { InjectedApi, Injection } from "../contract/run.js";

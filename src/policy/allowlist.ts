@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { Problem } from "../contract/errors.js";
-import { isWithin } from "../contract/names.js";
-import { expandHome, isBelow } from "./paths.js";
+import type { Problem } from "../base/errors.js";
+import { isWithin } from "../base/names.js";
+import { expandHome, isBelow } from "../base/paths.js";
 import type { Survey } from "./survey-state.js";
 
 /** An entry's path, and what is wrong with it that can be told before the holes are known. */

@@ -1,5 +1,5 @@
-import type { Problem } from "../contract/errors.js";
-import { isWithin } from "../contract/names.js";
+import type { Problem } from "../base/errors.js";
+import { isWithin } from "../base/names.js";
 import type { Settings } from "../contract/settings.js";
 import { allowlistProblems, readAllowlist } from "./allowlist.js";
 import { closeCredentials } from "./credentials.js";

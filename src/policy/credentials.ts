@@ -1,8 +1,8 @@
 import { constants } from "node:fs";
-import { isWithin } from "../contract/names.js";
+import { isWithin } from "../base/names.js";
 import { pathsOf } from "./data.js";
 import { readPointer } from "./git/pointers.js";
-import { childOf, expandHome, from, nameOf, parentOf } from "./paths.js";
+import { childOf, expandHome, from, nameOf, parentOf } from "../base/paths.js";
 import type { Survey } from "./survey-state.js";
 
 /** The secrets that are known by their place. No setting lifts them, and they are holes even before they exist. */

@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import { readProfileData } from "../config/installation.js";
 import type { ProfileName } from "../contract/settings.js";
-import type { NAME } from "../kernel/walk.js";
+import type { NAME } from "../helper/walk.js";
 
 interface Paths {
   paths: string[];

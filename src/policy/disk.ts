@@ -1,8 +1,8 @@
 import { accessSync, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
-import { decodeName, fsPath } from "../contract/names.js";
+import { decodeName, fsPath } from "../base/names.js";
 import type { Identity } from "../contract/plan.js";
-import { readBounded } from "../kernel/files.js";
-import { childOf, nameOf, parentOf } from "./paths.js";
+import { readBounded } from "../base/files.js";
+import { childOf, nameOf, parentOf } from "../base/paths.js";
 
 /** Where a path leads. */
 export interface Trace {

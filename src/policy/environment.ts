@@ -1,6 +1,6 @@
+import type { Plan } from "../contract/plan.js";
 import type { RunDirectories } from "../contract/run.js";
 import type { Settings } from "../contract/settings.js";
-import type { Planned } from "./planner.js";
 import type { Survey } from "./survey-state.js";
 import { verdictFor } from "./verdict.js";
 
@@ -15,7 +15,11 @@ export function searchPathFor({ env, hostEnv }: Settings, own: Variables = {}): 
 }
 
 /** The command's environment, from an allowlist and the config. Nothing is inherited. */
-export function baseEnvironment(survey: Survey, planned: Planned, directories: RunDirectories): Variables {
+export function baseEnvironment(
+  survey: Survey,
+  planned: { plan: Plan; toolchainVariables: Variables },
+  directories: RunDirectories,
+): Variables {
   const { settings, data, disk } = survey;
   const isReadable = (path: string): boolean =>
     path.startsWith("/") && verdictFor(planned.plan, disk.trace(path).real, true).read;

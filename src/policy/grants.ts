@@ -1,7 +1,7 @@
-import { isWithin } from "../contract/names.js";
+import { isWithin } from "../base/names.js";
 import type { Grant } from "../contract/plan.js";
 import { pathsOf } from "./data.js";
-import { isBelow, isWithinAny, outermost } from "./paths.js";
+import { isBelow, isWithinAny, outermost } from "../base/paths.js";
 import type { Survey } from "./survey-state.js";
 import { findToolchains, programPaths } from "./toolchains.js";
 

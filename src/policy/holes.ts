@@ -1,6 +1,6 @@
 import type { Hole } from "../contract/plan.js";
 import type { Trace } from "./disk.js";
-import { parentOf } from "./paths.js";
+import { parentOf } from "../base/paths.js";
 
 /** Holes by path. A secret outranks a protected path, and otherwise the first rule stays. */
 export class Holes {

@@ -1,7 +1,7 @@
 import type { Hole, Identity } from "../contract/plan.js";
-import type { Session } from "../kernel/session.js";
-import { walk, type Find, type WalkRoot } from "../kernel/walk.js";
-import { isWithinAny, outermost, parentOf } from "./paths.js";
+import type { Session } from "../helper/session.js";
+import { walk, type Find, type WalkRoot } from "../helper/walk.js";
+import { isWithinAny, outermost, parentOf } from "../base/paths.js";
 import type { Survey } from "./survey-state.js";
 
 type HoleRoot = WalkRoot & { hole: Hole; large: boolean };

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { isWithin } from "../contract/names.js";
+import { isWithin } from "../base/names.js";
 import type { Grant } from "../contract/plan.js";
 import type { RunDirectories } from "../contract/run.js";
 import type { Areas } from "./areas.js";
-import { nameOf } from "./paths.js";
+import { nameOf } from "../base/paths.js";
 
 /** Where one run works. Nothing is made here. */
 export interface Places {

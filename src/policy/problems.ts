@@ -1,9 +1,9 @@
-import type { Problem, Warning } from "../contract/errors.js";
+import type { Problem, Warning } from "../base/errors.js";
 import type { Settings } from "../contract/settings.js";
 import { surveyAreas } from "./areas.js";
 import { loadPolicyData, type PolicyData } from "./data.js";
 import { whyNotReadable } from "./grants.js";
-import { isBelow, isWithinAny } from "./paths.js";
+import { isBelow, isWithinAny } from "../base/paths.js";
 import { fixedPartOf } from "./secret-names.js";
 import { crontabFor } from "./startup/crontab.js";
 import type { Survey } from "./survey-state.js";

@@ -1,12 +1,12 @@
-import { isWithin } from "../contract/names.js";
+import { isWithin } from "../base/names.js";
 import type { Grant } from "../contract/plan.js";
-import type { Session } from "../kernel/session.js";
-import { walk, type Find, type WalkRoot } from "../kernel/walk.js";
+import type { Session } from "../helper/session.js";
+import { walk, type Find, type WalkRoot } from "../helper/walk.js";
 import { holdsToken, type GitSetting } from "./git/config.js";
 import { checkForToken } from "./git/repositories.js";
 import { warnOfTrackedSecrets } from "./git/tracked.js";
 import { closeOtherNames } from "./links.js";
-import { isWithinAny, nameOf, parentOf } from "./paths.js";
+import { isWithinAny, nameOf, parentOf } from "../base/paths.js";
 import { judgeName, liftMissing, loadLifter } from "./secret-names.js";
 import { repositoriesAmong, startupPathsIn } from "./startup/trees.js";
 import type { Survey } from "./survey-state.js";

@@ -1,8 +1,8 @@
-import { isWithin } from "../contract/names.js";
-import { readBounded } from "../kernel/files.js";
-import { NAME, type Find } from "../kernel/walk.js";
+import { isWithin } from "../base/names.js";
+import { readBounded } from "../base/files.js";
+import { NAME, type Find } from "../helper/walk.js";
 import type { PolicyData } from "./data.js";
-import { childOf, isBelow, nameOf, parentOf } from "./paths.js";
+import { childOf, isBelow, nameOf, parentOf } from "../base/paths.js";
 import { startupNames } from "./startup/trees.js";
 import type { Survey } from "./survey-state.js";
 

@@ -1,11 +1,11 @@
-import type { Warning } from "../contract/errors.js";
-import { isWithin } from "../contract/names.js";
+import type { Warning } from "../base/errors.js";
+import { isWithin } from "../base/names.js";
 import type { Hole } from "../contract/plan.js";
 import type { Settings } from "../contract/settings.js";
 import type { PolicyData, Size } from "./data.js";
 import { Disk, type Trace } from "./disk.js";
 import { Holes } from "./holes.js";
-import { isWithinAny } from "./paths.js";
+import { isWithinAny } from "../base/paths.js";
 
 /** What one survey has learnt so far. Each part of the policy adds to it. */
 export class Survey {

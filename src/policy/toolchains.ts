@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
-import { isWithin } from "../contract/names.js";
-import { readStart } from "../kernel/files.js";
-import { childOf, from, isBelow, isWithinAny, nameOf, parentOf } from "./paths.js";
+import { isWithin } from "../base/names.js";
+import { readStart } from "../base/files.js";
+import { childOf, from, isBelow, isWithinAny, nameOf, parentOf } from "../base/paths.js";
 import type { Survey } from "./survey-state.js";
 
 /** Real paths to read, and the variables that let a version manager find them under another HOME. */

@@ -1,4 +1,4 @@
-import { isWithin } from "../contract/names.js";
+import { isWithin } from "../base/names.js";
 import type { Grant, Plan, Verdict } from "../contract/plan.js";
 
 /** What the plan allows at a real path. Deny always wins, but for the run's own directories. */

@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
-import type { Problem } from "../contract/errors.js";
-import { isWithin } from "../contract/names.js";
-import { isWithinAny, parentOf } from "./paths.js";
+import type { Problem } from "../base/errors.js";
+import { isWithin } from "../base/names.js";
+import { isWithinAny, parentOf } from "../base/paths.js";
 import type { Survey } from "./survey-state.js";
 
 /** The real path of a `project` workspace: the setting, or the checkout around the current directory, or that directory. */

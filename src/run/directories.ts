@@ -1,9 +1,9 @@
 import { accessSync, constants, lstatSync, mkdirSync, writeFileSync, type Stats } from "node:fs";
-import { CageError } from "../contract/errors.js";
-import { encodeName, fsPath } from "../contract/names.js";
-import type { Session } from "../kernel/session.js";
+import { CageError } from "../base/errors.js";
+import { encodeName, fsPath } from "../base/names.js";
+import type { Session } from "../helper/session.js";
 import { gitConfigText, type GitDefaults } from "../policy/git/defaults.js";
-import { nameOf, parentOf } from "../policy/paths.js";
+import { nameOf, parentOf } from "../base/paths.js";
 import type { Places } from "../policy/places.js";
 
 /** Makes the state directories, and has the helper make and lock this run's own. */

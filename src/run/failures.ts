@@ -1,6 +1,6 @@
 import { constants } from "node:os";
-import { CageError } from "../contract/errors.js";
-import { StepFailure } from "../kernel/session.js";
+import { CageError } from "../base/errors.js";
+import { StepFailure } from "../helper/session.js";
 
 const { ENOSPC, EDQUOT, EAGAIN, ENOMEM, EMFILE, ENFILE } = constants.errno;
 const FILE_CALLS = ["mkdir", "lstat", "open", "write"];

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { Warning } from "../contract/errors.js";
+import type { Warning } from "../base/errors.js";
 import type { Limits } from "../contract/settings.js";
-import { StepFailure, type Session } from "../kernel/session.js";
+import { StepFailure, type Session } from "../helper/session.js";
 import { lostEnd, readEnd, type RunEnd } from "./ending.js";
 import { planMessage, type Launch } from "./plan-message.js";
 import type { Scope } from "./scope/scope.js";

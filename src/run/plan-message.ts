@@ -1,10 +1,10 @@
-import { CageError } from "../contract/errors.js";
-import { isWithin } from "../contract/names.js";
+import { CageError } from "../base/errors.js";
+import { isWithin } from "../base/names.js";
 import type { Identity, Plan } from "../contract/plan.js";
 import type { Limits } from "../contract/settings.js";
-import type { Landlock } from "../kernel/landlock.js";
-import type { Field } from "../kernel/wire.js";
-import type { BrokerNeeds } from "../policy/broker-needs.js";
+import type { Landlock } from "../enforce/landlock.js";
+import type { Field } from "../helper/wire.js";
+import type { BrokerNeeds } from "../enforce/broker-needs.js";
 
 /** All that the helper needs to run a command. `native/plan/plan.c` reads what is written here. */
 export interface Launch {

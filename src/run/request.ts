@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs";
-import { CageError } from "../contract/errors.js";
+import { CageError } from "../base/errors.js";
 import type { RunRequest, Stdio } from "../contract/run.js";
 
 /** Checks what a JavaScript caller can get wrong, before anything is started. */

@@ -1,5 +1,5 @@
 import { PassThrough, type Readable, type Writable } from "node:stream";
-import type { Session } from "../kernel/session.js";
+import type { Session } from "../helper/session.js";
 
 export interface Streams {
   stdin: Writable | null;

@@ -12,11 +12,11 @@ import {
 import { resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openCage } from "../../src/cage.js";
-import { Runs } from "../../src/cage/runs.js";
-import { createRecorder } from "../../src/evidence/recorder.js";
-import { HelperBinary } from "../../src/kernel/helper.js";
+import { Runs } from "../../src/run/runs.js";
+import { createRecorder } from "../../src/audit/recorder.js";
+import { HelperBinary } from "../../src/helper/binary.js";
 import { loadPolicyData } from "../../src/policy/data.js";
-import { Gate } from "../../src/run/gate.js";
+import { Gate } from "../../src/base/gate.js";
 import { cageIn, CLI, setUp } from "../support/cage.js";
 import { SECRET } from "../support/home.js";
 import { python } from "../support/probe.js";

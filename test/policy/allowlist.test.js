@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { surveyAreas } from "../../src/policy/areas.js";
 import { loadPolicyData } from "../../src/policy/data.js";
-import { previewPlan } from "../../src/policy/preview.js";
+import { previewPlan } from "../../src/enforce/preview.js";
 import { policyProblems } from "../../src/policy/problems.js";
 import { furnish, pathIn } from "../support/access.js";
 import { cageIn } from "../support/cage.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { explainPaths } from "../../src/policy/explain.js";
-import { previewPlan } from "../../src/policy/preview.js";
+import { explainPaths } from "../../src/inspect/explain.js";
+import { previewPlan } from "../../src/enforce/preview.js";
 import { furnish, warningOf } from "../support/access.js";
 import { makeHome, SECRET } from "../support/home.js";
 import { settingsFor } from "./support.js";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { readProfileData } from "../../src/config/installation.js";
-import { NAME } from "../../src/kernel/walk.js";
+import { NAME } from "../../src/helper/walk.js";
 
 const list = (item) =>
   z

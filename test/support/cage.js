@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openCage } from "../../src/cage.js";
 import { resolveSettings } from "../../src/config/settings.js";
-import { HelperBinary } from "../../src/kernel/helper.js";
+import { HelperBinary } from "../../src/helper/binary.js";
 import { makeHome, writeFiles } from "./home.js";
 
 export const CLI = join(import.meta.dirname, "../../dist/cli/runcage.cjs");

@@ -74,8 +74,8 @@ export default [
       },
       "allowlist-checked-each-run": {
         edits: [
-          ["src/cage/start.ts", "throwProblems(areas.problems);"],
-          ["src/policy/planner.ts", "throwProblems(problems);"],
+          ["src/run/start.ts", "throwProblems(areas.problems);"],
+          ["src/enforce/planner.ts", "throwProblems(problems);"],
         ],
         test: [
           "test/enforcement/startup-home.test.js",

@@ -1,6 +1,6 @@
-const EVENTS = "src/evidence/events.ts";
-const READER = "src/evidence/log-reader.ts";
-const test = (name, title) => [`test/evidence/${name}.test.js`, title];
+const EVENTS = "src/audit/events.ts";
+const READER = "src/audit/log-reader.ts";
+const test = (name, title) => [`test/audit/${name}.test.js`, title];
 const NO_TEXT = test("log", "no argument, denied target, host, planted path or warning text reaches stateDir");
 const START = "await appendEntry(stateDir, startEvent(facts, evidence), lock)";
 
@@ -12,12 +12,12 @@ export default [
     limit: "The log names the program and the workspace.",
     probes: {
       "audit-entry-required": {
-        edits: [["src/evidence/recorder.ts", START, `${START}.catch(() => {})`]],
+        edits: [["src/audit/recorder.ts", START, `${START}.catch(() => {})`]],
         test: test("log", "a run is refused when the log is a directory"),
         failure: /instead of rejecting/,
       },
       "log-not-followed": {
-        edits: [["src/evidence/log-line.ts", "| constants.O_NOFOLLOW"]],
+        edits: [["src/audit/log-line.ts", "| constants.O_NOFOLLOW"]],
         test: test("log", "a run is refused when the log is a link"),
         failure: /instead of rejecting/,
       },
@@ -32,7 +32,7 @@ export default [
         failure: /not to (contain|match)[^]*"target"/,
       },
       "no-digest-of-secret": {
-        edits: [["src/evidence/gather.ts", "isSecret(path, plan)", "false"]],
+        edits: [["src/audit/gather.ts", "isSecret(path, plan)", "false"]],
         test: test("gather", "a command that leads to a secret gets no digest"),
         failure: /sha256:/,
       },
@@ -54,7 +54,7 @@ export default [
         failure: /expected \[ true, undefined \]/,
       },
       "changed-report-found": {
-        edits: [["src/evidence/verify.ts", "!intact ||"]],
+        edits: [["src/audit/verify.ts", "!intact ||"]],
         test: test("verify", "a report with another exit code does not verify"),
         failure: /expected \{ ok: true/,
       },
@@ -66,7 +66,7 @@ export default [
     limit: "It sees only the runs of its own `stateDir`.",
     probes: {
       "stale-pid-ignored": {
-        edits: [["src/evidence/live.ts", "startTimeOf(run.pid) === startTime", "startTimeOf(run.pid) !== undefined"]],
+        edits: [["src/audit/live.ts", "startTimeOf(run.pid) === startTime", "startTimeOf(run.pid) !== undefined"]],
         test: test("live", "a record from an earlier process never signals the process that has its pid now"),
         failure: /\+\s+"ended": true/,
       },

@@ -1,6 +1,6 @@
 const COMMAND = "native/confine/command.c";
 const LAYERS = "native/confine/layers.c";
-const FEATURES = "src/kernel/features.ts";
+const FEATURES = "src/helper/features.ts";
 const test = (title) => ["test/enforcement/process.test.js", title];
 const refusal = (title) => ["test/enforcement/refusals.test.js", title];
 const SIGNALS = test("signals reach the run's own processes alone");
@@ -14,12 +14,12 @@ export default [
     limit: "Below ABI 6 `pidfd_send_signal` is missing, and callers fall back to `kill`.",
     probes: {
       "signals-scoped": {
-        edits: [["src/kernel/landlock.ts", "ABSTRACT_SOCKETS | SIGNALS", "ABSTRACT_SOCKETS"]],
+        edits: [["src/enforce/landlock.ts", "ABSTRACT_SOCKETS | SIGNALS", "ABSTRACT_SOCKETS"]],
         test: SIGNALS,
         failure: /os\.kill\(\d+, 15\) gave ok/,
       },
       "signals-brokered": {
-        edits: [["src/kernel/seccomp.ts", "landlockAbi < SIGNAL_SCOPE_ABI", "false"]],
+        edits: [["src/enforce/seccomp.ts", "landlockAbi < SIGNAL_SCOPE_ABI", "false"]],
         landlockAbi: 4,
         test: SIGNALS,
         failure: /os\.kill\(\d+, 15\) gave ok/,
@@ -132,7 +132,7 @@ export default [
         failure: /0o4755\) gave ok/,
       },
       "setuid-creation-refused": {
-        edits: [["src/kernel/seccomp-files.ts", "SET_ID = 0o6000", "SET_ID = 0"]],
+        edits: [["src/enforce/seccomp-files.ts", "SET_ID = 0o6000", "SET_ID = 0"]],
         test: SET_ID,
         failure: /O_CREAT[^;]*0o4755\) gave ok/,
       },

@@ -36,8 +36,8 @@ export default [
         failure: /\.env\.example cannot be read/,
       },
       "reading-carved": {
-        edits: [["src/policy/carve.ts", "cutAround(secrets)", "cutAround([])"]],
-        test: ["test/policy/carve.test.js", "no secret lies beneath or above a rule that reads"],
+        edits: [["src/enforce/carve.ts", "cutAround(secrets)", "cutAround([])"]],
+        test: ["test/enforce/carve.test.js", "no secret lies beneath or above a rule that reads"],
         failure: /a secret is readable/,
       },
     },

@@ -34,8 +34,8 @@ export default [
         failure: /~\/kit is not refused/,
       },
       "writing-carved": {
-        edits: [["src/policy/carve.ts", "cutAround(holes.map(({ path }) => path))", "cutAround(secrets)"]],
-        test: ["test/policy/carve.test.js", "no hole lies beneath or above a rule that writes"],
+        edits: [["src/enforce/carve.ts", "cutAround(holes.map(({ path }) => path))", "cutAround(secrets)"]],
+        test: ["test/enforce/carve.test.js", "no hole lies beneath or above a rule that writes"],
         failure: /a hole is writable/,
       },
     },

@@ -1,6 +1,6 @@
 const WATCH = "native/keeper/watch.c";
 const test = (title) => ["test/enforcement/supervision.test.js", title];
-const helper = (state) => ["test/kernel/helper.test.js", `a helper that is ${state} stops the run`];
+const helper = (state) => ["test/helper/helper.test.js", `a helper that is ${state} stops the run`];
 const OUTPUT = test("output is cut at the limit, stdout and stderr together, while the command runs");
 
 export default [
@@ -62,8 +62,8 @@ export default [
     probes: {
       "lost-input-reported": {
         edits: [
-          ["src/cage/live.ts", 'kept.stop("stdin-failed")', "{}"],
-          ["src/cage/finish.ts", "run.streams.inputPending()", "false"],
+          ["src/run/live.ts", 'kept.stop("stdin-failed")', "{}"],
+          ["src/run/finish.ts", "run.streams.inputPending()", "false"],
         ],
         test: test("input that could not be delivered is the outcome stdin-failed"),
         failure: /expected 'exited' to be 'stdin-failed'/,
@@ -82,12 +82,12 @@ export default [
     limit: "The digest lies beside the helper, so it finds damage and not a forgery.",
     probes: {
       "helper-digest-checked": {
-        edits: [["src/kernel/helper.ts", 'throw new Error("it does not match its digest");', ";"]],
+        edits: [["src/helper/binary.ts", 'throw new Error("it does not match its digest");', ";"]],
         test: helper("damaged"),
         failure: /instead of rejecting/,
       },
       "helper-version-checked": {
-        edits: [["src/kernel/session.ts", "version !== PROTOCOL_VERSION", "false"]],
+        edits: [["src/helper/session.ts", "version !== PROTOCOL_VERSION", "false"]],
         test: helper("of another version"),
         failure: /\+\s+"code": "LANDLOCK_UNAVAILABLE"/,
       },

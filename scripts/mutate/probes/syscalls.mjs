@@ -1,12 +1,12 @@
-const TABLE = "src/kernel/seccomp.ts";
-const SOCKETS = "src/kernel/seccomp-sockets.ts";
+const TABLE = "src/enforce/seccomp.ts";
+const SOCKETS = "src/enforce/seccomp-sockets.ts";
 const test = (title) => ["test/enforcement/syscalls.test.js", title];
 const OWNERS = test("a descriptor cannot be made to send signals");
 const OUTSIDE = test("limits, priority and affinity of a process outside cannot be changed");
 const KERNEL = test("tracing, rings, keyrings, mounts, namespaces, modules and handles are refused");
 const TERMINAL = test("nothing can be typed into a terminal, and no second listener can be had");
 const FOREIGN = [
-  "test/kernel/seccomp.test.js",
+  "test/enforce/seccomp.test.js",
   "another architecture is killed, and x32 and unreviewed numbers get ENOSYS",
 ];
 
@@ -148,12 +148,12 @@ export default [
     limit: "32-bit programs do not run, and a new system call is missing until the table has it.",
     probes: {
       "foreign-architecture-killed": {
-        edits: [["src/kernel/bpf.ts", "[RETURN, 0, 0, KILL_PROCESS]", "[RETURN, 0, 0, ALLOW]"]],
+        edits: [["src/enforce/bpf.ts", "[RETURN, 0, 0, KILL_PROCESS]", "[RETURN, 0, 0, ALLOW]"]],
         test: FOREIGN,
         failure: /architectures: expected \[ 'allow'/,
       },
       "unreviewed-numbers-refused": {
-        edits: [["src/kernel/bpf.ts", 'finish("ENOSYS")', 'finish("allow")']],
+        edits: [["src/enforce/bpf.ts", 'finish("ENOSYS")', 'finish("allow")']],
         test: FOREIGN,
         failure: /numbers: expected \[ 'allow'/,
       },

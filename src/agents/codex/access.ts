@@ -1,4 +1,4 @@
-import { CageError, type Warning } from "../../contract/errors.js";
+import { CageError, type Warning } from "../../base/errors.js";
 import type { Settings } from "../../contract/settings.js";
 import { cleanKey, parseApiUrl } from "../endpoint.js";
 import { codexSettings } from "./config.js";

@@ -3,11 +3,11 @@ import { lstat, mkdir, open, realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Attachment } from "../../contract/codex.js";
-import { CageError } from "../../contract/errors.js";
-import { isWithin } from "../../contract/names.js";
+import { CageError } from "../../base/errors.js";
+import { isWithin } from "../../base/names.js";
 import type { Settings } from "../../contract/settings.js";
 import { Disk } from "../../policy/disk.js";
-import { previewPlan } from "../../policy/preview.js";
+import { previewPlan } from "../../enforce/preview.js";
 import { describeError, diskFull, isDiskFullError } from "../disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };

@@ -1,8 +1,8 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { CageError } from "../../contract/errors.js";
+import { CageError } from "../../base/errors.js";
 import type { Settings } from "../../contract/settings.js";
-import { readStart } from "../../kernel/files.js";
+import { readStart } from "../../base/files.js";
 import { surveyAreas } from "../../policy/areas.js";
 import { loadPolicyData } from "../../policy/data.js";
 import { Disk } from "../../policy/disk.js";

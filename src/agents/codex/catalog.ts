@@ -3,7 +3,7 @@ import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import type { CodexRequest } from "../../contract/codex.js";
-import { CageError } from "../../contract/errors.js";
+import { CageError } from "../../base/errors.js";
 import type { StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { asDiskError } from "../disk.js";

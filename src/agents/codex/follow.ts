@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import type { CodexEvent, CodexRequest } from "../../contract/codex.js";
-import type { ErrorCode, FailureReason } from "../../contract/errors.js";
+import type { ErrorCode, FailureReason } from "../../base/errors.js";
 import { describeError } from "../disk.js";
 import type { Redactor } from "../redact.js";
 import { BrokenStream, recordLine, type Transcript } from "./events.js";

@@ -1,4 +1,4 @@
-import type { Problem } from "../../contract/errors.js";
+import type { Problem } from "../../base/errors.js";
 import type { Settings } from "../../contract/settings.js";
 
 export interface ExtraArgs {

@@ -1,5 +1,5 @@
 import type { CodexReply, CodexRequest } from "../../contract/codex.js";
-import { CageError, throwProblems } from "../../contract/errors.js";
+import { CageError, throwProblems } from "../../base/errors.js";
 import type { StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { resolveLimits } from "../../config/limits.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import type { CodexReply, CodexRequest } from "../../contract/codex.js";
-import { CageError } from "../../contract/errors.js";
+import { CageError } from "../../base/errors.js";
 import type { Report } from "../../contract/report.js";
 import type { LiveRun, RunDirectories, RunRequest, StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";

@@ -1,5 +1,5 @@
 import type { Tokens } from "../../contract/codex.js";
-import type { FailureReason } from "../../contract/errors.js";
+import type { FailureReason } from "../../base/errors.js";
 import type { Outcome, Report } from "../../contract/report.js";
 import type { Redactor } from "../redact.js";
 import type { Failure, Followed } from "./follow.js";

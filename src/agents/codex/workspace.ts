@@ -1,7 +1,7 @@
 import { chmod, lstat, opendir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { CodexReply, WrittenFile } from "../../contract/codex.js";
-import { decodeName, fsPath } from "../../contract/names.js";
+import { decodeName, fsPath } from "../../base/names.js";
 import type { RunDirectories } from "../../contract/run.js";
 import { stamp } from "./attachments.js";
 

@@ -1,5 +1,5 @@
 import type { Disk } from "../disk.js";
-import { expandHome, from, parentOf } from "../paths.js";
+import { expandHome, from, parentOf } from "../../base/paths.js";
 
 export interface GitSetting {
   /** `section.subsection.name`, with section and name in lower case. */

@@ -1,5 +1,5 @@
-import { isWithin } from "../../contract/names.js";
-import { expandHome, isBelow } from "../paths.js";
+import { isWithin } from "../../base/names.js";
+import { expandHome, isBelow } from "../../base/paths.js";
 import type { Survey } from "../survey-state.js";
 import type { GitSetting } from "./config.js";
 import { gitDirectoriesOf } from "./pointers.js";

@@ -1,4 +1,4 @@
-import { readBounded } from "../../kernel/files.js";
+import { readBounded } from "../../base/files.js";
 import type { Disk } from "../disk.js";
 import { gitDirectoriesOf } from "./pointers.js";
 

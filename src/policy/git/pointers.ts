@@ -1,6 +1,6 @@
-import { isWithin } from "../../contract/names.js";
+import { isWithin } from "../../base/names.js";
 import type { Disk } from "../disk.js";
-import { from, nameOf, parentOf } from "../paths.js";
+import { from, nameOf, parentOf } from "../../base/paths.js";
 import { readGitConfig } from "./config.js";
 
 /** The path in a `.git`, `commondir` or `gitdir` file, as written but absolute. */

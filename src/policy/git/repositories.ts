@@ -1,6 +1,6 @@
-import { CageError } from "../../contract/errors.js";
+import { CageError } from "../../base/errors.js";
 import { pathsOf } from "../data.js";
-import { childOf, expandHome, from, isWithinAny } from "../paths.js";
+import { childOf, expandHome, from, isWithinAny } from "../../base/paths.js";
 import type { Survey } from "../survey-state.js";
 import { holdsToken, readWithIncludes, type GitSetting } from "./config.js";
 import { gitDirectoriesOf, pointerText } from "./pointers.js";

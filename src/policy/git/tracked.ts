@@ -1,6 +1,6 @@
-import { encodeName } from "../../contract/names.js";
-import { readBounded } from "../../kernel/files.js";
-import { isBelow } from "../paths.js";
+import { encodeName } from "../../base/names.js";
+import { readBounded } from "../../base/files.js";
+import { isBelow } from "../../base/paths.js";
 import type { Survey } from "../survey-state.js";
 import type { Repository } from "./repositories.js";
 

@@ -1,7 +1,7 @@
 import { packageRoot } from "../../config/installation.js";
-import { isWithin } from "../../contract/names.js";
+import { isWithin } from "../../base/names.js";
 import { pathsOf } from "../data.js";
-import { childOf, isBelow, isWithinAny } from "../paths.js";
+import { childOf, isBelow, isWithinAny } from "../../base/paths.js";
 import type { Survey } from "../survey-state.js";
 import { protectSourcedFiles } from "./sourced.js";
 

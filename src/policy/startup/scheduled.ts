@@ -1,6 +1,6 @@
-import { isWithin } from "../../contract/names.js";
+import { isWithin } from "../../base/names.js";
 import { pathsOf } from "../data.js";
-import { childOf, from } from "../paths.js";
+import { childOf, from } from "../../base/paths.js";
 import type { Survey } from "../survey-state.js";
 import { commandsIn } from "./words.js";
 

@@ -1,5 +1,5 @@
 import { pathsOf } from "../data.js";
-import { childOf, from, parentOf } from "../paths.js";
+import { childOf, from, parentOf } from "../../base/paths.js";
 import type { Survey } from "../survey-state.js";
 import { commandsIn } from "./words.js";
 

@@ -1,8 +1,8 @@
-import { NAME, type Find } from "../../kernel/walk.js";
+import { NAME, type Find } from "../../helper/walk.js";
 import { pathsOf, type PolicyData } from "../data.js";
 import type { GitSetting } from "../git/config.js";
 import { gitStartupPaths, repositoryAt, type Repository, type StartupPath } from "../git/repositories.js";
-import { childOf, isWithinAny, nameOf, parentOf } from "../paths.js";
+import { childOf, isWithinAny, nameOf, parentOf } from "../../base/paths.js";
 import type { Survey } from "../survey-state.js";
 
 /** The first name of each listed path: what the walk has to look out for. */

@@ -1,0 +1,79 @@
+import type { Report } from "../contract/report.js";
+
+/** More codes may be added in any release. */
+export type ErrorCode =
+  | "CONFIG_INVALID"
+  | "WRITE_ALLOWLIST_INVALID"
+  | "WORKSPACE_INVALID"
+  | "LANDLOCK_UNAVAILABLE"
+  | "BROKER_UNAVAILABLE"
+  | "PROFILE_BUILD_FAILED"
+  | "HELPER_INVALID"
+  | "NO_USER_BUS"
+  | "LIMIT_UNAVAILABLE"
+  | "PROXY_FAILED"
+  | "STATE_UNAVAILABLE"
+  | "DISK_FULL"
+  | "AUDIT_FAILED"
+  | "RUN_NOT_FOUND"
+  | "QUEUE_FULL"
+  | "CAGE_CLOSED"
+  | "CANCELLED"
+  | "FORBIDDEN_SANDBOX_FLAG"
+  | "TOOL_USE_FORBIDDEN"
+  | "OUTPUT_MISSING"
+  | "OUTPUT_MISMATCH"
+  | "AGENT_FAILED"
+  | "FILES_UNSUPPORTED";
+
+/** Why an agent gave no trustworthy answer. More reasons may be added in any release. */
+export type FailureReason = "auth" | "rate-limit" | "network" | "timeout" | "limit" | "cancelled" | "refused" | "other";
+
+export interface Problem {
+  code: ErrorCode;
+  /** The cause, then the remedy. */
+  message: string;
+  /** The setting at fault, such as `["writeAllowlist", 1]`. */
+  key?: (string | number)[];
+  position?: { file: string; line: number; column: number };
+}
+
+export interface Warning {
+  code: string;
+  message: string;
+  key?: (string | number)[];
+}
+
+export interface CageErrorDetails {
+  problems?: Problem[];
+  started?: boolean;
+  reason?: FailureReason;
+  report?: Report;
+  cause?: unknown;
+}
+
+/** A refusal or a failure of the cage. A command that merely fails is not one. */
+export class CageError extends Error {
+  override readonly name = "CageError";
+  readonly code: ErrorCode;
+  readonly problems: Problem[];
+  /** Whether the command had started, and so may have had effects or spent tokens. */
+  readonly started: boolean;
+  readonly reason: FailureReason;
+  readonly report: Report | undefined;
+
+  constructor(code: ErrorCode, message: string, details: CageErrorDetails = {}) {
+    super(message, "cause" in details ? { cause: details.cause } : undefined);
+    this.code = code;
+    this.problems = details.problems ?? [{ code, message }];
+    this.started = details.started ?? false;
+    this.reason = details.reason ?? (code === "CANCELLED" ? "cancelled" : "refused");
+    this.report = details.report;
+  }
+}
+
+/** Throws one error that carries all the problems, under the first one's code. */
+export function throwProblems(problems: Problem[]): void {
+  const [first] = problems;
+  if (first) throw new CageError(first.code, problems.map((problem) => problem.message).join("\n"), { problems });
+}

@@ -1,0 +1,81 @@
+import { isWithin } from "../base/names.js";
+import type { Grant, Hole, Identity, PathRule } from "../contract/plan.js";
+import type { ListedEntry } from "../helper/walk.js";
+import { childOf, parentOf } from "../base/paths.js";
+
+/** The disk as the planner needs it: each grant's root, and the entries of the directories on the way to a hole. */
+export interface Layout {
+  roots: Map<string, { identity: Identity; directory: boolean }>;
+  listings: Map<string, ListedEntry[]>;
+}
+
+/** Paths to withhold, and every directory above one. */
+interface Cut {
+  withheld: Set<string>;
+  ways: Set<string>;
+}
+
+/**
+ * Turns grants and holes into Landlock rules. Landlock only allows, so a directory on the way to a hole gets no rule but
+ * listing, and each of its other entries gets its own. Reading is carved around secrets, writing around every hole.
+ */
+export function carve(grants: Grant[], holes: Hole[], { roots, listings }: Layout): PathRule[] {
+  const rules = new Map<string, PathRule>();
+  const add = (rule: PathRule): void => {
+    const key = rule.access === "list" ? `list ${rule.path}` : rule.path;
+    const known = rules.get(key);
+    const access = known?.access === "write" ? "write" : rule.access;
+    rules.set(key, known ? { ...rule, access, root: rule.root || known.root } : rule);
+  };
+  const descend = (rule: PathRule, directory: boolean, cut: Cut): void => {
+    if (cut.withheld.has(rule.path)) return;
+    if (!directory || !cut.ways.has(rule.path)) return add(rule);
+    if (rule.root) add({ ...rule, access: "list" });
+    for (const { name, identity, directory: deeper } of listings.get(rule.path) ?? []) {
+      descend({ path: childOf(rule.path, name), access: rule.access, identity, root: false }, deeper, cut);
+    }
+  };
+  for (const { path, access, cut } of passes(grants, holes)) {
+    const root = roots.get(path);
+    if (root) descend({ path, access, identity: root.identity, root: true }, root.directory, cut);
+  }
+  return [...rules.values()];
+}
+
+/** The directories whose entries `carve` needs. Some may not exist. */
+export function directoriesToList(grants: Grant[], holes: Hole[]): string[] {
+  const directories = new Set<string>();
+  for (const { path, cut } of passes(grants, holes)) {
+    if (cut.ways.has(path)) for (const way of cut.ways) if (isWithin(way, path)) directories.add(way);
+  }
+  return [...directories];
+}
+
+function passes(grants: Grant[], holes: Hole[]): { path: string; access: PathRule["access"]; cut: Cut }[] {
+  const secrets = holes.filter(({ kind }) => kind === "secret").map(({ path }) => path);
+  const [none, reading, writing] = [cutAround([]), cutAround(secrets), cutAround(holes.map(({ path }) => path))];
+  return grants.flatMap(({ path, access, own, except }) => {
+    if (access === "shared") return [{ path, access: "list" as const, cut: none }];
+    if (own) return [{ path, access, cut: none }];
+    const first = {
+      path,
+      access: access === "write" ? "read" : access,
+      cut: except ? cutAround([...secrets, except]) : reading,
+    } as const;
+    return [first, ...(access === "write" ? [{ path, access, cut: writing }] : [])].filter(
+      ({ cut }) => !isWithheld(path, cut),
+    );
+  });
+}
+
+function cutAround(paths: string[]): Cut {
+  const ways = new Set<string>();
+  for (const path of paths) {
+    for (let way = parentOf(path); !ways.has(way); way = parentOf(way)) ways.add(way);
+  }
+  return { withheld: new Set(paths), ways };
+}
+
+function isWithheld(path: string, cut: Cut): boolean {
+  return cut.withheld.has(path) || (path !== "/" && isWithheld(parentOf(path), cut));
+}

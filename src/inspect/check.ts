@@ -1,0 +1,81 @@
+import { userInfo } from "node:os";
+import { agentProblems } from "../agents/problems.js";
+import { abridged, type Key } from "../config/findings.js";
+import { userHome } from "../config/paths.js";
+import { examineConfig } from "../config/settings.js";
+import { withPosition } from "../config/source.js";
+import type { CageConfig } from "../contract/config.js";
+import type { Problem, Warning } from "../base/errors.js";
+import type { CheckOptions, CheckResult } from "../contract/operator.js";
+import type { Settings } from "../contract/settings.js";
+import { policyProblems } from "../policy/problems.js";
+import { machineFindings } from "./machine.js";
+import { problemsOf } from "./problems.js";
+
+export type Loaded = PromiseSettledResult<CageConfig>;
+
+/** Goes on past each fault with the valid rest of the config, so that one call finds them all. */
+export async function checkConfig(loaded: Loaded, options: CheckOptions): Promise<CheckResult> {
+  if (loaded.status === "rejected") return result(problemsOf(loaded.reason), [], undefined, options);
+  const config = loaded.value;
+  const { settings, problems, warnings } = examineConfig(config, options);
+  const policy = await policyProblems(settings);
+  const machine = options.configOnly ? { problems: [], warnings: [] } : await machineFindings(settings);
+  // Without a workspace in the config, the one at fault is only where the check happens to be run from.
+  const skipsWorkspace = options.configOnly && settings.workspace === undefined;
+  const later = [...policy.problems, ...agentProblems(settings), ...machine.problems].filter(
+    ({ code }) => !(skipsWorkspace && code === "WORKSPACE_INVALID"),
+  );
+  const place = <Item extends Warning>(item: Item): Item =>
+    withPosition(config, item.key ? { ...item, key: originalKey(item.key, problems) } : item);
+  const ownWarnings = abridged(warnings, "warnings").map((warning) => withPosition(config, warning));
+  return result(
+    [...problems, ...abridged(later, "problems").map(place)],
+    [...ownWarnings, ...abridged([...policy.warnings, ...machine.warnings], "warnings").map(place)],
+    settings,
+    options,
+  );
+}
+
+/** The settings' lists lack the entries that were refused, so their indexes lag behind the config's. */
+function originalKey(key: Key, refused: Problem[]): Key {
+  const depth = key.findIndex((part) => typeof part === "number");
+  if (depth < 0) return key;
+  const inList = refused.filter((problem) => problem.key?.slice(0, depth).join() === key.slice(0, depth).join());
+  const gaps = [...new Set(inList.map((problem) => Number(problem.key?.[depth] ?? Infinity)))].sort(
+    (one, other) => one - other,
+  );
+  return key.with(
+    depth,
+    gaps.reduce((index, gap) => (gap <= index ? index + 1 : index), Number(key[depth])),
+  );
+}
+
+function result(
+  problems: Problem[],
+  warnings: CheckResult["warnings"],
+  settings: Settings | undefined,
+  { env = process.env }: CheckOptions,
+): CheckResult {
+  const rank = ({ position }: Pick<Problem, "position">): number =>
+    position ? position.line * 2 ** 21 + position.column : Number.MAX_SAFE_INTEGER;
+  return {
+    ok: problems.length === 0,
+    problems: problems.toSorted((one, other) => rank(one) - rank(other)),
+    warnings: warnings.toSorted((one, other) => rank(one) - rank(other)),
+    checkedWith: {
+      user: userName(),
+      home: settings?.homeRoot ?? userHome(env),
+      path: env.PATH ?? "",
+      configFile: settings?.configFile ?? problems[0]?.position?.file ?? null,
+    },
+  };
+}
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid ${process.geteuid?.()}`;
+  }
+}

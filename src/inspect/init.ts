@@ -1,0 +1,64 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { packageRoot } from "../config/installation.js";
+import { formatLimit } from "../config/limits.js";
+import { defaultConfigFile } from "../config/load.js";
+import { resolveSettings } from "../config/settings.js";
+import type { ConfigOrigin } from "../contract/config.js";
+import { CageError } from "../base/errors.js";
+import { fsPath } from "../base/names.js";
+import type { ProfileName, Settings } from "../contract/settings.js";
+
+export function writeStarter(options: ConfigOrigin & { file?: string; profile?: ProfileName }): string {
+  const settings = resolveSettings({ profile: options.profile }, options);
+  const path = options.file === undefined ? defaultConfigFile(options) : resolve(settings.cwd, options.file);
+  try {
+    mkdirSync(fsPath(dirname(path)), { recursive: true });
+    writeFileSync(fsPath(path), starter(settings), { flag: "wx", mode: 0o600 });
+    return path;
+  } catch (cause) {
+    const { code, syscall } = cause as NodeJS.ErrnoException;
+    const fault =
+      code === "EEXIST" && syscall === "open" ? "already exists. Edit it" : `cannot be written (${code}). Mend that`;
+    throw new CageError("CONFIG_INVALID", `${path} ${fault}, or name another file with --config.`, { cause });
+  }
+}
+
+function starter({ profile, scope, limits: { timeout } }: Settings): string {
+  const allowlist = `
+  // More directories to write, below your home.
+  // "writeAllowlist": ["~/projects/library"],
+`;
+  return `// runcage's config: JSON with comments. After each change, try it with \`runcage check\`.
+{
+  "$schema": ${JSON.stringify(pathToFileURL(join(packageRoot, "dist/config.schema.json")).href)},
+
+  // project: a person's agent in a checkout. tools: a gateway's run with a shell. text: one without tools.
+  "profile": "${profile}",
+
+  // A preset with an agent's hosts and login: codex, claude, gemini or opencode.
+  // "agent": "codex",
+
+  // "none" (the default), "open", or a list of hosts.
+  // "network": { "allow": ["api.example.com", "*.example.org", "127.0.0.1:5432"] },
+${profile === "text" ? "" : allowlist}
+  // More to read; more that must not be written; more that must not even be read.
+  // "read": ["~/reference"],
+  // "protect": ["~/projects/app/deploy"],
+  // "secrets": ["~/projects/app/config/production.yml"],
+
+  // Files that only look like secrets.
+  // "notSecret": ["test/fixtures/*.key"],
+
+  // The cage inherits almost no variables.
+  // "env": { "pass": ["CI"], "set": { "TZ": "UTC" } },
+
+  // Times and sizes need a unit. memory, tasks and cpuQuota need a systemd scope.
+  // "limits": { "timeout": "${timeout ? formatLimit("timeout", timeout) : "2h"}", "fileSize": "4GiB" },
+
+  // "required", "auto" (a scope where systemd offers one) or "off".
+  // "scope": "${scope}",
+}
+`;
+}

@@ -1,0 +1,82 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { codexReadiness } from "../agents/problems.js";
+import type { Problem, Warning } from "../base/errors.js";
+import { fsPath, isWithin } from "../base/names.js";
+import type { Settings } from "../contract/settings.js";
+import { kernelProblems, probeKernel } from "../helper/features.js";
+import { readUpstreams } from "../net/upstream.js";
+import { isPrivateDirectory } from "../run/directories.js";
+import { scopeProblems } from "../run/scope/scope.js";
+import { problemsOf } from "./problems.js";
+
+/** What stands between these settings and a run on this machine. It changes nothing. */
+export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
+  const [kernel, scope] = await Promise.all([kernelFindings(settings), scopeProblems(settings)]);
+  const proxy = settings.network.mode === "allow" || settings.inject.length > 0 ? upstreamProblems(settings) : [];
+  const codex = settings.codex ? codexReadiness(settings) : [];
+  const problems = [
+    ...kernel.problems,
+    ...scope,
+    ...stateProblems(settings),
+    ...missingKeys(settings),
+    ...proxy,
+    ...codex,
+  ];
+  return { problems, warnings: kernel.warnings };
+}
+
+export function stateProblems(settings: Settings): Problem[] {
+  return (["stateDir", "workspaceRoot"] as const).flatMap((name): Problem[] => {
+    const path = settings[name];
+    const obstacle = obstacleTo(path);
+    const shared = existsSync(fsPath(path)) && !isPrivateDirectory(statSync(fsPath(path)));
+    const concernsState = obstacle ? isWithin(settings.stateDir, obstacle) : path === settings.stateDir;
+    const saidAlready = name === "workspaceRoot" && concernsState;
+    if ((obstacle === undefined && !shared) || saidAlready) return [];
+    const fault = obstacle
+      ? `${obstacle} is not a directory that this user can write`
+      : "others own it or can write it";
+    const cause = `${name} ${path} cannot be used: ${fault}`;
+    return [{ code: "STATE_UNAVAILABLE", message: `${cause}. Mend that, or set ${name} elsewhere.`, key: [name] }];
+  });
+}
+
+async function kernelFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
+  try {
+    const features = await probeKernel(settings.hostEnv);
+    const problems = kernelProblems(settings, features);
+    if (features.listener || problems.length > 0) return { problems, warnings: [] };
+    const message = "Runs here go without the broker, so some ordinary work fails. `runcage doctor` has the details.";
+    return { problems, warnings: [{ code: "BROKER_UNAVAILABLE", message, key: ["broker"] }] };
+  } catch (error) {
+    return { problems: problemsOf(error), warnings: [] };
+  }
+}
+
+function upstreamProblems({ hostEnv }: Settings): Problem[] {
+  try {
+    readUpstreams(hostEnv);
+    return [];
+  } catch (error) {
+    return problemsOf(error);
+  }
+}
+
+function missingKeys({ inject, hostEnv }: Settings): Problem[] {
+  return inject.flatMap(({ keyEnv, baseUrl }, at): Problem[] => {
+    const message = `${keyEnv} is not set, so there is no key for ${baseUrl}. Export it, or remove the inject entry.`;
+    return hostEnv[keyEnv] ? [] : [{ code: "CONFIG_INVALID", message, key: ["inject", at, "keyEnv"] }];
+  });
+}
+
+/** The existing path that keeps `directory` from being made or written. */
+function obstacleTo(directory: string): string | undefined {
+  if (!existsSync(fsPath(directory))) return obstacleTo(dirname(directory));
+  try {
+    accessSync(fsPath(directory), constants.W_OK | constants.X_OK);
+    return statSync(fsPath(directory)).isDirectory() ? undefined : directory;
+  } catch {
+    return directory;
+  }
+}

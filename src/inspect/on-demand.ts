@@ -1,0 +1,74 @@
+// The operator's side of the public API. Each part loads at its first call, so that a plain run never pays for it.
+import { resolveSettings } from "../config/settings.js";
+import type { CageConfig, ConfigOrigin } from "../contract/config.js";
+import type { LogEntry, LogVerdict, PublicKey, ReportVerdict, RunningRun } from "../contract/evidence.js";
+import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../contract/operator.js";
+import type { Plan, Verdict } from "../contract/plan.js";
+import type { ProfileName } from "../contract/settings.js";
+
+/** Lists every problem of a config, or of the promise that `loadConfig` gave. It starts and changes nothing. */
+export async function check(
+  config: CageConfig | Promise<CageConfig> = {},
+  options: CheckOptions = {},
+): Promise<CheckResult> {
+  const [[loaded], { checkConfig }] = await Promise.all([Promise.allSettled([config]), import("./check.js")]);
+  return checkConfig(loaded, options);
+}
+
+/** Probes what this machine enforces. `ok` says whether the config can run here. */
+export async function doctor(
+  config: CageConfig | Promise<CageConfig> = {},
+  options: ProbeOptions = {},
+): Promise<Diagnosis> {
+  const [[loaded], { diagnose }] = await Promise.all([Promise.allSettled([config]), import("./doctor.js")]);
+  return diagnose(loaded, options);
+}
+
+/** Runs canaries under the config, on decoys, each beside an uncaged control. */
+export async function selftest(config: CageConfig = {}, options: ProbeOptions = {}): Promise<SelftestResult> {
+  return (await import("./selftest.js")).runSelftest(resolveSettings(config, options), options.signal);
+}
+
+/** Whether a run could read and write each path now, and the rule that decides. */
+export async function explain(config: CageConfig, paths: string[], origin: ConfigOrigin = {}): Promise<Verdict[]> {
+  return (await import("./preview.js")).explainUnder(resolveSettings(config, origin), paths);
+}
+
+/** The plan that a run would get now; with `argv`, that command's installation too. */
+export async function plan(config: CageConfig = {}, options: ConfigOrigin & { argv?: string[] } = {}): Promise<Plan> {
+  return (await import("./preview.js")).planUnder(resolveSettings(config, options), options.argv);
+}
+
+/** Writes a commented starter config, by default the user's own, and returns its path. It never overwrites. */
+export async function init(options: ConfigOrigin & { file?: string; profile?: ProfileName } = {}): Promise<string> {
+  return (await import("./init.js")).writeStarter(options);
+}
+
+export async function readLog(stateDir: string, options?: { last?: number; id?: string }): Promise<LogEntry[]> {
+  return (await import("../audit/log-reader.js")).readLog(stateDir, options);
+}
+
+export async function verifyLog(stateDir: string, options?: { head?: string }): Promise<LogVerdict> {
+  return (await import("../audit/log-reader.js")).verifyLog(stateDir, options);
+}
+
+/** `report` is a report, a run's result, or either as JSON text. `key` is PEM text or a file's path. */
+export async function verifyReport(
+  report: unknown,
+  trust: { stateDir: string } | { key: string },
+): Promise<ReportVerdict> {
+  return (await import("../audit/verify.js")).verifyReport(report, trust);
+}
+
+export async function publicKey(stateDir: string): Promise<PublicKey> {
+  return (await import("../audit/keys.js")).publicKey(stateDir);
+}
+
+export async function listRuns(stateDir: string): Promise<RunningRun[]> {
+  return (await import("../audit/live.js")).listRuns(stateDir);
+}
+
+/** `id` may be cut short while it stays unique. `ended` is false if the run outlasted the wait. */
+export async function stopRun(stateDir: string, id: string): Promise<{ run: RunningRun; ended: boolean }> {
+  return (await import("../audit/live.js")).stopRun(stateDir, id);
+}

@@ -1,0 +1,94 @@
+import type { Warning } from "../base/errors.js";
+import type { Report } from "../contract/report.js";
+import type { FileLock, RunRequest } from "../contract/run.js";
+import { Session } from "../helper/session.js";
+import { findPlanted } from "../changes/planted.js";
+import { namePatterns } from "../policy/secret-names.js";
+import { claim } from "./directories.js";
+import type { RunEnd } from "./ending.js";
+import type { CageContext } from "./context.js";
+import type { Started } from "./start.js";
+
+const DENIALS_DROPPED: Warning = {
+  code: "DENIALS_DROPPED",
+  message: "There were more denials than the report can list.",
+};
+const PLANTED_UNKNOWN: Warning = {
+  code: "PLANTED_INCOMPLETE",
+  message:
+    "`planted` may be incomplete: the run left too many such files, or a directory that cannot be searched. Look the workspace over before you use it.",
+};
+
+/** Waits for the run's end, then reports it, lets the request collect its files, and cleans up. */
+export async function finishRun(context: CageContext, run: Started, request: RunRequest): Promise<Report> {
+  const end = await run.kept.ended;
+  const durationMs = Math.round(Number(process.hrtime.bigint() - run.startedNs) / 1e6);
+  await run.proxy?.close();
+  const leave = await context.busy.enter();
+  const session = run.session.alive ? run.session : standIn(context, run);
+  let released: Promise<unknown> | undefined;
+  const release = (): Promise<unknown> => (released ??= removeDirectories(run, session));
+  try {
+    const { planted, warnings } = await plantedBy(run, end, session);
+    const draft = draftReport(run, end, { durationMs, planted, warnings });
+    // With nothing to collect, the helper removes the directories while the report is being signed.
+    const lock: FileLock = (path, work) => session.lock(path, work).finally(() => void (request.collect ?? release()));
+    const report = await run.recording.finish(draft, lock).finally(leave);
+    await request.collect?.(run.directories, report);
+    return report;
+  } finally {
+    leave();
+    await release();
+    if (session !== run.session) await session.close();
+  }
+}
+
+/** What cannot be removed now is swept by a later run. */
+async function removeDirectories(run: Started, session: Session): Promise<void> {
+  // A claim sweeps what the lost keeper held.
+  if (session !== run.session) await claim(session, run.claims).catch(() => {});
+  await session.ask(["release"]).catch(() => {});
+}
+
+/** A helper in place of a keeper that was killed. Without one, the dead session's failures end up in the report. */
+function standIn({ helper, data }: CageContext, run: Started): Session {
+  try {
+    const session = new Session(helper);
+    session.tell(["names", ...namePatterns(data)]);
+    return session;
+  } catch {
+    return run.session;
+  }
+}
+
+async function plantedBy(
+  run: Started,
+  end: RunEnd,
+  session: Session,
+): Promise<{ planted: string[]; warnings: Warning[] }> {
+  if (run.plan.profile === "text" || (run.enforcement.broker && !end.wrote)) return { planted: [], warnings: [] };
+  const found = await findPlanted(run.baseline, session, run.plan, run.startedAt.getTime()).catch(() => undefined);
+  return { planted: found?.planted ?? [], warnings: found?.whole ? [] : [PLANTED_UNKNOWN] };
+}
+
+function draftReport(run: Started, end: RunEnd, more: Pick<Report, "durationMs" | "planted" | "warnings">): Report {
+  const { proxy, enforcement } = run;
+  const endedByItself = end.ending.outcome === "exited" || end.ending.outcome === "signaled";
+  const dropped = end.denialsDropped || proxy?.denialsDropped();
+  return {
+    version: 1,
+    id: run.id,
+    ...end.ending,
+    ...(endedByItself && run.streams.inputPending() && { outcome: "stdin-failed" }),
+    startedAt: run.startedAt.toISOString(),
+    durationMs: more.durationMs,
+    usage: end.usage,
+    enforced: { landlockAbi: enforcement.landlockAbi, broker: enforcement.broker, scope: run.scope?.enforced ?? null },
+    denials: [...end.denials, ...(proxy?.denials() ?? [])],
+    // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
+    denialsComplete: false,
+    connections: proxy?.connections() ?? [],
+    planted: more.planted,
+    warnings: [...run.warnings, ...end.warnings, ...more.warnings, ...(dropped ? [DENIALS_DROPPED] : [])],
+  } as Report;
+}
