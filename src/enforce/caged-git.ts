@@ -1,0 +1,87 @@
+import type { Readable } from "node:stream";
+import { CageError } from "../base/errors.js";
+import { HelperBinary } from "../helper/binary.js";
+import { readFeatures } from "../helper/features.js";
+import { Session } from "../helper/session.js";
+import { gitPlanMessage } from "./caged-git-plan.js";
+
+export interface GitRequest {
+  args: string[];
+  /** Must lie within `read` or `write` if git is to see anything there. */
+  cwd: string;
+  /** Real paths, open to git with all beneath them, secrets included. One that is missing is left out; a link is refused. */
+  read: string[];
+  /** The same for writing. Modes cannot be changed, so a repository that git makes here gets `core.fileMode = false`. */
+  write?: string[];
+  input?: string | Uint8Array;
+  /** More variables, such as `GIT_DIR`. None is inherited. */
+  env?: Record<string, string>;
+  timeoutMs?: number;
+  /** For stdout and stderr together. */
+  maxOutputBytes?: number;
+  /** The supervisor's variables, of which only the cap on the Landlock ABI counts. */
+  hostEnv?: Record<string, string>;
+  helper?: HelperBinary;
+}
+
+export interface GitResult {
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+const DEFAULT_LIMITS = { timeoutMs: 60_000, maxOutputBytes: 64 << 20 };
+const LOWEST_ABI = 2;
+
+/**
+ * Runs the system's git on files that a run may have written, without network and without the user's config. Whatever
+ * such a repository makes git run is in the same cage, so the answer is input, to be trusted no more than the files.
+ * Resolves with any exit code. Rejects with `GIT_FAILED` if git did not start or did not end by itself.
+ */
+export async function cagedGit(request: GitRequest): Promise<GitResult> {
+  const session = new Session(request.helper ?? new HelperBinary(), ["pipe", "pipe", "pipe"]);
+  try {
+    return await runIn(session, { ...DEFAULT_LIMITS, ...request });
+  } catch (cause) {
+    if (cause instanceof CageError) throw cause;
+    const message = `git could not be run on ${request.cwd}: ${(cause as Error).message}.`;
+    throw new CageError("GIT_FAILED", message, { cause });
+  } finally {
+    session.child.stdin?.destroy();
+    await session.close();
+  }
+}
+
+/** Its stdout, for a command that has to succeed. */
+export async function cagedGitOutput(request: GitRequest): Promise<Buffer> {
+  const { exitCode, stdout, stderr } = await cagedGit(request);
+  if (exitCode === 0) return stdout;
+  const said = JSON.stringify(stderr.trim().slice(0, 500));
+  throw new CageError("GIT_FAILED", `git ended with status ${exitCode} in ${request.cwd}, saying ${said}.`);
+}
+
+async function runIn(session: Session, request: GitRequest & typeof DEFAULT_LIMITS): Promise<GitResult> {
+  const { stdin, stdout, stderr } = session.child;
+  const output = Promise.all([collect(stdout), collect(stderr)]);
+  const { landlockAbi } = await readFeatures(session, request.hostEnv ?? {});
+  if (landlockAbi < LOWEST_ABI) {
+    throw new CageError("LANDLOCK_UNAVAILABLE", "git cannot be caged without Landlock. See `runcage doctor`.");
+  }
+  // git may have its answer before it has read everything.
+  stdin?.on("error", () => {}).end(request.input);
+  session.tell(gitPlanMessage(request, landlockAbi));
+  const [reason, , status] = await session.ask(["run"]);
+  if (reason === "timeout") throw new Error(`it took more than ${request.timeoutMs} ms`);
+  if (reason === "output-limit") throw new Error(`it printed more than ${request.maxOutputBytes} bytes`);
+  if (reason !== "exit" || Number(status) & 0x7f) throw new Error("it was killed");
+  const [out, err] = await output;
+  return { exitCode: Number(status) >> 8, stdout: out, stderr: err.toString() };
+}
+
+function collect(stream: Readable | null): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  return new Promise((resolve) => {
+    stream?.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", () => {});
+    stream?.once("close", () => resolve(Buffer.concat(chunks)));
+  });
+}
