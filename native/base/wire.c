@@ -88,6 +88,12 @@ void send_verb(const char *verb) {
   send_message(&message);
 }
 
+void send_notice(const char *verb, const char *subject) {
+  Message message = begin_message(verb);
+  put_text(&message, subject);
+  send_message(&message);
+}
+
 void send_failure(const char *step, const char *subject, int error) {
   Message message = begin_message("failed");
   put_text(&message, step);

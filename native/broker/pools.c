@@ -98,13 +98,10 @@ bool lease_pools(const Plan *plan, const Layers *layers) {
     Pool *pool = &pools.items[pools.count++];
     pool->fd = slot;
     pool->mount = mount;
-    if (!fill_pool(plan, layers, pool)) return set_up_failed("make spare files in", site->directory);
+    if (!fill_pool(plan, layers, pool)) return set_up_failed_as(FAILED_STATE, "make spare files in", site->directory);
   }
   EACH(site, plan->pools) {
-    if (!mount_of(site->tree, &mount) || pool_on(mount)) continue;
-    Message message = begin_message("no-spares");
-    put_text(&message, site->tree);
-    send_message(&message);
+    if (mount_of(site->tree, &mount) && !pool_on(mount)) send_notice("no-spares", site->tree);
   }
   return true;
 }

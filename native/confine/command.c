@@ -27,7 +27,7 @@ bool drop_privileges(void) {
 static bool set_rlimits(const Plan *plan) {
   EACH(limit, plan->rlimits) {
     if (setrlimit(limit->resource, &(struct rlimit){limit->soft, limit->hard}))
-      return set_up_failed("set the limit", limit->name);
+      return set_up_failed_as(FAILED_RLIMIT, "set the limit", limit->name);
   }
   return true;
 }
@@ -52,13 +52,14 @@ static bool receive_ready(int channel, int *listener) {
 }
 
 static bool confine(const Plan *plan, int layer, int channel) {
-  if (chdir(plan->cwd)) return set_up_failed("enter", plan->cwd);
+  if (chdir(plan->cwd)) return set_up_failed_as(FAILED_CWD, "enter", plan->cwd);
   if (!enter_layer(layer)) return set_up_failed("enter", "the command's Landlock layer");
   close_all_but(&channel, 1);
   struct sock_fprog program = {plan->filter.count, plan->filter.items};
   int flags = plan->brokered ? FILTER_NEW_LISTENER | FILTER_WAIT_KILLABLE : 0;
   int listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
-  if (listener < 0) return set_up_failed("install", plan->brokered ? "a seccomp listener" : "the seccomp filter");
+  if (listener < 0 && plan->brokered) return set_up_failed_as(FAILED_LISTENER, "install", "a seccomp listener");
+  if (listener < 0) return set_up_failed("install", "the seccomp filter");
   if (!set_rlimits(plan) || !send_ready(channel, plan->brokered ? listener : -1)) return false;
   close_all_but(NULL, 0);
   return true;

@@ -39,7 +39,8 @@ static bool add_rule(const Plan *plan, const Layers *layers, const Rule *rule) {
     bool gone = opened || errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES;
     if (gone && rule->kind == RULE_SIBLING) return true;
     if (opened) errno = ESTALE;
-    return set_up_failed(gone ? "find the planned inode at" : "open", rule->path);
+    if (gone) return set_up_failed_as(FAILED_REPLACED, "find the planned inode at", rule->path);
+    return set_up_failed("open", rule->path);
   }
   if (!grant(plan, layers, fd, &info, rule->kind, rule->rights))
     return set_up_failed("add a Landlock rule for", rule->path);

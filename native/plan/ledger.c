@@ -9,8 +9,11 @@ bool open_ledger(void) {
   return ledger != MAP_FAILED;
 }
 
-bool set_up_failed(const char *step, const char *subject) {
+bool set_up_failed(const char *step, const char *subject) { return set_up_failed_as(FAILED_OTHER, step, subject); }
+
+bool set_up_failed_as(FailureKind kind, const char *step, const char *subject) {
   if (ledger->failed_step[0]) return false;
+  ledger->failed_kind = kind;
   ledger->failed_error = errno;
   format(ledger->failed_subject, sizeof ledger->failed_subject, "%s", subject);
   format(ledger->failed_step, sizeof ledger->failed_step, "%s", step);

@@ -1,6 +1,7 @@
 // Memory that the keeper and the broker share, so that what one knows outlasts its sudden death.
 #pragma once
 #include "base/files.h"
+#include "base/wire.h"
 
 enum { DENIAL_LIMIT = 100, TARGET_LIMIT = 512, OWNED_LIMIT = 16384, IPC_LIMIT = 1024 };
 
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
   // A step of the set-up that failed.
   char failed_step[64], failed_subject[PATH_MAX];
+  FailureKind failed_kind;
   int failed_error;
 
   pid_t command;
@@ -49,6 +51,8 @@ extern Ledger *ledger;
 
 bool open_ledger(void);
 // Records the first failure of the set-up, with errno. Always false.
+bool set_up_failed_as(FailureKind kind, const char *step, const char *subject);
+// The same for a failure that has no remedy of its own.
 bool set_up_failed(const char *step, const char *subject);
 void record_denial(const char *operation, const char *target, const char *rule);
 // A `Reaper` that notes how the command ended.
