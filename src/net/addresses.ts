@@ -1,4 +1,4 @@
-import { isIP } from "node:net";
+import { BlockList, isIP } from "node:net";
 import { canonicalHost } from "../config/hosts.js";
 
 /** Only a `public` address is opened by a name alone. */
@@ -31,10 +31,10 @@ const RANGES: readonly (readonly [string, AddressClass])[] = [
   ["ff00::/8", "multicast"],
 ];
 
-/** IPv6 ranges that lead to an IPv4 address, and how many bits lie to the right of it. */
+/** IPv6 ranges that lead to an IPv4 address, and the 16-bit group at which it starts. */
 const TRANSLATED = [
-  ["64:ff9b::/96", 0n], // NAT64
-  ["2002::/16", 80n], // 6to4
+  ["64:ff9b::/96", 6], // NAT64
+  ["2002::/16", 1], // 6to4
 ] as const;
 
 /** What kind of place an address leads to. `own` are this machine's addresses. What is no address is `reserved`. */
@@ -63,19 +63,17 @@ export function inRange(address: string, range: string): boolean {
   const [, text = "", length] = /^(.+)\/(\d+)$/.exec(range) ?? [];
   const base = canonicalAddress(text);
   if (base === undefined || isIP(base) !== isIP(address)) return false;
-  const hostBits = BigInt((isIP(base) === 4 ? 32 : 128) - Math.min(Number(length), 128));
-  return hostBits >= 0n && toNumber(address) >> hostBits === toNumber(base) >> hostBits;
+  const [family, bits] = isIP(base) === 4 ? (["ipv4", 32] as const) : (["ipv6", 128] as const);
+  if (Number(length) > bits) return false;
+  const list = new BlockList();
+  list.addSubnet(base, Number(length), family);
+  return list.check(address, family);
 }
 
 function translate(address: string): string {
-  const shift = TRANSLATED.find(([range]) => inRange(address, range))?.[1];
-  if (shift === undefined) return address;
-  return [24n, 16n, 8n, 0n].map((byte) => (toNumber(address) >> (shift + byte)) & 255n).join(".");
-}
-
-function toNumber(address: string): bigint {
-  if (!address.includes(":")) return address.split(".").reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
+  const start = TRANSLATED.find(([range]) => inRange(address, range))?.[1];
+  if (start === undefined) return address;
   const [head = [], tail = []] = address.split("::").map((side) => side.split(":").filter(Boolean));
   const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail];
-  return groups.reduce((sum, group) => (sum << 16n) | BigInt(`0x${group}`), 0n);
+  return canonicalAddress(`::ffff:${groups.slice(start, start + 2).join(":")}`) ?? address;
 }

@@ -15,13 +15,22 @@ export interface Exchange {
   signal: AbortSignal;
 }
 
-/** Sends the client's request along a route, with `replaced` for the headers of those lower-case names. */
+interface Changes {
+  path: string;
+  /** Values for the headers of these lower-case names. */
+  replaced?: Record<string, string>;
+  /** The lower-case names of headers to leave out. */
+  dropped?: string[];
+  reader?: Reader;
+}
+
+/** Sends the client's request along a route. */
 export async function sendOn(
   { request, signal }: Exchange,
   route: Route,
-  { path, replaced = {}, reader }: { path: string; replaced?: Record<string, string>; reader?: Reader },
+  { path, replaced = {}, dropped = [], reader }: Changes,
 ): Promise<IncomingMessage> {
-  const kept = endToEndHeaders(request, ["host", "expect", "content-length", ...Object.keys(replaced)]);
+  const kept = endToEndHeaders(request, ["host", "expect", "content-length", ...dropped, ...Object.keys(replaced)]);
   const headers = [...kept, ...framing(request), ...Object.entries(replaced).flat()];
   const outgoing = await openRequest(route, { method: request.method ?? "GET", path, headers }, signal, reader);
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {

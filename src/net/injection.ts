@@ -1,16 +1,12 @@
-import type { IncomingMessage } from "node:http";
-import type { Duplex } from "node:stream";
 import { CageError } from "../base/errors.js";
 import type { Injection } from "../contract/run.js";
 import { makeToken, presents } from "./credentials.js";
-import { endToEndHeaders, sendBack, sendOn, type Exchange } from "./forward.js";
+import type { Exchange } from "./forward.js";
+import { sendWithKey } from "./keyed.js";
 import type { Ledger } from "./ledger.js";
-import { maskStream, maskText } from "./mask.js";
+import { createMasks, type Masks } from "./mask.js";
 import type { Router } from "./router.js";
 import { endpointOf, parseUrl, Refusal, type Target } from "./target.js";
-
-/** A shorter key may be an ordinary word, as local model servers have, and masking it would damage good answers. */
-const MIN_DISTINCT_KEY = 16;
 
 export interface Api {
   target: Target;
@@ -18,6 +14,7 @@ export interface Api {
   basePath: string;
   header: string;
   key: string;
+  masks: Masks;
   /** Tells the APIs of a run apart, and keeps other local users out. */
   placeholder: string;
 }
@@ -31,7 +28,14 @@ export function prepareApi({ baseUrl, header, key }: Injection): Api {
   const basePath = pathname.replace(/\/+$/, "");
   // Claude Code remembers that the user approved a key by its last 20 characters, so those stay the same.
   const placeholder = `runcage-${makeToken()}-is-only-a-placeholder`;
-  return { target: parseUrl(origin).target, basePath, header, key: key.trim(), placeholder };
+  return {
+    target: parseUrl(origin).target,
+    basePath,
+    header,
+    key: key.trim(),
+    masks: createMasks([key.trim()]),
+    placeholder,
+  };
 }
 
 /** Serves a request to a local base URL. Only the placeholder picks the origin: nothing else in the request can. */
@@ -46,18 +50,8 @@ export async function serveApi(exchange: Exchange, apis: Api[], router: Router, 
   }
   ledger.allow(endpointOf(api.target));
   const value = api.header === "authorization" ? `Bearer ${api.key}` : api.key;
-  const replaced = { "accept-encoding": "identity", [api.header]: value };
-  // A redirect is a reply like any other: the client may follow it, with the placeholder.
-  const reply = await sendOn(exchange, await router.trusted(api.target), { path: url, replaced });
-  if ((reply.statusCode ?? 0) < 300 && api.key.length < MIN_DISTINCT_KEY) {
-    return sendBack(exchange, reply, endToEndHeaders(reply));
-  }
-  const decoders = await decodersFor(reply);
-  const kept = endToEndHeaders(reply, decoders.length > 0 ? ["content-encoding", "content-length"] : []);
-  const masked = kept.map((text, at) =>
-    at % 2 && !/^content-/i.test(kept[at - 1] ?? "") ? maskText(text, api.key) : text,
-  );
-  return sendBack(exchange, reply, masked, [...decoders, maskStream(api.key)]);
+  const credential = { header: api.header, value, masks: api.masks };
+  return sendWithKey(exchange, await router.trusted(api.target), { path: url, credential });
 }
 
 /** Servers differ in how often they decode a path and where they split it, so no reading of it may hold a dot segment. */
@@ -66,15 +60,4 @@ function isBeneath(url: string, basePath: string): boolean {
   if (path !== basePath && !path.startsWith(`${basePath}/`)) return false;
   const decoded = path.replace(/%(?:25)*([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
   return !decoded.split(/[/\\]/).some((segment) => /^\.\.?([;?#\s\0]|$)/.test(segment));
-}
-
-/** For a server that compresses although it was asked not to: the key could not be found in that. */
-async function decodersFor({ headers }: IncomingMessage): Promise<Duplex[]> {
-  const encoding = headers["content-encoding"]?.toLowerCase() ?? "identity";
-  if (encoding === "identity") return [];
-  const { constants, createBrotliDecompress, createUnzip } = await import("node:zlib");
-  // With these flush modes an empty body, as after HEAD, is no error.
-  if (encoding === "br") return [createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })];
-  if (encoding === "gzip" || encoding === "deflate") return [createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })];
-  throw new Refusal(502, "The API compressed its reply in a way that cannot be checked for the key.");
 }

@@ -1,5 +1,6 @@
 const ROUTER = "src/net/router.ts";
 const INJECTION = "src/net/injection.ts";
+const KEYED = "src/net/keyed.ts";
 const test = (name, title) => [`test/net/${name}.test.js`, title];
 
 export default [
@@ -60,9 +61,24 @@ export default [
         failure: /expected \[ '\/admin', 200 \]/,
       },
       "key-masked": {
-        edits: [[INJECTION, "[...decoders, maskStream(api.key)]", "decoders"]],
+        edits: [[KEYED, "[...decoders, maskStream(mask)]", "decoders"]],
         test: test("injection", "a key that a 401 reply quotes is masked, in a header and across chunks"),
         failure: /\+\s+"body": .*made-up-key/,
+      },
+      "key-masked-in-headers": {
+        edits: [[KEYED, "[maskText(name, masks.all), maskText(value, masks.all)]", "[name, value]"]],
+        test: test("echoes", "no part of a 200 reply's head or tail carries the key"),
+        failure: /not to contain/,
+      },
+      "key-masked-when-encoded": {
+        edits: [["src/net/spellings.ts", "[secret, ...encoded]", "[secret]"]],
+        test: test("echoes", "a key is masked as a Basic login, in a header and wherever the body is cut"),
+        failure: /to match/,
+      },
+      "key-not-in-ranges": {
+        edits: [[KEYED, '"range", ']],
+        test: test("echoes", "a reply cannot be asked for in pieces or in another character set"),
+        failure: /to deeply equal/,
       },
       "certificate-verified": {
         edits: [["src/net/tls.ts", "rejectUnauthorized: true", "rejectUnauthorized: false"]],
