@@ -25,6 +25,8 @@ export default typescript.config(
     rules: {
       "runcage/import-rows": "error",
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      // An interface gives an inferred type its name in editors and messages.
+      "@typescript-eslint/no-empty-object-type": ["error", { allowInterfaces: "with-single-extends" }],
       "@typescript-eslint/no-floating-promises": "error",
       "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
     },

@@ -1,11 +1,11 @@
 import type { CageContext } from "./run/context.js";
 import { Runs } from "./run/runs.js";
 import { resolveLimits } from "./config/limits.js";
+import { CAGE_OPTIONS, checkCommand, checkOptions, RUN_OPTIONS, SPAWN_OPTIONS } from "./config/options.js";
 import { resolveSettings } from "./config/settings.js";
 import type { CodexReply, CodexRequest } from "./contract/codex.js";
-import type { CageConfig } from "./contract/config.js";
+import type { CageConfig, CageOptions } from "./contract/config.js";
 import { throwProblems } from "./base/errors.js";
-import type { Resolver } from "./contract/resolver.js";
 import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./contract/run.js";
 import type { Settings } from "./contract/settings.js";
 import { createRecorder } from "./audit/recorder.js";
@@ -14,18 +14,6 @@ import { loadPolicyData } from "./policy/data.js";
 import { policyProblems } from "./policy/problems.js";
 import { runBuffered } from "./run/buffered.js";
 import { Gate } from "./base/gate.js";
-import { checkOptions, checkRequest } from "./run/request.js";
-
-export interface CageOptions {
-  /** Default: the process's own, taken now. */
-  cwd?: string;
-  /** The environment that the cage picks from. Default: the process's own, taken now. */
-  env?: Record<string, string | undefined>;
-  /** Resolves the names of `network.allow`. Default: the system's resolver. */
-  resolveHost?: Resolver;
-  /** False leaves the check of the workspace and the allowlist to each run, which makes it anyway. Default: true. */
-  checkPaths?: boolean;
-}
 
 /** A refusal rejects with a `CageError`. A run that started resolves, however it ended. */
 export interface Cage {
@@ -39,11 +27,10 @@ export interface Cage {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
-const COMMAND_OPTIONS = ["signal", "cwd", "env", "limits"];
 const BUSY_AT_ONCE = 2;
 
 export async function createCage(config: CageConfig = {}, options: CageOptions = {}): Promise<Cage> {
-  checkOptions(options, ["cwd", "env", "resolveHost", "checkPaths"]);
+  checkOptions(options, CAGE_OPTIONS);
   return openCage(resolveSettings(config, options), options);
 }
 
@@ -69,19 +56,20 @@ export async function openCage(
   const runs = new Runs(context);
   const start: StartRun = async (request) => {
     if (!settings.agent) return runs.start(request);
-    checkRequest(request);
     const { applyPreset } = await import("./agents/presets.js");
     return runs.start(await applyPreset(settings, request));
   };
   const run = async (argv: string[], own: RunOptions = {}): Promise<RunResult<string | Buffer>> => {
-    checkOptions(own, [...COMMAND_OPTIONS, "input", "encoding"]);
+    checkOptions(own, RUN_OPTIONS);
+    checkCommand(argv);
     return runBuffered(start, argv, own, resolveLimits(settings, own.limits));
   };
   const close = (): Promise<void> => runs.close();
   return {
     run: run as Cage["run"],
     async spawn(argv, own = {}) {
-      checkOptions(own, [...COMMAND_OPTIONS, "stdio", "onSuspend"]);
+      checkOptions(own, SPAWN_OPTIONS);
+      checkCommand(argv);
       return start({ ...own, argv });
     },
     codex: async (request) => (await import("./agents/codex/run.js")).runCodex(settings, runs.start, request),

@@ -1,4 +1,4 @@
-export { createCage, type Cage, type CageOptions } from "./cage.js";
+export { createCage, type Cage } from "./cage.js";
 export { loadConfig } from "./config/load.js";
 export { directoriesOf } from "./config/settings.js";
 export { CageError } from "./base/errors.js";

@@ -37,8 +37,9 @@ export async function writeConfigSchema() {
   const outfile = join(root, "build/schema/json-schema.mjs");
   await build({ ...COMMON, entryPoints: ["src/config/json-schema.ts"], outfile, format: "esm" });
   const { configJsonSchema } = await import(outfile);
+  const schema = configJsonSchema(readFileSync(join(root, "src/config/schema.ts"), "utf8"));
   mkdirSync(join(root, "dist"), { recursive: true });
-  writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+  writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
 }
 
 function licenceOf(name) {

@@ -23,8 +23,10 @@ const FOR_CLI = ["index", "base", "config"];
 export const importRows = {
   meta: { type: "problem", schema: [] },
   create(context) {
-    const check = ({ source }) => {
+    const check = ({ source, exportKind }) => {
       if (typeof source?.value !== "string" || !source.value.startsWith(".")) return;
+      // The public types of a config are inferred from its schema.
+      if (exportKind === "type" && source.value === "../config/schema.js") return;
       const message = fault(partOf(context.filename), partOf(join(dirname(context.filename), source.value)));
       if (message) context.report({ node: source, message });
     };

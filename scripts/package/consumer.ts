@@ -1,7 +1,14 @@
 // A program that depends on the installed package.
-import { CageError, createCage, type CageConfig, type Report } from "runcage";
+import { CageError, createCage, type CageConfig, type InjectConfig, type Report } from "runcage";
 
 const config: CageConfig = { limits: { timeout: "30s" } };
+// The inferred types can be extended, and their parts named.
+interface Job extends CageConfig {
+  name: string;
+}
+const job: Job = { name: "lint", inject: [{ baseUrl: "https://api.example.com", keyEnv: "KEY", baseUrlEnv: "URL" }] };
+export const apis: InjectConfig[] | undefined = job.inject;
+
 const cage = await createCage(config);
 const result = await cage.run(["cat", "src/note", ".env"]);
 const report: Report = result;

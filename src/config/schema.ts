@@ -1,102 +1,117 @@
+// The one home of a config key's shape and description. The public types are inferred from these tables, and the
+// build copies the comment above each key into the JSON Schema for editors. settings.ts gives a key its default.
 import * as z from "zod/mini";
-import type { CageConfig } from "../contract/config.js";
-import { MOST_PROBLEMS } from "./findings.js";
-import { unknownKeyHint } from "../base/suggest.js";
+import type { LimitsConfig } from "../contract/settings.js";
+import { key, objectOf, type Values } from "./keys.js";
+import { section, text, variable, wholeNumber, word, words } from "./shapes.js";
 
-type Config = Required<CageConfig>;
+/** What a config file or a caller says. Every key is optional; docs/config.md has the defaults. */
+export interface CageConfig extends Partial<Values<typeof KEYS>> {}
 
-// Each is built only for a config that has its key: building them all would add several milliseconds to a start.
-const KEYS: { [Name in keyof Config]: () => z.ZodMiniType<Config[Name]> } = {
-  $schema: word,
-  profile: () => z.enum(["project", "tools", "text"]),
-  agent: word,
-  homeRoot: word,
-  workspace: word,
-  stateDir: word,
-  workspaceRoot: word,
-  gatewayRepo: word,
-  writeAllowlist: words,
-  read: words,
-  protect: words,
-  secrets: words,
-  notSecret: words,
-  protectStartup: () => z.boolean(),
-  env: () => section({ pass: z.optional(z.array(variable())), set: z.optional(z.record(variable(), text())) }),
-  network: () =>
+/** An API whose key the proxy adds, so that the key stays outside the cage. */
+export interface InjectConfig extends Values<typeof INJECT.required>, Partial<Values<typeof INJECT.optional>> {}
+
+export interface CodexConfig extends Partial<Values<typeof CODEX>> {}
+
+const KEYS = {
+  /** For editors; runcage does not read it. */
+  $schema: key(word),
+  /** project: a person's agent in a checkout. tools: a gateway's run with a shell. text: one without tools. */
+  profile: key(() => z.enum(["project", "tools", "text"])),
+  /** A preset: codex, claude, gemini or opencode. */
+  agent: key(word),
+  /** What ~ means. Default: $HOME. */
+  homeRoot: key(word),
+  /** The project profile's writable tree. Default: the checkout around the current directory. */
+  workspace: key(word),
+  /** Holds the audit log, the signing key and private homes. Default: ~/.local/state/runcage. */
+  stateDir: key(word),
+  /** Holds each run's directories. Default: runs, in stateDir. */
+  workspaceRoot: key(word),
+  /** The caller's own checkout, which is closed with its siblings. */
+  gatewayRepo: key(word),
+  /** More writable directories, below the home root. */
+  writeAllowlist: key(words),
+  /** More paths to read. */
+  read: key(words),
+  /** More paths that cannot be written. */
+  protect: key(words),
+  /** More paths that can be neither read nor written. */
+  secrets: key(words),
+  /** Globs of files that only look like secrets. */
+  notSecret: key(words),
+  /** Keeps files that something outside will run later from being written. Default: true. */
+  protectStartup: key(() => z.boolean()),
+  /** Variables to pass on from outside, and variables to set. */
+  env: key(() => section({ pass: z.optional(z.array(variable())), set: z.optional(z.record(variable(), text())) })),
+  /** none (the default), open, or the hosts to allow. */
+  network: key(() =>
     z.union([z.enum(["none", "open"]), section({ allow: words() })], 'must be "none", "open" or { "allow": ["HOST"] }'),
-  inject: () =>
-    z.array(section({ baseUrl: word(), keyEnv: variable(), baseUrlEnv: variable(), header: z.optional(word()) })),
-  unixSockets: () => z.enum(["own", "none"]),
-  limits() {
-    const amount = z.optional(
-      z.union([z.string(), z.number()], 'must be a number or a string such as "10m" or "2GiB"'),
-    );
-    return section({
-      timeout: amount,
-      output: amount,
-      cpuTime: amount,
-      addressSpace: amount,
-      fileSize: amount,
-      openFiles: amount,
-      memory: amount,
-      tasks: amount,
-      cpuQuota: amount,
-    });
+  ),
+  /** APIs whose key the proxy adds, so that it never enters the cage. */
+  inject: key<InjectConfig[]>(() => z.array(objectOf(INJECT))),
+  /** own: sockets that the run itself bound. none: no Unix sockets. */
+  unixSockets: key(() => z.enum(["own", "none"])),
+  /** Each with its unit, such as "10m", "2GiB" or "200%", or "none". */
+  limits: key<LimitsConfig>(limits),
+  /** Whether a run needs a systemd scope. */
+  scope: key(() => z.enum(["required", "auto", "off"])),
+  /** auto lets a run go on without the broker where it cannot be had. */
+  broker: key(() => z.enum(["required", "auto"])),
+  /** The oldest Landlock ABI to accept. Default: 2. */
+  minLandlockAbi: key(() => wholeNumber(2)),
+  /** Runs at once in one cage. Default: 256. */
+  maxConcurrent: key(() => wholeNumber(1)),
+  /** Runs that may wait in one cage. Default: 1024. */
+  maxQueued: key(() => wholeNumber(0)),
+  /** How runcage codex starts Codex and logs in. */
+  codex: key<CodexConfig>(() => objectOf({ optional: CODEX })),
+};
+
+const INJECT = {
+  required: {
+    baseUrl: key(word),
+    /** The variable that holds the key outside, and a placeholder inside. */
+    keyEnv: key(variable),
+    /** The variable that gets the local base URL inside. */
+    baseUrlEnv: key(variable),
   },
-  scope: () => z.enum(["required", "auto", "off"]),
-  broker: () => z.enum(["required", "auto"]),
-  minLandlockAbi: () => wholeNumber(2),
-  maxConcurrent: () => wholeNumber(1),
-  maxQueued: () => wholeNumber(0),
-  codex() {
-    const optionalWord = z.optional(word());
-    return section({
-      binary: optionalWord,
-      model: optionalWord,
-      baseUrl: optionalWord,
-      extraArgs: z.optional(z.array(text())),
-      apiKeyEnv: z.optional(variable()),
-      authFile: optionalWord,
-      authWritable: z.optional(z.boolean()),
-    });
+  optional: {
+    /** Default `authorization`, which carries `Bearer KEY`; any other header carries the bare key. */
+    header: key(word),
   },
 };
 
-/** The shape of a config; with `given`, only as much of it as that object needs. */
-export function configSchema(given: object = KEYS): z.ZodMiniType<CageConfig> {
-  const needed = Object.entries(KEYS).filter(([name]) => name in given);
-  return section(Object.fromEntries(needed.map(([name, build]) => [name, z.optional(build())])), Object.keys(KEYS));
+const CODEX = {
+  binary: key(word),
+  model: key(word),
+  baseUrl: key(word),
+  extraArgs: key(() => z.array(text())),
+  apiKeyEnv: key(variable),
+  authFile: key(word),
+  authWritable: key(() => z.boolean()),
+};
+
+/**
+ * The shape of a config; with `given`, only as much of it as that object needs.
+ * @internal
+ */
+export function configSchema(given?: object): z.ZodMiniType<CageConfig> {
+  return objectOf({ optional: KEYS }, given);
 }
 
-/** An object without other keys. The message of that issue is a line of advice for each key, in order. */
-function section<Shape extends z.core.$ZodLooseShape>(
-  shape: Shape,
-  known = Object.keys(shape),
-): z.ZodMiniObject<Shape, z.core.$strict> {
-  const advise = (keys: string[]): string[] => keys.slice(0, MOST_PROBLEMS).map((key) => unknownKeyHint(key, known));
-  return z.strictObject(shape, {
-    error: (issue) => (issue.code === "unrecognized_keys" ? advise(issue.keys).join("\n") : undefined),
-  });
-}
-
-function text(): z.ZodMiniString<string> {
-  return z.string().check(z.refine((value) => !value.includes("\0"), "must not hold a NUL character"));
-}
-
-function word(): z.ZodMiniString<string> {
-  return text().check(z.refine((value) => value.trim() !== "", "must not be empty. Give a value or remove it"));
-}
-
-function words(): z.ZodMiniType<string[]> {
-  return z.array(word());
-}
-
-function variable(): z.ZodMiniString<string> {
-  const message = "must be a variable's name: letters, digits and _, without a digit first";
-  return z.string().check(z.regex(/^[A-Za-z_]\w*$/, message));
-}
-
-function wholeNumber(least: number): z.ZodMiniType<number> {
-  const message = `must be a whole number from ${least} up`;
-  return z.int(message).check(z.minimum(least, message));
+/** limits.ts reads the amounts. */
+function limits(): z.ZodMiniType<LimitsConfig> {
+  const amount = z.optional(z.union([z.string(), z.number()], 'must be a number or a string such as "10m" or "2GiB"'));
+  return section({
+    timeout: amount,
+    output: amount,
+    cpuTime: amount,
+    addressSpace: amount,
+    fileSize: amount,
+    openFiles: amount,
+    memory: amount,
+    tasks: amount,
+    cpuQuota: amount,
+  } satisfies Record<keyof LimitsConfig, unknown>);
 }

@@ -14,12 +14,6 @@ export async function runBuffered(
   limits: Limits,
 ): Promise<RunResult<string | Buffer>> {
   const { encoding = "utf8", ...rest } = options;
-  if (encoding !== "buffer" && !Buffer.isEncoding(encoding)) {
-    throw new CageError(
-      "CONFIG_INVALID",
-      `encoding ${JSON.stringify(encoding)} is unknown. Use "utf8", "buffer" or another of Node's.`,
-    );
-  }
   const output = limits.output ?? DEFAULT_OUTPUT;
   // Hexadecimal takes two characters a byte.
   const most = encoding === "buffer" ? constants.MAX_LENGTH : constants.MAX_STRING_LENGTH / 2;

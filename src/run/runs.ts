@@ -1,7 +1,6 @@
 import { CageError } from "../base/errors.js";
 import type { LiveRun, RunRequest } from "../contract/run.js";
 import { Gate } from "../base/gate.js";
-import { checkRequest } from "./request.js";
 import type { CageContext } from "./context.js";
 import { superviseRun } from "./live.js";
 import { startRun } from "./start.js";
@@ -17,7 +16,6 @@ export class Runs {
   }
 
   readonly start = async (request: RunRequest): Promise<LiveRun> => {
-    checkRequest(request);
     this.#checkRoom();
     const control = new AbortController();
     const cancel = (): void =>

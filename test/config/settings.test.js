@@ -127,8 +127,10 @@ test("an injection's header defaults to authorization and is lower case", () => 
 });
 
 test("the JSON Schema refuses unknown keys and describes each known one", () => {
-  const { additionalProperties, properties } = configJsonSchema();
+  const source = readFileSync(`${import.meta.dirname}/../../src/config/schema.ts`, "utf8");
+  const { additionalProperties, properties } = configJsonSchema(source);
   expect(additionalProperties).toBe(false);
   expect(properties.profile.enum).toEqual(["project", "tools", "text"]);
-  expect(Object.keys(properties).filter((name) => !properties[name].description)).toEqual(["$schema"]);
+  expect(Object.keys(properties).filter((name) => !properties[name].description)).toEqual([]);
+  expect(properties.read.description).toBe("More paths to read.");
 });

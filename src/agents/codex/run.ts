@@ -3,6 +3,7 @@ import { CageError, throwProblems } from "../../base/errors.js";
 import type { StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { resolveLimits } from "../../config/limits.js";
+import { checkCodexRequest } from "../../config/options.js";
 import { canRenew, obtainAccess, renewAccess, type Access } from "./access.js";
 import { checkAttachments } from "./attachments.js";
 import { findCodex } from "./binary.js";
@@ -11,11 +12,10 @@ import { codexSettings } from "./config.js";
 import { readExtraArgs, variableProblems } from "./forbidden.js";
 import { runTurn, type Attempt, type Job } from "./turn.js";
 
-const OPTIONS = ["prompt", "files", "keepWorkspace", "signal", "onEvent", "limits"];
-
 /** Asks a caged Codex, and resolves only to an answer that passed every check. */
 export async function runCodex(settings: Settings, start: StartRun, request: CodexRequest): Promise<CodexReply> {
-  checkRequest(request);
+  checkCodexRequest(request);
+  if (request.signal?.aborted) throw new CageError("CANCELLED", "The Codex run was cancelled before it started.");
   const extra = readExtraArgs(codexSettings(settings).extraArgs);
   throwProblems([...extra.problems, ...variableProblems(settings)]);
   const { timeout } = resolveLimits(settings, request.limits);
@@ -45,18 +45,4 @@ async function runWithRenewal(job: Job, start: StartRun, access: Access): Promis
     const { code, message, reason } = error;
     throw new CageError(code, message, { reason, started: true, report: first.error.report });
   }
-}
-
-function checkRequest(request: CodexRequest): void {
-  const refuse = (message: string): never => {
-    throw new CageError("CONFIG_INVALID", message);
-  };
-  if (typeof request?.prompt !== "string") refuse('codex() takes its prompt as a string: codex({ prompt: "…" }).');
-  if (request.prompt.trim() === "") refuse("The prompt is empty. Give Codex something to answer.");
-  const unknown = Object.keys(request).find((name) => !OPTIONS.includes(name));
-  if (unknown) refuse(`codex() has no option ${JSON.stringify(unknown)}. It takes ${OPTIONS.join(", ")}.`);
-  const { onEvent, keepWorkspace = false, signal } = request;
-  if (onEvent !== undefined && typeof onEvent !== "function") refuse("onEvent must be a function.");
-  if (typeof keepWorkspace !== "boolean") refuse("keepWorkspace must be true or false.");
-  if (signal?.aborted) throw new CageError("CANCELLED", "The Codex run was cancelled before it started.");
 }

@@ -1,0 +1,142 @@
+// What a JavaScript caller can get wrong, checked before anything starts. Each table is held to its public
+// interface, so an option that is added there does not compile until it has its line here.
+import * as z from "zod/mini";
+import { CageError } from "../base/errors.js";
+import type { CodexRequest } from "../contract/codex.js";
+import type { CageOptions } from "../contract/config.js";
+import type { CommandOptions, RunOptions, SpawnOptions } from "../contract/run.js";
+import { shown } from "./findings.js";
+
+/** A schema, built when the option is first given, and how the message goes on after the option's name. */
+type Option = [build: () => z.ZodMiniType, rule: string];
+export type OptionTable<Options> = Record<keyof Options, Option | typeof CHECKED_WHERE_READ>;
+
+/** For an option whose reader has errors and codes of its own. */
+const CHECKED_WHERE_READ = null;
+const FLAG: Option = [() => z.boolean(), "must be true or false"];
+const CALLBACK: Option = [() => z.custom((value) => typeof value === "function"), "must be a function"];
+const ENVIRONMENT_RULE = 'must be an object such as { TZ: "UTC" }';
+
+export const CAGE_OPTIONS: OptionTable<CageOptions> = {
+  cwd: [() => z.string(), "must be a path as a string"],
+  env: orNull([anyObject, ENVIRONMENT_RULE]),
+  resolveHost: orNull(CALLBACK),
+  checkPaths: orNull(FLAG),
+};
+
+const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
+  // Not `instanceof`: a test runner or a polyfill brings a class of its own.
+  signal: [() => z.custom<AbortSignal>(isSignal), "must be an AbortSignal"],
+  cwd: [() => z.custom(isText), "must be a path as a string"],
+  env: [() => anyObject().check(z.superRefine(checkVariables)), ENVIRONMENT_RULE],
+  limits: CHECKED_WHERE_READ,
+};
+
+export const RUN_OPTIONS: OptionTable<RunOptions> = {
+  ...COMMAND_OPTIONS,
+  input: [
+    () => z.union([z.string(), z.instanceof(Uint8Array)]),
+    "must be a string or a Uint8Array. For a stream, use spawn",
+  ],
+  encoding: [encoding, "must name an encoding"],
+};
+
+export const SPAWN_OPTIONS: OptionTable<SpawnOptions> = {
+  ...COMMAND_OPTIONS,
+  stdio: [stdio, 'must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers'],
+  onSuspend: orNull(CALLBACK),
+};
+
+const CODEX_OPTIONS: OptionTable<CodexRequest> = {
+  prompt: CHECKED_WHERE_READ,
+  files: CHECKED_WHERE_READ,
+  keepWorkspace: FLAG,
+  signal: COMMAND_OPTIONS.signal,
+  onEvent: CALLBACK,
+  limits: CHECKED_WHERE_READ,
+};
+
+const schemas = new Map<Option, z.ZodMiniType>();
+
+/** Refuses a value of the wrong kind, and an option that would otherwise be accepted and do nothing. */
+export function checkOptions<Options extends object>(
+  options: Options,
+  table: OptionTable<NoInfer<Options>>,
+  noSuch = (name: string) => `${name} is not an option here`,
+): void {
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw invalid("The options must be an object; the command's arguments go in its own array.");
+  }
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(table, name));
+  if (unknown !== undefined) {
+    const known = Object.keys(table).join(", ");
+    throw invalid(`${noSuch(JSON.stringify(unknown))}. The options are ${known}.`);
+  }
+  for (const [name, option] of Object.entries<Option | null>(table)) {
+    const value = options[name as keyof Options];
+    if (option !== CHECKED_WHERE_READ && value !== undefined) checkOption(name, value, option);
+  }
+}
+
+export function checkCommand(argv: string[]): void {
+  if (Array.isArray(argv) && argv[0] && [...argv].every(isText)) return;
+  throw invalid(
+    'The command must be an array of strings without NUL bytes, its first not empty, such as ["npm", "test"].',
+  );
+}
+
+export function checkCodexRequest(request: CodexRequest): void {
+  if (typeof request?.prompt !== "string") {
+    throw invalid('codex() takes its prompt as a string: codex({ prompt: "…" }).');
+  }
+  if (request.prompt.trim() === "") throw invalid("The prompt is empty. Give Codex something to answer.");
+  checkOptions(request, CODEX_OPTIONS, (name) => `codex() has no option ${name}`);
+}
+
+function checkOption(name: string, value: unknown, option: Option): void {
+  const [build, rule] = option;
+  const schema = schemas.get(option) ?? build();
+  schemas.set(option, schema);
+  const { error } = schema.safeParse(value, { error: () => rule });
+  if (error) throw invalid(`${name} ${error.issues[0]?.message}.`);
+}
+
+/** For an option where `null` means the default. */
+function orNull([build, rule]: Option): Option {
+  return [() => z.nullable(build()), rule];
+}
+
+/** `z.record` takes plain objects alone, and `process.env` is none. */
+function anyObject(): z.ZodMiniCustom<object> {
+  return z.custom<object>((value) => typeof value === "object" && value !== null);
+}
+
+function checkVariables(env: object, context: z.core.$RefinementCtx): void {
+  const rule = 'needs a name without "=" and a string value without NUL bytes';
+  for (const [name, value] of Object.entries(env)) {
+    if (!/^[^=\0]+$/.test(name) || !isText(value)) context.addIssue(`${JSON.stringify(name)} ${rule}`);
+  }
+}
+
+function encoding(): z.ZodMiniType {
+  return z.custom((name) => name === "buffer" || Buffer.isEncoding(name as string), {
+    error: ({ input }) => `${shown(input)} is unknown. Use "utf8", "buffer" or another of Node's`,
+  });
+}
+
+function stdio(): z.ZodMiniType {
+  const stream = z.union([z.enum(["pipe", "inherit", "ignore"]), z.int().check(z.minimum(0))]);
+  return z.union([stream, z.tuple([stream, stream, stream])]);
+}
+
+function isSignal(value: unknown): boolean {
+  return typeof (value as AbortSignal | null)?.addEventListener === "function";
+}
+
+function isText(value: unknown): boolean {
+  return typeof value === "string" && !value.includes("\0");
+}
+
+function invalid(message: string): CageError {
+  return new CageError("CONFIG_INVALID", message);
+}
