@@ -1,5 +1,6 @@
 import type { Disk } from "../disk.js";
 import { expandHome, from, parentOf } from "../../base/paths.js";
+import { parseGitConfig } from "../readers/git-config.js";
 
 export interface GitSetting {
   /** `section.subsection.name`, with section and name in lower case. */
@@ -10,29 +11,13 @@ export interface GitSetting {
   conditions: string[];
 }
 
-const SECTION = /^\[\s*([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\s*\]\s*/;
-const SETTING = /^([A-Za-z][\w-]*)\s*(?:=\s*(.*))?/;
-const VALUE_PART = /"((?:[^"\\]|\\.)*)"?|[#;].*|((?:[^"\\#;]|\\.)+)/g;
-const ESCAPES: Record<string, string> = { n: "\n", t: "\t", b: "\b" };
 const INCLUDE = /^include(?:if\.(.*))?\.path$/;
 const FILE_LIMIT = 32;
 
 /** Reads a config file as data: git itself would run what a hostile one names. */
 export function readGitConfig(disk: Disk, file: string): GitSetting[] {
-  const settings: GitSetting[] = [];
-  let section = "";
-  for (const raw of (disk.text(file) ?? "").replace(/^\ufeff|\\\r?\n/g, "").split("\n")) {
-    let line = raw.trim();
-    const header = SECTION.exec(line);
-    if (header) {
-      section = `${header[1]?.toLowerCase()}${header[2] === undefined ? "" : `.${unescape(header[2])}`}`;
-      line = line.slice(header[0].length);
-    }
-    const [, name, value = "true"] = SETTING.exec(line) ?? [];
-    if (name)
-      settings.push({ key: `${section}.${name.toLowerCase()}`, value: parseValue(value), file, conditions: [] });
-  }
-  return settings;
+  const { entries } = parseGitConfig(disk.text(file) ?? "");
+  return entries.map(({ key, value = "true" }) => ({ key, value, file, conditions: [] }));
 }
 
 /** The settings of these files and of all that they include, on whatever condition, and every such file. */
@@ -61,16 +46,4 @@ export function holdsToken({ key, value }: GitSetting): boolean {
   if (key.endsWith(".extraheader")) return /authorization|token|cookie/i.test(value);
   if (/\.(password|pass|token|oauthtoken|smtppass)$/.test(key)) return true;
   return /\bhttps?:\/\/(?:[^/@:\s]{0,256}:[^/@\s]{1,4096}|[\w-]{20,4096})@/.test(`${key} ${value}`);
-}
-
-function parseValue(text: string): string {
-  const parts = [...text.matchAll(VALUE_PART)].filter(([part]) => !/^[#;]/.test(part));
-  const value = parts
-    .map(([, quoted, bare], at) => quoted ?? (at === parts.length - 1 ? bare?.trimEnd() : bare))
-    .join("");
-  return unescape(value).replaceAll("\0", "");
-}
-
-function unescape(text: string): string {
-  return text.replace(/\\(.)/g, (_, character: string) => ESCAPES[character] ?? character);
 }
