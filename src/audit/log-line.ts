@@ -1,4 +1,5 @@
-import { constants, fstatSync, closeSync, openSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { LogEvent } from "../contract/evidence.js";
 import { digestOf } from "./canonical.js";
@@ -8,6 +9,8 @@ import { digestOf } from "./canonical.js";
 const SEAL = /^,"hash":"(sha256:[0-9a-f]{64})"}$/;
 export const SEAL_BYTES = ',"hash":"sha256:"}'.length + 64;
 export const NEWLINE = 0x0a;
+/** The log is read in pieces of this size, since a damaged line can be of any length. */
+export const CHUNK_BYTES = 65_536;
 
 export function sealEntry(event: LogEvent, previous: string | null): { line: string; hash: string } {
   const body = JSON.stringify({ version: 1, at: new Date().toISOString(), ...event, previous });
@@ -22,6 +25,25 @@ export function statedHash(line: Buffer): string | null {
 
 export function isIntact(line: Buffer): boolean {
   return statedHash(line) === digestOf(Buffer.concat([line.subarray(0, -SEAL_BYTES), Buffer.from("}")]));
+}
+
+/** The same for the line between two offsets of the log, without holding it. */
+export function isIntactAt(fd: number, start: number, end: number): boolean {
+  const bodyEnd = end - SEAL_BYTES;
+  const stated = bodyEnd > start && statedHash(readBefore(fd, end, SEAL_BYTES));
+  if (!stated) return false;
+  const hash = createHash("sha256");
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  for (let at = start; at < bodyEnd; at += CHUNK_BYTES) {
+    hash.update(chunk.subarray(0, readSync(fd, chunk, 0, Math.min(CHUNK_BYTES, bodyEnd - at), at)));
+  }
+  return stated === `sha256:${hash.update("}").digest("hex")}`;
+}
+
+/** Up to `length` bytes that end at the offset `end`. */
+export function readBefore(fd: number, end: number, length: number): Buffer {
+  const buffer = Buffer.allocUnsafe(Math.min(end, length));
+  return buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, end - buffer.length));
 }
 
 export function logPath(stateDir: string): string {

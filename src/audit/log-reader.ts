@@ -1,17 +1,9 @@
-import { constants, createReadStream } from "node:fs";
-import { CageError } from "../base/errors.js";
 import type { LogEntry, LogVerdict } from "../contract/evidence.js";
-import { isIntact, logPath, NEWLINE, openLog } from "./log-line.js";
-import { errnoOf, messageOf } from "../base/state-files.js";
+import { isIntact, logPath } from "./log-line.js";
+import { readLines } from "./log-scanner.js";
 
 const MAX_PROBLEMS = 100;
 const FIRST_WINDOW = 65_536;
-
-interface Line {
-  bytes: Buffer;
-  /** False for a last line that has no newline. */
-  whole: boolean;
-}
 
 /** The log's entries, oldest first: all, the `last` few, or those whose run id starts with `id`. It checks nothing. */
 export async function readLog(stateDir: string, filter: { last?: number; id?: string } = {}): Promise<LogEntry[]> {
@@ -65,30 +57,4 @@ function parseEntry(bytes: Buffer): LogEntry | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** The lines in the file's last `window` bytes. What is appended meanwhile is left out. */
-function readLines(path: string, window: number): { lines: AsyncIterable<Line> | Line[]; fromStart: boolean } {
-  try {
-    const { fd, size } = openLog(path, constants.O_RDONLY);
-    const start = Math.max(0, size - window);
-    return { lines: splitLines(createReadStream(path, { fd, start, end: Math.max(0, size - 1) })), fromStart: !start };
-  } catch (cause) {
-    if (errnoOf(cause) === "ENOENT") return { lines: [], fromStart: true };
-    const message = `The audit log cannot be read: ${messageOf(cause)}. Check stateDir, and run as the log's owner.`;
-    throw new CageError("STATE_UNAVAILABLE", message, { cause });
-  }
-}
-
-async function* splitLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line> {
-  let pending: Buffer[] = [];
-  for await (const chunk of chunks) {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; start = end + 1, end = chunk.indexOf(NEWLINE, start)) {
-      yield { bytes: Buffer.concat([...pending, chunk.subarray(start, end)]), whole: true };
-      pending = [];
-    }
-    if (start < chunk.length) pending.push(chunk.subarray(start));
-  }
-  if (pending.length > 0) yield { bytes: Buffer.concat(pending), whole: false };
 }

@@ -2,9 +2,17 @@ import { closeSync, constants, ftruncateSync, readSync, writeFileSync } from "no
 import { join } from "node:path";
 import type { LogEvent } from "../contract/evidence.js";
 import type { FileLock } from "../contract/run.js";
-import { isIntact, logPath, NEWLINE, openLog, SEAL_BYTES, sealEntry, statedHash } from "./log-line.js";
-
-const SCAN_BYTES = 65_536;
+import {
+  CHUNK_BYTES,
+  isIntactAt,
+  logPath,
+  NEWLINE,
+  openLog,
+  readBefore,
+  SEAL_BYTES,
+  sealEntry,
+  statedHash,
+} from "./log-line.js";
 
 /** Adds one entry to the chain. It reads only the end of the log, so its cost does not grow. */
 export async function appendEntry(stateDir: string, event: LogEvent, lock: FileLock): Promise<void> {
@@ -24,28 +32,23 @@ export async function appendEntry(stateDir: string, event: LogEvent, lock: FileL
 /** Mends a log that ends in mid-line, and returns the hash to continue from. */
 function heal(fd: number, size: number): string | null {
   const start = lastLineStart(fd, size);
-  const fragment = readBefore(fd, size, size - start);
-  if (isIntact(fragment)) {
+  if (isIntactAt(fd, start, size)) {
     writeFileSync(fd, "\n");
-    return statedHash(fragment);
+    return statedHash(readBefore(fd, size, SEAL_BYTES));
   }
   ftruncateSync(fd, start);
   const previous = statedHash(readBefore(fd, start, SEAL_BYTES + 1).subarray(0, -1));
-  const { line, hash } = sealEntry({ event: "repaired", droppedBytes: fragment.length }, previous);
+  const { line, hash } = sealEntry({ event: "repaired", droppedBytes: size - start }, previous);
   writeFileSync(fd, line);
   return hash;
 }
 
 function lastLineStart(fd: number, size: number): number {
-  for (let end = size; end > 0; end -= SCAN_BYTES) {
-    const chunk = readBefore(fd, end, SCAN_BYTES);
-    const at = chunk.lastIndexOf(NEWLINE);
-    if (at >= 0) return end - chunk.length + at + 1;
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  for (let end = size; end > 0; end -= CHUNK_BYTES) {
+    const start = Math.max(0, end - CHUNK_BYTES);
+    const at = chunk.subarray(0, readSync(fd, chunk, 0, end - start, start)).lastIndexOf(NEWLINE);
+    if (at >= 0) return start + at + 1;
   }
   return 0;
-}
-
-function readBefore(fd: number, end: number, length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(Math.min(end, length));
-  return buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, end - buffer.length));
 }
