@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { CageConfig } from "../contract/config.js";
-import { CageError } from "../base/errors.js";
+import { CageError, type ErrorCode } from "../base/errors.js";
 import { decodeName, fsPath } from "../base/names.js";
 import { type Findings, type Key, shown } from "./findings.js";
 
@@ -18,6 +18,7 @@ export function resolvePath(value: string | undefined, key: Key, context: PathCo
   const { cwd, homeRoot, findings } = context;
   if (value === "~" || value.startsWith("~/")) return resolve(join(homeRoot, value.slice(1)));
   if (isAbsolute(value)) return resolve(value);
+  if (refusesHomeVariable(value, key, findings)) return undefined;
   if (/^(~|\$\{?[A-Za-z_]|%\w+%)/.test(value)) {
     return findings.refuse(key, `is ${shown(value)}, but only "~/" is expanded. Write the path out.`);
   }
@@ -39,11 +40,25 @@ export function resolvePaths(config: CageConfig, name: "read" | "protect" | "sec
 
 export function resolveGlobs(globs: string[], { homeRoot, findings }: PathContext): string[] {
   return globs.flatMap((glob, at) => {
+    if (refusesHomeVariable(glob, ["notSecret", at], findings)) return [];
     if (glob.startsWith("~/")) return homeRoot.replace(/[\\*?[\]{}()!+@|]/g, "\\$&") + glob.slice(1);
     if (!glob.startsWith("!") && !glob.split("/").includes("..")) return glob.replace(/^(\.\/)+/, "");
     const remedy = "Name the files that are no secrets, from the top of their tree";
     return findings.refuse(["notSecret", at], `cannot use "!" or "..", as ${shown(glob)} does. ${remedy}.`) ?? [];
   });
+}
+
+/** Refuses a path that starts with `$HOME`, offers its spelling with `~`, and says whether it did. */
+export function refusesHomeVariable(path: string, key: Key, findings: Findings, code?: ErrorCode): boolean {
+  const meant = withTilde(path);
+  if (meant) findings.refuse(key, `is ${shown(path)}, but variables are not expanded. Write ${shown(meant)}.`, code);
+  return meant !== undefined;
+}
+
+/** How a path that starts with `$HOME` or `${HOME}` is spelt here. Undefined for any other. */
+export function withTilde(path: string): string | undefined {
+  const [, rest] = /^\$(?:HOME|\{HOME\})(\/.*|)$/s.exec(path) ?? [];
+  return rest === undefined ? undefined : `~${rest.replace(/\/+$/, "")}`;
 }
 
 export function resolveHomeRoot(value: string | undefined, home: string, cwd: string, findings: Findings): string {
