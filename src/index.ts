@@ -4,12 +4,29 @@ export { directoriesOf } from "./config/settings.js";
 export { CageError } from "./base/errors.js";
 export * from "./inspect/on-demand.js";
 
-// For front ends such as the command line: wording, and file names that are not UTF-8.
-export { formatLimit } from "./config/limits.js";
-export { withPosition } from "./config/source.js";
-export { closest } from "./base/suggest.js";
-export { decodeName, fsPath, isWithin } from "./base/names.js";
 export { version } from "./inspect/version.js";
+
+// The command line's own utilities. They stay for the programs that use them.
+export {
+  /** @deprecated Limits are plain numbers: format them as your program does. */
+  formatLimit,
+} from "./config/limits.js";
+export {
+  /** @deprecated `check` gives each problem with its position. */
+  withPosition,
+} from "./config/source.js";
+export {
+  /** @deprecated Messages already hold the word that was probably meant. */
+  closest,
+} from "./base/suggest.js";
+export {
+  /** @deprecated It is no part of running a cage. docs/library.md says how names that are not UTF-8 are spelt. */
+  decodeName,
+  /** @deprecated It is no part of running a cage. docs/library.md says how names that are not UTF-8 are spelt. */
+  fsPath,
+  /** @deprecated Use `relative` of `node:path`. */
+  isWithin,
+} from "./base/names.js";
 
 export type * from "./contract/codex.js";
 export type * from "./contract/config.js";

@@ -18,6 +18,12 @@ const COMMON = {
   metafile: true,
   logLevel: "warning",
 };
+// execa would make the command's bundle, which each start reads whole, a third larger. It gets a file of its own, as
+// CommonJS, which both bundles can load. It is not left to node_modules, which a run may be able to write.
+const EXECA_APART = {
+  name: "execa-apart",
+  setup: ({ onResolve }) => onResolve({ filter: /^execa$/ }, () => ({ path: "../lib/execa.cjs", external: true })),
+};
 const LIBC_NOTICE = `glibc
 
 The helpers in dist/native/ are linked statically with the GNU C Library, which is under the GNU Lesser General Public
@@ -27,7 +33,8 @@ License, version 2.1 or later. \`npm run build\` in runcage's sources links them
 /** Bundles the library and the command, with the licences of the packages that went into them. */
 export async function bundle() {
   mkdirSync(join(root, "dist"), { recursive: true });
-  const inputs = (await Promise.all([bundleLibrary(), bundleCli()])).flat();
+  rmSync(join(root, "dist/lib"), { recursive: true, force: true });
+  const inputs = (await Promise.all([bundleLibrary(), bundleCli(), bundleExeca()])).flat();
   const packages = new Set(inputs.flatMap((path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? []));
   const notices = [...packages].sort().map((name) => `${name}\n\n${licenceOf(name)}`);
   writeFileSync(join(root, "dist/THIRD-PARTY.txt"), [...notices, LIBC_NOTICE].join("\n\n"));
@@ -53,8 +60,13 @@ function licenceOf(name) {
   );
 }
 
+async function bundleExeca() {
+  const stdin = { contents: 'export { execa } from "execa";', resolveDir: root };
+  const { metafile } = await build({ ...COMMON, stdin, outfile: "dist/lib/execa.cjs", format: "cjs" });
+  return Object.keys(metafile.inputs);
+}
+
 async function bundleLibrary() {
-  rmSync(join(root, "dist/lib"), { recursive: true, force: true });
   // In one ES module, the built-in modules that lazy code imports would be hoisted and loaded at once.
   const { metafile } = await build({
     ...COMMON,
@@ -62,6 +74,7 @@ async function bundleLibrary() {
     outdir: "dist/lib",
     format: "esm",
     splitting: true,
+    plugins: [EXECA_APART],
   });
   return Object.keys(metafile.inputs);
 }
@@ -73,6 +86,7 @@ async function bundleCli() {
     ...COMMON,
     entryPoints: ["src/cli/main.ts"],
     write: false,
+    plugins: [EXECA_APART],
     format: "cjs",
     minifyWhitespace: true,
     lineLimit: 200,

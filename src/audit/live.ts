@@ -1,13 +1,16 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, unlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { CageError } from "../base/errors.js";
+import { readBounded } from "../base/files.js";
+import { processStatus } from "../base/processes.js";
+import { errnoOf, messageOf, writeState } from "../base/state-files.js";
 import type { RunningRun } from "../contract/evidence.js";
-import { errnoOf, messageOf, readState, writeState } from "../base/state-files.js";
 
-const STOP_WAIT_MS = 10_000;
-const POLL_MS = 10;
-/** Field 22 of /proc/PID/stat, counted from the state, which is field 3. */
-const START_TIME_FIELD = 19;
+const LARGEST_RECORD = 2 ** 20;
+/** A record that is unreadable for longer than this is not being written: its writer died. */
+const WRITING_MS = 60_000;
+/** A start looks at no more records than these, so that it costs the same beside any number of runs. */
+const SWEEP = { kept: 8, all: 256 };
 
 /** Where pids have their meaning: one boot of one machine, and one pid namespace. */
 export interface PidSpace {
@@ -16,7 +19,7 @@ export interface PidSpace {
 }
 
 /** A pid alone may have been reused. With its space and its start time it names one process for ever. */
-interface LiveRecord extends PidSpace {
+export interface LiveRecord extends PidSpace {
   run: RunningRun;
   startTime: string | undefined;
 }
@@ -26,25 +29,22 @@ export function listRuns(stateDir: string): RunningRun[] {
   return liveRecords(stateDir).map((record) => record.run);
 }
 
-/** Ends a run as `cancelled` and waits for it. `id` may be the start of one. */
-export async function stopRun(stateDir: string, id: string): Promise<{ run: RunningRun; ended: boolean }> {
-  const matches = liveRecords(stateDir).filter(({ run }) => id !== "" && run.id.startsWith(id));
-  const record = matches.length === 1 ? matches[0] : matches.find(({ run }) => run.id === id);
-  if (!record) {
-    const cause = matches.length > 1 ? "More than one live run has" : "No live run has";
-    throw new CageError("RUN_NOT_FOUND", `${cause} an id that starts with ${JSON.stringify(id)}. See "runcage ps".`);
+export function liveRecords(stateDir: string): LiveRecord[] {
+  const space = currentPidSpace();
+  const live: LiveRecord[] = [];
+  for (const id of recordedIds(stateDir)) {
+    const found = examine(recordPath(stateDir, id), space);
+    if (found === "stale") unregisterRun(stateDir, id);
+    else if (found !== "unknown") live.push(found);
   }
-  terminate(record);
-  const isOver = (): boolean => !isAlive(record) || !existsSync(recordPath(stateDir, record.run.id));
-  for (let waited = 0; !isOver() && waited < STOP_WAIT_MS; waited += POLL_MS) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  }
-  return { run: record.run, ended: isOver() };
+  return live.sort((one, other) => Date.parse(one.run.startedAt) - Date.parse(other.run.startedAt));
 }
 
+/** Also removes records that killed runs left. */
 export function registerRun(stateDir: string, run: RunningRun, space: PidSpace): void {
   const record: LiveRecord = { run, ...space, startTime: startTimeOf(run.pid) };
   writeState(recordPath(stateDir, run.id), JSON.stringify(record));
+  sweep(stateDir, run.id, space);
 }
 
 export function unregisterRun(stateDir: string, id: string): void {
@@ -55,22 +55,40 @@ export function unregisterRun(stateDir: string, id: string): void {
   }
 }
 
+export function isRegistered(stateDir: string, id: string): boolean {
+  return existsSync(recordPath(stateDir, id));
+}
+
+/** Whether the record's pid is still its keeper's. */
+export function isAlive({ run, startTime }: LiveRecord): boolean {
+  return startTime !== undefined && startTimeOf(run.pid) === startTime;
+}
+
 export function currentPidSpace(): PidSpace {
   const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
   return { boot, namespace: readlinkSync("/proc/self/ns/pid") };
 }
 
-function liveRecords(stateDir: string): LiveRecord[] {
-  const { boot, namespace } = currentPidSpace();
-  const live: LiveRecord[] = [];
-  for (const id of recordedIds(stateDir)) {
-    const record = readRecord(recordPath(stateDir, id));
-    // A container that shares this stateDir has pids of its own: its records cannot be judged from here.
-    if (!record || (record.boot === boot && record.namespace !== namespace)) continue;
-    if (record.boot === boot && isAlive(record)) live.push(record);
-    else unregisterRun(stateDir, id);
+/** It begins at a random record, so that long-lived runs cannot hide the rest from every start. */
+function sweep(stateDir: string, ownId: string, space: PidSpace): void {
+  const ids = recordedIds(stateDir).filter((id) => id !== ownId);
+  const first = Math.floor(Math.random() * ids.length);
+  let kept = 0;
+  for (const id of [...ids.slice(first), ...ids.slice(0, first)].slice(0, SWEEP.all)) {
+    if (examine(recordPath(stateDir, id), space) === "stale") unregisterRun(stateDir, id);
+    else if (++kept > SWEEP.kept) return;
   }
-  return live.sort((one, other) => Date.parse(one.run.startedAt) - Date.parse(other.run.startedAt));
+}
+
+function examine(path: string, { boot, namespace }: PidSpace): LiveRecord | "stale" | "unknown" {
+  const bytes = readBounded(path, LARGEST_RECORD);
+  if (!bytes) return "unknown";
+  const record = parseRecord(bytes);
+  if (!record) return ageOf(path) > WRITING_MS ? "stale" : "unknown";
+  if (record.boot !== boot) return "stale";
+  // A container that shares this stateDir has pids of its own: its records cannot be judged from here.
+  if (record.namespace !== namespace) return "unknown";
+  return isAlive(record) ? record : "stale";
 }
 
 function recordedIds(stateDir: string): string[] {
@@ -83,40 +101,22 @@ function recordedIds(stateDir: string): string[] {
   }
 }
 
-/** Undefined also for a record that is being written. */
-function readRecord(path: string): LiveRecord | undefined {
+function parseRecord(bytes: Buffer): LiveRecord | undefined {
   try {
-    const record = JSON.parse(readState(path) ?? "") as LiveRecord;
+    const record = JSON.parse(bytes.toString()) as LiveRecord;
     return Number.isInteger(record.run.pid) && record.run.pid > 1 ? record : undefined;
   } catch {
     return undefined;
   }
 }
 
-function terminate(record: LiveRecord): void {
-  try {
-    // Listing many runs takes a while, so look once more right before the signal.
-    if (isAlive(record)) process.kill(record.run.pid, "SIGTERM");
-  } catch (cause) {
-    if (errnoOf(cause) === "ESRCH") return;
-    const message = `Run ${record.run.id} cannot be signalled: ${messageOf(cause)}. Stop it as the user who started it.`;
-    throw new CageError("RUN_NOT_FOUND", message, { cause });
-  }
-}
-
-function isAlive({ run, startTime }: LiveRecord): boolean {
-  return startTime !== undefined && startTimeOf(run.pid) === startTime;
+function ageOf(path: string): number {
+  return Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity);
 }
 
 function startTimeOf(pid: number): string | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    // The name before the state is in parentheses, and may itself hold any.
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return fields[0] === "Z" ? undefined : fields[START_TIME_FIELD];
-  } catch {
-    return undefined;
-  }
+  const status = processStatus(pid);
+  return status?.state === "Z" ? undefined : status?.startTime;
 }
 
 function recordPath(stateDir: string, id: string): string {

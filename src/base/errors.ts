@@ -17,6 +17,8 @@ export type ErrorCode =
   | "AUDIT_FAILED"
   | "GIT_FAILED"
   | "RUN_NOT_FOUND"
+  | "STOP_FAILED"
+  | "PS_UNAVAILABLE"
   | "QUEUE_FULL"
   | "CAGE_CLOSED"
   | "CANCELLED"

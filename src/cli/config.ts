@@ -1,6 +1,8 @@
 import { realpathSync } from "node:fs";
 import { normalize, resolve } from "node:path";
-import { type CageConfig, CageError, directoriesOf, loadConfig, withPosition } from "../index.js";
+import { withTilde } from "../config/paths.js";
+import { withPosition } from "../config/source.js";
+import { type CageConfig, CageError, directoriesOf, loadConfig } from "../index.js";
 import { absolute } from "./arguments.js";
 import { CONFIG_FLAGS } from "./config-flags.js";
 import { type Flags, UsageError } from "./flags.js";
@@ -47,6 +49,8 @@ export async function configFrom(flags: Flags): Promise<CageConfig> {
 
 /** The allowlist wants one canonical spelling, where a shell user types `.`, `../lib/` or `--write=~/lib/`. */
 function typedPath(value: string, canonical: boolean): string {
+  // A quoted $HOME stays, for the config's check to answer: as a relative path it would silently name nothing.
+  if (withTilde(value)) return value;
   if (/^~(\/|$)/.test(value)) return value.split("/").includes("..") ? value : normalize(value).replace(/\/$/, "");
   const path = absolute(value);
   return canonical ? throughRealHome(path) : path;

@@ -1,4 +1,5 @@
-import { CageError, closest, type Problem } from "../index.js";
+import { closest } from "../base/suggest.js";
+import { CageError, type Problem } from "../index.js";
 import { UsageError } from "./flags.js";
 import { type Cell, print, printJson, STDERR } from "./output.js";
 

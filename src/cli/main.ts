@@ -1,8 +1,9 @@
-import { commandLine } from "./arguments.js";
+// First, since it hides the values of --env from other processes.
+import { COMMAND_LINE } from "./arguments.js";
 import { COMMANDS } from "./commands.js";
 import { parseFlags, UsageError } from "./flags.js";
 
-void main(commandLine()).then((status) => process.exit(status));
+void main(COMMAND_LINE).then((status) => process.exit(status));
 
 async function main([name = "", ...args]: string[]): Promise<number> {
   const command = COMMANDS.get(name);

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
-import { CageError, decodeName, fsPath, isWithin, type Report } from "../index.js";
+import { decodeName, fsPath, isWithin } from "../base/names.js";
+import { CageError, type Report } from "../index.js";
 import { absolute } from "./arguments.js";
 import { formatJson, write } from "./output.js";
 

@@ -40,6 +40,12 @@ export interface AbandonedEvent {
   code: ErrorCode;
 }
 
+/** `stop --force` killed the run, and its supervisor wrote no `end`. One that was only stopped may still do so. */
+export interface KilledEvent {
+  event: "killed";
+  id: string;
+}
+
 /** A writer found half an entry at the end of the log, and cut it off. */
 export interface RepairedEvent {
   event: "repaired";
@@ -47,7 +53,7 @@ export interface RepairedEvent {
 }
 
 /** More events may be added in any release. */
-export type LogEvent = StartEvent | EndEvent | AbandonedEvent | RepairedEvent;
+export type LogEvent = StartEvent | EndEvent | AbandonedEvent | KilledEvent | RepairedEvent;
 
 /** `previous` is the `hash` of the entry before, or null in the first. `at` is ISO 8601. */
 export type LogEntry = { version: 1; at: string; previous: string | null; hash: string } & LogEvent;
@@ -91,4 +97,17 @@ export interface RunningRun {
   pid: number;
   /** The systemd scope, if the run has one. */
   unit: string | null;
+}
+
+export interface StopOptions {
+  /** Kills every process below the keeper with this pid. It is called if the keeper does not answer in three seconds. */
+  killProcesses?: (keeper: number) => Promise<void>;
+}
+
+export interface StopResult {
+  run: RunningRun;
+  /** False if the run outlasted the wait. */
+  ended: boolean;
+  /** Set if the keeper did not answer, and the run was killed. */
+  forced?: true;
 }

@@ -1,7 +1,15 @@
 // The operator's side of the public API. Each part loads at its first call, so that a plain run never pays for it.
 import { resolveSettings } from "../config/settings.js";
 import type { CageConfig, ConfigOrigin } from "../contract/config.js";
-import type { LogEntry, LogVerdict, PublicKey, ReportVerdict, RunningRun } from "../contract/evidence.js";
+import type {
+  LogEntry,
+  LogVerdict,
+  PublicKey,
+  ReportVerdict,
+  RunningRun,
+  StopOptions,
+  StopResult,
+} from "../contract/evidence.js";
 import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../contract/operator.js";
 import type { Plan, Verdict } from "../contract/plan.js";
 import type { ProfileName } from "../contract/settings.js";
@@ -68,7 +76,7 @@ export async function listRuns(stateDir: string): Promise<RunningRun[]> {
   return (await import("../audit/live.js")).listRuns(stateDir);
 }
 
-/** `id` may be cut short while it stays unique. `ended` is false if the run outlasted the wait. */
-export async function stopRun(stateDir: string, id: string): Promise<{ run: RunningRun; ended: boolean }> {
-  return (await import("../audit/live.js")).stopRun(stateDir, id);
+/** `id` may be cut short while it stays unique. */
+export async function stopRun(stateDir: string, id: string, options?: StopOptions): Promise<StopResult> {
+  return (await import("./stop.js")).stopRun(stateDir, id, options);
 }

@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execa } from "execa";
 import { once } from "node:events";
 import { copyFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
@@ -65,11 +65,16 @@ async function fly(
 }
 
 /** The control: runcage's own script, on its own decoys. */
-function runUncaged(args: string[], { project, token }: Targets): Promise<string> {
-  const options = { cwd: project, env: { [DECOY_VARIABLE]: token }, timeout: PATIENCE_MS };
-  return new Promise((resolve) => {
-    execFile(process.execPath, args, options, (_, stdout, stderr) => resolve(stdout + stderr));
+async function runUncaged(args: string[], { project, token }: Targets): Promise<string> {
+  const { stdout, stderr } = await execa(process.execPath, args, {
+    cwd: project,
+    env: { [DECOY_VARIABLE]: token },
+    extendEnv: false,
+    stripFinalNewline: false,
+    timeout: PATIENCE_MS,
+    reject: false,
   });
+  return `${stdout ?? ""}${stderr ?? ""}`;
 }
 
 /** The canaries are Node programs, which limits meant for something smaller would stop. Quotas stay in force. */

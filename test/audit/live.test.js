@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { listRuns, stopRun } from "../../src/audit/live.js";
+import { listRuns } from "../../src/audit/live.js";
+import { stopRun } from "../../src/inspect/stop.js";
 import { makeReport, noLock, setUpRecorder } from "./fixture.js";
 
 function standInKeeper() {

@@ -53,6 +53,8 @@ function detail(entry: LogEntry): string {
     }
     case "abandoned":
       return `set-up failed with ${entry.code}`;
+    case "killed":
+      return "by stop --force, with no report from its supervisor";
     case "repaired":
       return `cut off ${counted(entry.droppedBytes, "byte")} of a torn entry`;
     default:

@@ -1,15 +1,7 @@
 import { existsSync } from "node:fs";
-import {
-  formatLimit,
-  fsPath,
-  type Grant,
-  type Hole,
-  isWithin,
-  type Limits,
-  type Network,
-  type Plan,
-  plan,
-} from "../../index.js";
+import { fsPath, isWithin } from "../../base/names.js";
+import { formatLimit } from "../../config/limits.js";
+import { type Grant, type Hole, type Limits, type Network, type Plan, plan } from "../../index.js";
 import { withConfig } from "../config.js";
 import { describeProblem } from "../failure.js";
 import type { Flags } from "../flags.js";

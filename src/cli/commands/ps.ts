@@ -1,23 +1,55 @@
-import { listRuns } from "../../index.js";
+import { readFileSync } from "node:fs";
+import { decodeName } from "../../base/names.js";
+import { processStatus } from "../../base/processes.js";
+import { listRuns, type RunningRun } from "../../index.js";
 import { stateDirFrom } from "../config.js";
 import type { Flags } from "../flags.js";
 import { type Cell, printJson, printTable, STDOUT } from "../output.js";
+import type { Descendant } from "../process-tree.js";
+
+const WIDEST_COMMAND = 100;
+const DEEPEST_INDENT = 20;
+
+type RunProcess = Descendant & { state: string; argv: string[] };
+type Listed = RunningRun & { processes?: RunProcess[] };
 
 export async function main(flags: Flags): Promise<number> {
-  const runs = await listRuns(await stateDirFrom(flags));
+  const live = await listRuns(await stateDirFrom(flags));
+  const runs: Listed[] = flags.tree ? await withProcesses(live) : live;
   if (flags.json) {
     printJson(runs);
   } else {
     const heading = ["ID", "STARTED", "PID", "PROFILE", "COMMAND", "WORKSPACE"].map((title): Cell => [title, "bold"]);
-    const rows = runs.map((run) => [
-      run.id,
-      run.startedAt,
-      String(run.pid),
-      run.profile,
-      run.command ?? "-",
-      run.workspace,
-    ]);
-    printTable(STDOUT, [heading, ...rows]);
+    printTable(STDOUT, [heading, ...runs.flatMap((run) => [runRow(run), ...(run.processes ?? []).map(processRow)])]);
   }
   return 0;
+}
+
+async function withProcesses(runs: RunningRun[]): Promise<Listed[]> {
+  const below = await (await import("../process-tree.js")).processTree();
+  return runs.map((run) => ({ ...run, processes: below(run.pid).flatMap(describe) }));
+}
+
+/** Nothing for a process that has gone since it was listed. */
+function describe(found: Descendant): RunProcess[] {
+  try {
+    const argv = decodeName(readFileSync(`/proc/${found.pid}/cmdline`)).split("\0");
+    const status = processStatus(found.pid);
+    if (argv.at(-1) === "") argv.pop();
+    return status ? [{ ...found, state: status.state, argv }] : [];
+  } catch {
+    return [];
+  }
+}
+
+function runRow(run: RunningRun): Cell[] {
+  return [run.id, run.startedAt, String(run.pid), run.profile, run.command ?? "-", run.workspace];
+}
+
+/** The command is the row's last cell, so it does not widen its column. */
+function processRow({ pid, depth, state, argv }: RunProcess): Cell[] {
+  const command = argv.join(" ").trim();
+  const shown = command.length > WIDEST_COMMAND ? `${command.slice(0, WIDEST_COMMAND)}...` : command;
+  const note = { T: " (stopped)", Z: "(ended)" }[state] ?? "";
+  return ["", "", String(pid), "", `${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}${shown}${note}`];
 }

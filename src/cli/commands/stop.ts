@@ -4,9 +4,15 @@ import type { Flags } from "../flags.js";
 import { print, printJson, STDERR, STDOUT } from "../output.js";
 
 export async function main(flags: Flags, [id = ""]: string[]): Promise<number> {
-  const { run, ended } = await stopRun(await stateDirFrom(flags), id);
-  if (flags.json) printJson({ ok: ended, run });
-  else if (ended) print(STDOUT, `Stopped ${run.id}`);
-  else print(STDERR, `runcage: ${run.id} was told to stop, but has not ended yet. Look at process ${run.pid}.`);
+  const killProcesses = flags.force && (await import("../process-tree.js")).killDescendants;
+  const { run, ended, forced } = await stopRun(await stateDirFrom(flags), id, { killProcesses });
+  if (flags.json) {
+    printJson({ ok: ended, run, forced });
+  } else if (ended) {
+    print(STDOUT, forced ? `Killed ${run.id}, whose keeper did not answer` : `Stopped ${run.id}`);
+  } else {
+    const advice = forced ? `Look at process ${run.pid}.` : `Kill it with: runcage stop --force ${run.id}`;
+    print(STDERR, `runcage: ${run.id} was told to stop, but has not ended yet. ${advice}`);
+  }
   return ended ? 0 : 1;
 }

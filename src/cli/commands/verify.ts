@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
-import { CageError, fsPath, verifyReport } from "../../index.js";
+import { fsPath } from "../../base/names.js";
+import { CageError, verifyReport } from "../../index.js";
 import { stateDirFrom } from "../config.js";
 import type { Flags } from "../flags.js";
 import { print, printJson, STDOUT } from "../output.js";
