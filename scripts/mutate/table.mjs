@@ -15,6 +15,7 @@ const HEADINGS = {
   scope: "Scope and config",
   network: "Network",
   evidence: "Evidence",
+  "live-runs": "Live runs",
   codex: "Codex",
 };
 

@@ -1,0 +1,88 @@
+const TREE = "src/cli/process-tree.ts";
+const LIVE = "src/audit/live.ts";
+const processes = (title) => ["test/cli/processes.test.js", title];
+const longLines = (title) => ["test/audit/long-lines.test.js", title];
+const SHOWN = processes("ps --tree shows a run's processes under their parents, with the system's ps");
+const FORCED = processes("stop --force logs the end itself when the supervisor is stopped too");
+const SWEPT = [
+  "test/audit/sweep.test.js",
+  "a later run removes the records of killed runs, torn ones too, and no others",
+];
+const HUGE = longLines("a huge torn line is passed over and cut off in little memory");
+
+export default [
+  {
+    guarantee: "Another run cannot read a value of `--env NAME=VALUE` in `/proc`.",
+    mechanism: "runcage overwrites its own command line before it does anything else.",
+    limit: "It is readable while Node starts, and in the command line of a wrapper such as npx.",
+    probes: {
+      "env-value-hidden": {
+        edits: [["src/cli/arguments.ts", "hideVariables(COMMAND_LINE);"]],
+        test: [
+          "test/cli/command-line.test.js",
+          "another run cannot read a value of --env in the supervisor's command line",
+        ],
+        failure: /not to contain 'made-up'/,
+      },
+    },
+  },
+  {
+    guarantee: "`runcage stop --force` ends a run whose keeper does not answer, and the log says so.",
+    mechanism: "It holds the keeper still, kills what is below it, and logs the end if the supervisor does not.",
+    limit: "It needs the system's `ps`, and cannot end a process that hangs in the kernel.",
+    probes: {
+      "force-kills-processes": {
+        edits: [
+          ["src/inspect/stop.ts", "await killBelowKeeper(record, killProcesses);"],
+          ["src/inspect/stop.ts", 'signalKeeper(record, "SIGKILL");', ";"],
+        ],
+        test: FORCED,
+        failure: /to contain 'Killed/,
+      },
+      "forced-end-logged": {
+        edits: [["src/inspect/stop.ts", "if (killed) await recordEnd(stateDir, run.id);"]],
+        test: FORCED,
+        failure: /-\s+"killed"/,
+      },
+      "system-ps-only": {
+        edits: [[TREE, 'process.env = { PATH: directories.join(":") };', "process.env = { PATH: env.PATH };"]],
+        test: SHOWN,
+        failure: /ArrayContaining/,
+      },
+    },
+  },
+  {
+    guarantee: "What a crash leaves in `stateDir` costs later runs neither memory nor entries, and does not pile up.",
+    mechanism: "A long line of the log is held only if its hash fits. Each start removes stale records of live runs.",
+    limit: "A record from another pid namespace stays until the next boot.",
+    probes: {
+      "long-line-not-held": {
+        edits: [["src/audit/log-scanner.ts", "length <= LONG_LINE ||", "true ||"]],
+        test: HUGE,
+        failure: /peak memory/,
+      },
+      "torn-line-not-held": {
+        edits: [
+          ["src/audit/log-writer.ts", "if (isIntactAt(", "if (readBefore(fd, size, size - start) && isIntactAt("],
+        ],
+        test: HUGE,
+        failure: /peak memory/,
+      },
+      "long-entry-kept": {
+        edits: [["src/audit/log-scanner.ts", "&& isIntactAt(fd, start, end)", "&& false"]],
+        test: longLines("an entry of several megabytes is kept, read and verified, also when its newline was lost"),
+        failure: /-\s+"start"/,
+      },
+      "stale-records-swept": {
+        edits: [[LIVE, "sweep(stateDir, run.id, space);"]],
+        test: SWEPT,
+        failure: /\+\s+"killed"/,
+      },
+      "fresh-record-kept": {
+        edits: [[LIVE, "ageOf(path) > WRITING_MS", "true"]],
+        test: SWEPT,
+        failure: /-\s+"being-written"/,
+      },
+    },
+  },
+];
