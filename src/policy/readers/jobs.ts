@@ -81,6 +81,7 @@ class Jobs implements Listener {
   }
 
   uses(use: Use): void {
+    if (use.path.includes("\0")) return;
     if (this.variables.spend(use.path.length)) this.#uses.set(`${use.only}:${use.path}`, use);
   }
 

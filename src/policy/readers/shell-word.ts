@@ -13,6 +13,8 @@ const PLAIN: Record<Context, RegExp> = {
   bracedInQuotes: /[^}"\\$`]*/y,
 };
 const ENDS: Record<Context, string> = { bare: " \t\n;&|()<>", quoted: '"', braced: "}", bracedInQuotes: "}" };
+/** Most words are nothing but this. */
+const PLAIN_WORD = /[^ \t\n;&|()<>'"\\$`{~]+(?=[ \t\n;&|()<>])/y;
 const BEFORE_TILDE = /(?:\w+=)?(?=~[\w.-]*(?:[/ \t\n;&|):}]|$))/y;
 const TILDE = /~[\w.-]*/y;
 const ALTERNATIVES = /\{[^\s{}'"\\$`;&|()<>]*\}/y;
@@ -23,6 +25,8 @@ const SPECIAL_PARAMETER = /[0-9@*#?$!-]/y;
 
 /** Reads one word of shell. Each character is looked at a bounded number of times. */
 export function readWord(scan: Scan, readCommands: ReadCommands, context: Context = "bare", word: Word = []): Word {
+  const plain = context === "bare" ? take(scan, PLAIN_WORD) : "";
+  if (plain) return [plain];
   const inQuotes = context === "quoted" || context === "bracedInQuotes";
   if (context !== "quoted") readTilde(scan, word);
   for (;;) {

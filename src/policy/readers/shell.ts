@@ -10,13 +10,18 @@ export interface Script {
 /** Words that may stand before a command, in sh and in fish. */
 const KEYWORDS = new Set("if then else elif while until do { ! and or not begin builtin command".split(" "));
 const BLANKS = /[ \t]*/y;
+/** Up to a bounded number at once, since a pattern keeps a stack of its repeats. */
+const EMPTY_LINES = /(?:[ \t]*(?:#[^\n]*)?\n){0,256}/y;
 const REST_OF_LINE = /[^\n]*/y;
 const REDIRECTION = /\d{0,4}(?:<<[<-]?|<[&>]?|>[>&|]?)(?!\()|&>>?/y;
 const SEPARATOR = /\|\||[\n;&|<>]/y;
 
 /** Splits a script into its simple commands without running it, in linear time. Here-documents are left out. */
 export function parseShell(source: string): Script {
-  const text = source.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+  const text = source
+    .replace(/^\ufeff/, "")
+    .replaceAll("\0", "")
+    .replaceAll("\r\n", "\n");
   const whole = scanned(text);
   // What is never closed may be the syntax of another shell, such as fish. It must not hide the lines below it.
   const scans = whole.unclosed && text.includes("\n") ? [whole, ...text.split("\n").map(scanned)] : [whole];
@@ -52,7 +57,10 @@ function readList(scan: Scan, inBrackets: boolean): void {
     if (command.words.length > 0 && !isPattern) scan.commands.push(Object.assign(command, { piped }));
     const separator = take(scan, SEPARATOR);
     piped = separator === "|";
-    if (separator === "\n") skipDocuments(scan);
+    if (separator === "\n") {
+      skipDocuments(scan);
+      take(scan, EMPTY_LINES);
+    }
     if (scan.text.startsWith("((", scan.at) && !separator) skipArithmetic(scan);
     else if (next === "(" || next === ")") {
       scan.at++;

@@ -1,18 +1,52 @@
 import type { Variables } from "./shell-variables.js";
 import { literal, parseShell } from "./shell.js";
 
+/** Anything longer is a library, such as nvm or bash's completions. Parsing those whole would slow every start. */
+const LIBRARY_LENGTH = 16384;
+const FUNCTION_START = /^(?:function [\w:.-]+(?: ?\(\))?|[\w:.-]+ ?\(\))\s{0,4}\{\r?$/gm;
+/** In a function: what may source a file, or set a variable to a path. */
+const TELLING = /[\s;&|({\\](?:source|\.)[ \t]|(?:\w=| in )["']?(?:[~/]|\$\{?[A-Z])/g;
+
 /**
  * Calls `follow` with each path that a script sources, at the point where it does, so that a variable set in the sourced
  * file counts below. False if a part was nested too deeply to be read.
  */
 export function forEachSourced(text: string, variables: Variables, follow: (path: string) => void): boolean {
-  const { commands, tooDeep } = parseShell(text);
-  for (const { words } of commands) {
-    const [program, ...args] = variables.apply(words);
+  const scripts = (text.length > LIBRARY_LENGTH ? piecesOfLibrary(text) : [text]).map(parseShell);
+  for (const { words } of scripts.flatMap(({ commands }) => commands)) {
+    const [program, first, second] = variables.apply(words);
     const name = literal(program);
-    if (name !== "." && name !== "source") continue;
-    const [paths = []] = variables.fields(args.filter((word) => literal(word) !== "--").slice(0, 1));
-    for (const path of paths) if (path) follow(path);
+    const file = literal(first) === "--" ? second : first;
+    if ((name !== "." && name !== "source") || !file) continue;
+    for (const path of variables.fields([file])[0] ?? []) if (path) follow(path);
   }
-  return !tooDeep;
+  return !scripts.some(({ tooDeep }) => tooDeep);
+}
+
+/** All that stands outside functions, and of each function the lines that tell something. */
+function piecesOfLibrary(text: string): string[] {
+  const pieces: string[][] = [];
+  let at = 0;
+  for (const { index } of text.matchAll(FUNCTION_START)) {
+    if (index < at) continue;
+    const end = text.indexOf("\n}", index);
+    if (end < 0) break;
+    pieces.push([text.slice(at, index)], tellingLines(text.slice(index, end + 1)));
+    at = end + 2;
+  }
+  return [...pieces.flat(), text.slice(at)];
+}
+
+/** `body` ends in a newline. */
+function tellingLines(body: string): string[] {
+  const lines: string[] = [];
+  let end = 0;
+  for (const { index } of body.matchAll(TELLING)) {
+    if (index < end) continue;
+    const start = body.lastIndexOf("\n", index) + 1;
+    end = body.indexOf("\n", start);
+    while (body[end - 1] === "\\" && end + 1 < body.length) end = body.indexOf("\n", end + 1);
+    lines.push(body.slice(start, end));
+  }
+  return lines;
 }

@@ -32,6 +32,12 @@ test.each([
   expect(read(text)).toEqual({ paths, complete: true });
 });
 
+test("in a long library, what its functions source is found as well as what stands between them", () => {
+  const idle = 'idle() {\n  echo "it\'s $1"\n}\n'.repeat(1000);
+  const load = 'load()\n{\n  D=~/a\n. b\n  # . no\n  for f in "$D/c"; do\n    source \\\n $f\n  done\n}\n';
+  expect(read(`${idle}. first\n${load}${idle}. $D/last`).paths).toEqual(["first", "b", "/h/a/c", "/h/a/last"]);
+});
+
 const WORDS = [
   "a",
   "'b c'",
@@ -110,6 +116,8 @@ test("100 kB of hostile text is read in linear time", () => {
     "`",
     "cd a;",
     "eval ",
+    "\nf() {",
+    "\nf() {\n. a\\\n}",
     ...mixed,
   ]) {
     const text = `. ${piece.repeat(100_000 / piece.length)}`;
