@@ -1,4 +1,4 @@
-// The helper serves one supervisor on descriptor 3, for at most one run. It has mechanisms and no policy of its own.
+// The helper serves one supervisor, for at most one run. `src/helper/session.ts` is the other end of these requests.
 #include <signal.h>
 
 #include "keeper/keeper.h"
@@ -8,7 +8,7 @@
 #include "survey/survey.h"
 
 static void answer(Message *request) {
-  const char *verb = take_text(request);
+  const char *verb = take_record(request);
   if (!strcmp(verb, "names"))
     add_names(request);
   else if (!strcmp(verb, "walk"))
@@ -29,14 +29,17 @@ static void answer(Message *request) {
     answer_run();
   else if (!strcmp(verb, "drain"))
     drain_relays(), send_verb("drained");
-  // These two may cross the run's end on the way.
-  else if (strcmp(verb, "stop") && strcmp(verb, "interrupt"))
-    send_failure("read the request", verb, EINVAL);
+  else
+    send_notice("ignored", verb);
+}
+
+static bool is_socket(int fd) {
+  struct stat status;
+  return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode);
 }
 
 int main(void) {
-  struct stat control;
-  if (fstat(CONTROL_FD, &control) || !S_ISSOCK(control.st_mode)) {
+  if (!is_socket(CONTROL_FD) || !is_socket(BROKER_FD)) {
     fputs("This is runcage's helper, which only its supervisor can start. Use `runcage run -- COMMAND`.\n", stderr);
     return 125;
   }
@@ -44,9 +47,9 @@ int main(void) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, NULL);
-  close_all_but(&(int){CONTROL_FD}, 1);
+  close_all_but((int[]){CONTROL_FD, BROKER_FD}, 2);
   send_features();
-  for (Message request; receive_message(&request); free(request.data)) answer(&request);
+  for (Message request; receive_message(CONTROL_FD, &request); free(request.data)) answer(&request);
   release_claims();
   _exit(0);
 }

@@ -13,11 +13,12 @@
 #include "broker/handlers.h"
 #include "broker/owned.h"
 #include "broker/pools.h"
+#include "broker/supervisor.h"
 #include "confine/command.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"
 
-enum { LISTENER, SIGNALS, KEEPER, SOURCES };
+enum { LISTENER, SIGNALS, KEEPER, SUPERVISOR, SOURCES };
 
 static int keeper_channel;
 
@@ -48,16 +49,19 @@ static bool hear_signal(const Plan *plan, int signals) {
 }
 
 static void serve(const Plan *plan, int listener, int signals) {
-  struct pollfd sources[SOURCES] = {{listener, POLLIN, 0}, {signals, POLLIN, 0}, {keeper_channel, POLLIN, 0}};
+  struct pollfd sources[SOURCES] = {
+      {listener, POLLIN, 0}, {signals, POLLIN, 0}, {keeper_channel, POLLIN, 0}, open_supervisor_line()};
   // Where the kernel can, it runs the broker on the waiting caller's core.
   ioctl(listener, NOTIFY_SET_FLAGS, (uint64_t)NOTIFY_SYNC_WAKE_UP);
-  while (poll(sources, SOURCES, -1) >= 0 || errno == EINTR) {
+  while (poll(sources, SOURCES, ms_until_question_expires()) >= 0 || errno == EINTR) {
     if (sources[KEEPER].revents) return;
     Call call;
     if (sources[LISTENER].revents & POLLIN) {
       if (receive_call(plan, listener, &call)) answer_call(&call, dispatch(&call));
     } else if (sources[LISTENER].revents)
       sources[LISTENER].fd = -1;
+    hear_answers(&sources[SUPERVISOR]);
+    tell_new_denials(&sources[SUPERVISOR]);
     if (sources[SIGNALS].revents && !hear_signal(plan, signals)) _exit(0);
   }
 }

@@ -20,7 +20,7 @@ bool receive_call(const Plan *plan, int listener, Call *call) {
 }
 
 void answer_call(const Call *call, Answer answer) {
-  if (answer == ALREADY_ANSWERED) return;
+  if (answer == ALREADY_ANSWERED || answer == PARKED) return;
   struct seccomp_notif_resp response = {.id = call->id};
   if (answer == PASS)
     response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;

@@ -7,6 +7,8 @@ typedef struct {
   int listener, number;
   uint64_t id, arguments[6];
   pid_t thread;
+  // Set on the second pass of a call that waited for the supervisor's answer.
+  const struct Question *question;
 } Call;
 
 // A result, a negative errno, or one of these.
@@ -14,6 +16,8 @@ typedef int64_t Answer;
 // Let the kernel run the call. Only where the floor would itself refuse any argument that the caller swapped in.
 #define PASS INT64_MIN
 #define ALREADY_ANSWERED (INT64_MIN + 1)
+// The call waits for the supervisor; see `consult`.
+#define PARKED (INT64_MIN + 2)
 
 bool receive_call(const Plan *plan, int listener, Call *call);
 void answer_call(const Call *call, Answer answer);

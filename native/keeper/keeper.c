@@ -20,25 +20,21 @@ static void send_end(const Plan *plan, const RunEnd *end, bool clean) {
   getrusage(RUSAGE_CHILDREN, &usage);
   uint64_t written = output_written();
   Message message = begin_message("ended");
-  put_text(&message, end->reason);
-  uint64_t numbers[] = {
-      ledger->command_ended,
-      ledger->command_status,
-      ledger->command_cpu_ms,
-      milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime),
-      peak_memory(plan) ?: usage.ru_maxrss * 1024ULL,
-      plan->output_bytes && written > plan->output_bytes ? plan->output_bytes : written,
-      end->survivors,
-      clean,
-      ledger->wrote,
-      ledger->denials_dropped,
-  };
-  for (size_t i = 0; i < COUNT(numbers); i++) put_number(&message, numbers[i]);
-  for (const Denial *denial = ledger->denials; denial < ledger->denials + ledger->denial_count; denial++) {
-    put_text(&message, denial->operation);
-    put_text(&message, denial->target);
-    put_text(&message, denial->rule);
-    put_number(&message, denial->count);
+  put_text(&message, "reason", end->reason);
+  put_number(&message, "commandEnded", ledger->command_ended);
+  put_number(&message, "status", ledger->command_status);
+  put_number(&message, "commandCpuMs", ledger->command_cpu_ms);
+  put_number(&message, "cpuMs", milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime));
+  put_number(&message, "peakMemoryBytes", peak_memory(plan) ?: usage.ru_maxrss * 1024ULL);
+  put_number(&message, "outputBytes",
+             plan->output_bytes && written > plan->output_bytes ? plan->output_bytes : written);
+  put_number(&message, "survivors", end->survivors);
+  put_number(&message, "clean", clean);
+  put_number(&message, "wrote", ledger->wrote);
+  put_number(&message, "denialsDropped", ledger->denials_dropped);
+  for (size_t i = 0; i < ledger->denial_count; i++) {
+    put_record(&message, "denial");
+    put_denial(&message, &ledger->denials[i]);
   }
   send_message(&message);
 }
@@ -84,11 +80,12 @@ static pid_t start_broker(void) {
   close_fd(&next.layers.command);
   close_fd(&next.layers.broker);
   close_fd(&next.channel[1]);
+  close(BROKER_FD);
   return broker;
 }
 
 void answer_run(void) {
-  if (next.error) return send_failure("take", "the plan", next.error);
+  if (next.error) return send_failure(FAILED_OTHER, "take", "the plan", next.error);
   next.error = EINVAL;
   pid_t broker = start_broker();
   CLOSED_ON_RETURN int channel = next.channel[0];
@@ -100,7 +97,7 @@ void answer_run(void) {
   restore_terminal(&next.terminal, strcmp(end.reason, "exit") || !WIFEXITED(ledger->command_status));
   bool clean = clean_up_after_run();
   if (ledger->failed_step[0])
-    send_failure(ledger->failed_step, ledger->failed_subject, ledger->failed_error);
+    send_failure(ledger->failed_kind, ledger->failed_step, ledger->failed_subject, ledger->failed_error);
   else
     send_end(&next.plan, &end, clean);
   free_plan(&next.plan);

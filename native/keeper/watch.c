@@ -61,14 +61,17 @@ static void stop(Watch *watch, const char *reason) {
 
 static void hear_supervisor(Watch *watch) {
   Message message;
-  if (!receive_message(&message)) {
+  if (!receive_message(CONTROL_FD, &message)) {
     watch->sources[CONTROL].fd = -1;
     return stop(watch, "cancelled");
   }
-  if (!strcmp(take_text(&message), "interrupt"))
+  const char *verb = take_record(&message);
+  if (!strcmp(verb, "interrupt"))
     watch->interrupted_ms = now_ms();
+  else if (!strcmp(verb, "stop"))
+    stop(watch, take_text(&message, "reason"));
   else
-    stop(watch, has_field(&message) ? take_text(&message) : "cancelled");
+    send_notice("ignored", verb);
   free(message.data);
 }
 
@@ -83,7 +86,7 @@ static void judge_interrupt(Watch *watch) {
 
 static void send_suspended(void) {
   Message message = begin_message("suspended");
-  put_number(&message, ledger->command);
+  put_number(&message, "pid", ledger->command);
   send_message(&message);
 }
 

@@ -40,6 +40,13 @@ void record_denial(const char *operation, const char *target, const char *rule) 
   ledger->denial_count++;
 }
 
+void put_denial(Message *message, const Denial *denial) {
+  put_text(message, "operation", denial->operation);
+  put_text(message, "target", denial->target);
+  put_text(message, "rule", denial->rule);
+  put_number(message, "count", denial->count);
+}
+
 void note_command_end(pid_t pid, int status, uint64_t cpu_ms) {
   if (pid != ledger->command || ledger->command_ended) return;
   ledger->command_status = status;

@@ -45,18 +45,20 @@ static bool make_locked(Claim *claim) {
 }
 
 void answer_claim(Message *request) {
-  const char *root = take_text(request), *name = take_text(request);
-  if (claim_count == COUNT(claims) || !is_run_name(name)) return send_failure("read the request", "claim", EINVAL);
+  const char *root = take_text(request, "parent"), *name = take_text(request, "name");
+  if (claim_count == COUNT(claims) || !is_run_name(name))
+    return send_failure(FAILED_OTHER, "read the request", "claim", EINVAL);
   Claim *claim = &claims[claim_count++];
   *claim = (Claim){.parent = open_exact(AT_FDCWD, root, O_RDONLY | O_DIRECTORY), .fd = -1};
   memcpy(claim->name, name, RUN_NAME_LENGTH);
   if (claim->parent >= 0) sweep(claim->parent);
   bool made = claim->parent >= 0 && make_locked(claim);
-  while (made && has_field(request)) made = mkdirat(claim->fd, take_text(request), S_IRWXU) == 0;
+  while (made && has_more(request) && !strcmp(take_record(request), "directory"))
+    made = mkdirat(claim->fd, take_text(request, "name"), S_IRWXU) == 0;
   if (made)
     send_verb("claimed");
   else
-    send_failure("make a run's directory in", root, errno);
+    send_failure(FAILED_STATE, "make a run's directory in", root, errno);
 }
 
 void release_claims(void) {

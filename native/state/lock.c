@@ -16,13 +16,13 @@ static bool wait_for_lock(int64_t until) {
 }
 
 void answer_lock(Message *request) {
-  const char *path = take_text(request);
-  int64_t until = now_ms() + (uint32_t)take_number(request);
+  const char *path = take_text(request, "path");
+  int64_t until = now_ms() + (uint32_t)take_number(request, "patienceMs");
   release_lock();
   held = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (held >= 0 && wait_for_lock(until)) return send_verb("locked");
   release_lock();
-  send_failure("lock", path, errno);
+  send_failure(FAILED_OTHER, "lock", path, errno);
 }
 
 void release_lock(void) { close_fd(&held); }

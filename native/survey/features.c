@@ -44,11 +44,11 @@ void send_features(void) {
   char yama[16];
   read_text(AT_FDCWD, "/proc/sys/kernel/yama/ptrace_scope", yama, sizeof yama);
   Message message = begin_message("hello");
-  put_number(&message, PROTOCOL_VERSION);
-  put_number(&message, landlock_abi());
+  put_number(&message, "version", PROTOCOL_VERSION);
+  put_number(&message, "landlockAbi", landlock_abi());
   // From Yama's scope 2 up, a broker without capabilities cannot read a call's arguments.
-  put_number(&message, can_listen() && can_read_memory() && atoi(yama) < 2);
-  put_number(&message, can_take_descriptors());
-  put_text(&message, yama);
+  put_number(&message, "listener", can_listen() && can_read_memory() && atoi(yama) < 2);
+  put_number(&message, "pidfdGetfd", can_take_descriptors());
+  put_text(&message, "yamaScope", yama);
   send_message(&message);
 }

@@ -16,12 +16,12 @@ static unsigned char lower(unsigned char byte) { return byte >= 'A' && byte <= '
 static size_t bucket(const char *pair) { return (lower(pair[0]) * 67u + lower(pair[1])) % BUCKETS; }
 
 void add_names(Message *request) {
-  while (has_field(request)) {
-    const char *text = take_text(request);
+  while (has_more(request) && !strcmp(take_record(request), "pattern")) {
+    const char *text = take_text(request, "text");
     size_t length = strlen(text);
     Pattern *pattern = allocate(sizeof *pattern + length + 1), **list = &others;
     for (size_t i = 0; i < length; i++) pattern->text[i] = lower(text[i]);
-    pattern->flags = take_number(request);
+    pattern->flags = take_number(request, "flags");
     if (length >= 2 && !strchr(text + length - 2, '*'))
       list = &by_end[bucket(text + length - 2)];
     else if (length >= 2 && !memchr(text, '*', 2))

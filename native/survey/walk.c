@@ -47,13 +47,13 @@ static bool is_avoided(const Walk *walk, int fd) {
 }
 
 static void report(Walk *walk, const char *kind, unsigned flags, const FileInfo *info) {
-  put_text(&walk->reply, kind);
-  put_text(&walk->reply, walk->path);
-  put_number(&walk->reply, flags);
-  put_number(&walk->reply, info->mode);
-  put_number(&walk->reply, info->id.device);
-  put_number(&walk->reply, info->id.inode);
-  put_number(&walk->reply, info->links);
+  put_record(&walk->reply, kind);
+  put_text(&walk->reply, "path", walk->path);
+  put_number(&walk->reply, "flags", flags);
+  put_number(&walk->reply, "mode", info->mode);
+  put_number(&walk->reply, "device", info->id.device);
+  put_number(&walk->reply, "inode", info->id.inode);
+  put_number(&walk->reply, "links", info->links);
 }
 
 static bool needs_a_look(const Walk *walk, const struct dirent64 *entry, unsigned flags) {
@@ -117,8 +117,8 @@ static void descend(Walk *walk, int opened, size_t length, int depth, uint64_t l
 }
 
 static void walk_root(Walk *walk, Message *request) {
-  const char *root = take_text(request);
-  uint64_t mode = take_number(request), levels = take_number(request);
+  const char *root = take_text(request, "path");
+  uint64_t mode = take_number(request, "mode"), levels = take_number(request, "levels");
   if (request->broken || mode >= MODE_COUNT || !format(walk->path, sizeof walk->path, "%s", root)) {
     request->broken = true;
     return;
@@ -127,17 +127,17 @@ static void walk_root(Walk *walk, Message *request) {
   walk->bounded = levels > 0;
   if (walk->wanted.count) qsort(walk->wanted.ids, walk->wanted.count, sizeof(FileId), by_inode);
   descend(walk, open_exact(AT_FDCWD, root, O_RDONLY | O_DIRECTORY), strlen(root), 0, levels ?: UINT64_MAX);
-  put_text(&walk->reply, "end");
+  put_record(&walk->reply, "end");
 }
 
 void answer_walk(Message *request) {
   Walk walk = {.reply = begin_message("walked")};
-  while (has_field(request)) {
-    const char *word = take_text(request);
+  while (has_more(request)) {
+    const char *word = take_record(request);
     if (!strcmp(word, "avoid"))
-      add_id(&walk.avoided, take_text(request));
+      add_id(&walk.avoided, take_text(request, "path"));
     else if (!strcmp(word, "twin"))
-      add_id(&walk.wanted, take_text(request));
+      add_id(&walk.wanted, take_text(request, "path"));
     else if (!strcmp(word, "root"))
       walk_root(&walk, request);
     else
@@ -148,5 +148,5 @@ void answer_walk(Message *request) {
   if (walk.abandoned) request->broken = true;
   if (!request->broken) return send_message(&walk.reply);
   free(walk.reply.data);
-  send_failure("read the request", "walk", EINVAL);
+  send_failure(FAILED_OTHER, "read the request", "walk", EINVAL);
 }

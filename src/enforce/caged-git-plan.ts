@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { CageError } from "../base/errors.js";
 import { fsPath } from "../base/names.js";
 import { packageRoot } from "../config/installation.js";
-import type { Field } from "../helper/wire.js";
+import type { Launch, LaunchRule } from "../helper/plan-message.js";
 import { compileFilter, type Row } from "./bpf.js";
 import type { GitRequest } from "./caged-git.js";
 import { landlockFor } from "./landlock.js";
@@ -37,7 +37,7 @@ const VARIABLES = {
   GIT_OPTIONAL_LOCKS: "0",
 };
 
-const [O_ACCMODE, O_TRUNC, EXECUTE, RLIMIT_CORE] = [3, 0x200, 1, 4];
+const [O_ACCMODE, O_TRUNC, EXECUTE] = [3, 0x200, 1];
 
 /** What stands in for the broker, which git does without so that it runs where no listener can be had. */
 // prettier-ignore
@@ -49,31 +49,29 @@ const WITHOUT_BROKER: Row[] = [
 ];
 
 /** The helper's plan for one git command: Landlock and seccomp alone. */
-export function gitPlanMessage(
+export function gitLaunch(
   request: GitRequest & { timeoutMs: number; maxOutputBytes: number },
   landlockAbi: number,
-): Field[] {
-  const { command, broker, rights, fileRights } = landlockFor(landlockAbi, false);
+): Launch {
+  const landlock = landlockFor(landlockAbi, false);
+  const { rights } = landlock;
   const config = realpathSync(join(packageRoot, "profiles", "caged.gitconfig"));
-  const argv = ["git", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...request.args];
-  const variables = Object.entries({ ...VARIABLES, GIT_CONFIG_GLOBAL: config, ...request.env });
   const system = SYSTEM_FILES.filter((path) => existsSync(path)).map((path) => realpathSync(path));
-  const fields: Field[] = [
-    ...["plan", systemGit(), request.cwd, ""],
-    ...[command, broker].flatMap(({ files, network, scopes }) => [files, network, scopes]),
-    ...[fileRights, rights.write, rights.device, request.timeoutMs, request.maxOutputBytes, 0, 0, 0, 0, 0],
-    ...rules([...system, config], rights.read),
-    ...rules(["/dev/null"], rights.device),
-    ...rules(request.read, rights.read & ~EXECUTE),
-    ...rules(request.write ?? [], rights.write & ~EXECUTE),
-    ...argv.flatMap((argument) => ["argument", argument]),
-    ...variables.flatMap(([name, value]) => ["variable", `${name}=${value}`]),
-    ...["rlimit", "on core dumps", RLIMIT_CORE, 0, 0],
-    ...["filter", filterFor(landlockAbi).toString("hex")],
-  ];
-  // NUL ends a field, so text from a hostile tree could otherwise add rules of its own.
-  if (fields.some((field) => String(field).includes("\0"))) throw new Error("an argument or a variable holds NUL");
-  return fields;
+  return {
+    file: systemGit(),
+    argv: ["git", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...request.args],
+    env: { ...VARIABLES, GIT_CONFIG_GLOBAL: config, ...request.env },
+    cwd: request.cwd,
+    limits: { timeout: request.timeoutMs, output: request.maxOutputBytes },
+    landlock,
+    rules: [
+      ...rules([...system, config], rights.read),
+      ...rules(["/dev/null"], rights.device),
+      ...rules(request.read, rights.read & ~EXECUTE),
+      ...rules(request.write ?? [], rights.write & ~EXECUTE),
+    ],
+    filter: filterFor(landlockAbi),
+  };
 }
 
 function systemGit(): string {
@@ -82,11 +80,11 @@ function systemGit(): string {
   throw new CageError("GIT_FAILED", `There is no git in ${SYSTEM_PATH.join(", ")}. Install the system's git package.`);
 }
 
-function rules(paths: string[], rights: number): Field[] {
-  return paths.flatMap((path) => {
+function rules(paths: string[], rights: number): LaunchRule[] {
+  return paths.flatMap((path): LaunchRule[] => {
     const stats = lstatSync(fsPath(path), { bigint: true, throwIfNoEntry: false });
     if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link`);
-    return stats ? ["rule", path, 0, rights, stats.dev, stats.ino] : [];
+    return stats ? [{ path, kind: "root", rights, identity: `${stats.dev}:${stats.ino}` }] : [];
   });
 }
 

@@ -3,7 +3,7 @@ import { CageError } from "../base/errors.js";
 import { HelperBinary } from "../helper/binary.js";
 import { readFeatures } from "../helper/features.js";
 import { Session } from "../helper/session.js";
-import { gitPlanMessage } from "./caged-git-plan.js";
+import { gitLaunch } from "./caged-git-plan.js";
 
 export interface GitRequest {
   args: string[];
@@ -69,13 +69,13 @@ async function runIn(session: Session, request: GitRequest & typeof DEFAULT_LIMI
   }
   // git may have its answer before it has read everything.
   stdin?.on("error", () => {}).end(request.input);
-  session.tell(gitPlanMessage(request, landlockAbi));
-  const [reason, , status] = await session.ask(["run"]);
-  if (reason === "timeout") throw new Error(`it took more than ${request.timeoutMs} ms`);
-  if (reason === "output-limit") throw new Error(`it printed more than ${request.maxOutputBytes} bytes`);
-  if (reason !== "exit" || Number(status) & 0x7f) throw new Error("it was killed");
+  const run = session.prepare(gitLaunch(request, landlockAbi));
+  const { ending } = await run();
+  if (ending.outcome === "timeout") throw new Error(`it took more than ${request.timeoutMs} ms`);
+  if (ending.outcome === "output-limit") throw new Error(`it printed more than ${request.maxOutputBytes} bytes`);
+  if (ending.outcome !== "exited") throw new Error("it was killed");
   const [out, err] = await output;
-  return { exitCode: Number(status) >> 8, stdout: out, stderr: err.toString() };
+  return { exitCode: ending.exitCode, stdout: out, stderr: err.toString() };
 }
 
 function collect(stream: Readable | null): Promise<Buffer> {

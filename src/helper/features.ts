@@ -27,7 +27,7 @@ export async function probeKernel(hostEnv: Record<string, string>): Promise<Kern
 }
 
 export async function readFeatures(session: Session, hostEnv: Record<string, string>): Promise<KernelFeatures> {
-  const [abi, listener, pidfdGetfd, yama] = await session.greeting;
+  const features = await session.features;
   const cap = hostEnv[ABI_CAP];
   if (cap && !/^\d+$/.test(cap)) {
     throw new CageError(
@@ -35,12 +35,7 @@ export async function readFeatures(session: Session, hostEnv: Record<string, str
       `${ABI_CAP} must be a whole number, and is ${JSON.stringify(cap)}. Correct or unset it.`,
     );
   }
-  return {
-    landlockAbi: Math.min(Number(abi), cap ? Number(cap) : Infinity),
-    listener: listener === "1",
-    pidfdGetfd: pidfdGetfd === "1",
-    yamaScope: yama ? Number(yama) : null,
-  };
+  return { ...features, landlockAbi: Math.min(features.landlockAbi, cap ? Number(cap) : Infinity) };
 }
 
 /** What this kernel cannot enforce of these settings. `proxied` if the run needs the proxy. */

@@ -1,129 +1,144 @@
-import { spawn, type ChildProcess } from "node:child_process";
-import type { Duplex } from "node:stream";
-import { CageError } from "../base/errors.js";
+import type { ChildProcess } from "node:child_process";
+import { nameOf, parentOf } from "../base/paths.js";
 import type { FileLock, Stdio } from "../contract/run.js";
 import { invalidHelper, type HelperBinary } from "./binary.js";
-import { encodeMessage, messageReader, type Field } from "./wire.js";
+import { BrokerLine, type BrokerListeners } from "./broker-line.js";
+import { Channel } from "./channel.js";
+import { readEnd, type RunEnd } from "./ending.js";
+import type { KernelFeatures } from "./features.js";
+import { planMessage, type Launch } from "./plan-message.js";
+import { listRequest, readFinds, readListings, walkRequest } from "./walk.js";
+import type { Find, ListedEntry, WalkOptions, WalkRoot } from "./walk.js";
+import type { Message, Outgoing } from "./wire.js";
 
-const PROTOCOL_VERSION = "1";
+const PROTOCOL_VERSION = "2";
 const LOCK_PATIENCE_MS = 60_000;
-/** What the helper says unasked. */
-const EVENTS = ["started", "suspended", "no-spares"];
 
-/** A step that the helper could not take. */
-export class StepFailure extends Error {
-  constructor(
-    readonly step: string,
-    readonly subject: string,
-    readonly errno: number,
-    description: string,
-  ) {
-    super(`could not ${step} ${subject}: ${description}`);
-  }
+export interface RunListeners extends BrokerListeners {
+  onStarted?(): void;
+  /** The command stopped itself on its terminal. */
+  onSuspended?(pid: number): void;
+  /** There is no place for spare inodes on this tree's mount. */
+  onNoSpares?(tree: string): void;
 }
 
-/** One helper process and its control channel. It answers requests in order, and ends when the channel closes. */
+/**
+ * The client of one helper process, with a method for each request of `native/main.c`. The helper answers them in
+ * order, and runs at most one command. A step that it cannot take rejects with a `StepFailure`.
+ */
 export class Session {
   readonly child: ChildProcess;
   readonly digest: string;
   /** The helper's first words: what the kernel offers. */
-  readonly greeting: Promise<string[]>;
-  /** Resolves once the helper, and the broker if there is one, have gone. */
-  readonly closed: Promise<void>;
-  /** Rejects at that same moment, for a wait that would otherwise outlast the helper. */
+  readonly features: Promise<KernelFeatures>;
+  /** Rejects once the helper has gone, for a wait that would otherwise outlast it. */
   readonly lost: Promise<never>;
-  onEvent: (event: string, subject: string) => void = () => {};
-  readonly #channel: Duplex | undefined;
-  readonly #waiting: { resolve(fields: string[]): void; reject(error: Error): void }[] = [];
-  #failure: Error | undefined;
+  readonly #channel: Channel;
 
   constructor(helper: HelperBinary, stdio: Stdio[] = ["ignore", "ignore", "ignore"], onTerminal: boolean = false) {
     this.digest = helper.verify();
-    try {
-      // In a session of its own, a run has no controlling terminal and misses the signals for the supervisor's job.
-      this.child = spawn(helper.path, [], { env: {}, cwd: "/", stdio: [...stdio, "pipe"], detached: !onTerminal });
-    } catch (cause) {
-      throw startFailure(helper, cause);
-    }
-    this.#channel = (this.child.stdio as ChildProcess["stdio"] | undefined)?.[3] as Duplex | undefined;
-    this.#channel
-      ?.on(
-        "data",
-        messageReader((fields) => this.#hear(fields)),
-      )
-      .on("error", () => {});
-    this.closed = this.#watch(helper);
-    this.greeting = this.#reply().then(([version, ...features]) => {
-      if (version !== PROTOCOL_VERSION) throw invalidHelper(helper.path, "it is from another version of runcage");
-      return features;
-    });
-    this.lost = this.closed.then(() => Promise.reject(this.#failure));
-    for (const promise of [this.greeting, this.lost]) promise.catch(() => {});
+    const channel = (this.#channel = new Channel(helper, stdio, onTerminal));
+    this.child = channel.child;
+    this.features = channel.expect("hello").then((hello) => readHello(hello, helper));
+    this.lost = channel.closed.then(() => Promise.reject(channel.failure));
+    for (const promise of [this.features, this.lost]) promise.catch(() => {});
   }
 
   get alive(): boolean {
-    return !this.#failure;
+    return !this.#channel.failure;
   }
 
-  /** Sends a request and resolves with the reply's fields after its verb. Rejects with a `StepFailure`. */
-  ask(fields: Field[]): Promise<string[]> {
-    this.tell(fields);
-    return this.#reply();
+  /** Adds name patterns, each followed by its `NAME` flags, for walks and for the broker. */
+  addNames(patterns: (string | number)[]): void {
+    const message: Outgoing[] = [["names"]];
+    for (let at = 0; at < patterns.length; at += 2)
+      message.push(["pattern", { text: patterns[at] as string, flags: patterns[at + 1] as number }]);
+    this.#channel.tell(message);
   }
 
-  tell(fields: Field[]): void {
-    if (this.#channel?.writable) this.#channel.write(encodeMessage(fields));
+  /** @deprecated Use `addNames`. */
+  tell([, ...patterns]: ["names", ...(string | number)[]]): void {
+    this.addNames(patterns);
+  }
+
+  /** Walks trees, without following links. */
+  async walk<Root extends WalkRoot>(roots: Root[], options: WalkOptions = {}): Promise<Find<Root>[]> {
+    if (roots.length === 0) return [];
+    return readFinds(await this.#channel.ask(walkRequest(roots, options), "walked"), roots);
+  }
+
+  /** The entries of each directory that can take a rule. One that cannot be read has none. */
+  async list(paths: string[]): Promise<Map<string, ListedEntry[]>> {
+    if (paths.length === 0) return new Map();
+    return readListings(await this.#channel.ask(listRequest(paths), "listed"), paths);
+  }
+
+  /** Makes and locks a run's directory with `names` in it, after sweeping what crashed runs left beside it. */
+  async claim(path: string, names: string[]): Promise<void> {
+    const inside = names.map((name): Outgoing => ["directory", { name }]);
+    await this.#channel.ask([["claim", { parent: parentOf(path), name: nameOf(path) }], ...inside], "claimed");
+  }
+
+  /** Removes the claimed directories. */
+  async release(): Promise<void> {
+    await this.#channel.ask([["release"]], "released");
   }
 
   readonly lock: FileLock = async (path, work) => {
-    await this.ask(["lock", path, LOCK_PATIENCE_MS]);
+    await this.#channel.ask([["lock", { path, patienceMs: LOCK_PATIENCE_MS }]], "locked");
     try {
       return await work();
     } finally {
-      this.tell(["unlock"]);
+      this.#channel.tell([["unlock"]]);
     }
   };
 
+  /**
+   * Hands over the plan, whose rules the helper builds meanwhile. Only the returned function starts the command: it
+   * resolves once every process has ended, and rejects if the command never ran or the helper was lost.
+   */
+  prepare(launch: Launch, listeners: RunListeners = {}): () => Promise<RunEnd> {
+    const broker = new BrokerLine(this.#channel.brokerSocket, listeners);
+    this.#channel.onNotice = ({ verb, fields }) => {
+      if (verb === "started") listeners.onStarted?.();
+      else if (verb === "suspended") listeners.onSuspended?.(Number(fields.pid));
+      else if (verb === "no-spares") listeners.onNoSpares?.(fields.subject ?? "");
+    };
+    this.#channel.tell(planMessage(launch));
+    return async () => {
+      const end = readEnd(await this.#channel.ask([["run"]], "ended"), launch.limits);
+      broker.finish(end.denials);
+      return end;
+    };
+  }
+
+  stop(reason: "cancelled" | "stdin-failed"): void {
+    this.#channel.tell([["stop", { reason }]]);
+  }
+
+  /** Like `stop`, unless a key was just pressed on the command's terminal. */
+  interrupt(): void {
+    this.#channel.tell([["interrupt"]]);
+  }
+
+  /** Resolves once all of the command's output has been handed to its reader. */
+  async drain(): Promise<void> {
+    await this.#channel.ask([["drain"]], "drained");
+  }
+
+  /** Resolves once the helper, and the broker if there is one, have gone. */
   close(): Promise<void> {
-    this.#channel?.end();
-    return this.closed;
-  }
-
-  #reply(): Promise<string[]> {
-    return new Promise((resolve, reject) =>
-      this.#failure ? reject(this.#failure) : this.#waiting.push({ resolve, reject }),
-    );
-  }
-
-  #hear(fields: string[]): void {
-    const verb = fields.shift() ?? "";
-    const [step = "", subject = "", errno, description = ""] = fields;
-    if (EVENTS.includes(verb)) this.onEvent(verb, step);
-    else if (verb === "failed")
-      this.#waiting.shift()?.reject(new StepFailure(step, subject, Number(errno), description));
-    else this.#waiting.shift()?.resolve(fields);
-  }
-
-  async #watch(helper: HelperBinary): Promise<void> {
-    const silent = new Promise((resolve) =>
-      this.#channel ? this.#channel.once("close", resolve) : resolve(undefined),
-    );
-    const failure = await new Promise<Error>((resolve) => {
-      this.child.on("error", (cause) => resolve(startFailure(helper, cause)));
-      this.child.once("exit", (code, signal) =>
-        resolve(invalidHelper(helper.path, `it ended early (${signal ?? code})`)),
-      );
-    });
-    if (this.child.pid !== undefined) await silent;
-    this.#failure = failure;
-    for (const waiter of this.#waiting.splice(0)) waiter.reject(failure);
+    return this.#channel.close();
   }
 }
 
-function startFailure(helper: HelperBinary, cause: unknown): CageError {
-  const { code = "" } = cause as NodeJS.ErrnoException;
-  if (!["EAGAIN", "EMFILE", "ENFILE", "ENOMEM", "EBADF"].includes(code)) return invalidHelper(helper.path, cause);
-  const remedy =
-    code === "EBADF" ? "Pass open descriptors as stdio." : "Lower maxConcurrent, or raise this process's limits.";
-  return new CageError("LIMIT_UNAVAILABLE", `The helper could not be started (${code}). ${remedy}`, { cause });
+function readHello({ fields }: Message, helper: HelperBinary): KernelFeatures {
+  const { version, landlockAbi = 0, listener, pidfdGetfd, yamaScope } = fields;
+  if (version !== PROTOCOL_VERSION) throw invalidHelper(helper.path, "it is from another version of runcage");
+  return {
+    landlockAbi: Number(landlockAbi),
+    listener: listener === "1",
+    pidfdGetfd: pidfdGetfd === "1",
+    yamaScope: yamaScope ? Number(yamaScope) : null,
+  };
 }

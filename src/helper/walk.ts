@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import type { Identity } from "../contract/plan.js";
 import type { Session } from "./session.js";
-import type { Field } from "./wire.js";
+import { identityIn, type Message, type Outgoing } from "./wire.js";
 
 /** What a name pattern means to the helper; `native/survey/names.h` explains each. */
 export const NAME = {
@@ -49,54 +49,66 @@ const TYPES: Record<number, Find["type"]> = {
   [constants.S_IFLNK]: "link",
 };
 
-/** Walks trees in the helper, without following links or entering `avoid`. */
-export async function walk<Root extends WalkRoot>(
+export interface WalkOptions {
+  /** Directories not to enter. */
+  avoid?: string[];
+  /** The files whose other names the mode `twins` looks for. */
+  twins?: string[];
+}
+
+/** @deprecated Use `session.walk`. */
+export function walk<Root extends WalkRoot>(
   session: Session,
   roots: Root[],
-  { avoid = [], twins = [] }: { avoid?: string[]; twins?: string[] } = {},
+  options?: WalkOptions,
 ): Promise<Find<Root>[]> {
-  if (roots.length === 0) return [];
-  const request: Field[] = ["walk"];
-  for (const path of avoid) request.push("avoid", path);
-  for (const path of twins) request.push("twin", path);
-  for (const root of roots) request.push("root", root.path, MODES.indexOf(root.mode), root.levels ?? 0);
-  const reply = await session.ask(request);
+  return session.walk(roots, options);
+}
+
+/** @deprecated Use `session.list`. */
+export function listDirectories(session: Session, paths: string[]): Promise<Map<string, ListedEntry[]>> {
+  return session.list(paths);
+}
+
+export function walkRequest(roots: WalkRoot[], { avoid = [], twins = [] }: WalkOptions): Outgoing[] {
+  const request: Outgoing[] = [["walk"]];
+  for (const path of avoid) request.push(["avoid", { path }]);
+  for (const path of twins) request.push(["twin", { path }]);
+  for (const { path, mode, levels = 0 } of roots) request.push(["root", { path, mode: MODES.indexOf(mode), levels }]);
+  return request;
+}
+
+/** The finds come root by root, and a record `end` closes each root's. */
+export function readFinds<Root extends WalkRoot>({ records }: Message, roots: Root[]): Find<Root>[] {
   const finds: Find<Root>[] = [];
   let at = 0;
-  for (const root of roots) {
-    for (; at < reply.length && reply[at] !== "end"; at += 7) {
-      const type = reply[at] === "blind" ? "blind" : (TYPES[Number(reply[at + 3]) & constants.S_IFMT] ?? "other");
-      const identity = `${reply[at + 4]}:${reply[at + 5]}`;
-      finds.push({
-        root,
-        path: reply[at + 1] as string,
-        type,
-        flags: Number(reply[at + 2]),
-        identity,
-        links: Number(reply[at + 6]),
-      });
-    }
-    at++;
+  for (const { name, fields } of records) {
+    if (name === "end") at++;
+    if (name !== "found" && name !== "blind") continue;
+    finds.push({
+      root: roots[at] as Root,
+      path: fields.path as string,
+      type: name === "blind" ? "blind" : (TYPES[Number(fields.mode) & constants.S_IFMT] ?? "other"),
+      flags: Number(fields.flags),
+      identity: identityIn(fields),
+      links: Number(fields.links),
+    });
   }
   return finds;
 }
 
-/** The entries of each directory that can take a rule. One that cannot be read has none. */
-export async function listDirectories(session: Session, paths: string[]): Promise<Map<string, ListedEntry[]>> {
-  const reply = paths.length > 0 ? await session.ask(["list", ...paths]) : [];
-  const listings = new Map<string, ListedEntry[]>();
-  let at = 0;
-  for (const path of paths) {
-    const entries: ListedEntry[] = [];
-    for (; reply[at]; at += 4) {
-      entries.push({
-        name: reply[at] as string,
-        directory: reply[at + 1] === "1",
-        identity: `${reply[at + 2]}:${reply[at + 3]}`,
-      });
-    }
-    listings.set(path, entries);
-    at++;
+export function listRequest(paths: string[]): Outgoing[] {
+  return [["list"], ...paths.map((path): Outgoing => ["directory", { path }])];
+}
+
+/** A record `directory` opens the entries of each path in turn. */
+export function readListings({ records }: Message, paths: string[]): Map<string, ListedEntry[]> {
+  const listings: ListedEntry[][] = [];
+  let entries: ListedEntry[] = [];
+  for (const { name, fields } of records) {
+    if (name === "directory") listings.push((entries = []));
+    else if (name === "entry")
+      entries.push({ name: fields.name as string, directory: fields.directory === "1", identity: identityIn(fields) });
   }
-  return listings;
+  return new Map(paths.map((path, at) => [path, listings[at] ?? []]));
 }

@@ -1,18 +1,47 @@
 import { decodeName, encodeName } from "../base/names.js";
+import type { Identity } from "../contract/plan.js";
 
-export type Field = string | number | bigint;
+/** A record to send. The helper takes its fields in the order in which they stand here. */
+export type Outgoing = [name: string, fields?: Record<string, string | number | bigint | boolean>];
+
+export type Fields = Partial<Record<string, string>>;
+
+export interface Incoming {
+  name: string;
+  fields: Fields;
+}
+
+/** A message's first record is its verb. */
+export interface Message {
+  verb: string;
+  fields: Fields;
+  records: Incoming[];
+}
 
 const HEADER = 4;
 
-/** A message is a 32-bit length and then NUL-terminated fields, the first of them its verb. */
-export function encodeMessage(fields: Field[]): Buffer {
-  const body = encodeName(`\0\0\0\0${fields.join("\0")}\0`);
-  body.writeUInt32LE(body.length - HEADER);
-  return body;
+/**
+ * A message is a 32-bit length and then NUL-terminated words. A word without "=" begins a record, and the words
+ * `name=value` after it are that record's fields.
+ */
+export function encodeMessage(records: Outgoing[]): Buffer {
+  let text = "\0".repeat(HEADER);
+  for (const [record, fields = {}] of records) {
+    text += `${record}\0`;
+    for (const name in fields) {
+      const value = fields[name];
+      // Text from a hostile tree could otherwise add records of its own.
+      if (typeof value === "string" && value.includes("\0")) throw new Error(`the ${name} of a ${record} holds NUL`);
+      text += `${name}=${typeof value === "boolean" ? Number(value) : value}\0`;
+    }
+  }
+  const bytes = encodeName(text);
+  bytes.writeUInt32LE(bytes.length - HEADER);
+  return bytes;
 }
 
 /** Returns a function that takes the stream's chunks and calls back with each whole message. */
-export function messageReader(onMessage: (fields: string[]) => void): (chunk: Buffer) => void {
+export function messageReader(onMessage: (message: Message) => void): (chunk: Buffer) => void {
   let chunks: Buffer[] = [];
   let length = 0;
   let needed = HEADER;
@@ -22,7 +51,7 @@ export function messageReader(onMessage: (fields: string[]) => void): (chunk: Bu
     if (length < needed) return;
     let bytes = chunks.length === 1 ? chunk : Buffer.concat(chunks);
     while (bytes.length >= (needed = bytes.length < HEADER ? HEADER : HEADER + bytes.readUInt32LE(0))) {
-      onMessage(splitFields(bytes.subarray(HEADER, needed - 1)));
+      onMessage(readMessage(splitWords(bytes.subarray(HEADER, needed - 1))));
       bytes = bytes.subarray(needed);
     }
     chunks = bytes.length > 0 ? [bytes] : [];
@@ -30,12 +59,28 @@ export function messageReader(onMessage: (fields: string[]) => void): (chunk: Bu
   };
 }
 
+export function identityIn({ device, inode }: Fields): Identity {
+  return `${device}:${inode}`;
+}
+
+function readMessage(words: string[]): Message {
+  const records: Incoming[] = [];
+  let fields: Fields = {};
+  for (const word of words) {
+    const equals = word.indexOf("=");
+    if (equals < 0) records.push({ name: word, fields: (fields = {}) });
+    else fields[word.slice(0, equals)] = word.slice(equals + 1);
+  }
+  const first = records.shift();
+  return { verb: first?.name ?? "", fields: first?.fields ?? {}, records };
+}
+
 // One odd name must not send a whole listing down the slow path.
-function splitFields(bytes: Buffer): string[] {
+function splitWords(bytes: Buffer): string[] {
   const text = bytes.toString();
   if (!text.includes("\ufffd")) return text.split("\0");
   return bytes
     .toString("latin1")
     .split("\0")
-    .map((field) => decodeName(Buffer.from(field, "latin1")));
+    .map((word) => decodeName(Buffer.from(word, "latin1")));
 }

@@ -3,7 +3,7 @@ import { CageError } from "../base/errors.js";
 import { encodeName, fsPath } from "../base/names.js";
 import type { Session } from "../helper/session.js";
 import { gitConfigText, type GitDefaults } from "../policy/git/defaults.js";
-import { nameOf, parentOf } from "../base/paths.js";
+import { parentOf } from "../base/paths.js";
 import type { Places } from "../policy/places.js";
 
 /** Makes the state directories, and has the helper make and lock this run's own. */
@@ -18,7 +18,7 @@ export async function claimDirectories(session: Session, stateDir: string, place
 
 /** Each claim first sweeps what crashed runs left beside it. */
 export async function claim(session: Session, claims: Places["claims"]): Promise<void> {
-  await Promise.all(claims.map(({ path, names }) => session.ask(["claim", parentOf(path), nameOf(path), ...names])));
+  await Promise.all(claims.map(({ path, names }) => session.claim(path, names)));
 }
 
 /** False if /tmp cannot be written, or another user has taken the name. The run then does without. */

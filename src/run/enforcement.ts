@@ -40,7 +40,7 @@ export async function chooseEnforcement(
   const key = JSON.stringify(facts);
   const filter = filters.get(key) ?? buildFilter(facts);
   filters.set(key, filter);
-  const capped = features.landlockAbi < Number((await session.greeting)[0]);
+  const capped = features.landlockAbi < (await session.features).landlockAbi;
   return {
     ...facts,
     landlock: landlockFor(facts.landlockAbi, facts.openNetwork),

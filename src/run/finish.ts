@@ -5,7 +5,7 @@ import { Session } from "../helper/session.js";
 import { findPlanted } from "../changes/planted.js";
 import { namePatterns } from "../policy/secret-names.js";
 import { claim } from "./directories.js";
-import type { RunEnd } from "./ending.js";
+import type { RunEnd } from "../helper/ending.js";
 import type { CageContext } from "./context.js";
 import type { Started } from "./start.js";
 
@@ -47,14 +47,14 @@ export async function finishRun(context: CageContext, run: Started, request: Run
 async function removeDirectories(run: Started, session: Session): Promise<void> {
   // A claim sweeps what the lost keeper held.
   if (session !== run.session) await claim(session, run.claims).catch(() => {});
-  await session.ask(["release"]).catch(() => {});
+  await session.release().catch(() => {});
 }
 
 /** A helper in place of a keeper that was killed. Without one, the dead session's failures end up in the report. */
 function standIn({ helper, data }: CageContext, run: Started): Session {
   try {
     const session = new Session(helper);
-    session.tell(["names", ...namePatterns(data)]);
+    session.addNames(namePatterns(data));
     return session;
   } catch {
     return run.session;

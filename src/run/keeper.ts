@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import type { Warning } from "../base/errors.js";
-import type { Limits } from "../contract/settings.js";
-import { StepFailure, type Session } from "../helper/session.js";
-import { lostEnd, readEnd, type RunEnd } from "./ending.js";
-import { planMessage, type Launch } from "./plan-message.js";
+import type { Denial } from "../contract/report.js";
+import { lostEnd, type RunEnd } from "../helper/ending.js";
+import { StepFailure } from "../helper/failure.js";
+import type { Session } from "../helper/session.js";
+import { launchOf, type Order } from "./launch.js";
 import type { Scope } from "./scope/scope.js";
 
 /** A command that has started. */
@@ -23,52 +24,47 @@ const NUDGES = 15;
  */
 export function prepareKeeper(
   session: Session,
-  launch: Launch,
+  order: Order,
   scope: Scope | null,
   onSuspend?: () => void,
 ): () => Promise<Kept> {
   const withoutSpares = new Set<string>();
-  const started = new Promise<void>((resolve) => {
-    session.onEvent = (event, subject) => {
-      if (event === "started") resolve();
-      else if (event === "no-spares") withoutSpares.add(subject);
-      else if (isStopped(subject)) onSuspend?.();
+  const denials: Denial[] = [];
+  let onStarted = (): void => {};
+  const started = new Promise<void>((resolve) => (onStarted = resolve));
+  const run = session.prepare(launchOf(order), {
+    onStarted,
+    onSuspended: (pid) => isStopped(pid) && onSuspend?.(),
+    onNoSpares: (tree) => withoutSpares.add(tree),
+    onDenial: (denial) => denials.push(denial),
+  });
+  return async () => {
+    const backstop = new Backstop(session);
+    const ended = run().finally(() => backstop.disarm());
+    if (order.plan.limits.timeout) backstop.arm(order.plan.limits.timeout);
+    await Promise.race([started, ended]).catch((error: unknown) => {
+      if (!(error instanceof StepFailure)) scope?.kill();
+      throw error;
+    });
+    return {
+      ended: ended
+        .catch(() => lostEnd(denials))
+        .then((end) => {
+          if (!session.alive) scope?.kill();
+          return { ...end, warnings: [...[...withoutSpares].map(noSpares), ...end.warnings] };
+        }),
+      stop(reason) {
+        if (backstop.arm(0)) session.stop(reason);
+      },
+      interrupt() {
+        if (!backstop.done) session.interrupt();
+      },
     };
-  });
-  session.tell(planMessage(launch));
-  return () => start(session, launch.plan.limits, scope, { started, withoutSpares });
-}
-
-async function start(
-  session: Session,
-  limits: Limits,
-  scope: Scope | null,
-  { started, withoutSpares }: { started: Promise<void>; withoutSpares: Set<string> },
-): Promise<Kept> {
-  const reply = session.ask(["run"]);
-  const backstop = new Backstop(session);
-  if (limits.timeout) backstop.arm(limits.timeout);
-  const ended = reply.then((fields) => readEnd(fields, limits)).finally(() => backstop.disarm());
-  await Promise.race([started, ended]).catch((error: unknown) => {
-    if (!(error instanceof StepFailure)) scope?.kill();
-    throw error;
-  });
-  return {
-    ended: ended.catch(lostEnd).then((end) => {
-      if (!session.alive) scope?.kill();
-      return { ...end, warnings: [...[...withoutSpares].map(noSpares), ...end.warnings] };
-    }),
-    stop(reason) {
-      if (backstop.arm(0)) session.tell(["stop", reason]);
-    },
-    interrupt() {
-      if (!backstop.done) session.tell(["interrupt"]);
-    },
   };
 }
 
 // Ctrl-Z stops the supervisor too, which then hears of it only after both have been continued.
-function isStopped(pid: string): boolean {
+function isStopped(pid: number): boolean {
   try {
     return /\) T [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "latin1"));
   } catch {

@@ -31,7 +31,7 @@ export function superviseRun(
     .then(async (outcome) => {
       let timer: NodeJS.Timeout | undefined;
       const impatient = outcome === "timeout" || outcome === "cancelled" ? Promise.resolve() : aborted;
-      const drained = session.ask(["drain"]).catch(() => {});
+      const drained = session.drain().catch(() => {});
       await Promise.race([
         drained,
         impatient.then(() => new Promise((resolve) => (timer = setTimeout(resolve, FLUSH_GRACE_MS).unref()))),

@@ -20,12 +20,9 @@ static void remove_root(void) { remove_tree(open("/tmp", O_PATH), root + strlen(
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {
   (void)count, (void)arguments;
-  static char patterns[] = ".env\0"
-                           "1\0"
-                           "*.key\0"
-                           "1\0"
-                           "*~\0"
-                           "32";
+  static char patterns[] = "pattern\0text=.env\0flags=1\0"
+                           "pattern\0text=*.key\0flags=1\0"
+                           "pattern\0text=*~\0flags=32\0";
   FileInfo top;
   bool made = mkdtemp(root) && (tree = open(root, O_PATH)) >= 0 && !mkdirat(tree, "d", 0700) &&
               !mknodat(tree, "d/s", 0600, 0) && !mknodat(tree, "f", 0600, 0) && !linkat(tree, "d/s", tree, "twin", 0) &&

@@ -3,24 +3,13 @@
 
 #include "plan/plan.h"
 
-// Random bytes would rarely get past the fixed fields, so half of the inputs start with valid ones.
-static const char HEADER[] = "/bin/true\0/\0\0"
-                             "1\0"
-                             "0\0"
-                             "0\0"
-                             "1\0"
-                             "0\0"
-                             "0\0"
-                             "7\0"
-                             "7\0"
-                             "6\0"
-                             "0\0"
-                             "0\0"
-                             "1\0"
-                             "0\0"
-                             "1\0"
-                             "1\0"
-                             "0";
+// Random bytes would rarely make the records that every plan needs, so half of the inputs start with them.
+static const char HEADER[] = "command\0file=/bin/true\0cwd=/\0onTerminal=0\0"
+                             "limits\0timeoutMs=0\0outputBytes=0\0cgroup=\0"
+                             "command-layer\0files=1\0network=0\0scopes=0\0"
+                             "rights\0file=7\0write=7\0terminal=6\0"
+                             "argument\0text=true\0"
+                             "filter\0code=060000000000ff7f";
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   size_t header = size % 2 ? sizeof HEADER : 0;

@@ -54,7 +54,15 @@ test("any bytes survive as a name, and as a field of a message that comes in pie
   const names = samples.map(decodeName);
   expect(names.map(encodeName)).toEqual(samples);
   const heard = [];
-  const hear = messageReader((fields) => heard.push(fields));
-  for (const byte of Buffer.concat([encodeMessage(names), encodeMessage(["next", ""])])) hear(Buffer.of(byte));
-  expect(heard).toEqual([names, ["next", ""]]);
+  const hear = messageReader((message) => heard.push(message));
+  const first = encodeMessage([["first", { sum: "a=b" }], ...names.map((text) => ["name", { text }])]);
+  for (const byte of Buffer.concat([first, encodeMessage([["next", { empty: "" }]])])) hear(Buffer.of(byte));
+  expect(heard).toEqual([
+    { verb: "first", fields: { sum: "a=b" }, records: names.map((text) => ({ name: "name", fields: { text } })) },
+    { verb: "next", fields: { empty: "" }, records: [] },
+  ]);
+});
+
+test("a field that holds NUL is refused, since it would begin a record of its own", () => {
+  expect(() => encodeMessage([["argument", { text: "x\0rule" }]])).toThrow("holds NUL");
 });

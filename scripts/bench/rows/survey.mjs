@@ -15,11 +15,11 @@ export async function measure({ world, rounds }) {
   for (let part = 0; part < PARTS; part++) makeTree(join(tree, String(part)), PART);
   writeFiles(tree, { "0/part-7/.env": "KEY=made-up\n" });
   const session = new internals.Session(new internals.HelperBinary());
-  session.tell(["names", ...internals.namePatterns(internals.loadPolicyData())]);
+  session.addNames(internals.namePatterns(internals.loadPolicyData()));
 
   const compare = (path, count) => {
     const survey = async () => {
-      const finds = await internals.walk(session, [{ path, mode: "names" }]);
+      const finds = await session.walk([{ path, mode: "names" }]);
       if (!finds.some((find) => find.path.endsWith("/.env"))) throw new Error("The survey missed the secret.");
     };
     const plain = async () => parseFloat(await exec([join(root, "build/bench/getdents"), path]));

@@ -50,7 +50,7 @@ export default [
         failure: /expected function to throw an error, but it didn't/,
       },
       "address-space-runner": {
-        edits: [["src/run/plan-message.ts", 'limits.addressSpace !== undefined && plan.profile !== "text"', "false"]],
+        edits: [["src/run/launch.ts", 'limits.addressSpace !== undefined && plan.profile !== "text"', "false"]],
         test: refusal("the runner refuses an address-space limit outside text, whatever the config let through"),
         failure: RAN,
       },
@@ -112,7 +112,7 @@ export default [
       },
       "descriptors-closed": {
         edits: [
-          ["native/main.c", "close_all_but(&(int){CONTROL_FD}, 1);"],
+          ["native/main.c", "close_all_but((int[]){CONTROL_FD, BROKER_FD}, 2);"],
           [COMMAND, "close_all_but(&channel, 1);"],
           [COMMAND, "close_all_but(NULL, 0);"],
         ],

@@ -140,7 +140,7 @@ export default [
         failure: /DEPLOY_TOKEN/,
       },
       "helper-environment-empty": {
-        edits: [["src/helper/session.ts", "env: {},"]],
+        edits: [["src/helper/channel.ts", "env: {},"]],
         test: ["test/root/secrets.test.js", "the helper's own environment is empty"],
         failure: /bytes in the helper's environment/,
       },

@@ -1,0 +1,112 @@
+#include "broker/supervisor.h"
+
+#include <sys/socket.h>
+
+#include "broker/handlers.h"
+#include "plan/ledger.h"
+
+// A supervisor that needs longer than SILENCE_MS for an answer says "wait", which a stopped one cannot.
+enum { QUESTION_LIMIT = 64, SILENCE_MS = 5000 };
+
+typedef struct Question {
+  Call call;
+  const char *topic;
+  char *subject;
+  uint64_t id;
+  int64_t until;
+  Reply reply;
+} Question;
+
+static const Reply NO = {.text = ""};
+static Question pending[QUESTION_LIMIT];
+static size_t pending_count;
+
+static Question take_question(size_t index) {
+  Question question = pending[index];
+  pending[index] = pending[--pending_count];
+  return question;
+}
+
+static bool make_room(void) {
+  for (size_t i = 0; i < pending_count && pending_count == QUESTION_LIMIT; i++)
+    if (!is_waiting(&pending[i].call)) free(take_question(i).subject);
+  return pending_count < QUESTION_LIMIT;
+}
+
+Reply consult(const Call *call, const char *topic, const char *subject) {
+  static uint64_t last_id;
+  const Question *asked = call->question;
+  if (asked) return !strcmp(asked->topic, topic) && !strcmp(asked->subject, subject) ? asked->reply : NO;
+  if (!make_room()) return NO;
+  Message message = begin_message("question");
+  put_number(&message, "id", ++last_id);
+  put_text(&message, "topic", topic);
+  put_text(&message, "subject", subject);
+  put_number(&message, "thread", call->thread);
+  if (!offer_message(&message)) return NO;
+  char *copy = strcpy(allocate(strlen(subject) + 1), subject);
+  pending[pending_count++] = (Question){*call, topic, copy, last_id, now_ms() + SILENCE_MS, NO};
+  return (Reply){.parked = true, .text = ""};
+}
+
+// A no goes back through the handler too, which knows the errno and the denial that go with it.
+static void resume(size_t index, Reply reply) {
+  Question question = take_question(index);
+  question.reply = reply;
+  question.call.question = &question;
+  if (is_waiting(&question.call)) answer_call(&question.call, dispatch(&question.call));
+  free(question.subject);
+}
+
+static void hear(Message *message) {
+  const char *verb = take_record(message);
+  uint64_t id = take_number(message, "id");
+  size_t index = 0;
+  while (index < pending_count && pending[index].id != id) index++;
+  if (index == pending_count) return;
+  if (!strcmp(verb, "wait")) pending[index].until = now_ms() + SILENCE_MS;
+  if (strcmp(verb, "answer")) return;
+  Reply reply = {.allowed = take_number(message, "allowed") == 1};
+  reply.text = take_text(message, "text");
+  resume(index, message->broken ? NO : reply);
+}
+
+struct pollfd open_supervisor_line(void) {
+  // Answers are written whole, so only a supervisor that is stopped in the middle of one can use up this second.
+  setsockopt(BROKER_FD, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
+  return (struct pollfd){.fd = BROKER_FD, .events = POLLIN};
+}
+
+int ms_until_question_expires(void) {
+  if (!pending_count) return -1;
+  int64_t first = INT64_MAX, now = now_ms();
+  for (size_t i = 0; i < pending_count; i++)
+    if (pending[i].until < first) first = pending[i].until;
+  return first > now ? first - now : 0;
+}
+
+void hear_answers(struct pollfd *line) {
+  if (line->revents & ~POLLOUT) {
+    Message message;
+    if (receive_message(BROKER_FD, &message)) {
+      hear(&message);
+      free(message.data);
+      return;
+    }
+    shutdown(BROKER_FD, SHUT_RDWR);
+    line->fd = -1;
+  }
+  for (size_t i = pending_count; i-- > 0;)
+    if (line->fd < 0 || now_ms() >= pending[i].until) resume(i, NO);
+}
+
+// The ledger is the queue, so a supervisor that is slow to read loses none.
+void tell_new_denials(struct pollfd *line) {
+  static size_t told;
+  for (; line->fd >= 0 && told < ledger->denial_count; told++) {
+    Message message = begin_message("denied");
+    put_denial(&message, &ledger->denials[told]);
+    if (!offer_message(&message)) break;
+  }
+  line->events = told < ledger->denial_count ? POLLIN | POLLOUT : POLLIN;
+}

@@ -1,0 +1,24 @@
+// The broker's own line to the supervisor: denials as they happen, and questions. The broker never waits on it.
+#pragma once
+#include <poll.h>
+
+#include "broker/call.h"
+
+typedef struct {
+  // The question is on its way. The handler returns PARKED, and is called again once there is an answer.
+  bool parked;
+  bool allowed;
+  // What came with the answer, or "". It lasts until the handler returns.
+  const char *text;
+} Reply;
+
+// Puts a question on one of the topics of `src/helper/questions.ts`. A call has one question, and must have done
+// nothing before it that cannot be done twice. Its second pass reads the caller's arguments afresh, and gets the answer
+// only if it asks the same again. Anything else is a no: a supervisor that is silent or gone, or too many questions.
+Reply consult(const Call *call, const char *topic, const char *subject);
+
+// For the broker's loop: what to poll and for how long, and then the work that is due.
+struct pollfd open_supervisor_line(void);
+int ms_until_question_expires(void);
+void hear_answers(struct pollfd *line);
+void tell_new_denials(struct pollfd *line);

@@ -1,0 +1,80 @@
+import { constants } from "node:os";
+import type { Warning } from "../base/errors.js";
+import type { Denial, Ending, Report } from "../contract/report.js";
+import type { Limits } from "../contract/settings.js";
+import type { Fields, Message } from "./wire.js";
+
+/** How a run ended, as the keeper tells it. */
+export interface RunEnd {
+  ending: Ending;
+  usage: Report["usage"];
+  denials: Denial[];
+  denialsDropped: boolean;
+  /** Whether the run may have added a name to a directory. Known only with the broker. */
+  wrote: boolean;
+  warnings: Warning[];
+}
+
+/** The share of the limit that must show as used. The kernel's limit goes by samples, which a busy machine inflates. */
+const CPU_SHARE: Record<string, number> = { SIGXCPU: 0.2, SIGKILL: 0.9 };
+
+const PROCESSES_LEFT: Warning = {
+  code: "PROCESSES_LEFT",
+  message: "Some processes did not die of SIGKILL, as on a hung file system. They are still caged.",
+};
+const FILES_LEFT: Warning = {
+  code: "FILES_LEFT",
+  message: "Not all that the run made in /tmp or /dev/shm could be removed.",
+};
+
+/** Reads the keeper's "ended" message, which `native/keeper/keeper.c` writes. */
+export function readEnd({ fields, records }: Message, limits: Limits): RunEnd {
+  const warnings: Warning[] = [];
+  if (fields.survivors === "1") warnings.push(PROCESSES_LEFT);
+  if (fields.clean !== "1") warnings.push(FILES_LEFT);
+  return {
+    ending: readEnding(fields, limits),
+    usage: {
+      cpuMs: Number(fields.cpuMs),
+      peakMemoryBytes: Number(fields.peakMemoryBytes),
+      outputBytes: Number(fields.outputBytes),
+    },
+    denials: records.filter(({ name }) => name === "denial").map((record) => readDenial(record.fields)),
+    denialsDropped: fields.denialsDropped === "1",
+    wrote: fields.wrote === "1",
+    warnings,
+  };
+}
+
+export function readDenial({ operation = "", target = "", rule = "", count }: Fields): Denial {
+  return { operation, target, rule, count: Number(count) };
+}
+
+/** The end of a run whose keeper died before it could tell, with the denials that the broker told as they happened. */
+export function lostEnd(denials: Denial[]): RunEnd {
+  const message =
+    "The keeper was killed, so this run's usage is unknown, and its denials are not counted. Its processes were ended if the broker or a scope was left to do so.";
+  return {
+    ending: { outcome: "lost", exitCode: null, signal: null },
+    usage: { cpuMs: 0, peakMemoryBytes: 0, outputBytes: 0 },
+    denials,
+    denialsDropped: false,
+    wrote: true,
+    warnings: [{ code: "KEEPER_LOST", message }],
+  };
+}
+
+function readEnding({ reason = "lost", commandEnded, status, commandCpuMs }: Fields, limits: Limits): Ending {
+  const ended = commandEnded === "1";
+  const signalNumber = Number(status) & 0x7f;
+  const signal = ended && signalNumber ? signalName(signalNumber) : null;
+  const exitCode = ended && !signal ? Number(status) >> 8 : null;
+  if (reason !== "exit") return { outcome: reason, exitCode, signal } as Ending;
+  const spentCpu = Number(commandCpuMs) >= (limits.cpuTime ?? Infinity) * (CPU_SHARE[signal ?? ""] ?? Infinity);
+  if (spentCpu) return { outcome: "cpu-limit", exitCode, signal };
+  return { outcome: signal ? "signaled" : "exited", exitCode, signal } as Ending;
+}
+
+function signalName(number: number): string {
+  return Object.entries(constants.signals).find(([, each]) => each === number)?.[0] ?? `SIG${number}`;
+}

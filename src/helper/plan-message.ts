@@ -1,0 +1,107 @@
+import type { Hole, Identity } from "../contract/plan.js";
+import type { Limits } from "../contract/settings.js";
+import type { Endpoint } from "./questions.js";
+import type { Outgoing } from "./wire.js";
+
+/** All that the helper needs to run a command. `native/plan/plan.h` explains each part. */
+export interface Launch {
+  /** Undefined if the command was not found. */
+  file: string | undefined;
+  argv: string[];
+  env: Record<string, string>;
+  cwd: string;
+  onTerminal?: boolean;
+  limits: Limits;
+  cgroup?: string | undefined;
+  landlock: { command: Layer; broker: Layer; fileRights: number; rights: { write: number; device: number } };
+  rules: LaunchRule[];
+  filter: Buffer;
+  /** Without it the command has Landlock and seccomp alone. */
+  broker?: BrokerLaunch | undefined;
+}
+
+/** What a Landlock ruleset handles. */
+interface Layer {
+  files: number;
+  network: number;
+  scopes: number;
+}
+
+export interface LaunchRule {
+  path: string;
+  kind: (typeof RULE_KINDS)[number];
+  rights: number;
+  identity: Identity;
+}
+
+export interface BrokerLaunch {
+  openNetwork: boolean;
+  ownUnixSockets: boolean;
+  takesDescriptors: boolean;
+  holes: (Hole & { inTree: boolean; exists: boolean })[];
+  lifted: string[];
+  plainPrefixes: string[];
+  pools: { tree: string; site: string }[];
+  endpoints: Endpoint[];
+}
+
+/** In the order of `RuleKind`. */
+const RULE_KINDS = ["root", "sibling", "tree", "shared", "broker"] as const;
+const RESOURCE = { cpuTime: 0, fileSize: 1, core: 4, openFiles: 7, addressSpace: 9 };
+
+/** `native/plan/plan.c` reads these records in any order, and refuses a plan with one that it does not know. */
+export function planMessage(launch: Launch): Outgoing[] {
+  const { file = "", cwd, onTerminal = false, limits, cgroup = "", landlock, broker } = launch;
+  return [
+    ["plan"],
+    ["command", { file, cwd, onTerminal }],
+    ["limits", { timeoutMs: limits.timeout ?? 0, outputBytes: limits.output ?? 0, cgroup }],
+    layerRecord("command-layer", landlock.command),
+    layerRecord("broker-layer", landlock.broker),
+    ["rights", { file: landlock.fileRights, write: landlock.rights.write, terminal: landlock.rights.device }],
+    ...launch.rules.map(ruleRecord),
+    ...(broker ? brokerRecords(broker) : []),
+    ...launch.argv.map((text): Outgoing => ["argument", { text }]),
+    ...Object.entries(launch.env).map(([name, value]): Outgoing => ["variable", { text: `${name}=${value}` }]),
+    ...rlimitRecords(limits),
+    ["filter", { code: launch.filter.toString("hex") }],
+  ];
+}
+
+function layerRecord(name: string, { files, network, scopes }: Layer): Outgoing {
+  return [name, { files, network, scopes }];
+}
+
+function ruleRecord({ path, kind, rights, identity }: LaunchRule): Outgoing {
+  const [device = "", inode = ""] = identity.split(":");
+  return ["rule", { path, kind: RULE_KINDS.indexOf(kind), rights, device, inode }];
+}
+
+function brokerRecords(broker: BrokerLaunch): Outgoing[] {
+  const { openNetwork, ownUnixSockets, takesDescriptors } = broker;
+  const records: Outgoing[] = [["broker", { openNetwork, ownUnixSockets, takesDescriptors }]];
+  for (const { path, kind, rule, inTree, exists } of broker.holes)
+    records.push(["hole", { path, secret: kind === "secret", rule, inTree, exists }]);
+  for (const path of broker.lifted) records.push(["lifted", { path }]);
+  for (const path of broker.plainPrefixes) records.push(["plain", { path }]);
+  for (const { tree, site } of broker.pools) records.push(["pool", { tree, site }]);
+  for (const { address, port } of broker.endpoints)
+    records.push(["endpoint", { address: address.includes(":") ? address : `::ffff:${address}`, port }]);
+  return records;
+}
+
+function rlimitRecords(limits: Limits): Outgoing[] {
+  const records: Outgoing[] = [["rlimit", { name: "on core dumps", resource: RESOURCE.core, soft: 0, hard: 0 }]];
+  const add = (key: keyof typeof RESOURCE, soft: number, hard: number): number =>
+    records.push(["rlimit", { name: `limits.${key}`, resource: RESOURCE[key], soft, hard }]);
+  for (const key of ["fileSize", "openFiles", "addressSpace"] as const) {
+    const amount = limits[key];
+    if (amount !== undefined) add(key, amount, amount);
+  }
+  if (limits.cpuTime !== undefined) {
+    // SIGXCPU at the limit, and SIGKILL a second later for a process that ignores it.
+    const seconds = Math.ceil(limits.cpuTime / 1000);
+    add("cpuTime", seconds, seconds + 1);
+  }
+  return records;
+}

@@ -1,0 +1,46 @@
+export interface Endpoint {
+  address: string;
+  port: number;
+}
+
+/** What the broker can ask about, each with its subject. A handler in C asks with `consult`. */
+export interface Subjects {
+  /** May the run connect to this port of the machine, on which a program outside the cage listens? */
+  "local-service": Endpoint;
+}
+
+export type Topic = keyof Subjects;
+
+export interface Reply {
+  allowed: boolean;
+  /** For the handler in C, such as a path. */
+  text?: string;
+}
+
+export interface Asker {
+  /** The thread whose call waits. */
+  thread: number;
+  /** Aborted when the answer no longer counts: its time is up, or the run is over. */
+  signal: AbortSignal;
+}
+
+export type Answerer<Asked extends Topic> = (subject: Subjects[Asked], asker: Asker) => Reply | Promise<Reply>;
+
+/** A topic without an answerer is refused, and so is a question whose answerer throws. */
+export type Answerers = { [Asked in Topic]?: Answerer<Asked> };
+
+interface TopicRow<Subject> {
+  read(subject: string): Subject;
+  /** How long the call may be kept waiting. Meanwhile the caller takes no signal but one that kills it. */
+  patienceMs: number;
+}
+
+export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
+  "local-service": { read: readEndpoint, patienceMs: 60_000 },
+};
+
+/** `127.0.0.1:80` or `[::1]:80`. */
+function readEndpoint(subject: string): Endpoint {
+  const colon = subject.lastIndexOf(":");
+  return { address: subject.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(subject.slice(colon + 1)) };
+}
