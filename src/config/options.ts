@@ -7,43 +7,54 @@ import type { CageOptions } from "../contract/config.js";
 import type { CommandOptions, RunOptions, SpawnOptions } from "../contract/run.js";
 import { shown } from "./findings.js";
 
-/** A schema, built when the option is first given, and how the message goes on after the option's name. */
-type Option = [build: () => z.ZodMiniType, rule: string];
+interface Option {
+  /** Built when a value first needs it. */
+  schema(): z.ZodMiniType;
+  /** How the message goes on after the option's name. */
+  rule: string;
+  /** Values that pass without the schema. Building the first ones takes over a millisecond, which a plain run saves. */
+  usual?(value: unknown): boolean;
+}
 export type OptionTable<Options> = Record<keyof Options, Option | typeof CHECKED_WHERE_READ>;
 
 /** For an option whose reader has errors and codes of its own. */
 const CHECKED_WHERE_READ = null;
-const FLAG: Option = [() => z.boolean(), "must be true or false"];
-const CALLBACK: Option = [() => z.custom((value) => typeof value === "function"), "must be a function"];
+const STREAMS = ["pipe", "inherit", "ignore"];
+const FLAG: Option = { schema: z.boolean, rule: "must be true or false", usual: (value) => typeof value === "boolean" };
+const CALLBACK = satisfying((value) => typeof value === "function", "must be a function");
 const ENVIRONMENT_RULE = 'must be an object such as { TZ: "UTC" }';
 
 export const CAGE_OPTIONS: OptionTable<CageOptions> = {
-  cwd: [() => z.string(), "must be a path as a string"],
-  env: orNull([anyObject, ENVIRONMENT_RULE]),
+  cwd: satisfying((value) => typeof value === "string", "must be a path as a string"),
+  env: orNull(satisfying(isObject, ENVIRONMENT_RULE)),
   resolveHost: orNull(CALLBACK),
   checkPaths: orNull(FLAG),
 };
 
 const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
-  // Not `instanceof`: a test runner or a polyfill brings a class of its own.
-  signal: [() => z.custom<AbortSignal>(isSignal), "must be an AbortSignal"],
-  cwd: [() => z.custom(isText), "must be a path as a string"],
-  env: [() => anyObject().check(z.superRefine(checkVariables)), ENVIRONMENT_RULE],
+  signal: satisfying(isSignal, "must be an AbortSignal"),
+  cwd: satisfying(isText, "must be a path as a string"),
+  // `z.record` takes plain objects alone, and `process.env` is none.
+  env: { schema: () => z.custom<object>(isObject).check(z.superRefine(checkVariables)), rule: ENVIRONMENT_RULE },
   limits: CHECKED_WHERE_READ,
 };
 
 export const RUN_OPTIONS: OptionTable<RunOptions> = {
   ...COMMAND_OPTIONS,
-  input: [
-    () => z.union([z.string(), z.instanceof(Uint8Array)]),
-    "must be a string or a Uint8Array. For a stream, use spawn",
-  ],
-  encoding: [encoding, "must name an encoding"],
+  input: {
+    schema: () => z.union([z.string(), z.instanceof(Uint8Array)]),
+    rule: "must be a string or a Uint8Array. For a stream, use spawn",
+  },
+  encoding: { schema: encoding, rule: "must name an encoding" },
 };
 
 export const SPAWN_OPTIONS: OptionTable<SpawnOptions> = {
   ...COMMAND_OPTIONS,
-  stdio: [stdio, 'must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers'],
+  stdio: {
+    schema: stdio,
+    rule: 'must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers',
+    usual: (value) => STREAMS.includes(value as string),
+  },
   onSuspend: orNull(CALLBACK),
 };
 
@@ -94,21 +105,21 @@ export function checkCodexRequest(request: CodexRequest): void {
 }
 
 function checkOption(name: string, value: unknown, option: Option): void {
-  const [build, rule] = option;
-  const schema = schemas.get(option) ?? build();
+  if (option.usual?.(value)) return;
+  const schema = schemas.get(option) ?? option.schema();
   schemas.set(option, schema);
-  const { error } = schema.safeParse(value, { error: () => rule });
+  const { error } = schema.safeParse(value, { error: () => option.rule });
   if (error) throw invalid(`${name} ${error.issues[0]?.message}.`);
 }
 
-/** For an option where `null` means the default. */
-function orNull([build, rule]: Option): Option {
-  return [() => z.nullable(build()), rule];
+/** For a value that has no parts to check. */
+function satisfying(test: (value: unknown) => boolean, rule: string): Option {
+  return { schema: () => z.custom(test), rule, usual: test };
 }
 
-/** `z.record` takes plain objects alone, and `process.env` is none. */
-function anyObject(): z.ZodMiniCustom<object> {
-  return z.custom<object>((value) => typeof value === "object" && value !== null);
+/** For an option where `null` means the default. */
+function orNull(option: Option): Option {
+  return { ...option, schema: () => z.nullable(option.schema()) };
 }
 
 function checkVariables(env: object, context: z.core.$RefinementCtx): void {
@@ -125,10 +136,15 @@ function encoding(): z.ZodMiniType {
 }
 
 function stdio(): z.ZodMiniType {
-  const stream = z.union([z.enum(["pipe", "inherit", "ignore"]), z.int().check(z.minimum(0))]);
+  const stream = z.union([z.enum(STREAMS), z.int().check(z.minimum(0))]);
   return z.union([stream, z.tuple([stream, stream, stream])]);
 }
 
+function isObject(value: unknown): boolean {
+  return typeof value === "object" && value !== null;
+}
+
+/** Not `instanceof`: a test runner or a polyfill brings a class of its own. */
 function isSignal(value: unknown): boolean {
   return typeof (value as AbortSignal | null)?.addEventListener === "function";
 }
