@@ -3,14 +3,8 @@
 #include "broker/handlers.h"
 #include "broker/shortcut.h"
 #include "broker/spares.h"
-#include "plan/holes.h"
 #include "plan/ledger.h"
 #include "survey/names.h"
-
-static bool is_beside_secret(const Entry *entry, const Verdict *verdict) {
-  char path[PATH_MAX];
-  return !verdict->floor_reads && (!path_of(entry->directory, NULL, path) || look_up_path(path).beneath);
-}
 
 const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type, bool moved) {
   if (!verdict->writable) return verdict->rule;
@@ -18,7 +12,8 @@ const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type
   if (verdict->beneath && (moved || type != S_IFDIR)) return verdict->beneath->rule;
   // Beside a secret, an `.env.local` would override it for the tools outside.
   bool reserved = verdict->secret_name && !entry->exists && type != S_IFDIR && name_flags(entry->name) & NAME_RESERVED;
-  return reserved && is_beside_secret(entry, verdict) ? "secret-name" : NULL;
+  bool beside_secret = verdict->beside_hole && !verdict->floor_reads;
+  return reserved && beside_secret ? "secret-name" : NULL;
 }
 
 bool is_in_removed_directory(const Verdict *verdict) { return find_mark(verdict->directory.id).flags & MARK_PARKED; }

@@ -1,29 +1,38 @@
 #include "broker/judge.h"
 
 #include "broker/owned.h"
+#include "broker/paths.h"
 #include "broker/shortcut.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"
 #include "survey/names.h"
 
+// What the directories above an entry say of it.
 typedef struct {
   const Hole *hole;
   bool in_others_directory, in_own_directory;
 } Ancestry;
 
-// Landlock decides by the inodes above a file, and so does this. A rename under way can only move the directory from
-// one place without holes to another, so it cannot make the climb miss one.
-static Ancestry climb(int directory, bool reading, Verdict *verdict) {
+// The zone of what lies `levels` directories beneath one like /tmp, in its entry `top`.
+static Zone zone_in_shared(size_t levels, FileId top) {
+  if (levels == 0) return ZONE_SHARED;
+  return is_owned(top) ? ZONE_OWNED : ZONE_OUTSIDE;
+}
+
+// Landlock decides by the inodes above a file, and so does this. The run can rename a directory without the broker only
+// from one place without holes to another, so a rename under way cannot make the climb miss one.
+static Ancestry climb(int directory, bool reading, Verdict *verdict, WaysAbove *ways) {
   Ancestry ancestry = {0};
   char upward[PATH_MAX];
   *upward = 0;
   FileInfo here, below = {0};
-  for (size_t length = 0; length + 4 < sizeof upward && inspect(directory, upward, &here); length += 3, below = here) {
-    if (length == 0)
+  for (size_t level = 0; level < LEVEL_LIMIT && inspect(directory, upward, &here); level++, below = here) {
+    if (level == 0)
       verdict->directory = here;
     else if (same_file(here.id, below.id) && here.mount == below.mount)
       break;
     Mark mark = find_mark(here.id);
+    ways->at_level[ways->levels++] = mark.way;
     ancestry.hole = stricter_hole(ancestry.hole, mark.hole);
     verdict->floor_reads |= mark.flags & MARK_READ;
     ancestry.in_own_directory |= mark.flags & MARK_OWN;
@@ -32,12 +41,12 @@ static Ancestry climb(int directory, bool reading, Verdict *verdict) {
     else if (mark.flags & MARK_TREE)
       verdict->zone = ZONE_SERVED;
     else if (mark.flags & MARK_SHARED) {
-      verdict->zone = length == 0 ? ZONE_SHARED : is_owned(below.id) ? ZONE_OWNED : ZONE_OUTSIDE;
+      verdict->zone = zone_in_shared(level, below.id);
       ancestry.in_others_directory = verdict->zone == ZONE_OUTSIDE;
       break;
     }
     if (verdict->zone != ZONE_OUTSIDE || (reading && verdict->floor_reads)) break;
-    strcpy(upward + length, "../");
+    strcpy(upward + 3 * level, "../");
   }
   if (verdict->zone == ZONE_NATIVE && !(find_mark(verdict->directory.id).flags & MARK_PARKED))
     remember_native(verdict->directory.id);
@@ -50,24 +59,11 @@ static void refuse(Verdict *verdict, bool reading_too, const char *rule) {
   verdict->rule = rule;
 }
 
-// Whether the path passes through a directory like `secrets` that stands beside a hole and was not there at the start.
-static bool passes_secret_directory(char *path) {
-  bool beside_hole = false, passes = false;
-  for (char *name = path + 1, *end; !passes && (end = strchr(name, '/')); name = end + 1) {
-    *end = 0;
-    PathFacts facts = look_up_path(path);
-    passes = beside_hole && !facts.beneath && !facts.lifted && name_flags(name) & NAME_SECRET_DIRECTORY;
-    beside_hole = facts.beneath;
-    *end = '/';
-  }
-  return passes;
-}
-
 // A secret that the user makes mid-run is in no plan, so its name has to close it.
 static void judge_name(const Entry *entry, const PathFacts *facts, Verdict *verdict) {
   unsigned secret = NAME_SECRET | NAME_SUSPECT | NAME_SECRET_DIRECTORY;
   if (entry->exists) secret = S_ISDIR(entry->info.mode) ? NAME_SECRET_DIRECTORY : secret & ~NAME_SECRET_DIRECTORY;
-  verdict->secret_name = !facts->lifted && !facts->beneath && name_flags(entry->name) & secret;
+  verdict->secret_name = !facts->lifted && !verdict->beneath && name_flags(entry->name) & secret;
   bool known = verdict->mark.flags & (MARK_OWN | MARK_WRITE) || (entry->nameless && entry->held & S_IWUSR);
   if (verdict->secret_name && entry->exists && !known) refuse(verdict, true, "secret-name");
 }
@@ -78,30 +74,37 @@ static void judge_shared(const Entry *entry, Verdict *verdict) {
   if (!own) refuse(verdict, true, "not-own-tmp");
 }
 
+// Returns the strictest hole that any of the entry's paths lies in.
+static const Hole *judge_paths(const Entry *entry, const Ancestry *ancestry, const WaysAbove *ways, Verdict *verdict) {
+  bool served = verdict->zone == ZONE_SERVED;
+  bool watch_directories = served && !verdict->floor_reads && !ancestry->in_own_directory;
+  EntryFacts facts = look_up_entry(entry, ways, watch_directories);
+  verdict->beneath = verdict->mark.way ? verdict->mark.way->hole : facts.path.beneath;
+  verdict->beside_hole = facts.beside_hole;
+  if (facts.unnamed || (entry->nameless && !entry->held)) refuse(verdict, true, verdict->rule);
+  if (served) judge_name(entry, &facts.path, verdict);
+  if (facts.in_new_secret_directory) refuse(verdict, true, "secret-name");
+  if (verdict->zone == ZONE_SHARED) judge_shared(entry, verdict);
+  return facts.path.hole;
+}
+
 Verdict judge(const Entry *entry, bool reading) {
-  Verdict verdict = {.zone = ZONE_OUTSIDE};
+  Verdict verdict = {.zone = ZONE_OUTSIDE, .rule = reading ? "not-readable" : "not-writable"};
   if (entry->exists) verdict.mark = find_mark(entry->info.id);
   verdict.floor_reads = verdict.mark.flags & MARK_READ;
-  Ancestry ancestry = entry->directory < 0 || (reading && verdict.floor_reads)
-                          ? (Ancestry){0}
-                          : climb(entry->directory, reading, &verdict);
+  if (reading && verdict.floor_reads) return verdict;
+
+  Ancestry ancestry = {0};
+  WaysAbove ways;
+  ways.levels = 0;
+  if (entry->directory >= 0) ancestry = climb(entry->directory, reading, &verdict, &ways);
   verdict.readable = verdict.writable = verdict.zone != ZONE_OUTSIDE;
-  verdict.rule = ancestry.in_others_directory ? "not-own-tmp" : reading ? "not-readable" : "not-writable";
+  if (ancestry.in_others_directory) verdict.rule = "not-own-tmp";
   if (reading && verdict.floor_reads) return verdict;
 
   const Hole *hole = stricter_hole(ancestry.hole, verdict.mark.hole);
-  if (verdict.zone != ZONE_NATIVE && entry->directory >= 0) {
-    char path[PATH_MAX];
-    bool named = path_of(entry->directory, entry->name, path);
-    PathFacts facts = named ? look_up_path(path) : (PathFacts){0};
-    hole = stricter_hole(hole, facts.hole);
-    verdict.beneath = facts.beneath;
-    if (!named || (entry->nameless && !entry->held)) refuse(&verdict, true, verdict.rule);
-    if (verdict.zone == ZONE_SERVED) judge_name(entry, &facts, &verdict);
-    bool watched = named && verdict.zone == ZONE_SERVED && !verdict.floor_reads && !ancestry.in_own_directory;
-    if (watched && passes_secret_directory(path)) refuse(&verdict, true, "secret-name");
-    if (verdict.zone == ZONE_SHARED) judge_shared(entry, &verdict);
-  }
+  if (verdict.zone != ZONE_NATIVE && entry->directory >= 0)
+    hole = stricter_hole(hole, judge_paths(entry, &ancestry, &ways, &verdict));
   // Outside, a protected path that no rule makes readable is closed for that reason.
   if (hole && (hole->kind == HOLE_SECRET || !reading))
     refuse(&verdict, hole->kind == HOLE_SECRET, hole->rule);

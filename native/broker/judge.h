@@ -28,6 +28,8 @@ typedef struct {
   const char *rule;
   // A hole beneath the entry, which therefore has to stay where it is.
   const Hole *beneath;
+  // The entry's directory has a hole beneath it.
+  bool beside_hole;
   // A name that would be closed had the run not made the file itself.
   bool secret_name;
 } Verdict;

@@ -1,4 +1,5 @@
 // Removing, renaming and linking.
+#include "broker/contents.h"
 #include "broker/creation.h"
 #include "broker/handlers.h"
 #include "broker/owned.h"
@@ -76,7 +77,10 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
   const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
   if (move_refusal(&source)) return deny(&from, "rename", move_refusal(&source), refusal(&source, &target));
+  if (!rule && flags & RENAME_EXCHANGE) rule = hole_opened_by_move(&to, &target, &source);
   if (rule) return deny(&to, "rename", rule, refusal(&source, &target));
+  rule = hole_opened_by_move(&from, &source, &target);
+  if (rule) return deny(&from, "rename", rule, refusal(&source, &target));
   if (target.zone == ZONE_SHARED && !has_room_to_own()) return -ENOSPC;
   if (!is_waiting(call)) return PASS;
   // What was judged absent must not be replaced if it has appeared since.

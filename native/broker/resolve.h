@@ -6,6 +6,8 @@ typedef struct {
   // O_PATH. -1 for a file that is in no directory: a pipe, a socket.
   int directory;
   char name[NAME_MAX + 1];
+  // Only in a question about a path: the directories still to be made between the two, as "/a/b". Else NULL.
+  const char *missing_parents;
   bool exists;
   FileInfo info;
   // The path ended in a slash; in ".", ".." or at the root.

@@ -85,6 +85,7 @@ void index_holes(const Plan *plan) {
     mark->hole = stricter_hole(mark->hole, hole);
   }
   EACH(path, plan->lifted) add_path(*path, NULL)->lifted = *path;
+  mark_ways(plan);
 }
 
 static bool applies(const Hole *hole, const char *path, size_t length) {

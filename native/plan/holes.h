@@ -7,10 +7,11 @@ typedef struct {
   const Hole *hole;
   // A hole beneath the path.
   const Hole *beneath;
+  // The path has a secret's name, but the plan says that it is none.
   bool lifted;
 } PathFacts;
 
-// Indexes the holes by path, and marks the inodes of those that exist.
+// Indexes the holes by path, and marks the inodes of those that exist and of the directories above them.
 void index_holes(const Plan *plan);
 // `path` is canonical. Inside writable trees case is ignored, as the file system may do.
 PathFacts look_up_path(const char *path);

@@ -1,6 +1,6 @@
 // What the plan says of an inode, under whatever name it is reached.
 #pragma once
-#include "plan/plan.h"
+#include "plan/ways.h"
 
 enum {
   // The command has a rule of its own on it.
@@ -20,6 +20,8 @@ typedef struct {
   FileId id;
   unsigned flags;
   const Hole *hole;
+  // Set on a directory that had a hole beneath it at the start.
+  const Way *way;
 } Mark;
 
 // An empty mark if there is none.
