@@ -45,8 +45,9 @@ export async function serveApi(exchange: Exchange, apis: Api[], router: Router, 
   if (!api) throw new Refusal(401, "The request lacks this run's placeholder key, in the header that its API uses.");
   // TRACE asks the server to send the request back, key and all.
   if (method === "TRACE" || !isBeneath(url, api.basePath)) {
-    ledger.deny(endpointOf(api.target), "outside-api");
-    throw new Refusal(403, `The key is added only to ordinary requests for plain paths beneath ${api.basePath}/.`);
+    const refused = { operation: "connect", target: endpointOf(api.target), rule: "outside-api" };
+    const reason = `The key is added only to ordinary requests for plain paths beneath ${api.basePath}/.`;
+    throw ledger.refuse(refused, reason, "The user can shorten the baseUrl in inject.");
   }
   ledger.allow(endpointOf(api.target));
   const value = api.header === "authorization" ? `Bearer ${api.key}` : api.key;

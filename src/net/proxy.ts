@@ -5,9 +5,10 @@ import type { Resolver } from "../contract/resolver.js";
 import type { InjectedApi, Injection } from "../contract/run.js";
 import type { HostRule } from "../contract/settings.js";
 import { isLoopback } from "./addresses.js";
+import { Allowlist, type Approvals } from "./allowlist.js";
 import { makeToken, presents } from "./credentials.js";
 import { prepareApi, serveApi } from "./injection.js";
-import { Ledger } from "./ledger.js";
+import { Ledger, type Listeners } from "./ledger.js";
 import { servePlain } from "./plain.js";
 import { createRouter, type Route } from "./router.js";
 import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
@@ -17,7 +18,7 @@ import { tunnel } from "./tunnel.js";
 /** A model may think for many minutes before its first byte. */
 const BOUNDS: Bounds = { connections: 256, headersMs: 30_000, idleMs: 30 * 60_000 };
 
-export interface ProxyOptions {
+export interface ProxyOptions extends Listeners, Approvals {
   hosts: HostRule[];
   injections: Injection[];
   hostEnv: Record<string, string>;
@@ -34,6 +35,8 @@ export interface Proxy {
   apis: InjectedApi[];
   /** Listed loopback endpoints, which the command may reach without the proxy. */
   direct: { address: string; port: number }[];
+  /** Lets later requests through the proxy reach these hosts too. `direct` stays as it was at the start. */
+  allow(hosts: HostRule[]): void;
   denials(): Denial[];
   denialsDropped(): boolean;
   connections(): Report["connections"];
@@ -42,10 +45,10 @@ export interface Proxy {
 
 /** Starts one run's way out: an HTTP and CONNECT proxy on loopback that serves only the holder of its token. */
 export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS): Promise<Proxy> {
-  const { hosts } = options;
+  const hosts = new Allowlist(options.hosts, options);
   const router = createRouter(options.hostEnv, options.resolveHost);
   const apis = options.injections.map(prepareApi);
-  const ledger = new Ledger();
+  const ledger = new Ledger(options);
   const login = `runcage:${makeToken()}`;
 
   const authorize = ({ headers }: IncomingMessage): void => {
@@ -69,21 +72,26 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
       authorize(request);
       return tunnel(request.socket, early, await route(parseAuthority(request.url ?? "", true)), signal);
     },
-    overflow: () => ledger.deny(`${PROXY_ADDRESS}:${server.port}`, "too-many-connections"),
+    overflow: () => ledger.deny({ operation: "connect", target: authority, rule: "too-many-connections" }),
   };
   const server = await listen(handlers, bounds).catch(failToListen);
 
   const authority = `${PROXY_ADDRESS}:${server.port}`;
   return {
-    ...server,
+    port: server.port,
     env: options.tunnel ? proxyVariables(`http://${login}@${authority}`) : {},
     apis: apis.map(({ basePath, placeholder }) => ({ baseUrl: `http://${authority}${basePath}`, placeholder })),
-    direct: hosts.flatMap(({ host, ports }) =>
+    direct: options.hosts.flatMap(({ host, ports }) =>
       isLoopback(host) ? ports.map((port) => ({ address: host, port })) : [],
     ),
+    allow: (more) => hosts.add(more),
     denials: () => ledger.denials(),
     denialsDropped: () => ledger.denialsDropped(),
     connections: () => ledger.connections(),
+    close() {
+      hosts.close();
+      return server.close();
+    },
   };
 }
 

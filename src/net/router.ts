@@ -1,9 +1,9 @@
 import { networkInterfaces } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatEndpoint, isAddress } from "../config/hosts.js";
+import { formatEndpoint } from "../config/hosts.js";
 import type { Resolver } from "../contract/resolver.js";
-import type { HostRule } from "../contract/settings.js";
 import { classifyAddress, isLoopback } from "./addresses.js";
+import type { Allowlist } from "./allowlist.js";
 import type { Ledger } from "./ledger.js";
 import { createResolver } from "./names.js";
 import { endpointOf, Refusal, type Target } from "./target.js";
@@ -24,7 +24,7 @@ export interface Route {
 
 export interface Router {
   /** For a target that the command chose. Rejects with a `Refusal`, and notes either outcome. */
-  checked(target: Target, hosts: HostRule[], ledger: Ledger): Promise<Route>;
+  checked(target: Target, hosts: Allowlist, ledger: Ledger): Promise<Route>;
   /** For a target that the config chose, which may be anywhere. */
   trusted(target: Target): Promise<Route>;
 }
@@ -50,14 +50,16 @@ export function createRouter(hostEnv: Record<string, string>, resolveHost?: Reso
   return {
     async checked(target, hosts, ledger) {
       // Before any look-up, since a name alone can carry data to a DNS server.
-      if (!isListed(hosts, target.host, target.port)) throw refuseHost(target, ledger);
+      if (!hosts.has(target.host, target.port)) await approveHost(target, hosts, ledger);
       const { found, upstream } = await locate(target);
       const own = ownAddresses();
       const isOpen = (address: string): boolean =>
-        isListed(hosts, address, target.port) || classifyAddress(address, own) === "public";
-      const closed = found.find((address) => !isOpen(address));
-      // An upstream proxy picks the address itself, so there all of them must pass.
-      if (closed !== undefined && (upstream || !found.some(isOpen))) throw refuseAddress(target, closed, ledger);
+        hosts.has(address, target.port) || classifyAddress(address, own) === "public";
+      for (const address of found) {
+        // An upstream proxy picks the address itself, so there all of them must pass.
+        const mayBeUsed = upstream !== undefined || !found.some(isOpen);
+        if (mayBeUsed && !isOpen(address)) await approveAddress(target, address, hosts, ledger);
+      }
       ledger.allow(endpointOf(target));
       return route(target, found.filter(isOpen), upstream);
     },
@@ -66,13 +68,6 @@ export function createRouter(hostEnv: Record<string, string>, resolveHost?: Reso
       return route(target, found, upstream);
     },
   };
-}
-
-function isListed(hosts: HostRule[], host: string, port: number): boolean {
-  if (host === "localhost") return isListed(hosts, "127.0.0.1", port) || isListed(hosts, "::1", port);
-  const matches = (rule: HostRule): boolean =>
-    rule.kind === "subdomains" ? !isAddress(host) && host.endsWith(`.${rule.host}`) : host === rule.host;
-  return hosts.some((rule) => rule.ports.includes(port) && matches(rule));
 }
 
 function asUnknown(error: unknown): string[] {
@@ -85,20 +80,21 @@ function ownAddresses(): string[] {
   return Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
 }
 
-function refuseHost(target: Target, ledger: Ledger): Refusal {
+/** Resolves if the host is approved, and else rejects with its refusal. */
+async function approveHost(target: Target, hosts: Allowlist, ledger: Ledger): Promise<void> {
   const endpoint = endpointOf(target.host === "localhost" ? { ...target, host: "127.0.0.1" } : target);
-  ledger.deny(endpoint, "host-not-allowed");
-  return new Refusal(
-    403,
-    `${endpoint} is not allowed in this cage. The user can add it with --allow-host or network.allow.`,
-  );
+  const refused = { operation: "connect", target: endpoint, rule: "host-not-allowed" };
+  // The user may have listed it while the question was open.
+  if ((await hosts.ask(refused, endpoint)) || hosts.has(target.host, target.port)) return;
+  const remedy = "The user can add it with --allow-host or network.allow.";
+  throw ledger.refuse(refused, `${endpoint} is not allowed in this cage.`, remedy);
 }
 
-function refuseAddress(target: Target, address: string, ledger: Ledger): Refusal {
-  const endpoint = endpointOf(target);
-  ledger.deny(`${endpoint} (${formatEndpoint(address, target.port)})`, "private-address");
-  return new Refusal(
-    403,
-    `${endpoint} leads to an address that is not public. The user can list that address as well.`,
-  );
+/** A question of its own: whoever approved a name did not know that it leads inside. */
+async function approveAddress(target: Target, address: string, hosts: Allowlist, ledger: Ledger): Promise<void> {
+  const [endpoint, entry] = [endpointOf(target), formatEndpoint(address, target.port)];
+  const refused = { operation: "connect", target: `${endpoint} (${entry})`, rule: "private-address" };
+  if ((await hosts.ask(refused, entry)) || hosts.has(address, target.port)) return;
+  const remedy = "The user can list that address as well.";
+  throw ledger.refuse(refused, `${endpoint} leads to an address that is not public.`, remedy);
 }

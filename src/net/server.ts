@@ -104,7 +104,9 @@ function answer(request: IncomingMessage, response: ServerResponse, handlers: Ha
 function refuseTunnel(socket: Socket, error: unknown): void {
   const { status, headers, body } = describe(error);
   const lines = Object.entries({ ...headers, Connection: "close" }).map(([name, value]) => `${name}: ${value}\r\n`);
-  socket.resume().write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${lines.join("")}\r\n${body}`);
+  // Clients drop the body of a refused CONNECT, but many of them show its status text.
+  const why = status === 403 ? ` (${body.trim().replace(/[^ -~]/g, "?")})` : "";
+  socket.resume().write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}${why}\r\n${lines.join("")}\r\n${body}`);
   socket.destroySoon();
 }
 

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { parseHostRule } from "../../src/config/hosts.js";
+import { Allowlist } from "../../src/net/allowlist.js";
 import { Ledger } from "../../src/net/ledger.js";
 import { createRouter } from "../../src/net/router.js";
 import { parseUrl } from "../../src/net/target.js";
@@ -10,7 +11,9 @@ vi.mock("node:os", () => ({ networkInterfaces: () => ({ eth0: [{ address: "203.0
 async function decide(url, allow, { found = ["192.0.2.7"], hostEnv = {} } = {}) {
   const router = createRouter(hostEnv, async () => found);
   const ledger = new Ledger();
-  const route = await router.checked(parseUrl(url).target, allow.map(parseHostRule), ledger).catch(() => undefined);
+  const route = await router
+    .checked(parseUrl(url).target, new Allowlist(allow.map(parseHostRule)), ledger)
+    .catch(() => undefined);
   return route ? (route.upstream?.target.host ?? route.addresses.join()) : ledger.denials()[0]?.rule;
 }
 
@@ -84,7 +87,7 @@ test("look-ups of one name are shared, and those of many names are bounded", asy
 
 test("the ledger counts repeats, and says when it had to drop a denial", () => {
   const ledger = new Ledger();
-  const note = (at) => (ledger.deny(`n${at}:443`, "host-not-allowed"), ledger.allow(`n${at}:443`));
+  const note = (at) => (ledger.deny({ target: `n${at}:443`, rule: "host-not-allowed" }), ledger.allow(`n${at}:443`));
   for (let at = 0; at < 512; at++) note(at % 256);
   expect([ledger.denials()[0].count, ledger.denialsDropped()]).toEqual([2, false]);
   for (let at = 256; at < 300; at++) note(at);

@@ -23,7 +23,7 @@ export default [
     limit: "TLS is not opened, so whatever an allowed host accepts can be sent to it.",
     probes: {
       "host-allowlist": {
-        edits: [[ROUTER, "!isListed(hosts, target.host, target.port)", "false"]],
+        edits: [[ROUTER, "!hosts.has(target.host, target.port)", "false"]],
         test: test("proxy", "an allowed host is reached and counted; another is refused, noted and never looked up"),
         failure: /\+\s+"body": "REACHED-THE-SERVER"/,
       },
@@ -36,6 +36,11 @@ export default [
         edits: [[ROUTER, "found.filter(isOpen)", "found"]],
         test: test("proxy", "the connection goes to the address that was checked, whatever the name resolves to next"),
         failure: /expected \[ \+0, 1 \] to deeply equal \[ 1, \+0 \]/,
+      },
+      "approval-must-be-true": {
+        edits: [["src/net/allowlist.ts", ".catch(() => false)", ".catch(() => true)"]],
+        test: test("approvals", "an approver that throws refuses the connection"),
+        failure: /to be 403/,
       },
       "proxy-token-required": {
         edits: [["src/net/proxy.ts", 'presents(headers["proxy-authorization"], btoa(login))', "true"]],
