@@ -28,7 +28,8 @@ static bool is_exclusive(int flags) { return (flags & (O_CREAT | O_EXCL)) == (O_
 static Answer leave_to_floor(const Call *call, int flags, int error) {
   bool truncates = flags & O_TRUNC && (flags & O_ACCMODE) == O_RDONLY && !is_exclusive(flags) && !(flags & O_DIRECTORY);
   bool unseen = truncates && !(call->plan->command_layer.files & RIGHT_TRUNCATE);
-  return unseen ? -(error ?: EACCES) : PASS;
+  if (!unseen) return PASS;
+  return error ? -error : -EACCES;
 }
 
 static bool floor_suffices(const Call *call, int flags) { return leave_to_floor(call, flags, EACCES) == PASS; }
@@ -68,8 +69,9 @@ static Answer create(const Call *call, const Entry *entry, int flags, mode_t mod
   Verdict verdict;
   Answer answer = admit(call, entry, S_IFREG, &verdict);
   // A file that is only now made has nothing to truncate, and the broker makes sure that it is.
-  bool spared = verdict.zone == ZONE_NATIVE && !floor_suffices(call, flags) && adopt_umask(call) && is_waiting(call);
-  if (answer && !(answer == PASS && spared)) return answer == PASS ? leave_to_floor(call, flags, EACCES) : answer;
+  bool made_here = verdict.zone == ZONE_NATIVE && !floor_suffices(call, flags) && adopt_umask(call) && is_waiting(call);
+  if (answer == PASS && !made_here) return leave_to_floor(call, flags, EACCES);
+  if (answer && answer != PASS) return answer;
   int fd = openat(entry->directory, entry->name, flags | O_EXCL | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC, mode);
   if (fd < 0 && errno == EEXIST && !(flags & O_EXCL)) return AGAIN;
   if (fd >= 0 && !note_arrival(entry, &verdict)) close_fd(&fd);
@@ -83,8 +85,8 @@ static Answer create_nameless(const Call *call, Entry *directory, int flags, mod
   strcpy(inside.name, "#");
   Verdict verdict;
   Answer answer = admit(call, &inside, S_IFREG, &verdict);
-  return answer
-             ?: answer_with_descriptor(call, openat(inside.directory, ".", flags | O_CLOEXEC, mode), flags & O_CLOEXEC);
+  if (answer) return answer;
+  return answer_with_descriptor(call, openat(inside.directory, ".", flags | O_CLOEXEC, mode), flags & O_CLOEXEC);
 }
 
 // `/dev/stdin` may be a socket, which nobody can reopen, or a file outside. The caller has it open, so a copy adds
@@ -114,7 +116,8 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   if (allowed) return is_waiting(call) ? open_existing(call, entry, flags) : floor;
   if (entry->held & S_IRUSR && !writes(flags) && type != S_IFIFO && is_stdin(entry->info.id))
     return copy_stdin(call, entry, flags);
-  return type == S_IFSOCK ? floor : deny(entry, writes(flags) ? "write" : "read", verdict.rule, floor);
+  if (type == S_IFSOCK) return floor;
+  return deny(entry, writes(flags) ? "write" : "read", verdict.rule, floor);
 }
 
 Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {

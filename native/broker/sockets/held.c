@@ -70,7 +70,10 @@ int copy_held_socket(const Call *call, int fd) {
   uint64_t inode = fd < 0 ? 0 : inode_behind(proc_directory, caller_link(call, fd).text);
   const Held *socket = find_held(inode);
   if (socket) return dup(socket->fd);
-  errno = inode ? EISCONN : fd < 0 || errno == ENOENT ? EBADF : errno;
+  if (inode)
+    errno = EISCONN;
+  else if (fd < 0 || errno == ENOENT)
+    errno = EBADF;
   return -1;
 }
 

@@ -60,7 +60,8 @@ Answer inet_listen(const Call *call, int fd, int backlog) {
   if (!named && !tie_to_loopback(fd)) return refuse("bind", &endpoint, "network");
   // With SO_REUSEPORT it could join another program's listener, and take that one's connections.
   if (endpoint.port && find_listeners(&endpoint).foreign) return -EADDRINUSE;
-  if (listen(fd, backlog)) return -errno;
+  // No connection may be left to wait for room (see handshake.c), so there is as much room as the system allows.
+  if (listen(fd, call->plan->open_network ? backlog : INT_MAX)) return -errno;
   add_own_listener(socket_inode(fd));
   return 0;
 }
@@ -89,16 +90,14 @@ static Address with_loopback(const Address *address, Endpoint *endpoint) {
 }
 
 Answer inet_connect(const Call *call, int fd, const Address *address) {
-  if (call->plan->open_network || address->any.sa_family == AF_UNSPEC) return perform_connect(call, fd, address);
+  if (call->plan->open_network || address->any.sa_family == AF_UNSPEC)
+    return perform_connect(call, fd, try_connect, address, -EINPROGRESS);
   Endpoint endpoint;
   if (!to_endpoint(address, socket_option(fd, SO_DOMAIN), &endpoint)) return -EAFNOSUPPORT;
   Address checked = with_loopback(address, &endpoint);
   if (!is_loopback(&endpoint.address) || socket_option(fd, SO_PROTOCOL) != IPPROTO_TCP || !tie_to_loopback(fd))
     return refuse("connect", &endpoint, "network");
-  if (!is_listed(call->plan, &endpoint)) {
-    Listeners listeners = find_listeners(&endpoint);
-    if (listeners.foreign) return refuse("connect", &endpoint, "local-service");
-    if (!listeners.own) return -ECONNREFUSED;
-  }
-  return perform_connect(call, fd, &checked);
+  if (is_listed(call->plan, &endpoint)) return perform_connect(call, fd, try_connect, &checked, -EINPROGRESS);
+  Answer answer = connect_to_own_listener(call, fd, &checked, &endpoint);
+  return answer == -EACCES ? refuse("connect", &endpoint, "local-service") : answer;
 }

@@ -3,7 +3,6 @@
 #include <sys/time.h>
 
 #include "base/ticks.h"
-#include "broker/errand.h"
 #include "broker/handlers.h"
 #include "plan/ledger.h"
 
@@ -22,23 +21,22 @@ uint64_t socket_inode(int fd) {
 
 static bool is_inet(int family) { return family == AF_INET || family == AF_INET6; }
 
-static Answer try_connect(const Call *call, int fd, const void *context) {
+Answer try_connect(const Call *call, int fd, const void *context) {
   (void)call;
   const Address *address = context;
   return outcome(connect(fd, &address->any, address->length));
 }
 
-Answer perform_connect(const Call *call, int fd, const Address *address) {
+Answer perform_connect(const Call *call, int fd, Attempt *attempt, const void *context, Answer late) {
   // Whether the socket blocks is the caller's to change at any moment, so the timer runs either way.
   start_ticks(QUICK_CONNECT_MS);
-  Answer answer = try_connect(call, fd, address);
+  Answer answer = attempt(call, fd, context);
   stop_ticks();
   if (answer != -EINTR) return answer;
   struct timeval limit = {0};
   getsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, &(socklen_t){sizeof limit});
   int64_t limit_ms = (limit.tv_sec < INT_MAX ? limit.tv_sec : INT_MAX) * 1000 + (limit.tv_usec + 999) / 1000;
-  return send_errand(call, try_connect, fd, address, limit_ms,
-                     address->any.sa_family == AF_UNIX ? -EAGAIN : -EINPROGRESS);
+  return send_errand(call, attempt, fd, context, limit_ms, late);
 }
 
 // The socket and its family; -1 with errno.
@@ -79,9 +77,11 @@ Answer on_listen(const Call *call, int fd, int backlog) {
   CLOSED_ON_RETURN int socket = take_socket(call, fd, &family);
   // Listening again only changes the backlog.
   if (socket < 0) return errno == EISCONN ? 0 : -errno;
-  Answer answer = is_inet(family)     ? inet_listen(call, socket, backlog)
-                  : family == AF_UNIX ? outcome(listen(socket, backlog))
-                                      : -EOPNOTSUPP;
+  Answer answer = -EOPNOTSUPP;
+  if (family == AF_UNIX)
+    answer = outcome(listen(socket, backlog));
+  else if (is_inet(family))
+    answer = inet_listen(call, socket, backlog);
   if (answer == 0) let_go_of_socket(socket);
   return answer;
 }
@@ -97,7 +97,7 @@ Answer on_connect(const Call *call, int fd, uint64_t pointer, unsigned length) {
   else if (is_inet(family))
     answer = inet_connect(call, socket, &address);
   else if (family == AF_NETLINK)
-    answer = perform_connect(call, socket, &address);
+    answer = perform_connect(call, socket, try_connect, &address, -EINPROGRESS);
   bool under_way = answer == 0 || answer == -EINPROGRESS || answer == ALREADY_ANSWERED;
   if (under_way && socket_option(socket, SO_TYPE) != SOCK_DGRAM) let_go_of_socket(socket);
   return answer;

@@ -1,10 +1,15 @@
 // Landlock's network rules match ports, not addresses. So `bind`, `listen` and `connect` are never passed: the broker
 // performs them on its own copy of the socket and of the address.
 #pragma once
+#include <stddef.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "broker/call.h"
+#include "broker/errand.h"
+
+#define UNIX_NAME_OFFSET offsetof(struct sockaddr_un, sun_path)
+// The child that retries a connection keeps the standard descriptors, so a second one that a try needs is put here.
+enum { KEPT_FOR_CONNECT = STDOUT_FILENO };
 
 typedef struct {
   union {
@@ -20,13 +25,20 @@ typedef struct {
 
 int socket_option(int fd, int name);
 uint64_t socket_inode(int fd);
-// Connects as the caller's own call would, without holding up the broker.
-Answer perform_connect(const Call *call, int fd, const Address *address);
+// One plain `connect` to the Address in `context`.
+Attempt try_connect;
+// Repeats `attempt` for as long as the caller's own call would wait, without holding up the broker. `late` is the
+// answer once the socket's SO_SNDTIMEO has passed.
+Answer perform_connect(const Call *call, int fd, Attempt *attempt, const void *context, Answer late);
 
 Answer inet_bind(const Call *call, int fd, const Address *address);
 Answer inet_listen(const Call *call, int fd, int backlog);
 Answer inet_connect(const Call *call, int fd, const Address *address);
+// Connects only if, at the moment of the handshake, the listeners at `endpoint` are the run's own; else -EACCES.
+Answer connect_to_own_listener(const Call *call, int fd, const Address *address, const Endpoint *endpoint);
 
+Answer abstract_bind(int fd, const Address *address);
+Answer abstract_connect(const Call *call, int fd, const Address *address);
 Answer unix_bind(const Call *call, int fd, const Address *address);
 Answer unix_connect(const Call *call, int fd, const Address *address);
 
