@@ -14,6 +14,7 @@ const HEADINGS = {
   supervision: "Supervision",
   scope: "Scope and config",
   network: "Network",
+  identity: "Renamed directories and reused addresses",
   evidence: "Evidence",
   "live-runs": "Live runs",
   codex: "Codex",

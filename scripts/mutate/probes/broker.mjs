@@ -14,7 +14,7 @@ export default [
         failure: /os\.chmod\("[^"]*todo\.txt", 0o600\) gave ok/,
       },
       "truncation-judged": {
-        edits: [["native/broker/open.c", "return unseen ?", "return 0 ?"]],
+        edits: [["native/broker/open.c", "if (!unseen) return PASS;", "return PASS;"]],
         landlockAbi: 2,
         test: metadata("only a writable file can be truncated"),
         failure: /O_TRUNC\) gave ok/,

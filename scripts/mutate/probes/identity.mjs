@@ -1,0 +1,59 @@
+const renames = (title) => ["test/enforcement/renames.test.js", title];
+const sockets = (title) => ["test/enforcement/socket-identity.test.js", title];
+
+export default [
+  {
+    guarantee: "A hole stays closed when the user renames a directory above it during the run.",
+    mechanism:
+      "The broker knows each directory on the way to a hole by inode, and judges by its planned path as well as by its present one.",
+    limit: "What the user moves into a subtree without holes is open until the next run.",
+    probes: {
+      "renamed-directory-stays": {
+        edits: [["native/plan/holes.c", "mark_ways(plan);"]],
+        test: renames("a directory above a secret stays where the user renamed it to"),
+        failure: /\+.*src\/moved.*"ok"/,
+      },
+      "planned-path-judged": {
+        edits: [["native/broker/paths.c", "else if (strcmp(planned, present))", "else if (0)"]],
+        test: renames("missing names stay closed after the user renames the workspace"),
+        failure: /\+.*\.envrc.*"ok"/,
+      },
+      "moved-hole-not-carried": {
+        edits: [["native/broker/contents.c", "return gains_rights ?", "return 0 ?"]],
+        test: renames("a new directory into which the user moved a hole cannot be carried under a rule"),
+        failure: /\+.*src\/moved.*"ok"/,
+      },
+    },
+  },
+  {
+    guarantee:
+      "An abstract socket outside is closed, also under a name that the run holds in another type or once held.",
+    mechanism: "The broker compares type and name, and checks at each try that the run's socket is still open.",
+    limit:
+      "Below ABI 6, a service that takes the name in the instant between that check and the connection is reached.",
+    probes: {
+      "abstract-type-compared": {
+        edits: [["native/broker/sockets/abstract.c", " && own->type == type"]],
+        test: sockets("an abstract name that the run bound under another type does not open the service outside"),
+        failure: /\+\s+"ok"/,
+      },
+      "abstract-still-open": {
+        edits: [["native/broker/sockets/abstract.c", "!is_open(server->inode)", "0"]],
+        test: sockets("a closed abstract socket cannot be made to look open by a name that forges its line in /proc"),
+        failure: /expected 'ok' to be 'ECONNREFUSED'/,
+      },
+    },
+  },
+  {
+    guarantee: "A connection to the run's own server cannot be put off until another program has its port.",
+    mechanism: "The broker calls off a handshake that does not finish at once, and looks again before the next try.",
+    limit: "A service that takes the port in the instant between that look and the handshake is reached.",
+    probes: {
+      "handshake-not-left-pending": {
+        edits: [["native/broker/sockets/handshake.c", "if (!is_handshaking(fd)) return answer;", "return answer;"]],
+        test: sockets("a dropped SYN is not sent again to the port's next owner (blocking: False)"),
+        failure: /EINPROGRESS/,
+      },
+    },
+  },
+];
