@@ -2,6 +2,10 @@
 
 #include <sys/mman.h>
 
+#include "survey/names.h"
+
+enum { HARMLESS_LIMIT = 10 };
+
 Ledger *ledger;
 
 bool open_ledger(void) {
@@ -20,12 +24,24 @@ bool set_up_failed_as(FailureKind kind, const char *step, const char *subject) {
   return false;
 }
 
+static bool is_harmless(const char *operation, const char *target) {
+  char path[TARGET_LIMIT], *rest = path;
+  format(path, sizeof path, "%s", target);
+  unsigned flags = 0;
+  for (char *name; (name = strsep(&rest, "/"));) flags |= name_flags(name);
+  return flags & NAME_ROUTINE && strcmp(operation, "read") && strcmp(operation, "execute");
+}
+
 void record_denial(const char *operation, const char *target, const char *rule) {
+  size_t harmless_count = 0;
   for (Denial *known = ledger->denials; known < ledger->denials + ledger->denial_count; known++) {
+    harmless_count += known->harmless;
     if (strncmp(known->target, target, TARGET_LIMIT - 1) || strcmp(known->operation, operation)) continue;
     known->count++;
     return;
   }
+  bool harmless = is_harmless(operation, target);
+  if (harmless && harmless_count >= HARMLESS_LIMIT) return;
   // The last places are kept for the plan's holes, so that a search through unreadable files cannot crowd them out.
   size_t limit = strncmp(rule, "not-", 4) ? DENIAL_LIMIT : DENIAL_LIMIT * 3 / 4;
   if (ledger->denial_count >= limit) {
@@ -36,6 +52,9 @@ void record_denial(const char *operation, const char *target, const char *rule) 
   format(denial->operation, sizeof denial->operation, "%s", operation);
   format(denial->rule, sizeof denial->rule, "%s", rule);
   format(denial->target, sizeof denial->target, "%s", target);
+  const char *last_slash = strrchr(target, '/');
+  denial->secret_name = last_slash && name_flags(last_slash + 1) & NAME_ANY_SECRET;
+  denial->harmless = harmless;
   denial->count = 1;
   ledger->denial_count++;
 }
@@ -45,6 +64,8 @@ void put_denial(Message *message, const Denial *denial) {
   put_text(message, "target", denial->target);
   put_text(message, "rule", denial->rule);
   put_number(message, "count", denial->count);
+  put_number(message, "harmless", denial->harmless);
+  put_number(message, "secretName", denial->secret_name);
 }
 
 void note_command_end(pid_t pid, int status, uint64_t cpu_ms) {

@@ -8,6 +8,7 @@ enum { DENIAL_LIMIT = 100, TARGET_LIMIT = 512, OWNED_LIMIT = 16384, IPC_LIMIT = 
 typedef struct {
   char operation[16], rule[32], target[TARGET_LIMIT];
   uint64_t count;
+  bool harmless, secret_name;
 } Denial;
 
 // An entry that the run made directly in a shared directory. `directory` is open in both processes.

@@ -17,6 +17,8 @@ enum {
   NAME_SHALLOW = 1 << 7,
   NAME_SKIPPED = 1 << 8,
   NAME_SKIPPED_IN_TOOLCHAIN = 1 << 9,
+  // Programs try a path with this name in it, and do without: its refusal harms nothing.
+  NAME_ROUTINE = 1 << 10,
 };
 enum { NAME_ANY_SECRET = NAME_SECRET | NAME_SECRET_DIRECTORY | NAME_SUSPECT | NAME_RESERVED };
 

@@ -8,7 +8,15 @@ enum { DEPTH_LIMIT = 128, LENGTH_LIMIT = PATH_MAX - 2 * (NAME_MAX + 1) };
 // How many directories pass between two looks at whether anyone still wants the answer.
 enum { CHECK_EVERY = 256 };
 
-typedef enum { FIND_NAMES, FIND_NAMES_IN_TOOLCHAIN, FIND_LINKS, FIND_PRIVATE, FIND_TWINS, MODE_COUNT } Mode;
+typedef enum {
+  FIND_NAMES,
+  FIND_NAMES_AND_LINKS,
+  FIND_NAMES_IN_TOOLCHAIN,
+  FIND_LINKS,
+  FIND_PRIVATE,
+  FIND_TWINS,
+  MODE_COUNT
+} Mode;
 
 typedef struct {
   FileId *ids;
@@ -63,11 +71,14 @@ static bool needs_a_look(const Walk *walk, const struct dirent64 *entry, unsigne
   case FIND_TWINS:
     return walk->wanted.count &&
            bsearch(&(FileId){.inode = entry->d_ino}, walk->wanted.ids, walk->wanted.count, sizeof(FileId), by_inode);
-  default: return flags & (NAME_ANY_SECRET | NAME_NOTABLE);
+  default: break;
   }
+  bool may_be_link = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+  return flags & (NAME_ANY_SECRET | NAME_NOTABLE) || (walk->mode == FIND_NAMES_AND_LINKS && may_be_link);
 }
 
-static bool is_find(const Walk *walk, const FileInfo *info) {
+static bool is_find(const Walk *walk, const FileInfo *info, unsigned flags) {
+  if (walk->mode == FIND_NAMES_AND_LINKS) return flags & (NAME_ANY_SECRET | NAME_NOTABLE) || S_ISLNK(info->mode);
   mode_t open_to_all = S_ISDIR(info->mode) ? S_IROTH | S_IXOTH : S_IROTH;
   if (walk->mode == FIND_LINKS) return S_ISLNK(info->mode) || (S_ISREG(info->mode) && info->links > 1);
   return walk->mode != FIND_PRIVATE || (info->mode & open_to_all) != open_to_all;
@@ -92,7 +103,7 @@ static bool visit(Walk *walk, int fd, const struct dirent64 *entry, size_t lengt
     FileInfo info;
     if (!inspect(fd, entry->d_name, &info)) return errno == ENOENT;
     directory = S_ISDIR(info.mode);
-    if (look && is_find(walk, &info)) {
+    if (look && is_find(walk, &info, flags)) {
       report(walk, "found", flags, &info);
       if (walk->mode == FIND_PRIVATE) return true;
     }

@@ -1,24 +1,23 @@
 import type { Plan } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
-import { walk } from "../helper/walk.js";
 import { readGlobalGitConfig } from "../policy/git/repositories.js";
-import { Holes } from "../policy/holes.js";
 import { isWithinAny, outermost } from "../base/paths.js";
 import { startupPathsIn } from "../policy/startup/trees.js";
-import { Survey } from "../policy/survey-state.js";
+import { Holes } from "../policy/holes.js";
+import type { Policy } from "../policy/policy.js";
 
 const PLANTED_LIMIT = 100;
 /** File times come from a clock that lags by up to a timer tick. */
 const CLOCK_LAG_MS = 20;
 
 /** The little of a survey that is needed after the run. The rest would burden the garbage collector for as long as that lasts. */
-export interface Baseline extends Pick<Survey, "settings" | "data" | "trees"> {
+export interface Baseline extends Pick<Policy, "site" | "holes"> {
   closedDirectories: string[];
 }
 
-export function baselineOf({ settings, data, trees, disk }: Survey, { holes }: Plan): Baseline {
-  const closed = holes.filter(({ path, kind }) => kind === "secret" && disk.stat(path)?.isDirectory());
-  return { settings, data, trees, closedDirectories: closed.map(({ path }) => path) };
+export function baselineOf({ site, holes }: Policy): Baseline {
+  const closed = holes.all.filter(({ path, kind }) => kind === "secret" && site.disk.stat(path)?.isDirectory());
+  return { site: site.afresh(), holes, closedDirectories: closed.map(({ path }) => path) };
 }
 
 /** The files that a tool outside would run later, and that the run was free to make. Call after its last process has ended. */
@@ -28,12 +27,11 @@ export async function findPlanted(
   plan: Plan,
   startedMs: number,
 ): Promise<{ planted: string[]; whole: boolean }> {
-  const survey = new Survey(before.settings, before.data);
-  const { disk, settings } = survey;
-  const trees = [...new Set([plan.workspace, ...before.trees])];
-  const holes = new Holes(plan.holes.filter(({ path }) => isWithinAny(path, trees)));
-  const finds = await walk(
-    session,
+  const site = before.site.afresh();
+  const { disk, settings } = site;
+  const trees = [...new Set([plan.workspace, ...site.trees])];
+  const holes = new Holes(before.holes.all.filter(({ path }) => isWithinAny(path, trees)));
+  const finds = await session.walk(
     outermost(trees).map((path) => ({ path, mode: "names" })),
     { avoid: before.closedDirectories },
   );
@@ -41,7 +39,7 @@ export async function findPlanted(
     const stats = isWithinAny(path, trees) && !holes.around(path) ? disk.stat(path) : undefined;
     return !!stats && (settings.protectStartup || stats.ctimeMs >= startedMs - CLOCK_LAG_MS);
   };
-  const candidates = startupPathsIn(survey, trees, finds, readGlobalGitConfig(survey).settings).flatMap(({ path }) => {
+  const candidates = startupPathsIn(site, trees, finds, readGlobalGitConfig(site).settings).flatMap(({ path }) => {
     const { real, stats, links } = disk.trace(path);
     const files =
       stats?.isDirectory() && !holes.around(real) ? disk.list(real).map((name) => `${real}/${name}`) : [real];

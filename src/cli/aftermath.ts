@@ -1,8 +1,7 @@
-import type { CageConfig, Outcome, Report } from "../index.js";
+import type { Outcome, Report } from "../index.js";
 import { describeDenials } from "./denials.js";
 import { describeProblem } from "./failure.js";
 import { counted, print, STDERR } from "./output.js";
-import { secretSources } from "./secret-sources.js";
 
 const MOST_SHOWN = 5;
 
@@ -16,17 +15,14 @@ const ENDINGS: Partial<Record<Outcome, string>> = {
 };
 
 /** Says on stderr what the command's own output cannot: warnings, planted files, refusals and the limit it met. */
-export async function printAftermath(report: Report, config: CageConfig): Promise<void> {
+export function printAftermath(report: Report): void {
   for (const warning of report.warnings) print(STDERR, "runcage: warning: ", ...describeProblem(warning, "yellow"));
   printList(
     "the run planted files that a tool outside the cage would run. Read them first:",
     report.planted.map((path) => [path]),
   );
   const failed = report.outcome === "exited" ? report.exitCode !== 0 : report.outcome !== "cancelled";
-  if (failed) {
-    const refused = describeDenials(report.denials, config, await secretSources(report.denials, config));
-    printList("the command failed, and the cage had refused:", refused);
-  }
+  if (failed) printList("the command failed, and the cage had refused:", describeDenials(report.denials));
   const ending = ENDINGS[report.outcome];
   if (ending) print(STDERR, "runcage: ", [report.outcome, "red"], `: ${ending}`);
 }

@@ -46,7 +46,7 @@ export function resolveLimits(settings: Settings, overrides: LimitsConfig | unde
 }
 
 export function applyLimits(
-  { profile, scope, limits: base }: Pick<Settings, "profile" | "scope" | "limits">,
+  { profile, traits, scope, limits: base }: Pick<Settings, "profile" | "traits" | "scope" | "limits">,
   overrides: LimitsConfig,
   findings: Findings,
 ): Limits {
@@ -59,7 +59,7 @@ export function applyLimits(
       delete limits[name];
     } else if (value !== undefined) {
       const amount = readLimit(name, value, findings);
-      if (name === "addressSpace" && profile !== "text") {
+      if (name === "addressSpace" && traits.runsTools) {
         const cause = "compilers and runtimes reserve far more address space than they use";
         findings.refuse(key, `works only in the text profile, not in ${profile}: ${cause}. Use limits.memory.`);
       } else if (scope === "off" && QUOTAS.includes(name)) {

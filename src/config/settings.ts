@@ -13,7 +13,8 @@ import { checkShape } from "./shape.js";
 import { isFromFile, sourceOf, withPosition } from "./source.js";
 
 type Origin = ConfigOrigin & { configFile?: string };
-type Defaults = Pick<Settings, "scope" | "broker" | "unixSockets"> & { limits: LimitsConfig };
+type Profile = Pick<Settings, "profile" | "traits">;
+type Defaults = Pick<Settings, "traits" | "scope" | "broker" | "unixSockets"> & { limits: LimitsConfig };
 type DefaultsData = Record<ProfileName, { [Name in keyof Defaults]: { value: Defaults[Name] } }>;
 
 export interface Examination {
@@ -57,21 +58,23 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
   const context = { cwd, homeRoot, findings };
   const profile = config.profile ?? "project";
   const defaults = readProfileData<DefaultsData>("defaults")[profile];
+  const traits = defaults.traits.value;
   const scope = config.scope ?? defaults.scope.value;
   const stateDir = resolvePath(config.stateDir, ["stateDir"], context) ?? join(homeRoot, ".local/state/runcage");
-  const limits = applyLimits({ profile, scope, limits: {} }, defaults.limits.value, new Findings());
+  const limits = applyLimits({ profile, traits, scope, limits: {} }, defaults.limits.value, new Findings());
   return {
     cwd,
     hostEnv,
     configFile: origin.configFile,
     profile,
+    traits,
     agent: config.agent,
     homeRoot,
-    workspace: resolvePath(workspaceOf(config, profile, findings), ["workspace"], context),
+    workspace: resolvePath(workspaceOf(config, { profile, traits }, findings), ["workspace"], context),
     stateDir,
     workspaceRoot: resolvePath(config.workspaceRoot, ["workspaceRoot"], context) ?? join(stateDir, "runs"),
     gatewayRepo: resolvePath(config.gatewayRepo, ["gatewayRepo"], context),
-    writeAllowlist: allowlistOf(config, profile, findings),
+    writeAllowlist: allowlistOf(config, { profile, traits }, findings),
     read: resolvePaths(config, "read", context),
     protect: resolvePaths(config, "protect", context),
     secrets: resolvePaths(config, "secrets", context),
@@ -81,7 +84,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     network: resolveNetwork(config.network, findings),
     inject: resolveInjections(config.inject ?? [], findings),
     unixSockets: config.unixSockets ?? defaults.unixSockets.value,
-    limits: applyLimits({ profile, scope, limits }, config.limits ?? {}, findings),
+    limits: applyLimits({ profile, traits, scope, limits }, config.limits ?? {}, findings),
     scope,
     broker: config.broker ?? defaults.broker.value,
     minLandlockAbi: config.minLandlockAbi ?? 2,
@@ -91,15 +94,15 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
   };
 }
 
-function workspaceOf({ workspace }: CageConfig, profile: ProfileName, findings: Findings): string | undefined {
-  if (workspace === undefined || profile === "project") return workspace;
+function workspaceOf({ workspace }: CageConfig, { profile, traits }: Profile, findings: Findings): string | undefined {
+  if (workspace === undefined || traits.usersWorkspace) return workspace;
   const cause = `has no effect in the ${profile} profile, where each run gets a fresh one`;
   return findings.refuse(["workspace"], `${cause}. Remove it, or use the project profile.`);
 }
 
-function allowlistOf({ writeAllowlist = [] }: CageConfig, profile: ProfileName, findings: Findings): string[] {
+function allowlistOf({ writeAllowlist = [] }: CageConfig, { profile, traits }: Profile, findings: Findings): string[] {
   const entries = writeAllowlist.flat();
-  if (entries.length === 0 || profile !== "text") return entries;
+  if (entries.length === 0 || traits.runsTools) return entries;
   const cause = `has ${JSON.stringify(entries[0])}, but the text profile writes only to the run's own directories`;
   findings.refuse(
     ["writeAllowlist"],

@@ -20,6 +20,20 @@ export interface Denial {
   count: number;
 }
 
+export interface Remedy {
+  /** Why it was refused, and what to do. */
+  text: string;
+  /** The arguments for `runcage run` with which it would be allowed. Empty where nothing lifts it. */
+  flags: string[];
+}
+
+/** A denial as a run reports it. */
+export interface ExplainedDenial extends Denial {
+  remedy: Remedy;
+  /** Programs try this and do without, so it is not why a command failed. */
+  harmless?: true;
+}
+
 /** The scope's limits as its cgroup shows them; null where there is none. */
 export interface EnforcedScope {
   unit: string;
@@ -55,7 +69,7 @@ export interface ReportFields {
   /** `outputBytes` leaves out what went straight to a terminal. */
   usage: { cpuMs: number; peakMemoryBytes: number; outputBytes: number };
   enforced: { landlockAbi: number; broker: boolean; scope: EnforcedScope | null };
-  denials: Denial[];
+  denials: ExplainedDenial[];
   /** True only if every kind of refusal was observed and none was dropped. */
   denialsComplete: boolean;
   /** Allowed connections, by `host:port`. */

@@ -1,5 +1,17 @@
 export type ProfileName = "project" | "tools" | "text";
 
+/** What a profile means. Code asks these, and names a profile only in messages. */
+export interface Traits {
+  /** The workspace is the user's own checkout, and HOME is kept for it. Otherwise each run gets fresh ones. */
+  usersWorkspace: boolean;
+  /** The command starts other programs, so it gets toolchains, /tmp, git's settings and a write allowlist. */
+  runsTools: boolean;
+  /** The home root can be read, less its secrets. */
+  readsHome: boolean;
+  /** Nobody reads a warning, and the next run may be another caller's. */
+  unattended: boolean;
+}
+
 /** Milliseconds, bytes and counts; `cpuQuota` is a percentage of one core. An absent limit is no limit. */
 export interface Limits {
   timeout?: number;
@@ -55,6 +67,7 @@ export interface Settings {
   hostEnv: Record<string, string>;
   configFile?: string;
   profile: ProfileName;
+  traits: Traits;
   agent?: string;
   homeRoot: string;
   workspace?: string;

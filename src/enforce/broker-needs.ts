@@ -1,35 +1,28 @@
 import { isWithin } from "../base/names.js";
-import type { Identity, PathRule, Plan } from "../contract/plan.js";
-import { isBelow, outermost } from "../base/paths.js";
-import type { Survey } from "../policy/survey-state.js";
+import { isBelow, isWithinAny, outermost } from "../base/paths.js";
+import type { Hole, Identity, PathRule, Plan } from "../contract/plan.js";
+import { spareSitesInGit } from "../policy/git/spare-sites.js";
+import type { Site } from "../policy/site.js";
 
 /** What the broker gets beyond the command's own rules. */
 export interface BrokerNeeds {
   rules: { path: string; kind: "tree" | "shared" | "broker"; access: PathRule["access"]; identity: Identity }[];
-  /** The holes that were there at the survey, whose inodes the broker then knows under any name. */
-  existing: Set<string>;
+  /** The broker knows the inodes of those that exist under any name. */
+  holes: (Hole & { inTree: boolean; exists: boolean })[];
   /** For each tree, the places where its spare inodes may be kept, best first. */
   pools: { tree: string; site: string }[];
   /** Paths that start so are the system's and have no holes, so the broker need not look at them. */
   plainPrefixes: string[];
 }
 
-const SPARES = "runcage-spares";
 const PLAIN_DIRECTORIES = ["/usr", "/lib", "/lib64", "/bin", "/etc", "/sys"];
 
-/** Where spares lie if `stateDir` is on another mount. A tree is a checkout, or the git directory of a linked worktree. */
-export function spareSitesInGit({ trees, disk }: Survey): string[] {
-  const directories = trees.map((tree) =>
-    disk.stat(`${tree}/HEAD`) && disk.stat(`${tree}/objects`) ? tree : `${tree}/.git`,
-  );
-  return directories.filter((path) => disk.stat(path)?.isDirectory()).map((path) => `${path}/${SPARES}`);
-}
-
-export function brokerNeeds(survey: Survey, plan: Plan): BrokerNeeds {
-  const { disk, trees, stateDir } = survey;
-  const hasRule = (path: string, ...access: string[]): boolean =>
-    plan.rules.some((rule) => rule.path === path && access.includes(rule.access));
-  const carved = outermost(trees).filter((tree) => !hasRule(tree, "write"));
+export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
+  const { disk, trees, stateDir } = site;
+  const hasRule = (path: string, access: PathRule["access"]): boolean =>
+    plan.rules.some((rule) => rule.path === path && rule.access === access);
+  const home = servedHome(site, plan);
+  const carved = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...(home ? [home] : [])];
   const shared = plan.grants.filter(({ access }) => access === "shared").map(({ path }) => path);
   const rule = (kind: BrokerNeeds["rules"][number]["kind"], access: PathRule["access"]) => (path: string) => {
     const identity = disk.identity(path);
@@ -38,7 +31,7 @@ export function brokerNeeds(survey: Survey, plan: Plan): BrokerNeeds {
   // A new program is readable, and so can be run, wherever its tree has a rule of its own for reading.
   const unreadable = carved.filter((tree) => !hasRule(tree, "read"));
   const tmp = shared.filter((path) => !isWithin(path, "/dev") && !isWithin(path, "/run"));
-  const sites = [`${stateDir}/spares`, ...spareSitesInGit(survey)];
+  const sites = [`${stateDir}/spares`, ...spareSitesInGit(site)];
   return {
     rules: [
       ...carved.flatMap(rule("tree", "write")),
@@ -46,10 +39,14 @@ export function brokerNeeds(survey: Survey, plan: Plan): BrokerNeeds {
       ...rule("broker", "read")("/proc"),
       ...rule("broker", "device")("/dev/pts"),
     ],
-    existing: new Set(plan.holes.map(({ path }) => path).filter((path) => disk.stat(path))),
+    holes: plan.holes
+      .filter(({ path }) => !home || !isBelow(home, path))
+      .map((hole) => ({ ...hole, inTree: isWithinAny(hole.path, carved), exists: disk.stat(hole.path) !== undefined })),
     pools: [
-      ...unreadable.flatMap((tree) => sites.map((site) => ({ tree, site }))),
-      ...tmp.flatMap((tree) => [`${stateDir}/spares`, `${survey.tmpRoot}/spares`].map((site) => ({ tree, site }))),
+      ...unreadable.flatMap((tree) => sites.map((place) => ({ tree, site: place }))),
+      ...tmp.flatMap((tree) =>
+        [`${stateDir}/spares`, `${site.tmpRoot}/spares`].map((place) => ({ tree, site: place })),
+      ),
     ],
     plainPrefixes: PLAIN_DIRECTORIES.filter((directory) => {
       const { real } = disk.trace(directory);
@@ -57,4 +54,13 @@ export function brokerNeeds(survey: Survey, plan: Plan): BrokerNeeds {
       return whole && !trees.some((tree) => isBelow(tree, real));
     }).map((directory) => `${directory}/`),
   };
+}
+
+/**
+ * A kept HOME with a hole in it is carved like any tree. To serve it, the broker must not know of the holes above it.
+ * Outside the writable trees that is safe, since it opens nothing there anyway.
+ */
+function servedHome({ keptHome, trees }: Site, { holes }: Plan): string | undefined {
+  if (!keptHome || isWithinAny(keptHome, trees)) return undefined;
+  return holes.some(({ path }) => isBelow(path, keptHome)) ? keptHome : undefined;
 }

@@ -15,6 +15,13 @@ interface Cut {
   ways: Set<string>;
 }
 
+/** One access to one grant, less what its cut withholds. */
+interface Pass {
+  path: string;
+  access: PathRule["access"];
+  cut: Cut;
+}
+
 /**
  * Turns grants and holes into Landlock rules. Landlock only allows, so a directory on the way to a hole gets no rule but
  * listing, and each of its other entries gets its own. Reading is carved around secrets, writing around every hole.
@@ -51,12 +58,12 @@ export function directoriesToList(grants: Grant[], holes: Hole[]): string[] {
   return [...directories];
 }
 
-function passes(grants: Grant[], holes: Hole[]): { path: string; access: PathRule["access"]; cut: Cut }[] {
-  const secrets = holes.filter(({ kind }) => kind === "secret").map(({ path }) => path);
+function passes(grants: Grant[], holes: Hole[]): Pass[] {
+  const secrets = secretsAmong(holes);
   const [none, reading, writing] = [cutAround([]), cutAround(secrets), cutAround(holes.map(({ path }) => path))];
   return grants.flatMap(({ path, access, own, except }) => {
     if (access === "shared") return [{ path, access: "list" as const, cut: none }];
-    if (own) return [{ path, access, cut: none }];
+    if (own) return ownPasses(path, access, holes);
     const first = {
       path,
       access: access === "write" ? "read" : access,
@@ -66,6 +73,18 @@ function passes(grants: Grant[], holes: Hole[]): { path: string; access: PathRul
       ({ cut }) => !isWithheld(path, cut),
     );
   });
+}
+
+// The run's own directories lie in a hole, so only the holes inside them count.
+function ownPasses(path: string, access: PathRule["access"], holes: Hole[]): Pass[] {
+  const inside = holes.filter((hole) => isWithin(hole.path, path));
+  const whole: Pass = { path, access, cut: cutAround(inside.map((hole) => hole.path)) };
+  if (inside.length === 0) return [whole];
+  return [{ path, access: "read", cut: cutAround(secretsAmong(inside)) }, whole];
+}
+
+function secretsAmong(holes: Hole[]): string[] {
+  return holes.filter(({ kind }) => kind === "secret").map(({ path }) => path);
 }
 
 function cutAround(paths: string[]): Cut {

@@ -12,7 +12,7 @@ import { crontabFor } from "../policy/startup/crontab.js";
 /** The plan that a run would get now. Changes nothing, so the run's own directories have grants but no rules. */
 export async function previewPlan(settings: Settings, argv: string[] = []): Promise<Plan> {
   const areas = surveyAreas(settings, loadPolicyData(), await crontabFor(settings));
-  const { directories, grants, cwd } = placesFor(areas, "ID", [], settings.unixSockets === "own");
+  const { directories, grants, cwd } = placesFor(areas.site, "ID", [], settings.unixSockets === "own");
   const { limits, network } = settings;
   const request = {
     command: argv[0],

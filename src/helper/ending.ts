@@ -4,11 +4,17 @@ import type { Denial, Ending, Report } from "../contract/report.js";
 import type { Limits } from "../contract/settings.js";
 import type { Fields, Message } from "./wire.js";
 
+export interface BrokerDenial extends Denial {
+  harmless?: boolean;
+  /** The target's last name is a secret's. */
+  secretName?: boolean;
+}
+
 /** How a run ended, as the keeper tells it. */
 export interface RunEnd {
   ending: Ending;
   usage: Report["usage"];
-  denials: Denial[];
+  denials: BrokerDenial[];
   denialsDropped: boolean;
   /** Whether the run may have added a name to a directory. Known only with the broker. */
   wrote: boolean;
@@ -46,8 +52,9 @@ export function readEnd({ fields, records }: Message, limits: Limits): RunEnd {
   };
 }
 
-export function readDenial({ operation = "", target = "", rule = "", count }: Fields): Denial {
-  return { operation, target, rule, count: Number(count) };
+export function readDenial(fields: Fields): BrokerDenial {
+  const { operation = "", target = "", rule = "", count, harmless, secretName } = fields;
+  return { operation, target, rule, count: Number(count), harmless: harmless === "1", secretName: secretName === "1" };
 }
 
 /** The end of a run whose keeper died before it could tell, with the denials that the broker told as they happened. */

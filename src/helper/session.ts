@@ -56,11 +56,6 @@ export class Session {
     this.#channel.tell(message);
   }
 
-  /** @deprecated Use `addNames`. */
-  tell([, ...patterns]: ["names", ...(string | number)[]]): void {
-    this.addNames(patterns);
-  }
-
   /** Walks trees, without following links. */
   async walk<Root extends WalkRoot>(roots: Root[], options: WalkOptions = {}): Promise<Find<Root>[]> {
     if (roots.length === 0) return [];

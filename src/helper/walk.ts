@@ -1,6 +1,5 @@
 import { constants } from "node:fs";
 import type { Identity } from "../contract/plan.js";
-import type { Session } from "./session.js";
 import { identityIn, type Message, type Outgoing } from "./wire.js";
 
 /** What a name pattern means to the helper; `native/survey/names.h` explains each. */
@@ -15,10 +14,18 @@ export const NAME = {
   shallow: 1 << 7,
   skipped: 1 << 8,
   skippedInToolchain: 1 << 9,
+  routine: 1 << 10,
 } as const;
 
-/** Names that match a pattern; symbolic links and files with several names; what is not world-readable; other names of given files. */
-const MODES = ["names", "toolchain-names", "links", "private", "twins"] as const;
+/** What a walk reports, in the order of `Mode` in `native/survey/walk.c`. */
+const MODES = [
+  "names", // Those that match a pattern.
+  "names-and-links", // And every symbolic link.
+  "toolchain-names", // As `names`, with more directories skipped.
+  "links", // Symbolic links, and files with several names.
+  "private", // What is not world-readable.
+  "twins", // The other hard links of given files.
+] as const;
 
 export interface WalkRoot {
   path: string;
@@ -54,20 +61,6 @@ export interface WalkOptions {
   avoid?: string[];
   /** The files whose other names the mode `twins` looks for. */
   twins?: string[];
-}
-
-/** @deprecated Use `session.walk`. */
-export function walk<Root extends WalkRoot>(
-  session: Session,
-  roots: Root[],
-  options?: WalkOptions,
-): Promise<Find<Root>[]> {
-  return session.walk(roots, options);
-}
-
-/** @deprecated Use `session.list`. */
-export function listDirectories(session: Session, paths: string[]): Promise<Map<string, ListedEntry[]>> {
-  return session.list(paths);
 }
 
 export function walkRequest(roots: WalkRoot[], { avoid = [], twins = [] }: WalkOptions): Outgoing[] {

@@ -1,8 +1,11 @@
 import { resolve } from "node:path";
 import type { Problem } from "../base/errors.js";
 import { isWithin } from "../base/names.js";
-import { expandHome, isBelow } from "../base/paths.js";
-import type { Survey } from "./survey-state.js";
+import { expandHome, isBelow, parentOf } from "../base/paths.js";
+import type { Settings } from "../contract/settings.js";
+import type { Disk } from "./disk.js";
+import type { Holes } from "./holes.js";
+import type { Site } from "./site.js";
 
 /** An entry's path, and what is wrong with it that can be told before the holes are known. */
 export interface AllowlistEntry {
@@ -11,31 +14,33 @@ export interface AllowlistEntry {
   fault: string | undefined;
 }
 
-export function readAllowlist(survey: Survey): AllowlistEntry[] {
-  const { homeRoot, hostEnv, writeAllowlist } = survey.settings;
+export function readAllowlist(settings: Settings, disk: Disk): AllowlistEntry[] {
+  const { homeRoot, hostEnv, writeAllowlist } = settings;
   // The home root itself may be reached through a link, as where /home is one.
   const alias =
-    hostEnv.HOME?.startsWith("/") && survey.disk.trace(hostEnv.HOME).real === homeRoot
-      ? resolve(hostEnv.HOME)
-      : homeRoot;
+    hostEnv.HOME?.startsWith("/") && disk.trace(hostEnv.HOME).real === homeRoot ? resolve(hostEnv.HOME) : homeRoot;
   return writeAllowlist.map((written) => {
     const expanded = expandHome(written, homeRoot);
     const path = isWithin(expanded, alias) ? homeRoot + expanded.slice(alias.length) : expanded;
-    return { written, path, fault: faultOfSpelling(survey, path) ?? faultOfPlace(survey, path) };
+    return { written, path, fault: faultOfSpelling(settings, path) ?? faultOfPlace(settings, disk, path) };
   });
 }
 
-/** Call once the holes are known. */
-export function allowlistProblems(survey: Survey, entries: AllowlistEntry[]): Problem[] {
+export function allowlistProblems(site: Site, holes: Holes, entries: AllowlistEntry[]): Problem[] {
   return entries.flatMap(({ written, path, fault }, index): Problem | [] => {
-    const cause = fault ?? faultOfArea(survey, path);
+    const cause = fault ?? faultOfArea(site, holes, path);
     const message = `writeAllowlist entry ${JSON.stringify(written)} ${cause}`;
     return cause ? { code: "WRITE_ALLOWLIST_INVALID", message, key: ["writeAllowlist", index] } : [];
   });
 }
 
-function faultOfSpelling({ settings }: Survey, path: string): string | undefined {
-  if (settings.profile === "text")
+/** Why the allowlist would refuse this canonical path, with the remedy. */
+export function whyNotAllowlisted(site: Site, holes: Holes, path: string): string | undefined {
+  return faultOfPlace(site.settings, site.disk, path) ?? faultOfArea(site, holes, path);
+}
+
+function faultOfSpelling(settings: Settings, path: string): string | undefined {
+  if (!settings.traits.runsTools)
     return "cannot be used: the text profile takes no allowlist. Remove it, or use the tools profile.";
   const canonical = resolve(settings.homeRoot, path);
   if (canonical === path) return undefined;
@@ -43,9 +48,10 @@ function faultOfSpelling({ settings }: Survey, path: string): string | undefined
   return `is not canonical: ${rule}. Write ${JSON.stringify(canonical)}.`;
 }
 
-function faultOfPlace({ settings, disk }: Survey, path: string): string | undefined {
+function faultOfPlace(settings: Settings, disk: Disk, path: string): string | undefined {
   const { homeRoot } = settings;
-  if (!isBelow(path, homeRoot)) return `is not strictly below the home root ${homeRoot}. Name a directory inside it.`;
+  if (!isBelow(path, homeRoot))
+    return `is not strictly below the home root ${homeRoot}. ${remedyOutsideHome(path, homeRoot)}`;
   const hidden = path
     .slice(homeRoot.length)
     .split("/")
@@ -58,7 +64,13 @@ function faultOfPlace({ settings, disk }: Survey, path: string): string | undefi
   return stats.isDirectory() ? undefined : "is not a directory. Name the directory that holds it.";
 }
 
-function faultOfArea({ holes, workspaceRoot }: Survey, path: string): string | undefined {
+function remedyOutsideHome(path: string, homeRoot: string): string {
+  const parent = parentOf(path);
+  if (parent === "/" || isWithin(homeRoot, path)) return "Name a directory inside it.";
+  return `Name a directory inside it, work there with --workspace ${path}, or set homeRoot to ${parent}, all of which the tools profile can then read.`;
+}
+
+function faultOfArea({ workspaceRoot }: Site, holes: Holes, path: string): string | undefined {
   if (isWithin(workspaceRoot, path) || isWithin(path, workspaceRoot)) {
     return `overlaps workspaceRoot ${workspaceRoot}, where other runs work and which is blocked. Move one of the two.`;
   }

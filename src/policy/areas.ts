@@ -1,21 +1,24 @@
-import type { Problem } from "../base/errors.js";
+import type { Problem, Warning } from "../base/errors.js";
 import { isWithin } from "../base/names.js";
 import type { Settings } from "../contract/settings.js";
 import { allowlistProblems, readAllowlist } from "./allowlist.js";
-import { closeCredentials } from "./credentials.js";
+import { credentials } from "./credentials.js";
 import type { PolicyData } from "./data.js";
-import { outerGitDirectory } from "./git/pointers.js";
+import { Disk } from "./disk.js";
+import { join } from "./found.js";
+import { Holes } from "./holes.js";
+import { Site } from "./site.js";
 import type { Crontab } from "./startup/crontab.js";
-import { protectHome } from "./startup/home.js";
-import { protectScheduled } from "./startup/scheduled.js";
-import { Survey } from "./survey-state.js";
-import { findWorkspace, workspaceProblems } from "./workspace.js";
+import { homeFiles, ownFiles, protectSetting } from "./startup/home.js";
+import { scheduledFiles } from "./startup/scheduled.js";
+import { sourcedFiles } from "./startup/sourced.js";
+import { findWorkspace, workspaceMarkers, workspaceProblems } from "./workspace.js";
 
 /** The first half of a survey, which needs no walk: the writable trees, and the holes that are known by their place. */
 export interface Areas {
-  survey: Survey;
-  /** In `project`. */
-  workspace: string | undefined;
+  site: Site;
+  holes: Holes;
+  warnings: Warning[];
   problems: Problem[];
 }
 
@@ -23,37 +26,41 @@ export interface Areas {
 const UNREADABLE = ["/dev/pts", "/proc"];
 
 export function surveyAreas(settings: Settings, data: PolicyData, crontab: Crontab): Areas {
-  const survey = new Survey(settings, data);
-  const workspace = settings.profile === "project" ? findWorkspace(survey) : undefined;
-  const gitDirectory = workspace && outerGitDirectory(survey.disk, workspace);
-  const projectTrees = [workspace, gitDirectory].filter((path) => path !== undefined);
-  const allowlist = readAllowlist(survey);
-  survey.trees.push(...new Set([...projectTrees, ...allowlist.flatMap(({ path, fault }) => (fault ? [] : path))]));
+  const disk = new Disk();
+  const allowlist = readAllowlist(settings, disk);
+  const usable = allowlist.flatMap(({ path, fault }) => (fault ? [] : path));
+  const site = new Site(settings, data, { ...findWorkspace(settings, data, disk), allowlist: usable }, disk);
+  const projectTrees = [site.roots.workspace, site.roots.gitDirectory].filter((path) => path !== undefined);
+  for (const directory of [settings.homeRoot, `${settings.homeRoot}/.config`, ...projectTrees]) disk.preload(directory);
 
-  for (const directory of [settings.homeRoot, `${settings.homeRoot}/.config`, ...projectTrees])
-    survey.disk.preload(directory);
-  closeCredentials(survey);
-  protectHome(survey, workspace);
-  if (settings.protectStartup) protectScheduled(survey, workspace, "text" in crontab ? crontab.text : "");
-  if ("failure" in crontab) {
-    const remedy = "List any script of it that lies in a writable tree under `protect`.";
-    survey.warn("CRONTAB_UNREADABLE", `The crontab could not be read (${crontab.failure}). ${remedy}`);
-  }
+  const found = join([
+    credentials(site),
+    protectSetting(site),
+    ownFiles(site),
+    ...(settings.protectStartup ? [homeFiles(site), sourcedFiles(site), scheduledFiles(site, crontab)] : []),
+    workspaceMarkers(site),
+  ]);
+  const holes = new Holes(found.holes, site.keptHome);
   const problems = [
-    ...projectTrees.flatMap((path) => workspaceProblems(survey, path)),
-    ...allowlistProblems(survey, allowlist),
-    ...readProblems(survey),
+    ...projectTrees.flatMap((path) => workspaceProblems(site, holes, path)),
+    ...allowlistProblems(site, holes, allowlist),
+    ...readProblems(site),
   ];
-  return { survey, workspace, problems };
+  return { site, holes, warnings: found.warnings, problems };
 }
 
-function readProblems({ settings, disk }: Survey): Problem[] {
+/** Whether a `read` entry may name this path. */
+export function canBeReadEntry(disk: Disk, path: string): boolean {
+  const { real, stats } = disk.trace(path);
+  const special = UNREADABLE.some(
+    (directory) => isWithin(directory, real) || (isWithin(real, directory) && real.startsWith("/dev/")),
+  );
+  return !special && (!stats || stats.isFile() || stats.isDirectory());
+}
+
+function readProblems({ settings, disk }: Site): Problem[] {
   return settings.read.flatMap((path, index): Problem | [] => {
-    const { real, stats } = disk.trace(path);
-    const special = UNREADABLE.some(
-      (directory) => isWithin(directory, real) || (isWithin(real, directory) && real.startsWith("/dev/")),
-    );
-    if (!special && (!stats || stats.isFile() || stats.isDirectory())) return [];
+    if (canBeReadEntry(disk, path)) return [];
     const message = `read entry ${path} is or holds a device, a socket or /proc. Name the files or directories that are needed.`;
     return { code: "CONFIG_INVALID", message, key: ["read", index] };
   });

@@ -1,36 +1,45 @@
 import { constants } from "node:fs";
 import { isWithin } from "../base/names.js";
-import { pathsOf } from "./data.js";
-import { readPointer } from "./git/pointers.js";
 import { childOf, expandHome, from, nameOf, parentOf } from "../base/paths.js";
-import type { Survey } from "./survey-state.js";
+import { pathsOf } from "./data.js";
+import { close, holeAt, join, type Found } from "./found.js";
+import { readPointer } from "./git/pointers.js";
+import type { Site } from "./site.js";
 
 /** The secrets that are known by their place. No setting lifts them, and they are holes even before they exist. */
-export function closeCredentials(survey: Survey): void {
-  const { settings } = survey;
-  // The runs' own directories hold whatever a run put there, so they are never searched.
-  for (const path of [settings.stateDir, settings.workspaceRoot]) survey.close(path, "state", { unwalked: true });
-  survey.holes.add({ path: survey.tmpRoot, kind: "secret", rule: "state" });
-  if (settings.configFile) survey.close(settings.configFile, "state");
-  if (settings.codex?.authFile) closeLogin(survey, settings.codex.authFile);
-  closeHomePlaces(survey);
-  closeNamedByVariables(survey);
-  for (const path of pathsOf(survey.data.credentials.system)) {
-    // A hole costs a rule for each of its siblings, and /etc has many.
-    if (survey.disk.trace(path).stats && survey.disk.allows(path, constants.R_OK)) survey.close(path, "system-secret");
-  }
-  for (const path of settings.secrets) survey.close(path, "secret-setting");
-  if (settings.gatewayRepo) closeGatewayRepo(survey, settings.gatewayRepo);
+export function credentials(site: Site): Found {
+  const { settings } = site;
+  return join([
+    ...ownState(site),
+    ...logins(site).map((path) => close(site, path, "credential")),
+    ...homePlaces(site),
+    ...namedByVariables(site),
+    ...systemPlaces(site).map((path) => close(site, path, "system-secret")),
+    ...settings.secrets.map((path) => close(site, path, "secret-setting")),
+    ...gatewayCheckouts(site).map((path) => close(site, path, "gateway-repo", { large: true })),
+  ]);
+}
+
+function ownState(site: Site): Found[] {
+  const { stateDir, workspaceRoot, configFile } = site.settings;
+  return [
+    // The runs' own directories hold whatever a run put there, so they are never searched.
+    ...[stateDir, workspaceRoot].map((path) => close(site, path, "state", { unwalked: true })),
+    holeAt(site.tmpRoot, "secret", "state"),
+    ...(configFile ? [close(site, configFile, "state")] : []),
+  ];
 }
 
 // A refreshed login is written beside the file and renamed over it, and a rule would follow that inode.
-function closeLogin(survey: Survey, path: string): void {
-  const { real } = survey.disk.trace(path);
-  for (const file of [path, `${real}.next`, `${real}.lock`]) survey.close(file, "credential");
+function logins({ settings, disk }: Site): string[] {
+  const path = settings.codex?.authFile;
+  if (!path) return [];
+  const { real } = disk.trace(path);
+  return [path, `${real}.next`, `${real}.lock`];
 }
 
-function closeHomePlaces(survey: Survey): void {
-  const { settings, data, disk } = survey;
+function homePlaces(site: Site): Found[] {
+  const { settings, data, disk } = site;
   const named = [settings.homeRoot, settings.hostEnv.HOME, data.accountHome].filter((home) => home?.startsWith("/"));
   const homes = new Set(
     named.map((home) => disk.trace(home as string)).flatMap(({ real, stats }) => (stats ? real : [])),
@@ -39,48 +48,54 @@ function closeHomePlaces(survey: Survey): void {
     const place = settings.hostEnv[name];
     return place?.startsWith("/") ? { place, prefix: `${directory}/` } : [];
   });
+  const found: Found[] = [];
   for (const { paths, large, unwalked } of data.credentials.home) {
     const size = { large, unwalked };
     for (const path of paths) {
-      for (const home of homes) survey.close(childOf(home, path), "credential", size);
+      for (const home of homes) found.push(close(site, childOf(home, path), "credential", size));
       for (const { place, prefix } of moved) {
-        if (path.startsWith(prefix)) survey.close(childOf(place, path.slice(prefix.length)), "credential", size);
+        if (path.startsWith(prefix))
+          found.push(close(site, childOf(place, path.slice(prefix.length)), "credential", size));
       }
     }
   }
+  return found;
 }
 
-function closeNamedByVariables(survey: Survey): void {
-  const { hostEnv, homeRoot, cwd } = survey.settings;
-  for (const { names, large } of survey.data.credentials.variables) {
-    for (const name of names) {
-      const values = name === "KUBECONFIG" ? hostEnv[name]?.split(":") : [hostEnv[name]];
-      for (const value of values ?? [])
-        if (value) survey.close(from(cwd, expandHome(value, homeRoot)), "credential", { large });
-    }
-  }
-  if (!hostEnv.RUNNER_TEMP?.startsWith("/")) return;
+function namedByVariables(site: Site): Found[] {
+  const { hostEnv, homeRoot, cwd } = site.settings;
+  const { variables, runnerFiles } = site.data.credentials;
+  const valuesOf = (name: string): string[] =>
+    (name === "KUBECONFIG" ? (hostEnv[name] ?? "").split(":") : [hostEnv[name] ?? ""]).filter((value) => value !== "");
+  const named = variables.flatMap(({ names, large }) =>
+    names
+      .flatMap(valuesOf)
+      .map((value) => close(site, from(cwd, expandHome(value, homeRoot)), "credential", { large })),
+  );
+  if (!hostEnv.RUNNER_TEMP?.startsWith("/")) return named;
   const runner = parentOf(parentOf(hostEnv.RUNNER_TEMP));
-  for (const name of survey.data.credentials.runnerFiles.names) survey.close(childOf(runner, name), "credential");
+  return [...named, ...runnerFiles.names.map((name) => close(site, childOf(runner, name), "credential"))];
 }
 
-function closeGatewayRepo(survey: Survey, path: string): void {
-  const close = (each: string): void => survey.close(each, "gateway-repo", { large: true });
-  const { disk } = survey;
+// A hole costs a rule for each of its siblings, and /etc has many.
+function systemPlaces({ data, disk }: Site): string[] {
+  return pathsOf(data.credentials.system).filter((path) => disk.trace(path).stats && disk.allows(path, constants.R_OK));
+}
+
+function gatewayCheckouts({ settings, disk }: Site): string[] {
+  const { gatewayRepo: path, protectStartup, homeRoot } = settings;
+  if (!path) return [];
+  if (!protectStartup) return [path];
   const { real } = disk.trace(path);
-  close(path);
-  if (!survey.settings.protectStartup) return;
-  for (const repo of new Set([path, real])) {
+  const copies = [...new Set([path, real])].flatMap((repo) => {
     const parent = disk.trace(parentOf(repo)).real;
-    for (const name of disk.list(parent)) if (name.startsWith(`${nameOf(repo)}-`)) close(childOf(parent, name));
-  }
+    return disk.list(parent).flatMap((name) => (name.startsWith(`${nameOf(repo)}-`) ? childOf(parent, name) : []));
+  });
   const gitDirectory = readPointer(disk, `${real}/.git`) ?? `${real}/.git`;
   const common = readPointer(disk, `${gitDirectory}/commondir`) ?? gitDirectory;
   const linked = disk
     .list(`${common}/worktrees`)
-    .map((name) => readPointer(disk, `${common}/worktrees/${name}/gitdir`));
-  for (const dotGit of [common, ...linked]) {
-    const checkout = dotGit && (nameOf(dotGit) === ".git" ? parentOf(dotGit) : dotGit);
-    if (checkout && !isWithin(survey.settings.homeRoot, checkout)) close(checkout);
-  }
+    .flatMap((name) => readPointer(disk, `${common}/worktrees/${name}/gitdir`) ?? []);
+  const worktrees = [common, ...linked].map((dotGit) => (nameOf(dotGit) === ".git" ? parentOf(dotGit) : dotGit));
+  return [path, ...copies, ...worktrees.filter((checkout) => !isWithin(homeRoot, checkout))];
 }

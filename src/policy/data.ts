@@ -30,6 +30,7 @@ export interface PolicyData {
     runnerFiles: Names;
   };
   names: { means: (keyof typeof NAME)[]; patterns: string[] }[];
+  source: { code: { endings: string[] }; virtualenv: Names };
   startup: Record<"home" | "shellFiles" | "unitDirectories" | "tree" | "instructions" | "git", Paths[]>;
   toolchains: {
     managers: { variable: string; root?: string; read: string[]; pass?: string[] }[];
@@ -44,6 +45,7 @@ export function loadPolicyData(): PolicyData {
     access: readProfileData("access"),
     credentials: readProfileData("closed-places"),
     names: readProfileData("names"),
+    source: readProfileData("source"),
     startup: readProfileData("startup"),
     toolchains: readProfileData("toolchains"),
     accountHome: accountHome(),
@@ -52,6 +54,11 @@ export function loadPolicyData(): PolicyData {
 
 export function pathsOf(groups: Paths[]): string[] {
   return groups.flatMap((group) => group.paths);
+}
+
+/** The patterns that have this meaning. Those for directories are plain names in lower case. */
+export function namesMeaning({ names }: PolicyData, meaning: keyof typeof NAME): string[] {
+  return names.flatMap(({ means, patterns }) => (means.includes(meaning) ? patterns : []));
 }
 
 function accountHome(): string | undefined {

@@ -12,6 +12,8 @@ export interface Trace {
   stats: Stats | undefined;
   /** Each symbolic link on the way. A final one stands for the file itself, not for a directory above it. */
   links: { path: string; final: boolean }[];
+  /** Each directory that the path leaves by `..`. A link in its place would send the path elsewhere. */
+  left: string[];
 }
 
 const LINK_LIMIT = 40;
@@ -43,7 +45,7 @@ export class Disk {
     const directory = parentOf(path);
     let above = this.#directories.get(directory);
     if (!above) {
-      above = directory === "/" ? { real: "/", stats: this.stat("/"), links: [] } : this.trace(directory);
+      above = directory === "/" ? { real: "/", stats: this.stat("/"), links: [], left: [] } : this.trace(directory);
       above = { ...above, links: above.links.map((link) => ({ ...link, final: false })) };
       this.#directories.set(directory, above);
     }
@@ -109,22 +111,23 @@ export class Disk {
   }
 
   #step(above: Trace, name: string): Trace {
-    let { real, stats, links } = above;
+    let { real, stats, links, left } = above;
     const pending = [name];
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
       if (next === "" || next === ".") continue;
       const reachable = next === ".." || stats?.isDirectory();
+      if (next === "..") left = [...left, real];
       real = next === ".." ? parentOf(real) : childOf(real, next);
       stats = reachable ? this.stat(real) : undefined;
       if (!stats?.isSymbolicLink()) continue;
       const target = links.length < LINK_LIMIT ? readLink(real) : undefined;
       links = [...links, { path: real, final: pending.every((rest) => rest === "") }];
-      if (target === undefined) return { real, stats: undefined, links };
+      if (target === undefined) return { real, stats: undefined, links, left };
       pending.push(...target.split("/").reverse());
       real = target.startsWith("/") ? "/" : parentOf(real);
       stats = this.stat(real);
     }
-    return { real, stats, links };
+    return { real, stats, links, left };
   }
 }
 

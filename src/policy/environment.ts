@@ -1,7 +1,7 @@
 import type { Plan } from "../contract/plan.js";
 import type { RunDirectories } from "../contract/run.js";
 import type { Settings } from "../contract/settings.js";
-import type { Survey } from "./survey-state.js";
+import type { Policy } from "./policy.js";
 import { verdictFor } from "./verdict.js";
 
 type Variables = Record<string, string>;
@@ -16,13 +16,13 @@ export function searchPathFor({ env, hostEnv }: Settings, own: Variables = {}): 
 
 /** The command's environment, from an allowlist and the config. Nothing is inherited. */
 export function baseEnvironment(
-  survey: Survey,
-  planned: { plan: Plan; toolchainVariables: Variables },
+  { site, toolchainVariables }: Policy,
+  plan: Plan,
   directories: RunDirectories,
 ): Variables {
-  const { settings, data, disk } = survey;
+  const { settings, data, disk } = site;
   const isReadable = (path: string): boolean =>
-    path.startsWith("/") && verdictFor(planned.plan, disk.trace(path).real, true).read;
+    path.startsWith("/") && verdictFor(plan, disk.trace(path).real, true).read;
   const passed = (names: string[]): [string, string][] =>
     names.flatMap((name) => (Object.hasOwn(settings.hostEnv, name) ? [[name, settings.hostEnv[name] as string]] : []));
   return {
@@ -30,7 +30,7 @@ export function baseEnvironment(
     ...Object.fromEntries(
       passed(data.access.pathVariables.flatMap(({ names }) => names)).filter(([, path]) => isReadable(path)),
     ),
-    ...planned.toolchainVariables,
+    ...toolchainVariables,
     PATH: searchPathFor(settings).join(":"),
     HOME: directories.home,
     TMPDIR: directories.tmp,

@@ -2,7 +2,10 @@ import { isWithin } from "../base/names.js";
 import type { Grant } from "../contract/plan.js";
 import { pathsOf } from "./data.js";
 import { isBelow, isWithinAny, outermost } from "../base/paths.js";
-import type { Survey } from "./survey-state.js";
+import type { Warning } from "../base/errors.js";
+import type { Holes } from "./holes.js";
+import type { RuleName } from "./rules.js";
+import type { Site } from "./site.js";
 import { findToolchains, programPaths } from "./toolchains.js";
 
 /** What one run needs besides its profile. */
@@ -13,44 +16,50 @@ export interface Needs {
   read: string[];
 }
 
-/** All that the run may use apart from its own directories, and the variables that its toolchains need. */
-export function collectGrants(survey: Survey, needs: Needs): { grants: Grant[]; variables: Record<string, string> } {
-  const { profile, homeRoot, read } = survey.settings;
-  const system = outermost(systemPaths(survey, "read"));
-  const toolchains =
-    profile === "text" ? { paths: [], variables: {} } : findToolchains(survey, needs.searchPath, system);
-  const program = needs.command ? programPaths(survey, needs.command, needs.searchPath) : [];
+export interface Granted {
+  grants: Grant[];
+  /** What the toolchains need in order to be found under another HOME. */
+  variables: Record<string, string>;
+  warnings: Warning[];
+}
+
+/** All that the run may use apart from its own directories. */
+export function collectGrants(site: Site, holes: Holes, needs: Needs): Granted {
+  const { traits, homeRoot, read } = site.settings;
+  const system = outermost(systemPaths(site, "read"));
+  const toolchains = traits.runsTools ? findToolchains(site, needs.searchPath, system) : { paths: [], variables: {} };
   const tools = outermost([
     ...toolchains.paths,
-    ...program,
-    ...needs.read.flatMap((path) => survey.trustedTrace(path)?.real ?? []),
+    ...(needs.command ? programPaths(site, needs.command, needs.searchPath) : []),
+    ...needs.read.flatMap((path) => site.trustedTrace(path)?.real ?? []),
   ]);
-  const grant =
-    (access: Grant["access"], rule: string) =>
-    (path: string): Grant => ({ path, access, rule });
+  const entries = read.map((path) => ({ path, fault: whyNotReadable(site, holes, path) }));
   const grants: Grant[] = [
-    ...survey.trees.map((path, index) =>
-      grant("write", index === 0 && profile === "project" ? "workspace" : "writable")(path),
-    ),
+    ...site.trees.map((path) => grant(path, "write", path === site.roots.workspace ? "workspace" : "writable")),
     // A home in /opt or /usr is no more the system's than one in /home.
     ...system.map((path) => ({
-      ...grant("read", "system")(path),
+      ...grant(path, "read", "system"),
       ...(isBelow(homeRoot, path) && { except: homeRoot }),
     })),
-    ...systemPaths(survey, "device").map(grant("device", "device")),
-    ...systemPaths(survey, "shared").map(grant("shared", "own-tmp")),
-    ...(profile === "tools" && survey.disk.stat(homeRoot) ? [grant("read", "home")(homeRoot)] : []),
-    ...read.flatMap((path) => readGrant(survey, path)),
-    ...tools.filter((path) => !isWithinAny(path, system) || isWithin(path, homeRoot)).map(grant("read", "toolchain")),
+    ...systemPaths(site, "device").map((path) => grant(path, "device", "device")),
+    ...systemPaths(site, "shared").map((path) => grant(path, "shared", "own-tmp")),
+    ...(traits.readsHome && site.disk.stat(homeRoot) ? [grant(homeRoot, "read", "home")] : []),
+    ...entries.flatMap(({ path, fault }) => (fault ? [] : grant(site.disk.trace(path).real, "read", "read-setting"))),
+    ...tools
+      .filter((path) => !isWithinAny(path, system) || isWithin(path, homeRoot))
+      .map((path) => grant(path, "read", "toolchain")),
   ];
-  return { grants, variables: toolchains.variables };
+  const warnings = entries.flatMap(({ path, fault }) =>
+    fault ? { code: "NO_EFFECT", message: `read entry ${path} ${fault}` } : [],
+  );
+  return { grants, variables: toolchains.variables, warnings };
 }
 
 /** Why a `read` entry grants nothing, with the remedy. */
-export function whyNotReadable(survey: Survey, path: string): string | undefined {
-  const { real, stats, links } = survey.disk.trace(path);
-  const hole = survey.holes.around(real);
-  const link = links.find((each) => survey.mayBeLeftByRun(each.path));
+export function whyNotReadable(site: Site, holes: Holes, path: string): string | undefined {
+  const { real, stats, links } = site.disk.trace(path);
+  const hole = holes.around(real);
+  const link = links.find((each) => site.mayBeLeftByRun(each.path));
   if (!stats) return "does not exist. Correct or remove it.";
   if (hole?.kind === "secret")
     return `is inside the closed area ${hole.path} (${hole.rule}), which no setting opens. Remove it.`;
@@ -60,13 +69,11 @@ export function whyNotReadable(survey: Survey, path: string): string | undefined
   );
 }
 
-function readGrant(survey: Survey, path: string): Grant[] {
-  const fault = whyNotReadable(survey, path);
-  if (fault) survey.warn("NO_EFFECT", `read entry ${path} ${fault}`);
-  return fault ? [] : [{ path: survey.disk.trace(path).real, access: "read", rule: "read-setting" }];
+function grant(path: string, access: Grant["access"], rule: RuleName): Grant {
+  return { path, access, rule };
 }
 
-function systemPaths(survey: Survey, kind: "read" | "device" | "shared"): string[] {
-  const groups = survey.data.access[kind].filter(({ profiles }) => profiles.includes(survey.settings.profile));
-  return [...new Set(pathsOf(groups).flatMap((path) => survey.trustedTrace(path)?.real ?? []))];
+function systemPaths(site: Site, kind: "read" | "device" | "shared"): string[] {
+  const groups = site.data.access[kind].filter(({ profiles }) => profiles.includes(site.settings.profile));
+  return [...new Set(pathsOf(groups).flatMap((path) => site.trustedTrace(path)?.real ?? []))];
 }

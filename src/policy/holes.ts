@@ -1,47 +1,73 @@
+import { isWithin } from "../base/names.js";
+import { isBelow, parentOf } from "../base/paths.js";
 import type { Hole } from "../contract/plan.js";
-import type { Trace } from "./disk.js";
-import { parentOf } from "../base/paths.js";
+import type { Size } from "./data.js";
+import type { RuleName } from "./rules.js";
+
+/** A hole with what the policy knows of it. */
+export interface KnownHole extends Hole {
+  rule: RuleName;
+  /** The path that the rule named. It differs for a link's target, or another name of the same file. */
+  source: string;
+  /** Set if it exists and may have links in it, or other names. */
+  search?: Size | undefined;
+}
 
 /** Holes by path. A secret outranks a protected path, and otherwise the first rule stays. */
 export class Holes {
-  readonly #byPath = new Map<string, Hole>();
+  readonly #byPath = new Map<string, KnownHole>();
 
-  constructor(holes: Hole[] = []) {
-    for (const hole of holes) this.add(hole);
+  /** `keptHome` is open though it lies in `stateDir`, so only holes at it or in it count there. */
+  constructor(
+    readonly all: KnownHole[],
+    private readonly keptHome?: string,
+  ) {
+    for (const hole of all) {
+      const known = this.#byPath.get(hole.path);
+      if (!known || (known.kind === "protected" && hole.kind === "secret")) this.#byPath.set(hole.path, hole);
+    }
   }
 
-  add(hole: Hole): void {
-    const known = this.#byPath.get(hole.path);
-    if (!known || (known.kind === "protected" && hole.kind === "secret")) this.#byPath.set(hole.path, hole);
-  }
-
-  /** A path's target, and every link on the way: whoever can replace one of those chooses the target. */
-  addTrace({ real, stats, links }: Trace, kind: Hole["kind"], rule: string): void {
-    for (const link of links) this.add({ path: link.path, kind: link.final ? kind : "protected", rule });
-    // A secret is often switched off with a link to /dev/null.
-    if (!stats?.isCharacterDevice()) this.add({ path: real, kind, rule });
+  with(more: KnownHole[]): Holes {
+    return more.length === 0 ? this : new Holes(this.all.concat(more), this.keptHome);
   }
 
   /** The strictest hole at the path or above it. */
-  around(path: string): Hole | undefined {
-    let found: Hole | undefined;
+  around(path: string): KnownHole | undefined {
+    let found: KnownHole | undefined;
     for (let at = path; ; at = parentOf(at)) {
       const hole = this.#byPath.get(at);
       if (hole?.kind === "secret") return hole;
       found ??= hole;
-      if (at === "/") return found;
+      if (at === "/" || at === this.keptHome) return found;
     }
   }
 
-  /** Without those that another makes redundant. */
+  isClosed(path: string): boolean {
+    return this.around(path)?.kind === "secret";
+  }
+
+  /** Every hole at the path or above it, each rule that names one included. */
+  allAround(path: string): KnownHole[] {
+    const top = this.keptHome && isWithin(path, this.keptHome) ? this.keptHome : "/";
+    return this.all.filter((hole) => isWithin(path, hole.path) && isWithin(hole.path, top));
+  }
+
+  allBeneath(path: string): KnownHole[] {
+    return this.all.filter((hole) => isBelow(hole.path, path));
+  }
+
+  /** As a plan shows them, without those that another makes redundant. */
   list(): Hole[] {
     // Most holes share their directory with many others.
     const directories = new Map<string, Hole | undefined>();
-    return [...this.#byPath.values()].filter(({ path, kind }) => {
+    const listed: Hole[] = [];
+    for (const { path, kind, rule } of this.#byPath.values()) {
       const directory = parentOf(path);
       if (!directories.has(directory)) directories.set(directory, this.around(directory));
-      const above = path === "/" ? undefined : directories.get(directory);
-      return !above || (above.kind === "protected" && kind === "secret");
-    });
+      const above = path === "/" || path === this.keptHome ? undefined : directories.get(directory);
+      if (!above || (above.kind === "protected" && kind === "secret")) listed.push({ path, kind, rule });
+    }
+    return listed;
   }
 }

@@ -1,11 +1,15 @@
-import type { Hole, Identity } from "../contract/plan.js";
-import type { Session } from "../helper/session.js";
-import { walk, type Find, type WalkRoot } from "../helper/walk.js";
 import { isWithinAny, outermost, parentOf } from "../base/paths.js";
-import type { Survey } from "./survey-state.js";
+import type { Grant, Identity } from "../contract/plan.js";
+import type { Session } from "../helper/session.js";
+import type { Find, WalkRoot } from "../helper/walk.js";
+import { holeAt, holeFoundAt, join, NOTHING, type Found } from "./found.js";
+import type { Holes, KnownHole } from "./holes.js";
+import { isSearched } from "./rules.js";
+import type { Site } from "./site.js";
 
-type HoleRoot = WalkRoot & { hole: Hole; large: boolean };
-type Named = Map<Identity, Hole>;
+type HoleRoot = WalkRoot & { hole: KnownHole };
+/** A file in a hole that has more names than one. */
+type Linked = { identity: Identity; hole: KnownHole };
 
 /** Enough for `firefox/PROFILE/logins.json`. */
 const LARGE_LEVELS = 3;
@@ -13,53 +17,87 @@ const LARGE_LEVELS = 3;
 const PROTECTED_LEVELS = 64;
 const ROUND_LIMIT = 8;
 
-/** A hole is a name and an inode: closes the targets of links inside holes, and their files' other names in `granted`. */
-export async function closeOtherNames(survey: Survey, session: Session, granted: string[]): Promise<void> {
-  const named: Named = new Map();
-  const avoid = survey.runAreas;
-  for (let round = 0; round < ROUND_LIMIT && survey.unsearched.length > 0; round++) {
-    for (const find of await walk(session, takeUnsearched(survey, named), { avoid })) {
-      const { hole, large } = find.root;
-      if (find.type === "file") remember(named, find.identity, { ...hole, path: find.path });
-      if (find.type === "link" && (!large || isTopLevelFile(survey, find)))
-        survey.addFound(find.path, hole.kind, hole.rule);
-    }
+/** A hole is a name and an inode: closes the targets of links inside holes, and the other hard links of their files. */
+export async function otherNames(site: Site, session: Session, holes: Holes, grants: Grant[]): Promise<Found> {
+  const targets: Found[] = [];
+  const seen = new Set<string>();
+  const isNew = ({ path, kind, search }: KnownHole): boolean =>
+    search !== undefined && !holes.isClosed(parentOf(path)) && seen.size < seen.add(`${kind} ${path}`).size;
+  let linked: Linked[] = [];
+  for (let round = 0, latest = holes.all; round < ROUND_LIMIT && latest.length > 0; round++) {
+    const roots = latest.filter(isNew).flatMap((hole) => rootIn(site, hole));
+    const finds = await session.walk(roots, { avoid: site.runAreas });
+    const found = join(finds.map((find) => linkTarget(site, find)));
+    linked = linked.concat(
+      latest.flatMap((hole) => linkedFile(site, hole)),
+      finds.flatMap(linkedFind),
+    );
+    targets.push(found);
+    latest = found.holes;
   }
-  if (named.size === 0) return;
-  const holes = [...named.values()];
-  const trees = holes.some(({ kind }) => kind === "secret") ? granted : survey.trees;
-  const roots = outermost(trees).map((path): WalkRoot => ({ path, mode: "twins" }));
-  const files = trees.filter((path) => survey.disk.stat(path)?.isFile());
-  const finds = await walk(session, roots, { avoid, twins: holes.map(({ path }) => path) });
-  for (const { path, identity } of [
-    ...finds,
-    ...files.map((path) => ({ path, identity: survey.disk.identity(path) ?? "" })),
-  ]) {
-    const twin = named.get(identity);
-    if (twin) survey.holes.add({ ...twin, path });
-  }
-  for (const { path, type } of finds)
-    if (type === "blind") survey.holes.add({ path, kind: "secret", rule: "unsurveyed" });
+  const searched = grants.filter(({ path, rule }) => isSearched(rule) && !holes.isClosed(path)).map(({ path }) => path);
+  return join([...targets, await hardLinks(site, session, linked, searched)]);
 }
 
-function takeUnsearched(survey: Survey, named: Named): HoleRoot[] {
-  return survey.unsearched.splice(0).flatMap(({ large = false, unwalked, ...hole }): HoleRoot | [] => {
-    const stats = survey.disk.stat(hole.path);
-    if (stats?.isFile() && stats.nlink > 1) remember(named, survey.disk.identity(hole.path) ?? "", hole);
-    // Protected directories outside, such as a package store, share their files with projects on purpose.
-    const searched =
-      stats?.isDirectory() && !unwalked && (hole.kind === "secret" || isWithinAny(hole.path, survey.trees));
-    const levels = large ? LARGE_LEVELS : hole.kind === "secret" ? 0 : PROTECTED_LEVELS;
-    return searched ? { path: hole.path, mode: "links", levels, hole, large } : [];
-  });
+function rootIn(site: Site, hole: KnownHole): HoleRoot | [] {
+  const { path, kind, search } = hole;
+  // Protected directories outside, such as a package store, share their files with projects on purpose.
+  const matters = kind === "secret" || isWithinAny(path, site.lastingTrees);
+  if (!matters || search?.unwalked || !site.disk.stat(path)?.isDirectory()) return [];
+  const fullDepth = kind === "secret" ? 0 : PROTECTED_LEVELS;
+  return { path, mode: "links", levels: search?.large ? LARGE_LEVELS : fullDepth, hole };
 }
 
-function remember(named: Named, identity: Identity, hole: Hole): void {
-  if (named.get(identity)?.kind !== "secret") named.set(identity, hole);
+function linkTarget(site: Site, find: Find<HoleRoot>): Found {
+  const { kind, rule, source, search } = find.root.hole;
+  const followed = find.type === "link" && (!search?.large || isTopLevelFile(site, find));
+  return followed ? holeFoundAt(site, { path: find.path, kind, rule, source }) : NOTHING;
 }
 
 // Deeper in an agent's state or a browser's profile, links lead to programs and projects, not to logins.
-function isTopLevelFile({ disk }: Survey, { path, root }: Find): boolean {
+function isTopLevelFile({ disk }: Site, { path, root }: Find): boolean {
   const { stats } = disk.trace(path);
   return parentOf(path) === root.path && stats?.isFile() === true && !(stats.mode & 0o111);
+}
+
+function linkedFile({ disk }: Site, hole: KnownHole): Linked | [] {
+  const stats = hole.search && disk.stat(hole.path);
+  return stats?.isFile() && stats.nlink > 1 ? { identity: disk.identity(hole.path) ?? "", hole } : [];
+}
+
+function linkedFind({ type, path, identity, root }: Find<HoleRoot>): Linked | [] {
+  return type === "file" ? { identity, hole: { ...root.hole, path } } : [];
+}
+
+/** The kept HOME is searched as well: a run can link a file there before the user makes it a secret. */
+async function hardLinks(site: Site, session: Session, linked: Linked[], readable: string[]): Promise<Found> {
+  if (linked.length === 0) return NOTHING;
+  const { disk, keptHome } = site;
+  const byIdentity = new Map<Identity, KnownHole[]>();
+  for (const { identity, hole } of linked) byIdentity.set(identity, [...(byIdentity.get(identity) ?? []), hole]);
+  const places = linked.some(({ hole }) => hole.kind === "secret") ? readable : site.trees;
+  const directories = [...outermost(places), ...(keptHome ? [keptHome] : [])];
+  const finds = await session.walk(
+    directories.map((path): WalkRoot => ({ path, mode: "twins" })),
+    { avoid: site.runAreas, twins: linked.map(({ hole }) => hole.path) },
+  );
+  const files = places.filter((path) => disk.stat(path)?.isFile());
+  const names = [...finds, ...files.map((path) => ({ path, identity: disk.identity(path) ?? "" }))];
+  return join([
+    ...names.flatMap(({ path, identity }) => holesOfOtherName(path, byIdentity.get(identity) ?? [])),
+    ...finds.filter(({ type }) => type === "blind").map(({ path }) => holeAt(path, "secret", "unsurveyed")),
+  ]);
+}
+
+// A file with a thousand names must not give a million holes.
+function holesOfOtherName(path: string, holes: KnownHole[]): Found[] {
+  const strictestFirst = [
+    ...holes.filter(isSecret).slice(0, 4),
+    ...holes.filter((hole) => !isSecret(hole)).slice(0, 4),
+  ];
+  return strictestFirst.map(({ kind, rule, source }) => holeAt(path, kind, rule, source));
+}
+
+function isSecret({ kind }: KnownHole): boolean {
+  return kind === "secret";
 }

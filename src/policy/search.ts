@@ -1,87 +1,105 @@
 import { isWithin } from "../base/names.js";
+import { nameOf, outermost, parentOf } from "../base/paths.js";
 import type { Grant } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
-import { walk, type Find, type WalkRoot } from "../helper/walk.js";
-import { holdsToken, type GitSetting } from "./git/config.js";
-import { checkForToken } from "./git/repositories.js";
-import { warnOfTrackedSecrets } from "./git/tracked.js";
-import { closeOtherNames } from "./links.js";
-import { isWithinAny, nameOf, parentOf } from "../base/paths.js";
-import { judgeName, liftMissing, loadLifter } from "./secret-names.js";
-import { repositoriesAmong, startupPathsIn } from "./startup/trees.js";
-import type { Survey } from "./survey-state.js";
+import type { Find, WalkRoot } from "../helper/walk.js";
+import { namesMeaning } from "./data.js";
+import type { Holes } from "./holes.js";
+import { isSearched } from "./rules.js";
+import { namePatterns } from "./secret-names.js";
+import type { Site } from "./site.js";
+
+/** What the walk of the granted trees came upon. */
+export interface Finds {
+  /** In the granted trees: the entries whose name means something, and the directories that could not be read. */
+  named: Find[];
+  /** The same for single files that are granted, or may be linked to, outside those trees. */
+  single: Find[];
+  /** For root: what in /etc others cannot read. */
+  private: Find[];
+}
 
 /** With `only`, a directory that is not granted, of which only some entries matter. */
 type Root = WalkRoot & { only?: (path: string) => boolean };
 
-const SURVEYED_RULES = ["workspace", "writable", "home", "read-setting", "toolchain"];
-/** The longest that one survey keeps the event loop to itself. */
-const SLICE_MS = 4;
+/** How many links deep a tree is followed into what the walk leaves out. */
+const DETOUR_LIMIT = 8;
 
-/** The second half of a survey: walks the user's granted trees, and makes holes of what it finds there. */
-export async function searchGrants(
-  survey: Survey,
-  session: Session,
-  grants: Grant[],
-  global: GitSetting[],
-): Promise<void> {
-  const { settings, disk, holes, trees } = survey;
-  const open = grants.filter(({ path }) => holes.around(path)?.kind !== "secret");
-  const granted = open.filter(({ rule }) => SURVEYED_RULES.includes(rule));
-  const roots = granted.filter(({ path }) => disk.stat(path)?.isDirectory()).map(rootFor);
-  const closed = survey.unsearched.filter(({ kind, path }) => kind === "secret" && disk.stat(path)?.isDirectory());
-  const avoid = [...roots, ...closed].map(({ path }) => path).concat(survey.runAreas);
-  const [found, lifts] = await Promise.all([
-    walk<Root>(session, [...roots, ...privateRoots(open), ...glances(survey, granted)], { avoid }),
-    loadLifter(settings),
-  ]);
-  const finds = found.filter(({ root }) => !root.only);
-  for (const find of found) if (find.type !== "blind" && find.root.only?.(find.path)) judgeName(survey, find, lifts);
-  for (const { path, rule } of granted) {
-    if (rule !== "read-setting" || holes.around(path)?.rule !== "secret-name") continue;
-    survey.warn("NO_EFFECT", `read entry ${path} has a secret's name. If it is none, list it under notSecret.`);
-  }
-
-  await paced(finds, (find) => {
-    if (find.type === "blind") closeBlind(survey, find);
-    else if (find.root.mode === "private") holes.add({ path: find.path, kind: "secret", rule: "system-secret" });
-    else judgeName(survey, find, lifts);
-  });
-  liftMissing(survey);
-  if (settings.protectStartup) {
-    await paced(startupPathsIn(survey, trees, finds, global), ({ path, rule }) =>
-      survey.addFound(path, "protected", rule),
-    );
-  }
-  const secrets = holes
-    .list()
-    .filter(({ kind, path }) => kind === "secret" && disk.stat(path)?.isSymbolicLink() === false)
-    .map(({ path }) => path);
-  const readable = finds.filter(({ path, root }) => root.mode === "names" && holes.around(path)?.kind !== "secret");
-  await paced(repositoriesAmong(survey, readable), (repository) => {
-    checkForToken(survey, repository);
-    warnOfTrackedSecrets(survey, repository, secrets);
-  });
-  for (const { file } of global.filter(holdsToken)) survey.close(file, "git-token");
-  await closeOtherNames(
-    survey,
-    session,
-    granted.map(({ path }) => path),
+/** Walks the user's granted trees in the helper. */
+export async function searchGrants(site: Site, session: Session, holes: Holes, grants: Grant[]): Promise<Finds> {
+  const { disk } = site;
+  const open = grants.filter(({ path }) => !holes.isClosed(path));
+  const searched = open.filter(({ rule }) => isSearched(rule));
+  const roots = searched.filter(({ path }) => disk.stat(path)?.isDirectory()).map(rootFor);
+  const closed = holes.all.filter(
+    ({ kind, path, search }) => search && kind === "secret" && disk.stat(path)?.isDirectory(),
   );
+  const avoid = [...roots, ...closed].map(({ path }) => path).concat(site.runAreas);
+
+  session.addNames(namePatterns(site.data));
+  const all = await session.walk<Root>([...roots, ...privateRoots(open), ...singleFiles(site, searched)], { avoid });
+  const inTrees = all.filter(({ root }) => !root.only && root.mode !== "private");
+  const behindLinks = await searchBehindLinks(site, session, inTrees, avoid);
+  return {
+    named: [...inTrees, ...behindLinks].filter(({ type, flags }) => type === "blind" || flags !== 0),
+    single: all.filter(({ type, path, root }) => type !== "blind" && root.only?.(path)),
+    private: all.filter(({ root }) => root.mode === "private"),
+  };
 }
 
-function rootFor({ path, rule }: Grant): WalkRoot {
+function rootFor({ path, access, rule }: Grant): WalkRoot {
+  if (access === "write") return { path, mode: "names-and-links" };
   return { path, mode: rule === "toolchain" ? "toolchain-names" : "names" };
 }
 
+/**
+ * A run can replace a directory with a link into its kept HOME or a dependency tree, which no walk enters. What the user
+ * then saves in that directory lands there, so such targets are walked too.
+ */
+async function searchBehindLinks(site: Site, session: Session, finds: Find[], avoid: string[]): Promise<Find[]> {
+  const walked: string[] = [];
+  let all: Find[] = [];
+  for (let round = 0, latest = finds; ; round++) {
+    const targets = outermost(hiddenTargets(site, latest)).filter((path) => !walked.includes(path));
+    const roots = targets.map((path): WalkRoot => ({ path, mode: "names-and-links" }));
+    if (roots.length === 0) return all;
+    if (round === DETOUR_LIMIT) return all.concat(roots.map(unread));
+    latest = await session.walk(roots, { avoid: [...avoid, ...walked] });
+    walked.push(...targets);
+    all = all.concat(latest);
+  }
+}
+
+function hiddenTargets(site: Site, finds: Find[]): string[] {
+  const skipped = [...namesMeaning(site.data, "skipped"), ...namesMeaning(site.data, "shallow")];
+  const isSkippedIn = (tree: string, path: string): boolean =>
+    isWithin(path, tree) &&
+    path
+      .slice(tree.length)
+      .toLowerCase()
+      .split("/")
+      .some((name) => skipped.includes(name));
+  return finds.flatMap(({ type, path, root }) => {
+    if (type !== "link" || root.mode !== "names-and-links" || skipped.includes(nameOf(path))) return [];
+    const { real, stats } = site.disk.trace(path);
+    const inHome = site.keptHome !== undefined && isWithin(real, site.keptHome);
+    const hidden = inHome || (!site.trees.includes(real) && site.trees.some((tree) => isSkippedIn(tree, real)));
+    return stats?.isDirectory() && hidden ? real : [];
+  });
+}
+
+function unread(root: WalkRoot): Find {
+  return { root, path: root.path, type: "blind", flags: 0, identity: "", links: 0 };
+}
+
 // A file that is granted by itself is in no walk, and a dotfile such as ~/.env may be a link into a granted tree.
-function glances({ settings, disk }: Survey, granted: Grant[]): Root[] {
+function singleFiles({ settings, disk }: Site, searched: Grant[]): Root[] {
   const at = (path: string, only: Root["only"]): Root => ({ path, mode: "names", levels: 1, only });
-  const files = granted.filter(({ path, rule }) => rule === "read-setting" && disk.stat(path)?.isFile());
-  const { homeRoot, profile } = settings;
+  const files = searched.filter(({ path, rule }) => rule === "read-setting" && disk.stat(path)?.isFile());
+  const { homeRoot, traits } = settings;
   return [
     ...files.map((file) => at(parentOf(file.path), (path) => path === file.path)),
-    ...(profile === "project" ? [at(homeRoot, (path) => nameOf(path).startsWith("."))] : []),
+    ...(traits.usersWorkspace ? [at(homeRoot, (path) => nameOf(path).startsWith("."))] : []),
   ];
 }
 
@@ -89,21 +107,4 @@ function glances({ settings, disk }: Survey, granted: Grant[]): Root[] {
 function privateRoots(grants: Grant[]): WalkRoot[] {
   if (process.geteuid?.() !== 0) return [];
   return grants.filter(({ path }) => isWithin(path, "/etc")).map(({ path }) => ({ path, mode: "private" }));
-}
-
-function closeBlind(survey: Survey, { path }: Find): void {
-  survey.holes.add({ path, kind: "secret", rule: "unsurveyed" });
-  if (!isWithinAny(path, survey.trees)) return;
-  const remedy = "Make it readable, or less deep, if the run needs it.";
-  survey.warn("UNSURVEYED", `${path} could not be searched for secrets, so it is closed. ${remedy}`);
-}
-
-async function paced<Item>(items: Item[], work: (item: Item) => void): Promise<void> {
-  let until = Date.now() + SLICE_MS;
-  for (const item of items) {
-    work(item);
-    if (Date.now() < until) continue;
-    await new Promise((resolve) => setImmediate(resolve));
-    until = Date.now() + SLICE_MS;
-  }
 }

@@ -1,20 +1,35 @@
-import { isWithin } from "../base/names.js";
 import { readBounded } from "../base/files.js";
+import { isWithin } from "../base/names.js";
+import { isWithinAny } from "../base/paths.js";
 import { NAME, type Find } from "../helper/walk.js";
 import type { PolicyData } from "./data.js";
-import { childOf, isBelow, nameOf, parentOf } from "../base/paths.js";
+import { holeAt, holeFoundAt, join, NOTHING, warning, type Found } from "./found.js";
+import { liftedMissing, loadLifter, type Lifter } from "./not-secret.js";
+import { mapPaced } from "./paced.js";
+import type { Finds } from "./search.js";
+import { secretsInDirectory } from "./secret-directories.js";
+import type { Site } from "./site.js";
 import { startupNames } from "./startup/trees.js";
-import type { Survey } from "./survey-state.js";
 
-/** Whether `notSecret` lifts a path in one of these trees. */
-export type Lifter = (path: string, trees: string[]) => boolean;
+export const ANY_SECRET_NAME: number = NAME.secret | NAME.secretDirectory | NAME.suspect;
 
 const CONTENT_LIMIT = 1 << 20;
-const LITERAL_START = /^(?:\\.|[^\\*?[\]{}()|])*/s;
 const PRIVATE_KEY = /PRIVATE KEY-----/;
 /** A literal value: `${NPM_TOKEN}` holds nothing. */
 const REGISTRY_TOKEN =
   /(?:_auth|_authToken|_password|npmAuthToken|npmAuthIdent)["']?[ \t]*[=:][ \t]*["']?[^\s"'$]|:\/\/[^/\s:@]{1,256}:[^/\s@$]{1,4096}@/i;
+
+/** The secrets among what the walk found, and the directories that it could not search. */
+export async function secretsByName(site: Site, finds: Finds): Promise<Found> {
+  const lifts = await loadLifter(site);
+  const judge = (find: Find): Found => (find.type === "blind" ? unsurveyed(site, find) : judgeName(site, find, lifts));
+  return join([
+    ...finds.single.map((find) => withIdleRead(site, find, judge(find))),
+    ...(await mapPaced(finds.named, judge)),
+    ...finds.private.map(({ path, type }) => holeAt(path, "secret", type === "blind" ? "unsurveyed" : "system-secret")),
+    { ...NOTHING, lifted: liftedMissing(site) },
+  ]);
+}
 
 /** The (pattern, flags) pairs for the helper's walk and broker. */
 export function namePatterns(data: PolicyData): (string | number)[] {
@@ -27,52 +42,43 @@ export function namePatterns(data: PolicyData): (string | number)[] {
   ];
 }
 
-export async function loadLifter({ notSecret }: Survey["settings"]): Promise<Lifter> {
-  if (notSecret.length === 0) return () => false;
-  const { default: picomatch } = await import("picomatch/posix.js");
-  const matches = picomatch(notSecret, { dot: true, nonegate: true });
-  return (path, trees) =>
-    matches(path) || trees.some((tree) => isBelow(path, tree) && matches(path.slice(tree.length + 1)));
+function judgeName(site: Site, find: Find, lifts: Lifter): Found {
+  if (!(find.flags & ANY_SECRET_NAME)) return NOTHING;
+  const roots = [find.root.path, ...site.trees.filter((tree) => isWithin(find.path, tree))];
+  const isLifted = (path: string): boolean => lifts(path, roots);
+  const secrets = isLifted(find.path) ? { paths: [], evidence: NOTHING } : secretsAt(site, find);
+  const paths = secrets.paths.filter((path) => !isLifted(path));
+  return join([
+    ...paths.map((path) => holeFoundAt(site, { path, kind: "secret", rule: "secret-name" })),
+    secrets.evidence,
+    { ...NOTHING, lifted: paths.includes(find.path) ? [] : [find.path] },
+  ]);
 }
 
-/** The names of a glob before its first wildcard, and whether that is all of it. */
-export function fixedPartOf(glob: string): { path: string; whole: boolean } {
-  const start = LITERAL_START.exec(glob)?.[0] ?? "";
-  const whole = start === glob;
-  return { path: (whole ? start : start.replace(/\/?[^/]*$/, "")).replace(/\\(.)/gs, "$1"), whole };
+/** `evidence` keeps in place what the answer rests on. */
+function secretsAt(site: Site, find: Find): { paths: string[]; evidence: Found } {
+  const { real, stats } = site.disk.trace(find.path);
+  if (stats?.isDirectory() && find.flags & NAME.secretDirectory) return secretsInDirectory(site, find);
+  const suspect = (find.flags & NAME.suspect) !== 0 && stats !== undefined;
+  const secret = !stats?.isDirectory() && ((find.flags & NAME.secret) !== 0 || (suspect && holdsSecret(real)));
+  return { paths: secret ? [find.path] : [], evidence: NOTHING };
 }
 
-/** The broker knows no globs, so a name that is yet to be made is lifted only where `notSecret` spells it out. */
-export function liftMissing({ settings, trees, disk, lifted }: Survey): void {
-  for (const { path } of settings.notSecret.map(fixedPartOf).filter(({ whole }) => whole)) {
-    const places = path.startsWith("/") ? [path] : trees.map((tree) => childOf(tree, path));
-    lifted.push(...places.filter((place) => !disk.stat(place)));
-  }
-}
-
-/** Makes a hole of a find whose name is a secret's, unless it turns out to be none. */
-export function judgeName(survey: Survey, find: Find, lifts: Lifter): void {
-  if (!(find.flags & (NAME.secret | NAME.secretDirectory | NAME.suspect))) return;
-  const roots = [find.root.path, ...survey.trees.filter((tree) => isWithin(find.path, tree))];
-  if (isSecret(survey, find) && !lifts(find.path, roots)) survey.addFound(find.path, "secret", "secret-name");
-  else survey.lifted.push(find.path);
-}
-
-function isSecret(survey: Survey, { path, flags, root }: Find): boolean {
-  const { disk } = survey;
-  const { real, stats } = disk.trace(path);
-  if (stats?.isDirectory()) {
-    const directory = parentOf(path);
-    const name = nameOf(path).toLowerCase();
-    if (name === ".env" && disk.stat(`${real}/pyvenv.cfg`)) return false;
-    if (name !== "secrets" || directory === root.path) return (flags & NAME.secretDirectory) !== 0;
-    if (!disk.stat(`${directory}/.git`)) return false;
-    survey.pinCheckout(directory);
-    return true;
-  }
-  if (flags & NAME.secret) return true;
-  if (!(flags & NAME.suspect) || !stats) return false;
+function holdsSecret(path: string): boolean {
   // What cannot be read whole may hold anything.
-  const text = readBounded(real, CONTENT_LIMIT)?.toString("latin1");
+  const text = readBounded(path, CONTENT_LIMIT)?.toString("latin1");
   return text === undefined || PRIVATE_KEY.test(text) || REGISTRY_TOKEN.test(text);
+}
+
+function withIdleRead({ settings, disk }: Site, { path }: Find, found: Found): Found {
+  const idle = found.holes.length > 0 && settings.read.some((entry) => disk.trace(entry).real === path);
+  const message = `read entry ${path} has a secret's name. If it is none, list it under notSecret.`;
+  return idle ? join([found, warning("NO_EFFECT", message)]) : found;
+}
+
+function unsurveyed({ trees }: Site, { path }: Find): Found {
+  const hole = holeAt(path, "secret", "unsurveyed");
+  if (!isWithinAny(path, trees)) return hole;
+  const remedy = "Make it readable, or less deep, if the run needs it.";
+  return join([hole, warning("UNSURVEYED", `${path} could not be searched for secrets, so it is closed. ${remedy}`)]);
 }

@@ -2,29 +2,56 @@ import { constants } from "node:fs";
 import type { Problem } from "../base/errors.js";
 import { isWithin } from "../base/names.js";
 import { isWithinAny, parentOf } from "../base/paths.js";
-import type { Survey } from "./survey-state.js";
+import type { Settings } from "../contract/settings.js";
+import type { PolicyData } from "./data.js";
+import type { Disk } from "./disk.js";
+import { join, NOTHING, pinCheckout, warning, type Found } from "./found.js";
+import { gitDirectoriesOf, outerGitDirectory } from "./git/pointers.js";
+import type { Holes } from "./holes.js";
+import type { Site, Trees } from "./site.js";
 
-/** The real path of a `project` workspace: the setting, or the checkout around the current directory, or that directory. */
-export function findWorkspace(survey: Survey): string {
-  const { disk, settings } = survey;
-  if (settings.workspace) return disk.trace(settings.workspace).real;
-  const checkouts: string[] = [];
-  for (let directory = settings.cwd; !whyNoWorkspace(survey, directory); directory = parentOf(directory)) {
-    if (disk.stat(`${directory}/.git`)) checkouts.push(directory);
-  }
-  const [nearest = settings.cwd, ...outer] = checkouts;
-  survey.outerCheckouts.push(...outer);
-  if (outer.length > 0) survey.pinCheckout(nearest);
-  return nearest;
+/** The user's workspace, by real path: the setting, or the checkout around the current directory, or that directory. */
+export function findWorkspace(settings: Settings, data: PolicyData, disk: Disk): Omit<Trees, "allowlist"> {
+  if (!settings.traits.usersWorkspace) return { workspace: undefined, gitDirectory: undefined, outerCheckouts: [] };
+  const [workspace = settings.cwd, ...outerCheckouts] = settings.workspace
+    ? [disk.trace(settings.workspace).real]
+    : checkoutsAround(settings, data, disk);
+  return { workspace, gitDirectory: outerGitDirectory(disk, workspace), outerCheckouts };
 }
 
-/** Call once the holes are known. `path` is the workspace or its git directory. */
-export function workspaceProblems(survey: Survey, path: string): Problem[] {
-  const cause = whyNoWorkspace(survey, path) ?? whyUnusable(survey, path);
+/** Keeps the `.git` that makes this the workspace, and says if it leads where git cannot follow. */
+export function workspaceMarkers(site: Site): Found {
+  const { workspace, outerCheckouts } = site.roots;
+  if (!workspace) return NOTHING;
+  return join([
+    outerCheckouts.length > 0 ? pinCheckout(site, workspace) : NOTHING,
+    closedGitDirectory(site, workspace),
+  ]);
+}
+
+/** `path` is the workspace or its git directory. */
+export function workspaceProblems(site: Site, holes: Holes, path: string): Problem[] {
+  const cause = whyNoWorkspace(site, path) ?? whyUnusable(site, holes, path);
   return cause ? [{ code: "WORKSPACE_INVALID", message: `The workspace ${path} ${cause}`, key: ["workspace"] }] : [];
 }
 
-function whyNoWorkspace({ settings, data }: Survey, path: string): string | undefined {
+function checkoutsAround(settings: Settings, data: PolicyData, disk: Disk): string[] {
+  const checkouts: string[] = [];
+  for (let directory = settings.cwd; !whyNoWorkspace({ settings, data }, directory); directory = parentOf(directory)) {
+    if (disk.stat(`${directory}/.git`)) checkouts.push(directory);
+  }
+  return checkouts;
+}
+
+function closedGitDirectory({ disk, trees }: Site, workspace: string): Found {
+  const { common } = gitDirectoriesOf(disk, workspace);
+  if (!disk.stat(common) || isWithinAny(common, trees)) return NOTHING;
+  const cause = `${workspace}/.git leads to ${common}, which is not granted since a run could have left that link, so git will fail`;
+  const remedy = `If it is yours, add --write ${common} (below your home, and not hidden), or move it into the workspace.`;
+  return warning("GIT_DIRECTORY_CLOSED", `${cause}. ${remedy}`);
+}
+
+function whyNoWorkspace({ settings, data }: Pick<Site, "settings" | "data">, path: string): string | undefined {
   const remedy = "Change into a project's directory, or name one with --workspace.";
   const { exact, beneath } = data.access.systemDirectories;
   if (isWithin(settings.homeRoot, path))
@@ -33,10 +60,10 @@ function whyNoWorkspace({ settings, data }: Survey, path: string): string | unde
   return exact.includes(path) || isWithinAny(path, beneath) ? `is a system directory. ${remedy}` : undefined;
 }
 
-function whyUnusable(survey: Survey, path: string): string | undefined {
-  const { disk, settings } = survey;
+function whyUnusable(site: Site, holes: Holes, path: string): string | undefined {
+  const { disk, settings } = site;
   const stats = disk.stat(path);
-  const hole = survey.holes.around(path);
+  const hole = holes.around(path);
   if (!stats) return "does not exist. Create it, or correct the path.";
   if (!stats.isDirectory()) return "is not a directory. Name the directory that holds it.";
   if (hole?.kind === "secret")
@@ -45,7 +72,7 @@ function whyUnusable(survey: Survey, path: string): string | undefined {
     const remedy = hole.rule === "startup-file" ? "Work elsewhere, or set protectStartup: false." : "Work elsewhere.";
     return `is not writable: it is inside the protected area ${hole.path} (${hole.rule}). ${remedy}`;
   }
-  const link = disk.trace(settings.workspace ?? path).links.find((each) => isWithinAny(each.path, survey.trees));
+  const link = disk.trace(settings.workspace ?? path).links.find((each) => isWithinAny(each.path, site.trees));
   if (link) return `is reached through the symlink ${link.path}, which a run could have made. Name the real path.`;
   // Inside the cage root has no capabilities, and only the mode bits count.
   const bits =

@@ -3,6 +3,7 @@ import type { Report } from "../contract/report.js";
 import type { FileLock, RunRequest } from "../contract/run.js";
 import { Session } from "../helper/session.js";
 import { findPlanted } from "../changes/planted.js";
+import { explainDenials } from "../policy/remedy.js";
 import { namePatterns } from "../policy/secret-names.js";
 import { claim } from "./directories.js";
 import type { RunEnd } from "../helper/ending.js";
@@ -66,7 +67,8 @@ async function plantedBy(
   end: RunEnd,
   session: Session,
 ): Promise<{ planted: string[]; warnings: Warning[] }> {
-  if (run.plan.profile === "text" || (run.enforcement.broker && !end.wrote)) return { planted: [], warnings: [] };
+  if (!run.baseline.site.settings.traits.runsTools || (run.enforcement.broker && !end.wrote))
+    return { planted: [], warnings: [] };
   const found = await findPlanted(run.baseline, session, run.plan, run.startedAt.getTime()).catch(() => undefined);
   return { planted: found?.planted ?? [], warnings: found?.whole ? [] : [PLANTED_UNKNOWN] };
 }
@@ -84,7 +86,7 @@ function draftReport(run: Started, end: RunEnd, more: Pick<Report, "durationMs" 
     durationMs: more.durationMs,
     usage: end.usage,
     enforced: { landlockAbi: enforcement.landlockAbi, broker: enforcement.broker, scope: run.scope?.enforced ?? null },
-    denials: [...end.denials, ...(proxy?.denials() ?? [])],
+    denials: explainDenials([...end.denials, ...(proxy?.denials() ?? [])], run.baseline, run.plan.network),
     // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
     denialsComplete: false,
     connections: proxy?.connections() ?? [],

@@ -1,5 +1,4 @@
 import { CageError } from "../base/errors.js";
-import { isWithin } from "../base/names.js";
 import type { Plan } from "../contract/plan.js";
 import type { BrokerNeeds } from "../enforce/broker-needs.js";
 import type { Landlock } from "../enforce/landlock.js";
@@ -31,16 +30,11 @@ export function launchOf(order: Order): Launch {
 }
 
 function brokerLaunch({ plan, endpoints, pidfdGetfd }: Order, needs: BrokerNeeds): BrokerLaunch {
-  const trees = needs.rules.filter(({ kind }) => kind === "tree");
   return {
     openNetwork: plan.network.mode === "open",
     ownUnixSockets: plan.unixSockets === "own",
     takesDescriptors: pidfdGetfd,
-    holes: plan.holes.map((hole) => ({
-      ...hole,
-      inTree: trees.some((tree) => isWithin(hole.path, tree.path)),
-      exists: needs.existing.has(hole.path),
-    })),
+    holes: needs.holes,
     lifted: plan.lifted,
     plainPrefixes: needs.plainPrefixes,
     pools: needs.pools,

@@ -15,7 +15,6 @@ import { placesFor, type Places } from "../policy/places.js";
 import { planRun, type Planned } from "../enforce/planner.js";
 import { baselineOf, type Baseline } from "../changes/planted.js";
 import { crontabFor } from "../policy/startup/crontab.js";
-import type { Survey } from "../policy/survey-state.js";
 import { claimDirectories, makeTmpRoot, sealedGitDefaults } from "./directories.js";
 import { asCageError } from "./failures.js";
 import { prepareKeeper, type Kept } from "./keeper.js";
@@ -37,14 +36,13 @@ interface Resources {
 /** A run that is planned, with its directories made and its keeper in its scope. */
 interface Ready extends Planned, Places {
   id: string;
-  survey: Survey;
   egress: Egress;
   enforcement: Enforcement;
   scope: Scope | null;
   warnings: Warning[];
 }
 
-export interface Started extends Resources, Omit<Ready, "survey"> {
+export interface Started extends Resources, Omit<Ready, "policy"> {
   baseline: Baseline;
   recording: Recording;
   startedAt: Date;
@@ -95,11 +93,11 @@ async function getReady(
   const crontab = await crontabFor(settings);
   await context.turns.pass();
   const areas = surveyAreas(settings, data, crontab);
-  const { survey } = areas;
+  const { site } = areas;
   throwProblems(areas.problems);
   const enforcement = await chooseEnforcement(context, session, egress.network);
-  const hasTmp = settings.profile !== "text" && enforcement.broker && makeTmpRoot(survey.tmpRoot);
-  const places = placesFor(areas, id, request.directories ?? [], hasTmp && settings.unixSockets === "own");
+  const hasTmp = settings.traits.runsTools && enforcement.broker && makeTmpRoot(site.tmpRoot);
+  const places = placesFor(site, id, request.directories ?? [], hasTmp && settings.unixSockets === "own");
   const { directories } = places;
   const cwd = resolve(places.cwd, request.cwd ?? ".");
 
@@ -110,7 +108,7 @@ async function getReady(
     limits,
     hostEnv: settings.hostEnv,
   });
-  const own = claimDirectories(session, survey.stateDir, places).then(() => places.grants);
+  const own = claimDirectories(session, site.stateDir, places).then(() => places.grants);
   const planning = planRun(areas, session, {
     command: request.argv[0],
     workspace: directories.workspace,
@@ -126,7 +124,7 @@ async function getReady(
     session.lost,
   ]);
   const all = [...enforcement.warnings, ...planned.plan.warnings, ...warnings, ...(request.warnings ?? [])];
-  return { ...planned, ...places, id, survey, cwd, egress, enforcement, scope, warnings: all };
+  return { ...planned, ...places, id, cwd, egress, enforcement, scope, warnings: all };
 }
 
 async function launch(
@@ -137,23 +135,23 @@ async function launch(
   onTerminal: boolean,
 ): Promise<Started> {
   const { session } = resources;
-  const { survey, ...planned } = ready;
+  const { policy, ...planned } = ready;
   const { plan, directories, enforcement, scope, commandPath } = planned;
   const proxy = (resources.proxy = await openProxy(context, ready.egress));
   const apis = proxy?.apis ?? [];
   const prepared = await request.prepare?.(directories, apis.slice(0, request.injections?.length ?? 0));
   const argv = prepared?.args ? [request.argv[0] as string, ...prepared.args] : request.argv;
-  const git = plan.profile === "text" ? undefined : sealedGitDefaults(directories.sealed, ready.git);
+  const git = context.settings.traits.runsTools ? sealedGitDefaults(directories.sealed, policy.git) : undefined;
   const env = {
     ...git?.env,
-    ...baseEnvironment(survey, ready, directories),
+    ...baseEnvironment(policy, plan, directories),
     ...request.env,
     ...prepared?.env,
     ...injectedVariables(context.settings, apis),
     ...proxy?.env,
   };
 
-  const broker = enforcement.broker ? brokerNeeds(survey, plan) : undefined;
+  const broker = enforcement.broker ? brokerNeeds(policy.site, plan) : undefined;
   const endpoints = proxy ? [{ address: "127.0.0.1", port: proxy.port }, ...proxy.direct] : [];
   const order = {
     ...enforcement,
@@ -177,11 +175,11 @@ async function launch(
   request.signal?.throwIfAborted();
   const startedNs = process.hrtime.bigint();
   const kept = await startCommand();
-  return { ...planned, ...resources, baseline: baselineOf(survey, plan), proxy, recording, startedAt, startedNs, kept };
+  return { ...planned, ...resources, baseline: baselineOf(policy), proxy, recording, startedAt, startedNs, kept };
 }
 
 function factsOf(
-  { id, plan, survey, commandPath, scope }: Ready,
+  { id, plan, policy: { site }, commandPath, scope }: Ready,
   session: Session,
   argv: string[],
   at: Date,
@@ -193,8 +191,8 @@ function factsOf(
     plan,
     helperDigest: session.digest,
     keeperPid: session.child.pid as number,
-    commandPath: commandPath && survey.disk.trace(commandPath).real,
-    baseCommit: plan.profile === "project" ? readBaseCommit(survey.disk, plan.workspace) : null,
+    commandPath: commandPath && site.disk.trace(commandPath).real,
+    baseCommit: site.roots.workspace ? readBaseCommit(site.disk, plan.workspace) : null,
     scope: scope?.enforced ?? null,
   };
 }

@@ -50,21 +50,17 @@ test("a reader that leaves early is no error", async () => {
   expect(result).toMatchObject({ status: 0, stderr: "" });
 });
 
-test("the likeliest denials come first, no rule crowds out the others, and hints are quoted for a shell", () => {
-  const denial = (rule, target) => ({ operation: "read", target, rule, count: 1 });
-  const lines = describeDenials(
-    [
-      denial("unix-socket", "/var/run/nscd/socket"),
-      denial("not-readable", "/srv/$(it's)"),
-      ...["a", "b", "c"].map((host) => denial("host-not-allowed", `${host}.example.com:443`)),
-    ],
-    {},
-  );
-  expect(lines.map(([what]) => what.split(" ")[1])).toEqual([
-    "a.example.com:443",
-    "b.example.com:443",
-    "/srv/$(it's)",
-    "c.example.com:443",
+test("no rule crowds out the others, and a harmless denial is not shown", () => {
+  const denial = (rule, target) => ({ operation: "read", target, rule, count: 1, remedy: { text: rule, flags: [] } });
+  const lines = describeDenials([
+    ...["a", "b", "c"].map((host) => denial("host-not-allowed", host)),
+    denial("not-readable", "/srv/x"),
+    { ...denial("unix-socket", "/var/run/nscd/socket"), harmless: true },
   ]);
-  expect(lines[2][1]).toContain(`--read '/srv/$(it'\\''s)'`);
+  expect(lines).toEqual([
+    ["read a (host-not-allowed)", "host-not-allowed"],
+    ["read b (host-not-allowed)"],
+    ["read /srv/x (not-readable)", "not-readable"],
+    ["read c (host-not-allowed)", "host-not-allowed"],
+  ]);
 });

@@ -95,7 +95,9 @@ test("a file that only has a secret's name is opened by the hint's flag, and a c
   const { runcage, home } = cliHome();
   const flag = /--not-secret \S+/.exec((await runcage("run", "--", "cat", ".env")).stderr)[0].split(" ");
   expect((await runcage("run", ...flag, "--", "cat", ".env")).stdout).toContain(SECRET);
-  expect((await runcage("run", "--", "cat", `${home}/.ssh/id_ed25519`)).stderr).toMatch(/credential. No flag opens it/);
+  expect((await runcage("run", "--", "cat", `${home}/.ssh/id_ed25519`)).stderr).toMatch(
+    /credentials. No flag opens it/,
+  );
 });
 
 test.each(["secrets/database", "src/settings", "src/twin"])(

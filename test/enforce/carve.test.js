@@ -2,19 +2,15 @@ import { expect, test } from "vitest";
 import { isWithin } from "../../src/base/names.js";
 import { carve, directoriesToList } from "../../src/enforce/carve.js";
 import { verdictFor } from "../../src/policy/verdict.js";
+import { seededRandom } from "../support/random.js";
 
 const SEEDS = Array.from({ length: 400 }, (_, at) => at + 1);
 // Some begin with others, which a careless comparison of paths would confuse.
 const NAMES = ["a", "ab", "a.b", "a b", "b", ".env", "x\ny", "\udcff"];
 
-function generator(seed) {
-  let state = Math.imul(seed, 0x9e3779b1);
-  return (bound) => ((state = Math.imul(state, 1664525) + 1013904223) >>> 8) % bound;
-}
-
 /** A random tree, with grants and holes that may nest and overlap. Some holes do not exist. */
 function randomCase(seed) {
-  const below = generator(seed);
+  const { below } = seededRandom(seed);
   const nodes = [{ path: "/", directory: true, entries: [] }];
   for (let count = 5 + below(80); count > 0; count--) {
     const directories = nodes.filter(({ directory }) => directory);

@@ -120,7 +120,7 @@ test("a refusal is reported once, with its operation, target, rule and count", a
   const result = await sh(
     `cat .env .env ${home}/notes/todo.txt nothing; echo > .git/hooks/pre-commit; rm -f .git/config; cat README`,
   );
-  expect(result.denials).toEqual([
+  expect(result.denials).toMatchObject([
     { operation: "read", target: `${project}/.env`, rule: "secret-name", count: 2 },
     { operation: "read", target: `${home}/notes/todo.txt`, rule: "not-readable", count: 1 },
     { operation: "create", target: `${project}/.git/hooks/pre-commit`, rule: "git-hooks", count: 1 },

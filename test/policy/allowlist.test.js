@@ -71,12 +71,8 @@ test("an entry may be spelt through the link that HOME goes through", () => {
   const place = makePlace();
   const alias = pathIn(place, "~/../alias");
   furnish(place, { symlinks: { [alias]: place.home } });
-  const { problems, survey } = areasFor(
-    place,
-    { ...CONFIG, writeAllowlist: [`${alias}/app`] },
-    { env: { HOME: alias } },
-  );
-  expect([problems, survey.trees]).toEqual([[], [place.project]]);
+  const { problems, site } = areasFor(place, { ...CONFIG, writeAllowlist: [`${alias}/app`] }, { env: { HOME: alias } });
+  expect([problems, site.trees]).toEqual([[], [place.project]]);
 });
 
 test("a bad entry is found by the check and when the cage is created", async () => {
@@ -94,7 +90,7 @@ test("an entry that only the walk shows to be a secret is refused as blocked", a
 
 test("the planner refuses an allowlist in text even if the config let it pass", () => {
   const settings = { ...settingsFor(makePlace(), { profile: "text" }), writeAllowlist: ["~/app"] };
-  const { problems, survey } = surveyAreas(settings, loadPolicyData(), { text: "" });
-  expect(survey.trees, "writable in text").toEqual([]);
+  const { problems, site } = surveyAreas(settings, loadPolicyData(), { text: "" });
+  expect(site.trees, "writable in text").toEqual([]);
   expect(problems).toMatchObject([{ code: "WRITE_ALLOWLIST_INVALID", message: expect.stringContaining("text") }]);
 });

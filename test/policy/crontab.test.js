@@ -20,11 +20,9 @@ test("the scripts and directories that the crontab names are protected, and the 
   const others = ["jobs/commented", "jobs/log", "README"];
   const place = furnish(makeHome(), { files: [...named, ...others] });
   const protectedUnder = (config) => {
-    const { survey, problems } = areasFor(place, config, { crontab: { text: CRONTAB } });
+    const { holes, problems } = areasFor(place, config, { crontab: { text: CRONTAB } });
     expect(problems).toEqual([]);
-    return [...named, "jobs/missing", "jobs/bin/new", ...others].filter((name) =>
-      survey.holes.around(pathIn(place, name)),
-    );
+    return [...named, "jobs/missing", "jobs/bin/new", ...others].filter((name) => holes.around(pathIn(place, name)));
   };
   expect(protectedUnder({}), "protected for the crontab").toEqual([...named, "jobs/missing", "jobs/bin/new"]);
   expect(protectedUnder({ protectStartup: false })).toEqual([]);
@@ -40,8 +38,8 @@ test("a crontab that cannot be read is a warning, and having none is not", async
   const read = (name) => readCrontab(pathIn(place, name));
   expect([await read("~/listing"), await read("~/none")]).toEqual([{ text: "@daily job\n" }, { text: "" }]);
   for (const name of ["~/denied", "~/missing"]) {
-    const { survey, problems } = areasFor(place, {}, { crontab: await read(name) });
-    expect(warningOf(survey, "CRONTAB_UNREADABLE")).toMatch(/could not be read.*protect/);
+    const { warnings, problems } = areasFor(place, {}, { crontab: await read(name) });
+    expect(warningOf({ warnings }, "CRONTAB_UNREADABLE")).toMatch(/could not be read.*protect/);
     expect(problems).toEqual([]);
   }
 });

@@ -28,9 +28,9 @@ test.each(Object.keys(REFUSED))("a workspace that %s is refused", (fault) => {
 test("the workspace is the nearest checkout below the home root, or else the current directory", () => {
   const place = furnish(makeHome(), { files: ["~/.git/", "~/.worktrees/one/.git/"] });
   const from = (name) => areasFor(place, {}, { cwd: pathIn(place, name) });
-  expect(from("services/api")).toMatchObject({ workspace: place.project, problems: [] });
+  expect(from("services/api")).toMatchObject({ site: { roots: { workspace: place.project } }, problems: [] });
   for (const name of ["~/notes", "~/.worktrees/one"]) {
-    expect(from(name)).toMatchObject({ workspace: pathIn(place, name), problems: [] });
+    expect(from(name)).toMatchObject({ site: { roots: { workspace: pathIn(place, name) } }, problems: [] });
   }
   expect(from("~/").problems).toMatchObject([{ code: "WORKSPACE_INVALID" }]);
 });

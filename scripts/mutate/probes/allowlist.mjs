@@ -91,7 +91,7 @@ export default [
     limit: "The run can still write its own workspace, `HOME` and `TMPDIR`, which go when it ends.",
     probes: {
       "text-allowlist-config": {
-        edits: [["src/config/settings.ts", 'entries.length === 0 || profile !== "text"', "true"]],
+        edits: [["src/config/settings.ts", "entries.length === 0 || traits.runsTools", "true"]],
         test: ["test/config/settings.test.js", "the text profile takes no write allowlist"],
         failure: /expected function to throw an error, but it didn't/,
       },

@@ -45,7 +45,7 @@ export default [
     limit: "The other profiles bound memory only in a scope.",
     probes: {
       "address-space-config": {
-        edits: [["src/config/limits.ts", 'name === "addressSpace" && profile !== "text"', "false"]],
+        edits: [["src/config/limits.ts", 'name === "addressSpace" && traits.runsTools', "false"]],
         test: ["test/config/limits.test.js", "an address-space limit is refused outside the text profile"],
         failure: /expected function to throw an error, but it didn't/,
       },

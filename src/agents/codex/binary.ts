@@ -54,15 +54,15 @@ export function findCodex(settings: Settings): Codex {
 
 /** The cage grants the real path that it is given, so the way there must be none that a run could have laid. */
 export function checkPlace(settings: Settings, { path: real, links }: Codex): void {
-  const { survey } = surveyAreas(settings, loadPolicyData(), { text: "" });
-  const hole = survey.holes.around(real);
+  const { site, holes } = surveyAreas(settings, loadPolicyData(), { text: "" });
+  const hole = holes.around(real);
   if (hole?.kind === "secret") {
     throw unusable(
       `${real} lies in the closed area ${hole.path}. Install it elsewhere, as \`npm install -g @openai/codex\` does.`,
     );
   }
-  const link = links.find((path) => survey.isWritableByRuns(path));
-  if (link && !survey.isWritableByRuns(real)) {
+  const link = links.find((path) => site.isWritableByRuns(path));
+  if (link && !site.isWritableByRuns(real)) {
     throw unusable(
       `the symlink ${link}, which a run could have made, leads to ${real}. If that is Codex, name it in codex.binary.`,
     );

@@ -16,21 +16,21 @@ export function main(flags: Flags): Promise<number> {
   const reportFile = flags.report?.at(-1);
   const saveReport = reportFile && prepareReportFile(reportFile);
   return withConfig(flags, async (config) => {
-    const conclude = async (report: Report, unexplained = false): Promise<void> => {
+    const conclude = (report: Report, unexplained = false): void => {
       // At every start Codex tries a few files that it can do without. They must not pass for the cause of a failure.
       const denials = report.denials.filter(({ operation }) => unexplained || operation === "connect");
-      await printAftermath({ ...report, denials }, config);
+      printAftermath({ ...report, denials });
       if (saveReport) saveReport(report);
     };
-    const reply = await ask(config, flags).catch(async (error: unknown) => {
+    const reply = await ask(config, flags).catch((error: unknown) => {
       if (error instanceof CageError && error.report)
-        await conclude(error.report, error.reason === "other" && config.profile !== "text");
+        conclude(error.report, error.reason === "other" && config.profile !== "text");
       throw error;
     });
     if (flags.json) printJson(reply);
     else printAnswer(reply.answer);
     if (reply.workspace) print(STDERR, `runcage: the workspace is kept at ${reply.workspace}`);
-    await conclude(reply.report);
+    conclude(reply.report);
     return 0;
   });
 }

@@ -13,7 +13,7 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
       const report = await runCaged(config, argv, interruption);
       const status = exitStatus(report, interruption.received);
       const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0;
-      if (hasNews) await (await import("../aftermath.js")).printAftermath(report, config);
+      if (hasNews) (await import("../aftermath.js")).printAftermath(report);
       if (saveReport) saveReport(report);
       return status;
     });

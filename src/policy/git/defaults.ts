@@ -1,7 +1,9 @@
 import { isWithin } from "../../base/names.js";
 import { expandHome, isBelow } from "../../base/paths.js";
-import type { Survey } from "../survey-state.js";
+import type { Holes } from "../holes.js";
+import type { Site } from "../site.js";
 import type { GitSetting } from "./config.js";
+import { userIgnoreFile } from "./ignored.js";
 import { gitDirectoriesOf } from "./pointers.js";
 
 /** What git inside the cage needs of the user's own settings. */
@@ -13,22 +15,23 @@ export interface GitDefaults {
 
 const CARRIED = ["user.name", "user.email", "init.defaultbranch", "core.autocrlf", "pull.rebase", "pull.ff"];
 
-export function gitDefaults(survey: Survey, workspace: string, global: GitSetting[], secrets: string[]): GitDefaults {
-  const { homeRoot, hostEnv } = survey.settings;
+export function gitDefaults(site: Site, holes: Holes, global: GitSetting[]): GitDefaults {
+  const { workspace } = site.roots;
   const applying = global.filter(({ conditions }) =>
-    conditions.every((condition) => holds(survey, workspace, condition)),
+    conditions.every((condition) => workspace && holds(site, workspace, condition)),
   );
   const values = new Map(applying.map(({ key, value }) => [key, value]));
-  const usual = `${hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`}/git/ignore`;
-  const file = expandHome(values.get("core.excludesfile") ?? usual, homeRoot);
-  const ignore = file.startsWith("/") ? survey.trustedTrace(file)?.real : undefined;
-  const own = ignore && survey.holes.around(ignore)?.kind !== "secret" ? survey.disk.text(ignore) : undefined;
-  const closed = secrets
-    .filter((path) => isBelow(path, workspace))
-    .map((path) => asPattern(path.slice(workspace.length)));
+  const file = userIgnoreFile(site, applying);
+  const ignore = file.startsWith("/") ? site.trustedTrace(file)?.real : undefined;
+  const own = ignore && !holes.isClosed(ignore) ? site.disk.text(ignore) : undefined;
+  const closed = holes.all.flatMap(({ kind, path }) =>
+    kind === "secret" && workspace && isBelow(path, workspace) && site.disk.stat(path)
+      ? asPattern(path.slice(workspace.length))
+      : [],
+  );
   return {
     settings: Object.fromEntries([...values].filter(([key]) => CARRIED.includes(key))),
-    excludes: [...(own ? [own] : []), ...closed].join("\n"),
+    excludes: [...(own ? [own] : []), ...new Set(closed)].join("\n"),
   };
 }
 
@@ -45,7 +48,7 @@ function asPattern(path: string): string {
 }
 
 // The usual form, `gitdir:~/work/`, picks an identity by directory.
-function holds({ disk, settings }: Survey, workspace: string, condition: string): boolean {
+function holds({ disk, settings }: Site, workspace: string, condition: string): boolean {
   const directory = /^gitdir(?:\/i)?:(.+?)(?:\/|\/\*\*)?$/.exec(condition)?.[1];
   if (!directory) return false;
   const { own } = gitDirectoriesOf(disk, workspace);

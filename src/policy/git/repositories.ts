@@ -1,14 +1,18 @@
-import { CageError } from "../../base/errors.js";
+import type { Find } from "../../helper/walk.js";
+import { close, join, protectFound, type Found } from "../found.js";
+import type { RuleName } from "../rules.js";
 import { pathsOf } from "../data.js";
-import { childOf, expandHome, from, isWithinAny } from "../../base/paths.js";
-import type { Survey } from "../survey-state.js";
+import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js";
+import type { Site } from "../site.js";
 import { holdsToken, readWithIncludes, type GitSetting } from "./config.js";
 import { gitDirectoriesOf, pointerText } from "./pointers.js";
 
 /** A file or directory that something outside will run or obey. */
 export interface StartupPath {
   path: string;
-  rule: string;
+  rule: RuleName;
+  /** Whether it is replaced by way of a lock file. By default, if it is a file. */
+  locked?: boolean;
 }
 
 /** A repository found in a granted tree; a bare one has no checkout. */
@@ -38,12 +42,36 @@ const HOOKS = [
   "post-index-change",
 ];
 
-export function repositoryAt(survey: Survey, checkout: string): Repository {
-  return { checkout, ...gitDirectoriesOf(survey.disk, checkout) };
+export function repositoryAt(site: Site, checkout: string): Repository {
+  return { checkout, ...gitDirectoriesOf(site.disk, checkout) };
+}
+
+export function repositoriesAmong(site: Site, finds: Find[]): Repository[] {
+  const checkouts = finds.flatMap(({ path }) => (nameOf(path) === ".git" ? parentOf(path) : []));
+  const bare = finds.flatMap(({ path }) => (marksGitDirectory(site, path) ? parentOf(path) : []));
+  return [
+    ...checkouts.map((checkout) => repositoryAt(site, checkout)),
+    ...[...new Set(bare)].map((directory) => ({ own: directory, common: directory })),
+  ];
+}
+
+/** The name under which git writes a file before it renames it. git follows links first. */
+export function lockOf({ disk }: Site, path: string): string {
+  return `${disk.trace(path).real}.lock`;
+}
+
+/** The holes among the user's own git config files. */
+export function userGitFiles(site: Site, { files, settings }: ReturnType<typeof readWithIncludes>): Found {
+  const locks = files.map((file) => lockOf(site, file)).filter((lock) => site.isWritableByRuns(lock));
+  const kept = site.settings.protectStartup ? [...files, ...locks] : [];
+  return join([
+    ...kept.map((file) => protectFound(site, file, "git-config")),
+    ...settings.filter(holdsToken).map(({ file }) => close(site, file, "git-token")),
+  ]);
 }
 
 /** The user's own git settings. */
-export function readGlobalGitConfig({ disk, settings }: Survey): ReturnType<typeof readWithIncludes> {
+export function readGlobalGitConfig({ disk, settings }: Site): ReturnType<typeof readWithIncludes> {
   const { homeRoot, hostEnv } = settings;
   const usual = [`${hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`}/git/config`, `${homeRoot}/.gitconfig`];
   const files = hostEnv.GIT_CONFIG_GLOBAL ? [hostEnv.GIT_CONFIG_GLOBAL] : usual;
@@ -56,69 +84,61 @@ export function readGlobalGitConfig({ disk, settings }: Survey): ReturnType<type
 
 /** All that makes git run something in this repository, its worktrees and its submodules, whether it exists or not. */
 export function gitStartupPaths(
-  survey: Survey,
+  site: Site,
   { checkout, own, common }: Repository,
   global: GitSetting[],
 ): StartupPath[] {
-  const { disk } = survey;
-  const config = (path: string): StartupPath => ({ path, rule: "git-config" });
+  const { disk } = site;
+  const config = (path: string): StartupPath => ({ path, rule: "git-config", locked: true });
   const paths: StartupPath[] = [];
-  if (checkout && !disk.trace(`${checkout}/.git`).stats?.isDirectory()) paths.push(config(`${checkout}/.git`));
+  if (checkout && !disk.trace(`${checkout}/.git`).stats?.isDirectory())
+    paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });
   if (!disk.stat(own)) return paths;
   // Spelt as git will spell them, so that every link on the way is protected too.
   const spelt = checkout ? (pointerText(disk, `${checkout}/.git`) ?? `${checkout}/.git`) : own;
   const shared = pointerText(disk, `${spelt}/commondir`);
-  const directories = [spelt, ...(shared ? [shared] : []), ...nestedGitDirectories(survey, common, paths)];
+  const directories = [spelt, ...(shared ? [shared] : []), ...nestedGitDirectories(site, common, paths)];
   for (const directory of directories) {
-    paths.push(...pathsOf(survey.data.startup.git).map((name) => config(`${directory}/${name}`)));
+    paths.push(...pathsOf(site.data.startup.git).map((name) => config(`${directory}/${name}`)));
     paths.push({ path: `${directory}/hooks`, rule: "git-hooks" });
   }
-  const local = readRepositoryConfig(survey, { own, common });
+  const local = readRepositoryConfig(site, { own, common });
   paths.push(...local.files.map(config));
   for (const { key, value } of [...global, ...local.settings]) {
-    const path = from(checkout ?? common, expandHome(value, survey.settings.homeRoot));
+    const path = from(checkout ?? common, expandHome(value, site.settings.homeRoot));
     if (key === "core.fsmonitor" && value.includes("/")) paths.push({ path, rule: "git-hooks" });
     if (key !== "core.hookspath") continue;
-    const hooks = survey.holdsTree(disk.trace(path).real) ? HOOKS.map((name) => childOf(path, name)) : [path];
-    paths.push(...hooks.map((hook) => ({ path: hook, rule: "git-hooks" })));
+    const hooks = site.holdsTree(disk.trace(path).real) ? HOOKS.map((name) => childOf(path, name)) : [path];
+    paths.push(...hooks.map((hook): StartupPath => ({ path: hook, rule: "git-hooks" })));
   }
   return paths;
 }
 
-/** git must read its config, so a token there cannot be closed without breaking git. */
-export function checkForToken(survey: Survey, repository: Repository): void {
-  const settings = readRepositoryConfig(survey, repository).settings.filter(holdsToken);
-  for (const file of new Set(settings.map((setting) => setting.file))) {
-    const remedy = "Take it out and use a credential helper; with actions/checkout, set `persist-credentials: false`.";
-    if (survey.settings.profile === "project") {
-      survey.warn("GIT_TOKEN", `${file} holds a token, which can be read inside the cage. ${remedy}`);
-    } else if (isWithinAny(repository.common, survey.trees)) {
-      throw new CageError(
-        "WORKSPACE_INVALID",
-        `${file} holds a token, which the run could read through git. ${remedy}`,
-      );
-    } else {
-      survey.addFound(file, "secret", "git-token");
-      survey.warn("GIT_TOKEN", `${file} holds a token, so it is closed and git will not work there. ${remedy}`);
-    }
-  }
-}
-
-function readRepositoryConfig(
-  { disk, settings }: Survey,
+export function readRepositoryConfig(
+  { disk, settings }: Site,
   { own, common }: Repository,
 ): ReturnType<typeof readWithIncludes> {
   return readWithIncludes(disk, [`${common}/config`, `${own}/config.worktree`], settings.homeRoot);
 }
 
+// A run can take away HEAD or the objects for a while, but not the config, which is protected.
+function marksGitDirectory({ disk }: Site, path: string): boolean {
+  const [name, directory] = [nameOf(path), parentOf(path)];
+  if (nameOf(directory) === ".git") return false;
+  if (name === "HEAD") return disk.stat(`${directory}/objects`) !== undefined;
+  return name === "config" && /^\s*repositoryformatversion\s*=/im.test(disk.text(path) ?? "");
+}
+
 // A submodule's name may hold slashes. Its directory is known by its config, the one thing that a run cannot take away.
-function nestedGitDirectories({ disk }: Survey, common: string, paths: StartupPath[]): string[] {
+function nestedGitDirectories({ disk }: Site, common: string, paths: StartupPath[]): string[] {
   const inside = (directory: string): string[] => disk.list(directory).map((name) => `${directory}/${name}`);
   const found = inside(`${common}/worktrees`);
   const pending = [common, ...found].flatMap((directory) => inside(`${directory}/modules`));
   for (const directory of pending) {
     if (pending.length + found.length > MODULE_LIMIT) {
-      paths.push(...["modules", "worktrees"].map((name) => ({ path: `${common}/${name}`, rule: "git-config" })));
+      paths.push(
+        ...["modules", "worktrees"].map((name): StartupPath => ({ path: `${common}/${name}`, rule: "git-config" })),
+      );
       return [];
     }
     if (!disk.stat(directory)?.isDirectory()) continue;

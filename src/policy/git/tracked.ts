@@ -1,33 +1,27 @@
 import { encodeName } from "../../base/names.js";
 import { readBounded } from "../../base/files.js";
 import { isBelow } from "../../base/paths.js";
-import type { Survey } from "../survey-state.js";
-import type { Repository } from "./repositories.js";
+import type { Site } from "../site.js";
+import { gitDirectoriesOf } from "./pointers.js";
 
 const INDEX_LIMIT = 64 << 20;
 const HEADER = 12;
 /** An entry's times, numbers and SHA-1, which its flags follow. */
 const ENTRY_FIELDS = 60;
 const EXTENDED = 0x4000;
-const NAMES_SHOWN = 3;
 /** The bytes that all searches of one index may cover. */
 const SEARCH_LIMIT = 1 << 30;
 
-/** Warns of secrets in git's index: their content is in its objects, which are readable. */
-export function warnOfTrackedSecrets(survey: Survey, { checkout, own }: Repository, secrets: string[]): void {
-  if (!checkout) return;
-  const names = secrets.filter((path) => isBelow(path, checkout)).map((path) => path.slice(checkout.length + 1));
-  const index = names.length > 0 ? readBounded(`${own}/index`, INDEX_LIMIT) : undefined;
-  if (!index || index.length < HEADER) return;
+/** Those of the paths that are in the checkout's index, or hold an entry of it. */
+export function trackedAmong({ disk }: Site, checkout: string, paths: string[]): string[] {
+  const inside = paths.filter((path) => isBelow(path, checkout));
+  if (inside.length === 0) return [];
+  const index = readBounded(`${gitDirectoriesOf(disk, checkout).own}/index`, INDEX_LIMIT);
+  if (!index || index.length < HEADER) return [];
   const text = index.readUInt32BE(4) === 4 ? expandedNames(index) : index;
-  const tracked = names.slice(0, SEARCH_LIMIT / text.length).filter((name) => hasEntry(text, encodeName(name)));
-  if (tracked.length === 0) return;
-  const shown = tracked.slice(0, NAMES_SHOWN).join(", ") + (tracked.length > NAMES_SHOWN ? " and more" : "");
-  const remedy = "Remove it from the repository and its history, or list it under notSecret if it is none.";
-  survey.warn(
-    "SECRET_TRACKED",
-    `git tracks ${shown} in ${checkout}: closed as a file, but \`git show\` can read it. ${remedy}`,
-  );
+  return inside
+    .slice(0, SEARCH_LIMIT / text.length)
+    .filter((path) => hasEntry(text, encodeName(path.slice(checkout.length + 1))));
 }
 
 // A name follows the low byte of its length or of its extended flags, where a longer name would have a slash or a letter.

@@ -1,6 +1,7 @@
 import { pathsOf } from "../data.js";
 import { childOf, from, parentOf } from "../../base/paths.js";
-import type { Survey } from "../survey-state.js";
+import { join, protect, protectFound, warning, type Found } from "../found.js";
+import type { Site } from "../site.js";
 import { commandsIn } from "./words.js";
 
 /** Lines that may source a file, or set a variable that names one. */
@@ -26,17 +27,18 @@ const KEYWORDS = new Set([
 const FILE_LIMIT = 256;
 
 /** Protects the shells' start-up files and all that they source. They are read, never run. */
-export function protectSourcedFiles(survey: Survey): void {
-  const { homeRoot, hostEnv } = survey.settings;
+export function sourcedFiles(site: Site): Found {
+  const { homeRoot, hostEnv } = site.settings;
   const variables = new Map(Object.entries(hostEnv)).set("HOME", homeRoot);
   const seen = new Set<string>();
+  const found: Found[] = [];
 
   const follow = (pattern: string): void => {
-    for (const path of matches(survey, from(homeRoot, pattern))) {
-      const { real } = survey.disk.trace(path);
-      survey.addFound(path, "protected", "startup-file");
+    for (const path of matches(site, from(homeRoot, pattern), found)) {
+      const { real } = site.disk.trace(path);
+      found.push(protectFound(site, path, "startup-file"));
       if (seen.has(real) || seen.add(real).size > FILE_LIMIT) continue;
-      for (const [line] of (survey.disk.text(real) ?? "").replaceAll("\\\n", "").matchAll(RELEVANT)) read(line);
+      for (const [line] of (site.disk.text(real) ?? "").replaceAll("\\\n", "").matchAll(RELEVANT)) read(line);
     }
   };
   const read = (line: string): void => {
@@ -48,18 +50,21 @@ export function protectSourcedFiles(survey: Survey): void {
     }
   };
 
-  for (const path of pathsOf(survey.data.startup.shellFiles)) {
+  for (const path of pathsOf(site.data.startup.shellFiles)) {
     follow(path);
     const moved = path.startsWith(".z") ? variables.get("ZDOTDIR") : undefined;
     if (moved) follow(childOf(moved, path));
   }
   if (seen.size > FILE_LIMIT) {
     const remedy = "List any that lie in a writable tree under `protect`.";
-    survey.warn(
-      "STARTUP_UNREAD",
-      `The shell's start-up files source over ${FILE_LIMIT} others, and the rest were not followed. ${remedy}`,
+    found.push(
+      warning(
+        "STARTUP_UNREAD",
+        `The shell's start-up files source over ${FILE_LIMIT} others, and the rest were not followed. ${remedy}`,
+      ),
     );
   }
+  return join(found);
 }
 
 function withoutKeywords(words: (string | undefined)[]): (string | undefined)[] {
@@ -82,21 +87,21 @@ function assign(words: (string | undefined)[], variables: Map<string, string>): 
 }
 
 /** Any new file in a wildcard's directory would be sourced, so the directory is protected too. */
-function matches(survey: Survey, pattern: string): string[] {
+function matches(site: Site, pattern: string, found: Found[]): string[] {
   const wildcard = pattern.search(/[*?[]/);
   if (wildcard < 0) return [pattern];
   const directory = parentOf(pattern.slice(0, wildcard + 1));
   const [glob = "", ...rest] = pattern.slice(pattern.lastIndexOf("/", wildcard) + 1).split("/");
   const [start, ending] = [glob.replace(/[*?[].*/, ""), glob.replace(/^.*[*?\]]/, "")];
-  const { real } = survey.disk.trace(directory);
-  if (survey.trees.includes(real)) survey.protect(directory, "startup-file");
-  else if (real !== survey.settings.homeRoot) survey.addFound(directory, "protected", "startup-file");
-  return survey.disk
+  const { real } = site.disk.trace(directory);
+  if (site.trees.includes(real)) found.push(protect(site, directory, "startup-file"));
+  else if (real !== site.settings.homeRoot) found.push(protectFound(site, directory, "startup-file"));
+  return site.disk
     .list(real)
     .filter((name) => name.startsWith(start) && name.endsWith(ending))
     .flatMap((name) => {
       const path = childOf(directory, name);
       if (rest.length === 0) return path;
-      return survey.disk.trace(path).stats?.isDirectory() ? matches(survey, [path, ...rest].join("/")) : [];
+      return site.disk.trace(path).stats?.isDirectory() ? matches(site, [path, ...rest].join("/"), found) : [];
     });
 }

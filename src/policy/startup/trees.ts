@@ -1,47 +1,49 @@
+import { childOf, isWithinAny, nameOf, parentOf } from "../../base/paths.js";
 import { NAME, type Find } from "../../helper/walk.js";
 import { pathsOf, type PolicyData } from "../data.js";
+import { join, protectFound, type Found } from "../found.js";
 import type { GitSetting } from "../git/config.js";
-import { gitStartupPaths, repositoryAt, type Repository, type StartupPath } from "../git/repositories.js";
-import { childOf, isWithinAny, nameOf, parentOf } from "../../base/paths.js";
-import type { Survey } from "../survey-state.js";
+import { gitStartupPaths, lockOf, repositoriesAmong, repositoryAt, type StartupPath } from "../git/repositories.js";
+import { mapPaced } from "../paced.js";
+import type { Site } from "../site.js";
+
+/** Protects what tools outside run or obey in the writable trees. */
+export async function treeFiles(site: Site, finds: Find[], global: GitSetting[]): Promise<Found> {
+  const paths = startupPathsIn(site, site.trees, finds, global);
+  const protect = ({ path, rule }: StartupPath): Found => protectFound(site, path, rule);
+  // Whoever has a lock file open holds the protected file, once the lock is renamed over it.
+  const files = paths.filter(({ path, locked }) => locked ?? site.disk.trace(path).stats?.isFile());
+  const locks = files.map(({ path, rule }) => ({ path: lockOf(site, path), rule }));
+  return join(await mapPaced([...paths, ...locks], protect));
+}
 
 /** The first name of each listed path: what the walk has to look out for. */
 export function startupNames({ startup }: PolicyData): string[] {
   return [...new Set(pathsOf([...startup.tree, ...startup.instructions]).map(firstName))];
 }
 
-export function repositoriesAmong(survey: Survey, finds: Find[]): Repository[] {
-  return finds.flatMap(({ path }): Repository | [] => {
-    const [name, directory] = [nameOf(path), parentOf(path)];
-    if (name === ".git") return repositoryAt(survey, directory);
-    const bare = name === "HEAD" && nameOf(directory) !== ".git" && survey.disk.stat(`${directory}/objects`);
-    return bare ? { own: directory, common: directory } : [];
-  });
-}
-
 /**
  * The start-up files in these trees. At a tree's root the listed names count whether they exist or not. Deeper down only
  * those that exist do, so that `git clone` and `npm install` work.
  */
-export function startupPathsIn(survey: Survey, trees: string[], finds: Find[], global: GitSetting[]): StartupPath[] {
-  const { startup } = survey.data;
-  const listed = pathsOf(
-    survey.settings.profile === "tools" ? [...startup.tree, ...startup.instructions] : startup.tree,
-  );
-  const inside = finds.filter(({ path, flags }) => flags & NAME.notable && isWithinAny(path, trees));
-  const repositories = repositoriesAmong(survey, inside);
-  const roots = trees.filter((tree) => !repositories.some(({ common }) => common === tree));
+export function startupPathsIn(site: Site, trees: string[], finds: Find[], global: GitSetting[]): StartupPath[] {
+  const { disk, data, settings } = site;
+  const listed = pathsOf([...data.startup.tree, ...(settings.traits.unattended ? data.startup.instructions : [])]);
+  const writable = [...trees, ...site.lastingTrees];
+  const inside = finds.filter(({ path, flags }) => flags & NAME.notable && isWithinAny(path, writable));
+  // What a tree looks like is the last run's doing, so every tree but the known git directory counts as a checkout.
+  const roots = trees.filter((tree) => tree !== site.roots.gitDirectory);
   const deeper = inside.flatMap(({ path }) =>
     listed
       .filter((entry) => firstName(entry) === nameOf(path))
       .map((entry) => childOf(parentOf(path), entry))
-      .filter((each) => survey.disk.trace(each).stats ?? survey.disk.trace(each).links.length > 0),
+      .filter((each) => disk.trace(each).stats ?? disk.trace(each).links.length > 0),
   );
   const files = [...roots.flatMap((root) => listed.map((entry) => childOf(root, entry))), ...deeper];
-  const unborn = roots.filter((root) => !survey.disk.stat(`${root}/.git`)).map((root) => repositoryAt(survey, root));
+  const unborn = roots.filter((root) => !disk.stat(`${root}/.git`)).map((root) => repositoryAt(site, root));
   return [
-    ...files.map((path) => ({ path, rule: "startup-file" })),
-    ...[...repositories, ...unborn].flatMap((repository) => gitStartupPaths(survey, repository, global)),
+    ...files.map((path): StartupPath => ({ path, rule: "startup-file" })),
+    ...[...repositoriesAmong(site, inside), ...unborn].flatMap((each) => gitStartupPaths(site, each, global)),
   ];
 }
 

@@ -1,0 +1,102 @@
+import type { Remedy } from "../contract/report.js";
+import type { KnownHole } from "./holes.js";
+import { literalGlob } from "./not-secret.js";
+import { addressRemedy, bypassRemedy, hostRemedy, serviceRemedy } from "./remedies/network.js";
+import { readRemedy, tmpRemedy, writeRemedy } from "./remedies/paths.js";
+import type { Refusal } from "./remedies/refusal.js";
+
+/** A rule that makes holes. "PATH `because`. `advice`" is its remedy, and `lift` gives the flags that take one away. */
+interface HoleRule {
+  because: string;
+  advice: string;
+  lift?: (hole: KnownHole) => string[];
+}
+
+/** A rule that refuses without a hole. */
+interface RefusalRule {
+  remedy: string | ((refusal: Refusal) => Remedy);
+}
+
+/** A rule that grants. What it grants is `searched` for secrets if it is the user's and not the system's. */
+interface GrantRule {
+  searched: boolean;
+}
+
+export type Rule = HoleRule | RefusalRule | GrantRule;
+export type RuleName = keyof typeof RULES;
+
+const NO_FLAG = "No flag opens it.";
+const OUTSIDE = "Change it outside the cage.";
+const unprotect = (): string[] => ["--no-protect-startup"];
+
+/** Every rule that a plan, a denial or `explain` can name. */
+const RULES = {
+  "no-spare": {
+    remedy: "There was no spare file to run this new program from. Build in a subdirectory, or run again.",
+  },
+  "host-not-allowed": { remedy: hostRemedy },
+  "private-address": { remedy: addressRemedy },
+  "outside-api": {
+    remedy: "The request left the API whose key the proxy adds. If it is meant, shorten inject's baseUrl.",
+  },
+  "too-many-connections": { remedy: "The run had too many connections open at once. Make fewer in parallel." },
+  "git-config": {
+    because: "is git's config, which can name programs to run",
+    advice: "Run `git push -u`, `git remote add`, `git config` and `git submodule init` outside the cage.",
+    lift: unprotect,
+  },
+  "git-hooks": { because: "is run by git outside the cage", advice: OUTSIDE, lift: unprotect },
+  "startup-file": { because: "is run or obeyed by something outside the cage", advice: OUTSIDE, lift: unprotect },
+  "protect-setting": { because: "is listed under protect", advice: "Take it out of the config or --protect." },
+  "ignores-secrets": {
+    because: "is what marks a directory called secrets as secret",
+    advice: "Change it outside the cage, or rename that directory and list it under secrets.",
+  },
+  "checkout-marker": { because: "marks the top of a checkout, which later runs go by", advice: OUTSIDE },
+  runcage: { because: "is part of runcage itself", advice: NO_FLAG },
+  "local-service": { remedy: serviceRemedy },
+  network: { remedy: bypassRemedy },
+  "not-writable": { remedy: writeRemedy },
+  "secret-name": {
+    because: "has a secret's name",
+    advice: "Rename it if it is no secret.",
+    lift: ({ source }: KnownHole) => ["--not-secret", literalGlob(source)],
+  },
+  "secret-setting": { because: "is listed under secrets", advice: "Take it out of the config or --secret." },
+  credential: { because: "is a place for credentials", advice: NO_FLAG },
+  "git-token": { because: "holds a git token", advice: `${NO_FLAG} Take the token out of it.` },
+  "system-secret": { because: "is one of the system's secrets", advice: NO_FLAG },
+  state: { because: "is runcage's own state or config", advice: NO_FLAG },
+  "gateway-repo": { because: "is the gateway's own checkout, or a copy", advice: NO_FLAG },
+  unsurveyed: { because: "could not be searched for secrets", advice: "Make it readable to its owner." },
+  "not-own-tmp": { remedy: tmpRemedy },
+  "not-readable": { remedy: readRemedy },
+  setuid: { remedy: `A run cannot set the setuid or setgid bit on a file. ${NO_FLAG}` },
+  "outside-process": { remedy: `That process is outside the cage. ${NO_FLAG}` },
+  "unix-socket": { remedy: `A run reaches only the Unix sockets that it bound itself. ${NO_FLAG}` },
+
+  workspace: { searched: true },
+  writable: { searched: true },
+  home: { searched: true },
+  "read-setting": { searched: true },
+  toolchain: { searched: true },
+  system: { searched: false },
+  device: { searched: false },
+  "own-tmp": { searched: false },
+  "private-home": { searched: false },
+  "run-directory": { searched: false },
+  "hard-link": { searched: false },
+} as const;
+
+const TABLE: ReadonlyMap<string, Rule> = new Map(Object.entries<Rule>(RULES));
+
+export const RULE_NAMES: string[] = [...TABLE.keys()];
+
+export function ruleNamed(name: string): Rule | undefined {
+  return TABLE.get(name);
+}
+
+export function isSearched(name: string): boolean {
+  const rule = TABLE.get(name);
+  return rule !== undefined && "searched" in rule && rule.searched;
+}

@@ -1,0 +1,88 @@
+import { createHash } from "node:crypto";
+import { isWithin } from "../base/names.js";
+import { isWithinAny, nameOf } from "../base/paths.js";
+import type { Settings } from "../contract/settings.js";
+import type { PolicyData } from "./data.js";
+import { Disk, type Trace } from "./disk.js";
+
+/** The user's trees that a run may write, all by real path. */
+export interface Trees {
+  /** The user's own checkout, where the profile works in one. */
+  workspace: string | undefined;
+  /** The git directory of a linked worktree or a submodule, which lies outside the workspace. */
+  gitDirectory: string | undefined;
+  /** Checkouts around the workspace. One was the workspace until a run made a `.git` nearer to the current directory. */
+  outerCheckouts: string[];
+  allowlist: string[];
+}
+
+/** Where a run takes place: what every source of the policy reads, and none changes. */
+export class Site {
+  /** The workspace, its git directory and the allowlist. */
+  readonly trees: string[];
+  readonly stateDir: string;
+  readonly workspaceRoot: string;
+  /** runcage's own place in /tmp. */
+  readonly tmpRoot: string;
+  /** The HOME that the runs in the user's workspace share. */
+  readonly keptHome: string | undefined;
+
+  constructor(
+    readonly settings: Settings,
+    readonly data: PolicyData,
+    readonly roots: Trees,
+    readonly disk: Disk = new Disk(),
+  ) {
+    const { workspace, gitDirectory, allowlist } = roots;
+    this.trees = [...new Set([workspace, gitDirectory, ...allowlist])].filter((path) => path !== undefined);
+    this.stateDir = disk.trace(settings.stateDir).real;
+    this.workspaceRoot = disk.trace(settings.workspaceRoot).real;
+    this.tmpRoot = `${disk.trace("/tmp").real}/runcage-${process.geteuid?.()}`;
+    this.keptHome = workspace && `${this.stateDir}/homes/${homeName(workspace, settings.agent)}`;
+  }
+
+  /** The same site with a new view of the disk. */
+  afresh(): Site {
+    return new Site(this.settings, this.data, this.roots);
+  }
+
+  /** Where runs have their own directories. */
+  get runAreas(): string[] {
+    return [this.stateDir, this.workspaceRoot, this.tmpRoot];
+  }
+
+  /** All that this run can write and that outlasts it. */
+  get lastingTrees(): string[] {
+    return this.keptHome ? [...this.trees, this.keptHome] : this.trees;
+  }
+
+  holdsTree(path: string): boolean {
+    return this.trees.some((tree) => isWithin(tree, path));
+  }
+
+  /** Whether a run can write there, this one or another with the same state. */
+  isWritableByRuns(path: string): boolean {
+    return isWithinAny(path, this.trees) || isWithinAny(path, this.runAreas);
+  }
+
+  /** Whether a run may have made the link or the script at `path`, which must then not decide what is granted. */
+  mayBeLeftByRun(path: string): boolean {
+    return this.isWritableByRuns(path) || isWithinAny(path, this.roots.outerCheckouts);
+  }
+
+  /** Where a path leads, unless a run could have had a say in that: what a run leaves behind grants nothing. */
+  trustedTrace(path: string): Trace | undefined {
+    const trace = this.disk.trace(path);
+    const trusted = !this.isWritableByRuns(trace.real) && !trace.links.some((link) => this.mayBeLeftByRun(link.path));
+    return trusted && trace.stats ? trace : undefined;
+  }
+}
+
+/** The name of a kept HOME. Homes that exist are found by it, so it must never change. */
+export function homeName(workspace: string, agent: string | undefined): string {
+  const digest = createHash("sha256")
+    .update(JSON.stringify([workspace, agent ?? null]))
+    .digest("hex");
+  const readable = nameOf(workspace).replace(/[^\w.-]/g, "_");
+  return [readable.slice(0, 32), ...(agent ? [agent] : []), digest.slice(0, 24)].join("-");
+}
