@@ -51,7 +51,7 @@ export function resolveGlobs(globs: string[], { homeRoot, findings }: PathContex
 /** Refuses a path that starts with `$HOME`, offers its spelling with `~`, and says whether it did. */
 export function refusesHomeVariable(path: string, key: Key, findings: Findings, code?: ErrorCode): boolean {
   const meant = withTilde(path);
-  if (meant) findings.refuse(key, `is ${shown(path)}, but variables are not expanded. Write ${shown(meant)}.`, code);
+  if (meant) findings.refuse(key, `is ${shown(path)}, but only "~/" is expanded. Write ${shown(meant)}.`, code);
   return meant !== undefined;
 }
 

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { processStatus } from "../../src/base/processes.js";
-import { processTree } from "../../src/cli/process-tree.js";
+import { killDescendants, processTree } from "../../src/cli/process-tree.js";
 import { stopRun } from "../../src/inspect/stop.js";
 import { setUpRecorder } from "../audit/fixture.js";
 import { cliHome } from "./support.js";
@@ -16,7 +17,7 @@ async function stubbornRun() {
   const made = cliHome({ COLUMNS: "8" });
   const bin = join(made.root, "bin");
   mkdirSync(bin);
-  writeFileSync(join(bin, "ps"), `#!/bin/sh\ntouch ${bin}/ran\n`, { mode: 0o755 });
+  writeFileSync(join(bin, "ps"), `#!/bin/sh\ntouch ${bin}/ran\nexec /bin/ps "$@"\n`, { mode: 0o755 });
   made.env.PATH = `${bin}:${made.env.PATH}`;
   const running = made.runcage("run", "--", "sh", "-c", "trap '' TERM; (setsid sleep 91 &); sleep 92; :");
   const list = async () => (await made.runcage("ps", "--tree", "--json")).json()[0];
@@ -59,6 +60,16 @@ test("stop --force logs the end itself when the supervisor is stopped too", asyn
   running.child.kill("SIGCONT");
   await running;
   expect((await runcage("log", "--verify")).status).toBe(0);
+});
+
+test("a keeper that stays deaf after its processes are gone is killed", async () => {
+  const { stateDir, begin } = setUpRecorder();
+  const keeper = spawn("sh", ["-c", "trap '' TERM; echo; exec sleep 60"]);
+  onTestFinished(() => void keeper.kill("SIGKILL"));
+  await once(keeper.stdout, "data");
+  const { id } = await begin({ keeperPid: keeper.pid });
+  expect(await stopRun(stateDir, id, { killProcesses: killDescendants })).toMatchObject({ ended: true, forced: true });
+  expect(keeper.signalCode).toBe("SIGKILL");
 });
 
 test("force is not used on a process that has the keeper's pid by then", async () => {

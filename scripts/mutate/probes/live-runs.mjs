@@ -47,7 +47,7 @@ export default [
       "system-ps-only": {
         edits: [[TREE, 'process.env = { PATH: directories.join(":") };', "process.env = { PATH: env.PATH };"]],
         test: SHOWN,
-        failure: /ArrayContaining/,
+        failure: /expected true to be false/,
       },
     },
   },
