@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundle, warmUpCli, writeConfigSchema } from "./build/bundles.mjs";
+import { bundle, checkProfiles, warmUpCli, writeConfigSchema } from "./build/bundles.mjs";
 import { mustRun, root } from "./common.mjs";
 
 const { values } = parseArgs({
@@ -16,6 +16,7 @@ const results = await Promise.allSettled([
   ...architectures.map((arch) => node("scripts/build-native.mjs", "--arch", arch)),
   bundle(),
   writeConfigSchema(),
+  checkProfiles(),
   values["no-types"] || writeTypes(),
 ]);
 for (const { reason } of results.filter(({ status }) => status === "rejected")) {

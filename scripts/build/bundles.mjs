@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { root } from "../common.mjs";
 
 // Every bundle lies two levels below the root, as src/config/installation.ts does, which finds profiles/ from there.
@@ -41,12 +41,23 @@ export async function bundle() {
 }
 
 export async function writeConfigSchema() {
-  const outfile = join(root, "build/schema/json-schema.mjs");
-  await build({ ...COMMON, entryPoints: ["src/config/json-schema.ts"], outfile, format: "esm" });
-  const { configJsonSchema } = await import(outfile);
+  const { configJsonSchema } = await importSource("config/json-schema");
   const schema = configJsonSchema(readFileSync(join(root, "src/config/schema.ts"), "utf8"));
   mkdirSync(join(root, "dist"), { recursive: true });
   writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
+}
+
+/** A start reads `profiles/` unchecked, so no build passes with a file that does not fit its schema. */
+export async function checkProfiles() {
+  const { profileProblems } = await importSource("inspect/profiles");
+  const messages = profileProblems().map(({ message }) => message);
+  if (messages.length > 0) throw new Error(messages.join("\n"));
+}
+
+async function importSource(name) {
+  const outfile = join(root, "build/schema", `${basename(name)}.mjs`);
+  await build({ ...COMMON, entryPoints: [`src/${name}.ts`], outfile, format: "esm" });
+  return import(outfile);
 }
 
 function licenceOf(name) {

@@ -100,6 +100,14 @@ export function configSchema(given?: object): z.ZodMiniType<CageConfig> {
   return objectOf({ optional: KEYS }, given);
 }
 
+/**
+ * The shape of one key's value.
+ * @internal
+ */
+export function settingSchema<Name extends keyof CageConfig>(name: Name): z.ZodMiniType<Required<CageConfig>[Name]> {
+  return KEYS[name].build() as z.ZodMiniType<Required<CageConfig>[Name]>;
+}
+
 /** limits.ts reads the amounts. */
 function limits(): z.ZodMiniType<LimitsConfig> {
   const amount = z.optional(z.union([z.string(), z.number()], 'must be a number or a string such as "10m" or "2GiB"'));

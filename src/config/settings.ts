@@ -1,21 +1,28 @@
 import { join } from "node:path";
 import type { CageConfig, ConfigOrigin } from "../contract/config.js";
 import { type Problem, throwProblems, type Warning } from "../base/errors.js";
-import type { LimitsConfig, ProfileName, Settings } from "../contract/settings.js";
+import type { Settings } from "../contract/settings.js";
 import { resolveCodex } from "./codex.js";
+import type { DefaultsData } from "./defaults-schema.js";
 import { checkEnvironment } from "./environment.js";
 import { abridged, Findings } from "./findings.js";
 import { readProfileData } from "./installation.js";
 import { applyLimits } from "./limits.js";
 import { resolveInjections, resolveNetwork } from "./network.js";
-import { currentDirectory, resolveGlobs, resolveHomeRoot, resolvePath, resolvePaths, userHome } from "./paths.js";
+import {
+  currentDirectory,
+  refusesHomeVariable,
+  resolveGlobs,
+  resolveHomeRoot,
+  resolvePath,
+  resolvePaths,
+  userHome,
+} from "./paths.js";
 import { checkShape } from "./shape.js";
 import { isFromFile, sourceOf, withPosition } from "./source.js";
 
 type Origin = ConfigOrigin & { configFile?: string };
 type Profile = Pick<Settings, "profile" | "traits">;
-type Defaults = Pick<Settings, "traits" | "scope" | "broker" | "unixSockets"> & { limits: LimitsConfig };
-type DefaultsData = Record<ProfileName, { [Name in keyof Defaults]: { value: Defaults[Name] } }>;
 
 export interface Examination {
   /** Made of the valid part of the config. Nothing may run with it if there are problems. */
@@ -101,7 +108,9 @@ function workspaceOf({ workspace }: CageConfig, { profile, traits }: Profile, fi
 }
 
 function allowlistOf({ writeAllowlist = [] }: CageConfig, { profile, traits }: Profile, findings: Findings): string[] {
-  const entries = writeAllowlist.flat();
+  const entries = writeAllowlist.filter(
+    (entry, at) => !refusesHomeVariable(entry, ["writeAllowlist", at], findings, "WRITE_ALLOWLIST_INVALID"),
+  );
   if (entries.length === 0 || traits.runsTools) return entries;
   const cause = `has ${JSON.stringify(entries[0])}, but the text profile writes only to the run's own directories`;
   findings.refuse(

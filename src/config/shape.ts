@@ -26,9 +26,8 @@ export function checkShape(config: unknown, findings: Findings): CageConfig {
   if (Object.hasOwn(Object(valueAt(config, ["env", "set"])) as object, "__proto__")) {
     findings.refuse(["env", "set", "__proto__"], "cannot be set. Use another name.");
   }
-  const result = configSchema(config).safeParse(config, { error: () => "" });
-  if (result.success) return result.data;
-  for (const issue of result.error.issues) describe(issue, [], config, findings);
+  const parsed = holdToSchema(configSchema(config), config, findings);
+  if (parsed) return parsed;
   const valid = copy(config, 3);
   for (const { key = [] } of findings.problems) {
     const index = key.findIndex((part) => typeof part === "number");
@@ -39,7 +38,18 @@ export function checkShape(config: unknown, findings: Findings): CageConfig {
   return valid as CageConfig;
 }
 
-function describe(issue: z.core.$ZodIssue, base: Key, config: object, findings: Findings): void {
+/** The value as the schema reads it, or undefined after a finding for each fault. */
+export function holdToSchema<Value>(
+  schema: z.ZodMiniType<Value>,
+  value: unknown,
+  findings: Findings,
+): Value | undefined {
+  const { data, error } = schema.safeParse(value, { error: () => "" });
+  for (const issue of error?.issues ?? []) describe(issue, [], value, findings);
+  return data;
+}
+
+function describe(issue: z.core.$ZodIssue, base: Key, config: unknown, findings: Findings): void {
   const key = [...base, ...(issue.path as Key)];
   const value = valueAt(config, key);
   if (issue.code === "unrecognized_keys") {

@@ -11,11 +11,14 @@ import type { Settings } from "../contract/settings.js";
 import { policyProblems } from "../policy/problems.js";
 import { machineFindings } from "./machine.js";
 import { problemsOf } from "./problems.js";
+import { profileProblems } from "./profiles.js";
 
 export type Loaded = PromiseSettledResult<CageConfig>;
 
 /** Goes on past each fault with the valid rest of the config, so that one call finds them all. */
 export async function checkConfig(loaded: Loaded, options: CheckOptions): Promise<CheckResult> {
+  const damage = profileProblems();
+  if (damage.length > 0) return result(abridged(damage, "problems"), [], undefined, options);
   if (loaded.status === "rejected") return result(problemsOf(loaded.reason), [], undefined, options);
   const config = loaded.value;
   const { settings, problems, warnings } = examineConfig(config, options);

@@ -16,6 +16,8 @@ const TRIAL_QUOTAS = { memory: 256 * 2 ** 20, tasks: 64, cpuQuota: 100 };
 
 export async function diagnose(loaded: Loaded, options: ProbeOptions): Promise<Diagnosis> {
   const checked = await checkConfig(loaded, options);
+  // Every probe would read the same damaged files.
+  if (checked.problems[0]?.code === "PROFILE_BUILD_FAILED") return { ...checked, guarantees: [] };
   const { settings } = examineConfig(loaded.status === "fulfilled" ? loaded.value : {}, options);
   // The question is about the machine, and people ask it from their home directory.
   const isAside = ({ code }: Problem): boolean => code === "WORKSPACE_INVALID" && settings.workspace === undefined;

@@ -1,41 +1,23 @@
 import { userInfo } from "node:os";
 import { readProfileData } from "../config/installation.js";
-import type { ProfileName } from "../contract/settings.js";
 import type { NAME } from "../helper/walk.js";
+import type { PolicyFile } from "./data-schemas.js";
 
 interface Paths {
   paths: string[];
 }
 
 /** How a secret directory is searched for links: a large one near its top only, an unwalked one not at all. */
-export interface Size {
-  large?: boolean;
-  unwalked?: boolean;
-}
+export type Size = Pick<PolicyFile<"closed-places">["home"][number], "large" | "unwalked">;
 
-type Names = { names: string[] };
-
-/** The files under `profiles/` that the policy reads, less their reasons. */
+/** The files under `profiles/` that the policy reads. data-schemas.ts has their shapes. */
 export interface PolicyData {
-  access: Record<"read" | "device" | "shared", (Paths & { profiles: ProfileName[] })[]> & {
-    systemDirectories: { exact: string[]; beneath: string[] };
-    variables: Names[];
-    pathVariables: Names[];
-  };
-  credentials: {
-    home: (Paths & Size)[];
-    variables: (Names & Size)[];
-    relocations: { variables: Record<string, string> };
-    system: Paths[];
-    runnerFiles: Names;
-  };
-  names: { means: (keyof typeof NAME)[]; patterns: string[] }[];
-  source: { code: { endings: string[] }; virtualenv: Names };
-  startup: Record<"home" | "shellFiles" | "unitDirectories" | "tree" | "instructions" | "git", Paths[]>;
-  toolchains: {
-    managers: { variable: string; root?: string; read: string[]; pass?: string[] }[];
-    installation: Paths;
-  };
+  access: PolicyFile<"access">;
+  credentials: PolicyFile<"closed-places">;
+  names: PolicyFile<"names">;
+  source: PolicyFile<"source">;
+  startup: PolicyFile<"startup">;
+  toolchains: PolicyFile<"toolchains">;
   /** The account's own home, whatever `HOME` and `homeRoot` say. */
   accountHome: string | undefined;
 }

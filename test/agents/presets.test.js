@@ -1,41 +1,10 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import * as z from "zod";
-import { PRESET_NAMES, readPreset } from "../../src/agents/preset-data.js";
-import { parseHostRule } from "../../src/config/hosts.js";
-import { packageRoot } from "../../src/config/installation.js";
 import { failureOf, KEY, setUpHome } from "../support/codex.js";
 import { SECRET } from "../support/home.js";
 import { sendJson, serveOnLoopback } from "../support/loopback.js";
 
-const reasoned = (shape) => z.strictObject({ ...shape, reason: z.string().endsWith(".") });
-const adjustment = { args: z.array(z.string()).optional(), env: z.record(z.string(), z.string()).optional() };
-const Preset = z.strictObject({
-  command: z.string(),
-  read: z.array(reasoned({ path: z.string().regex(/^~?\//) })),
-  hosts: z.array(reasoned({ host: z.string().refine(parseHostRule) })),
-  pass: z.array(reasoned({ name: z.string() })),
-  apis: z.array(
-    reasoned({
-      ...adjustment,
-      keyEnv: z.string(),
-      baseUrlEnv: z.string(),
-      baseUrl: z.url(),
-      header: z.string().lowercase(),
-    }),
-  ),
-  adjustments: z.array(reasoned(adjustment)),
-  innerSandbox: reasoned(adjustment),
-});
 const ECHO = '#!/bin/bash\nprintf "%s\\n" "$@"\n';
-
-test("every preset file has its shape, with a reason for each entry", () => {
-  expect(readdirSync(join(packageRoot, "profiles/agents")).sort()).toEqual(
-    PRESET_NAMES.map((name) => `${name}.json`).sort(),
-  );
-  for (const name of PRESET_NAMES) expect(Preset.safeParse(readPreset(name)).error).toBeUndefined();
-});
 
 test("an unknown preset is refused with the known ones", async () => {
   const error = await failureOf(setUpHome({ agent: "../credentials" }));

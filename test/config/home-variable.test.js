@@ -5,7 +5,7 @@ const inList = (name) => [name, (path) => ({ [name]: [path] })];
 const alone = (name) => [name, (path) => ({ [name]: path })];
 
 test.each([
-  ...["read", "protect", "secrets", "notSecret"].map(inList),
+  ...["read", "protect", "secrets", "notSecret", "writeAllowlist"].map(inList),
   ...["homeRoot", "workspace", "stateDir", "workspaceRoot", "gatewayRepo"].map(alone),
   ["codex.binary", (binary) => ({ codex: { binary } })],
   ["codex.authFile", (authFile) => ({ codex: { authFile } })],

@@ -1,0 +1,18 @@
+import * as z from "zod/mini";
+import { reasoned } from "./profile-shapes.js";
+import { settingSchema } from "./schema.js";
+import { section } from "./shapes.js";
+
+const flag = z.boolean();
+const profile = section({
+  traits: reasoned({ value: section({ usersWorkspace: flag, runsTools: flag, readsHome: flag, unattended: flag }) }),
+  scope: reasoned({ value: settingSchema("scope") }),
+  broker: reasoned({ value: settingSchema("broker") }),
+  unixSockets: reasoned({ value: settingSchema("unixSockets") }),
+  limits: reasoned({ value: settingSchema("limits") }),
+});
+
+/** `profiles/defaults.json`. */
+export const DEFAULTS_SCHEMA = section({ project: profile, tools: profile, text: profile });
+
+export type DefaultsData = z.infer<typeof DEFAULTS_SCHEMA>;

@@ -1,0 +1,33 @@
+import type * as z from "zod/mini";
+import { PRESET_NAMES } from "../agents/preset-data.js";
+import { PRESET_SCHEMA } from "../agents/preset-schema.js";
+import type { Problem } from "../base/errors.js";
+import { DEFAULTS_SCHEMA } from "../config/defaults-schema.js";
+import { Findings } from "../config/findings.js";
+import { profilePath, readProfileData } from "../config/installation.js";
+import { holdToSchema } from "../config/shape.js";
+import { POLICY_SCHEMAS } from "../policy/data-schemas.js";
+import { problemsOf } from "./problems.js";
+
+/** Every JSON file under `profiles/`, by name. */
+export const PROFILE_SCHEMAS: Record<string, z.ZodMiniType> = {
+  defaults: DEFAULTS_SCHEMA,
+  ...POLICY_SCHEMAS,
+  ...Object.fromEntries(PRESET_NAMES.map((name) => [`agents/${name}`, PRESET_SCHEMA])),
+};
+
+/** What is wrong with runcage's own data. The build and `check` ask, so that a start need not. */
+export function profileProblems(): Problem[] {
+  return Object.entries(PROFILE_SCHEMAS).flatMap(([name, schema]) => {
+    const findings = new Findings();
+    try {
+      holdToSchema(schema, readProfileData(name), findings);
+    } catch (error) {
+      return problemsOf(error);
+    }
+    return findings.problems.map(({ message }) => ({
+      code: "PROFILE_BUILD_FAILED" as const,
+      message: `${profilePath(name)} was changed or is damaged. Mend it, or reinstall runcage: ${message}`,
+    }));
+  });
+}
