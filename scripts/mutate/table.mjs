@@ -9,6 +9,7 @@ const HEADINGS = {
   "secret-places": "Secrets by place",
   "secret-names": "Secrets by name",
   leftovers: "What a run leaves behind",
+  "next-run": "From one run to the next",
   startup: "Start-up files",
   allowlist: "Writable trees",
   supervision: "Supervision",

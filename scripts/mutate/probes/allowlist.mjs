@@ -19,7 +19,7 @@ export default [
     limit: "Within them, whatever is no hole can be changed or deleted.",
     probes: {
       "home-read-only": {
-        edits: [["src/policy/grants.ts", 'grant("read", "home")', 'grant("write", "home")']],
+        edits: [["src/policy/grants.ts", 'grant(homeRoot, "read", "home")', 'grant(homeRoot, "write", "home")']],
         test: [
           "test/enforcement/startup-home.test.js",
           "with protectStartup true and no allowlist, nothing in the home is writable",
@@ -75,7 +75,7 @@ export default [
       "allowlist-checked-each-run": {
         edits: [
           ["src/run/start.ts", "throwProblems(areas.problems);"],
-          ["src/enforce/planner.ts", "throwProblems(problems);"],
+          ["src/policy/policy.ts", "throwProblems(areas.problems);"],
         ],
         test: [
           "test/enforcement/startup-home.test.js",
@@ -96,7 +96,7 @@ export default [
         failure: /expected function to throw an error, but it didn't/,
       },
       "text-allowlist-planner": {
-        edits: [[ALLOWLIST, 'settings.profile === "text"', "false"]],
+        edits: [[ALLOWLIST, "!settings.traits.runsTools", "false"]],
         test: test("the planner refuses an allowlist in text even if the config let it pass"),
         failure: /writable in text/,
       },
@@ -113,7 +113,7 @@ export default [
         "exact.includes(path) || isWithinAny(path, beneath)",
         "false",
       ),
-      "workspace-not-closed": workspace("lies in a closed area", "survey.holes.around(path)", "undefined"),
+      "workspace-not-closed": workspace("lies in a closed area", "holes.around(path)", "undefined"),
       "workspace-writable": workspace("cannot be written", "return usable", "return true"),
     },
   },

@@ -1,4 +1,4 @@
-const STATE = "src/policy/survey-state.ts";
+const SITE = "src/policy/site.ts";
 const REMOVE = "native/base/remove.c";
 const test = (title) => ["test/enforcement/secrets-leftovers.test.js", title];
 const HIDING = test("a run cannot hide a secret from the next survey");
@@ -11,12 +11,12 @@ export default [
     limit: "A tree that only another cage can write is not known to be writable.",
     probes: {
       "left-links-untrusted": {
-        edits: [[STATE, "this.isWritableByRuns(path) || isWithinAny(path, this.outerCheckouts)", "false"]],
+        edits: [[SITE, "this.isWritableByRuns(path) || isWithinAny(path, this.roots.outerCheckouts)", "false"]],
         test: test("links and shebangs left on PATH, under a read entry or as a toolchain root grant nothing"),
         failure: /todo\.txt can be read/,
       },
       "outer-checkout-untrusted": {
-        edits: [[STATE, "|| isWithinAny(path, this.outerCheckouts)"]],
+        edits: [[SITE, "|| isWithinAny(path, this.roots.outerCheckouts)"]],
         test: test("a checkout planted around the current directory does not make the rest of the project trusted"),
         failure: /todo\.txt can be read/,
       },
@@ -34,7 +34,7 @@ export default [
     limit: "A run can narrow the next plan, for example by leaving a file with a secret's name.",
     probes: {
       "workspace-marker-pinned": {
-        edits: [["src/policy/workspace.ts", "survey.pinCheckout(nearest);", ";"]],
+        edits: [["src/policy/workspace.ts", "pinCheckout(site, workspace)", "NOTHING"]],
         test: test("a run cannot take away the .git that keeps its workspace from being the checkout around it"),
         failure: /README can be read/,
       },
@@ -44,7 +44,14 @@ export default [
         failure: /src\/linked can be read/,
       },
       "secrets-marker-pinned": {
-        edits: [["src/policy/secret-names.ts", "survey.pinCheckout(directory);"]],
+        edits: [
+          ["src/policy/secret-directories.ts", "pinCheckout(site, parent)"],
+          [
+            "src/policy/secret-directories.ts",
+            "return whole(); const checkout",
+            "return { paths: [], evidence: NOTHING }; const checkout",
+          ],
+        ],
         test: HIDING,
         failure: /secrets\/db can be read/,
       },

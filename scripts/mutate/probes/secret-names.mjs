@@ -1,5 +1,4 @@
 const NAMES = "src/policy/secret-names.ts";
-const SEARCH = "src/policy/search.ts";
 const LINKS = "src/policy/links.ts";
 const test = (title) => ["test/enforcement/secrets-names.test.js", title];
 const git = (title) => ["test/policy/git.test.js", title];
@@ -16,12 +15,15 @@ export default [
     limit: "Dependency and cache trees are skipped, and a secret under an ordinary name is not found.",
     probes: {
       "workspace-searched": {
-        edits: [[SEARCH, '["workspace",', "["]],
+        edits: [["src/policy/rules.ts", "workspace: { searched: true }", "workspace: { searched: false }"]],
         test: WORKSPACE,
         failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
       },
       "allowlist-searched": {
-        edits: [[SEARCH, '"writable", "home",']],
+        edits: [
+          ["src/policy/rules.ts", "writable: { searched: true }", "writable: { searched: false }"],
+          ["src/policy/rules.ts", "home: { searched: true }", "home: { searched: false }"],
+        ],
         test: test("secret names are closed at any depth of an allowlisted directory, and their look-alikes are not"),
         failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
       },
@@ -48,7 +50,7 @@ export default [
     limit: "A link inside such a directory is not seen, so its target is not closed for its sake.",
     probes: {
       "unsurveyed-closed": {
-        edits: [[SEARCH, 'survey.holes.add({ path, kind: "secret", rule: "unsurveyed" });']],
+        edits: [[NAMES, 'const hole = holeAt(path, "secret", "unsurveyed");', "const hole = NOTHING;"]],
         test: test("a directory that cannot be searched, or lies too deep, is closed with a warning"),
         failure: /blind\/\.env can be read/,
       },
@@ -60,12 +62,12 @@ export default [
     limit: "System directories such as `/usr` and `/opt` are not searched, nor a toolchain's libraries and sources.",
     probes: {
       "read-roots-searched": {
-        edits: [[SEARCH, '"read-setting", "toolchain"]', '"toolchain"]']],
+        edits: [["src/policy/rules.ts", '"read-setting": { searched: true }', '"read-setting": { searched: false }']],
         test: ROOTS,
         failure: /notes\/deep\/\.env can be read/,
       },
       "toolchains-searched": {
-        edits: [[SEARCH, '"read-setting", "toolchain"]', '"read-setting"]']],
+        edits: [["src/policy/rules.ts", "toolchain: { searched: true }", "toolchain: { searched: false }"]],
         test: ROOTS,
         failure: /kit\/bin\/\.env can be read/,
       },
@@ -88,7 +90,7 @@ export default [
     limit: "Copies are not found. In large directories, such as a browser's profile, only the top levels are searched.",
     probes: {
       "link-target-closed": {
-        edits: [["src/policy/holes.ts", "if (!stats?.isCharacterDevice())", "if (links.length === 0)"]],
+        edits: [["src/policy/found.ts", "if (!stats?.isCharacterDevice())", "if (links.length === 0)"]],
         test: SYMLINKS,
         failure: /src\/login can be read/,
       },
@@ -98,7 +100,7 @@ export default [
         failure: /src\/deploy can be read/,
       },
       "hard-links-closed": {
-        edits: [[LINKS, "named.size === 0", "true"]],
+        edits: [[LINKS, "linked.length === 0", "true"]],
         test: test("another hard link to a secret is closed"),
         failure: /src\/copy can be read/,
       },
@@ -111,17 +113,17 @@ export default [
     limit: "git can still show a tracked secret. One that is only in the history gives no warning.",
     probes: {
       "tracked-secret-warned": {
-        edits: [[SEARCH, "warnOfTrackedSecrets(survey, repository, secrets);"]],
+        edits: [["src/policy/git/secrets.ts", ", trackedSecretsIn(site, repository, secrets)"]],
         test: git("a secret in a version 2 index is a warning with the remedy, and an ignored one is not"),
         failure: /no SECRET_TRACKED warning/,
       },
       "git-token-warned": {
-        edits: [[SEARCH, "checkForToken(survey, repository);"]],
+        edits: [["src/policy/git/secrets.ts", "tokensIn(site, repository),"]],
         test: TOKEN,
         failure: /no GIT_TOKEN warning/,
       },
       "git-token-refused": {
-        edits: [["src/policy/git/repositories.ts", "isWithinAny(repository.common, survey.trees)", "false"]],
+        edits: [["src/policy/git/secrets.ts", "isWithinAny(repository.common, site.trees)", "false"]],
         test: TOKEN,
         failure: /instead of rejecting/,
       },

@@ -17,12 +17,12 @@ export default [
     limit: "It is a list. Another program's login needs an entry under `secrets`, unless its name gives it away.",
     probes: {
       "credentials-closed": {
-        edits: [[CREDENTIALS, "closeHomePlaces(survey);"]],
+        edits: [[CREDENTIALS, "...homePlaces(site),"]],
         test: test("the listed credentials stay closed in a readable home, whatever the settings say"),
         failure: /\.kube\/config can be read/,
       },
       "credential-variables-followed": {
-        edits: [[CREDENTIALS, "closeNamedByVariables(survey);"]],
+        edits: [[CREDENTIALS, "...namedByVariables(site),"]],
         test: MOVED,
         failure: /codex\/auth\.json can be read.*_temp\/job can be read/,
       },
@@ -37,7 +37,7 @@ export default [
         failure: /~\/\.kube\/config can be read/,
       },
       "secrets-setting-closed": {
-        edits: [[CREDENTIALS, "of settings.secrets)", "of [])"]],
+        edits: [[CREDENTIALS, "...settings.secrets.map(", "...[].map("]],
         test: test("the secrets setting closes a file, a directory and a name that is not there yet"),
         failure: /plans\.txt can be read/,
       },
@@ -49,7 +49,7 @@ export default [
     limit: "One that does not exist yet at the start is no hole.",
     probes: {
       "system-places-closed": {
-        edits: [[CREDENTIALS, "pathsOf(survey.data.credentials.system)", "[]"]],
+        edits: [[CREDENTIALS, "pathsOf(data.credentials.system)", "[]"]],
         test: ["test/root/system-places.test.js", "a container's secrets stay closed in a directory that is readable"],
         failure: /what was read in \/run/,
       },
@@ -73,22 +73,22 @@ export default [
     limit: "Runs in one workspace share their kept `HOME`, and so trust each other.",
     probes: {
       "state-closed": {
-        edits: [[CREDENTIALS, "[settings.stateDir, settings.workspaceRoot]", "[settings.workspaceRoot]"]],
+        edits: [[CREDENTIALS, "[stateDir, workspaceRoot]", "[workspaceRoot]"]],
         test: STATE,
         failure: /~\/cage\/notes can be read/,
       },
       "other-runs-closed": {
-        edits: [[CREDENTIALS, "[settings.stateDir, settings.workspaceRoot]", "[settings.stateDir]"]],
+        edits: [[CREDENTIALS, "[stateDir, workspaceRoot]", "[stateDir]"]],
         test: STATE,
         failure: /workspace\/mine can be read/,
       },
       "login-file-closed": {
-        edits: [[CREDENTIALS, "if (settings.codex?.authFile)", "if (false)"]],
+        edits: [[CREDENTIALS, "settings.codex?.authFile", '""']],
         test: STATE,
         failure: /codex\.json can be read/,
       },
       "config-file-closed": {
-        edits: [[CREDENTIALS, "if (settings.configFile)", "if (false)"]],
+        edits: [[CREDENTIALS, "...(configFile ?", "...(false ?"]],
         test: INSTALLED,
         failure: /read the config/,
       },
@@ -101,7 +101,7 @@ export default [
       "Installed inside a writable tree, its dependencies and its link in `.bin` are writable. The report warns of it.",
     probes: {
       "own-files-protected": {
-        edits: [["src/policy/startup/home.ts", "of OWN_FILES", "of []"]],
+        edits: [["src/policy/startup/home.ts", "OWN_FILES.map(", "[].map("]],
         test: INSTALLED,
         failure: /wrote dist\/cli\/runcage\.cjs/,
       },
@@ -113,7 +113,7 @@ export default [
     limit: "A copy under another name, or in another directory, is not known.",
     probes: {
       "gateway-closed": {
-        edits: [[CREDENTIALS, "if (settings.gatewayRepo)", "if (false)"]],
+        edits: [[CREDENTIALS, "...gatewayCheckouts(site)", "...[]"]],
         test: GATEWAY,
         failure: /: README can be read/,
       },
@@ -135,7 +135,7 @@ export default [
     limit: "Whatever `env.pass` and `env.set` name is there for the run to read.",
     probes: {
       "environment-listed": {
-        edits: [["src/policy/environment.ts", "...planned.toolchainVariables,", "...settings.hostEnv,"]],
+        edits: [["src/policy/environment.ts", "...toolchainVariables,", "...settings.hostEnv,"]],
         test: test("the environment holds the allowlist and what the config names, and nothing else"),
         failure: /DEPLOY_TOKEN/,
       },

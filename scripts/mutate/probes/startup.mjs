@@ -19,12 +19,12 @@ export default [
       "A directory on PATH inside a writable tree stays writable. Links are followed from the top of `~/.config`, `~/.local/bin` and `~/bin` only.",
     probes: {
       "dotfiles-protected": {
-        edits: [[HOME, "[...dotfiles, ...linked]", "linked"]],
+        edits: [[HOME, "[...hidden, ...linked]", "linked"]],
         test: LINKED,
         failure: /dots\/vimrc can be written/,
       },
       "home-directories-protected": {
-        edits: [[HOME, "pathsOf(data.startup.home)", "[]"]],
+        edits: [[HOME, "pathsOf(site.data.startup.home)", "[]"]],
         test: LINKED,
         failure: /dots\/scripts\/a can be written/,
       },
@@ -46,7 +46,7 @@ export default [
     limit: "A path that only running a command would give is not known.",
     probes: {
       "sourced-files-protected": {
-        edits: [[HOME, "protectSourcedFiles(survey);"]],
+        edits: [["src/policy/areas.ts", "sourcedFiles(site),"]],
         test: SOURCED,
         failure: /sh\/tilde can be written.*sh\/further can be written/,
       },
@@ -98,14 +98,14 @@ export default [
       },
       "git-config-protected": {
         edits: [
-          [GIT, "pathsOf(survey.data.startup.git)", "[]"],
+          [GIT, "pathsOf(site.data.startup.git)", "[]"],
           [GIT, "paths.push(...local.files.map(config));"],
         ],
         test: HOOKS,
         failure: /: \.git\/config can be written.* \.git\/commondir can be written/,
       },
       "git-file-protected": {
-        edits: [[GIT, "paths.push(config(`${checkout}/.git`));", ";"]],
+        edits: [[GIT, 'paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });', ";"]],
         test: HOOKS,
         failure: /libs\/sub\/\.git can be written/,
       },
@@ -134,7 +134,7 @@ export default [
         failure: /packages\/a\/\.envrc can be written/,
       },
       "instructions-protected": {
-        edits: [[TREES, 'survey.settings.profile === "tools"', "false"]],
+        edits: [[TREES, "settings.traits.unattended", "false"]],
         test: OBEYED,
         failure: /AGENTS\.md can be written/,
       },
@@ -146,7 +146,13 @@ export default [
     limit: "A run can then leave a hook that git will run outside. The report lists it under `planted`.",
     probes: {
       "secrets-outlast-protect-startup": {
-        edits: [["src/policy/search.ts", "else judgeName(", "else if (settings.protectStartup) judgeName("]],
+        edits: [
+          [
+            "src/policy/policy.ts",
+            "await secretsByName(site, finds),",
+            "site.settings.protectStartup ? await secretsByName(site, finds) : NOTHING,",
+          ],
+        ],
         test: home(
           "protectStartup: false opens start-up files inside writable trees only, and no secret or protect entry",
         ),
