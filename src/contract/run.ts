@@ -51,6 +51,10 @@ export interface Injection {
   baseUrl: string;
   /** Lower case. `authorization` carries `Bearer KEY`, any other header the bare key. */
   header: string;
+  /** The word before the key, in any header. */
+  scheme?: "bearer" | "basic" | "token";
+  /** In upper case. Default: all. */
+  methods?: string[];
   key: string;
 }
 

@@ -48,6 +48,19 @@ export interface InjectSetting {
   baseUrlEnv: string;
   /** Lower case. `authorization` carries `Bearer KEY`, any other header the bare key. */
   header: string;
+  /** The word before the key, in any header. */
+  scheme?: "bearer" | "basic" | "token";
+  /** In upper case. Default: all. */
+  methods?: string[];
+}
+
+/** A repository that the run's git reaches with a token that stays outside. */
+export interface GitRepository {
+  url: string;
+  /** The variable that holds the token outside. */
+  tokenEnv: string;
+  /** Full ref names, each with at most one `*`. Empty if the run may only fetch. */
+  push: string[];
 }
 
 export interface CodexSettings {

@@ -5,9 +5,15 @@ export function makeToken(): string {
   return randomBytes(24).toString("hex");
 }
 
-/** Whether a header holds the credential, bare or after a scheme such as `Bearer`. It takes constant time. */
+/**
+ * Whether a header holds the credential: bare, after a scheme such as `Bearer`, or as a Basic login or either half of
+ * one. It takes constant time.
+ */
 export function presents(header: string | string[] | undefined, credential: string): boolean {
-  const given = Buffer.from(typeof header === "string" ? header.replace(/^(basic|bearer) +/i, "") : "");
+  const value = typeof header === "string" ? header.replace(/^(basic|bearer|token) +/i, "") : "";
+  const login = /^basic /i.test(String(header)) ? Buffer.from(value, "base64").toString() : "";
   const expected = Buffer.from(credential);
-  return given.length === expected.length && timingSafeEqual(given, expected);
+  return [value, login, ...login.split(/:(.*)/)]
+    .map((text) => Buffer.from(text))
+    .some((given) => given.length === expected.length && timingSafeEqual(given, expected));
 }

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Reader } from "./dial.js";
 import { openRequest, upstreamRefusal } from "./outbound.js";
@@ -15,12 +15,14 @@ export interface Exchange {
   signal: AbortSignal;
 }
 
-interface Changes {
+export interface Changes {
   path: string;
   /** Values for the headers of these lower-case names. */
   replaced?: Record<string, string>;
   /** The lower-case names of headers to leave out. */
   dropped?: string[];
+  /** The request's body with its `Content-Encoding` undone, if that has been read from already. */
+  body?: Readable;
   reader?: Reader;
 }
 
@@ -28,19 +30,22 @@ interface Changes {
 export async function sendOn(
   { request, signal }: Exchange,
   route: Route,
-  { path, replaced = {}, dropped = [], reader }: Changes,
+  { path, replaced = {}, dropped = [], body, reader }: Changes,
 ): Promise<IncomingMessage> {
   const kept = endToEndHeaders(request, ["host", "expect", "content-length", ...dropped, ...Object.keys(replaced)]);
-  const headers = [...kept, ...framing(request), ...Object.entries(replaced).flat()];
+  const isUnpacked = body !== undefined && request.headers["content-encoding"] !== undefined;
+  const source = body ?? request;
+  const headers = [...kept, ...framing(request, isUnpacked), ...Object.entries(replaced).flat()];
   const outgoing = await openRequest(route, { method: request.method ?? "GET", path, headers }, signal, reader);
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {
     outgoing.on("response", resolve).on("error", reject);
     outgoing.on("close", () => {
       reject(new Error("the server closed the connection"));
       // A server may answer before it has read the body. The client must still be able to finish sending it.
-      request.unpipe(outgoing).resume();
+      source.unpipe(outgoing).resume();
     });
-    request.pipe(outgoing).flushHeaders();
+    body?.on("error", (error) => outgoing.destroy(error));
+    source.pipe(outgoing).flushHeaders();
   });
   if (route.upstream && reply.statusCode === 407) throw upstreamRefusal(407);
   return reply;
@@ -67,8 +72,8 @@ export function endToEndHeaders({ headers, rawHeaders }: IncomingMessage, droppe
 }
 
 /** Stated anew: a body whose length a `Connection` header had removed would reach the server as a second request. */
-function framing({ headers, method = "" }: IncomingMessage): string[] {
-  if (headers["transfer-encoding"]) return ["Transfer-Encoding", "chunked"];
+function framing({ headers, method = "" }: IncomingMessage, isUnpacked: boolean): string[] {
+  if (headers["transfer-encoding"] || isUnpacked) return ["Transfer-Encoding", "chunked"];
   const length = headers["content-length"] ?? (["POST", "PUT", "PATCH"].includes(method) ? "0" : undefined);
   return length === undefined ? [] : ["Content-Length", length];
 }

@@ -1,58 +1,64 @@
-import { CageError } from "../base/errors.js";
 import type { Injection } from "../contract/run.js";
 import { makeToken, presents } from "./credentials.js";
 import type { Exchange } from "./forward.js";
-import { sendWithKey } from "./keyed.js";
+import { askWithKey, credentialFor, sendBackMasked, type Credential } from "./keyed.js";
 import type { Ledger } from "./ledger.js";
-import { createMasks, type Masks } from "./mask.js";
 import type { Router } from "./router.js";
 import { endpointOf, parseUrl, Refusal, type Target } from "./target.js";
+
+/** Many web frameworks take a request's method from one of these, or from `_method` in its query. */
+const METHOD_HEADERS = ["x-http-method-override", "x-http-method", "x-method-override"];
 
 export interface Api {
   target: Target;
   /** Without a slash at its end. */
   basePath: string;
-  header: string;
-  key: string;
-  masks: Masks;
+  credential: Credential;
+  methods: string[] | undefined;
   /** Tells the APIs of a run apart, and keeps other local users out. */
   placeholder: string;
 }
 
-export function prepareApi({ baseUrl, header, key }: Injection): Api {
-  const { origin, pathname } = new URL(baseUrl);
-  if (!/^[\x20-\x7e]+$/.test(key.trim())) {
-    const message = `The key for ${origin} is empty, or has a character that a header cannot carry. Check its variable.`;
-    throw new CageError("PROXY_FAILED", message);
-  }
+export function prepareApi(injection: Injection): Api {
+  const { origin, pathname } = new URL(injection.baseUrl);
+  const { scheme, key, methods } = injection;
   const basePath = pathname.replace(/\/+$/, "");
+  // It has the shape of the key, so a client that splits `user:password` still can.
+  const separator = scheme === "basic" && key.includes(":") ? ":" : "-";
   // Claude Code remembers that the user approved a key by its last 20 characters, so those stay the same.
-  const placeholder = `runcage-${makeToken()}-is-only-a-placeholder`;
-  return {
-    target: parseUrl(origin).target,
-    basePath,
-    header,
-    key: key.trim(),
-    masks: createMasks([key.trim()]),
-    placeholder,
-  };
+  const placeholder = `runcage${separator}${makeToken()}-is-only-a-placeholder`;
+  const credential = credentialFor(origin, injection);
+  return { target: parseUrl(origin).target, basePath, credential, methods, placeholder };
 }
 
 /** Serves a request to a local base URL. Only the placeholder picks the origin: nothing else in the request can. */
 export async function serveApi(exchange: Exchange, apis: Api[], router: Router, ledger: Ledger): Promise<void> {
-  const { headers, method, url = "" } = exchange.request;
-  const api = apis.find(({ header, placeholder }) => presents(headers[header], placeholder));
+  const { headers, url = "" } = exchange.request;
+  const api = apis.find(({ credential, placeholder }) => presents(headers[credential.header], placeholder));
   if (!api) throw new Refusal(401, "The request lacks this run's placeholder key, in the header that its API uses.");
+  const target = endpointOf(api.target);
+  const methods = methodsOf(exchange);
   // TRACE asks the server to send the request back, key and all.
-  if (method === "TRACE" || !isBeneath(url, api.basePath)) {
-    const refused = { operation: "connect", target: endpointOf(api.target), rule: "outside-api" };
+  if (methods.includes("TRACE") || !isBeneath(url, api.basePath)) {
     const reason = `The key is added only to ordinary requests for plain paths beneath ${api.basePath}/.`;
+    const refused = { operation: "connect", target, rule: "outside-api" };
     throw ledger.refuse(refused, reason, "The user can shorten the baseUrl in inject.");
   }
-  ledger.allow(endpointOf(api.target));
-  const value = api.header === "authorization" ? `Bearer ${api.key}` : api.key;
-  const credential = { header: api.header, value, masks: api.masks };
-  return sendWithKey(exchange, await router.trusted(api.target), { path: url, credential });
+  if (api.methods && !methods.every((method) => api.methods?.includes(method))) {
+    const reason = `The key for ${target} is added only to ${api.methods.join(", ")} requests.`;
+    const refused = { operation: "connect", target, rule: "method-not-allowed" };
+    throw ledger.refuse(refused, reason, "The user can add the method to methods in inject.");
+  }
+  ledger.allow(target);
+  const reply = await askWithKey(exchange, await router.trusted(api.target), api.credential, { path: url });
+  return sendBackMasked(exchange, reply, api.credential.masks);
+}
+
+/** Every method that a server might take the request to have. */
+function methodsOf({ request: { method = "", url = "", headers } }: Exchange): string[] {
+  const inHeaders = Object.entries(headers).filter(([name]) => METHOD_HEADERS.includes(name.replaceAll("_", "-")));
+  const inQuery = new URLSearchParams(url.replace(/^[^?]*/, "")).getAll("_method");
+  return [method, ...inHeaders.map(([, value]) => String(value)), ...inQuery].map((name) => name.toUpperCase());
 }
 
 /** Servers differ in how often they decode a path and where they split it, so no reading of it may hold a dot segment. */

@@ -1,10 +1,14 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { endToEndHeaders, sendBack, sendOn, type Exchange } from "./forward.js";
-import { maskStream, maskText, type Masks } from "./mask.js";
+import { CageError } from "../base/errors.js";
+import type { Injection } from "../contract/run.js";
+import { endToEndHeaders, sendBack, sendOn, type Changes, type Exchange } from "./forward.js";
+import { createMasks, maskStream, maskText, type Masks } from "./mask.js";
 import type { Route } from "./router.js";
 import { Refusal } from "./target.js";
 
+/** GitHub wants this name with an app's token. For personal tokens it, GitLab and Gitea take any name. */
+const TOKEN_USER = "x-access-token";
 /** With these a client could have an echo sent in pieces, or in UTF-16, where the key would not be found. */
 const RESHAPING_HEADERS = ["range", "if-range", "request-range", "accept-charset"];
 /** Without these lines a client cannot read the reply, and a key such as "x" or "1" may stand in them by chance. */
@@ -17,18 +21,38 @@ export interface Credential {
   masks: Masks;
 }
 
-/**
- * Sends a request on with a key, and the reply back without it. A redirect is a reply like any other: the client may
- * follow it, and has no key to take along. The status text, trailers and 1xx answers are never passed on.
- */
-export async function sendWithKey(
+/** The header that logs in to `origin` with a key. */
+export function credentialFor(origin: string, { header, scheme, key }: Omit<Injection, "baseUrl">): Credential {
+  const secret = key.trim();
+  if (!/^[\x20-\x7e]+$/.test(secret)) {
+    const message = `The key for ${origin} is empty, or has a character that a header cannot carry. Check its variable.`;
+    throw new CageError("PROXY_FAILED", message);
+  }
+  if (scheme === "basic") {
+    const login = secret.includes(":") ? secret : `${TOKEN_USER}:${secret}`;
+    const [user = "", password = ""] = login.split(/:(.*)/);
+    // Some services take the key as the user's name, with a fixed word or nothing for a password.
+    const alone = password === "" || password === "x-oauth-basic" || password.length === 1 ? user : password;
+    return { header, value: `Basic ${btoa(login)}`, masks: createMasks([login, secret, alone].filter(Boolean)) };
+  }
+  const word = scheme === "token" ? "token" : "Bearer";
+  const isBare = scheme === undefined && header !== "authorization";
+  return { header, value: isBare ? secret : `${word} ${secret}`, masks: createMasks([secret]) };
+}
+
+/** Sends the client's request on with the key. A redirect is a reply like any other, and is not followed. */
+export function askWithKey(
   exchange: Exchange,
   route: Route,
-  { path, credential }: { path: string; credential: Credential },
-): Promise<void> {
-  const { header, value, masks } = credential;
-  const replaced = { "accept-encoding": "identity", [header]: value };
-  const reply = await sendOn(exchange, route, { path, replaced, dropped: RESHAPING_HEADERS });
+  { header, value }: Credential,
+  changes: Changes,
+): Promise<IncomingMessage> {
+  const replaced = { ...changes.replaced, "accept-encoding": "identity", [header]: value };
+  return sendOn(exchange, route, { ...changes, replaced, dropped: [...(changes.dropped ?? []), ...RESHAPING_HEADERS] });
+}
+
+/** Sends a reply back without the key. The status text, trailers and 1xx answers are never passed on. */
+export async function sendBackMasked(exchange: Exchange, reply: IncomingMessage, masks: Masks): Promise<void> {
   const mask = (reply.statusCode ?? 0) < 300 ? masks.distinct : masks.all;
   const decoders = await decodersFor(reply);
   const headers = endToEndHeaders(reply, decoders.length > 0 ? ["content-encoding", "content-length"] : []);

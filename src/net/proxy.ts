@@ -7,6 +7,9 @@ import type { HostRule } from "../contract/settings.js";
 import { isLoopback } from "./addresses.js";
 import { Allowlist, type Approvals } from "./allowlist.js";
 import { makeToken, presents } from "./credentials.js";
+import { prepareForge, RUN_HEADER, type GitAccess } from "./git/forge.js";
+import { gitRewrites } from "./git/rewrites.js";
+import { serveGit } from "./git/serve.js";
 import { prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "./ledger.js";
 import { servePlain } from "./plain.js";
@@ -21,8 +24,9 @@ const BOUNDS: Bounds = { connections: 256, headersMs: 30_000, idleMs: 30 * 60_00
 export interface ProxyOptions extends Listeners, Approvals {
   hosts: HostRule[];
   injections: Injection[];
+  git?: GitAccess[];
   hostEnv: Record<string, string>;
-  /** False under network `open`: it serves the injections alone, and gives no proxy variables. */
+  /** False under network `open`: it serves the injections and git alone, and gives no proxy variables. */
   tunnel: boolean;
   resolveHost?: Resolver;
 }
@@ -33,6 +37,8 @@ export interface Proxy {
   env: Record<string, string>;
   /** One for each injection, in order. */
   apis: InjectedApi[];
+  /** For the run's git config, given the URLs of the workspace's remotes. Empty without `git`. */
+  gitConfig(remotes: string[]): string;
   /** Listed loopback endpoints, which the command may reach without the proxy. */
   direct: { address: string; port: number }[];
   /** Lets later requests through the proxy reach these hosts too. `direct` stays as it was at the start. */
@@ -48,6 +54,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   const hosts = new Allowlist(options.hosts, options);
   const router = createRouter(options.hostEnv, options.resolveHost);
   const apis = options.injections.map(prepareApi);
+  const forge = prepareForge(options.git ?? []);
   const ledger = new Ledger(options);
   const login = `runcage:${makeToken()}`;
 
@@ -62,7 +69,9 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   };
   const handlers: Handlers = {
     async request(exchange) {
-      const { url = "" } = exchange.request;
+      const { url = "", headers } = exchange.request;
+      const isGit = forge.repositories.length > 0 && RUN_HEADER in headers;
+      if (url.startsWith("/") && isGit) return serveGit(exchange, forge, router, ledger);
       if (url.startsWith("/")) return serveApi(exchange, apis, router, ledger);
       authorize(exchange.request);
       const { target, path } = parseUrl(url);
@@ -81,6 +90,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     port: server.port,
     env: options.tunnel ? proxyVariables(`http://${login}@${authority}`) : {},
     apis: apis.map(({ basePath, placeholder }) => ({ baseUrl: `http://${authority}${basePath}`, placeholder })),
+    gitConfig: (remotes) => (options.git?.length ? gitRewrites(forge, `http://${authority}`, remotes) : ""),
     direct: options.hosts.flatMap(({ host, ports }) =>
       isLoopback(host) ? ports.map((port) => ({ address: host, port })) : [],
     ),

@@ -56,7 +56,7 @@ export default [
     limit: "The run can use the API, at the key's expense, for as long as it lasts.",
     probes: {
       "placeholder-required": {
-        edits: [[INJECTION, "presents(headers[header], placeholder)", "true"]],
+        edits: [[INJECTION, "presents(headers[credential.header], placeholder)", "true"]],
         test: test("injection", "each placeholder stands for its own API, and only in its own run"),
         failure: /expected \[ 200, 200 \]/,
       },

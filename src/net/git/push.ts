@@ -1,0 +1,78 @@
+// The start of a request to git-receive-pack, as in gitprotocol-pack(5). Servers differ in what else they tolerate, and
+// one of them might find a command where this code sees none. So anything that git itself would not send is refused.
+import { isRefName } from "../../config/refs.js";
+import { UnreadablePush, type PacketReader } from "./packets.js";
+
+/** An object's name has 40 digits with SHA-1, and 64 with SHA-256. */
+const SHALLOW = /^shallow ([0-9a-f]{40}|[0-9a-f]{64})$/;
+const COMMAND = /^(?:[0-9a-f]{40} ([0-9a-f]{40})|[0-9a-f]{64} ([0-9a-f]{64})) (.{1,4096})$/;
+const CERTIFICATE_HEADER = /^(certificate version|pusher|pushee|nonce|push-option) [^\0\r\n]*$/;
+const SIGNATURE_START = /^-----BEGIN [A-Z ]+-----$/;
+const SIGNATURE_LINE = /^([\w+/=]*|[\w-]+: [ -~]*|-----END [A-Z ]+-----)$/;
+
+export interface RefUpdate {
+  /** A character for each byte. */
+  ref: string;
+  deletes: boolean;
+}
+
+export interface Push {
+  updates: RefUpdate[];
+  capabilities: string[];
+  /** What `git push -o` sends. */
+  options: string[];
+  /** Why it could not be read to its end. The lists then hold only what came before. */
+  fault?: string;
+}
+
+/** Reads all that comes before the pack. */
+export async function readPush(packets: PacketReader): Promise<Push> {
+  const push: Push = { updates: [], capabilities: [], options: [] };
+  try {
+    await readCommands(packets, push);
+    if (push.capabilities.some((capability) => capability.includes("push-options"))) {
+      for await (const option of packets.untilFlush()) push.options.push(option);
+    }
+    return push;
+  } catch (error) {
+    if (error instanceof UnreadablePush) return { ...push, fault: error.message };
+    throw error;
+  }
+}
+
+async function readCommands(packets: PacketReader, push: Push): Promise<void> {
+  const lines: string[] = [];
+  for await (const line of packets.untilFlush()) {
+    if (lines.length > 0) {
+      lines.push(line);
+    } else if (!SHALLOW.test(line)) {
+      const [, first = "", capabilities = ""] = /^([^\0]*)(?:\0([ -~]*))?$/.exec(line) ?? [];
+      push.capabilities = capabilities.split(" ");
+      lines.push(first);
+    }
+  }
+  const commands = lines[0] === "push-cert" ? signedCommands(lines.slice(1), push) : lines;
+  push.updates = commands.map(parseCommand);
+}
+
+/** A signed push has its commands in a certificate: after the headers and an empty line, and before the signature. */
+function signedCommands(lines: string[], push: Push): string[] {
+  const gap = lines.indexOf("");
+  const signature = lines.findIndex((line) => SIGNATURE_START.test(line));
+  const headers = lines.slice(0, gap);
+  const isWellFormed =
+    gap > 0 &&
+    signature > gap + 1 &&
+    headers.every((line) => CERTIFICATE_HEADER.test(line)) &&
+    lines.slice(signature + 1, -1).every((line) => SIGNATURE_LINE.test(line)) &&
+    lines.at(-1) === "push-cert-end";
+  if (!isWellFormed) throw new UnreadablePush("its certificate is malformed");
+  push.options = headers.flatMap((line) => /^push-option (.*)/.exec(line)?.[1] ?? []);
+  return lines.slice(gap + 1, signature);
+}
+
+function parseCommand(line: string): RefUpdate {
+  const [, sha1, sha256, ref = ""] = COMMAND.exec(line) ?? [];
+  if (!isRefName(ref)) throw new UnreadablePush("a command in it is malformed");
+  return { ref, deletes: /^0+$/.test(sha1 ?? sha256 ?? "") };
+}

@@ -1,0 +1,73 @@
+import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import type { Exchange } from "../forward.js";
+import type { Ledger } from "../ledger.js";
+import { Refusal } from "../target.js";
+import { objectionsTo } from "./objections.js";
+import { FLUSH, packet, PacketReader } from "./packets.js";
+import { readPush, type Push } from "./push.js";
+
+/** All that is held of a push: room for about 8,000 refs. The pack after them is streamed. */
+const MAX_COMMAND_BYTES = 1024 ** 2;
+/** Of one push's objections, so that `git push --tags` does not bury every other denial. */
+const MAX_NOTED = 16;
+const RESULT_HEADERS = { "Content-Type": "application/x-git-receive-pack-result", "Cache-Control": "no-cache" };
+
+/** Reads a push's commands. Gives its uncompressed body if it may go on, and else answers it here. */
+export async function checkPush(
+  exchange: Exchange,
+  repository: { url: string; push: string[] },
+  ledger: Ledger,
+): Promise<Readable | undefined> {
+  const { response } = exchange;
+  const packets = new PacketReader(uncompressed(exchange).iterator({ destroyOnReturn: false }), MAX_COMMAND_BYTES);
+  const push = await readPush(packets).catch((): Push => {
+    return { updates: [], capabilities: [], options: [], fault: "its body is damaged" };
+  });
+  const objections = objectionsTo(push, repository.push).slice(0, MAX_NOTED);
+  if (objections.length === 0 && push.updates.length > 0) return Readable.from(packets.whole(), { objectMode: false });
+
+  const refusals = objections.map(({ rule, subject, reason, remedy, ref }) => {
+    const refused = { operation: "push", target: `${repository.url} ${subject}`.trim(), rule };
+    return { ref, message: ledger.refuse(refused, reason, remedy).message };
+  });
+  // git reads no answer until it has sent its pack.
+  await finished(discard(exchange));
+  const [first] = refusals;
+  // Before a large push, git sends one without commands to see whether it must log in.
+  if (!first) return void response.writeHead(200, RESULT_HEADERS).end();
+  if (!push.capabilities.some((name) => name.startsWith("report-status"))) throw new Refusal(403, first.message);
+  response.writeHead(200, RESULT_HEADERS).end(statusReport(push, refusals), "latin1");
+  return undefined;
+}
+
+/** The server gets the bytes that were checked, and never has to agree on how to unpack them. */
+function uncompressed({ request, signal }: Exchange): Readable {
+  const encoding = request.headers["content-encoding"];
+  if (encoding === undefined) return request;
+  if (!/^(x-)?gzip$/i.test(encoding)) throw new Refusal(415, "A push may be compressed only with gzip.");
+  const gunzip = request.pipe(createGunzip());
+  signal.addEventListener("abort", () => gunzip.destroy());
+  return gunzip.on("error", () => request.resume());
+}
+
+/** An iterator may still be attached to the request, and `resume` alone does not override that. */
+function discard({ request }: Exchange): Readable {
+  return request.unpipe().removeAllListeners("readable").resume();
+}
+
+/** git hides the body of a failed POST, so the refusal is given as a server's own would be: a reason for each ref. */
+function statusReport({ updates, capabilities }: Push, refusals: { ref?: string; message: string }[]): string {
+  const asBytes = (message: string): string =>
+    Buffer.from(`runcage: ${message.replace(/\s+/g, " ")}`).toString("latin1");
+  const general = refusals.find(({ ref }) => ref === undefined)?.message;
+  const lines = updates.map(({ ref }) => {
+    const own = refusals.find((refusal) => refusal.ref === ref)?.message;
+    return `ng ${ref} ${asBytes(own ?? general ?? "Nothing was pushed, because another ref was refused.")}\n`;
+  });
+  const unpack = `unpack ${updates.length === 0 ? asBytes(general ?? "") : "ok"}\n`;
+  const report = [...[unpack, ...lines].map(packet), FLUSH];
+  if (!capabilities.includes("side-band-64k")) return report.join("");
+  return [...report.map((part) => packet(`\x01${part}`)), FLUSH].join("");
+}
