@@ -89,4 +89,29 @@ export default [
       },
     },
   },
+  {
+    guarantee: "A path, an option or a profile's entry that would silently do nothing is refused.",
+    mechanism: "Schemas check configs and options at each use, and `profiles/` at the build and in `check`.",
+    limit: "A start does not check `profiles/`.",
+    probes: {
+      "quoted-home-refused": {
+        edits: [["src/cli/config.ts", "if (withTilde(value)) return value;"]],
+        test: ["test/cli/command-line.test.js", "a quoted $HOME in a flag is answered, not taken for a relative path"],
+        failure: /-\s+125/,
+      },
+      "option-values-checked": {
+        edits: [["src/config/options.ts", "if (option.usual?.(value)) return;", "if (option.usual) return;"]],
+        test: [
+          "test/config/options.test.js",
+          'an option of the wrong kind is refused by name createCage with {"resolveHost":"8.8.8.8"}',
+        ],
+        failure: /resolveHost must be|instead of rejecting/,
+      },
+      "profiles-checked": {
+        edits: [["src/inspect/check.ts", "damage.length > 0", "false"]],
+        test: ["test/inspect/profiles.test.js", "check names the installation's file that has a URL for a host"],
+        failure: /to match \/hosts/,
+      },
+    },
+  },
 ];
