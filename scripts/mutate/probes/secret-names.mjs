@@ -77,7 +77,7 @@ export default [
         failure: /~\/\.secrets can be read/,
       },
       "secret-dotfiles-found": {
-        edits: [[SEARCH, 'nameOf(path).startsWith(".")', "false"]],
+        edits: [["src/policy/search.ts", 'nameOf(path).startsWith(".")', "false"]],
         test: test("in project, a dotfile that is a secret stays one though the shell sources it"),
         failure: /src\/vars can be read/,
       },
