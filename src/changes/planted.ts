@@ -1,51 +1,104 @@
-import type { Plan } from "../contract/plan.js";
-import type { Session } from "../helper/session.js";
-import { readGlobalGitConfig } from "../policy/git/repositories.js";
+import type { Warning } from "../base/errors.js";
 import { isWithinAny, outermost } from "../base/paths.js";
-import { startupPathsIn } from "../policy/startup/trees.js";
+import type { Report } from "../contract/report.js";
+import type { HelperBinary } from "../helper/binary.js";
+import type { Session } from "../helper/session.js";
+import { userIgnoreFile } from "../policy/git/ignored.js";
+import { readGlobalGitConfig } from "../policy/git/repositories.js";
 import { Holes } from "../policy/holes.js";
 import type { Policy } from "../policy/policy.js";
+import { Findings } from "./planted/findings.js";
+import { checkGit } from "./planted/git-after.js";
+import { rememberGit, type GitBefore } from "./planted/git-before.js";
+import { checkIgnores, rememberIgnores, type IgnoresBefore } from "./planted/git-ignores.js";
+import type { Walker } from "./planted/git-skipped.js";
+import { Guarded } from "./planted/guarded.js";
+import type { Scene } from "./planted/scene.js";
+import { checkStartupFiles } from "./planted/startup-files.js";
 
 const PLANTED_LIMIT = 100;
+const GAPS_SHOWN = 3;
 /** File times come from a clock that lags by up to a timer tick. */
 const CLOCK_LAG_MS = 20;
 
 /** The little of a survey that is needed after the run. The rest would burden the garbage collector for as long as that lasts. */
-export interface Baseline extends Pick<Policy, "site" | "holes"> {
+export interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
   closedDirectories: string[];
+  git: Map<string, GitBefore>;
+  ignores: IgnoresBefore[];
 }
 
-export function baselineOf({ site, holes }: Policy): Baseline {
-  const closed = holes.all.filter(({ path, kind }) => kind === "secret" && site.disk.stat(path)?.isDirectory());
-  return { site: site.afresh(), holes, closedDirectories: closed.map(({ path }) => path) };
+/** The run whose leavings are looked at. */
+export interface EndedRun {
+  workspace: string;
+  startedMs: number;
+  session: Session;
+  helper: HelperBinary;
 }
 
-/** The files that a tool outside would run later, and that the run was free to make. Call after its last process has ended. */
-export async function findPlanted(
-  before: Baseline,
-  session: Session,
-  plan: Plan,
-  startedMs: number,
-): Promise<{ planted: string[]; whole: boolean }> {
-  const site = before.site.afresh();
-  const { disk, settings } = site;
-  const trees = [...new Set([plan.workspace, ...site.trees])];
-  const holes = new Holes(before.holes.all.filter(({ path }) => isWithinAny(path, trees)));
-  const finds = await session.walk(
-    outermost(trees).map((path) => ({ path, mode: "names" })),
-    { avoid: before.closedDirectories },
-  );
-  const isNew = (path: string): boolean => {
-    const stats = isWithinAny(path, trees) && !holes.around(path) ? disk.stat(path) : undefined;
-    return !!stats && (settings.protectStartup || stats.ctimeMs >= startedMs - CLOCK_LAG_MS);
+export type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
+
+/** Call before the command starts. */
+export function baselineOf({ site, holes, lifted, repositories }: Policy): Baseline {
+  const { disk } = site;
+  const secrets = holes.all.flatMap(({ path, kind }) => (kind === "secret" && disk.stat(path) ? path : []));
+  const git = rememberGit(disk, site.trees, repositories);
+  return {
+    site: site.afresh(),
+    holes,
+    lifted,
+    closedDirectories: secrets.filter((path) => disk.stat(path)?.isDirectory()),
+    git,
+    ignores: [...git.values()].flatMap(({ checkout, common }) =>
+      checkout ? rememberIgnores(disk, checkout, common, secrets) : [],
+    ),
   };
-  const candidates = startupPathsIn(site, trees, finds, readGlobalGitConfig(site).settings).flatMap(({ path }) => {
-    const { real, stats, links } = disk.trace(path);
-    const files =
-      stats?.isDirectory() && !holes.around(real) ? disk.list(real).map((name) => `${real}/${name}`) : [real];
-    return [...links.map((link) => link.path), ...files.filter((file) => !file.endsWith(".sample"))];
-  });
-  const planted = [...new Set(candidates)].filter(isNew).sort();
-  const hidden = finds.some(({ type, path }) => type === "blind" && !holes.around(path));
-  return { planted: planted.slice(0, PLANTED_LIMIT), whole: planted.length <= PLANTED_LIMIT && !hidden };
+}
+
+/** What the run left that a tool outside would run or obey later. Call after its last process has ended. */
+export async function findPlanted(before: Baseline, run: EndedRun): Promise<Planted> {
+  const findings = new Findings();
+  await findings.attempt(() => search(before, run, findings));
+  const { reasons, gaps } = findings;
+  if (reasons.size > PLANTED_LIMIT) gaps.add(`There are ${reasons.size} such paths.`);
+  // A flood of start-up files, which are found last, must not crowd out the rest.
+  const listed = [...reasons].slice(0, PLANTED_LIMIT);
+  return {
+    planted: listed.map(([path]) => path).sort(),
+    ...(listed.length > 0 && { plantedReasons: Object.fromEntries(listed) }),
+    warnings: gaps.size > 0 ? [incomplete([...gaps])] : [],
+  };
+}
+
+async function search(before: Baseline, run: EndedRun, findings: Findings): Promise<void> {
+  const site = before.site.afresh();
+  const { disk } = site;
+  const { homeRoot, hostEnv } = site.settings;
+  const trees = [...new Set([run.workspace, ...site.trees])];
+  const holes = new Holes(before.holes.all.filter(({ path }) => isWithinAny(path, trees)));
+  const guarded = new Guarded(site, holes, before.lifted);
+  const sinceMs = run.startedMs - CLOCK_LAG_MS;
+  const scene: Scene = { disk, trees, guarded, sinceMs, homeRoot, hostEnv, helper: run.helper, findings };
+  const walk: Walker = async (paths) => {
+    const roots = paths.map((path) => ({ path, mode: "names" as const }));
+    const finds = await run.session.walk(roots, { avoid: before.closedDirectories });
+    const blind = finds.filter(({ type, path }) => type === "blind" && !holes.around(path));
+    for (const { path } of blind) findings.gaps.add(`${path} cannot be searched.`);
+    return finds;
+  };
+
+  const finds = await walk(outermost(trees));
+  const global = readGlobalGitConfig(site).settings;
+  await findings.attempt(() => checkGit(scene, before.git, finds, walk));
+  const ignoredEverywhere = (): string => disk.text(userIgnoreFile(site, global)) ?? "";
+  for (const ignores of before.ignores) await findings.attempt(() => checkIgnores(scene, ignores, ignoredEverywhere));
+  checkStartupFiles(scene, site, finds, global);
+}
+
+function incomplete(gaps: string[]): Warning {
+  const causes = gaps.slice(0, GAPS_SHOWN).join(" ");
+  return {
+    code: "PLANTED_INCOMPLETE",
+    message: `\`planted\` may be incomplete. ${causes} Look the workspace over before you use it.`,
+  };
 }

@@ -18,8 +18,8 @@ const ENDINGS: Partial<Record<Outcome, string>> = {
 export function printAftermath(report: Report): void {
   for (const warning of report.warnings) print(STDERR, "runcage: warning: ", ...describeProblem(warning, "yellow"));
   printList(
-    "the run planted files that a tool outside the cage would run. Read them first:",
-    report.planted.map((path) => [path]),
+    "the run planted things that a tool outside the cage would run or obey. Look at them first:",
+    report.planted.map((path) => [path, report.plantedReasons?.[path] ?? ""]),
   );
   const failed = report.outcome === "exited" ? report.exitCode !== 0 : report.outcome !== "cancelled";
   if (failed) printList("the command failed, and the cage had refused:", describeDenials(report.denials));

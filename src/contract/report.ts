@@ -74,8 +74,10 @@ export interface ReportFields {
   denialsComplete: boolean;
   /** Allowed connections, by `host:port`. */
   connections: { target: string; count: number }[];
-  /** New files that a tool outside would run later. */
+  /** The paths of what the run left that a tool outside would run or obey later. */
   planted: string[];
+  /** For each of those paths, what would happen. Absent if there is none. */
+  plantedReasons?: Record<string, string>;
   warnings: Warning[];
   evidence?: Evidence;
   signature?: Signature;

@@ -5,7 +5,7 @@ import type { Session } from "../helper/session.js";
 import type { Areas } from "./areas.js";
 import { join, NOTHING } from "./found.js";
 import { gitDefaults, type GitDefaults } from "./git/defaults.js";
-import { readGlobalGitConfig, userGitFiles } from "./git/repositories.js";
+import { readGlobalGitConfig, repositoriesAmong, userGitFiles, type Repository } from "./git/repositories.js";
 import { tokensAndTrackedSecrets } from "./git/secrets.js";
 import { spareSites } from "./git/spare-sites.js";
 import { collectGrants, type Needs } from "./grants.js";
@@ -27,6 +27,8 @@ export interface Policy {
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;
   git: GitDefaults;
+  /** Those with a checkout or a git directory in a writable tree. */
+  repositories: Repository[];
 }
 
 /** The second half of a survey: walks the granted trees, and joins what each source finds to the holes by place. */
@@ -57,6 +59,10 @@ export async function surveyPolicy(areas: Areas, session: Session, needs: Needs)
     warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
     toolchainVariables: granted.variables,
     git: gitDefaults(site, holes, userGit.settings),
+    repositories: repositoriesAmong(
+      site,
+      finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
+    ),
   };
 }
 

@@ -46,6 +46,11 @@ const RULES = {
     lift: unprotect,
   },
   "git-hooks": { because: "is run by git outside the cage", advice: OUTSIDE, lift: unprotect },
+  "git-program": {
+    because: "is named in git's config, so git runs it outside the cage",
+    advice: OUTSIDE,
+    lift: unprotect,
+  },
   "startup-file": { because: "is run or obeyed by something outside the cage", advice: OUTSIDE, lift: unprotect },
   "protect-setting": { because: "is listed under protect", advice: "Take it out of the config or --protect." },
   "ignores-secrets": {

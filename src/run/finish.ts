@@ -2,7 +2,7 @@ import type { Warning } from "../base/errors.js";
 import type { Report } from "../contract/report.js";
 import type { FileLock, RunRequest } from "../contract/run.js";
 import { Session } from "../helper/session.js";
-import { findPlanted } from "../changes/planted.js";
+import { findPlanted, type Planted } from "../changes/planted.js";
 import { explainDenials } from "../policy/remedy.js";
 import { namePatterns } from "../policy/secret-names.js";
 import { claim } from "./directories.js";
@@ -13,11 +13,6 @@ import type { Started } from "./start.js";
 const DENIALS_DROPPED: Warning = {
   code: "DENIALS_DROPPED",
   message: "There were more denials than the report can list.",
-};
-const PLANTED_UNKNOWN: Warning = {
-  code: "PLANTED_INCOMPLETE",
-  message:
-    "`planted` may be incomplete: the run left too many such files, or a directory that cannot be searched. Look the workspace over before you use it.",
 };
 
 /** Waits for the run's end, then reports it, lets the request collect its files, and cleans up. */
@@ -30,8 +25,8 @@ export async function finishRun(context: CageContext, run: Started, request: Run
   let released: Promise<unknown> | undefined;
   const release = (): Promise<unknown> => (released ??= removeDirectories(run, session));
   try {
-    const { planted, warnings } = await plantedBy(run, end, session);
-    const draft = draftReport(run, end, { durationMs, planted, warnings });
+    const planted = await plantedBy(context, run, session);
+    const draft = draftReport(run, end, { durationMs, ...planted });
     // With nothing to collect, the helper removes the directories while the report is being signed.
     const lock: FileLock = (path, work) => session.lock(path, work).finally(() => void (request.collect ?? release()));
     const report = await run.recording.finish(draft, lock).finally(leave);
@@ -62,18 +57,13 @@ function standIn({ helper, data }: CageContext, run: Started): Session {
   }
 }
 
-async function plantedBy(
-  run: Started,
-  end: RunEnd,
-  session: Session,
-): Promise<{ planted: string[]; warnings: Warning[] }> {
-  if (!run.baseline.site.settings.traits.runsTools || (run.enforcement.broker && !end.wrote))
-    return { planted: [], warnings: [] };
-  const found = await findPlanted(run.baseline, session, run.plan, run.startedAt.getTime()).catch(() => undefined);
-  return { planted: found?.planted ?? [], warnings: found?.whole ? [] : [PLANTED_UNKNOWN] };
+async function plantedBy({ helper }: CageContext, run: Started, session: Session): Promise<Planted> {
+  const { baseline, plan, startedAt } = run;
+  if (!baseline.site.settings.traits.runsTools) return { planted: [], warnings: [] };
+  return findPlanted(baseline, { workspace: plan.workspace, startedMs: startedAt.getTime(), session, helper });
 }
 
-function draftReport(run: Started, end: RunEnd, more: Pick<Report, "durationMs" | "planted" | "warnings">): Report {
+function draftReport(run: Started, end: RunEnd, more: Planted & Pick<Report, "durationMs">): Report {
   const { proxy, enforcement } = run;
   const endedByItself = end.ending.outcome === "exited" || end.ending.outcome === "signaled";
   const dropped = end.denialsDropped || proxy?.denialsDropped();
@@ -91,6 +81,7 @@ function draftReport(run: Started, end: RunEnd, more: Pick<Report, "durationMs" 
     denialsComplete: false,
     connections: proxy?.connections() ?? [],
     planted: more.planted,
+    ...(more.plantedReasons && { plantedReasons: more.plantedReasons }),
     warnings: [...run.warnings, ...end.warnings, ...more.warnings, ...(dropped ? [DENIALS_DROPPED] : [])],
   } as Report;
 }

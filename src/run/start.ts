@@ -169,13 +169,14 @@ async function launch(
   const startCommand = prepareKeeper(session, order, scope, request.onSuspend);
 
   git?.write();
+  const baseline = baselineOf(policy);
   const startedAt = new Date();
   const recording = await context.recorder.begin(factsOf(ready, session, argv, startedAt), session.lock);
   resources.recording = recording;
   request.signal?.throwIfAborted();
   const startedNs = process.hrtime.bigint();
   const kept = await startCommand();
-  return { ...planned, ...resources, baseline: baselineOf(policy), proxy, recording, startedAt, startedNs, kept };
+  return { ...planned, ...resources, baseline, proxy, recording, startedAt, startedNs, kept };
 }
 
 function factsOf(

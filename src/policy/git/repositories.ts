@@ -6,6 +6,7 @@ import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js
 import type { Site } from "../site.js";
 import { holdsToken, readWithIncludes, type GitSetting } from "./config.js";
 import { gitDirectoriesOf, pointerText } from "./pointers.js";
+import { programsNamedBy } from "./programs.js";
 
 /** A file or directory that something outside will run or obey. */
 export interface StartupPath {
@@ -13,6 +14,8 @@ export interface StartupPath {
   rule: RuleName;
   /** Whether it is replaced by way of a lock file. By default, if it is a file. */
   locked?: boolean;
+  /** It stays writable, and is listed as planted if a run changes it. */
+  watched?: boolean;
 }
 
 /** A repository found in a granted tree; a bare one has no checkout. */
@@ -104,14 +107,13 @@ export function gitStartupPaths(
   }
   const local = readRepositoryConfig(site, { own, common });
   paths.push(...local.files.map(config));
-  for (const { key, value } of [...global, ...local.settings]) {
+  const settings = [...global, ...local.settings];
+  for (const { value } of settings.filter(({ key }) => key === "core.hookspath")) {
     const path = from(checkout ?? common, expandHome(value, site.settings.homeRoot));
-    if (key === "core.fsmonitor" && value.includes("/")) paths.push({ path, rule: "git-hooks" });
-    if (key !== "core.hookspath") continue;
     const hooks = site.holdsTree(disk.trace(path).real) ? HOOKS.map((name) => childOf(path, name)) : [path];
     paths.push(...hooks.map((hook): StartupPath => ({ path: hook, rule: "git-hooks" })));
   }
-  return paths;
+  return [...paths, ...programsNamedBy(site, settings, checkout ?? common)];
 }
 
 export function readRepositoryConfig(

@@ -39,6 +39,13 @@ export function crontabUses(text: string, home: string, user = ""): JobUses {
   return jobs.result();
 }
 
+/** What one shell command runs when it is started in `directory`. */
+export function commandUses(text: string, directory: string, environment: Record<string, string>): JobUses {
+  const jobs = new Jobs(environment);
+  jobs.script(text, directory);
+  return jobs.result();
+}
+
 /** `text` is a unit followed by its drop-ins. `specifiers` has the values of `%h` and its kin. */
 export function unitUses(text: string, home: string, specifiers: Record<string, string>): JobUses {
   const jobs = new Jobs({ HOME: home, USER: specifiers["%u"] ?? "", "%h": home, ...specifiers });

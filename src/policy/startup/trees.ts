@@ -9,7 +9,7 @@ import type { Site } from "../site.js";
 
 /** Protects what tools outside run or obey in the writable trees. */
 export async function treeFiles(site: Site, finds: Find[], global: GitSetting[]): Promise<Found> {
-  const paths = startupPathsIn(site, site.trees, finds, global);
+  const paths = startupPathsIn(site, site.trees, finds, global).filter(({ watched }) => !watched);
   const protect = ({ path, rule }: StartupPath): Found => protectFound(site, path, rule);
   // Whoever has a lock file open holds the protected file, once the lock is renamed over it.
   const files = paths.filter(({ path, locked }) => locked ?? site.disk.trace(path).stats?.isFile());
@@ -27,8 +27,8 @@ export function startupNames({ startup }: PolicyData): string[] {
  * those that exist do, so that `git clone` and `npm install` work.
  */
 export function startupPathsIn(site: Site, trees: string[], finds: Find[], global: GitSetting[]): StartupPath[] {
-  const { disk, data, settings } = site;
-  const listed = pathsOf([...data.startup.tree, ...(settings.traits.unattended ? data.startup.instructions : [])]);
+  const { disk } = site;
+  const listed = listedStartupFiles(site);
   const writable = [...trees, ...site.lastingTrees];
   const inside = finds.filter(({ path, flags }) => flags & NAME.notable && isWithinAny(path, writable));
   // What a tree looks like is the last run's doing, so every tree but the known git directory counts as a checkout.
@@ -45,6 +45,11 @@ export function startupPathsIn(site: Site, trees: string[], finds: Find[], globa
     ...files.map((path): StartupPath => ({ path, rule: "startup-file" })),
     ...[...repositoriesAmong(site, inside), ...unborn].flatMap((each) => gitStartupPaths(site, each, global)),
   ];
+}
+
+/** The start-up files that any directory may have, relative to it. */
+export function listedStartupFiles({ data, settings }: Site): string[] {
+  return pathsOf([...data.startup.tree, ...(settings.traits.unattended ? data.startup.instructions : [])]);
 }
 
 function firstName(path: string): string {

@@ -1,0 +1,30 @@
+import { isWithinAny } from "../../base/paths.js";
+import type { Find } from "../../helper/walk.js";
+import type { GitSetting } from "../../policy/git/config.js";
+import type { RuleName } from "../../policy/rules.js";
+import type { Site } from "../../policy/site.js";
+import { startupPathsIn } from "../../policy/startup/trees.js";
+import type { Scene } from "./scene.js";
+
+const REASONS: Partial<Record<RuleName, string>> = {
+  "git-config": "holds a repository's config, or says where that is: git runs the programs that a config names",
+  "git-hooks": "a hook, which git would run",
+  "git-program": "a program that git's config names, so git would run it",
+};
+const START_UP = "a start-up file, which a shell, an editor or an agent would run or obey";
+
+/** Lists the start-up files that were no holes: the run was free to make them. */
+export function checkStartupFiles(scene: Scene, site: Site, finds: Find[], global: GitSetting[]): void {
+  const { disk, trees, guarded, findings, sinceMs } = scene;
+  for (const { path, rule, watched } of startupPathsIn(site, trees, finds, global)) {
+    const { real, stats, links } = disk.trace(path);
+    const isOpenDirectory = stats?.isDirectory() && !guarded.holeAround(real);
+    const files = isOpenDirectory ? disk.list(real).map((name) => `${real}/${name}`) : [real];
+    // What would have been protected had it been there is new. Of the rest, only the ctime tells.
+    const isNewAnyway = site.settings.protectStartup && !watched;
+    for (const each of [...links.map((link) => link.path), ...files.filter((file) => !file.endsWith(".sample"))]) {
+      const ctimeMs = isWithinAny(each, trees) && !guarded.holeAround(each) ? disk.stat(each)?.ctimeMs : undefined;
+      if (ctimeMs !== undefined && (isNewAnyway || ctimeMs >= sinceMs)) findings.add(each, REASONS[rule] ?? START_UP);
+    }
+  }
+}
