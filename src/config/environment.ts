@@ -20,7 +20,7 @@ export function checkEnvironment(env: CageConfig["env"], settings: Settings, fin
   for (const name of Object.keys(settings.env.set)) check(name, ["env", "set", name]);
 }
 
-function reservation(name: string, { network, inject, codex }: Settings): string | undefined {
+function reservation(name: string, { network, inject, git, codex }: Settings): string | undefined {
   if (name === "HOME" || name === "TMPDIR") return "which the cage points at a private directory";
   if (network.mode === "allow" && /^(https?|all)_proxy$/i.test(name)) {
     return "which the cage points at its own proxy; that proxy follows the variable as it is set outside";
@@ -28,6 +28,9 @@ function reservation(name: string, { network, inject, codex }: Settings): string
   if (codex?.apiKeyEnv === name || inject.some(({ keyEnv }) => keyEnv === name)) {
     return "whose key the proxy adds so that it never enters the cage";
   }
+  if (git.some(({ tokenEnv }) => tokenEnv === name))
+    return "whose token the proxy adds so that it never enters the cage";
+  if (git.length > 0 && /^GIT_CONFIG_(NO)?SYSTEM$/.test(name)) return "which would undo the git setting";
   if (inject.some(({ baseUrlEnv }) => baseUrlEnv === name)) return "which inject sets to the proxy's address";
   return undefined;
 }

@@ -3,6 +3,7 @@ import type { InjectSetting, Network } from "../contract/settings.js";
 import { type Findings, type Key, shown } from "./findings.js";
 import { parseHostRule } from "./hosts.js";
 
+const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const TRANSPORT_HEADER = /^(host|connection|upgrade|te|trailer|expect|keep-alive|(content|transfer|proxy)-.*)$/;
 
 export function resolveNetwork(network: CageConfig["network"], findings: Findings): Network {
@@ -33,8 +34,19 @@ export function resolveInjections(entries: InjectConfig[], findings: Findings): 
       if (taken.has(entry[field])) findings.refuse(["inject", at, field], message);
       taken.add(entry[field]);
     }
-    return findings.problems.length > before ? [] : { ...entry, header };
+    const methods = entry.methods && methodsOf(entry.methods, ["inject", at, "methods"], findings);
+    return findings.problems.length > before ? [] : { ...entry, header, ...(methods && { methods }) };
   });
+}
+
+function methodsOf(written: string[], key: Key, findings: Findings): string[] {
+  if (written.length === 0) findings.refuse(key, "is empty, so no request could pass. List methods, or remove it.");
+  const methods = written.map((method) => method.toUpperCase());
+  methods.forEach((method, at) => {
+    if (METHODS.includes(method)) return;
+    findings.refuse([...key, at], `must be one of ${METHODS.join(", ")}, not ${shown(written[at])}.`);
+  });
+  return methods;
 }
 
 /** Messages leave the URL out, as it may hold a password. */

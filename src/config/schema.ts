@@ -11,6 +11,9 @@ export interface CageConfig extends Partial<Values<typeof KEYS>> {}
 /** An API whose key the proxy adds, so that the key stays outside the cage. */
 export interface InjectConfig extends Values<typeof INJECT.required>, Partial<Values<typeof INJECT.optional>> {}
 
+/** A repository that git in the cage fetches from and pushes to, with a token that stays outside. */
+export interface GitConfig extends Values<typeof GIT.required>, Partial<Values<typeof GIT.optional>> {}
+
 export interface CodexConfig extends Partial<Values<typeof CODEX>> {}
 
 const KEYS = {
@@ -50,6 +53,10 @@ const KEYS = {
   ),
   /** APIs whose key the proxy adds, so that it never enters the cage. */
   inject: key<InjectConfig[]>(() => z.array(objectOf(INJECT))),
+  /** A repository, or a list of them, that git reaches with a token that never enters the cage. */
+  git: key<GitConfig | GitConfig[]>(() =>
+    z.union([objectOf(GIT), z.array(objectOf(GIT))], 'must be { "url": "…", "tokenEnv": "…" } or a list of those'),
+  ),
   /** own: sockets that the run itself bound. none: no Unix sockets. */
   unixSockets: key(() => z.enum(["own", "none"])),
   /** Each with its unit, such as "10m", "2GiB" or "200%", or "none". */
@@ -79,6 +86,23 @@ const INJECT = {
   optional: {
     /** Default `authorization`, which carries `Bearer KEY`; any other header carries the bare key. */
     header: key(word),
+    /** The word before the key. basic takes USER:PASSWORD, or a token alone. */
+    scheme: key(() => z.enum(["bearer", "basic", "token"])),
+    /** The HTTP methods that get the key. Default: all. */
+    methods: key(words),
+  },
+};
+
+const GIT = {
+  required: {
+    /** The repository's https URL, even if its remote uses ssh. */
+    url: key(word),
+    /** The variable that holds the token outside. */
+    tokenEnv: key(variable),
+  },
+  optional: {
+    /** The branches, or full refs, that may be pushed, each with at most one `*`. Default: none. */
+    push: key(words),
   },
 };
 

@@ -6,6 +6,7 @@ import { resolveCodex } from "./codex.js";
 import type { DefaultsData } from "./defaults-schema.js";
 import { checkEnvironment } from "./environment.js";
 import { abridged, Findings } from "./findings.js";
+import { resolveGit } from "./git.js";
 import { readProfileData } from "./installation.js";
 import { applyLimits } from "./limits.js";
 import { resolveInjections, resolveNetwork } from "./network.js";
@@ -90,6 +91,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     env: { pass: config.env?.pass?.flat() ?? [], set: { ...config.env?.set } },
     network: resolveNetwork(config.network, findings),
     inject: resolveInjections(config.inject ?? [], findings),
+    git: resolveGit(config.git, traits, findings),
     unixSockets: config.unixSockets ?? defaults.unixSockets.value,
     limits: applyLimits({ profile, traits, scope, limits }, config.limits ?? {}, findings),
     scope,

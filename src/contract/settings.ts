@@ -98,6 +98,7 @@ export interface Settings {
   env: { pass: string[]; set: Record<string, string> };
   network: Network;
   inject: InjectSetting[];
+  git: GitRepository[];
   unixSockets: "own" | "none";
   limits: Limits;
   scope: "required" | "auto" | "off";

@@ -43,7 +43,7 @@ export function kernelProblems(
   settings: Settings,
   features: KernelFeatures,
   proxied: boolean = settings.network.mode === "allow" ||
-    (settings.network.mode === "none" && settings.inject.length > 0),
+    (settings.network.mode === "none" && settings.inject.length + settings.git.length > 0),
 ): Problem[] {
   const { landlockAbi, listener, yamaScope } = features;
   if (landlockAbi < settings.minLandlockAbi) {

@@ -13,13 +13,17 @@ import { problemsOf } from "./problems.js";
 /** What stands between these settings and a run on this machine. It changes nothing. */
 export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
   const [kernel, scope] = await Promise.all([kernelFindings(settings), scopeProblems(settings)]);
-  const proxy = settings.network.mode === "allow" || settings.inject.length > 0 ? upstreamProblems(settings) : [];
+  const proxy =
+    settings.network.mode === "allow" || settings.inject.length + settings.git.length > 0
+      ? upstreamProblems(settings)
+      : [];
   const codex = settings.codex ? codexReadiness(settings) : [];
   const problems = [
     ...kernel.problems,
     ...scope,
     ...stateProblems(settings),
     ...missingKeys(settings),
+    ...missingTokens(settings),
     ...proxy,
     ...codex,
   ];
@@ -61,6 +65,13 @@ function upstreamProblems({ hostEnv }: Settings): Problem[] {
   } catch (error) {
     return problemsOf(error);
   }
+}
+
+function missingTokens({ git, hostEnv }: Settings): Problem[] {
+  return git.flatMap(({ tokenEnv, url }): Problem[] => {
+    const message = `${tokenEnv} is not set, so there is no token for ${url}. Export it, or remove the git entry.`;
+    return hostEnv[tokenEnv]?.trim() ? [] : [{ code: "CONFIG_INVALID", message, key: ["git"] }];
+  });
 }
 
 function missingKeys({ inject, hostEnv }: Settings): Problem[] {

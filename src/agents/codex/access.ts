@@ -62,8 +62,9 @@ export async function renewAccess(settings: Settings, access: Access): Promise<A
 }
 
 /** Whatever this run could know that is a secret: its own access, and the secret-looking variables that it is given. */
-export function credentialsOf({ env, hostEnv, inject }: Settings, { key, login }: Access): string[] {
-  const passed = [...env.pass, ...inject.map(({ keyEnv }) => keyEnv)].map((name) => [name, hostEnv[name]] as const);
+export function credentialsOf({ env, hostEnv, inject, git }: Settings, { key, login }: Access): string[] {
+  const outside = [...inject.map(({ keyEnv }) => keyEnv), ...git.map(({ tokenEnv }) => tokenEnv)];
+  const passed = [...env.pass, ...outside].map((name) => [name, hostEnv[name]] as const);
   const variables = [...passed, ...Object.entries(env.set)]
     .filter(([name]) => /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)$/i.test(name))
     .map(([, value]) => value);
