@@ -1,7 +1,9 @@
-// Builds each libFuzzer target in test/fuzz/ against the helper's sources, and runs it for a while.
+// Builds each target in test/fuzz/ and runs it for a while: a C file with libFuzzer against the helper's sources, and a
+// script, which takes the number of seconds, against the supervisor's.
 // usage: fuzz.mjs [--seconds N] [NAME...]
+import { build } from "esbuild";
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join, parse } from "node:path";
 import { parseArgs } from "node:util";
 import { mustRun, root, run, scratchDirectory } from "./common.mjs";
 import { AS_USER } from "./test/user.mjs";
@@ -18,26 +20,39 @@ const cFiles = (directory, options) =>
 const sources = cFiles("native", { recursive: true })
   .filter((name) => name !== "main.c")
   .map((name) => join("native", name));
-const names = positionals.length > 0 ? positionals : cFiles("test/fuzz").map((name) => basename(name, ".c"));
+const targets = readdirSync(join(root, "test/fuzz")).filter((name) => /\.(c|mjs)$/.test(name));
+const names = positionals.length > 0 ? positionals : targets.map((name) => parse(name).name);
 if (names.length === 0) throw new Error("test/fuzz/ holds no target.");
 
 for (const name of names) if (!(await fuzz(name))) process.exitCode = 1;
 
 async function fuzz(name) {
   const directory = scratchDirectory("fuzz");
-  const [target, work] = [join(directory, name), join(directory, "work")];
-  await mustRun("clang", [...FLAGS, ...SANITIZERS, `test/fuzz/${name}.c`, ...sources, "-o", target]);
+  const work = join(directory, "work");
   const [seeds, corpus] = [join(root, "test/fuzz", name), join(work, "corpus")];
   mkdirSync(corpus, { recursive: true });
   if (existsSync(seeds)) cpSync(seeds, corpus, { recursive: true });
   for (const path of [work, corpus]) chmodSync(path, 0o777);
 
+  const target = join(directory, name);
+  const command = targets.includes(`${name}.mjs`) ? await bundle(name, target) : await compile(name, target, corpus);
   console.log(`Fuzzing ${name} for ${values.seconds} s`);
-  const options = [`-max_total_time=${values.seconds}`, "-timeout=20", "-verbosity=0", "-print_final_stats=1"];
-  const [program, ...args] = [...AS_USER, target, ...options, corpus];
+  const [program, ...args] = [...AS_USER, ...command];
   if (await run(program, args, { cwd: work })) return true;
   const kept = join(root, "build/fuzz", name);
   cpSync(work, kept, { recursive: true });
   console.error(`${name} failed. Its input is in ${kept}.`);
   return false;
+}
+
+async function compile(name, target, corpus) {
+  await mustRun("clang", [...FLAGS, ...SANITIZERS, `test/fuzz/${name}.c`, ...sources, "-o", target]);
+  const options = [`-max_total_time=${values.seconds}`, "-timeout=20", "-verbosity=0", "-print_final_stats=1"];
+  return [target, ...options, corpus];
+}
+
+async function bundle(name, target) {
+  const [entry, outfile] = [join(root, `test/fuzz/${name}.mjs`), `${target}.mjs`];
+  await build({ entryPoints: [entry], outfile, bundle: true, platform: "node", format: "esm" });
+  return [process.execPath, outfile, values.seconds];
 }
