@@ -109,7 +109,7 @@ function workspaceOf({ workspace }: CageConfig, { profile, traits }: Profile, fi
   return findings.refuse(["workspace"], `${cause}. Remove it, or use the project profile.`);
 }
 
-function allowlistOf({ writeAllowlist = [] }: CageConfig, { profile, traits }: Profile, findings: Findings): string[] {
+function allowlistOf({ writeAllowlist = [] }: CageConfig, { traits }: Profile, findings: Findings): string[] {
   const entries = writeAllowlist.filter(
     (entry, at) => !refusesHomeVariable(entry, ["writeAllowlist", at], findings, "WRITE_ALLOWLIST_INVALID"),
   );
