@@ -21,8 +21,10 @@ bool inspect(int directory, const char *name, FileInfo *info) {
   return true;
 }
 
+bool same_inode(FileId one, FileId other) { return one.inode == other.inode && one.device == other.device; }
+
 bool same_file(FileId one, FileId other) {
-  return one.inode == other.inode && one.device == other.device && (one.born == other.born || !one.born || !other.born);
+  return same_inode(one, other) && (one.born == other.born || !one.born || !other.born);
 }
 
 void begin_listing(Listing *listing, int fd) {
@@ -50,8 +52,20 @@ int open_directory(int parent, const char *name) {
   return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-bool is_empty_directory(int fd) {
-  Listing listing;
-  begin_listing(&listing, fd);
-  return !next_entry(&listing) && !listing.failed;
+int force_open(int parent, const char *name, uint64_t mount) {
+  CLOSED_ON_RETURN int pin = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  FileInfo info;
+  if (pin < 0 || !inspect(pin, "", &info) || info.mount != mount) return -1;
+  char link[32];
+  if ((info.mode & S_IRWXU) != S_IRWXU && format(link, sizeof link, "/proc/self/fd/%d", pin)) chmod(link, S_IRWXU);
+  return open_directory(pin, ".");
+}
+
+bool current_path(int fd, char path[PATH_MAX]) {
+  char link[32];
+  format(link, sizeof link, "/proc/self/fd/%d", fd);
+  ssize_t length = readlink(link, path, PATH_MAX - 1);
+  if (length <= 0 || length == PATH_MAX - 1) return false;
+  path[length] = 0;
+  return *path == '/';
 }

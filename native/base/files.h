@@ -20,6 +20,9 @@ typedef struct {
 // Describes `name` without following it; "" is the descriptor itself.
 bool inspect(int directory, const char *name, FileInfo *info);
 bool same_file(FileId one, FileId other);
+// For a file that a descriptor or a Landlock rule keeps alive. Its number cannot be reused, while its birth time can
+// change: overlayfs gives it a new one when it copies the file up.
+bool same_inode(FileId one, FileId other);
 
 typedef struct {
   int fd;
@@ -32,6 +35,7 @@ void begin_listing(Listing *listing, int fd);
 // The next entry but "." and "..", or NULL at the end and on failure.
 struct dirent64 *next_entry(Listing *listing);
 int open_directory(int parent, const char *name);
-bool is_empty_directory(int fd);
-// Removes a file or a whole tree, at any depth and whatever its modes, without following a link or crossing a mount.
-bool remove_tree(int parent, const char *name);
+// Opens a directory of the given mount, though its owner may have made it unreadable or unwritable.
+int force_open(int parent, const char *name, uint64_t mount);
+// Where the descriptor's file is now: the path follows renames.
+bool current_path(int fd, char path[PATH_MAX]);

@@ -13,10 +13,13 @@
 #include "broker/handlers.h"
 #include "broker/owned.h"
 #include "broker/pools.h"
+#include "broker/programs.h"
 #include "broker/supervisor.h"
 #include "confine/command.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"
+#include "state/claim.h"
+#include "state/leftovers.h"
 
 enum { LISTENER, SIGNALS, KEEPER, SUPERVISOR, SOURCES };
 
@@ -62,7 +65,10 @@ static void serve(const Plan *plan, int listener, int signals) {
       sources[LISTENER].fd = -1;
     hear_answers(&sources[SUPERVISOR]);
     tell_new_denials(&sources[SUPERVISOR]);
-    if (sources[SIGNALS].revents && !hear_signal(plan, signals)) _exit(0);
+    if (sources[SIGNALS].revents && !hear_signal(plan, signals)) {
+      take_back_spare_files();
+      _exit(0);
+    }
   }
 }
 
@@ -101,6 +107,7 @@ _Noreturn void run_broker(const Plan *plan, const Layers *layers, int keeper) {
     release_stream(STDOUT_FILENO);
     serve(plan, listener, signals);
     kill_descendants(reaped);
+    take_back_spare_files();
     clean_up_after_run();
   }
   _exit(1);
@@ -108,6 +115,9 @@ _Noreturn void run_broker(const Plan *plan, const Layers *layers, int keeper) {
 
 bool clean_up_after_run(void) {
   remove_owned_ipc();
-  return_pools();
-  return remove_owned();
+  remove_pools();
+  bool clean = remove_owned();
+  note_kept_in_claims();
+  send_leftovers();
+  return clean;
 }

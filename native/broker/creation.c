@@ -16,15 +16,13 @@ const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type
   return reserved && beside_secret ? "secret-name" : NULL;
 }
 
-bool is_in_removed_directory(const Verdict *verdict) { return find_mark(verdict->directory.id).flags & MARK_PARKED; }
-
 Answer admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict) {
   *verdict = judge(entry, false);
-  if (is_in_removed_directory(verdict)) return -ENOENT;
   if (verdict->zone == ZONE_NATIVE) return PASS;
   const char *rule = name_refusal(entry, verdict, type, false);
   if (rule) return deny(entry, "create", rule, PASS);
-  return (type == S_IFLNK || adopt_umask(call)) && is_waiting(call) ? 0 : PASS;
+  if (type != S_IFLNK && !adopt_umask(call)) return PASS;
+  return is_waiting(call) ? 0 : PASS;
 }
 
 Spelling spelling(const Entry *entry) {
@@ -37,7 +35,8 @@ static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, E
   char text[PATH_MAX];
   ledger->wrote = true;
   if (!read_string(call, path.address, text, sizeof text) || is_native(call, path.base, text, false)) return PASS;
-  return resolve_path(call, path.base, text, false, entry) && !entry->exists ? admit(call, entry, type, verdict) : PASS;
+  if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
+  return admit(call, entry, type, verdict);
 }
 
 static Answer created(int result, const Entry *entry, const Verdict *verdict) {
@@ -56,10 +55,12 @@ Answer on_mkdir(const Call *call, PathArgument path, mode_t mode) {
 Answer on_mknod(const Call *call, PathArgument path, mode_t mode) {
   ENTRY(entry);
   Verdict verdict;
-  mode_t type = mode & S_IFMT ?: S_IFREG;
+  mode_t type = mode & S_IFMT;
+  if (!type) type = S_IFREG;
   if (type != S_IFREG && type != S_IFIFO && type != S_IFSOCK) return PASS;
-  return find_and_admit(call, path, type, &entry, &verdict)
-             ?: created(mknodat(entry.directory, spelling(&entry).text, mode, 0), &entry, &verdict);
+  Answer answer = find_and_admit(call, path, type, &entry, &verdict);
+  if (answer) return answer;
+  return created(mknodat(entry.directory, spelling(&entry).text, mode, 0), &entry, &verdict);
 }
 
 Answer on_symlink(const Call *call, uint64_t target, PathArgument path) {
@@ -68,6 +69,7 @@ Answer on_symlink(const Call *call, uint64_t target, PathArgument path) {
   char text[PATH_MAX];
   if (!read_string(call, target, text, sizeof text)) text[0] = 0;
   Answer answer = find_and_admit(call, path, S_IFLNK, &entry, &verdict);
-  if (answer || !*text) return answer ?: PASS;
+  if (answer) return answer;
+  if (!*text) return PASS;
   return created(symlinkat(text, entry.directory, spelling(&entry).text), &entry, &verdict);
 }

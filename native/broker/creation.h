@@ -6,8 +6,6 @@
 const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type, bool moved);
 // For a name that does not exist: 0 if the broker is to create it, with the caller's umask in force; else the answer.
 Answer admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict);
-// Whether the entry's directory is one that the run has removed, though it lives on as a spare.
-bool is_in_removed_directory(const Verdict *verdict);
 
 // The last name as the caller wrote it, with its slash, for calls that never follow it.
 typedef struct {

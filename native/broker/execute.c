@@ -1,6 +1,7 @@
 #include "broker/handlers.h"
+#include "broker/judge.h"
+#include "broker/programs.h"
 #include "broker/shortcut.h"
-#include "broker/spares.h"
 
 // As in the kernel.
 enum { INTERPRETER_DEPTH = 4, FIRST_LINE = 256 };
@@ -14,27 +15,27 @@ static bool read_interpreter(Entry *entry, char path[PATH_MAX]) {
   return format(path, PATH_MAX, "%.*s", (int)strcspn(start, " \t\n"), start);
 }
 
-// Sees that the program has a rule. True, with `path` replaced, if its interpreter may need one too.
-static bool make_runnable(const Call *call, int base, char path[PATH_MAX]) {
+// Sees that the program has a rule. 0, with `path` replaced, if its interpreter may need one too; else the answer.
+static Answer make_runnable(const Call *call, int base, char path[PATH_MAX]) {
   ENTRY(entry);
-  if (!resolve_path(call, base, path, true, &entry) || !entry.exists || entry.nameless) return false;
-  if (!S_ISREG(entry.info.mode) || !(entry.info.mode & (S_IXUSR | S_IXGRP | S_IXOTH))) return false;
+  if (!resolve_path(call, base, path, true, &entry) || !entry.exists || entry.nameless) return PASS;
+  if (take_back_if_outdated(entry.info.id)) return make_runnable(call, base, path);
+  if (!S_ISREG(entry.info.mode) || !(entry.info.mode & (S_IXUSR | S_IXGRP | S_IXOTH))) return PASS;
   Verdict verdict = judge(&entry, false);
-  if (!verdict.floor_reads && !verdict.writable) {
-    deny(&entry, "execute", judge(&entry, true).rule, PASS);
-    return false;
-  }
+  if (!verdict.floor_reads && !verdict.writable) return deny(&entry, "execute", judge(&entry, true).rule, PASS);
   bool script = verdict.zone != ZONE_OUTSIDE && read_interpreter(&entry, path);
-  if (!verdict.floor_reads && is_waiting(call) && !copy_into_spare(&entry, &verdict))
-    deny(&entry, "execute", "no-spare", PASS);
-  return script;
+  if (!verdict.floor_reads && is_waiting(call) && !lend_spare_file(&entry))
+    return errno == ETXTBSY ? -ETXTBSY : deny(&entry, "execute", "no-spare", PASS);
+  return script ? 0 : PASS;
 }
 
-// The kernel runs the program, so the floor has the last word whatever happens here.
+// The kernel runs the program, so Landlock has the last word whatever happens here.
 Answer on_execute(const Call *call, PathArgument path) {
   char text[PATH_MAX];
   if (!read_string(call, path.address, text, sizeof text) || is_plain(call->plan, text)) return PASS;
-  for (int depth = 0; depth <= INTERPRETER_DEPTH; depth++)
-    if (!make_runnable(call, depth ? AT_FDCWD : path.base, text)) break;
+  for (int depth = 0; depth <= INTERPRETER_DEPTH; depth++) {
+    Answer answer = make_runnable(call, depth ? AT_FDCWD : path.base, text);
+    if (answer) return answer;
+  }
   return PASS;
 }

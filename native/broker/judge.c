@@ -48,8 +48,7 @@ static Ancestry climb(int directory, bool reading, Verdict *verdict, WaysAbove *
     if (verdict->zone != ZONE_OUTSIDE || (reading && verdict->floor_reads)) break;
     strcpy(upward + 3 * level, "../");
   }
-  if (verdict->zone == ZONE_NATIVE && !(find_mark(verdict->directory.id).flags & MARK_PARKED))
-    remember_native(verdict->directory.id);
+  if (verdict->zone == ZONE_NATIVE) remember_native(verdict->directory.id);
   return ancestry;
 }
 

@@ -2,19 +2,19 @@
 #include <sys/xattr.h>
 
 #include "broker/handlers.h"
-#include "broker/spares.h"
+#include "broker/judge.h"
 #include "broker/terminals.h"
 
 enum { XATTR_VALUE_LIMIT = 65536, FILE_FLAGS_SIZE = 32 };
-// An ACL is a 4-byte header and 8-byte entries, the first of them the owner's; a plain mode has three.
-enum { ACL_OWNER_BITS = 6, PLAIN_ACL_SIZE = 28 };
+// An ACL is a 4-byte header and 8-byte entries, the first of them the owner's.
+enum { ACL_OWNER_BITS = 6 };
 
 static bool is_writable(const Entry *entry, const Verdict *verdict, bool touching) {
   if (entry->directory < 0) return S_ISFIFO(entry->info.mode) || S_ISSOCK(entry->info.mode);
   if (S_ISCHR(entry->info.mode)) return is_own_terminal(&entry->info) || (touching && verdict->mark.flags & MARK_WRITE);
   // A writable tree's own root stands in a directory that is not.
   bool root = S_ISDIR(entry->info.mode) && verdict->mark.flags & (MARK_WRITE | MARK_TREE) &&
-              !(verdict->mark.flags & MARK_PARKED);
+              !(verdict->mark.flags & MARK_IN_POOL);
   return verdict->writable || root;
 }
 
@@ -66,7 +66,6 @@ Answer on_chown(const Call *call, PathArgument path, int flags, uid_t owner, gid
   ENTRY(entry);
   Answer answer = find_writable(call, path, flags, false, &entry);
   if (answer) return answer;
-  if (group != (gid_t)-1 && group != getegid()) spoil_spare(&entry.info);
   return outcome(fchownat(entry.file, "", owner, group, AT_EMPTY_PATH));
 }
 
@@ -85,19 +84,24 @@ static Answer read_times(const Call *call, uint64_t address, TimeLayout layout, 
 Answer on_utimes(const Call *call, PathArgument path, int flags, uint64_t address, TimeLayout layout) {
   ENTRY(entry);
   struct timespec times[2];
-  Answer answer =
-      (address ? read_times(call, address, layout, times) : 0) ?: find_writable(call, path, flags, !address, &entry);
-  return answer ?: outcome(utimensat(entry.file, "", address ? times : NULL, AT_EMPTY_PATH));
+  Answer answer = address ? read_times(call, address, layout, times) : 0;
+  if (!answer) answer = find_writable(call, path, flags, !address, &entry);
+  if (answer) return answer;
+  return outcome(utimensat(entry.file, "", address ? times : NULL, AT_EMPTY_PATH));
 }
 
 Answer on_truncate(const Call *call, PathArgument path, off_t length) {
   ENTRY(entry);
-  Answer answer = length < 0 ? -EINVAL : find_writable(call, path, 0, false, &entry);
-  return answer == -EPERM ? -EACCES : answer ?: outcome(truncate(own_link(entry.file).text, length));
+  if (length < 0) return -EINVAL;
+  Answer answer = find_writable(call, path, 0, false, &entry);
+  if (answer == -EPERM) return -EACCES;
+  if (answer) return answer;
+  return outcome(truncate(own_link(entry.file).text, length));
 }
 
 static Answer read_attribute_name(const Call *call, char name[XATTR_NAME_MAX + 1]) {
-  return read_string(call, call->arguments[1], name, XATTR_NAME_MAX + 1) ? 0 : errno == ENAMETOOLONG ? -ERANGE : -errno;
+  if (read_string(call, call->arguments[1], name, XATTR_NAME_MAX + 1)) return 0;
+  return errno == ENAMETOOLONG ? -ERANGE : -errno;
 }
 
 Answer on_setxattr(const Call *call, PathArgument path, int flags) {
@@ -107,20 +111,21 @@ Answer on_setxattr(const Call *call, PathArgument path, int flags) {
   size_t size = call->arguments[3];
   if (size > sizeof value) return -E2BIG;
   if (size && !read_memory(call, call->arguments[2], value, size)) return -errno;
-  Answer answer = read_attribute_name(call, name) ?: find_writable(call, path, flags, false, &entry);
+  Answer answer = read_attribute_name(call, name);
+  if (!answer) answer = find_writable(call, path, flags, false, &entry);
   if (answer) return answer;
   bool acl = !strcmp(name, "system.posix_acl_access");
   if (acl && size > ACL_OWNER_BITS && hides_hole(&entry, value[ACL_OWNER_BITS])) return -EPERM;
-  // `cp -p` and `install` set a plain mode as an ACL, which leaves no attribute behind.
-  if (!acl || size > PLAIN_ACL_SIZE) spoil_spare(&entry.info);
   return outcome(setxattr(own_link(entry.file).text, name, value, size, call->arguments[4]));
 }
 
 Answer on_removexattr(const Call *call, PathArgument path, int flags) {
   ENTRY(entry);
   char name[XATTR_NAME_MAX + 1];
-  Answer answer = read_attribute_name(call, name) ?: find_writable(call, path, flags, false, &entry);
-  return answer ?: outcome(removexattr(own_link(entry.file).text, name));
+  Answer answer = read_attribute_name(call, name);
+  if (!answer) answer = find_writable(call, path, flags, false, &entry);
+  if (answer) return answer;
+  return outcome(removexattr(own_link(entry.file).text, name));
 }
 
 Answer on_set_file_flags(const Call *call, int fd, unsigned request, uint64_t address) {
@@ -130,8 +135,8 @@ Answer on_set_file_flags(const Call *call, int fd, unsigned request, uint64_t ad
   size_t size = _IOC_SIZE(request) == sizeof(long) ? sizeof(int) : _IOC_SIZE(request);
   if (size > sizeof value || !read_memory(call, address, value, size)) return -EFAULT;
   Answer answer = find_writable(call, (PathArgument){fd, 0}, BY_DESCRIPTOR, false, &entry);
-  if (answer || !(S_ISREG(entry.info.mode) || S_ISDIR(entry.info.mode))) return answer ?: -ENOTTY;
-  spoil_spare(&entry.info);
+  if (answer) return answer;
+  if (!S_ISREG(entry.info.mode) && !S_ISDIR(entry.info.mode)) return -ENOTTY;
   CLOSED_ON_RETURN int file = open(own_link(entry.file).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   return outcome(file < 0 ? file : ioctl(file, request, value));
 }

@@ -3,9 +3,10 @@
 #include "broker/creation.h"
 #include "broker/handlers.h"
 #include "broker/owned.h"
+#include "broker/programs.h"
 #include "broker/shortcut.h"
-#include "broker/spares.h"
 #include "plan/ledger.h"
+#include "state/journal.h"
 
 typedef struct {
   int base;
@@ -17,12 +18,14 @@ static bool read_path(const Call *call, PathArgument argument, Path *path) {
   return read_string(call, argument.address, path->text, sizeof path->text);
 }
 
-// False if the call is the kernel's alone: both paths lie where the floor allows everything, or cannot be read.
-static bool read_paths(const Call *call, PathArgument one, PathArgument other, bool follow, Path paths[2]) {
+static bool read_paths(const Call *call, PathArgument one, PathArgument other, Path paths[2]) {
   ledger->wrote = true;
-  if (!read_path(call, one, &paths[0]) || !read_path(call, other, &paths[1])) return false;
-  return !is_native(call, paths[0].base, paths[0].text, follow) ||
-         !is_native(call, paths[1].base, paths[1].text, false);
+  return read_path(call, one, &paths[0]) && read_path(call, other, &paths[1]);
+}
+
+// Whether both paths lie where Landlock allows everything.
+static bool are_native(const Call *call, const Path paths[2], bool follow) {
+  return is_native(call, paths[0].base, paths[0].text, follow) && is_native(call, paths[1].base, paths[1].text, false);
 }
 
 // The kernel refuses "." and ".." in these calls by itself.
@@ -44,17 +47,12 @@ Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
   Path path;
   if (flags & ~AT_REMOVEDIR || !read_path(call, argument, &path)) return PASS;
-  // A directory may be a spare, which goes back to its pool.
-  if ((!flags && is_native(call, path.base, path.text, false)) || !find(call, &path, &entry) || !entry.exists)
-    return PASS;
+  if (is_native(call, path.base, path.text, false) || !find(call, &path, &entry) || !entry.exists) return PASS;
   Verdict verdict = judge(&entry, false);
-  bool directory = S_ISDIR(entry.info.mode);
-  if (verdict.zone == ZONE_NATIVE && !directory) return PASS;
+  if (verdict.zone == ZONE_NATIVE) return PASS;
   if (move_refusal(&verdict)) return deny(&entry, "remove", move_refusal(&verdict), PASS);
   if (!is_waiting(call)) return PASS;
-  bool parked = flags & AT_REMOVEDIR && park_spare_directory(&entry);
-  if (!parked && unlinkat(entry.directory, spelling(&entry).text, flags)) return -errno;
-  if (parked) forget_native();
+  if (unlinkat(entry.directory, spelling(&entry).text, flags)) return -errno;
   note_departure(&entry, &verdict);
   return 0;
 }
@@ -65,16 +63,22 @@ static Answer refusal(const Verdict *from, const Verdict *to) {
   return from->directory.mount == to->directory.mount ? -EACCES : -EXDEV;
 }
 
+static void note_moved(const Entry *from, const Entry *to) {
+  FileInfo arrived;
+  if (inspect(to->directory, to->name, &arrived)) journal_new_identity(from->info.id, arrived.id);
+}
+
 Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path, unsigned flags) {
   ENTRY(from);
   ENTRY(to);
   Path paths[2];
-  if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !read_paths(call, from_path, to_path, false, paths)) return PASS;
+  if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !read_paths(call, from_path, to_path, paths)) return PASS;
+  bool watched = renames_change_births() || any_lent_program_has_links();
+  if (!watched && are_native(call, paths, false)) return PASS;
   if (!find(call, &paths[0], &from) || !find(call, &paths[1], &to) || !from.exists) return PASS;
   if (to.exists ? flags & RENAME_NOREPLACE : flags & RENAME_EXCHANGE) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
-  if (is_in_removed_directory(&target)) return -ENOENT;
-  if (source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
+  if (!watched && source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
   const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
   if (move_refusal(&source)) return deny(&from, "rename", move_refusal(&source), refusal(&source, &target));
   if (!rule && flags & RENAME_EXCHANGE) rule = hole_opened_by_move(&to, &target, &source);
@@ -83,6 +87,8 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (rule) return deny(&from, "rename", rule, refusal(&source, &target));
   if (target.zone == ZONE_SHARED && !has_room_to_own()) return -ENOSPC;
   if (!is_waiting(call)) return PASS;
+  // The kernel does nothing when both names are links to one file.
+  if (to.exists && !to.slashed && !from.slashed && are_one_program(from.info.id, to.info.id)) return 0;
   // What was judged absent must not be replaced if it has appeared since.
   bool guarded = !to.exists && target.zone != ZONE_NATIVE;
   int result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text,
@@ -91,6 +97,8 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (result && guarded && (errno == EINVAL || (errno == EEXIST && target.zone != ZONE_SHARED && !target.secret_name)))
     result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text, flags);
   if (result) return -errno;
+  if (watched) note_moved(&from, &to);
+  if (watched && flags & RENAME_EXCHANGE) note_moved(&to, &from);
   if (S_ISDIR(from.info.mode) || flags & RENAME_EXCHANGE) forget_native();
   if (flags & RENAME_EXCHANGE)
     note_arrival(&from, &source);
@@ -104,20 +112,23 @@ Answer on_link(const Call *call, PathArgument from_path, PathArgument to_path, i
   ENTRY(from);
   ENTRY(to);
   Path paths[2];
-  if (!read_paths(call, from_path, to_path, flags & AT_SYMLINK_FOLLOW, paths)) return PASS;
+  if (!read_paths(call, from_path, to_path, paths)) return PASS;
+  bool watched = any_spare_file_is_lent() || renames_change_births();
+  if (!watched && are_native(call, paths, flags & AT_SYMLINK_FOLLOW)) return PASS;
   int lookup = (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
   if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH) ||
       !resolve_argument(call, from_path.base, from_path.address, lookup, &from))
     return PASS;
   if (!find(call, &paths[1], &to) || to.exists) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
-  if (is_in_removed_directory(&target)) return -ENOENT;
-  if (source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
+  if (!watched && source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
   const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
   // Programs that link to save a copy take EXDEV as the sign to copy instead.
   if (!source.writable) return deny(&from, "link", source.rule, -EXDEV);
   if (rule) return deny(&to, "link", rule, refusal(&source, &target));
   if (pin_file(&from) < 0 || !is_waiting(call)) return PASS;
   if (linkat(AT_FDCWD, own_link(from.file).text, to.directory, spelling(&to).text, AT_SYMLINK_FOLLOW)) return -errno;
+  note_new_link(from.info.id, &to);
+  if (renames_change_births()) note_moved(&from, &to);
   return note_arrival(&to, &target) ? 0 : -errno;
 }

@@ -1,6 +1,7 @@
 #include "broker/creation.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
+#include "broker/programs.h"
 #include "broker/shortcut.h"
 #include "broker/terminals.h"
 #include "plan/ledger.h"
@@ -105,6 +106,7 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   int objection = kernel_objection(entry, flags);
   if (objection || flags & O_DIRECTORY) return leave_to_floor(call, flags, objection);
   if (!entry->exists) return create(call, entry, flags, mode);
+  if (writes(flags) && take_back_before_write(entry->info.id)) return AGAIN;
 
   Answer floor = leave_to_floor(call, flags, EACCES);
   mode_t type = entry->info.mode & S_IFMT;
@@ -128,7 +130,8 @@ Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   // A trailing slash follows a link whatever the flags say, but O_CREAT fails before that.
   bool slashed = *text && text[strlen(text) - 1] == '/';
   bool follow = slashed ? !(flags & O_CREAT) : !(flags & O_NOFOLLOW) && !is_exclusive(flags);
-  if (floor_suffices(call, flags) && is_native(call, path.base, text, follow)) return PASS;
+  bool watched = writes(flags) && any_lent_program_has_links();
+  if (!watched && floor_suffices(call, flags) && is_native(call, path.base, text, follow)) return PASS;
   for (int tries = 0; tries < 8; tries++) {
     ENTRY(entry);
     if (!resolve_path(call, path.base, text, follow, &entry)) return leave_to_floor(call, flags, errno);

@@ -21,13 +21,14 @@ void forget_native(void) { memset(native, 0, sizeof native); }
 
 bool is_native(const Call *call, int base, const char *path, bool follow) {
   char whole[sizeof(LinkName) + PATH_MAX];
-  char *start = *path == '/' ? whole : stpcpy(stpcpy(whole, caller_link(call, base).text), "/");
+  char *start = whole;
+  if (*path != '/') start = stpcpy(stpcpy(whole, caller_link(call, base).text), "/");
   strcpy(start, path);
   char *name = strrchr(whole, '/') + 1, first = *name;
   FileInfo info;
   *name = 0;
-  if (!first || !inspect(proc_directory, whole, &info) || !same_file(native[info.id.inode % REMEMBERED], info.id))
-    return false;
+  if (!first || !inspect(proc_directory, whole, &info)) return false;
+  if (!same_file(native[info.id.inode % REMEMBERED], info.id)) return false;
   *name = first;
   if (first == '.' && (!name[1] || name[1] == '.')) return false;
   return !follow || !inspect(proc_directory, whole, &info) || !S_ISLNK(info.mode);

@@ -11,9 +11,16 @@ static Mark *slot_of(FileId id) {
   }
 }
 
+// overlayfs changes a birth time when it copies a file up, so that is asked only where a number could be reused: a rule
+// keeps its inode alive, and the run cannot remove a directory on the way to a hole.
+static bool is_mark_of(const Mark *mark, FileId id) {
+  bool lasting = mark->flags & (MARK_READ | MARK_WRITE | MARK_TREE | MARK_SHARED) || mark->way;
+  return lasting ? same_inode(mark->id, id) : same_file(mark->id, id);
+}
+
 Mark find_mark(FileId id) {
   const Mark *mark = capacity ? slot_of(id) : NULL;
-  return mark && same_file(mark->id, id) ? *mark : (Mark){0};
+  return mark && is_mark_of(mark, id) ? *mark : (Mark){0};
 }
 
 static void double_table(void) {
@@ -30,6 +37,6 @@ Mark *edit_mark(FileId id) {
   if (2 * used >= capacity) double_table();
   Mark *mark = slot_of(id);
   used += !mark->id.inode;
-  if (!same_file(mark->id, id)) *mark = (Mark){.id = id};
+  if (!is_mark_of(mark, id)) *mark = (Mark){.id = id};
   return mark;
 }

@@ -11,7 +11,7 @@ enum {
   // A file with a secret's name that the run itself put there.
   MARK_OWN = 1 << 4,
   // A spare directory that waits in its pool.
-  MARK_PARKED = 1 << 5,
+  MARK_IN_POOL = 1 << 5,
   // A socket that the run itself bound.
   MARK_BOUND = 1 << 6,
 };

@@ -20,6 +20,10 @@ export interface RunListeners extends BrokerListeners {
   onSuspended?(pid: number): void;
   /** There is no place for spare inodes on this tree's mount. */
   onNoSpares?(tree: string): void;
+  /** The clean-up left this path, since it holds files that no run made. */
+  onKept?(path: string): void;
+  /** This program is now a copy, apart from its other hard links. */
+  onLinkParted?(path: string): void;
 }
 
 /**
@@ -98,6 +102,8 @@ export class Session {
       if (verb === "started") listeners.onStarted?.();
       else if (verb === "suspended") listeners.onSuspended?.(Number(fields.pid));
       else if (verb === "no-spares") listeners.onNoSpares?.(fields.subject ?? "");
+      else if (verb === "kept") listeners.onKept?.(fields.subject ?? "");
+      else if (verb === "link-parted") listeners.onLinkParted?.(fields.subject ?? "");
     };
     this.#channel.tell(planMessage(launch));
     return async () => {

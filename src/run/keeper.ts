@@ -5,6 +5,7 @@ import { lostEnd, type RunEnd } from "../helper/ending.js";
 import { StepFailure } from "../helper/failure.js";
 import type { Session } from "../helper/session.js";
 import { launchOf, type Order } from "./launch.js";
+import { keptFiles, partedLink } from "./leftovers.js";
 import type { Scope } from "./scope/scope.js";
 
 /** A command that has started. */
@@ -29,6 +30,7 @@ export function prepareKeeper(
   onSuspend?: () => void,
 ): () => Promise<Kept> {
   const withoutSpares = new Set<string>();
+  const leftovers: Warning[] = [];
   const denials: Denial[] = [];
   let onStarted = (): void => {};
   const started = new Promise<void>((resolve) => (onStarted = resolve));
@@ -36,6 +38,8 @@ export function prepareKeeper(
     onStarted,
     onSuspended: (pid) => isStopped(pid) && onSuspend?.(),
     onNoSpares: (tree) => withoutSpares.add(tree),
+    onKept: (path) => leftovers.push(keptFiles(path)),
+    onLinkParted: (path) => leftovers.push(partedLink(path)),
     onDenial: (denial) => denials.push(denial),
   });
   return async () => {
@@ -51,7 +55,7 @@ export function prepareKeeper(
         .catch(() => lostEnd(denials))
         .then((end) => {
           if (!session.alive) scope?.kill();
-          return { ...end, warnings: [...[...withoutSpares].map(noSpares), ...end.warnings] };
+          return { ...end, warnings: [...[...withoutSpares].map(noSpares), ...leftovers, ...end.warnings] };
         }),
       stop(reason) {
         if (backstop.arm(0)) session.stop(reason);

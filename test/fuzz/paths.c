@@ -2,6 +2,7 @@
 // finds, and never call a secret readable.
 #include <assert.h>
 
+#include "base/remove.h"
 #include "broker/judge.h"
 #include "plan/holes.h"
 #include "survey/names.h"
@@ -16,7 +17,7 @@ static int tree;
 static const char *const WORDS[] = {"d/",   "../",  "./",   "/",    "s",    "f",   "up",
                                     "loop", "to-s", "to-d", "gone", "twin", ".env"};
 
-static void remove_root(void) { remove_tree(open("/tmp", O_PATH), root + strlen("/tmp/")); }
+static void remove_root(void) { remove_tree(open("/tmp", O_PATH), root + strlen("/tmp/"), &(RunStart){0}); }
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {
   (void)count, (void)arguments;

@@ -1,10 +1,16 @@
-"""Does a seeded sequence of file operations in the current directory, and prints each result and the tree they leave."""
-import ctypes, errno, os, random, stat, sys, threading
+"""usage: operations.py SEED (COUNT | outside | show)
+
+Does a seeded sequence of file operations in the current directory, and prints each result. Some are left to a second
+process, started with `outside`, which is asked through two FIFOs. `show` prints the tree that they leave.
+"""
+import ctypes, errno, os, random, stat, subprocess, sys, threading
 
 libc = ctypes.CDLL(None, use_errno=True)
 random.seed(int(sys.argv[1]))
 NAMES = ["a", "b", "c", "src", "README"]
-held = []
+PROGRAMS = ["./p", "./q", "services/p", "./a/p", "src/p"]
+TOP = os.getcwd()
+held, files = [], []
 
 
 def path():
@@ -59,6 +65,64 @@ def named(function, *arguments):
     return function(name, *arguments, dir_fd=fd)
 
 
+def keep_open(name):
+    files.append(os.open(name, os.O_RDWR | os.O_APPEND | os.O_NONBLOCK))
+    if len(files) > 2 or not stat.S_ISREG(os.fstat(files[-1]).st_mode):
+        os.close(files.pop())
+
+
+def use_open_file():
+    if files:
+        os.write(files[0], b"echo more\n")
+        content = os.pread(files[0], 200, 0)
+        if random.random() < 0.6:
+            os.close(files.pop(0))
+        return content
+
+
+def change_directory():
+    os.chdir(random.choice([TOP] * 4 + held + [random.choice(NAMES)] * 2))
+
+
+def remove_own_directory():
+    name = random.choice(NAMES)
+    os.mkdir(name)
+    parent = os.open(".", os.O_PATH)
+    try:
+        os.chdir(name)
+        os.rmdir(name, dir_fd=parent)
+        os.mkdir(name, dir_fd=parent)
+        return os.listdir("."), attempt(open_file), attempt(os.getcwd)
+    finally:
+        os.fchdir(parent)
+        os.close(parent)
+
+
+def program():
+    return os.path.join(TOP, random.choice(PROGRAMS))
+
+
+def build():
+    with open(os.open(program(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o755), "w") as file:
+        file.write("#!/bin/sh\necho %d\n" % random.randrange(100))
+
+
+def run():
+    return subprocess.run([program()], capture_output=True).stdout
+
+
+def ask_outside():
+    print(file=requests, flush=True)
+    return replies.readline().strip()
+
+
+def attempt(operation):
+    try:
+        return operation()
+    except OSError as error:
+        return errno.errorcode[error.errno] + " " + str(error.filename).replace(TOP, "")
+
+
 OPERATIONS = {
     "open": open_file,
     "open again": open_file,
@@ -74,19 +138,31 @@ OPERATIONS = {
     "utime": lambda: named(os.utime, (1, 1)),
     "truncate": lambda: os.truncate(path(), random.randrange(4)),
     "umask": lambda: os.umask(random.choice([0o022, 0o077, 0])),
+    "keep open": lambda: keep_open(path()),
+    "use open file": use_open_file,
+    "chdir": change_directory,
+    "getcwd": lambda: os.getcwd().replace(TOP, ""),
+    "remove own directory": lambda: random.random() < 0.3 and remove_own_directory(),
+    "move program": lambda: os.rename(program(), program()),
+}
+INSIDE_ONLY = {
+    "build": build,
+    "run": run,
+    "link program": lambda: os.link(program(), program()),
+    "unlink program": lambda: random.random() < 0.5 and os.unlink(program()),
+    "keep program open": lambda: random.random() < 0.3 and keep_open(program()),
+    "outside": ask_outside,
+    "outside again": ask_outside,
 }
 
 
 def step(number):
     name = random.choice(list(OPERATIONS))
-    try:
-        print(number, name, OPERATIONS[name]())
-    except OSError as error:
-        print(number, name, errno.errorcode[error.errno], error.filename)
+    print(number, name, attempt(OPERATIONS[name]))
 
 
 def show(directory):
-    for name in sorted(set(os.listdir(directory)) - {".git", ".env"}):
+    for name in sorted(set(os.listdir(directory)) - {".git", ".env", "requests", "replies"}):
         entry = f"{directory}/{name}"
         about = os.lstat(entry)
         if stat.S_ISDIR(about.st_mode):
@@ -98,11 +174,21 @@ def show(directory):
 
 
 os.umask(0o022)
-for number in range(int(sys.argv[2])):
-    if number % 7:
-        step(number)
-    else:
-        thread = threading.Thread(target=step, args=[number])
-        thread.start()
-        thread.join()
-show(".")
+if sys.argv[2] == "show":
+    show(".")
+elif sys.argv[2] == "outside":
+    random.seed(-1 - int(sys.argv[1]))
+    requests, replies = open("requests"), open("replies", "w")
+    for _ in requests:
+        name = random.choice(list(OPERATIONS))
+        print(name, attempt(OPERATIONS[name]), file=replies, flush=True)
+else:
+    OPERATIONS.update(INSIDE_ONLY)
+    requests, replies = open("requests", "w"), open("replies")
+    for number in range(int(sys.argv[2])):
+        if number % 7:
+            step(number)
+        else:
+            thread = threading.Thread(target=step, args=[number])
+            thread.start()
+            thread.join()

@@ -1,0 +1,12 @@
+// What the clean-up has to tell the user. A sweep comes before the run, so these wait for the run's end.
+#pragma once
+#include "base/remove.h"
+
+// `name` in that directory holds files that no run made.
+void note_kept(int directory, const char *name);
+// The program at `path` is now a copy, apart from its other hard links.
+void note_link_parted(const char *path);
+void send_leftovers(void);
+
+// Like `remove_tree`, but what stays for being older than the run is noted, and is no failure.
+bool remove_or_keep(int parent, const char *name, const RunStart *start);

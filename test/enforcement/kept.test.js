@@ -1,0 +1,65 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { cageIn } from "../support/cage.js";
+import { makeHome, scratch, writeFiles } from "../support/home.js";
+
+/** A project on the mount of `shared`, so that `mv` renames, and a free name there. */
+async function besides(shared) {
+  const cwd = scratch(shared);
+  const place = makeHome();
+  writeFiles(cwd, { "src/data/file": "precious", "src/note": "precious", ".env": "" });
+  place.git("init", "-q", cwd);
+  const aside = `${shared}/runcage-test-${randomUUID()}`;
+  onTestFinished(() => ["", "-own", "-theirs"].forEach((end) => rmSync(aside + end, { recursive: true, force: true })));
+  return { ...(await cageIn(place, {}, { cwd })), cwd, aside };
+}
+
+/** The one place that the report names, and the files there. */
+function keptBy({ warnings }) {
+  const kept = warnings.filter(({ code }) => code === "FILES_KEPT");
+  expect(kept, "warnings of kept files").toHaveLength(1);
+  const [, path] = /kept in (\S+):/.exec(kept[0].message);
+  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  return { path, names: readdirSync(path, { recursive: true }).sort() };
+}
+
+test.each(["/tmp", "/dev/shm"])("the user's directory that a run renames into %s is kept", async (shared) => {
+  const { sh, aside } = await besides(shared);
+  const result = await sh(`mv src/data ${aside}; echo x > ${aside}-own`);
+  expect(keptBy(result)).toEqual({ path: aside, names: ["file"] });
+  expect(existsSync(`${aside}-own`)).toBe(false);
+});
+
+test("in a directory that the run made in /tmp, its own files and mere hard links go, and the user's stay", async () => {
+  const { sh, aside } = await besides("/tmp");
+  const result = await sh(
+    `mkdir -p ${aside}/{a,b}; touch ${aside}/a/own; mv src/note ${aside}/a; ln src/data/file ${aside}/b`,
+  );
+  expect(keptBy(result)).toEqual({ path: aside, names: ["a", "a/note"] });
+});
+
+test("what a run renames into its TMPDIR is kept, and no later run sweeps it", async () => {
+  const { sh } = await besides("/tmp");
+  const { path, names } = keptBy(await sh("mv src/data $TMPDIR; touch $TMPDIR/own"));
+  expect(names).toEqual(["tmp", "tmp/data", "tmp/data/file"]);
+  await sh("true");
+  expect(readFileSync(`${path}/tmp/data/file`, "utf8")).toBe("precious");
+});
+
+test("a later run sweeps /tmp of what a run made whose keeper and broker were killed, and of nothing else", async () => {
+  const { sh, cwd, aside } = await besides("/tmp");
+  const run = sh(`mkdir ${aside}; touch ${aside}/own ${aside}-own ${aside}-theirs; mv src/note ${aside}
+    echo $PPID $(cut -d' ' -f4 /proc/$PPID/stat) > src/pids; mv src/pids src/ready; exec sleep 5`);
+  await vi.waitUntil(() => existsSync(`${cwd}/src/ready`), { timeout: 60_000 });
+  rmSync(`${aside}-theirs`);
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  writeFileSync(`${aside}-theirs`, "another program's");
+  const pids = readFileSync(`${cwd}/src/ready`, "utf8").split(" ").map(Number);
+  for (const signal of ["SIGSTOP", "SIGKILL"]) for (const pid of pids) process.kill(pid, signal);
+  expect((await run).outcome).toBe("lost");
+  await sh("true");
+  expect(existsSync(`${aside}-own`), "the dead run's entry").toBe(false);
+  expect(readdirSync(aside)).toEqual(["note"]);
+  expect(existsSync(`${aside}-theirs`), "another program's entry").toBe(true);
+});
