@@ -110,7 +110,7 @@ export default [
         failure: /libs\/sub\/\.git can be written/,
       },
       "hooks-path-protected": {
-        edits: [[GIT, 'key !== "core.hookspath"', "true"]],
+        edits: [[GIT, 'key === "core.hookspath"', "false"]],
         test: trees("core.hooksPath is protected, whether the repository or the user sets it"),
         failure: /tools\/hooks\/pre-commit can be written/,
       },

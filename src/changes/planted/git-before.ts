@@ -1,6 +1,7 @@
 import { from, isWithinAny, nameOf, parentOf } from "../../base/paths.js";
 import type { Disk } from "../../policy/disk.js";
 import { readGitConfig } from "../../policy/git/config.js";
+import { readBaseCommit } from "../../policy/git/head.js";
 import { readPointer } from "../../policy/git/pointers.js";
 import type { Repository } from "../../policy/git/repositories.js";
 import { contentOf, readGitState, type GitState } from "./git-state.js";
@@ -10,6 +11,8 @@ export interface GitBefore extends GitState {
   /** The directory with its objects and branches: itself, unless it is a linked worktree's. */
   common: string;
   checkout: string | undefined;
+  /** The commit that the checkout was on. */
+  head: string | null;
   /** The files that have to be compared by content afterwards. */
   contents: Map<string, Buffer>;
 }
@@ -31,10 +34,12 @@ export function rememberGit(disk: Disk, trees: string[], repositories: Repositor
     if (!isWithinAny(directory, trees) || !disk.stat(directory)?.isDirectory()) continue;
     const state = readGitState(directory);
     for (const nested of state.nested) pending.add(nested);
+    const checkout = checkoutOf(disk, directory) ?? checkouts.get(directory);
     remembered.set(directory, {
       ...state,
       common: readPointer(disk, `${directory}/commondir`) ?? directory,
-      checkout: checkoutOf(disk, directory) ?? checkouts.get(directory),
+      checkout,
+      head: checkout ? readBaseCommit(disk, checkout) : null,
       contents: contentsOf(state),
     });
   }

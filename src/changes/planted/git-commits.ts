@@ -63,6 +63,9 @@ function namedBefore({ before, after, changed }: GitChange): string[] {
 
 function namedIn(name: string, content: Buffer | undefined): string[] {
   const text = content?.toString() ?? "";
+  // HEAD and its kin move by naming another branch.
+  const branch = /^ref:\s*(refs\/\S+)/.exec(text)?.[1];
+  if (branch) return [branch];
   const picked = TODO.test(name) ? [...text.matchAll(PICKED)].flatMap(([, rest = ""]) => rest.split(/\s+/, 3)) : [];
   return [...(text.match(OBJECT_ID) ?? []), ...picked.filter((word) => /^[^-]/.test(word))];
 }

@@ -51,6 +51,8 @@ function skippedAmong({ guarded }: Scene, finds: Find[]): string[] {
 
 function isChangedNearTop(scene: Scene, tree: string): boolean {
   if (isNew(scene, tree)) return true;
+  // Such as a cache that root made: its mode was the same during the run.
+  if (!scene.disk.allows(tree, constants.R_OK)) return false;
   const entries = readdirSync(fsPath(tree), { withFileTypes: true, encoding: "buffer" });
   return entries.some((entry) => entry.isDirectory() && isNew(scene, `${tree}/${decodeName(entry.name)}`));
 }

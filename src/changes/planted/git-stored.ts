@@ -26,7 +26,7 @@ export async function checkStored(scene: Scene, change: GitChange, family: GitCh
   const [old, now, committed] = await Promise.all([
     readOldIndex(git, change),
     readIndex(git),
-    committedBy(git, tips, scene.guarded.secretsBelow(checkout)),
+    committedBy(git, tips, change.before?.head, scene.guarded.secretsBelow(checkout)),
   ]);
   checkHiddenEntries(scene, checkout, old, now);
   const known = new Set(old.map(keyOf));
@@ -47,12 +47,19 @@ export async function checkStored(scene: Scene, change: GitChange, family: GitCh
   return [...now, ...committed].filter(({ mode }) => mode === GITLINK).map(({ name }) => `${checkout}/${name}`);
 }
 
-/** What the new commits change, and the secrets that a moved ref has at all, however old its commit. */
-async function committedBy(git: AskGit, { old, moved }: Tips, secrets: string[]): Promise<Stored[]> {
+/** What the new commits change, and the secrets that a moved ref has and the old HEAD had not, however old its commit. */
+async function committedBy(
+  git: AskGit,
+  { old, moved }: Tips,
+  oldHead: string | null | undefined,
+  secrets: string[],
+): Promise<Stored[]> {
   if (moved.length === 0) return [];
   const fresh = await differences(git, await commitsFrom(git, moved, old));
   if (secrets.length === 0) return fresh;
-  const pairs = (await commitsAmong(git, ["HEAD"])).flatMap((head) => moved.map((tip) => `${tip} ${head}`));
+  const pairs = (await commitsAmong(git, oldHead ? [oldHead] : [])).flatMap((head) =>
+    moved.map((tip) => `${tip} ${head}`),
+  );
   const atTips = await differences(git, pairs, secrets);
   return [...fresh, ...atTips.filter(({ mode }) => mode !== REMOVED)];
 }

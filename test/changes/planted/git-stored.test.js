@@ -49,6 +49,13 @@ test("an old commit that has a secret, and a new one that removes a protected fi
   expectPlanted(planted, { ".env": "another version", ".envrc": "removes" });
 });
 
+test("a HEAD that is turned to an old branch with a secret is planted", async () => {
+  const { leave, user } = await project(`git add -f .env; git commit -qm oops; git branch oops; git rm -q --cached .env
+    git commit -qm mended; echo new > .env`);
+  expectPlanted(await leave("echo 'ref: refs/heads/oops' > .git/HEAD"), { ".env": "another version" });
+  expect(user("git reset -q --hard; cat .env")).toContain(SECRET);
+});
+
 test("a file that the run hides from git, and a secret that it stops hiding, are planted", async () => {
   const { leave } = await project("git add -f .env; git commit -qm env; git update-index --skip-worktree .env");
   const planted = await leave("git update-index --assume-unchanged README; git update-index --no-skip-worktree .env");
