@@ -7,12 +7,12 @@ import { makeHome } from "../../support/home.js";
 export const STAGE = `stage() { git update-index --add --cacheinfo "\${2:-100644},$(echo by-run | git hash-object -w --stdin),$1"; }`;
 
 /** A project in which the user has run `before`. `user` runs a script outside the cage, and `leave` one inside. */
-export async function project(before = "", config = {}) {
+export async function project(before = "", configFor = () => ({})) {
   const place = makeHome();
   const env = { ...place.env, ROOT: place.root, GIT_EDITOR: "true" };
   const user = (script) => execFileSync("bash", ["-ec", script], { cwd: place.project, env, stdio: "pipe" }).toString();
   user(before);
-  const caged = await cageIn(place, config);
+  const caged = await cageIn(place, configFor(place.root));
   /** Gives the planted paths, relative to the project, with their reasons. */
   const leave = async (script, { incomplete = false } = {}) => {
     // File times are coarse, so what the user did must be some ticks older than the run.
