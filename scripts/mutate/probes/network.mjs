@@ -65,6 +65,11 @@ export default [
         test: test("injection", "the key goes to no path outside the base path, however it is spelt"),
         failure: /expected \[ '\/admin', 200 \]/,
       },
+      "key-for-listed-methods": {
+        edits: [[INJECTION, "api.methods?.includes(method)", "true"]],
+        test: test("schemes", "the key is added to the listed methods alone, and no override names another"),
+        failure: /expected \[ 200, 200, 200 \]/,
+      },
       "key-masked": {
         edits: [[KEYED, "[...decoders, maskStream(mask)]", "decoders"]],
         test: test("injection", "a key that a 401 reply quotes is masked, in a header and across chunks"),
