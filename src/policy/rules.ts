@@ -39,6 +39,16 @@ const RULES = {
   "outside-api": {
     remedy: "The request left the API whose key the proxy adds. If it is meant, shorten inject's baseUrl.",
   },
+  "method-not-allowed": {
+    remedy: "The API's key is not added to that method. If it is meant, add it to inject's methods.",
+  },
+  "push-not-allowed": {
+    remedy: "The config does not let a run push there. Push to a branch that git.push lists, or add this one.",
+  },
+  "push-deletes": { remedy: "A run cannot delete a ref on the forge. Delete it outside the cage." },
+  "push-option": { remedy: "That push option changes more than the pushed refs. Push without it." },
+  "push-unreadable": { remedy: "The push's commands could not be checked. Push with git, and fewer refs at once." },
+  "outside-repository": { remedy: "The token serves git's own fetch and push alone. Use Git LFS outside the cage." },
   "too-many-connections": { remedy: "The run had too many connections open at once. Make fewer in parallel." },
   "git-config": {
     because: "is git's config, which can name programs to run",
