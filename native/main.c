@@ -9,6 +9,8 @@
 
 static void answer(Message *request) {
   const char *verb = take_record(request);
+  if (!strcmp(verb, "append")) return answer_append(request);
+  release_log();
   if (!strcmp(verb, "names"))
     add_names(request);
   else if (!strcmp(verb, "walk"))
@@ -28,7 +30,7 @@ static void answer(Message *request) {
   else if (!strcmp(verb, "run"))
     answer_run();
   else if (!strcmp(verb, "drain"))
-    drain_relays(), send_verb("drained");
+    answer_drain();
   else
     send_notice("ignored", verb);
 }
@@ -50,6 +52,7 @@ int main(void) {
   close_all_but((int[]){CONTROL_FD, BROKER_FD}, 2);
   send_features();
   for (Message request; receive_message(CONTROL_FD, &request); free(request.data)) answer(&request);
+  release_log();
   release_claims();
   _exit(0);
 }

@@ -1,4 +1,4 @@
-import type { CageContext } from "./run/context.js";
+import { createContext } from "./run/context.js";
 import { Runs } from "./run/runs.js";
 import { resolveLimits } from "./config/limits.js";
 import { CAGE_OPTIONS, checkCommand, checkOptions, RUN_OPTIONS, SPAWN_OPTIONS } from "./config/options.js";
@@ -8,12 +8,9 @@ import type { CageConfig, CageOptions } from "./contract/config.js";
 import { throwProblems } from "./base/errors.js";
 import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./contract/run.js";
 import type { Settings } from "./contract/settings.js";
-import { createRecorder } from "./audit/recorder.js";
-import { HelperBinary } from "./helper/binary.js";
-import { loadPolicyData } from "./policy/data.js";
+import type { HelperBinary } from "./helper/binary.js";
 import { policyProblems } from "./policy/problems.js";
 import { runBuffered } from "./run/buffered.js";
-import { Gate } from "./base/gate.js";
 
 /** A refusal rejects with a `CageError`. A run that started resolves, however it ended. */
 export interface Cage {
@@ -27,8 +24,6 @@ export interface Cage {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
-const BUSY_AT_ONCE = 2;
-
 export async function createCage(config: CageConfig = {}, options: CageOptions = {}): Promise<Cage> {
   checkOptions(options, CAGE_OPTIONS);
   return openCage(resolveSettings(config, options), options);
@@ -38,16 +33,7 @@ export async function openCage(
   settings: Settings,
   options: Pick<CageOptions, "resolveHost" | "checkPaths"> & { helper?: HelperBinary } = {},
 ): Promise<Cage> {
-  const context: CageContext = {
-    settings,
-    data: loadPolicyData(),
-    helper: options.helper ?? new HelperBinary(),
-    recorder: createRecorder(settings),
-    resolveHost: options.resolveHost,
-    filters: new Map(),
-    busy: new Gate(BUSY_AT_ONCE),
-    turns: new Gate(1),
-  };
+  const context = createContext(settings, options);
   const forAgents =
     settings.agent || settings.codex ? (await import("./agents/problems.js")).agentProblems(settings) : [];
   const forPaths = options.checkPaths === false ? [] : (await policyProblems(settings, context.data)).problems;

@@ -18,6 +18,7 @@ static uint64_t milliseconds(struct timeval time) { return time.tv_sec * 1000 + 
 static void send_end(const Plan *plan, const RunEnd *end, bool clean) {
   struct rusage usage = {0};
   getrusage(RUSAGE_CHILDREN, &usage);
+  settle_relays();
   uint64_t written = output_written();
   Message message = begin_message("ended");
   put_text(&message, "reason", end->reason);
@@ -36,6 +37,7 @@ static void send_end(const Plan *plan, const RunEnd *end, bool clean) {
     put_record(&message, "denial");
     put_denial(&message, &ledger->denials[i]);
   }
+  put_lost_output(&message);
   send_message(&message);
 }
 

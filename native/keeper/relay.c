@@ -7,19 +7,20 @@
 
 #include "plan/ledger.h"
 
-enum { LARGE_PIPE = 1 << 20, THREAD_STACK = 256 * 1024 };
+enum { LARGE_PIPE = 1 << 20, THREAD_STACK = 256 * 1024, SETTLE_MS = 2000 };
 
 // Each stream has a thread, since its destination may block and the keeper must not. Bytes go from `source` to `staged`
 // under the lock, without blocking, so the count is exact whenever the keeper asks.
 typedef struct {
   int source, staged[2], destination;
-  bool copies;
+  bool copies, has_reader;
+  atomic_bool running;
+  atomic_int error;
 } Relay;
 
 static Relay relays[2] = {{.source = -1, .destination = -1}, {.source = -1, .destination = -1}};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t limit, taken, refused;
-static atomic_int running;
 static int events = -1;
 
 static void await(int fd, short event) { poll(&(struct pollfd){.fd = fd, .events = event}, 1, -1); }
@@ -77,6 +78,10 @@ static ssize_t take(Relay *relay, bool *dropped) {
   return count;
 }
 
+static void note_failure(Relay *relay) {
+  if (!relay->error && errno != EPIPE && errno != ECONNRESET) relay->error = errno ?: EIO;
+}
+
 static void *run_relay(void *argument) {
   Relay *relay = argument;
   for (uint64_t total = 0;;) {
@@ -85,7 +90,11 @@ static void *run_relay(void *argument) {
     if (poll(ends, 2, -1) > 0 && ends[1].revents) break;
     bool dropped;
     ssize_t count = take(relay, &dropped);
-    if (count == 0 || (count > 0 && !dropped && !hand_on(relay, count))) break;
+    if (count == 0) break;
+    if (count > 0 && !dropped && !hand_on(relay, count)) {
+      note_failure(relay);
+      break;
+    }
     // A user's pipe memory is limited, so only a busy stream gets large pipes.
     if (count < 0 || total >= LARGE_PIPE || (total += count) < LARGE_PIPE) continue;
     fcntl(relay->source, F_SETPIPE_SZ, LARGE_PIPE);
@@ -94,8 +103,11 @@ static void *run_relay(void *argument) {
   pthread_mutex_lock(&lock);
   close_fd(&relay->source);
   pthread_mutex_unlock(&lock);
-  close_fd(&relay->destination);
-  running--;
+  // A network file system tells of a full disk only now.
+  int destination = relay->destination;
+  relay->destination = -1;
+  if (close(destination)) note_failure(relay);
+  relay->running = false;
   eventfd_write(events, 1);
   return NULL;
 }
@@ -106,6 +118,7 @@ static bool start_relay(Relay *relay, int fd) {
   if (fstat(fd, &destination) || pipe2(ends, O_CLOEXEC) || pipe2(relay->staged, O_CLOEXEC)) return false;
   // splice does not lock a file's offset, which other writers may share.
   relay->copies = S_ISREG(destination.st_mode);
+  relay->has_reader = S_ISFIFO(destination.st_mode) || S_ISSOCK(destination.st_mode) || isatty(fd);
   relay->source = ends[0];
   relay->destination = fcntl(fd, F_DUPFD_CLOEXEC, 3);
   if (relay->destination < 0 || dup2(ends[1], fd) < 0 || fcntl(ends[0], F_SETFL, O_NONBLOCK)) return false;
@@ -115,9 +128,9 @@ static bool start_relay(Relay *relay, int fd) {
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, THREAD_STACK);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  running++;
+  relay->running = true;
   errno = pthread_create(&thread, &attributes, run_relay, relay);
-  if (errno) running--;
+  if (errno) relay->running = false;
   return !errno;
 }
 
@@ -144,9 +157,32 @@ uint64_t output_written(void) {
   return total;
 }
 
-void drain_relays(void) {
+void settle_relays(void) {
+  int64_t until = now_ms() + SETTLE_MS;
+  eventfd_t count;
+  for (Relay *relay = relays; relay < relays + COUNT(relays); relay++)
+    for (int64_t left; relay->running && !relay->has_reader && (left = until - now_ms()) > 0;) {
+      poll(&(struct pollfd){.fd = events, .events = POLLIN}, 1, left);
+      eventfd_read(events, &count);
+    }
+}
+
+void put_lost_output(Message *message) {
+  for (int fd = 1; fd <= 2; fd++) {
+    if (!relays[fd - 1].error) continue;
+    put_record(message, "lost-output");
+    put_number(message, "fd", fd);
+    put_text(message, "description", strerror(relays[fd - 1].error));
+  }
+}
+
+void answer_drain(void) {
   struct pollfd fds[] = {{.fd = events, .events = POLLIN}, {.fd = CONTROL_FD, .events = POLLIN}};
-  for (eventfd_t count; running > 0 && !fds[1].revents; eventfd_read(events, &count)) poll(fds, COUNT(fds), -1);
+  for (eventfd_t count; (relays[0].running || relays[1].running) && !fds[1].revents; eventfd_read(events, &count))
+    poll(fds, COUNT(fds), -1);
+  Message reply = begin_message("drained");
+  put_lost_output(&reply);
+  send_message(&reply);
 }
 
 void close_relays(void) {

@@ -9,7 +9,11 @@ bool start_relays(const Plan *plan);
 int relay_events(void);
 // What the command has written so far, read or not, which may be more than the limit.
 uint64_t output_written(void);
-// Waits until all output has been handed on, or the supervisor speaks.
-void drain_relays(void);
+// Waits a moment for output that goes to a file, which has no reader to wait for, so that the report knows its fate.
+void settle_relays(void);
+// Adds a record for each stream that could not be written. A reader that has left is no failure.
+void put_lost_output(Message *message);
+// Answers once all output has been handed on, or the supervisor speaks.
+void answer_drain(void);
 // For a forked child, which must not keep the streams' other ends open.
 void close_relays(void);

@@ -7,5 +7,12 @@ void answer_claim(Message *request);
 // Removes those directories. What cannot be removed is left to a later sweep.
 void release_claims(void);
 
+// A descriptor that holds an exclusive flock on `path`; -1 with errno. A long wait is told to the supervisor.
+int take_lock(const char *path, uint32_t patience_ms);
 void answer_lock(Message *request);
 void release_lock(void);
+
+// Adds to a log under its lock, unless it has changed since the supervisor read its end.
+void answer_append(Message *request);
+// Gives up the lock that was kept for a second try.
+void release_log(void);

@@ -14,6 +14,7 @@ const HEADINGS = {
   "git-left": "What a run leaves for git",
   allowlist: "Writable trees",
   supervision: "Supervision",
+  pipeline: "Questions, output and the log's lock",
   scope: "Scope and config",
   network: "Network",
   identity: "Renamed directories and reused addresses",

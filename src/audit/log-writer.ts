@@ -1,7 +1,7 @@
-import { closeSync, constants, ftruncateSync, readSync, writeFileSync } from "node:fs";
+import { closeSync, constants, fstatSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { LogEvent } from "../contract/evidence.js";
-import type { FileLock } from "../contract/run.js";
+import type { Append, LogAddition } from "../helper/append.js";
 import {
   CHUNK_BYTES,
   isIntactAt,
@@ -14,33 +14,37 @@ import {
   statedHash,
 } from "./log-line.js";
 
+/** The lock is kept between tries, so only a writer that ignores it, or a long stop of this process, uses one up. */
+const TRIES = 20;
+
 /** Adds one entry to the chain. It reads only the end of the log, so its cost does not grow. */
-export async function appendEntry(stateDir: string, event: LogEvent, lock: FileLock): Promise<void> {
-  await lock(join(stateDir, "audit.lock"), () => {
-    const { fd, size } = openLog(logPath(stateDir), constants.O_RDWR | constants.O_APPEND | constants.O_CREAT);
-    try {
-      const tail = readBefore(fd, size, SEAL_BYTES + 1);
-      const torn = size > 0 && tail.at(-1) !== NEWLINE;
-      const previous = torn ? heal(fd, size) : statedHash(tail.subarray(0, -1));
-      writeFileSync(fd, sealEntry(event, previous).line);
-    } finally {
-      closeSync(fd);
-    }
-  });
+export async function appendEntry(stateDir: string, event: LogEvent, append: Append): Promise<void> {
+  const [path, lock] = [logPath(stateDir), join(stateDir, "audit.lock")];
+  for (let tries = 0; tries < TRIES; tries++) if (await append(lock, additionTo(path, event))) return;
+  throw new Error(`${path} keeps changing while its lock is held`);
 }
 
-/** Mends a log that ends in mid-line, and returns the hash to continue from. */
-function heal(fd: number, size: number): string | null {
-  const start = lastLineStart(fd, size);
-  if (isIntactAt(fd, start, size)) {
-    writeFileSync(fd, "\n");
-    return statedHash(readBefore(fd, size, SEAL_BYTES));
+/** Read without the lock: the helper drops an addition that rests on anything but the log's present state. */
+function additionTo(path: string, event: LogEvent): LogAddition {
+  const { fd } = openLog(path, constants.O_RDWR | constants.O_CREAT);
+  try {
+    const seen = fstatSync(fd, { bigint: true });
+    const { keep, text, previous } = endOfChain(fd, Number(seen.size));
+    return { path, seen, keep, text: text + sealEntry(event, previous).line };
+  } finally {
+    closeSync(fd);
   }
-  ftruncateSync(fd, start);
-  const previous = statedHash(readBefore(fd, start, SEAL_BYTES + 1).subarray(0, -1));
-  const { line, hash } = sealEntry({ event: "repaired", droppedBytes: size - start }, previous);
-  writeFileSync(fd, line);
-  return hash;
+}
+
+/** The hash to continue from, and what mends a log that ends in mid-line. */
+function endOfChain(fd: number, size: number): { keep: number; text: string; previous: string | null } {
+  const hashBefore = (end: number): string | null => statedHash(readBefore(fd, end, SEAL_BYTES + 1).subarray(0, -1));
+  if (size === 0 || readBefore(fd, size, 1)[0] === NEWLINE) return { keep: size, text: "", previous: hashBefore(size) };
+  const start = lastLineStart(fd, size);
+  if (isIntactAt(fd, start, size))
+    return { keep: size, text: "\n", previous: statedHash(readBefore(fd, size, SEAL_BYTES)) };
+  const { line, hash } = sealEntry({ event: "repaired", droppedBytes: size - start }, hashBefore(start));
+  return { keep: start, text: line, previous: hash };
 }
 
 function lastLineStart(fd: number, size: number): number {

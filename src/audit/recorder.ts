@@ -2,8 +2,8 @@ import { sign } from "node:crypto";
 import { CageError } from "../base/errors.js";
 import type { RunningRun } from "../contract/evidence.js";
 import type { Report } from "../contract/report.js";
-import type { FileLock } from "../contract/run.js";
 import type { Settings } from "../contract/settings.js";
+import type { Append } from "../helper/append.js";
 import { canonicalJson, digestOf } from "./canonical.js";
 import { endEvent, startEvent } from "./events.js";
 import { createFileDigester } from "./file-digests.js";
@@ -15,14 +15,14 @@ import { messageOf } from "../base/state-files.js";
 
 export interface Recorder {
   /** Call before the command starts. Rejects with `AUDIT_FAILED`, and then the command must not start. */
-  begin(facts: RunFacts, lock: FileLock): Promise<Recording>;
+  begin(facts: RunFacts, append: Append): Promise<Recording>;
 }
 
 /** Neither method rejects: by now the caller's result or error matters more than the log's. */
 export interface Recording {
   /** Gives the signed report, to which nothing may be added. */
-  finish(report: Report, lock: FileLock): Promise<Report>;
-  abandon(error: CageError, lock: FileLock): Promise<void>;
+  finish(report: Report, append: Append): Promise<Report>;
+  abandon(error: CageError, append: Append): Promise<void>;
 }
 
 /** Keeps the audit log, the list of live runs and the signatures for one cage. */
@@ -31,25 +31,25 @@ export function createRecorder({ stateDir }: Pick<Settings, "stateDir">): Record
   let lastKey: SigningKey | undefined;
   let space: PidSpace | undefined;
 
-  async function begin(facts: RunFacts, lock: FileLock): Promise<Recording> {
+  async function begin(facts: RunFacts, append: Append): Promise<Recording> {
     const { id } = facts;
     const key = (lastKey = loadSigningKey(stateDir, lastKey));
     const { evidence, warnings } = await gatherEvidence(facts, digestFile);
     registerRun(stateDir, describeRun(facts), (space ??= currentPidSpace()));
-    await appendEntry(stateDir, startEvent(facts, evidence), lock);
+    await appendEntry(stateDir, startEvent(facts, evidence), append);
     return {
-      finish: (report, lock) =>
-        closeRun(stateDir, { ...report, warnings: [...report.warnings, ...warnings], evidence }, key, lock),
-      async abandon({ code }, lock) {
-        await appendEntry(stateDir, { event: "abandoned", id, code }, lock).catch(() => undefined);
+      finish: (report, append) =>
+        closeRun(stateDir, { ...report, warnings: [...report.warnings, ...warnings], evidence }, key, append),
+      async abandon({ code }, append) {
+        await appendEntry(stateDir, { event: "abandoned", id, code }, append).catch(() => undefined);
         unregisterRun(stateDir, id);
       },
     };
   }
 
   return {
-    begin: (facts, lock) =>
-      begin(facts, lock).catch((cause: unknown) => {
+    begin: (facts, append) =>
+      begin(facts, append).catch((cause: unknown) => {
         unregisterRun(stateDir, facts.id);
         const message = `The run cannot be recorded, so it was not started: ${messageOf(cause)}. ${remedy(stateDir)}`;
         throw new CageError("AUDIT_FAILED", message, { cause });
@@ -57,10 +57,10 @@ export function createRecorder({ stateDir }: Pick<Settings, "stateDir">): Record
   };
 }
 
-async function closeRun(stateDir: string, report: Report, key: SigningKey, lock: FileLock): Promise<Report> {
+async function closeRun(stateDir: string, report: Report, key: SigningKey, append: Append): Promise<Report> {
   let text = canonicalJson(report);
   try {
-    await appendEntry(stateDir, endEvent(report, digestOf(text)), lock);
+    await appendEntry(stateDir, endEvent(report, digestOf(text)), append);
   } catch (error) {
     const message = `The audit log has this run's start but not its end: ${messageOf(error)}. ${remedy(stateDir)}`;
     report.warnings.push({ code: "AUDIT_FAILED", message });

@@ -15,6 +15,7 @@ export type ErrorCode =
   | "STATE_UNAVAILABLE"
   | "DISK_FULL"
   | "AUDIT_FAILED"
+  | "OUTPUT_FAILED"
   | "GIT_FAILED"
   | "RUN_NOT_FOUND"
   | "STOP_FAILED"

@@ -27,6 +27,16 @@ export class Gate {
     };
   }
 
+  /** Does the work inside. */
+  async during<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const leave = await this.enter(signal);
+    try {
+      return await work();
+    } finally {
+      leave();
+    }
+  }
+
   /** Enters for the rest of this turn of the event loop. */
   async pass(): Promise<void> {
     setImmediate(await this.enter());

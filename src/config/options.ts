@@ -56,6 +56,7 @@ export const SPAWN_OPTIONS: OptionTable<SpawnOptions> = {
     usual: (value) => STREAMS.includes(value as string),
   },
   onSuspend: orNull(CALLBACK),
+  onWait: CALLBACK,
 };
 
 const CODEX_OPTIONS: OptionTable<CodexRequest> = {

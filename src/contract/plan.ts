@@ -1,4 +1,5 @@
 import type { Warning } from "../base/errors.js";
+import type { Injection } from "./run.js";
 import type { Limits, Network, ProfileName } from "./settings.js";
 
 /** A tree or a file that the command may use, less the holes beneath it. */
@@ -40,6 +41,8 @@ export interface Plan {
   /** Files with a secret's name that are none: by `notSecret`, or by their content. */
   lifted: string[];
   network: Network;
+  /** The APIs to which the proxy takes requests and adds a key, whatever `network` says. */
+  injected: Omit<Injection, "key">[];
   unixSockets: "own" | "none";
   limits: Limits;
   warnings: Warning[];

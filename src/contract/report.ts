@@ -7,7 +7,15 @@ export type Ending =
   | { outcome: "exited"; exitCode: number; signal: null }
   | { outcome: "signaled"; exitCode: null; signal: string }
   | {
-      outcome: "timeout" | "output-limit" | "cpu-limit" | "memory-limit" | "cancelled" | "stdin-failed" | "lost";
+      outcome:
+        | "timeout"
+        | "output-limit"
+        | "cpu-limit"
+        | "memory-limit"
+        | "cancelled"
+        | "stdin-failed"
+        | "output-failed"
+        | "lost";
       exitCode: number | null;
       signal: string | null;
     };

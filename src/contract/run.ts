@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import type { Warning } from "../base/errors.js";
-import type { Report } from "./report.js";
+import type { ExplainedDenial, Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
 
 export interface CommandOptions {
@@ -29,6 +29,8 @@ export interface SpawnOptions extends CommandOptions {
   stdio?: Exclude<Stdio, number> | [Stdio, Stdio, Stdio];
   /** The command stopped itself on an inherited terminal, as editors do at Ctrl-Z. */
   onSuspend?: () => void;
+  /** The cage has waited two seconds for another program, and waits on. */
+  onWait?: (message: string) => void;
 }
 
 export interface LiveRun {
@@ -38,7 +40,10 @@ export interface LiveRun {
   stderr: Readable | null;
   /** Resolves once every process has ended and the run's directories are gone. Output may still be unread. */
   result: Promise<Report>;
-  /** Resolves after `result`, once all output has been handed to its reader. */
+  /**
+   * Resolves after `result`, once all output has been handed to its reader. Rejects with `OUTPUT_FAILED` if some could
+   * not be written, and that showed too late for the report.
+   */
   flushed: Promise<void>;
   /** Ends the run with the outcome `cancelled`. */
   stop(): Promise<Report>;
@@ -87,6 +92,8 @@ export interface RunRequest extends SpawnOptions {
   /** More writable directories to make in `root`, by name. */
   directories?: string[];
   warnings?: Warning[];
+  /** Called while the run lasts, at the first refusal of each operation on each target. */
+  onDenial?(denial: ExplainedDenial): void;
   /** Runs before the command starts; `apis` answers `injections` in order. It may replace the arguments after `argv[0]`. */
   prepare?(
     directories: RunDirectories,

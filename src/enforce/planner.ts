@@ -1,47 +1,58 @@
+import { resolve } from "node:path";
 import type { Grant, Plan } from "../contract/plan.js";
-import type { Limits, Settings } from "../contract/settings.js";
 import type { Session } from "../helper/session.js";
 import type { Areas } from "../policy/areas.js";
 import { Disk } from "../policy/disk.js";
+import type { Places } from "../policy/places.js";
 import { surveyPolicy, type Policy } from "../policy/policy.js";
+import type { RunSpec } from "../policy/spec.js";
 import { findCommand } from "../policy/toolchains.js";
 import { carve, directoriesToList, type Layout } from "./carve.js";
-
-export interface PlanRequest {
-  command: string | undefined;
-  workspace: string;
-  cwd: string;
-  searchPath: string[];
-  read: string[];
-  /** The run's own directories, which may still be in the making while the survey goes on. */
-  own: Grant[] | Promise<Grant[]>;
-  limits: Limits;
-  network: Settings["network"];
-}
 
 export interface Planned {
   plan: Plan;
   policy: Policy;
+  cwd: string;
   /** The command's file, if it was found. */
   commandPath: string | undefined;
 }
 
-/** Finishes the survey, and turns its policy into Landlock's rules. `run`, `explain` and `plan` all come through here. */
-export async function planRun(areas: Areas, session: Session, request: PlanRequest): Promise<Planned> {
+/**
+ * Finishes the survey, and turns its policy into Landlock's rules. `run`, `explain` and `plan` all come through here.
+ * The run's own directories may be in the making meanwhile, until `made` resolves.
+ */
+export async function planRun(
+  spec: RunSpec,
+  areas: Areas,
+  session: Session,
+  { places, made }: { places: Places; made?: Promise<void> },
+): Promise<Planned> {
   const { site } = areas;
-  const { command, workspace, searchPath, read, limits, network } = request;
-  const commandPath = command === undefined ? undefined : findCommand(site, command, searchPath, request.cwd);
+  const { searchPath, read, limits, network } = spec;
+  const [command] = spec.argv;
+  const cwd = resolve(places.cwd, spec.cwd);
+  const commandPath = command === undefined ? undefined : findCommand(site, command, searchPath, cwd);
   const policy = await surveyPolicy(areas, session, { command: commandPath, searchPath, read });
 
   const holes = policy.holes.list();
-  const grants = [...policy.grants, ...(await request.own)];
+  await made;
+  const grants = [...policy.grants, ...places.grants];
   const listings = await session.list(directoriesToList(grants, holes));
   const rules = carve(grants, holes, { roots: rootsOf(grants, site.disk), listings });
   const { lifted, warnings } = policy;
   const { profile, unixSockets } = site.settings;
+  const { workspace } = places.directories;
+  // Picked by name, since a plan is shown and must hold no key.
+  const injected = spec.injections.map(({ baseUrl, header, scheme, methods }) => ({
+    baseUrl,
+    header,
+    scheme,
+    methods,
+  }));
   return {
-    plan: { profile, workspace, grants, holes, rules, lifted, network, unixSockets, limits, warnings },
+    plan: { profile, workspace, grants, holes, rules, lifted, network, injected, unixSockets, limits, warnings },
     policy,
+    cwd,
     commandPath,
   };
 }

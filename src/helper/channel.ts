@@ -1,10 +1,11 @@
 import { spawn, type ChildProcess } from "node:child_process";
+import { EventEmitter } from "node:events";
 import type { Duplex } from "node:stream";
 import { CageError } from "../base/errors.js";
 import type { Stdio } from "../contract/run.js";
 import { invalidHelper, type HelperBinary } from "./binary.js";
 import { StepFailure } from "./failure.js";
-import { encodeMessage, messageReader, type Message, type Outgoing } from "./wire.js";
+import { encodeMessage, messageReader, type Fields, type Message, type Outgoing } from "./wire.js";
 
 const [CONTROL_FD, BROKER_FD] = [3, 4];
 
@@ -24,8 +25,8 @@ export class Channel {
   readonly closed: Promise<void>;
   /** Why no more replies will come. */
   failure: Error | undefined;
-  /** Gets every message that is no reply. */
-  onNotice: (message: Message) => void = () => {};
+  /** Every message that is no reply, by its verb. One that nobody listens for is passed over. */
+  readonly notices: EventEmitter<Record<string, [Fields]>> = new EventEmitter();
   readonly #socket: Duplex | undefined;
   readonly #waiting: Waiter[] = [];
 
@@ -70,7 +71,7 @@ export class Channel {
     if (message.verb === this.#waiting[0]?.reply) this.#waiting.shift()?.resolve(message);
     else if (message.verb === "failed") this.#waiting.shift()?.reject(new StepFailure(message.fields));
     else if (message.verb === "ignored") this.#giveUpOn(message.fields.subject);
-    else this.onNotice(message);
+    else this.notices.emit(message.verb, message.fields);
   }
 
   /** The helper passes over what it does not know, and, while a command runs, all but `stop` and `interrupt`. */

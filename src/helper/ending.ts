@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import type { Warning } from "../base/errors.js";
 import type { Denial, Ending, Report } from "../contract/report.js";
 import type { Limits } from "../contract/settings.js";
+import { readLostOutput } from "./output-failure.js";
 import type { Fields, Message } from "./wire.js";
 
 export interface BrokerDenial extends Denial {
@@ -34,12 +35,14 @@ const FILES_LEFT: Warning = {
 };
 
 /** Reads the keeper's "ended" message, which `native/keeper/keeper.c` writes. */
-export function readEnd({ fields, records }: Message, limits: Limits): RunEnd {
-  const warnings: Warning[] = [];
+export function readEnd(message: Message, limits: Limits): RunEnd {
+  const { fields, records } = message;
+  const lostOutput = readLostOutput(message);
+  const warnings: Warning[] = lostOutput ? [lostOutput] : [];
   if (fields.survivors === "1") warnings.push(PROCESSES_LEFT);
   if (fields.clean !== "1") warnings.push(FILES_LEFT);
   return {
-    ending: readEnding(fields, limits),
+    ending: readEnding(fields, limits, lostOutput !== undefined),
     usage: {
       cpuMs: Number(fields.cpuMs),
       peakMemoryBytes: Number(fields.peakMemoryBytes),
@@ -71,7 +74,11 @@ export function lostEnd(denials: Denial[]): RunEnd {
   };
 }
 
-function readEnding({ reason = "lost", commandEnded, status, commandCpuMs }: Fields, limits: Limits): Ending {
+function readEnding(
+  { reason = "lost", commandEnded, status, commandCpuMs }: Fields,
+  limits: Limits,
+  outputLost: boolean,
+): Ending {
   const ended = commandEnded === "1";
   const signalNumber = Number(status) & 0x7f;
   const signal = ended && signalNumber ? signalName(signalNumber) : null;
@@ -79,6 +86,7 @@ function readEnding({ reason = "lost", commandEnded, status, commandCpuMs }: Fie
   if (reason !== "exit") return { outcome: reason, exitCode, signal } as Ending;
   const spentCpu = Number(commandCpuMs) >= (limits.cpuTime ?? Infinity) * (CPU_SHARE[signal ?? ""] ?? Infinity);
   if (spentCpu) return { outcome: "cpu-limit", exitCode, signal };
+  if (outputLost) return { outcome: "output-failed", exitCode, signal };
   return { outcome: signal ? "signaled" : "exited", exitCode, signal } as Ending;
 }
 

@@ -39,12 +39,7 @@ export async function readFeatures(session: Session, hostEnv: Record<string, str
 }
 
 /** What this kernel cannot enforce of these settings. `proxied` if the run needs the proxy. */
-export function kernelProblems(
-  settings: Settings,
-  features: KernelFeatures,
-  proxied: boolean = settings.network.mode === "allow" ||
-    (settings.network.mode === "none" && settings.inject.length + settings.git.length > 0),
-): Problem[] {
+export function kernelProblems(settings: Settings, features: KernelFeatures, proxied: boolean): Problem[] {
   const { landlockAbi, listener, yamaScope } = features;
   if (landlockAbi < settings.minLandlockAbi) {
     const message = landlockAbi

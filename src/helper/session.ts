@@ -1,11 +1,14 @@
 import type { ChildProcess } from "node:child_process";
+import type { Warning } from "../base/errors.js";
 import { nameOf, parentOf } from "../base/paths.js";
 import type { FileLock, Stdio } from "../contract/run.js";
+import { appendRequest, type LogAddition } from "./append.js";
 import { invalidHelper, type HelperBinary } from "./binary.js";
 import { BrokerLine, type BrokerListeners } from "./broker-line.js";
 import { Channel } from "./channel.js";
 import { readEnd, type RunEnd } from "./ending.js";
 import type { KernelFeatures } from "./features.js";
+import { readLostOutput } from "./output-failure.js";
 import { planMessage, type Launch } from "./plan-message.js";
 import { listRequest, readFinds, readListings, walkRequest } from "./walk.js";
 import type { Find, ListedEntry, WalkOptions, WalkRoot } from "./walk.js";
@@ -37,12 +40,15 @@ export class Session {
   readonly features: Promise<KernelFeatures>;
   /** Rejects once the helper has gone, for a wait that would otherwise outlast it. */
   readonly lost: Promise<never>;
+  /** Another program has held this lock for two seconds, and the helper waits on. */
+  onLockWait: (lock: string) => void = () => {};
   readonly #channel: Channel;
 
   constructor(helper: HelperBinary, stdio: Stdio[] = ["ignore", "ignore", "ignore"], onTerminal: boolean = false) {
     this.digest = helper.verify();
     const channel = (this.#channel = new Channel(helper, stdio, onTerminal));
     this.child = channel.child;
+    channel.notices.on("waiting", ({ subject = "" }) => this.onLockWait(subject));
     this.features = channel.expect("hello").then((hello) => readHello(hello, helper));
     this.lost = channel.closed.then(() => Promise.reject(channel.failure));
     for (const promise of [this.features, this.lost]) promise.catch(() => {});
@@ -83,6 +89,20 @@ export class Session {
     await this.#channel.ask([["release"]], "released");
   }
 
+  /** An `Append`. A wait for the lock that has grown long ends at `signal`, and the session with it. */
+  readonly append = async (lock: string, addition: LogAddition, signal?: AbortSignal): Promise<boolean> => {
+    const close = (): void => void this.close();
+    const onWaiting = (): void => (signal?.aborted ? close() : signal?.addEventListener("abort", close));
+    this.#channel.notices.once("waiting", onWaiting);
+    try {
+      const { fields } = await this.#channel.ask(appendRequest(lock, LOCK_PATIENCE_MS, addition), "appended");
+      return fields.written === "1";
+    } finally {
+      this.#channel.notices.off("waiting", onWaiting);
+      signal?.removeEventListener("abort", close);
+    }
+  };
+
   readonly lock: FileLock = async (path, work) => {
     await this.#channel.ask([["lock", { path, patienceMs: LOCK_PATIENCE_MS }]], "locked");
     try {
@@ -98,13 +118,12 @@ export class Session {
    */
   prepare(launch: Launch, listeners: RunListeners = {}): () => Promise<RunEnd> {
     const broker = new BrokerLine(this.#channel.brokerSocket, listeners);
-    this.#channel.onNotice = ({ verb, fields }) => {
-      if (verb === "started") listeners.onStarted?.();
-      else if (verb === "suspended") listeners.onSuspended?.(Number(fields.pid));
-      else if (verb === "no-spares") listeners.onNoSpares?.(fields.subject ?? "");
-      else if (verb === "kept") listeners.onKept?.(fields.subject ?? "");
-      else if (verb === "link-parted") listeners.onLinkParted?.(fields.subject ?? "");
-    };
+    const { notices } = this.#channel;
+    notices.on("started", () => listeners.onStarted?.());
+    notices.on("suspended", (fields) => listeners.onSuspended?.(Number(fields.pid)));
+    notices.on("no-spares", (fields) => listeners.onNoSpares?.(fields.subject ?? ""));
+    notices.on("kept", (fields) => listeners.onKept?.(fields.subject ?? ""));
+    notices.on("link-parted", (fields) => listeners.onLinkParted?.(fields.subject ?? ""));
     this.#channel.tell(planMessage(launch));
     return async () => {
       const end = readEnd(await this.#channel.ask([["run"]], "ended"), launch.limits);
@@ -122,9 +141,9 @@ export class Session {
     this.#channel.tell([["interrupt"]]);
   }
 
-  /** Resolves once all of the command's output has been handed to its reader. */
-  async drain(): Promise<void> {
-    await this.#channel.ask([["drain"]], "drained");
+  /** Resolves once all of the command's output has been handed to its reader, with what could not be. */
+  async drain(): Promise<Warning | undefined> {
+    return readLostOutput(await this.#channel.ask([["drain"]], "drained"));
   }
 
   /** Resolves once the helper, and the broker if there is one, have gone. */

@@ -1,16 +1,17 @@
 import picomatch from "picomatch/posix.js";
 import { isWithin } from "../base/names.js";
 import type { Identity, Plan, Verdict } from "../contract/plan.js";
-import type { Settings } from "../contract/settings.js";
 import { loadPolicyData } from "../policy/data.js";
 import { Disk } from "../policy/disk.js";
 import { expandHome, from, isBelow, nameOf, parentOf } from "../base/paths.js";
 import { previewPlan } from "../enforce/preview.js";
+import type { RunSpec } from "../policy/spec.js";
 import { verdictFor } from "../policy/verdict.js";
 
 /** What a run could do now with each path, and the rule that decides. Links are followed, as the kernel follows them. */
-export async function explainPaths(settings: Settings, paths: string[]): Promise<Verdict[]> {
-  const plan = await previewPlan(settings);
+export async function explainPaths(spec: RunSpec, paths: string[]): Promise<Verdict[]> {
+  const { settings } = spec;
+  const plan = await previewPlan(spec);
   const disk = new Disk();
   const { names } = loadPolicyData();
   const matcher = (meaning: "reserved" | "harmless"): ((name: string) => boolean) =>

@@ -1,28 +1,29 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { codexReadiness } from "../agents/problems.js";
+import { applyPreset } from "../agents/presets.js";
+import { agentProblems, codexReadiness } from "../agents/problems.js";
 import type { Problem, Warning } from "../base/errors.js";
 import { fsPath, isWithin } from "../base/names.js";
 import type { Settings } from "../contract/settings.js";
 import { kernelProblems, probeKernel } from "../helper/features.js";
 import { readUpstreams } from "../net/upstream.js";
+import { missingKeys, needsProxy, specOf, type RunSpec } from "../policy/spec.js";
 import { isPrivateDirectory } from "../run/directories.js";
 import { scopeProblems } from "../run/scope/scope.js";
 import { problemsOf } from "./problems.js";
 
 /** What stands between these settings and a run on this machine. It changes nothing. */
 export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
-  const [kernel, scope] = await Promise.all([kernelFindings(settings), scopeProblems(settings)]);
-  const proxy =
-    settings.network.mode === "allow" || settings.inject.length + settings.git.length > 0
-      ? upstreamProblems(settings)
-      : [];
+  const { spec, problems: ofPreset } = await checkedSpec(settings);
+  const [kernel, scope] = await Promise.all([kernelFindings(spec), scopeProblems(settings)]);
+  const proxy = needsProxy(spec) || settings.git.length > 0 ? upstreamProblems(settings) : [];
   const codex = settings.codex ? codexReadiness(settings) : [];
   const problems = [
     ...kernel.problems,
     ...scope,
     ...stateProblems(settings),
-    ...missingKeys(settings),
+    ...missingKeys(spec),
+    ...ofPreset,
     ...missingTokens(settings),
     ...proxy,
     ...codex,
@@ -46,10 +47,20 @@ export function stateProblems(settings: Settings): Problem[] {
   });
 }
 
-async function kernelFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
+/** Where the agent's preset cannot be applied, the check goes on without it. `agentProblems` are the caller's to report. */
+async function checkedSpec(settings: Settings): Promise<{ spec: RunSpec; problems: Problem[] }> {
+  try {
+    return { spec: specOf(settings, await applyPreset(settings, { argv: [] })), problems: [] };
+  } catch (error) {
+    const saidAlready = agentProblems(settings).some(({ key }) => key?.[0] === "agent");
+    return { spec: specOf(settings), problems: saidAlready ? [] : problemsOf(error) };
+  }
+}
+
+async function kernelFindings({ settings, network }: RunSpec): Promise<{ problems: Problem[]; warnings: Warning[] }> {
   try {
     const features = await probeKernel(settings.hostEnv);
-    const problems = kernelProblems(settings, features);
+    const problems = kernelProblems(settings, features, network.mode === "allow");
     if (features.listener || problems.length > 0) return { problems, warnings: [] };
     const message = "Runs here go without the broker, so some ordinary work fails. `runcage doctor` has the details.";
     return { problems, warnings: [{ code: "BROKER_UNAVAILABLE", message, key: ["broker"] }] };
@@ -71,13 +82,6 @@ function missingTokens({ git, hostEnv }: Settings): Problem[] {
   return git.flatMap(({ tokenEnv, url }): Problem[] => {
     const message = `${tokenEnv} is not set, so there is no token for ${url}. Export it, or remove the git entry.`;
     return hostEnv[tokenEnv]?.trim() ? [] : [{ code: "CONFIG_INVALID", message, key: ["git"] }];
-  });
-}
-
-function missingKeys({ inject, hostEnv }: Settings): Problem[] {
-  return inject.flatMap(({ keyEnv, baseUrl }, at): Problem[] => {
-    const message = `${keyEnv} is not set, so there is no key for ${baseUrl}. Export it, or remove the inject entry.`;
-    return hostEnv[keyEnv] ? [] : [{ code: "CONFIG_INVALID", message, key: ["inject", at, "keyEnv"] }];
   });
 }
 

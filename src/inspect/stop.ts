@@ -5,7 +5,7 @@ import { appendEntry } from "../audit/log-writer.js";
 import { CageError } from "../base/errors.js";
 import { errnoOf, messageOf } from "../base/state-files.js";
 import type { StopOptions, StopResult } from "../contract/evidence.js";
-import { fileLock } from "../helper/lock.js";
+import { appendAlone } from "../helper/lock.js";
 
 const PATIENCE_MS = 10_000;
 /** A keeper that answers gives the run one second to end, and then kills it. */
@@ -67,7 +67,7 @@ async function recordEnd(stateDir: string, id: string): Promise<void> {
   unregisterRun(stateDir, id);
   try {
     const [last] = await readLog(stateDir, { id, last: 1 });
-    if (!last || last.event === "start") await appendEntry(stateDir, { event: "killed", id }, fileLock);
+    if (!last || last.event === "start") await appendEntry(stateDir, { event: "killed", id }, appendAlone);
   } catch (cause) {
     const message = `Run ${id} was killed, but the audit log does not say so: ${messageOf(cause)}`;
     throw new CageError("AUDIT_FAILED", message, { cause });

@@ -28,6 +28,11 @@ export class Disk {
   readonly #names = new Map<string, Set<string>>();
   readonly #directories = new Map<string, Trace>();
 
+  /** Frees the memory of a survey that is over. */
+  forget(): void {
+    for (const seen of [this.#stats, this.#names, this.#directories]) seen.clear();
+  }
+
   /** Does not follow the last name. Undefined if the path is missing or out of reach. */
   stat(path: string): Stats | undefined {
     if (this.#stats.has(path)) return this.#stats.get(path);

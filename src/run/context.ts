@@ -1,9 +1,9 @@
 import type { Resolver } from "../contract/resolver.js";
 import type { Settings } from "../contract/settings.js";
-import type { Recorder } from "../audit/recorder.js";
-import type { HelperBinary } from "../helper/binary.js";
-import type { PolicyData } from "../policy/data.js";
-import type { Gate } from "../base/gate.js";
+import { createRecorder, type Recorder } from "../audit/recorder.js";
+import { HelperBinary } from "../helper/binary.js";
+import { loadPolicyData, type PolicyData } from "../policy/data.js";
+import { Gate } from "../base/gate.js";
 
 /** What the runs of one cage share. None of it is a view of the disk: each run surveys afresh. */
 export interface CageContext {
@@ -18,4 +18,22 @@ export interface CageContext {
   busy: Gate;
   /** Gives each of the longest steps a turn of the event loop to itself. */
   turns: Gate;
+}
+
+const BUSY_AT_ONCE = 2;
+
+export function createContext(
+  settings: Settings,
+  { helper = new HelperBinary(), resolveHost }: Partial<Pick<CageContext, "helper" | "resolveHost">> = {},
+): CageContext {
+  return {
+    settings,
+    data: loadPolicyData(),
+    helper,
+    recorder: createRecorder(settings),
+    resolveHost,
+    filters: new Map(),
+    busy: new Gate(BUSY_AT_ONCE),
+    turns: new Gate(1),
+  };
 }

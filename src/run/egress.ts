@@ -1,53 +1,45 @@
-import { parseHostRule } from "../config/hosts.js";
-import { CageError } from "../base/errors.js";
-import type { InjectedApi, Injection, RunRequest } from "../contract/run.js";
-import type { Network, Settings } from "../contract/settings.js";
+import type { InjectedApi } from "../contract/run.js";
+import type { Endpoint } from "../helper/questions.js";
 import type { Proxy } from "../net/proxy.js";
+import { needsProxy, type RunSpec } from "../policy/spec.js";
 import type { CageContext } from "./context.js";
+import type { Denials } from "./denials.js";
 
-/** One run's way out: its network, and the keys that the proxy adds, the request's first. */
-export interface Egress {
-  network: Network;
-  injections: Injection[];
-}
-
-export function egressFor(settings: Settings, request: RunRequest): Egress {
-  const injections = [
-    ...(request.injections ?? []),
-    ...settings.inject.map((api) => ({ ...api, key: keyOf(settings, api.keyEnv) })),
-  ];
-  const { network } = settings;
-  const hosts = [...(network.mode === "allow" ? network.hosts : []), ...(request.allowHosts ?? []).map(parseHostRule)];
-  const unchanged = network.mode === "open" || hosts.length + injections.length === 0;
-  return { network: unchanged ? network : { mode: "allow", hosts }, injections };
-}
-
+/** One run's way out, if it has one that is neither closed nor open. */
 export async function openProxy(
-  { settings, resolveHost }: CageContext,
-  { network, injections }: Egress,
+  { resolveHost }: CageContext,
+  spec: RunSpec,
+  denials: Denials,
 ): Promise<Proxy | undefined> {
-  if (network.mode !== "allow" && injections.length === 0) return undefined;
+  if (!needsProxy(spec)) return undefined;
+  const { network, injections, settings } = spec;
   const { startProxy } = await import("../net/proxy.js");
-  const hosts = network.mode === "allow" ? network.hosts : [];
-  return startProxy({ hosts, injections, hostEnv: settings.hostEnv, tunnel: network.mode === "allow", resolveHost });
-}
-
-/** The placeholders and local URLs for the config's own injections, which are the last of `apis`. */
-export function injectedVariables({ inject }: Settings, apis: InjectedApi[]): Record<string, string> {
-  const variables: Record<string, string> = {};
-  inject.forEach(({ keyEnv, baseUrlEnv }, index) => {
-    const api = apis[apis.length - inject.length + index] as InjectedApi;
-    Object.assign(variables, { [keyEnv]: api.placeholder, [baseUrlEnv]: api.baseUrl });
+  return startProxy({
+    hosts: network.mode === "allow" ? network.hosts : [],
+    injections,
+    hostEnv: settings.hostEnv,
+    tunnel: network.mode === "allow",
+    resolveHost,
+    onDenial: (refused) => denials.hear({ ...refused, count: 1 }),
   });
-  return variables;
 }
 
-function keyOf({ hostEnv }: Settings, name: string): string {
-  const key = hostEnv[name]?.trim();
-  if (!key)
-    throw new CageError(
-      "CONFIG_INVALID",
-      `inject names the variable ${name}, which is not set. Set it to the API's key, or remove the entry.`,
-    );
-  return key;
+/** The ports of this machine that the command may connect to, though they are not its own. */
+export function endpointsOf(proxy: Proxy | undefined): Endpoint[] {
+  return proxy ? [{ address: "127.0.0.1", port: proxy.port }, ...proxy.direct] : [];
+}
+
+/** What stands in for the request's injections, in their order. */
+export function requestedApis({ injections }: RunSpec, proxy: Proxy | undefined): InjectedApi[] {
+  return proxy?.apis.filter((_, at) => !injections[at]?.variables) ?? [];
+}
+
+/** The placeholders and local URLs for the config's own injections. */
+export function injectedVariables({ injections }: RunSpec, proxy: Proxy | undefined): Record<string, string> {
+  const env: Record<string, string> = {};
+  for (const [at, { placeholder, baseUrl }] of (proxy?.apis ?? []).entries()) {
+    const variables = injections[at]?.variables;
+    if (variables) Object.assign(env, { [variables.keyEnv]: placeholder, [variables.baseUrlEnv]: baseUrl });
+  }
+  return env;
 }

@@ -1,15 +1,13 @@
 import { readFileSync } from "node:fs";
 import type { Warning } from "../base/errors.js";
-import type { Denial } from "../contract/report.js";
-import { lostEnd, type RunEnd } from "../helper/ending.js";
+import { lostEnd, type BrokerDenial, type RunEnd } from "../helper/ending.js";
 import { StepFailure } from "../helper/failure.js";
 import type { Session } from "../helper/session.js";
-import { launchOf, type Order } from "./launch.js";
 import { keptFiles, partedLink } from "./leftovers.js";
-import type { Scope } from "./scope/scope.js";
+import type { Compiled } from "./steps/compile.js";
 
 /** A command that has started. */
-export interface Kept {
+export interface Command {
   /** Resolves once every process has ended. */
   ended: Promise<RunEnd>;
   stop(reason: "cancelled" | "stdin-failed"): void;
@@ -25,34 +23,37 @@ const NUDGES = 15;
  */
 export function prepareKeeper(
   session: Session,
-  order: Order,
-  scope: Scope | null,
+  { launch, scope, denials, answerers }: Compiled,
   onSuspend?: () => void,
-): () => Promise<Kept> {
+): () => Promise<Command> {
   const withoutSpares = new Set<string>();
   const leftovers: Warning[] = [];
-  const denials: Denial[] = [];
+  const heard: BrokerDenial[] = [];
   let onStarted = (): void => {};
   const started = new Promise<void>((resolve) => (onStarted = resolve));
-  const run = session.prepare(launchOf(order), {
+  const run = session.prepare(launch, {
     onStarted,
     onSuspended: (pid) => isStopped(pid) && onSuspend?.(),
     onNoSpares: (tree) => withoutSpares.add(tree),
     onKept: (path) => leftovers.push(keptFiles(path)),
     onLinkParted: (path) => leftovers.push(partedLink(path)),
-    onDenial: (denial) => denials.push(denial),
+    onDenial(denial) {
+      heard.push(denial);
+      denials.hear(denial);
+    },
+    answerers,
   });
   return async () => {
     const backstop = new Backstop(session);
     const ended = run().finally(() => backstop.disarm());
-    if (order.plan.limits.timeout) backstop.arm(order.plan.limits.timeout);
+    if (launch.limits.timeout) backstop.arm(launch.limits.timeout);
     await Promise.race([started, ended]).catch((error: unknown) => {
       if (!(error instanceof StepFailure)) scope?.kill();
       throw error;
     });
     return {
       ended: ended
-        .catch(() => lostEnd(denials))
+        .catch(() => lostEnd(heard))
         .then((end) => {
           if (!session.alive) scope?.kill();
           return { ...end, warnings: [...[...withoutSpares].map(noSpares), ...leftovers, ...end.warnings] };

@@ -1,22 +1,20 @@
 import { CageError } from "../base/errors.js";
+import { brokerNeeds, type BrokerNeeds } from "../enforce/broker-needs.js";
 import type { Plan } from "../contract/plan.js";
-import type { BrokerNeeds } from "../enforce/broker-needs.js";
-import type { Landlock } from "../enforce/landlock.js";
+import type { Planned } from "../enforce/planner.js";
 import type { BrokerLaunch, Launch, LaunchRule } from "../helper/plan-message.js";
 import type { Endpoint } from "../helper/questions.js";
-
-export interface Order extends Omit<Launch, "limits" | "rules" | "broker" | "landlock"> {
-  plan: Plan;
-  /** Undefined without a broker. */
-  broker: BrokerNeeds | undefined;
-  landlock: Landlock;
-  endpoints: Endpoint[];
-  pidfdGetfd: boolean;
-}
+import type { Enforcement } from "./enforcement.js";
 
 /** Puts a plan into the helper's terms. */
-export function launchOf(order: Order): Launch {
-  const { plan, landlock, broker } = order;
+export function launchOf(
+  { plan, policy, cwd, commandPath }: Planned,
+  enforcement: Enforcement,
+  command: Pick<Launch, "argv" | "env" | "onTerminal" | "cgroup">,
+  endpoints: Endpoint[],
+): Launch {
+  const { landlock, filter } = enforcement;
+  const needs = enforcement.broker ? brokerNeeds(policy.site, plan) : undefined;
   const { limits } = plan;
   if (limits.addressSpace !== undefined && plan.profile !== "text") {
     throw new CageError("CONFIG_INVALID", "limits.addressSpace works only in the text profile. Use limits.memory.");
@@ -24,12 +22,18 @@ export function launchOf(order: Order): Launch {
   const rules: LaunchRule[] = [];
   for (const { path, access, identity, root } of plan.rules)
     rules.push({ path, kind: root ? "root" : "sibling", rights: landlock.rights[access], identity });
-  for (const { path, kind, access, identity } of broker?.rules ?? [])
+  for (const { path, kind, access, identity } of needs?.rules ?? [])
     rules.push({ path, kind, rights: landlock.rights[access], identity });
-  return { ...order, limits, rules, broker: broker && brokerLaunch(order, broker) };
+  const broker = needs && brokerLaunch(plan, enforcement, needs, endpoints);
+  return { ...command, file: commandPath, cwd, limits, landlock, rules, filter, broker };
 }
 
-function brokerLaunch({ plan, endpoints, pidfdGetfd }: Order, needs: BrokerNeeds): BrokerLaunch {
+function brokerLaunch(
+  plan: Plan,
+  { pidfdGetfd }: Enforcement,
+  needs: BrokerNeeds,
+  endpoints: Endpoint[],
+): BrokerLaunch {
   return {
     openNetwork: plan.network.mode === "open",
     ownUnixSockets: plan.unixSockets === "own",

@@ -2,8 +2,7 @@ import { CageError } from "../base/errors.js";
 import type { LiveRun, RunRequest } from "../contract/run.js";
 import { Gate } from "../base/gate.js";
 import type { CageContext } from "./context.js";
-import { superviseRun } from "./live.js";
-import { startRun } from "./start.js";
+import { startRun } from "./live.js";
 
 /** The runs of one cage, from the queue until their helpers have gone. */
 export class Runs {
@@ -25,10 +24,7 @@ export class Runs {
     if (request.signal?.aborted) cancel();
     request.signal?.addEventListener("abort", cancel);
     const starting = this.#startInSlot(request, control);
-    const gone = starting.then(
-      ({ flushed }) => flushed,
-      () => {},
-    );
+    const gone = starting.then(({ flushed }) => flushed).catch(() => {});
     this.#active.set(control, gone);
     void gone.then(() => {
       this.#active.delete(control);
@@ -54,7 +50,7 @@ export class Runs {
   async #startInSlot(request: RunRequest, control: AbortController): Promise<LiveRun> {
     const leave = await this.#slots.enter(control.signal);
     try {
-      const live = superviseRun(this.context, await startRun(this.context, request, control.signal), request, control);
+      const live = await startRun(this.context, request, control);
       live.result.then(leave, leave);
       return live;
     } catch (error) {

@@ -2,10 +2,15 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRecorder } from "../../src/audit/recorder.js";
+import { HelperBinary } from "../../src/helper/binary.js";
+import { Session } from "../../src/helper/session.js";
 import { scratch } from "../support/home.js";
 
-/** Enough within one process, where an append is synchronous. */
-export const noLock = async (_path, work) => work();
+/** Appends as a run does, through a helper. */
+export async function append(lock, addition) {
+  const session = new Session(new HelperBinary());
+  return session.append(lock, addition).finally(() => session.close());
+}
 
 /** A recorder on a fresh `stateDir`, and `record`, which takes a made-up run through it. */
 export function setUpRecorder() {
@@ -15,11 +20,11 @@ export function setUpRecorder() {
   const recorder = createRecorder({ stateDir });
   const begin = async ({ plan, ...overrides } = {}, by = recorder) => {
     const facts = { ...makeFacts(), plan: { ...makePlan(workspace), ...plan }, ...overrides };
-    return { id: facts.id, ...(await by.begin(facts, noLock)) };
+    return { id: facts.id, ...(await by.begin(facts, append)) };
   };
   const record = async (facts, fields, by) => {
     const { id, finish } = await begin(facts, by);
-    return finish({ ...makeReport(id), ...fields }, noLock);
+    return finish({ ...makeReport(id), ...fields }, append);
   };
   const logFile = join(stateDir, "audit.jsonl");
   const lines = () => readFileSync(logFile, "utf8").split("\n").slice(0, -1);
@@ -60,6 +65,6 @@ function makeFacts() {
 
 function makePlan(workspace) {
   const grants = [{ path: workspace, access: "write", rule: "workspace" }];
-  const rest = { holes: [], rules: [], lifted: [], limits: {}, warnings: [] };
+  const rest = { holes: [], rules: [], lifted: [], injected: [], limits: {}, warnings: [] };
   return { profile: "project", workspace, grants, network: { mode: "none" }, unixSockets: "own", ...rest };
 }

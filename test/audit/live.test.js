@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { listRuns } from "../../src/audit/live.js";
 import { stopRun } from "../../src/inspect/stop.js";
-import { makeReport, noLock, setUpRecorder } from "./fixture.js";
+import { makeReport, append, setUpRecorder } from "./fixture.js";
 
 function standInKeeper() {
   const child = spawn("sleep", ["60"]);
@@ -19,7 +19,7 @@ test("a run is listed from its start to its end", async () => {
   const { pid } = standInKeeper();
   const { id, finish } = await begin({ keeperPid: pid });
   expect(listRuns(stateDir)).toMatchObject([{ id, pid, workspace, profile: "project", command: "/bin/true" }]);
-  await finish(makeReport(id), noLock);
+  await finish(makeReport(id), append);
   expect(listRuns(stateDir)).toEqual([]);
 });
 

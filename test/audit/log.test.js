@@ -7,7 +7,7 @@ import { canonicalJson, digestOf } from "../../src/audit/canonical.js";
 import { listRuns } from "../../src/audit/live.js";
 import { readLog, verifyLog } from "../../src/audit/log-reader.js";
 import { verifyReport } from "../../src/audit/verify.js";
-import { makeReport, noLock, setUpRecorder } from "./fixture.js";
+import { makeReport, append, setUpRecorder } from "./fixture.js";
 
 const events = async (stateDir) => (await readLog(stateDir)).map((entry) => entry.event);
 
@@ -17,7 +17,7 @@ test("a run has an entry before it starts, and one after it that names its repor
   expect(await readLog(stateDir)).toMatchObject([
     { version: 1, event: "start", id, argumentCount: 2, writable: [workspace], previous: null },
   ]);
-  const report = await finish(makeReport(id), noLock);
+  const report = await finish(makeReport(id), append);
   const [start, end] = await readLog(stateDir);
   const reportDigest = digestOf(canonicalJson({ ...report, signature: undefined }));
   expect(end).toMatchObject({ event: "end", id, outcome: "exited", previous: start.hash, reportDigest });
@@ -37,7 +37,7 @@ test("no argument, denied target, host, planted path or warning text reaches sta
     planted: ["CONFIDED/.envrc"],
     warnings: [{ code: "SOME_CODE", message: "CONFIDED" }],
   };
-  await finish({ ...makeReport(id), ...texts }, noLock);
+  await finish({ ...makeReport(id), ...texts }, append);
   expect(stored()).not.toContain("CONFIDED");
   const summary = { denials: [{ ...denial, count: 4 }], connections: 3, planted: 1, warnings: ["SOME_CODE"] };
   expect(await readLog(stateDir, { last: 1 })).toMatchObject([summary]);
@@ -132,7 +132,7 @@ test("a closing entry that cannot be written is a warning in a report that still
   const { id, finish } = await begin();
   rmSync(logFile);
   mkdirSync(logFile);
-  const report = await finish(makeReport(id), noLock);
+  const report = await finish(makeReport(id), append);
   expect(report.warnings).toMatchObject([{ code: "AUDIT_FAILED" }]);
   expect(verifyReport(report, { stateDir }).ok).toBe(true);
 });
@@ -140,7 +140,7 @@ test("a closing entry that cannot be written is a warning in a report that still
 test("a set-up failure is logged by its code alone", async () => {
   const { stateDir, lines, begin } = setUpRecorder();
   const { id, abandon } = await begin();
-  await abandon(new CageError("PROFILE_BUILD_FAILED", "CONFIDED"), noLock);
+  await abandon(new CageError("PROFILE_BUILD_FAILED", "CONFIDED"), append);
   expect(JSON.parse(lines()[1])).toMatchObject({ event: "abandoned", id, code: "PROFILE_BUILD_FAILED" });
   expect(lines()[1]).not.toContain("CONFIDED");
   expect(listRuns(stateDir)).toEqual([]);

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { surveyAreas } from "../../src/policy/areas.js";
 import { loadPolicyData } from "../../src/policy/data.js";
 import { previewPlan } from "../../src/enforce/preview.js";
+import { specOf } from "../../src/policy/spec.js";
 import { policyProblems } from "../../src/policy/problems.js";
 import { furnish, pathIn } from "../support/access.js";
 import { cageIn } from "../support/cage.js";
@@ -85,7 +86,7 @@ test("a bad entry is found by the check and when the cage is created", async () 
 test("an entry that only the walk shows to be a secret is refused as blocked", async () => {
   const settings = settingsFor(makePlace(), { ...CONFIG, writeAllowlist: ["~/secrets/a"] });
   const refusal = { code: "WRITE_ALLOWLIST_INVALID", message: expect.stringContaining("blocked") };
-  await expect(previewPlan(settings)).rejects.toMatchObject(refusal);
+  await expect(previewPlan(specOf(settings))).rejects.toMatchObject(refusal);
 });
 
 test("the planner refuses an allowlist in text even if the config let it pass", () => {

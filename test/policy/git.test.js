@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { explainPaths } from "../../src/inspect/explain.js";
 import { previewPlan } from "../../src/enforce/preview.js";
+import { specOf } from "../../src/policy/spec.js";
 import { furnish, warningOf } from "../support/access.js";
 import { makeHome, SECRET } from "../support/home.js";
 import { settingsFor } from "./support.js";
@@ -16,10 +17,10 @@ test.each([2, 4])(
     const ignored = Array.from({ length: 40 }, (_, at) => `packages/${at}/.env`);
     const place = furnish(makeHome(), { files: [...ignored, "z/deploy.key", "z/.env.example"] });
     place.git("add", "z/.env.example");
-    expect((await previewPlan(settingsFor(place))).warnings).toEqual([]);
+    expect((await previewPlan(specOf(settingsFor(place)))).warnings).toEqual([]);
     place.git("add", "z/deploy.key");
     place.git("update-index", "--index-version", String(version));
-    const warning = warningOf(await previewPlan(settingsFor(place)), "SECRET_TRACKED");
+    const warning = warningOf(await previewPlan(specOf(settingsFor(place))), "SECRET_TRACKED");
     expect(warning).toMatch(/git tracks z\/deploy\.key in .*Remove it/);
   },
 );
@@ -30,14 +31,14 @@ test.each(Object.keys(TOKENS))(
     const place = makeHome();
     const writing = settingsFor(place, { profile: "tools", writeAllowlist: [place.project] });
     place.git("config", "remote.origin.url", "ssh://git@forge.invalid/app.git");
-    expect((await previewPlan(writing)).warnings).toEqual([]);
+    expect((await previewPlan(specOf(writing))).warnings).toEqual([]);
     place.git("config", ...TOKENS[kind]);
 
-    const warning = warningOf(await previewPlan(settingsFor(place)), "GIT_TOKEN");
+    const warning = warningOf(await previewPlan(specOf(settingsFor(place))), "GIT_TOKEN");
     expect(warning).toContain("persist-credentials");
     expect(warning).not.toContain(SECRET);
-    await expect(previewPlan(writing)).rejects.toThrow(/holds a token/);
-    const verdicts = await explainPaths(settingsFor(place, { profile: "tools" }), [".git/config", ".git/HEAD"]);
+    await expect(previewPlan(specOf(writing))).rejects.toThrow(/holds a token/);
+    const verdicts = await explainPaths(specOf(settingsFor(place, { profile: "tools" })), [".git/config", ".git/HEAD"]);
     expect(verdicts).toMatchObject([{ read: false, rule: "git-token" }, { read: true }]);
   },
 );
@@ -45,7 +46,7 @@ test.each(Object.keys(TOKENS))(
 test("the user's own git config is closed once it holds a token", async () => {
   const place = makeHome();
   const isReadable = async () =>
-    (await explainPaths(settingsFor(place, { profile: "tools" }), ["~/.gitconfig"]))[0].read;
+    (await explainPaths(specOf(settingsFor(place, { profile: "tools" })), ["~/.gitconfig"]))[0].read;
   expect(await isReadable()).toBe(true);
   place.git("config", "--global", "github.token", SECRET);
   expect(await isReadable(), "readable with a token").toBe(false);

@@ -1,6 +1,7 @@
 #include <arpa/inet.h>
 
 #include "broker/sockets/sockets.h"
+#include "broker/supervisor.h"
 #include "plan/ledger.h"
 
 static bool to_endpoint(const Address *address, int family, Endpoint *endpoint) {
@@ -22,12 +23,21 @@ static bool is_loopback(const struct in6_addr *address) {
   return IN6_IS_ADDR_LOOPBACK(address) || (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == 127);
 }
 
-static Answer refuse(const char *operation, const Endpoint *endpoint, const char *rule) {
-  char host[INET6_ADDRSTRLEN], target[INET6_ADDRSTRLEN + 8];
+typedef struct {
+  char text[INET6_ADDRSTRLEN + 8];
+} EndpointName;
+
+static EndpointName name_of(const Endpoint *endpoint) {
+  char host[INET6_ADDRSTRLEN];
+  EndpointName name;
   bool v4 = IN6_IS_ADDR_V4MAPPED(&endpoint->address);
   inet_ntop(v4 ? AF_INET : AF_INET6, endpoint->address.s6_addr + (v4 ? 12 : 0), host, sizeof host);
-  format(target, sizeof target, "%s%s%s:%u", v4 ? "" : "[", host, v4 ? "" : "]", endpoint->port);
-  record_denial(operation, target, rule);
+  format(name.text, sizeof name.text, "%s%s%s:%u", v4 ? "" : "[", host, v4 ? "" : "]", endpoint->port);
+  return name;
+}
+
+static Answer refuse(const char *operation, const Endpoint *endpoint, const char *rule) {
+  record_denial(operation, name_of(endpoint).text, rule);
   return -EACCES;
 }
 
@@ -99,5 +109,9 @@ Answer inet_connect(const Call *call, int fd, const Address *address) {
     return refuse("connect", &endpoint, "network");
   if (is_listed(call->plan, &endpoint)) return perform_connect(call, fd, try_connect, &checked, -EINPROGRESS);
   Answer answer = connect_to_own_listener(call, fd, &checked, &endpoint);
-  return answer == -EACCES ? refuse("connect", &endpoint, "local-service") : answer;
+  if (answer != -EACCES) return answer;
+  Reply reply = consult(call, "local-service", name_of(&endpoint).text);
+  if (reply.parked) return PARKED;
+  if (!reply.allowed) return refuse("connect", &endpoint, "local-service");
+  return perform_connect(call, fd, try_connect, &checked, -EINPROGRESS);
 }

@@ -74,7 +74,7 @@ export default [
       },
       "allowlist-checked-each-run": {
         edits: [
-          ["src/run/start.ts", "throwProblems(areas.problems);"],
+          ["src/run/steps/survey.ts", "throwProblems(areas.problems);"],
           ["src/policy/policy.ts", "throwProblems(areas.problems);"],
         ],
         test: [

@@ -2,7 +2,7 @@ const EVENTS = "src/audit/events.ts";
 const READER = "src/audit/log-reader.ts";
 const test = (name, title) => [`test/audit/${name}.test.js`, title];
 const NO_TEXT = test("log", "no argument, denied target, host, planted path or warning text reaches stateDir");
-const START = "await appendEntry(stateDir, startEvent(facts, evidence), lock)";
+const START = "await appendEntry(stateDir, startEvent(facts, evidence), append)";
 
 export default [
   {

@@ -62,8 +62,8 @@ export default [
     probes: {
       "lost-input-reported": {
         edits: [
-          ["src/run/live.ts", 'kept.stop("stdin-failed")', "{}"],
-          ["src/run/finish.ts", "run.streams.inputPending()", "false"],
+          ["src/run/steps/wait.ts", 'command.stop("stdin-failed")', "{}"],
+          ["src/run/steps/sign.ts", "surveyed.helper.streams.inputPending()", "false"],
         ],
         test: test("input that could not be delivered is the outcome stdin-failed"),
         failure: /expected 'exited' to be 'stdin-failed'/,

@@ -7,6 +7,7 @@ import { CageError } from "../../base/errors.js";
 import { isWithin } from "../../base/names.js";
 import type { Settings } from "../../contract/settings.js";
 import { Disk } from "../../policy/disk.js";
+import { specOf } from "../../policy/spec.js";
 import { previewPlan } from "../../enforce/preview.js";
 import { describeError, diskFull, isDiskFullError } from "../disk.js";
 
@@ -38,7 +39,7 @@ export async function refuseSecrets(settings: Settings, deliveries: Delivery[]):
   const runs = new Disk().trace(settings.workspaceRoot).real;
   const foreign = sources.filter((source) => !isWithin(source, runs));
   if (foreign.length === 0) return;
-  for (const { path, kind, rule } of (await previewPlan(settings)).holes) {
+  for (const { path, kind, rule } of (await previewPlan(specOf(settings))).holes) {
     const source = kind === "secret" && rule !== "gateway-repo" && foreign.find((each) => isWithin(each, path));
     if (source)
       throw refusal(`${JSON.stringify(source)} is closed to the cage (${rule}). If it is no secret, attach a copy`);

@@ -25,13 +25,14 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
 }
 
 function printPlan(
-  { profile, workspace, network, unixSockets, limits, grants, holes, lifted, warnings }: Plan,
+  { profile, workspace, network, injected, unixSockets, limits, grants, holes, lifted, warnings }: Plan,
   all: boolean,
 ): void {
   const facts = {
     Profile: profile,
     Workspace: workspace,
     Network: describeNetwork(network),
+    ...(injected.length > 0 && { "Keys go to": injected.map(describeRoute).join(" ") }),
     "Unix sockets": unixSockets,
     Limits: describeLimits(limits),
   };
@@ -75,11 +76,16 @@ function treeRows(entries: (Grant | Hole)[]): Cell[][] {
 
 function describeNetwork(network: Network): string {
   if (network.mode !== "allow") return network.mode;
+  if (network.hosts.length === 0) return "none";
   const hosts = network.hosts.map(({ host, kind, ports }) => {
     const name = kind === "subdomains" ? `*.${host}` : host;
     return `${name.includes(":") ? `[${name}]` : name}:${ports.join(",")}`;
   });
   return `only ${hosts.join(" ")}`;
+}
+
+function describeRoute({ baseUrl, methods }: Plan["injected"][number]): string {
+  return methods ? `${baseUrl} (${methods.join(", ")})` : baseUrl;
 }
 
 function describeLimits(limits: Limits): string {

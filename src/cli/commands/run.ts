@@ -1,6 +1,7 @@
 import { type CageConfig, createCage, type Report } from "../../index.js";
 import { withConfig } from "../config.js";
 import type { Flags } from "../flags.js";
+import { print, STDERR } from "../output.js";
 import { catchSignals, type Interruption, signalStatus } from "../signals.js";
 import { suspendJob } from "../suspend.js";
 
@@ -10,12 +11,13 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
   const saveReport = reportFile && (await import("../report-file.js")).prepareReportFile(reportFile);
   try {
     return await withConfig(flags, async (config) => {
-      const report = await runCaged(config, argv, interruption);
+      const { report, cutShort } = await runCaged(config, argv, interruption);
       const status = exitStatus(report, interruption.received);
       const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0;
       if (hasNews) (await import("../aftermath.js")).printAftermath(report);
       if (saveReport) saveReport(report);
-      return status;
+      if (cutShort instanceof Error) throw cutShort;
+      return cutShort && status === 0 ? signalStatus(cutShort) : status;
     });
   } catch (error) {
     if (interruption.received && (error as { code?: string }).code === "CANCELLED") {
@@ -25,13 +27,20 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
   }
 }
 
-async function runCaged(config: CageConfig, argv: string[], interruption: Interruption): Promise<Report> {
+interface Finished {
+  report: Report;
+  /** What kept the end of the output from its reader after the report was signed: a failure, or a signal. */
+  cutShort: Error | NodeJS.Signals | undefined;
+}
+
+async function runCaged(config: CageConfig, argv: string[], interruption: Interruption): Promise<Finished> {
   const cage = await createCage(config, { checkPaths: false });
   try {
     const live = await cage.spawn(argv, {
       stdio: "inherit",
       signal: interruption.signal,
       onSuspend: suspendJob,
+      onWait: (message) => print(STDERR, `runcage: ${message}`),
     });
     interruption.forward = (name) => {
       if (name === "SIGINT" || name === "SIGQUIT") live.interrupt();
@@ -39,12 +48,12 @@ async function runCaged(config: CageConfig, argv: string[], interruption: Interr
     };
     const report = await live.result;
     // A reader that never takes the rest of the output must not make this process immune to signals.
-    await new Promise<void>((resolve, reject) => {
-      interruption.forward = () => resolve();
-      if (report.outcome === "cancelled") setTimeout(resolve, 1000);
-      live.flushed.then(resolve, reject);
+    const cutShort = await new Promise<Finished["cutShort"]>((resolve) => {
+      interruption.forward = resolve;
+      if (report.outcome === "cancelled") setTimeout(() => resolve(undefined), 1000);
+      live.flushed.then(() => resolve(undefined), resolve);
     });
-    return report;
+    return { report, cutShort };
   } finally {
     await cage.close();
   }
@@ -64,6 +73,7 @@ function exitStatus(report: Report, received: NodeJS.Signals | undefined): numbe
     case "memory-limit":
       return 124;
     case "stdin-failed":
+    case "output-failed":
     case "lost":
       return 125;
   }

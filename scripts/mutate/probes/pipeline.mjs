@@ -1,0 +1,79 @@
+const LINE = "native/broker/supervisor.c";
+const APPEND = "native/state/append.c";
+const question = (title) => ["test/enforcement/questions.test.js", title];
+const output = (title) => ["test/enforcement/lost-output.test.js", title];
+const OVERTAKEN = [
+  "test/audit/stopped.test.js",
+  "an entry that was overtaken is written anew, and the lock kept for that is not kept for long",
+];
+
+export default [
+  {
+    guarantee: "A call that the broker asks the supervisor about goes through only on a yes to that very question.",
+    mechanism: "The call is parked and then judged afresh. Five seconds of silence, or 64 pending questions, are a no.",
+    limit: "A parked caller takes no signal but one that kills it.",
+    probes: {
+      "no-is-a-refusal": {
+        edits: [[LINE, 'take_number(message, "allowed") == 1', 'take_number(message, "allowed") <= 1']],
+        test: question("a yes lets the call through, and a no or an answerer that throws is a denial"),
+        failure: /'connected', 'connected'/,
+      },
+      "answer-bound-to-subject": {
+        edits: [[LINE, " && !strcmp(asked->subject, subject)"]],
+        test: question("an answer holds only for the subject that was asked about"),
+        failure: /the swapped connect's status/,
+      },
+      "silence-is-a-refusal": {
+        edits: [[LINE, "resume(i, NO);", 'resume(i, (Reply){.allowed = true, .text = ""});']],
+        test: question("a stopped supervisor's silence is a refusal"),
+        failure: /connected/,
+      },
+    },
+  },
+  {
+    guarantee: "Output that could not be written is a failure, with its cause named.",
+    mechanism: "The keeper notes the error: the outcome is `output-failed`, or, after the report, `flushed` rejects.",
+    limit: "A reader that leaves is no failure. Output that goes straight to a terminal is the command's to check.",
+    probes: {
+      "lost-output-reported": {
+        edits: [["native/keeper/keeper.c", "put_lost_output(&message);"]],
+        test: output("a full disk under stdout is the outcome output-failed, with its cause"),
+        failure: /"outcome": "exited"/,
+      },
+      "late-loss-reported": {
+        edits: [["native/keeper/relay.c", "put_lost_output(&reply);"]],
+        test: output("output that is lost after the report was signed fails the command line too"),
+        failure: /to match .*OUTPUT_FAILED/,
+      },
+    },
+  },
+  {
+    guarantee: "A supervisor that is stopped holds up no other run, and cannot fork the audit log's chain.",
+    mechanism: "The helper takes the lock and writes, and only if the log is still as the supervisor read it.",
+    limit: "Another program that holds the lock is waited for, for up to a minute.",
+    probes: {
+      "stale-entry-dropped": {
+        edits: [[APPEND, "if (!same) {", "if (!same && fd < 0) {"]],
+        test: OVERTAKEN,
+        failure: /whether the stale entry was written/,
+      },
+      "log-lock-given-up": {
+        edits: [[APPEND, "1, SECOND_TRY_MS)", "1, -1)"]],
+        test: OVERTAKEN,
+        failure: /the status of a wait for the lock/,
+      },
+    },
+  },
+  {
+    guarantee: "The signed plan digest covers where injected keys go.",
+    mechanism: "A run and `plan` start from one description, whose routes are part of the plan.",
+    limit: "The keys themselves are not covered.",
+    probes: {
+      "routes-signed": {
+        edits: [["src/audit/gather.ts", ", ...injected]", "]"]],
+        test: ["test/inspect/spec.test.js", "the signed plan digest depends on where a key goes, and not on the key"],
+        failure: /the digest for another origin/,
+      },
+    },
+  },
+];

@@ -1,0 +1,61 @@
+import type { Warning } from "../../base/errors.js";
+import type { Launch } from "../../helper/plan-message.js";
+import type { Answerers } from "../../helper/questions.js";
+import type { Proxy } from "../../net/proxy.js";
+import { baseEnvironment } from "../../policy/environment.js";
+import { answerersFor } from "../answers.js";
+import { Denials } from "../denials.js";
+import { sealedGitDefaults } from "../directories.js";
+import { endpointsOf, injectedVariables, openProxy, requestedApis } from "../egress.js";
+import { launchOf } from "../launch.js";
+import type { Scope } from "../scope/scope.js";
+import type { Run } from "./resolve.js";
+import type { Surveyed } from "./survey.js";
+
+export interface Compiled {
+  launch: Launch;
+  scope: Scope | null;
+  proxy: Proxy | undefined;
+  denials: Denials;
+  answerers: Answerers;
+  /** Writes what the command can only read. It is left for the moment in which the keeper builds its rules. */
+  writeSealed(): void;
+  /** All that is known before the command starts. */
+  warnings: Warning[];
+}
+
+/** Opens the run's way out, and puts the plan and the command into the helper's terms. */
+export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
+  const { context, spec, request } = run;
+  const { helper, enforcement, planned } = surveyed;
+  const { directories } = surveyed.places;
+  const { plan, policy } = planned;
+  const { scope, warnings: scopeWarnings } = await helper.unlessCancelled(() => surveyed.scoping);
+
+  const denials = new Denials(policy, plan.network, request.onDenial);
+  const proxy = await openProxy(context, spec, denials);
+  run.cleanUp.ifNotStarted(() => proxy?.close());
+  const endpoints = endpointsOf(proxy);
+
+  const prepared = await request.prepare?.(directories, requestedApis(spec, proxy));
+  const argv = prepared?.args ? [spec.argv[0] as string, ...prepared.args] : spec.argv;
+  const git = spec.settings.traits.runsTools ? sealedGitDefaults(directories.sealed, policy.git) : undefined;
+  const env = {
+    ...git?.env,
+    ...baseEnvironment(policy, plan, directories),
+    ...spec.env,
+    ...prepared?.env,
+    ...injectedVariables(spec, proxy),
+    ...proxy?.env,
+  };
+  const command = { argv, env, onTerminal: run.onTerminal, cgroup: scope?.directory };
+  return {
+    launch: launchOf(planned, enforcement, command, endpoints),
+    scope,
+    proxy,
+    denials,
+    answerers: answerersFor(endpoints),
+    writeSealed: () => git?.write(),
+    warnings: [...enforcement.warnings, ...plan.warnings, ...scopeWarnings, ...spec.warnings],
+  };
+}

@@ -1,0 +1,23 @@
+import type { RunEnd } from "../../helper/ending.js";
+import type { Compiled } from "./compile.js";
+import type { Run } from "./resolve.js";
+import type { Started } from "./start.js";
+
+export interface Ended {
+  end: RunEnd;
+  durationMs: number;
+}
+
+/** Waits until every process of the run has ended, and closes its way out. */
+export async function wait({ signal, request }: Run, { proxy }: Compiled, started: Started): Promise<Ended> {
+  const { command, helper } = started;
+  const cancel = (): void => command.stop("cancelled");
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  if (request.input !== undefined) helper.streams.onInputLost(() => command.stop("stdin-failed"));
+
+  const end = await command.ended;
+  const durationMs = Math.round(Number(process.hrtime.bigint() - started.atNs) / 1e6);
+  await proxy?.close();
+  return { end, durationMs };
+}
