@@ -1,9 +1,11 @@
 import { readStart } from "../base/files.js";
 import { decodeName } from "../base/names.js";
 import type { Disk } from "./disk.js";
+import { NOTHING, warning, type Found } from "./found.js";
 
 /** The most that is read of one start-up file, unit or git config. */
 export const FILE_BYTES = 4 << 20;
+export const TOO_INVOLVED = "is too deeply nested or too involved to follow";
 const TOTAL_BYTES = 2 * FILE_BYTES;
 const FILE_COUNT = 256;
 const FILES_NAMED = 3;
@@ -44,11 +46,12 @@ export class WholeTexts {
   }
 }
 
-/** The text of the warning `STARTUP_UNREAD`, if one is due. `missed` says what may be unprotected. */
-export function unreadMessage(unread: string[], missed: string): string | undefined {
+/** The warning `STARTUP_UNREAD`, if one is due. `missed` says what may be unprotected. */
+export function unreadWarning(unread: string[], missed: string): Found {
   const all = [...new Set(unread)];
-  if (all.length === 0) return undefined;
+  if (all.length === 0) return NOTHING;
   const more = all.length > FILES_NAMED ? `; and ${all.length - FILES_NAMED} more` : "";
   const remedy = "Mend that, or list any of it that lies in a writable tree under `protect`.";
-  return `Not everything could be read: ${all.slice(0, FILES_NAMED).join("; ")}${more}. So ${missed} may not be protected. ${remedy}`;
+  const cause = `Not everything could be read: ${all.slice(0, FILES_NAMED).join("; ")}${more}`;
+  return warning("STARTUP_UNREAD", `${cause}. So ${missed} may not be protected. ${remedy}`);
 }

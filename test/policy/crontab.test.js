@@ -15,9 +15,9 @@ PATH=/usr/bin:projects/app/jobs/bin
 0 5 * * * projects/app/jobs/missing
 `;
 
-test("the scripts and directories that the crontab names are protected, and the rest of the checkout is not", () => {
-  const named = ["jobs/tilde", "jobs/with space.py", "jobs/settings", "jobs/weekly/Makefile", "jobs/inner", "main.js"];
-  const others = ["jobs/commented", "jobs/log", "README"];
+test("the scripts and directories that the crontab runs are protected, and the rest of the checkout is not", () => {
+  const named = ["jobs/tilde", "jobs/with space.py", "jobs/weekly/Makefile", "jobs/inner", "main.js"];
+  const others = ["jobs/settings", "jobs/commented", "jobs/log", "README"];
   const place = furnish(makeHome(), { files: [...named, ...others] });
   const protectedUnder = (config) => {
     const { holes, problems } = areasFor(place, config, { crontab: { text: CRONTAB } });

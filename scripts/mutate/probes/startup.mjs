@@ -54,14 +54,14 @@ export default [
   },
   {
     guarantee:
-      "What the user's crontab and systemd units name cannot be written, and an unreadable crontab is a warning.",
+      "What the user's crontab and systemd units run cannot be written, and an unreadable crontab is a warning.",
     mechanism: "The survey parses the output of `crontab -l` and the unit files.",
     limit: "What those scripts load in turn is not followed.",
     probes: {
       "crontab-protected": {
-        edits: [[SCHEDULED, 'crontab.split("\\n")', "[]"]],
+        edits: [[SCHEDULED, "crontab.text ?", "false ?"]],
         test: crontab(
-          "the scripts and directories that the crontab names are protected, and the rest of the checkout is not",
+          "the scripts and directories that the crontab runs are protected, and the rest of the checkout is not",
         ),
         failure: /protected for the crontab/,
       },
@@ -79,7 +79,7 @@ export default [
         failure: /no CRONTAB_UNREADABLE warning/,
       },
       "units-protected": {
-        edits: [[SCHEDULED, "of unitFiles(survey)", "of []"]],
+        edits: [[SCHEDULED, "[...unitsOf(site)]", "[]"]],
         test: home("what the user's systemd units run is protected"),
         failure: /jobs\/start\.sh can be written/,
       },

@@ -1,11 +1,15 @@
+import { readStart } from "../../base/files.js";
 import type { Find } from "../../helper/walk.js";
 import { close, join, protectFound, type Found } from "../found.js";
 import type { RuleName } from "../rules.js";
 import { pathsOf } from "../data.js";
 import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js";
+import { parseGitConfig } from "../readers/git-config.js";
 import type { Site } from "../site.js";
+import { unreadWarning } from "../whole-text.js";
 import { holdsToken, readWithIncludes, type GitSetting } from "./config.js";
 import { gitDirectoriesOf, pointerText } from "./pointers.js";
+import { readUserGitConfig } from "./user-config.js";
 import { programsNamedBy } from "./programs.js";
 
 /** A file or directory that something outside will run or obey. */
@@ -25,6 +29,7 @@ export interface Repository {
   common: string;
 }
 
+const CONFIG_START = 65536;
 const MODULE_LIMIT = 1000;
 const HOOKS = [
   "applypatch-msg",
@@ -64,25 +69,22 @@ export function lockOf({ disk }: Site, path: string): string {
 }
 
 /** The holes among the user's own git config files. */
-export function userGitFiles(site: Site, { files, settings }: ReturnType<typeof readWithIncludes>): Found {
+export function userGitFiles(site: Site, { files, settings, unread }: ReturnType<typeof readWithIncludes>): Found {
   const locks = files.map((file) => lockOf(site, file)).filter((lock) => site.isWritableByRuns(lock));
   const kept = site.settings.protectStartup ? [...files, ...locks] : [];
   return join([
     ...kept.map((file) => protectFound(site, file, "git-config")),
-    ...settings.filter(holdsToken).map(({ file }) => close(site, file, "git-token")),
+    unreadWarning(unread, "the hooks and tokens that git's config names"),
+    // A setting from the environment is in no file.
+    ...settings
+      .filter((setting) => files.includes(setting.file) && holdsToken(setting))
+      .map(({ file }) => close(site, file, "git-token")),
   ]);
 }
 
 /** The user's own git settings. */
 export function readGlobalGitConfig({ disk, settings }: Site): ReturnType<typeof readWithIncludes> {
-  const { homeRoot, hostEnv } = settings;
-  const usual = [`${hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`}/git/config`, `${homeRoot}/.gitconfig`];
-  const files = hostEnv.GIT_CONFIG_GLOBAL ? [hostEnv.GIT_CONFIG_GLOBAL] : usual;
-  return readWithIncludes(
-    disk,
-    files.map((file) => from(settings.cwd, file)),
-    homeRoot,
-  );
+  return readUserGitConfig(disk, settings);
 }
 
 /** All that makes git run something in this repository, its worktrees and its submodules, whether it exists or not. */
@@ -128,7 +130,9 @@ function marksGitDirectory({ disk }: Site, path: string): boolean {
   const [name, directory] = [nameOf(path), parentOf(path)];
   if (nameOf(directory) === ".git") return false;
   if (name === "HEAD") return disk.stat(`${directory}/objects`) !== undefined;
-  return name === "config" && /^\s*repositoryformatversion\s*=/im.test(disk.text(path) ?? "");
+  // git writes that setting first, and only the start is read, so that no growth of the file can hide it.
+  const start = name === "config" ? readStart(disk.trace(path).real, CONFIG_START) : undefined;
+  return parseGitConfig(start?.toString() ?? "").entries.some(({ key }) => key === "core.repositoryformatversion");
 }
 
 // A submodule's name may hold slashes. Its directory is known by its config, the one thing that a run cannot take away.

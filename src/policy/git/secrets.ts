@@ -5,6 +5,7 @@ import { holeFoundAt, join, NOTHING, warning, type Found } from "../found.js";
 import type { Holes } from "../holes.js";
 import { mapPaced } from "../paced.js";
 import type { Site } from "../site.js";
+import { unreadWarning } from "../whole-text.js";
 import { holdsToken } from "./config.js";
 import { readRepositoryConfig, repositoriesAmong, type Repository } from "./repositories.js";
 import { trackedAmong } from "./tracked.js";
@@ -24,7 +25,7 @@ export async function tokensAndTrackedSecrets(site: Site, holes: Holes, finds: F
 
 /** git must read its config, so a token there cannot be closed without breaking git. */
 function tokensIn(site: Site, repository: Repository): Found {
-  const settings = readRepositoryConfig(site, repository).settings.filter(holdsToken);
+  const { settings, unread } = readRepositoryConfig(site, repository);
   const remedy = "Take it out and use a credential helper; with actions/checkout, set `persist-credentials: false`.";
   const judge = (file: string): Found => {
     if (!site.settings.traits.unattended)
@@ -39,7 +40,8 @@ function tokensIn(site: Site, repository: Repository): Found {
       warning("GIT_TOKEN", `${file} holds a token, so it is closed and git will not work there. ${remedy}`),
     ]);
   };
-  return join([...new Set(settings.map(({ file }) => file))].map(judge));
+  const files = new Set(settings.filter(holdsToken).map(({ file }) => file));
+  return join([...[...files].map(judge), unreadWarning(unread, "the hooks and tokens that git's config names")]);
 }
 
 /** Their content is in git's objects, which are readable. */

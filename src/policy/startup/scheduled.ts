@@ -1,68 +1,93 @@
 import { isWithin } from "../../base/names.js";
+import { childOf, nameOf, parentOf } from "../../base/paths.js";
 import { pathsOf } from "../data.js";
-import { childOf, from } from "../../base/paths.js";
-import { join, protect as protectPath, protectFound, warning, type Found } from "../found.js";
-import type { Crontab } from "./crontab.js";
+import { join, NOTHING, protect, protectFound, warning, type Found } from "../found.js";
+import { crontabUses, unitUses, type JobUses } from "../readers/jobs.js";
+import type { Use } from "../readers/programs.js";
 import type { Site } from "../site.js";
-import { commandsIn } from "./words.js";
+import { TOO_INVOLVED, unreadWarning, WholeTexts } from "../whole-text.js";
+import type { Crontab } from "./crontab.js";
+import { matchesOf } from "./wildcards.js";
 
-const SCHEDULE = /^\s*(?:@\w+|(?:\S+\s+){4}\S+)\s+/;
-const UNIT_SETTING = /^\s*(Exec\w+|WorkingDirectory|EnvironmentFile)\s*=\s*[-@+!:]*(.*)$/gm;
+const USE_LIMIT = 4096;
+const ANY_EXECUTE_BIT = 0o111;
 
-/** Protects the scripts and directories that the user's crontab and systemd units name. */
+/** Protects what the user's crontab and systemd units run or source. */
 export function scheduledFiles(site: Site, crontab: Crontab): Found {
-  const { workspace } = site.roots;
-  const found: Found[] = [];
-  const { homeRoot } = site.settings;
-  const variables = new Map([["HOME", homeRoot]]);
-  const protect = (path: string): void => {
-    const { real, stats } = site.disk.trace(path);
-    // A job that merely works in the checkout does not take it from its owner. The scripts that it names are protected.
-    if (isWithin(homeRoot, real) || (workspace && isWithin(workspace, real))) return;
-    if (stats || !/\s/.test(path)) found.push(protectPath(site, path, "startup-file"));
-  };
-  const protectNamed = (line: string, start: string, depth = 0): void => {
-    let directory = start;
-    for (const words of commandsIn(line, variables)) {
-      for (const word of words) {
-        // As after `sh -c`.
-        if (word && /\s/.test(word) && depth < 2) protectNamed(word, directory, depth + 1);
-        const path = word && from(directory, word.replace(/^-[\w-]*=/, ""));
-        if (path && (word.includes("/") || site.disk.trace(path).stats?.isFile())) protect(path);
-      }
-      if (words[0] === "cd" && words[1]) protect((directory = from(directory, words[1])));
-    }
-  };
-
-  for (const line of ("text" in crontab ? crontab.text : "").split("\n")) {
-    const [, name, value = ""] = /^\s*(\w+)\s*=\s*["']?([^"']*)/.exec(line) ?? [];
-    if (name === "PATH") for (const path of value.split(":")) protect(from(homeRoot, path));
-    if (name)
-      variables.set(
-        name,
-        value.replace(/^(~|\$HOME)/, () => homeRoot),
-      );
-    else if (!/^\s*#/.test(line)) protectNamed(line.replace(SCHEDULE, ""), homeRoot);
-  }
-  for (const unit of unitFiles(site)) {
-    found.push(protectFound(site, unit, "startup-file"));
-    const text = (site.disk.text(unit) ?? "").replaceAll("\\\n", " ").replaceAll("%h", () => homeRoot);
-    const settings = [...text.matchAll(UNIT_SETTING)];
-    const directory = settings.findLast(([, name]) => name === "WorkingDirectory")?.[2]?.replace(/^~/, () => homeRoot);
-    for (const [, , value = ""] of settings) protectNamed(value, from(homeRoot, directory?.trim() ?? "."));
-  }
-  if ("failure" in crontab) {
-    const remedy = "List any script of it that lies in a writable tree under `protect`.";
-    found.push(warning("CRONTAB_UNREADABLE", `The crontab could not be read (${crontab.failure}). ${remedy}`));
-  }
-  return join(found);
+  const units = [...unitsOf(site)].map(([name, files]) => unitFiles(site, name, files));
+  return join([crontabFiles(site, crontab), ...units]);
 }
 
-function unitFiles({ disk, settings, data }: Site): string[] {
-  const moved = settings.hostEnv.XDG_CONFIG_HOME;
-  const directories = pathsOf(data.startup.unitDirectories).map((path) => childOf(settings.homeRoot, path));
-  if (moved?.startsWith("/")) directories.push(`${moved}/systemd/user`);
+function crontabFiles(site: Site, crontab: Crontab): Found {
+  if ("failure" in crontab) {
+    const remedy = "List any script of it that lies in a writable tree under `protect`.";
+    return warning("CRONTAB_UNREADABLE", `The crontab could not be read (${crontab.failure}). ${remedy}`);
+  }
+  const { homeRoot, hostEnv } = site.settings;
+  return crontab.text ? protectUses(site, "the crontab", crontabUses(crontab.text, homeRoot, hostEnv.USER)) : NOTHING;
+}
+
+function unitFiles(site: Site, name: string, files: string[]): Found {
+  const texts = new WholeTexts(site.disk);
+  // The empty line ends a continuation that a file leaves open.
+  const text = files.map((file) => texts.read(file)).join("\n\n");
+  const jobs = unitUses(text, site.settings.homeRoot, specifiersOf(site, name, files[0] ?? "/"));
+  return join([
+    ...files.map((file) => protectFound(site, file, "startup-file")),
+    protectUses(site, name, jobs),
+    unreadWarning(texts.unread, "what that unit runs"),
+  ]);
+}
+
+function protectUses(site: Site, source: string, { uses, complete }: JobUses): Found {
+  const found: Found[] = [];
+  for (const use of uses) {
+    if (found.length > USE_LIMIT) break;
+    const matches = use.only ? { paths: [use.path], found: NOTHING } : matchesOf(site, use.path);
+    found.push(matches.found, ...matches.paths.map((path) => protectUse(site, { ...use, path })));
+  }
+  const unread = complete && found.length <= USE_LIMIT ? [] : [`${source} ${TOO_INVOLVED}`];
+  return join([...found, unreadWarning(unread, "what it runs")]);
+}
+
+function protectUse(site: Site, { path, only }: Use): Found {
+  const { real, stats } = site.disk.trace(path);
+  if (only && !stats?.isFile()) return NOTHING;
+  if (only === "executable" && !((stats?.mode ?? 0) & ANY_EXECUTE_BIT)) return NOTHING;
+  // A job that merely works in the home, the checkout or /tmp does not take that from its owner.
+  const shared = [site.settings.homeRoot, site.roots.workspace, site.tmpRoot];
+  return shared.some((place) => place && isWithin(place, real)) ? NOTHING : protect(site, path, "startup-file");
+}
+
+/** Each unit's name with its files: the unit itself, then its drop-ins, which share its directory and variables. */
+function unitsOf({ disk, settings, data }: Site): Map<string, string[]> {
+  const { homeRoot, hostEnv } = settings;
+  const moved = [hostEnv.XDG_CONFIG_HOME, hostEnv.XDG_DATA_HOME].filter((path) => path?.startsWith("/"));
+  const usual = pathsOf(data.startup.unitDirectories).map((path) => childOf(homeRoot, path));
   const inside = (directory: string): string[] =>
     disk.list(disk.trace(directory).real).map((name) => `${directory}/${name}`);
-  return directories.flatMap(inside).flatMap((path) => (path.endsWith(".d") ? inside(path) : path));
+  const entries = [...new Set([...usual, ...moved.map((path) => `${path}/systemd/user`)])].flatMap(inside);
+  const units = new Map<string, string[]>();
+  const add = (name: string, files: string[]): unknown => units.set(name, [...(units.get(name) ?? []), ...files]);
+  for (const path of entries) if (!path.endsWith(".d")) add(nameOf(path), [path]);
+  for (const path of entries) if (path.endsWith(".d")) add(nameOf(path).slice(0, -2), inside(path).sort());
+  return units;
+}
+
+function specifiersOf({ disk, settings }: Site, name: string, file: string): Record<string, string> {
+  const { homeRoot, hostEnv } = settings;
+  const stem = name.replace(/\.\w+$/, "");
+  const [prefix = "", instance = ""] = stem.split("@");
+  return {
+    "%n": name,
+    "%N": stem,
+    "%p": prefix,
+    "%i": instance,
+    "%u": hostEnv.USER ?? "",
+    "%Y": parentOf(disk.trace(file).real),
+    "%E": hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`,
+    "%D": hostEnv.XDG_DATA_HOME || `${homeRoot}/.local/share`,
+    "%S": hostEnv.XDG_STATE_HOME || `${homeRoot}/.local/state`,
+    "%C": hostEnv.XDG_CACHE_HOME || `${homeRoot}/.cache`,
+  };
 }
