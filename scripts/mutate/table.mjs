@@ -11,6 +11,7 @@ const HEADINGS = {
   leftovers: "What a run leaves behind",
   "next-run": "From one run to the next",
   startup: "Start-up files",
+  readers: "Reading start-up files",
   "git-left": "What a run leaves for git",
   allowlist: "Writable trees",
   supervision: "Supervision",

@@ -41,7 +41,7 @@ export default [
         failure: /\.envrc can be written/,
       },
       "bare-known-by-config": {
-        edits: [["src/policy/git/repositories.ts", 'return name === "config" &&', "return false &&"]],
+        edits: [["src/policy/git/repositories.ts", 'start = name === "config"', "start = false"]],
         test: test("a bare repository's hooks stay protected after a run has taken its HEAD and objects away"),
         failure: /hooks\/update can be written/,
       },

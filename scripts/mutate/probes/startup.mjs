@@ -74,7 +74,7 @@ export default [
         failure: /the files that were written/,
       },
       "crontab-failure-warned": {
-        edits: [["src/policy/areas.ts", '"failure" in crontab', "false"]],
+        edits: [[SCHEDULED, '"failure" in crontab', "false"]],
         test: crontab("a crontab that cannot be read is a warning, and having none is not"),
         failure: /no CRONTAB_UNREADABLE warning/,
       },
