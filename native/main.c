@@ -1,6 +1,7 @@
 // The helper serves one supervisor, for at most one run. `src/helper/session.ts` is the other end of these requests.
 #include <signal.h>
 
+#include "broker/explain.h"
 #include "keeper/keeper.h"
 #include "keeper/relay.h"
 #include "state/state.h"
@@ -25,6 +26,8 @@ static void answer(Message *request) {
     answer_lock(request);
   else if (!strcmp(verb, "unlock"))
     release_lock();
+  else if (!strcmp(verb, "judge"))
+    answer_judge(request);
   else if (!strcmp(verb, "plan"))
     take_plan(request);
   else if (!strcmp(verb, "run"))

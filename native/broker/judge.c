@@ -112,6 +112,16 @@ Verdict judge(const Entry *entry, bool reading) {
   return verdict;
 }
 
+bool floor_opens(const Verdict *verdict, bool reading) {
+  if (reading) return verdict->floor_reads;
+  return verdict->zone == ZONE_NATIVE || verdict->mark.flags & MARK_WRITE;
+}
+
+bool broker_opens(const Entry *entry, const Verdict *verdict, bool reading) {
+  bool allowed = reading ? verdict->readable : verdict->writable;
+  return allowed && (S_ISREG(entry->info.mode) || S_ISFIFO(entry->info.mode));
+}
+
 Answer deny(const Entry *entry, const char *operation, const char *rule, Answer answer) {
   char path[PATH_MAX];
   if (entry->directory >= 0 && path_of(entry->directory, entry->name, path)) record_denial(operation, path, rule);

@@ -111,11 +111,10 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   Answer floor = leave_to_floor(call, flags, EACCES);
   mode_t type = entry->info.mode & S_IFMT;
   Verdict verdict = judge(entry, !writes(flags));
-  bool natively = writes(flags) ? verdict.zone == ZONE_NATIVE || verdict.mark.flags & MARK_WRITE : verdict.floor_reads;
-  if (natively && floor == PASS) return PASS;
+  if (floor_opens(&verdict, !writes(flags)) && floor == PASS) return PASS;
   if (type == S_IFCHR && is_own_terminal(&entry->info)) return open_own_terminal(call, &entry->info, flags);
-  bool allowed = (writes(flags) ? verdict.writable : verdict.readable) && (type == S_IFREG || type == S_IFIFO);
-  if (allowed) return is_waiting(call) ? open_existing(call, entry, flags) : floor;
+  if (broker_opens(entry, &verdict, !writes(flags)))
+    return is_waiting(call) ? open_existing(call, entry, flags) : floor;
   if (entry->held & S_IRUSR && !writes(flags) && type != S_IFIFO && is_stdin(entry->info.id))
     return copy_stdin(call, entry, flags);
   if (type == S_IFSOCK) return floor;

@@ -22,6 +22,10 @@ static unsigned marks_for(RuleKind kind, uint64_t rights) {
   return (rights & RIGHT_READ_FILE ? MARK_READ : 0) | (rights & RIGHT_WRITE_FILE ? MARK_WRITE : 0);
 }
 
+void mark_rules(const Plan *plan) {
+  EACH(rule, plan->rules) edit_mark(rule->id)->flags |= marks_for(rule->kind, rule->rights);
+}
+
 static bool grant(const Plan *plan, const Layers *layers, int fd, const FileInfo *info, RuleKind kind,
                   uint64_t rights) {
   if (!S_ISDIR(info->mode)) rights &= plan->file_rights;

@@ -8,6 +8,8 @@ typedef struct {
 
 // Opens every rule's path, and marks its inode for the broker. Failures go to the ledger.
 bool build_layers(const Plan *plan, Layers *layers);
+// The marks alone, for a plan that is only asked about.
+void mark_rules(const Plan *plan);
 int create_layer(const struct landlock_ruleset *handled);
 bool allow_beneath(int layer, int fd, uint64_t rights);
 bool enter_layer(int layer);

@@ -54,4 +54,6 @@ export interface Verdict {
   read: boolean;
   write: boolean;
   rule: string;
+  /** Only for a host, whose `path` is `HOST:PORT`. `flags` would allow it. */
+  connection?: { allowed: boolean; text: string; flags: string[] };
 }

@@ -5,11 +5,19 @@ import { surveyAreas } from "../policy/areas.js";
 import { loadPolicyData } from "../policy/data.js";
 import { placesFor } from "../policy/places.js";
 import type { RunSpec } from "../policy/spec.js";
-import { planRun } from "./planner.js";
+import { planRun, type Planned } from "./planner.js";
 import { crontabFor } from "../policy/startup/crontab.js";
 
 /** The plan that a run would get now. Changes nothing, so the run's own directories have grants but no rules. */
-export async function previewPlan(spec: RunSpec): Promise<Plan> {
+export function previewPlan(spec: RunSpec): Promise<Plan> {
+  return withPreview(spec, ({ plan }) => plan);
+}
+
+/** The same, for `use` to ask the helper that surveyed it. */
+export async function withPreview<Result>(
+  spec: RunSpec,
+  use: (planned: Planned, session: Session) => Result | Promise<Result>,
+): Promise<Result> {
   const { settings } = spec;
   const areas = surveyAreas(settings, loadPolicyData(), await crontabFor(settings));
   const places = placesFor(
@@ -20,7 +28,7 @@ export async function previewPlan(spec: RunSpec): Promise<Plan> {
   );
   const session = new Session(new HelperBinary());
   try {
-    return (await planRun(spec, areas, session, { places })).plan;
+    return await use(await planRun(spec, areas, session, { places }), session);
   } finally {
     await session.close();
   }

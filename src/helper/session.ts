@@ -9,6 +9,7 @@ import { Channel } from "./channel.js";
 import { readEnd, type RunEnd } from "./ending.js";
 import type { KernelFeatures } from "./features.js";
 import { readLostOutput } from "./output-failure.js";
+import { judgeRequest, readJudgements, type Judgement } from "./judge.js";
 import { planMessage, type Launch } from "./plan-message.js";
 import { listRequest, readFinds, readListings, walkRequest } from "./walk.js";
 import type { Find, ListedEntry, WalkOptions, WalkRoot } from "./walk.js";
@@ -76,6 +77,11 @@ export class Session {
   async list(paths: string[]): Promise<Map<string, ListedEntry[]>> {
     if (paths.length === 0) return new Map();
     return readListings(await this.#channel.ask(listRequest(paths), "listed"), paths);
+  }
+
+  /** What a run of `launch` could do with each path. Nothing is started or changed. */
+  async judge(launch: Launch, paths: string[], withoutBroker: boolean): Promise<Judgement[]> {
+    return readJudgements(await this.#channel.ask(judgeRequest(launch, paths, withoutBroker), "judged"));
   }
 
   /** Makes and locks a run's directory with `names` in it, after sweeping what crashed runs left beside it. */

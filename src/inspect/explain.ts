@@ -1,45 +1,54 @@
-import picomatch from "picomatch/posix.js";
 import { isWithin } from "../base/names.js";
-import type { Identity, Plan, Verdict } from "../contract/plan.js";
-import { loadPolicyData } from "../policy/data.js";
-import { Disk } from "../policy/disk.js";
-import { expandHome, from, isBelow, nameOf, parentOf } from "../base/paths.js";
-import { previewPlan } from "../enforce/preview.js";
+import { childOf, expandHome, from } from "../base/paths.js";
+import type { Grant, Plan, Verdict } from "../contract/plan.js";
+import type { Judgement } from "../helper/judge.js";
+import { Disk, type Trace } from "../policy/disk.js";
 import type { RunSpec } from "../policy/spec.js";
-import { verdictFor } from "../policy/verdict.js";
+import { judgePaths } from "../run/judge.js";
+import { explainHost, looksLikeHost } from "./explain-host.js";
 
-/** What a run could do now with each path, and the rule that decides. Links are followed, as the kernel follows them. */
+/** Refusals for want of a grant, rather than because of a hole. */
+const UNGRANTED = ["not-readable", "not-writable", "not-own-tmp"];
+
+/** What a run could do now with each path or host, and the rule that decides. Links are followed, as the kernel follows them. */
 export async function explainPaths(spec: RunSpec, paths: string[]): Promise<Verdict[]> {
-  const { settings } = spec;
-  const plan = await previewPlan(spec);
+  const { cwd, homeRoot } = spec.settings;
   const disk = new Disk();
-  const { names } = loadPolicyData();
-  const matcher = (meaning: "reserved" | "harmless"): ((name: string) => boolean) =>
-    picomatch(
-      names.flatMap(({ means, patterns }) => (means.includes(meaning) ? patterns : [])),
-      { dot: true, nocase: true },
-    );
-  const [isReserved, isHarmless] = [matcher("reserved"), matcher("harmless")];
-  return paths.map((written) => {
-    const { real, stats } = disk.trace(from(settings.cwd, expandHome(written, settings.homeRoot)));
-    const verdict = verdictFor(plan, real, stats !== undefined);
-    if (stats?.isFile() && stats.nlink > 1 && !verdict.write) return byInode(plan, disk.identity(real), verdict);
-    const free = !stats && verdict.write && !plan.lifted.includes(real);
-    const reserved = free && isReserved(nameOf(real)) && !isHarmless(nameOf(real)) && isBesideSecret(plan, real);
-    return reserved ? { path: real, read: false, write: false, rule: "secret-name" } : verdict;
+  const subjects = paths.map((written) => {
+    const trace = disk.trace(from(cwd, expandHome(written, homeRoot)));
+    const directory = trace.stats ? trace.stats.isDirectory() : written.endsWith("/");
+    return { written, trace, question: directory ? childOf(trace.real, "") : trace.real };
+  });
+  const questions = subjects.map(({ question }) => question);
+  const { plan, judgements } = await judgePaths(spec, questions);
+  return subjects.map(({ written, trace }, at) => {
+    if (!trace.stats && looksLikeHost(written)) return explainHost(plan, written);
+    return verdictOf(plan, disk, trace, judgements[at] as Judgement);
   });
 }
 
-/** A Landlock rule on a file holds for its inode, and so under each of its names. */
-function byInode({ rules }: Plan, identity: Identity | undefined, verdict: Verdict): Verdict {
-  const accesses = rules.filter((rule) => rule.identity === identity).map(({ access }) => access);
-  const write = accesses.includes("write");
-  const widened = write || (accesses.includes("read") && !verdict.read);
-  return widened ? { path: verdict.path, read: true, write, rule: "hard-link" } : verdict;
-}
+/** The broker names the rule of a refusal. What allows is named here, by its grant. */
+function verdictOf({ grants }: Plan, disk: Disk, { real: path, stats }: Trace, judgement: Judgement): Verdict {
+  const { reading, writing } = judgement;
+  const around = grants
+    .filter((grant) => isWithin(path, grant.path) && !(grant.except && isWithin(path, grant.except)))
+    .sort((one, other) => other.path.length - one.path.length);
+  const nearest = (...kinds: Grant["access"][]): Grant | undefined =>
+    around.find(({ access }) => kinds.includes(access));
 
-function isBesideSecret({ holes, rules, grants }: Plan, path: string): boolean {
-  const inTree = grants.some((grant) => grant.access === "write" && isWithin(path, grant.path));
-  const granted = rules.some((rule) => rule.access !== "list" && isWithin(path, rule.path));
-  return inTree && !granted && holes.some((hole) => isBelow(hole.path, parentOf(path)));
+  // A run's own directory is made when it starts, so there is no inode to ask about.
+  const unmade = around.find((grant) => grant.own && !disk.stat(grant.path));
+  if (unmade) return { path, read: true, write: unmade.access === "write", rule: unmade.rule };
+
+  // Where no grant lies around a file that is allowed, it has the rule of another of its names.
+  const isFile = stats !== undefined && !stats.isDirectory();
+  if (!writing) {
+    const grant = nearest("write", "device") ?? (isFile ? undefined : nearest("shared"));
+    return { path, read: true, write: true, rule: grant?.rule ?? "hard-link" };
+  }
+  // Beside a secret each file gets a rule of its own, so one that is yet to be made has none, but will at the next start.
+  const grantedLater = !isFile && (reading === "not-readable" || reading === "not-own-tmp") && nearest("read");
+  if (reading && !grantedLater) return { path, read: false, write: false, rule: reading };
+  const rule = UNGRANTED.includes(writing) ? (nearest("read", "write")?.rule ?? "hard-link") : writing;
+  return { path, read: true, write: false, rule };
 }

@@ -8,11 +8,24 @@ import { writeFiles } from "../support/home.js";
 
 const SEEDS = Number(process.env.RUNCAGE_TEST_SEEDS ?? rounds(15));
 const DIRECTORIES = ["lib", "a b", "secrets", ".vscode", "deep", "node_modules", ".claude"];
-const FILES = ["a.txt", "b\nc", ".env", ".env.example", "prod.env", "id_rsa", ".envrc", "tasks.json", "AGENTS.md"];
+const FILES = [
+  "a.txt",
+  "b\nc",
+  ".env",
+  ".env.example",
+  "prod.env",
+  "id_rsa",
+  ".envrc",
+  ".mcp.json",
+  "tasks.json",
+  "AGENTS.md",
+];
+const SPELLINGS = [(name) => name, (name) => name.toUpperCase(), (name) => `${name}~`, (name) => `${name}.bak`];
 const TREES = ["projects/app", "projects/app", "projects/lib", "notes", "bin", ".config", ".ssh"];
 
-// For each path: can it be opened for reading (r), and for writing (w), which makes it if it is missing.
-const PROBE = 'for path; do (: < "$path") && printf r; (: >> "$path") && printf w; echo; done 2>&-';
+// For each path: can it be opened for reading (r), and for writing (w), which makes it and its directories.
+const PROBE =
+  'for path; do (: < "$path") && printf r; ([ -d "${path%/*}" ] || mkdir -p "${path%/*}"; : >> "$path") && printf w; echo; done 2>&-';
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
   "explain agrees with a real cage (seed %d)",
@@ -44,6 +57,21 @@ test("explain takes relative paths and ~, and plan shows holes beneath their gra
   expect(stdout).toMatch(new RegExp(`^write .* ${project}\\n(.*\\n)*secret +secret-name +services/api/\\.env$`, "m"));
 });
 
+test("explain says whether a host can be reached, and the flag that it offers works", async () => {
+  const { runcage } = cliHome();
+  const hosts = ["https://user:word@API.example.test/v1", "localhost:5432"];
+  const refused = (await runcage("explain", "--json", ...hosts)).json();
+  expect(refused).toMatchObject([
+    { path: "api.example.test:443", rule: "host-not-allowed", connection: { allowed: false } },
+    { rule: "local-service", connection: { flags: ["--allow-host", "127.0.0.1:5432"] } },
+  ]);
+  const flags = refused.flatMap(({ connection }) => connection.flags);
+  const allowed = (await runcage("explain", "--json", ...flags, ...hosts)).json();
+  expect(allowed.map(({ connection }) => connection.allowed)).toEqual([true, true]);
+  expect((await runcage("explain", "example.test:22")).stdout).toContain("--allow-host example.test:22");
+  expect((await runcage("explain", "example.test:99999")).stderr).toContain("names no host and port");
+});
+
 /** Random files, links and settings in a made-up home, and paths to ask about, some of which do not exist. */
 function randomWorld(home, seed) {
   let state = seed * 7919 + 1;
@@ -60,7 +88,12 @@ function randomWorld(home, seed) {
     (at % 3 ? symlinkSync : linkSync)(pick(files), link);
     return link;
   });
-  const missing = some(15, () => join(dirname(pick(files)), pick([...FILES, "new"])));
+  const missingName = () => pick(SPELLINGS)(pick([...FILES, "new"]));
+  const missing = [
+    ...some(15, () => join(dirname(pick(files)), missingName())),
+    ...some(15, () => join(home, "projects/app", missingName())),
+    ...some(8, () => join(dirname(pick(files)), pick([...DIRECTORIES, "new/er"]), missingName())),
+  ];
   const inside = files.filter((path) => path.includes("/projects/") && statSync(path).isFile());
   const profile = ["project", "tools", "text"][seed % 3];
   const config = {

@@ -56,4 +56,19 @@ export default [
       },
     },
   },
+  {
+    guarantee: "A secret is not delivered as an attachment, even from a tree that no survey covers.",
+    mechanism: "The broker's own judge is asked about each file, and knows the names that secrets have.",
+    limit: "A secret under an ordinary name, or passed as `{ name, content }`, is delivered.",
+    probes: {
+      "attachment-name-judged": {
+        edits: [["src/agents/codex/attachments.ts", "if (secretName && ", "if (false && "]],
+        test: [
+          "test/agents/codex/request.test.js",
+          "are refused, not dropped: a secret's name outside every granted tree",
+        ],
+        failure: /Expected a failure/,
+      },
+    },
+  },
 ];

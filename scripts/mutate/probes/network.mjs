@@ -10,7 +10,13 @@ export default [
     limit: '`network: "open"` opens TCP and UDP, on loopback too.',
     probes: {
       "local-services-closed": {
-        edits: [["native/broker/sockets/inet.c", "if (!is_listed(call->plan, &endpoint))", "if (0)"]],
+        edits: [
+          [
+            "native/broker/sockets/inet.c",
+            "if (is_listed(call->plan, &endpoint))",
+            "if (is_listed(call->plan, &endpoint) || 1)",
+          ],
+        ],
         test: ["test/enforcement/network-servers.test.js", "another run's server is closed, even in the same cage"],
         failure: /\+\s+"caged"/,
       },

@@ -7,11 +7,15 @@ import { CageError } from "../../base/errors.js";
 import { isWithin } from "../../base/names.js";
 import type { Settings } from "../../contract/settings.js";
 import { Disk } from "../../policy/disk.js";
+import { loadLifter } from "../../policy/not-secret.js";
 import { specOf } from "../../policy/spec.js";
-import { previewPlan } from "../../enforce/preview.js";
+import { judgePaths } from "../../run/judge.js";
 import { describeError, diskFull, isDiskFullError } from "../disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
+
+/** These close a file without calling it a secret. */
+const NOT_FOR_SECRECY = ["not-readable", "not-own-tmp", "gateway-repo", "no-broker"];
 
 const NO_PLACE = {
   text: "the text profile has no tools to open them. Put their text into the prompt, or use the tools profile",
@@ -39,10 +43,17 @@ export async function refuseSecrets(settings: Settings, deliveries: Delivery[]):
   const runs = new Disk().trace(settings.workspaceRoot).real;
   const foreign = sources.filter((source) => !isWithin(source, runs));
   if (foreign.length === 0) return;
-  for (const { path, kind, rule } of (await previewPlan(specOf(settings))).holes) {
-    const source = kind === "secret" && rule !== "gateway-repo" && foreign.find((each) => isWithin(each, path));
-    if (source)
-      throw refusal(`${JSON.stringify(source)} is closed to the cage (${rule}). If it is no secret, attach a copy`);
+  const { policy, judgements } = await judgePaths(specOf(settings), foreign);
+  const lifts = await loadLifter(policy.site);
+  for (const [at, { reading, secretName }] of judgements.entries()) {
+    const source = foreign[at] as string;
+    if (!reading) continue;
+    const quoted = JSON.stringify(source);
+    if (!NOT_FOR_SECRECY.includes(reading))
+      throw refusal(`${quoted} is closed to the cage (${reading}). If it is no secret, attach a copy`);
+    // No survey has looked at it, so its name is all there is to go by.
+    if (secretName && !lifts(source, [dirname(source)]))
+      throw refusal(`${quoted} has a secret's name. If it is none, list it under notSecret`);
   }
 }
 

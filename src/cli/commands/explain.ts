@@ -1,7 +1,7 @@
 import { explain } from "../../index.js";
 import { withConfig } from "../config.js";
 import type { Flags } from "../flags.js";
-import { type Cell, printJson, printTable, STDOUT } from "../output.js";
+import { type Cell, print, printJson, printTable, STDOUT } from "../output.js";
 
 export async function main(flags: Flags, paths: string[]): Promise<number> {
   const verdicts = await withConfig(flags, (config) => explain(config, paths));
@@ -13,6 +13,7 @@ export async function main(flags: Flags, paths: string[]): Promise<number> {
       heading,
       ...verdicts.map(({ read, write, rule, path }) => [mark(read), mark(write), rule, path]),
     ]);
+    for (const { path, connection } of verdicts) if (connection) print(STDOUT, `${path}: ${connection.text}`);
   }
   return 0;
 }

@@ -2,7 +2,7 @@ import { parseHostRule } from "../../config/hosts.js";
 import type { Remedy } from "../../contract/report.js";
 import { remedyWith, type Refusal } from "./refusal.js";
 
-export function hostRemedy({ target }: Refusal): Remedy {
+export function hostRemedy({ target }: Pick<Refusal, "target">): Remedy {
   if (/(^|\.)localhost:\d+$/.test(target))
     return remedyWith("Use 127.0.0.1 in place of this name, and allow that address.");
   return remedyWith("This host is not listed.", allowHost(target));

@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { codexReadiness } from "../../../src/agents/problems.js";
@@ -94,6 +94,7 @@ describe("attachments", () => {
     ["a device", ["/dev/zero"], /not a regular file/],
     ["a symlink", ["link"], /symlink/],
     ["a secret", ["../../.ssh/id_ed25519"], /closed/],
+    ["a secret's name outside every granted tree", ["../../notes/.env"], /secret's name/],
     ["two of one name", ["README", "services/api/README"], /two of them/],
     ["a file where a directory is needed", ["README", { name: "README/x", content: "" }], /two of them/],
     ["a name that climbs out", [{ name: "../out/last.txt", content: "" }], /inside the workspace/],
@@ -102,6 +103,7 @@ describe("attachments", () => {
   ])("are refused, not dropped: %s", async (_, files, said) => {
     const { play, project } = await setUpFake();
     symlinkSync("README", join(project, "link"));
+    writeFileSync(join(project, "../../notes/.env"), "KEY=made-up");
     const error = await failureOf(play(answer("ok"), { files }));
     expect(error).toMatchObject({ code: "FILES_UNSUPPORTED", started: false, message: expect.stringMatching(said) });
   });
