@@ -58,9 +58,9 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       load: () => import("./commands/check.js"),
     },
     explain: {
-      summary: "Say whether paths can be read and written, and which rule decides",
+      summary: "Say whether paths can be read and written or hosts reached, and why",
       usage: "[OPTIONS] PATH...",
-      example: "runcage explain .env .git/hooks/pre-commit src",
+      example: "runcage explain .env .git/hooks/pre-commit src example.com:443",
       flags: { json, ...CONFIG_FLAGS },
       operands: [1, Infinity],
       load: () => import("./commands/explain.js"),

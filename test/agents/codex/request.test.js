@@ -94,7 +94,7 @@ describe("attachments", () => {
     ["a device", ["/dev/zero"], /not a regular file/],
     ["a symlink", ["link"], /symlink/],
     ["a secret", ["../../.ssh/id_ed25519"], /closed/],
-    ["a secret's name outside every granted tree", ["../../notes/.env"], /secret's name/],
+    ["a secret's name outside every granted tree", ["../../../.env"], /secret's name/],
     ["two of one name", ["README", "services/api/README"], /two of them/],
     ["a file where a directory is needed", ["README", { name: "README/x", content: "" }], /two of them/],
     ["a name that climbs out", [{ name: "../out/last.txt", content: "" }], /inside the workspace/],
@@ -103,9 +103,10 @@ describe("attachments", () => {
   ])("are refused, not dropped: %s", async (_, files, said) => {
     const { play, project } = await setUpFake();
     symlinkSync("README", join(project, "link"));
-    writeFileSync(join(project, "../../notes/.env"), "KEY=made-up");
+    writeFileSync(join(project, "../../../.env"), "KEY=made-up");
     const error = await failureOf(play(answer("ok"), { files }));
-    expect(error).toMatchObject({ code: "FILES_UNSUPPORTED", started: false, message: expect.stringMatching(said) });
+    expect(error.message).toMatch(said);
+    expect(error).toMatchObject({ code: "FILES_UNSUPPORTED", started: false });
   });
 
   test.each(["text", "project"])("are refused in %s, which has no place for them", async (profile) => {
