@@ -18,6 +18,7 @@ const HEADINGS = {
   pipeline: "Questions, output and the log's lock",
   scope: "Scope and config",
   network: "Network",
+  forge: "Fetch and push",
   identity: "Renamed directories and reused addresses",
   evidence: "Evidence",
   "live-runs": "Live runs",

@@ -53,8 +53,9 @@ export async function gatherEvidence(
 
 /** Leaves out inodes and the run's id, so that two runs under the same policy have the same digest. */
 function digestPlan(plan: Plan, id: string): string {
-  const { profile, workspace, grants, holes, lifted, network, injected, unixSockets, limits } = plan;
-  const policy = JSON.stringify([profile, workspace, grants, holes, lifted, network, unixSockets, limits, ...injected]);
+  const { profile, workspace, grants, holes, lifted, network, injected, git, unixSockets, limits } = plan;
+  const routes = [...injected, ...git];
+  const policy = JSON.stringify([profile, workspace, grants, holes, lifted, network, unixSockets, limits, ...routes]);
   return digestOf(policy.replaceAll(`/run-${id}`, "/run-ID"));
 }
 

@@ -1,6 +1,6 @@
 import type { Warning } from "../base/errors.js";
 import type { Injection } from "./run.js";
-import type { Limits, Network, ProfileName } from "./settings.js";
+import type { GitRepository, Limits, Network, ProfileName } from "./settings.js";
 
 /** A tree or a file that the command may use, less the holes beneath it. */
 export interface Grant {
@@ -43,6 +43,8 @@ export interface Plan {
   network: Network;
   /** The APIs to which the proxy takes requests and adds a key, whatever `network` says. */
   injected: Omit<Injection, "key">[];
+  /** The repositories that git reaches with a token, and the refs that it may push to each. */
+  git: Omit<GitRepository, "tokenEnv">[];
   unixSockets: "own" | "none";
   limits: Limits;
   warnings: Warning[];

@@ -43,6 +43,7 @@ export async function planRun(
   const { profile, unixSockets } = site.settings;
   const { workspace } = places.directories;
   // Picked by name, since a plan is shown and must hold no key.
+  const git = spec.settings.git.map(({ url, push }) => ({ url, push }));
   const injected = spec.injections.map(({ baseUrl, header, scheme, methods }) => ({
     baseUrl,
     header,
@@ -50,7 +51,7 @@ export async function planRun(
     methods,
   }));
   return {
-    plan: { profile, workspace, grants, holes, rules, lifted, network, injected, unixSockets, limits, warnings },
+    plan: { profile, workspace, grants, holes, rules, lifted, network, injected, git, unixSockets, limits, warnings },
     policy,
     cwd,
     commandPath,

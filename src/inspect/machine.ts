@@ -16,7 +16,7 @@ import { problemsOf } from "./problems.js";
 export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {
   const { spec, problems: ofPreset } = await checkedSpec(settings);
   const [kernel, scope] = await Promise.all([kernelFindings(spec), scopeProblems(settings)]);
-  const proxy = needsProxy(spec) || settings.git.length > 0 ? upstreamProblems(settings) : [];
+  const proxy = needsProxy(spec) ? upstreamProblems(settings) : [];
   const codex = settings.codex ? codexReadiness(settings) : [];
   const problems = [
     ...kernel.problems,
@@ -24,7 +24,6 @@ export async function machineFindings(settings: Settings): Promise<{ problems: P
     ...stateProblems(settings),
     ...missingKeys(spec),
     ...ofPreset,
-    ...missingTokens(settings),
     ...proxy,
     ...codex,
   ];
@@ -76,13 +75,6 @@ function upstreamProblems({ hostEnv }: Settings): Problem[] {
   } catch (error) {
     return problemsOf(error);
   }
-}
-
-function missingTokens({ git, hostEnv }: Settings): Problem[] {
-  return git.flatMap(({ tokenEnv, url }): Problem[] => {
-    const message = `${tokenEnv} is not set, so there is no token for ${url}. Export it, or remove the git entry.`;
-    return hostEnv[tokenEnv]?.trim() ? [] : [{ code: "CONFIG_INVALID", message, key: ["git"] }];
-  });
 }
 
 /** The existing path that keeps `directory` from being made or written. */

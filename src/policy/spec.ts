@@ -48,21 +48,34 @@ export function specOf(settings: Settings, request: RunRequest = { argv: [] }): 
     read,
     directories,
     limits: resolveLimits(settings, request.limits),
-    network: networkOf(settings, request.allowHosts ?? [], injections),
+    network: networkOf(settings, request.allowHosts ?? [], injections.length + settings.git.length > 0),
     injections,
     warnings,
   };
 }
 
-export function needsProxy({ network, injections }: RunSpec): boolean {
-  return network.mode === "allow" || injections.length > 0;
+export function needsProxy({ network, injections, settings }: RunSpec): boolean {
+  return network.mode === "allow" || injections.length + settings.git.length > 0;
 }
 
 /** A run cannot start without these keys, though it can be planned. */
-export function missingKeys({ settings }: RunSpec): Problem[] {
-  return configuredInjections(settings).flatMap(({ baseUrl, key, variables }, at): Problem[] => {
+export function missingKeys(spec: RunSpec): Problem[] {
+  const keys = configuredInjections(spec.settings).flatMap(({ baseUrl, key, variables }, at): Problem[] => {
     const message = `${variables.keyEnv} is not set, so there is no key for ${baseUrl}. Export it, or remove the inject entry.`;
     return key ? [] : [{ code: "CONFIG_INVALID", message, key: ["inject", at, "keyEnv"] }];
+  });
+  return [...keys, ...tokenProblems(spec)];
+}
+
+/** A token must be set outside, and only there. */
+function tokenProblems({ settings: { git, hostEnv }, env }: RunSpec): Problem[] {
+  return git.flatMap(({ tokenEnv, url }): Problem[] => {
+    if (Object.hasOwn(env, tokenEnv)) {
+      const message = `The run's env names ${tokenEnv}, whose token the proxy adds so that it never enters the cage. Remove it.`;
+      return [{ code: "CONFIG_INVALID", message }];
+    }
+    const message = `${tokenEnv} is not set, so there is no token for ${url}. Export it, or remove the git entry.`;
+    return hostEnv[tokenEnv]?.trim() ? [] : [{ code: "CONFIG_INVALID", message, key: ["git"] }];
   });
 }
 
@@ -77,9 +90,9 @@ function configuredInjections({
   }));
 }
 
-/** Hosts or injections turn `none` into an allowlist, and leave `open` as it is. */
-function networkOf({ network }: Settings, moreHosts: string[], injections: Injection[]): Network {
+/** Hosts, or keys for the proxy to add, turn `none` into an allowlist, and leave `open` as it is. */
+function networkOf({ network }: Settings, moreHosts: string[], addsKeys: boolean): Network {
   const hosts = [...(network.mode === "allow" ? network.hosts : []), ...moreHosts.map(parseHostRule)];
-  const unchanged = network.mode === "open" || hosts.length + injections.length === 0;
+  const unchanged = network.mode === "open" || (hosts.length === 0 && !addsKeys);
   return unchanged ? network : { mode: "allow", hosts };
 }

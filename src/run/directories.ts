@@ -32,12 +32,13 @@ export function makeTmpRoot(path: string): boolean {
   }
 }
 
-/** Git's defaults, if there are any: the variables that point to them, and what writes them where the run can only read. */
+/** Git's defaults and routes, if any: the variables that point to them, and what writes them where the run can only read. */
 export function sealedGitDefaults(
   sealed: string,
   { settings, excludes }: GitDefaults,
+  routes: string,
 ): { env: Record<string, string>; write(): void } | undefined {
-  if (!excludes && Object.keys(settings).length === 0) return undefined;
+  if (!excludes && !routes && Object.keys(settings).length === 0) return undefined;
   const [config, ignore] = [`${sealed}/gitconfig`, `${sealed}/gitignore`];
   const text = gitConfigText({
     "include.path": "/etc/gitconfig",
@@ -48,7 +49,7 @@ export function sealedGitDefaults(
     env: { GIT_CONFIG_SYSTEM: config },
     write() {
       if (excludes) writeFileSync(fsPath(ignore), encodeName(`${excludes}\n`));
-      writeFileSync(fsPath(config), encodeName(text));
+      writeFileSync(fsPath(config), encodeName(text + routes));
     },
   };
 }

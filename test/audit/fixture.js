@@ -65,6 +65,6 @@ function makeFacts() {
 
 function makePlan(workspace) {
   const grants = [{ path: workspace, access: "write", rule: "workspace" }];
-  const rest = { holes: [], rules: [], lifted: [], injected: [], limits: {}, warnings: [] };
+  const rest = { holes: [], rules: [], lifted: [], injected: [], git: [], limits: {}, warnings: [] };
   return { profile: "project", workspace, grants, network: { mode: "none" }, unixSockets: "own", ...rest };
 }

@@ -44,8 +44,8 @@ export default [
         failure: /expected \[ \+0, 1 \] to deeply equal \[ 1, \+0 \]/,
       },
       "approval-must-be-true": {
-        edits: [["src/net/allowlist.ts", ".catch(() => false)", ".catch(() => true)"]],
-        test: test("approvals", "an approver that throws refuses the connection"),
+        edits: [["src/net/allowlist.ts", "!== true) return false", "=== false) return false"]],
+        test: test("approvals", "an approver that says something other than true refuses the connection"),
         failure: /to be 403/,
       },
       "proxy-token-required": {

@@ -70,7 +70,7 @@ export default [
     limit: "The keys themselves are not covered.",
     probes: {
       "routes-signed": {
-        edits: [["src/audit/gather.ts", ", ...injected]", "]"]],
+        edits: [["src/audit/gather.ts", ", ...routes]", "]"]],
         test: ["test/inspect/spec.test.js", "the signed plan digest depends on where a key goes, and not on the key"],
         failure: /the digest for another origin/,
       },

@@ -25,7 +25,7 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
 }
 
 function printPlan(
-  { profile, workspace, network, injected, unixSockets, limits, grants, holes, lifted, warnings }: Plan,
+  { profile, workspace, network, injected, git, unixSockets, limits, grants, holes, lifted, warnings }: Plan,
   all: boolean,
 ): void {
   const facts = {
@@ -33,6 +33,7 @@ function printPlan(
     Workspace: workspace,
     Network: describeNetwork(network),
     ...(injected.length > 0 && { "Keys go to": injected.map(describeRoute).join(" ") }),
+    ...(git.length > 0 && { Git: git.map(describeRepository).join(" ") }),
     "Unix sockets": unixSockets,
     Limits: describeLimits(limits),
   };
@@ -82,6 +83,10 @@ function describeNetwork(network: Network): string {
     return `${name.includes(":") ? `[${name}]` : name}:${ports.join(",")}`;
   });
   return `only ${hosts.join(" ")}`;
+}
+
+function describeRepository({ url, push }: Plan["git"][number]): string {
+  return `${url} (${push.length > 0 ? `push to ${push.join(", ")}` : "fetch only"})`;
 }
 
 function describeRoute({ baseUrl, methods }: Plan["injected"][number]): string {

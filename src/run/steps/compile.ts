@@ -6,7 +6,7 @@ import { baseEnvironment } from "../../policy/environment.js";
 import { answerersFor } from "../answers.js";
 import { Denials } from "../denials.js";
 import { sealedGitDefaults } from "../directories.js";
-import { endpointsOf, injectedVariables, openProxy, requestedApis } from "../egress.js";
+import { endpointsOf, gitRoutes, injectedVariables, openProxy, requestedApis } from "../egress.js";
 import { launchOf } from "../launch.js";
 import type { Scope } from "../scope/scope.js";
 import type { Run } from "./resolve.js";
@@ -39,7 +39,8 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
 
   const prepared = await request.prepare?.(directories, requestedApis(spec, proxy));
   const argv = prepared?.args ? [spec.argv[0] as string, ...prepared.args] : spec.argv;
-  const git = spec.settings.traits.runsTools ? sealedGitDefaults(directories.sealed, policy.git) : undefined;
+  const routes = gitRoutes(policy.site, proxy);
+  const git = spec.settings.traits.runsTools ? sealedGitDefaults(directories.sealed, policy.git, routes) : undefined;
   const env = {
     ...git?.env,
     ...baseEnvironment(policy, plan, directories),
