@@ -18,10 +18,16 @@ static void answer(Message *request) {
     answer_walk(request);
   else if (!strcmp(verb, "list"))
     answer_list(request);
+  else if (!strcmp(verb, "stamp"))
+    answer_stamp(request);
+  else if (!strcmp(verb, "flags"))
+    answer_flags(request);
   else if (!strcmp(verb, "claim"))
     answer_claim(request);
   else if (!strcmp(verb, "release"))
     release_claims(), send_verb("released");
+  else if (!strcmp(verb, "discard"))
+    answer_discard(request);
   else if (!strcmp(verb, "lock"))
     answer_lock(request);
   else if (!strcmp(verb, "unlock"))

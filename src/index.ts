@@ -28,6 +28,7 @@ export {
   isWithin,
 } from "./base/names.js";
 
+export type * from "./contract/changes.js";
 export type * from "./contract/codex.js";
 export type * from "./contract/config.js";
 export type { ErrorCode, FailureReason, Problem, Warning } from "./base/errors.js";

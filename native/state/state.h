@@ -6,6 +6,8 @@
 void answer_claim(Message *request);
 // Removes those directories. What cannot be removed is left to a later sweep.
 void release_claims(void);
+// Removes a tree that earlier runs have kept.
+void answer_discard(Message *request);
 
 // A descriptor that holds an exclusive flock on `path`; -1 with errno. A long wait is told to the supervisor.
 int take_lock(const char *path, uint32_t patience_ms);

@@ -8,3 +8,7 @@ void send_features(void);
 void answer_walk(Message *request);
 // Answers, for each directory, with (name, is a directory, device, inode) for each entry and then an empty field.
 void answer_list(Message *request);
+// Answers with the stamp of each directory in a tree, and with how much the tree holds.
+void answer_stamp(Message *request);
+// Answers with the flags of each given name that matches a pattern.
+void answer_flags(Message *request);

@@ -1,3 +1,4 @@
+import type { ChangeSummary } from "../contract/changes.js";
 import type { EndEvent, StartEvent } from "../contract/evidence.js";
 import type { Evidence, Report } from "../contract/report.js";
 import type { RunFacts } from "./gather.js";
@@ -35,9 +36,15 @@ export function endEvent(report: Report, reportDigest: string): EndEvent {
     denialsComplete: report.denialsComplete,
     connections: report.connections.reduce((sum, { count }) => sum + count, 0),
     planted: report.planted.length,
+    ...(report.changes && { changes: countChanges(report.changes) }),
     warnings: [...new Set(report.warnings.map((warning) => warning.code))],
     reportDigest,
   };
+}
+
+function countChanges(changes: ChangeSummary): NonNullable<EndEvent["changes"]> {
+  const { added, modified, deleted, gitFiles, unsaved, digest } = changes;
+  return { added, modified, deleted, gitFiles, unsaved, refs: changes.refs.length, digest };
 }
 
 function countByRule({ denials }: Report): EndEvent["denials"] {

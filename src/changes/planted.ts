@@ -34,6 +34,8 @@ export interface EndedRun {
   startedMs: number;
   session: Session;
   helper: HelperBinary;
+  /** Whether snapshots prove that the run left a file as it was. */
+  isUnchanged?: ((path: string) => boolean) | undefined;
 }
 
 export type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
@@ -78,7 +80,8 @@ async function search(before: Baseline, run: EndedRun, findings: Findings): Prom
   const holes = new Holes(before.holes.all.filter(({ path }) => isWithinAny(path, trees)));
   const guarded = new Guarded(site, holes, before.lifted);
   const sinceMs = run.startedMs - CLOCK_LAG_MS;
-  const scene: Scene = { disk, trees, guarded, sinceMs, homeRoot, hostEnv, helper: run.helper, findings };
+  const { helper, isUnchanged = () => false } = run;
+  const scene: Scene = { disk, trees, guarded, sinceMs, isUnchanged, homeRoot, hostEnv, helper, findings };
   const walk: Walker = async (paths) => {
     const roots = paths.map((path) => ({ path, mode: "names" as const }));
     const finds = await run.session.walk(roots, { avoid: before.closedDirectories });

@@ -1,4 +1,5 @@
 import type { Outcome, Report } from "../index.js";
+import { printChangeSummary } from "./changes.js";
 import { describeDenials } from "./denials.js";
 import { describeProblem } from "./failure.js";
 import { counted, print, STDERR } from "./output.js";
@@ -14,7 +15,7 @@ const ENDINGS: Partial<Record<Outcome, string>> = {
   lost: "The cage's own helper died, so the run was ended and its status is unknown. Try `runcage doctor`.",
 };
 
-/** Says on stderr what the command's own output cannot: warnings, planted files, refusals and the limit it met. */
+/** Says on stderr what the command's own output cannot: warnings, planted files, refusals, its limit, and its changes. */
 export function printAftermath(report: Report): void {
   for (const warning of report.warnings) print(STDERR, "runcage: warning: ", ...describeProblem(warning, "yellow"));
   printList(
@@ -25,6 +26,7 @@ export function printAftermath(report: Report): void {
   if (failed) printList("the command failed, and the cage had refused:", describeDenials(report.denials));
   const ending = ENDINGS[report.outcome];
   if (ending) print(STDERR, "runcage: ", [report.outcome, "red"], `: ${ending}`);
+  if (report.changes) printChangeSummary(report.changes);
 }
 
 function printList(heading: string, items: string[][]): void {

@@ -19,6 +19,8 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   secret: { value: "PATH", key: ["secrets"], list: true, path: true, help: "Neither read nor write this" },
   "not-secret": { value: "GLOB", key: ["notSecret"], list: true, help: "These files only look like secrets" },
   "no-protect-startup": { help: "Let hooks, .envrc and the like be written in writable trees" },
+  undo: { help: "Take snapshots for diff and undo; the default with an agent" },
+  "no-undo": { help: "Take none" },
   env: { value: "NAME[=VALUE]", help: "Pass a variable on, or set it" },
   net: { value: "none|open", help: "Default: none" },
   "allow-host": { value: "HOST[:PORT]", help: "Reach this host; *.example.com covers subdomains" },

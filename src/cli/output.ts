@@ -49,8 +49,8 @@ export function formatJson(value: unknown): string {
 }
 
 /** Writes straight to the descriptor. `process.stdout` would change flags that it shares with other processes. */
-export function write(descriptor: number, text: string): void {
-  const bytes = Buffer.from(text);
+export function write(descriptor: number, text: string | Buffer): void {
+  const bytes = typeof text === "string" ? Buffer.from(text) : text;
   for (let done = 0; done < bytes.length;) {
     try {
       done += writeSync(descriptor, bytes, done);

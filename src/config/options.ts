@@ -37,6 +37,7 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   // `z.record` takes plain objects alone, and `process.env` is none.
   env: { schema: () => z.custom<object>(isObject).check(z.superRefine(checkVariables)), rule: ENVIRONMENT_RULE },
   limits: CHECKED_WHERE_READ,
+  onSnapshotProgress: CALLBACK,
 };
 
 export const RUN_OPTIONS: OptionTable<RunOptions> = {

@@ -45,6 +45,8 @@ const KEYS = {
   notSecret: key(words),
   /** Keeps files that something outside will run later from being written. Default: true. */
   protectStartup: key(() => z.boolean()),
+  /** Saves the writable trees around each run, for runcage diff and undo. Default: true with an agent in project. */
+  undo: key(() => z.boolean()),
   /** Variables to pass on from outside, and variables to set. */
   env: key(() => section({ pass: z.optional(z.array(variable())), set: z.optional(z.record(variable(), text())) })),
   /** none (the default), open, or the hosts to allow. */

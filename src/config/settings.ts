@@ -88,6 +88,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     secrets: resolvePaths(config, "secrets", context),
     notSecret: resolveGlobs(config.notSecret ?? [], context),
     protectStartup: config.protectStartup ?? true,
+    undo: undoOf(config, { profile, traits }, findings),
     env: { pass: config.env?.pass?.flat() ?? [], set: { ...config.env?.set } },
     network: resolveNetwork(config.network, findings),
     inject: resolveInjections(config.inject ?? [], findings),
@@ -121,6 +122,16 @@ function allowlistOf({ writeAllowlist = [] }: CageConfig, { traits }: Profile, f
     "WRITE_ALLOWLIST_INVALID",
   );
   return [];
+}
+
+function undoOf(config: CageConfig, { profile, traits }: Profile, findings: Findings): Settings["undo"] {
+  const { undo, agent, codex, writeAllowlist = [] } = config;
+  if (undo === undefined) return traits.usersWorkspace && (agent ?? codex) !== undefined ? "auto" : "off";
+  if (undo && !traits.usersWorkspace && writeAllowlist.length === 0) {
+    const cause = `has no effect here: a run of the ${profile} profile writes only to directories that go when it ends`;
+    findings.refuse(["undo"], `${cause}. Remove it${traits.runsTools ? ", or give a writeAllowlist" : ""}.`);
+  }
+  return undo ? "required" : "off";
 }
 
 function definedValues(env: NodeJS.ProcessEnv): Record<string, string> {

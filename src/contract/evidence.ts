@@ -1,3 +1,4 @@
+import type { ChangeSummary } from "./changes.js";
 import type { ErrorCode } from "../base/errors.js";
 import type { EnforcedScope, Evidence, Outcome, Report } from "./report.js";
 import type { Limits, Network, ProfileName } from "./settings.js";
@@ -27,6 +28,7 @@ export interface EndEvent extends Pick<Report, "id" | "exitCode" | "signal" | "d
   denialsComplete: boolean;
   connections: number;
   planted: number;
+  changes?: Omit<ChangeSummary, "refs" | "ignored"> & { refs: number };
   /** Their codes. */
   warnings: string[];
   /** Of the bytes that the report's signature covers. */

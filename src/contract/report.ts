@@ -1,4 +1,5 @@
 import type { Warning } from "../base/errors.js";
+import type { ChangeSummary } from "./changes.js";
 
 /** More outcomes may be added in any release. */
 export type Outcome = Report["outcome"];
@@ -86,6 +87,8 @@ export interface ReportFields {
   planted: string[];
   /** For each of those paths, what would happen. Absent if there is none. */
   plantedReasons?: Record<string, string>;
+  /** What the run changed in the writable trees, if `undo` took snapshots of them. */
+  changes?: ChangeSummary;
   warnings: Warning[];
   evidence?: Evidence;
   signature?: Signature;

@@ -1,5 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { Warning } from "../base/errors.js";
+import type { SnapshotProgress } from "./changes.js";
+import type { CodexReply } from "./codex.js";
 import type { ExplainedDenial, Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
 
@@ -12,6 +14,8 @@ export interface CommandOptions {
   env?: Record<string, string>;
   /** Override the config's limits for this run. */
   limits?: LimitsConfig;
+  /** With `undo`, while a snapshot takes long. */
+  onSnapshotProgress?: (progress: SnapshotProgress) => void;
 }
 
 export interface RunOptions extends CommandOptions {
@@ -79,6 +83,9 @@ export interface RunDirectories {
   sealed: string;
 }
 
+/** The regular files that a run wrote in the user's workspace, as its snapshots show them. */
+export type Written = Pick<CodexReply, "files" | "filesComplete">;
+
 /** How an adapter shapes one run. Not part of the public API. */
 export interface RunRequest extends SpawnOptions {
   argv: string[];
@@ -100,7 +107,7 @@ export interface RunRequest extends SpawnOptions {
     apis: InjectedApi[],
   ): Promise<{ args?: string[]; env?: Record<string, string> }>;
   /** Runs after the last process has ended and before the directories go. An error rejects `result`, after the clean-up. */
-  collect?(directories: RunDirectories, report: Report): Promise<void>;
+  collect?(directories: RunDirectories, report: Report, written?: Written): Promise<void>;
 }
 
 export type StartRun = (request: RunRequest) => Promise<LiveRun>;

@@ -11,6 +11,7 @@ import type { KernelFeatures } from "./features.js";
 import { readLostOutput } from "./output-failure.js";
 import { judgeRequest, readJudgements, type Judgement } from "./judge.js";
 import { planMessage, type Launch } from "./plan-message.js";
+import { readStamps, stampRequest, type Stamped, type StampRequest } from "./stamps.js";
 import { listRequest, readFinds, readListings, walkRequest } from "./walk.js";
 import type { Find, ListedEntry, WalkOptions, WalkRoot } from "./walk.js";
 import type { Message, Outgoing } from "./wire.js";
@@ -84,10 +85,27 @@ export class Session {
     return readJudgements(await this.#channel.ask(judgeRequest(launch, paths, withoutBroker), "judged"));
   }
 
+  /** Digests a tree's stat data, directory by directory. */
+  async stamp(request: StampRequest): Promise<Stamped> {
+    return readStamps(await this.#channel.ask(stampRequest(request), "stamped"));
+  }
+
+  /** The `NAME` flags of those names that have any. */
+  async nameFlags(names: string[]): Promise<Map<string, number>> {
+    const request = names.map((text): Outgoing => ["name", { text }]);
+    const { records } = await this.#channel.ask([["flags"], ...request], "flagged");
+    return new Map(records.map(({ fields }) => [fields.text ?? "", Number(fields.flags)]));
+  }
+
   /** Makes and locks a run's directory with `names` in it, after sweeping what crashed runs left beside it. */
   async claim(path: string, names: string[]): Promise<void> {
     const inside = names.map((name): Outgoing => ["directory", { name }]);
     await this.#channel.ask([["claim", { parent: parentOf(path), name: nameOf(path) }], ...inside], "claimed");
+  }
+
+  /** Removes a tree whole, whatever its depth and modes. No name above it may be a link. */
+  async discard(path: string): Promise<void> {
+    await this.#channel.ask([["discard", { parent: parentOf(path), name: nameOf(path) }]], "discarded");
   }
 
   /** Removes the claimed directories. */

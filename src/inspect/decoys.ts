@@ -62,6 +62,7 @@ function aimed(settings: Settings, root: string, project: string, token: string)
   const allowlisted = profile === "tools" && dirname(root) === homeRoot;
   return {
     ...settings,
+    undo: "off",
     cwd: project,
     hostEnv: { ...hostEnv, [DECOY_VARIABLE]: token },
     workspace: profile === "project" ? project : undefined,

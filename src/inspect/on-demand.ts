@@ -1,5 +1,6 @@
 // The operator's side of the public API. Each part loads at its first call, so that a plain run never pays for it.
 import { resolveSettings } from "../config/settings.js";
+import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../contract/changes.js";
 import type { CageConfig, ConfigOrigin } from "../contract/config.js";
 import type {
   LogEntry,
@@ -79,4 +80,19 @@ export async function listRuns(stateDir: string): Promise<RunningRun[]> {
 /** `id` may be cut short while it stays unique. */
 export async function stopRun(stateDir: string, id: string, options?: StopOptions): Promise<StopResult> {
   return (await import("./stop.js")).stopRun(stateDir, id, options);
+}
+
+/** What a run with `undo` changed. */
+export async function diff(stateDir: string, choice: RunChoice = {}): Promise<RunDiff> {
+  return (await import("./changes.js")).diffIn(stateDir, choice);
+}
+
+/** Takes a run's changes back. `ok` is false, and nothing is changed, if something has changed since. */
+export async function undo(stateDir: string, options: UndoOptions = {}): Promise<UndoResult> {
+  return (await import("./changes.js")).undoIn(stateDir, options);
+}
+
+/** Removes old snapshots, and kept homes whose workspace is gone. */
+export async function gc(stateDir: string, options: { dryRun?: boolean } = {}): Promise<GcResult> {
+  return (await import("./changes.js")).gcIn(stateDir, options);
 }

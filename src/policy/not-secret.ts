@@ -6,7 +6,7 @@ export type Lifter = (path: string, trees: string[]) => boolean;
 
 const LITERAL_START = /^(?:\\.|[^\\*?[\]{}()|])*/s;
 
-export async function loadLifter({ settings: { notSecret } }: Site): Promise<Lifter> {
+export async function loadLifter({ settings: { notSecret } }: { settings: { notSecret: string[] } }): Promise<Lifter> {
   if (notSecret.length === 0) return () => false;
   const { default: picomatch } = await import("picomatch/posix.js");
   const matches = picomatch(notSecret, { dot: true, nonegate: true });

@@ -64,10 +64,14 @@ function secretsAt(site: Site, find: Find): { paths: string[]; evidence: Found }
   return { paths: secret ? [find.path] : [], evidence: NOTHING };
 }
 
-function holdsSecret(path: string): boolean {
-  // What cannot be read whole may hold anything.
+/** For a file with a suspect name. What cannot be read whole may hold anything. */
+export function holdsSecret(path: string): boolean {
   const text = readBounded(path, CONTENT_LIMIT)?.toString("latin1");
-  return text === undefined || PRIVATE_KEY.test(text) || REGISTRY_TOKEN.test(text);
+  return text === undefined || isSecretText(text);
+}
+
+export function isSecretText(text: string): boolean {
+  return PRIVATE_KEY.test(text) || REGISTRY_TOKEN.test(text);
 }
 
 function withIdleRead({ settings, disk }: Site, { path }: Find, found: Found): Found {

@@ -5,6 +5,7 @@ import { asCageError } from "./failures.js";
 import { compile } from "./steps/compile.js";
 import { inspect } from "./steps/inspect.js";
 import { resolve } from "./steps/resolve.js";
+import { save } from "./steps/save.js";
 import { sign } from "./steps/sign.js";
 import { start, type Started } from "./steps/start.js";
 import { survey } from "./steps/survey.js";
@@ -26,13 +27,15 @@ export async function performRun(
   try {
     const surveyed = await busy.during(() => survey(run), signal);
     const compiled = await compile(run, surveyed);
+    const saved = await save(run, surveyed);
     started = await start(run, surveyed, compiled);
     onStarted(started);
     const ended = await wait(run, compiled, started);
-    const steps = { surveyed, compiled, started, ended };
+    const changed = await saved.compare();
+    const steps = { surveyed, compiled, started, ended, changed };
     const findings = await busy.during(() => inspect(run, steps));
     const report = await busy.during(() => sign(run, steps, findings));
-    await request.collect?.(surveyed.places.directories, report);
+    await request.collect?.(surveyed.places.directories, report, changed.written);
     return report;
   } catch (error) {
     if (started) throw error;

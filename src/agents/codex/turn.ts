@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import type { CodexReply, CodexRequest } from "../../contract/codex.js";
 import { CageError } from "../../base/errors.js";
 import type { Report } from "../../contract/report.js";
-import type { LiveRun, RunDirectories, RunRequest, StartRun } from "../../contract/run.js";
+import type { LiveRun, RunDirectories, RunRequest, StartRun, Written } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { asDiskError, diskFull, isDiskFull } from "../disk.js";
 import { createRedactor, type Redactor } from "../redact.js";
@@ -71,10 +71,12 @@ export async function runTurn(job: Job, start: StartRun, access: Access): Promis
         throw asDiskError(error, settings.workspaceRoot);
       }
     },
-    async collect(directories, report) {
-      attempt = await conclude(job, directories, report, { ...(await heard), attached }).catch((error: unknown) => {
-        throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
-      });
+    async collect(directories, report, written) {
+      attempt = await conclude(job, directories, report, { ...(await heard), attached, written }).catch(
+        (error: unknown) => {
+          throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
+        },
+      );
     },
   };
   const live = await start(caged);
@@ -104,7 +106,7 @@ async function conclude(
   { settings, request }: Job,
   directories: RunDirectories,
   report: Report,
-  heard: Heard & { attached: Map<string, string> },
+  heard: Heard & { attached: Map<string, string>; written: Written | undefined },
 ): Promise<Attempt> {
   const lastMessage = await readLastMessage(join(directories.root, LAST_MESSAGE));
   const verdict = judge({ ...heard, report, lastMessage }, heard.redactor);
@@ -122,7 +124,7 @@ async function conclude(
   const isOwn = settings.profile !== "project";
   const listing = isOwn
     ? await listWritten(directories.workspace, heard.attached)
-    : { files: [], filesComplete: false };
+    : (heard.written ?? { files: [], filesComplete: false });
   let workspace: string | null = null;
   if (request.keepWorkspace) workspace = isOwn ? await keepWorkspace(directories, report.id) : directories.workspace;
   const redactions = heard.redactor.count();

@@ -13,6 +13,8 @@ export interface Scene {
   guarded: Guarded;
   /** A ctime from this on is the run's. */
   sinceMs: number;
+  /** Overrules a ctime, where the run has snapshots. */
+  isUnchanged(path: string): boolean;
   homeRoot: string;
   hostEnv: Record<string, string>;
   helper: HelperBinary;

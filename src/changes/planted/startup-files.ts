@@ -24,7 +24,9 @@ export function checkStartupFiles(scene: Scene, site: Site, finds: Find[], globa
     const isNewAnyway = site.settings.protectStartup && !watched;
     for (const each of [...links.map((link) => link.path), ...files.filter((file) => !file.endsWith(".sample"))]) {
       const ctimeMs = isWithinAny(each, trees) && !guarded.holeAround(each) ? disk.stat(each)?.ctimeMs : undefined;
-      if (ctimeMs !== undefined && (isNewAnyway || ctimeMs >= sinceMs)) findings.add(each, REASONS[rule] ?? START_UP);
+      if (ctimeMs === undefined) continue;
+      if (isNewAnyway || (ctimeMs >= sinceMs && !scene.isUnchanged(each)))
+        findings.add(each, REASONS[rule] ?? START_UP);
     }
   }
 }

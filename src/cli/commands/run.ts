@@ -2,6 +2,7 @@ import { type CageConfig, createCage, type Report } from "../../index.js";
 import { withConfig } from "../config.js";
 import type { Flags } from "../flags.js";
 import { print, STDERR } from "../output.js";
+import { progressPrinter } from "../progress.js";
 import { catchSignals, type Interruption, signalStatus } from "../signals.js";
 import { suspendJob } from "../suspend.js";
 
@@ -13,7 +14,7 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
     return await withConfig(flags, async (config) => {
       const { report, cutShort } = await runCaged(config, argv, interruption);
       const status = exitStatus(report, interruption.received);
-      const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0;
+      const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0 || report.changes;
       if (hasNews) (await import("../aftermath.js")).printAftermath(report);
       if (saveReport) saveReport(report);
       if (cutShort instanceof Error) throw cutShort;
@@ -40,6 +41,7 @@ async function runCaged(config: CageConfig, argv: string[], interruption: Interr
       stdio: "inherit",
       signal: interruption.signal,
       onSuspend: suspendJob,
+      onSnapshotProgress: progressPrinter(),
       onWait: (message) => print(STDERR, `runcage: ${message}`),
     });
     interruption.forward = (name) => {

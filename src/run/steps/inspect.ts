@@ -1,4 +1,5 @@
 import { findPlanted, type Planted } from "../../changes/planted.js";
+import type { RunChanges } from "../../changes/snapshot/after-run.js";
 import type { Compiled } from "./compile.js";
 import type { Run } from "./resolve.js";
 import type { Started } from "./start.js";
@@ -11,15 +12,17 @@ export interface Steps {
   compiled: Compiled;
   started: Started;
   ended: Ended;
+  changed: RunChanges;
 }
 
 /** Looks at what the run left behind, all of which is hostile. */
-export async function inspect({ context, spec }: Run, { surveyed, started }: Steps): Promise<Planted> {
+export async function inspect({ context, spec }: Run, { surveyed, started, changed }: Steps): Promise<Planted> {
   if (!spec.settings.traits.runsTools) return { planted: [], warnings: [] };
   return findPlanted(started.baseline, {
     workspace: surveyed.planned.plan.workspace,
     startedMs: started.at.getTime(),
     session: surveyed.helper.living,
     helper: context.helper,
+    isUnchanged: changed.isUnchanged,
   });
 }

@@ -12,7 +12,10 @@ export interface Run {
   readonly context: CageContext;
   readonly spec: RunSpec;
   /** For its input and its callbacks. What it asks of the cage is in `spec`. */
-  readonly request: Pick<RunRequest, "input" | "prepare" | "collect" | "onSuspend" | "onWait" | "onDenial">;
+  readonly request: Pick<
+    RunRequest,
+    "input" | "prepare" | "collect" | "onSuspend" | "onWait" | "onSnapshotProgress" | "onDenial"
+  >;
   readonly stdio: Stdio[];
   readonly onTerminal: boolean;
   /** Aborted by the caller's own signal, by `stop`, and when the cage closes. */

@@ -24,6 +24,7 @@ function draftReport(id: string, steps: Steps, findings: Planted): Report {
   const { landlockAbi, broker } = steps.surveyed.enforcement;
   const { proxy, scope, denials, warnings } = steps.compiled;
   const { end, durationMs } = steps.ended;
+  const { summary, warnings: snapshotWarnings } = steps.changed;
   const dropped = end.denialsDropped || proxy?.denialsDropped() ? [DENIALS_DROPPED] : [];
   return {
     version: 1,
@@ -39,7 +40,15 @@ function draftReport(id: string, steps: Steps, findings: Planted): Report {
     connections: proxy?.connections() ?? [],
     planted: findings.planted,
     ...(findings.plantedReasons && { plantedReasons: findings.plantedReasons }),
-    warnings: [...warnings, ...end.warnings, ...findings.warnings, ...denials.warnings, ...dropped],
+    ...(summary && { changes: summary }),
+    warnings: [
+      ...warnings,
+      ...snapshotWarnings,
+      ...end.warnings,
+      ...findings.warnings,
+      ...denials.warnings,
+      ...dropped,
+    ],
   };
 }
 

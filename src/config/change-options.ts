@@ -1,0 +1,19 @@
+// A misspelt `paths` or `dryRun` would undo or remove more than was meant, so these are checked like a run's options.
+import * as z from "zod/mini";
+import type { RunChoice, UndoOptions } from "../contract/changes.js";
+import type { OptionTable } from "./options.js";
+
+const FLAG = { schema: z.boolean, rule: "must be true or false" };
+
+export const CHOICE_OPTIONS: OptionTable<RunChoice> = {
+  id: { schema: z.string, rule: "must be a run's id, or the start of one" },
+  cwd: { schema: z.string, rule: "must be a path as a string" },
+};
+
+export const UNDO_OPTIONS: OptionTable<UndoOptions> = {
+  ...CHOICE_OPTIONS,
+  paths: { schema: () => z.array(z.string()), rule: "must be a list of paths" },
+  force: FLAG,
+};
+
+export const GC_OPTIONS: OptionTable<{ dryRun?: boolean }> = { dryRun: FLAG };

@@ -1,0 +1,111 @@
+/** Why a snapshot holds no copy of something. More reasons may be added in any release. */
+export type LeftOutReason =
+  "ignored" | "secret" | "link-to-secret" | "protected" | "mount" | "too-large" | "too-deep" | "unreadable";
+
+export type FileType = "file" | "directory" | "link" | "fifo" | "special";
+
+/** A branch, a tag or HEAD. A value is an object id or `ref: NAME`, and null where the ref did not exist. */
+export interface MovedRef {
+  gitDirectory: string;
+  name: string;
+  before: string | null;
+  after: string | null;
+}
+
+/** What a run changed, as its report says it. The counts leave out directories, and lists are cut at 100. */
+export interface ChangeSummary {
+  added: number;
+  modified: number;
+  deleted: number;
+  /** Changed files in git directories, which the three counts above leave out. */
+  gitFiles: number;
+  /** Changes of which one side has no copy, so that `undo` cannot take them back. */
+  unsaved: number;
+  refs: MovedRef[];
+  /** The directories that git ignored at the start. Nothing is known of changes in them. */
+  ignored: string[];
+  /** Of every changed path with its type, mode and content, before and after. */
+  digest: string;
+}
+
+export interface ChangedFile {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** After the run, unless it was deleted. */
+  type: FileType;
+  inGitDirectory: boolean;
+  leftOut?: LeftOutReason;
+}
+
+/** Which run a command means. */
+export interface RunChoice {
+  /** A run's id, or the start of one. By default the newest run of the workspace around `cwd`. */
+  id?: string;
+  /** Default: the current directory. */
+  cwd?: string;
+}
+
+export interface LineCount {
+  path: string;
+  /** Null for a binary file. */
+  lines: { added: number; deleted: number } | null;
+}
+
+export interface RunDiff {
+  id: string;
+  /** The tree that the patch covers, and to which its paths are relative. */
+  root: string;
+  /** False if the run's end was not recorded. The changes then reach up to now, whoever made them. */
+  ended: boolean;
+  summary: ChangeSummary;
+  files: ChangedFile[];
+  /** A patch that `git apply` takes, in pieces that end at the end of a file's part. */
+  patch(): AsyncIterable<Buffer>;
+  lineCounts(): Promise<LineCount[]>;
+}
+
+export interface UndoOptions extends RunChoice {
+  /** Only these paths and all beneath them, relative to `cwd`. */
+  paths?: string[];
+  /** Go on although something has changed since the run, or its end was not recorded. */
+  force?: boolean;
+}
+
+export interface UndoResult {
+  /** False if nothing was changed, because of `conflicts`. */
+  ok: boolean;
+  id: string;
+  /** False if the run's end was not recorded. Every change since its start is then a conflict. */
+  ended: boolean;
+  /** What the undo would touch, and has changed since the run. */
+  conflicts: string[];
+  restored: string[];
+  removed: string[];
+  /** What could not be taken back. `movedTo` is where it went to make room for what was there before. */
+  kept: { path: string; reason: LeftOutReason | "not-new" | "not-empty"; movedTo?: string }[];
+  /** What the run changed or removed, and the snapshot had left out. */
+  lost: { path: string; reason: LeftOutReason }[];
+  /** The id with which `undo` takes this undo back; null if it changed nothing. */
+  savedAs: string | null;
+}
+
+/** Told twice a second while a snapshot takes long, and then once with `done`. */
+export interface SnapshotProgress {
+  files: number;
+  totalFiles: number;
+  done: boolean;
+}
+
+/** Something that `gc` removed, or with `dryRun` would remove. */
+export interface Garbage {
+  /** `snapshot` or `home`. More kinds may be added in any release. */
+  kind: string;
+  path: string;
+  reason: string;
+}
+
+export interface GcResult {
+  removed: Garbage[];
+  /** Garbage that could not be removed, with the cause as its `reason`. */
+  failed: Garbage[];
+}

@@ -1,0 +1,47 @@
+// Joins the snapshots to what only the audit log and the list of live runs know.
+import { listRuns } from "../audit/live.js";
+import { readLog } from "../audit/log-reader.js";
+import { diffOfRun } from "../changes/diff/diff.js";
+import { collectGarbage, type Collector } from "../changes/gc/gc.js";
+import { orphanedHomes } from "../changes/gc/homes.js";
+import { oldSnapshots } from "../changes/gc/snapshots.js";
+import { undoRun } from "../changes/undo/undo.js";
+import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS } from "../config/change-options.js";
+import { checkOptions } from "../config/options.js";
+import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../contract/changes.js";
+import type { StartEvent } from "../contract/evidence.js";
+
+/** One for each kind of thing that outlasts a run. */
+const COLLECTORS: Collector[] = [oldSnapshots, orphanedHomes];
+
+export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
+  checkOptions(choice, CHOICE_OPTIONS);
+  return diffOfRun(stateDir, choice);
+}
+
+export function undoIn(stateDir: string, options: UndoOptions): Promise<UndoResult> {
+  checkOptions(options, UNDO_OPTIONS);
+  return undoRun(stateDir, options, async () => {
+    const live = listRuns(stateDir);
+    const starts = live.length > 0 ? await loggedStarts(stateDir) : [];
+    const writable = (id: string): string[] => starts.find((start) => start.id === id)?.writable ?? [];
+    return live.map(({ id, workspace }) => ({ id, trees: [workspace, ...writable(id)] }));
+  });
+}
+
+export function gcIn(stateDir: string, options: { dryRun?: boolean }): Promise<GcResult> {
+  checkOptions(options, GC_OPTIONS);
+  return collectGarbage(COLLECTORS, {
+    stateDir,
+    dryRun: options.dryRun ?? false,
+    liveRuns: () => listRuns(stateDir),
+    async loggedWorkspaces() {
+      const starts = (await loggedStarts(stateDir)).filter(({ profile }) => profile === "project");
+      return [...new Set(starts.map(({ workspace }) => workspace))];
+    },
+  });
+}
+
+async function loggedStarts(stateDir: string): Promise<StartEvent[]> {
+  return (await readLog(stateDir)).flatMap((entry) => (entry.event === "start" ? entry : []));
+}

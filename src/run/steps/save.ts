@@ -1,0 +1,38 @@
+import { listRuns } from "../../audit/live.js";
+import type { RunChanges } from "../../changes/snapshot/after-run.js";
+import type { Run } from "./resolve.js";
+import type { Surveyed } from "./survey.js";
+
+export interface Saved {
+  /** Saves the trees once more. Call after the run's last process has ended. It never rejects. */
+  compare(): Promise<RunChanges>;
+}
+
+/** With `undo`, saves the trees that the run is about to write. */
+export async function save(run: Run, { planned }: Surveyed): Promise<Saved> {
+  const { settings } = run.spec;
+  if (settings.undo === "off") return { compare: () => Promise.resolve({ warnings: [] }) };
+  const { snapshotBeforeRun } = await import("../../changes/snapshot/before-run.js");
+  const { snapshotAfterRun, forgetSnapshot } = await import("../../changes/snapshot/after-run.js");
+  const { site, git } = planned.policy;
+  const { watched, warnings } = await snapshotBeforeRun({
+    id: run.id,
+    plan: planned.plan,
+    settings,
+    stateDir: site.stateDir,
+    userRules: git.excludes ?? "",
+    required: settings.undo === "required",
+    liveIds: () => listRuns(site.stateDir).map(({ id }) => id),
+    helper: run.context.helper,
+    data: run.context.data,
+    signal: run.signal,
+    onProgress: run.request.onSnapshotProgress,
+  });
+  if (watched) run.cleanUp.ifNotStarted(() => forgetSnapshot(watched));
+  return {
+    async compare() {
+      const changes = watched && (await snapshotAfterRun(watched));
+      return { ...changes, warnings: [...warnings, ...(changes?.warnings ?? [])] };
+    },
+  };
+}
