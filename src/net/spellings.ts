@@ -8,21 +8,26 @@ const ESCAPES: ((text: string) => string)[] = [
   encodeURIComponent,
   (text) => encodeURIComponent(encodeURIComponent(text)),
   (text) => new URLSearchParams({ "": text }).toString().slice(1),
-  (text) => text.replace(/[^\w.~/-]/g, (character) => `%${hex(character)}`),
-  (text) => text.replace(/[^a-z0-9]/gi, (character) => `%${hex(character)}`),
-  (text) => text.replace(/./g, (character) => `%${hex(character)}`),
+  (text) => text.replace(/[^\w.~/-]/g, (character) => `%${codeOf(character)}`),
+  (text) => text.replace(/[^a-z0-9]/gi, (character) => `%${codeOf(character)}`),
+  (text) => text.replace(/./g, (character) => `%${codeOf(character)}`),
   (text) => JSON.stringify(text).slice(1, -1),
   (text) => JSON.stringify(text).slice(1, -1).replaceAll("/", "\\/"),
-  (text) => text.replace(/[+<>&'"]/g, (character) => `\\u00${hex(character)}`),
-  (text) => text.replace(/[=<>&']/g, (character) => `\\u00${hex(character)}`),
+  (text) => text.replace(/[+<>&'"]/g, (character) => `\\u00${codeOf(character)}`),
+  (text) => text.replace(/[=<>&']/g, (character) => `\\u00${codeOf(character)}`),
   (text) => text.replace(/[+<>&'"]/g, (character) => `&#${character.charCodeAt(0)};`),
-  (text) => text.replace(/[/=<>&'"]/g, (character) => `&#x${hex(character)};`),
+  (text) => text.replace(/[/=<>&'"]/g, (character) => `&#x${codeOf(character)};`),
   (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;"),
 ];
 
 /** The ways in which a reply may quote a secret of printable ASCII, in lower case. */
 export function spellingsOf(secret: string): string[] {
-  const forms = [secret, hex(secret), ...base64Forms(secret, "base64"), ...base64Forms(secret, "base64url")];
+  const forms = [
+    secret,
+    Buffer.from(secret).toString("hex"),
+    ...base64Forms(secret, "base64"),
+    ...base64Forms(secret, "base64url"),
+  ];
   const encoded = forms.flatMap((form) => ESCAPES.map((escape) => escape(form))).filter(isLongEnough);
   return [secret, ...encoded].map((spelling) => spelling.toLowerCase());
 }
@@ -43,6 +48,6 @@ function isLongEnough(spelling: string): boolean {
   return spelling.length >= MIN_ENCODED;
 }
 
-function hex(text: string): string {
-  return Buffer.from(text).toString("hex");
+function codeOf(character: string): string {
+  return character.charCodeAt(0).toString(16);
 }

@@ -6,19 +6,20 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { packet } from "../../src/net/git/packets.js";
 import { TOKEN } from "../support/forge.js";
-import { listening, REACHED, serve, setUpProxy } from "./fixture.js";
+import { listening, makeCertificate, REACHED, serve, setUpProxy } from "./fixture.js";
 
 const command = (ref) => `${"0".repeat(40)} ${"a".repeat(40)} ${ref}`;
 const body = (...lines) => `${lines.map(packet).join("")}0000PACK`;
 const [FINE, MAIN] = [command("refs/heads/agent/x"), command("refs/heads/main")];
 const SIGNATURE = ["-----BEGIN PGP SIGNATURE-----\n", "-----END PGP SIGNATURE-----\n"];
 const signed = (...lines) => body("push-cert\0", "certificate version 0.1\n", ...lines, "push-cert-end\n");
+const headerOf = (proxy) => ({ "x-runcage-git": /x-runcage-git: (\w+)/.exec(proxy.gitConfig([]))[1] });
 
 async function setUpRoute(server) {
   const forge = server ?? (await serve());
   const url = `http://127.0.0.1:${forge.port}/firm/app.git`;
   const client = await setUpProxy([], { git: [{ url, tokenEnv: "T", token: TOKEN, push: ["refs/heads/agent/*"] }] });
-  const run = { "x-runcage-git": /x-runcage-git: (\w+)/.exec(client.proxy.gitConfig([]))[1] };
+  const run = headerOf(client.proxy);
   const base = `/127.0.0.1:${forge.port}/firm/app.git`;
   const call = (path, { headers, ...rest } = {}) =>
     client.send(base + path, { headers: { ...run, ...headers }, ...rest });
@@ -60,6 +61,19 @@ test.each([
   expect((await push(content)).status).toBe(403);
   expect([forge.sockets, proxy.denials()]).toMatchObject([[], [{ rule: "push-unreadable" }]]);
   expect((await push(signed("\n", `${FINE}\n`, ...SIGNATURE))).body).toBe(REACHED);
+});
+
+test("the token goes to an https forge only if its certificate is trusted", async () => {
+  const { file, tls } = makeCertificate();
+  const { port, requests } = await serve(undefined, { tls });
+  const authority = `forge.example.test:${port}`;
+  const git = [{ url: `https://${authority}/app`, tokenEnv: "T", token: TOKEN, push: [] }];
+  const fetchRefs = async (hostEnv) => {
+    const { proxy, send } = await setUpProxy([], { git, hostEnv });
+    return (await send(`/${authority}/app.git/info/refs?service=git-upload-pack`, { headers: headerOf(proxy) })).status;
+  };
+  expect([await fetchRefs({}), await fetchRefs({ NODE_EXTRA_CA_CERTS: file })]).toEqual([502, 200]);
+  expect(requests).toMatchObject([{ url: "/app/info/refs?service=git-upload-pack" }]);
 });
 
 test("what follows an empty list of commands is not sent on", async () => {
