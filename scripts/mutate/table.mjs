@@ -20,6 +20,7 @@ const HEADINGS = {
   network: "Network",
   forge: "Fetch and push",
   identity: "Renamed directories and reused addresses",
+  changes: "Snapshots and undo",
   evidence: "Evidence",
   "live-runs": "Live runs",
   codex: "Codex",

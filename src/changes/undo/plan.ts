@@ -72,7 +72,7 @@ function planChange(planning: Planning, change: Change): void {
   const spare = whySpared(planning, now);
   if (spare && (!wanted || spare === "secret" || spare === "mount")) {
     plan.kept.push({ path, reason: spare });
-    blocked.push(path);
+    if (wanted) blocked.push(path);
     return;
   }
   if (hasChangedSince(planning, change, now)) plan.conflicts.push(path);
