@@ -118,3 +118,12 @@ test("a redirect is not followed, by the proxy or by git", async () => {
   expect((await sh("git fetch origin")).all).toContain(`redirects to http://127.0.0.1:${other.port}/*****`);
   expect(other.sockets).toEqual([]);
 });
+
+test("git is told why a push of too many refs is refused", async () => {
+  const { sh, forge, project, git } = await setUpGit();
+  const commit = git("rev-parse", "HEAD");
+  const refs = Array.from({ length: 550 }, (_, at) => `${commit} refs/heads/agent/${"xxxxxxxxx/".repeat(200)}${at}\n`);
+  writeFiles(project, { ".git/packed-refs": refs.join("") });
+  const { all } = await sh("git push origin 'refs/heads/agent/*' 2>&1 | grep -v xxx");
+  expect([all, await forge.refs()]).toEqual([expect.stringContaining("list of refs is longer than"), [MAIN]]);
+});
