@@ -10,6 +10,8 @@ export interface Places {
   /** The directories that exist for this run alone, each with the names to make in it. */
   claims: { path: string; names: string[] }[];
   grants: Grant[];
+  /** Closed to the command. The broker answers some opens with a file from here, by `redirect_open`. */
+  privateDirectory: string;
   cwd: string;
 }
 
@@ -29,7 +31,7 @@ export function placesFor(site: Site, id: string, extra: string[], shortTmp: boo
   const own = (path: string, access: Grant["access"], rule: RuleName): Grant => ({ path, access, rule, own: true });
   return {
     directories,
-    claims: [{ path: root, names }, ...(shortTmp ? [{ path: inTmp, names: ["tmp"] }] : [])],
+    claims: [{ path: root, names: [...names, "private"] }, ...(shortTmp ? [{ path: inTmp, names: ["tmp"] }] : [])],
     grants: [
       ...(workspace ? [] : [own(directories.workspace, "write", "workspace")]),
       own(directories.home, "write", "private-home"),
@@ -38,6 +40,7 @@ export function placesFor(site: Site, id: string, extra: string[], shortTmp: boo
       ),
       own(directories.sealed, "read", "run-directory"),
     ],
+    privateDirectory: `${root}/private`,
     cwd: workspace && isWithin(settings.cwd, workspace) ? settings.cwd : directories.workspace,
   };
 }

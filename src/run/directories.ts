@@ -1,6 +1,7 @@
 import { accessSync, constants, lstatSync, mkdirSync, writeFileSync, type Stats } from "node:fs";
 import { CageError } from "../base/errors.js";
 import { encodeName, fsPath } from "../base/names.js";
+import type { LaunchRule } from "../helper/plan-message.js";
 import type { Session } from "../helper/session.js";
 import { gitConfigText, type GitDefaults } from "../policy/git/defaults.js";
 import { parentOf } from "../base/paths.js";
@@ -52,6 +53,12 @@ export function sealedGitDefaults(
       writeFileSync(fsPath(config), encodeName(text + routes));
     },
   };
+}
+
+/** Opens the run's private directory to the broker alone. */
+export function privateRule({ privateDirectory: path }: Places, rights: number): LaunchRule {
+  const { dev, ino } = lstatSync(fsPath(path), { bigint: true });
+  return { path, kind: "broker", rights, identity: `${dev}:${ino}` };
 }
 
 export function isPrivateDirectory(stats: Stats): boolean {

@@ -5,7 +5,7 @@ import type { Proxy } from "../../net/proxy.js";
 import { baseEnvironment } from "../../policy/environment.js";
 import { answerersFor } from "../answers.js";
 import { Denials } from "../denials.js";
-import { sealedGitDefaults } from "../directories.js";
+import { privateRule, sealedGitDefaults } from "../directories.js";
 import { endpointsOf, gitRoutes, injectedVariables, openProxy, requestedApis } from "../egress.js";
 import { launchOf } from "../launch.js";
 import type { Scope } from "../scope/scope.js";
@@ -50,8 +50,10 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     ...proxy?.env,
   };
   const command = { argv, env, onTerminal: run.onTerminal, cgroup: scope?.directory };
+  const launch = launchOf(planned, enforcement, command, endpoints);
+  if (launch.broker) launch.rules.push(privateRule(surveyed.places, enforcement.landlock.rights.write));
   return {
-    launch: launchOf(planned, enforcement, command, endpoints),
+    launch,
     scope,
     proxy,
     denials,
