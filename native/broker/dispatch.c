@@ -93,6 +93,9 @@ Answer dispatch(const Call *call) {
   case SYS_sched_setscheduler: return on_process_call(a[0], "schedule");
   case SYS_setpriority:
   case SYS_ioprio_set: return on_process_call(a[1], "schedule");
+  case SYS_ptrace: return on_ptrace(call, a[0], a[1]);
+  case SYS_process_vm_readv:
+  case SYS_process_vm_writev: return refuse_tracing();
 
   case SYS_shmget: return on_ipc_get(call, IPC_MEMORY);
   case SYS_semget: return on_ipc_get(call, IPC_SEMAPHORES);

@@ -45,6 +45,9 @@ Answer on_connect(const Call *call, int fd, uint64_t address, unsigned length);
 Answer on_kill(const Call *call, pid_t target, int signal);
 // Any call whose only reach outside is the process or thread in a register.
 Answer on_process_call(pid_t target, const char *operation);
+// With `debug`, only the requests that begin a trace come here.
+Answer on_ptrace(const Call *call, int request, pid_t target);
+Answer refuse_tracing(void);
 
 Answer on_ipc_get(const Call *call, int kind);
 Answer on_ipc_use(int kind, int id);

@@ -50,6 +50,7 @@ static void take_broker(Message *message, Plan *plan) {
   plan->open_network = take_switch(message, "openNetwork");
   plan->own_unix_sockets = take_switch(message, "ownUnixSockets");
   plan->takes_descriptors = take_switch(message, "takesDescriptors");
+  plan->debug = take_switch(message, "debug");
 }
 
 static void take_rule(Message *message, Rule *rule) {

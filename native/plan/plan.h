@@ -72,7 +72,7 @@ typedef struct {
   LIST(struct sock_filter) filter;
   // 0 is no limit.
   uint64_t timeout_ms, output_bytes;
-  bool brokered, open_network, own_unix_sockets, takes_descriptors, on_terminal;
+  bool brokered, open_network, own_unix_sockets, takes_descriptors, debug, on_terminal;
 } Plan;
 
 // False if the message is malformed or incomplete. `arguments` and `environment` end with NULL.

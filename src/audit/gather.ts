@@ -55,7 +55,8 @@ export async function gatherEvidence(
 function digestPlan(plan: Plan, id: string): string {
   const { profile, workspace, grants, holes, lifted, network, injected, git, unixSockets, limits } = plan;
   const routes = [...injected, ...git];
-  const policy = JSON.stringify([profile, workspace, grants, holes, lifted, network, unixSockets, limits, ...routes]);
+  const allowed = [network, unixSockets, plan.dotenv, plan.debug];
+  const policy = JSON.stringify([profile, workspace, grants, holes, lifted, ...allowed, limits, ...routes]);
   return digestOf(policy.replaceAll(`/run-${id}`, "/run-ID"));
 }
 

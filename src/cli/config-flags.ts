@@ -21,6 +21,7 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   "no-protect-startup": { help: "Let hooks, .envrc and the like be written in writable trees" },
   undo: { help: "Take snapshots for diff and undo; the default with an agent" },
   "no-undo": { help: "Take none" },
+  debug: { help: "Let gdb, strace and leak checkers trace the run's own processes" },
   env: { value: "NAME[=VALUE]", help: "Pass a variable on, or set it" },
   net: { value: "none|open", help: "Default: none" },
   "allow-host": { value: "HOST[:PORT]", help: "Reach this host; *.example.com covers subdomains" },

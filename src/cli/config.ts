@@ -42,6 +42,7 @@ export async function configFrom(flags: Flags): Promise<CageConfig> {
     else holder[field] = values.at(-1);
   }
   if (flags["no-protect-startup"]) config.protectStartup = false;
+  if (flags.debug) config.debug = true;
   if (flags.undo && flags["no-undo"]) throw new UsageError("--undo and --no-undo contradict each other. Drop one.");
   if (flags.undo ?? flags["no-undo"]) config.undo = !flags["no-undo"];
   for (const entry of flags.env ?? []) addVariable(sectionOf(config, "env"), entry);

@@ -9,6 +9,7 @@ const profile = section({
   scope: reasoned({ value: settingSchema("scope") }),
   broker: reasoned({ value: settingSchema("broker") }),
   unixSockets: reasoned({ value: settingSchema("unixSockets") }),
+  dotenv: reasoned({ value: settingSchema("dotenv") }),
   limits: reasoned({ value: settingSchema("limits") }),
 });
 

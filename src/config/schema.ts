@@ -14,6 +14,9 @@ export interface InjectConfig extends Values<typeof INJECT.required>, Partial<Va
 /** A repository that git in the cage fetches from and pushes to, with a token that stays outside. */
 export interface GitConfig extends Values<typeof GIT.required>, Partial<Values<typeof GIT.optional>> {}
 
+/** What a run reads in place of a dotenv file. */
+export interface DotenvConfig extends Partial<Values<typeof DOTENV>> {}
+
 export interface CodexConfig extends Partial<Values<typeof CODEX>> {}
 
 const KEYS = {
@@ -43,10 +46,19 @@ const KEYS = {
   secrets: key(words),
   /** Globs of files that only look like secrets. */
   notSecret: key(words),
+  /** What a run reads in place of a dotenv file, or closed for an error. Default: {} in project, closed elsewhere. */
+  dotenv: key<DotenvConfig | "closed">(() =>
+    z.union(
+      [z.literal("closed"), objectOf({ optional: DOTENV })],
+      'must be "closed" or { "keep": ["NAME"], "set": { "NAME": "value" } }',
+    ),
+  ),
   /** Keeps files that something outside will run later from being written. Default: true. */
   protectStartup: key(() => z.boolean()),
   /** Saves the writable trees around each run, for runcage diff and undo. Default: true with an agent in project. */
   undo: key(() => z.boolean()),
+  /** Lets the run trace its own processes, as gdb, strace and LeakSanitizer do. Default: false. */
+  debug: key(() => z.boolean()),
   /** Variables to pass on from outside, and variables to set. */
   env: key(() => section({ pass: z.optional(z.array(variable())), set: z.optional(z.record(variable(), text())) })),
   /** none (the default), open, or the hosts to allow. */
@@ -75,6 +87,13 @@ const KEYS = {
   maxQueued: key(() => wholeNumber(0)),
   /** How runcage codex starts Codex and logs in. */
   codex: key<CodexConfig>(() => objectOf({ optional: CODEX })),
+};
+
+const DOTENV = {
+  /** The variables whose real values the run may read. * stands for any characters. */
+  keep: key(() => z.array(z.string().check(z.regex(/^[\w.*-]+$/, 'must be a name such as "PORT" or "VITE_*"')))),
+  /** Values that every stand-in has. They outrank keep. */
+  set: key(() => z.record(variable(), dotenvValue())),
 };
 
 const INJECT = {
@@ -132,6 +151,15 @@ export function configSchema(given?: object): z.ZodMiniType<CageConfig> {
  */
 export function settingSchema<Name extends keyof CageConfig>(name: Name): z.ZodMiniType<Required<CageConfig>[Name]> {
   return KEYS[name].build() as z.ZodMiniType<Required<CageConfig>[Name]>;
+}
+
+/** Loaders agree on no escape, so a value must fit between one kind of quotes as it is. */
+function dotenvValue(): z.ZodMiniType<string> {
+  const rule =
+    "cannot be written so that all loaders read it alike: it has a carriage return, a doubled or last \\, or ' beside one of \" $ ` \\. Use env.set";
+  const fits = (value: string): boolean =>
+    !/\r|\\\\|\\$/.test(value) && !(value.includes("'") && /["$`\\]/.test(value));
+  return text().check(z.refine(fits, rule));
 }
 
 /** limits.ts reads the amounts. */

@@ -88,6 +88,8 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     secrets: resolvePaths(config, "secrets", context),
     notSecret: resolveGlobs(config.notSecret ?? [], context),
     protectStartup: config.protectStartup ?? true,
+    dotenv: dotenvOf(config.dotenv ?? defaults.dotenv.value),
+    debug: config.debug ?? false,
     undo: undoOf(config, { profile, traits }, findings),
     env: { pass: config.env?.pass?.flat() ?? [], set: { ...config.env?.set } },
     network: resolveNetwork(config.network, findings),
@@ -132,6 +134,10 @@ function undoOf(config: CageConfig, { profile, traits }: Profile, findings: Find
     findings.refuse(["undo"], `${cause}. Remove it${traits.runsTools ? ", or give a writeAllowlist" : ""}.`);
   }
   return undo ? "required" : "off";
+}
+
+function dotenvOf(dotenv: Required<CageConfig>["dotenv"]): Settings["dotenv"] {
+  return dotenv === "closed" ? dotenv : { keep: dotenv.keep?.flat() ?? [], set: { ...dotenv.set } };
 }
 
 function definedValues(env: NodeJS.ProcessEnv): Record<string, string> {

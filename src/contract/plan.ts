@@ -46,6 +46,10 @@ export interface Plan {
   /** The repositories that git reaches with a token, and the refs that it may push to each. */
   git: Omit<GitRepository, "tokenEnv">[];
   unixSockets: "own" | "none";
+  /** The names that a stand-in for a dotenv file holds, without their values. */
+  dotenv: { keep: string[]; set: string[] } | "closed";
+  /** The run may trace its own processes. */
+  debug: boolean;
   limits: Limits;
   warnings: Warning[];
 }

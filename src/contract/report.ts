@@ -22,7 +22,7 @@ export type Ending =
     };
 
 export interface Denial {
-  /** read, write, create, remove, rename, link, execute, metadata, connect, push, bind or signal. */
+  /** read, write, create, remove, rename, link, execute, metadata, connect, push, bind, signal or trace. */
   operation: string;
   target: string;
   rule: string;

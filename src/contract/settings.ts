@@ -95,6 +95,8 @@ export interface Settings {
   /** Globs, absolute or relative to a granted tree. */
   notSecret: string[];
   protectStartup: boolean;
+  dotenv: { keep: string[]; set: Record<string, string> } | "closed";
+  debug: boolean;
   /** `auto`, an agent's default, goes on with a warning where no snapshot can be taken. */
   undo: "required" | "auto" | "off";
   env: { pass: string[]; set: Record<string, string> };

@@ -8,4 +8,5 @@ export interface FilterFacts {
   pidfdGetfd: boolean;
   openNetwork: boolean;
   ownUnixSockets: boolean;
+  debug?: boolean;
 }

@@ -40,7 +40,8 @@ export async function planRun(
   const listings = await session.list(directoriesToList(grants, holes));
   const rules = carve(grants, holes, { roots: rootsOf(grants, site.disk), listings });
   const { lifted, warnings } = policy;
-  const { profile, unixSockets } = site.settings;
+  const { profile, unixSockets, debug } = site.settings;
+  const dotenv = namesIn(site.settings.dotenv);
   const { workspace } = places.directories;
   // Picked by name, since a plan is shown and must hold no key.
   const git = spec.settings.git.map(({ url, push }) => ({ url, push }));
@@ -51,11 +52,30 @@ export async function planRun(
     methods,
   }));
   return {
-    plan: { profile, workspace, grants, holes, rules, lifted, network, injected, git, unixSockets, limits, warnings },
+    plan: {
+      profile,
+      workspace,
+      grants,
+      holes,
+      rules,
+      lifted,
+      network,
+      injected,
+      git,
+      unixSockets,
+      dotenv,
+      debug,
+      limits,
+      warnings,
+    },
     policy,
     cwd,
     commandPath,
   };
+}
+
+function namesIn(dotenv: RunSpec["settings"]["dotenv"]): Plan["dotenv"] {
+  return dotenv === "closed" ? dotenv : { keep: dotenv.keep, set: Object.keys(dotenv.set) };
 }
 
 function rootsOf(grants: Grant[], surveyed: Disk): Layout["roots"] {

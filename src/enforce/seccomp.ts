@@ -10,6 +10,7 @@ const [FIOSETOWN, SIOCSPGRP, FIOASYNC] = [0x8901, 0x8902, 0x5452];
 const [TIOCSTI, TIOCLINUX, TIOCCONS, TIOCSETD] = [0x5412, 0x541c, 0x541d, 0x5423];
 const [O_ASYNC, AT_EMPTY_PATH, NEW_LISTENER, PR_SET_DUMPABLE] = [0x2000, 0x1000, 8, 4];
 const [PRIO_PROCESS, IOPRIO_WHO_PROCESS] = [0, 1];
+const [PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE] = [0, 16, 0x4206];
 const SIGNAL_SCOPE_ABI = 6;
 
 export function buildFilter(facts: FilterFacts): Buffer {
@@ -17,7 +18,7 @@ export function buildFilter(facts: FilterFacts): Buffer {
 }
 
 export function filterTable(facts: FilterFacts): Row[] {
-  return [...refusedRows(), ...processRows(facts), ...fileRows(facts), ...socketRows(facts)];
+  return [...refusedRows(), ...tracingRows(facts), ...processRows(facts), ...fileRows(facts), ...socketRows(facts)];
 }
 
 // prettier-ignore
@@ -26,7 +27,7 @@ function refusedRows(): Row[] {
     { calls: ["memfd_create", "memfd_secret"], action: "EPERM", reason: "code that is in no file is beneath no rule" },
     { calls: ["execveat"], when: [{ argument: 4, anyOf: AT_EMPTY_PATH }], action: "EPERM", reason: "runs a descriptor, not a path" },
     { calls: ["process_madvise", "process_mrelease", "migrate_pages", "move_pages"], action: "EPERM", reason: "another process's memory" },
-    { calls: ["ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd", "kcmp"], action: "EPERM", reason: "another process's insides" },
+    { calls: ["pidfd_getfd", "kcmp"], action: "EPERM", reason: "another process's insides" },
     { calls: ["io_uring_setup", "io_uring_enter", "io_uring_register"], action: "ENOSYS", reason: "its operations pass no filter" },
     { calls: ["bpf", "perf_event_open", "userfaultfd", "fanotify_init"], action: "EPERM", reason: "watching or stalling the kernel" },
     { calls: ["add_key", "request_key", "keyctl"], action: "EPERM", reason: "the user's keyrings hold credentials" },
@@ -51,6 +52,18 @@ function refusedRows(): Row[] {
   ];
 }
 
+/** The kernel runs the filter after a tracer has had its say, so a call that a tracer rewrites is judged as rewritten. */
+// prettier-ignore
+function tracingRows({ broker, debug }: FilterFacts): Row[] {
+  if (!debug) {
+    return [{ calls: ["ptrace", "process_vm_readv", "process_vm_writev"], action: broker ? "broker" : "EPERM", reason: "the broker refuses them by name" }];
+  }
+  return [
+    { calls: ["ptrace"], when: [{ argument: 0, is: [PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE] }], action: broker ? "broker" : "allow",
+      reason: "Landlock refuses a process outside, and the broker says so" },
+  ];
+}
+
 // prettier-ignore
 function processRows({ broker, landlockAbi }: FilterFacts): Row[] {
   const checked: Action = broker ? "broker" : "EPERM";
@@ -69,7 +82,7 @@ function processRows({ broker, landlockAbi }: FilterFacts): Row[] {
   ];
   if (broker) {
     rows.push({ calls: ["prctl"], when: [{ argument: 0, is: [PR_SET_DUMPABLE] }, { argument: 1, is: [0] }], action: "succeed",
-      reason: "the broker could not serve a process that it cannot read; core dumps and ptrace are off anyway" });
+      reason: "the broker could not serve a process that it cannot read; core dumps are off anyway" });
   }
   if (landlockAbi < SIGNAL_SCOPE_ABI) {
     rows.push(

@@ -38,6 +38,7 @@ export interface BrokerLaunch {
   openNetwork: boolean;
   ownUnixSockets: boolean;
   takesDescriptors: boolean;
+  debug: boolean;
   holes: (Hole & { inTree: boolean; exists: boolean })[];
   lifted: string[];
   plainPrefixes: string[];
@@ -78,8 +79,8 @@ function ruleRecord({ path, kind, rights, identity }: LaunchRule): Outgoing {
 }
 
 function brokerRecords(broker: BrokerLaunch): Outgoing[] {
-  const { openNetwork, ownUnixSockets, takesDescriptors } = broker;
-  const records: Outgoing[] = [["broker", { openNetwork, ownUnixSockets, takesDescriptors }]];
+  const { openNetwork, ownUnixSockets, takesDescriptors, debug } = broker;
+  const records: Outgoing[] = [["broker", { openNetwork, ownUnixSockets, takesDescriptors, debug }]];
   for (const { path, kind, rule, inTree, exists } of broker.holes)
     records.push(["hole", { path, secret: kind === "secret", rule, inTree, exists }]);
   for (const path of broker.lifted) records.push(["lifted", { path }]);

@@ -63,6 +63,8 @@ function aimed(settings: Settings, root: string, project: string, token: string)
   return {
     ...settings,
     undo: "off",
+    // What a config keeps of a real dotenv file says nothing about the cage.
+    dotenv: "closed",
     cwd: project,
     hostEnv: { ...hostEnv, [DECOY_VARIABLE]: token },
     workspace: profile === "project" ? project : undefined,

@@ -3,7 +3,7 @@ import type { KnownHole } from "./holes.js";
 import { literalGlob } from "./not-secret.js";
 import { addressRemedy, bypassRemedy, hostRemedy, serviceRemedy } from "./remedies/network.js";
 import { readRemedy, tmpRemedy, writeRemedy } from "./remedies/paths.js";
-import type { Refusal } from "./remedies/refusal.js";
+import { remedyWith, type Refusal } from "./remedies/refusal.js";
 
 /** A rule that makes holes. "PATH `because`. `advice`" is its remedy, and `lift` gives the flags that take one away. */
 interface HoleRule {
@@ -88,6 +88,10 @@ const RULES = {
   "not-readable": { remedy: readRemedy },
   setuid: { remedy: `A run cannot set the setuid or setgid bit on a file. ${NO_FLAG}` },
   "outside-process": { remedy: `That process is outside the cage. ${NO_FLAG}` },
+  "no-debug": {
+    remedy: (): Remedy =>
+      remedyWith("Debuggers, strace and leak checkers need to trace the run's processes.", ["--debug"]),
+  },
   "unix-socket": { remedy: `A run reaches only the Unix sockets that it bound itself. ${NO_FLAG}` },
 
   workspace: { searched: true },

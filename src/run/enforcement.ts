@@ -36,6 +36,7 @@ export async function chooseEnforcement(
     pidfdGetfd: features.pidfdGetfd,
     openNetwork: network.mode === "open",
     ownUnixSockets: settings.unixSockets === "own",
+    debug: settings.debug,
   };
   const key = JSON.stringify(facts);
   const filter = filters.get(key) ?? buildFilter(facts);

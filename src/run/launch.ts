@@ -38,6 +38,7 @@ function brokerLaunch(
     openNetwork: plan.network.mode === "open",
     ownUnixSockets: plan.unixSockets === "own",
     takesDescriptors: pidfdGetfd,
+    debug: plan.debug,
     holes: needs.holes,
     lifted: plan.lifted,
     plainPrefixes: needs.plainPrefixes,

@@ -14,10 +14,10 @@ export function rounds(count) {
   return Math.ceil(count / (SLOW ? 50 : process.env.RUNCAGE_TEST_QUICK === "1" ? 5 : 1));
 }
 
-/** A cage in a made-up home, closed when the test ends. `sh` runs a bash script in it. */
+/** A cage in a made-up home, closed when the test ends. `sh` runs a bash script in it. Reading `.env` fails there. */
 export async function cageIn(place, config = {}, { env: more, resolveHost, cwd = place.project } = {}) {
   const env = { ...place.env, ...(RUNCAGE_MAX_LANDLOCK_ABI && { RUNCAGE_MAX_LANDLOCK_ABI }), ...more };
-  const settings = resolveSettings({ scope: "off", ...config }, { cwd, env });
+  const settings = resolveSettings({ scope: "off", dotenv: "closed", ...config }, { cwd, env });
   const cage = await openCage(settings, { resolveHost, helper: new HelperBinary(RUNCAGE_TEST_HELPER) });
   onTestFinished(() => cage.close());
   return { ...place, env, settings, cage, sh: (script, options) => cage.run(["bash", "-c", script], options) };

@@ -92,10 +92,10 @@ export default [
     guarantee:
       "Tracing, io_uring, bpf, perf, userfaultfd, keyrings, mounts, namespaces, modules and file handles are refused.",
     mechanism: "Rows of the seccomp table, each with its errno and reason.",
-    limit: "Debuggers, containers and other sandboxes that need these do not work inside.",
+    limit: "Containers and other sandboxes that need these do not work inside. Debuggers need `debug`.",
     probes: {
-      "ptrace-refused": allowing("ptrace"),
-      "process-memory-refused": allowing("process_vm_writev"),
+      "ptrace-refused": allowing("ptrace", '"ptrace", "process_vm_readv"', '"process_vm_readv"'),
+      "process-memory-refused": allowing("process_vm_writev", ', "process_vm_writev"'),
       "io-uring-refused": allowing("io_uring_setup"),
       "bpf-refused": allowing("bpf"),
       "perf-refused": allowing("perf_event_open"),

@@ -25,7 +25,21 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
 }
 
 function printPlan(
-  { profile, workspace, network, injected, git, unixSockets, limits, grants, holes, lifted, warnings }: Plan,
+  {
+    profile,
+    workspace,
+    network,
+    injected,
+    git,
+    unixSockets,
+    dotenv,
+    debug,
+    limits,
+    grants,
+    holes,
+    lifted,
+    warnings,
+  }: Plan,
   all: boolean,
 ): void {
   const facts = {
@@ -35,6 +49,8 @@ function printPlan(
     ...(injected.length > 0 && { "Keys go to": injected.map(describeRoute).join(" ") }),
     ...(git.length > 0 && { Git: git.map(describeRepository).join(" ") }),
     "Unix sockets": unixSockets,
+    Dotenv: describeDotenv(dotenv),
+    ...(debug && { Tracing: "the run's own processes" }),
     Limits: describeLimits(limits),
   };
   printTable(
@@ -83,6 +99,12 @@ function describeNetwork(network: Network): string {
     return `${name.includes(":") ? `[${name}]` : name}:${ports.join(",")}`;
   });
   return `only ${hosts.join(" ")}`;
+}
+
+function describeDotenv(dotenv: Plan["dotenv"]): string {
+  if (dotenv === "closed") return dotenv;
+  const lists = Object.entries(dotenv).filter(([, names]) => names.length > 0);
+  return ["stand-ins", ...lists.map(([verb, names]) => `${verb} ${names.join(" ")}`)].join(", ");
 }
 
 function describeRepository({ url, push }: Plan["git"][number]): string {
