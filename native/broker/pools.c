@@ -137,7 +137,7 @@ static bool mount_of(const char *tree, uint64_t *mount) {
   return true;
 }
 
-bool lease_pools(const Plan *plan, const Layers *layers) {
+bool make_pools(const Plan *plan, const Layers *layers) {
   EACH(site, plan->pools) {
     Pool pool = {0};
     if (!mount_of(site->tree, &pool.mount) || pool_on(pool.mount) || !open_pool(site->directory, &pool)) continue;

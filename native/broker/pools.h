@@ -22,7 +22,7 @@ typedef struct {
 
 // Makes one pool for each mount that needs one, and gives its spares their rules. Tells the supervisor of a tree
 // without.
-bool lease_pools(const Plan *plan, const Layers *layers);
+bool make_pools(const Plan *plan, const Layers *layers);
 void remove_pools(void);
 // NULL if that mount has none.
 Pool *pool_on(uint64_t mount);

@@ -39,7 +39,6 @@ typedef struct {
   int64_t key_pressed_ms;
   // Whether the command made any call that can add a name to a directory.
   bool wrote;
-  bool used_spare_files;
 
   bool denials_dropped;
   size_t denial_count, owned_count, ipc_count;

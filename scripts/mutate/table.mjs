@@ -10,6 +10,7 @@ const HEADINGS = {
   "secret-names": "Secrets by name",
   leftovers: "What a run leaves behind",
   "next-run": "From one run to the next",
+  losses: "Nothing is lost",
   startup: "Start-up files",
   readers: "Reading start-up files",
   "git-left": "What a run leaves for git",

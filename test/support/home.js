@@ -17,7 +17,7 @@ export const SECRET = "MADE-UP-SECRET";
 export const SYSTEM_PATH = [...new Set([dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"])].join(":");
 
 /** A directory that goes when the test ends. Not under /tmp by default, which a cage treats specially. */
-export function scratch(parent = "/var/tmp") {
+export function scratch(parent = process.env.RUNCAGE_TEST_HOMES ?? "/var/tmp") {
   const directory = realpathSync(mkdtempSync(join(parent, "runcage-test-")));
   onTestFinished(() => {
     try {
