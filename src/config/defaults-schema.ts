@@ -10,6 +10,7 @@ const profile = section({
   broker: reasoned({ value: settingSchema("broker") }),
   unixSockets: reasoned({ value: settingSchema("unixSockets") }),
   dotenv: reasoned({ value: settingSchema("dotenv") }),
+  inherit: reasoned({ value: settingSchema("inherit") }),
   limits: reasoned({ value: settingSchema("limits") }),
 });
 

@@ -59,6 +59,8 @@ const KEYS = {
   undo: key(() => z.boolean()),
   /** Lets the run trace its own processes, as gdb, strace and LeakSanitizer do. Default: false. */
   debug: key(() => z.boolean()),
+  /** Which of your own settings the run gets, less credentials. Default: all in project, none elsewhere. */
+  inherit: key(() => z.array(z.enum(["git", "registries", "agent"]))),
   /** Variables to pass on from outside, and variables to set. */
   env: key(() => section({ pass: z.optional(z.array(variable())), set: z.optional(z.record(variable(), text())) })),
   /** none (the default), open, or the hosts to allow. */

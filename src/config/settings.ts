@@ -91,6 +91,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     dotenv: dotenvOf(config.dotenv ?? defaults.dotenv.value),
     debug: config.debug ?? false,
     undo: undoOf(config, { profile, traits }, findings),
+    inherit: inheritOf(config.inherit ?? defaults.inherit.value, traits, findings),
     env: { pass: config.env?.pass?.flat() ?? [], set: { ...config.env?.set } },
     network: resolveNetwork(config.network, findings),
     inject: resolveInjections(config.inject ?? [], findings),
@@ -138,6 +139,13 @@ function undoOf(config: CageConfig, { profile, traits }: Profile, findings: Find
 
 function dotenvOf(dotenv: Required<CageConfig>["dotenv"]): Settings["dotenv"] {
   return dotenv === "closed" ? dotenv : { keep: dotenv.keep?.flat() ?? [], set: { ...dotenv.set } };
+}
+
+function inheritOf(inherit: Settings["inherit"], traits: Profile["traits"], findings: Findings): Settings["inherit"] {
+  if (inherit.length === 0 || traits.runsTools) return [...new Set(inherit)];
+  const cause = "has no effect in the text profile, whose command starts no other program";
+  findings.refuse(["inherit"], `${cause}. Remove it, or use the tools profile.`);
+  return [];
 }
 
 function definedValues(env: NodeJS.ProcessEnv): Record<string, string> {

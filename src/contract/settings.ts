@@ -99,6 +99,8 @@ export interface Settings {
   debug: boolean;
   /** `auto`, an agent's default, goes on with a warning where no snapshot can be taken. */
   undo: "required" | "auto" | "off";
+  /** Which of the user's own settings the run gets, less credentials. */
+  inherit: ("git" | "registries" | "agent")[];
   env: { pass: string[]; set: Record<string, string> };
   network: Network;
   inject: InjectSetting[];
