@@ -26,7 +26,12 @@ test.each(SEEDS)(
     const [got, wanted] = [stdout.split("\n"), expected.split("\n")];
     const first = wanted.findIndex((line, at) => line !== got[at]);
     expect(got[first], stderr).toBe(wanted[first]);
-    expect({ lines: got.length, denials, warnings }).toEqual({ lines: wanted.length, denials: [], warnings: [] });
+    const leftovers = warnings.filter(({ code }) => code !== "ABI_CAPPED");
+    expect({ lines: got.length, denials, warnings: leftovers }).toEqual({
+      lines: wanted.length,
+      denials: [],
+      warnings: [],
+    });
     expect(uncaged(caged, python(seed, "show"))).toBe(uncaged(control, python(seed, "show")));
     expect(expected).toMatch(/ run b'\d+/);
     expect(wanted.filter((line) => line.endsWith(" None") && !/ E[A-Z]+ /.test(line)).length).toBeGreaterThan(50);

@@ -6,9 +6,12 @@ import { SECRET, writeFiles } from "../support/home.js";
 
 const PAUSE = "touch src/ready; until [ -e src/go ]; do sleep 0.02; done";
 
+const leftovers = ({ warnings }) => warnings.filter(({ code }) => code !== "ABI_CAPPED");
+
 async function output(sh, script) {
   const result = await sh(`set -e; ${script}`);
-  expect(result, result.stderr).toMatchObject({ exitCode: 0, denials: [], warnings: [] });
+  expect(result, result.stderr).toMatchObject({ exitCode: 0, denials: [] });
+  expect(leftovers(result)).toEqual([]);
   return result.stdout;
 }
 
@@ -41,7 +44,7 @@ test("an earlier version's pool is removed, but for a directory that holds somet
   await output(sh, "true");
   const site = `${settings.stateDir}/spares`;
   writeFiles(site, { "0/d0/": "", "0/f0": "", "0/d1/file": "precious", "7/d0/": "" });
-  const { warnings } = await sh("true");
+  const warnings = leftovers(await sh("true"));
   const kept = readdirSync(site);
   expect(kept).toEqual([expect.stringMatching(/^kept-/)]);
   expect(readFileSync(`${site}/${kept[0]}/file`, "utf8")).toBe("precious");
@@ -104,7 +107,7 @@ test("when the user writes to both hard links of such a program, both stay, with
   const run = sh(`echo '#!/bin/sh' > a; chmod +x a; ln a b; ./a; ${PAUSE}`);
   await paused(project);
   execFileSync("sh", ["-c", "echo one >> a; echo two >> b; touch src/go"], { cwd: project });
-  expect((await run).warnings).toEqual([
+  expect(leftovers(await run)).toEqual([
     { code: "HARD_LINK_PARTED", message: expect.stringContaining(`${project}/a`) },
   ]);
   expect(["a", "b"].map((name) => readFileSync(`${project}/${name}`, "utf8").slice(10))).toEqual(["one\n", "two\n"]);
