@@ -11,7 +11,7 @@ export default [
       "renamed-directory-stays": {
         edits: [["native/plan/holes.c", "mark_ways(plan);"]],
         test: renames("a directory above a secret stays where the user renamed it to"),
-        failure: /\+.*src\/moved.*"ok"/,
+        failure: /\+.*os\.chmod.*"ok"/,
       },
       "planned-path-judged": {
         edits: [["native/broker/paths.c", "else if (strcmp(planned, present))", "else if (0)"]],
