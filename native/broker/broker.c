@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/processes.h"
+#include "broker/denials.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
 #include "broker/owned.h"
@@ -60,11 +61,11 @@ static void serve(const Plan *plan, int listener, int signals) {
     if (sources[KEEPER].revents) return;
     Call call;
     if (sources[LISTENER].revents & POLLIN) {
-      if (receive_call(plan, listener, &call)) answer_call(&call, dispatch(&call));
+      if (receive_call(plan, listener, &call)) answer_and_tell(&call, dispatch(&call));
     } else if (sources[LISTENER].revents)
       sources[LISTENER].fd = -1;
     hear_answers(&sources[SUPERVISOR]);
-    tell_new_denials(&sources[SUPERVISOR]);
+    tell_remaining_denials(&sources[SUPERVISOR]);
     if (sources[SIGNALS].revents && !hear_signal(plan, signals)) {
       take_back_spare_files();
       _exit(0);

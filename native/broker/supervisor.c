@@ -2,11 +2,11 @@
 
 #include <sys/socket.h>
 
+#include "broker/denials.h"
 #include "broker/handlers.h"
-#include "plan/ledger.h"
 
 // A supervisor that needs longer than SILENCE_MS for an answer says "wait", which a stopped one cannot.
-enum { QUESTION_LIMIT = 64, SILENCE_MS = 5000 };
+enum { QUESTION_LIMIT = 64, SILENCE_MS = 5000, HOLD_MS = 1000 };
 
 typedef struct Question {
   Call call;
@@ -15,11 +15,16 @@ typedef struct Question {
   uint64_t id;
   int64_t until;
   Reply reply;
+  // Without a topic nothing is asked: this is the call's answer, which is only held back.
+  Answer held;
 } Question;
 
 static const Reply NO = {.text = ""};
 static Question pending[QUESTION_LIMIT];
 static size_t pending_count;
+static uint64_t last_id;
+// Since the supervisor last spoke, an answer was held in vain. It may be stopped, and must not slow each refusal.
+static bool is_lagging;
 
 static Question take_question(size_t index) {
   Question question = pending[index];
@@ -34,7 +39,6 @@ static bool make_room(void) {
 }
 
 Reply consult(const Call *call, const char *topic, const char *subject) {
-  static uint64_t last_id;
   const Question *asked = call->question;
   if (asked) return !strcmp(asked->topic, topic) && !strcmp(asked->subject, subject) ? asked->reply : NO;
   if (!make_room()) return NO;
@@ -45,22 +49,37 @@ Reply consult(const Call *call, const char *topic, const char *subject) {
   put_number(&message, "thread", call->thread);
   if (!offer_message(&message)) return NO;
   char *copy = strcpy(allocate(strlen(subject) + 1), subject);
-  pending[pending_count++] = (Question){*call, topic, copy, last_id, now_ms() + SILENCE_MS, NO};
+  pending[pending_count++] = (Question){*call, topic, copy, last_id, now_ms() + SILENCE_MS, NO, 0};
   return (Reply){.parked = true, .text = ""};
+}
+
+bool hold_until_heard(const Call *call, Answer answer) {
+  if (is_lagging || !make_room()) return false;
+  Message message = begin_message("heard");
+  put_number(&message, "id", ++last_id);
+  if (!offer_message(&message)) return false;
+  pending[pending_count++] = (Question){.call = *call, .id = last_id, .until = now_ms() + HOLD_MS, .held = answer};
+  return true;
 }
 
 // A no goes back through the handler too, which knows the errno and the denial that go with it.
 static void resume(size_t index, Reply reply) {
   Question question = take_question(index);
+  if (!question.topic) {
+    is_lagging = !reply.allowed;
+    answer_call(&question.call, question.held);
+    return;
+  }
   question.reply = reply;
   question.call.question = &question;
-  if (is_waiting(&question.call)) answer_call(&question.call, dispatch(&question.call));
+  if (is_waiting(&question.call)) answer_and_tell(&question.call, dispatch(&question.call));
   free(question.subject);
 }
 
 static void hear(Message *message) {
   const char *verb = take_record(message);
   uint64_t id = take_number(message, "id");
+  is_lagging = false;
   size_t index = 0;
   while (index < pending_count && pending[index].id != id) index++;
   if (index == pending_count) return;
@@ -98,15 +117,4 @@ void hear_answers(struct pollfd *line) {
   }
   for (size_t i = pending_count; i-- > 0;)
     if (line->fd < 0 || now_ms() >= pending[i].until) resume(i, NO);
-}
-
-// The ledger is the queue, so a supervisor that is slow to read loses none.
-void tell_new_denials(struct pollfd *line) {
-  static size_t told;
-  for (; line->fd >= 0 && told < ledger->denial_count; told++) {
-    Message message = begin_message("denied");
-    put_denial(&message, &ledger->denials[told]);
-    if (!offer_message(&message)) break;
-  }
-  line->events = told < ledger->denial_count ? POLLIN | POLLOUT : POLLIN;
 }

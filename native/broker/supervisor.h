@@ -1,4 +1,4 @@
-// The broker's own line to the supervisor: denials as they happen, and questions. The broker never waits on it.
+// The broker's own line to the supervisor, for questions. The broker never waits on it.
 #pragma once
 #include <poll.h>
 
@@ -17,8 +17,11 @@ typedef struct {
 // only if it asks the same again. Anything else is a no: a supervisor that is silent or gone, or too many questions.
 Reply consult(const Call *call, const char *topic, const char *subject);
 
+// Gives the call its answer once the supervisor has dealt with all that it was sent so far, or after a second. False
+// if it cannot be held, and is still to be answered.
+bool hold_until_heard(const Call *call, Answer answer);
+
 // For the broker's loop: what to poll and for how long, and then the work that is due.
 struct pollfd open_supervisor_line(void);
 int ms_until_question_expires(void);
 void hear_answers(struct pollfd *line);
-void tell_new_denials(struct pollfd *line);

@@ -44,11 +44,8 @@ void record_denial(const char *operation, const char *target, const char *rule) 
   if (harmless && harmless_count >= HARMLESS_LIMIT) return;
   // The last places are kept for the plan's holes, so that a search through unreadable files cannot crowd them out.
   size_t limit = strncmp(rule, "not-", 4) ? DENIAL_LIMIT : DENIAL_LIMIT * 3 / 4;
-  if (ledger->denial_count >= limit) {
-    ledger->denials_dropped = true;
-    return;
-  }
-  Denial *denial = &ledger->denials[ledger->denial_count];
+  bool fits = ledger->denial_count < limit;
+  Denial *denial = fits ? &ledger->denials[ledger->denial_count] : &ledger->unlisted;
   format(denial->operation, sizeof denial->operation, "%s", operation);
   format(denial->rule, sizeof denial->rule, "%s", rule);
   format(denial->target, sizeof denial->target, "%s", target);
@@ -56,7 +53,10 @@ void record_denial(const char *operation, const char *target, const char *rule) 
   denial->secret_name = last_slash && name_flags(last_slash + 1) & NAME_ANY_SECRET;
   denial->harmless = harmless;
   denial->count = 1;
-  ledger->denial_count++;
+  if (fits)
+    ledger->denial_count++;
+  else
+    ledger->denials_dropped = true;
 }
 
 void put_denial(Message *message, const Denial *denial) {

@@ -43,6 +43,8 @@ typedef struct {
   bool denials_dropped;
   size_t denial_count, owned_count, ipc_count;
   Denial denials[DENIAL_LIMIT];
+  // The newest denial that the list had no room for, until the broker has told it. Its count is 0 if there is none.
+  Denial unlisted;
   OwnedIpc ipc[IPC_LIMIT];
   Owned owned[OWNED_LIMIT];
 } Ledger;

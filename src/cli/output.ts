@@ -1,5 +1,6 @@
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
+import { printable, unicodeEscape, UNSAFE } from "../base/printable.js";
 
 export const STDOUT = 1;
 export const STDERR = 2;
@@ -7,18 +8,6 @@ export const STDERR = 2;
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 export type Colour = keyof typeof COLOURS;
 export type Cell = string | [text: string, colour: Colour];
-
-// Controls, line separators, marks that reorder text, and bytes that were not UTF-8.
-const UNSAFE = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]/gu;
-
-/** Text that cannot move the cursor, change the terminal's state or forge a line. */
-export function printable(text: string): string {
-  return text.replace(UNSAFE, (character) => {
-    const code = character.charCodeAt(0);
-    const isByte = code < 0x80 || (code >= 0xdc80 && code <= 0xdcff);
-    return isByte ? `\\x${(code & 0xff).toString(16).padStart(2, "0")}` : unicodeEscape(character);
-  });
-}
 
 /** Prints one line. All text passes through `printable` here, so no caller can forget it. */
 export function print(descriptor: number, ...cells: Cell[]): void {
@@ -85,8 +74,4 @@ function plain(cell: Cell): string {
 
 function width(cell: Cell): number {
   return [...plain(cell)].length;
-}
-
-function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

@@ -22,6 +22,7 @@ export function checkEnvironment(env: CageConfig["env"], settings: Settings, fin
 
 function reservation(name: string, { network, inject, git, codex }: Settings): string | undefined {
   if (name === "HOME" || name === "TMPDIR") return "which the cage points at a private directory";
+  if (name === "RUNCAGE_DENIALS") return "which the cage points at its list of refusals";
   if (network.mode === "allow" && /^(https?|all)_proxy$/i.test(name)) {
     return "which the cage points at its own proxy; that proxy follows the variable as it is set outside";
   }

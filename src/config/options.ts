@@ -38,6 +38,7 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   env: { schema: () => z.custom<object>(isObject).check(z.superRefine(checkVariables)), rule: ENVIRONMENT_RULE },
   limits: CHECKED_WHERE_READ,
   onSnapshotProgress: CALLBACK,
+  onDenial: CALLBACK,
 };
 
 export const RUN_OPTIONS: OptionTable<RunOptions> = {

@@ -16,6 +16,8 @@ export interface CommandOptions {
   limits?: LimitsConfig;
   /** With `undo`, while a snapshot takes long. */
   onSnapshotProgress?: (progress: SnapshotProgress) => void;
+  /** Called while the run lasts, at the first refusal of each operation on each target. */
+  onDenial?: (denial: ExplainedDenial) => unknown;
 }
 
 export interface RunOptions extends CommandOptions {
@@ -99,8 +101,6 @@ export interface RunRequest extends SpawnOptions {
   /** More writable directories to make in `root`, by name. */
   directories?: string[];
   warnings?: Warning[];
-  /** Called while the run lasts, at the first refusal of each operation on each target. */
-  onDenial?(denial: ExplainedDenial): void;
   /** Runs before the command starts; `apis` answers `injections` in order. It may replace the arguments after `argv[0]`. */
   prepare?(
     directories: RunDirectories,

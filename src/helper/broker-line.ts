@@ -7,6 +7,8 @@ import { encodeMessage, messageReader, type Fields, type Outgoing } from "./wire
 export interface BrokerListeners {
   /** Called once for each operation and target, when it is first refused. The run's end has the counts. */
   onDenial?(denial: Denial): void;
+  /** Called for a denial that the run's end has no room for, perhaps more than once. */
+  onUnlistedDenial?(denial: Denial): void;
   answerers?: Answerers;
 }
 
@@ -27,6 +29,8 @@ export class BrokerLine {
     const read = messageReader(({ verb, fields }) => {
       if (this.#over) return;
       if (verb === "denied") this.#hearDenial(readDenial(fields));
+      else if (verb === "denied-unlisted") listeners.onUnlistedDenial?.(readDenial(fields));
+      else if (verb === "heard") this.#reply(fields.id ?? "", { allowed: true });
       else if (verb === "question") void this.#answer(fields);
     });
     socket?.on("data", read).once("close", () => this.finish([]));

@@ -1,38 +1,92 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import { pruneDenials, recordDenials } from "../audit/denial-records.js";
 import type { Warning } from "../base/errors.js";
+import { fsPath } from "../base/names.js";
+import { printable } from "../base/printable.js";
+import { messageOf } from "../base/state-files.js";
 import type { ExplainedDenial } from "../contract/report.js";
+import type { CommandOptions } from "../contract/run.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
 import type { Policy } from "../policy/policy.js";
 import { explainDenials } from "../policy/remedy.js";
 
-/** More than the broker and the proxy list between them. */
-const MOST_HEARD = 1000;
+/** For each rule, so that a search through unreadable files cannot silence a refused host. */
+const MOST_TOLD = 5000;
+
+/** Who is told of a run's denials. */
+interface Audience {
+  id: string;
+  /** What `$RUNCAGE_DENIALS` names. */
+  file: string;
+  onDenial: CommandOptions["onDenial"];
+}
 
 /** The one way that a run's denials take, whether the broker or the proxy refused: live, and into the report. */
 export class Denials {
   readonly warnings: Warning[] = [];
-  readonly #heard = new Set<string>();
+  /** By rule, each operation and target. */
+  readonly #told = new Map<string, Set<string>>();
 
   constructor(
     private readonly policy: Pick<Policy, "site" | "holes">,
     private readonly network: Network,
-    private readonly listener: ((denial: ExplainedDenial) => void) | undefined,
+    private readonly audience: Audience,
   ) {}
 
-  /** Tells the listener of the first refusal of each operation on each target. */
+  createFile(): void {
+    writeFileSync(fsPath(this.audience.file), "");
+  }
+
+  /** Tells of the first refusal of each operation on each target. The refused call waits until this has returned. */
   readonly hear = (denial: BrokerDenial): void => {
     const key = `${denial.operation} ${denial.target}`;
-    if (!this.listener || this.#heard.has(key) || this.#heard.size >= MOST_HEARD) return;
-    this.#heard.add(key);
-    try {
-      for (const explained of this.explain([denial])) this.listener(explained);
-    } catch (error) {
-      const message = `onDenial threw, and may have missed a denial that this report lists: ${String(error)}`;
-      this.warnings[0] ??= { code: "LISTENER_FAILED", message };
-    }
+    const told = this.#told.get(denial.rule) ?? new Set();
+    if (told.has(key)) return;
+    if (told.size >= MOST_TOLD) return this.#warn("DENIALS_UNTOLD", `Only ${MOST_TOLD} denials of one rule are told.`);
+    this.#told.set(denial.rule, told.add(key));
+    this.#writing(() => this.explain([denial]).forEach((explained) => this.#tell(explained)));
   };
 
   explain(denials: BrokerDenial[]): ExplainedDenial[] {
     return explainDenials(denials, this.policy, this.network);
+  }
+
+  /** Gives the report's list, and brings the counts of the run's record up to it. */
+  conclude(denials: BrokerDenial[]): ExplainedDenial[] {
+    if (denials.length === 0) return [];
+    const explained = this.explain(denials);
+    this.#writing(() => {
+      recordDenials(this.policy.site.stateDir, this.audience.id, explained);
+      pruneDenials(this.policy.site.stateDir);
+    });
+    return explained;
+  }
+
+  #tell(denial: ExplainedDenial): void {
+    const { id, file, onDenial } = this.audience;
+    const { operation, target, rule, remedy, harmless } = denial;
+    const line = printable(`${operation} ${target} (${rule}): ${remedy.text}`);
+    this.#writing(() => {
+      if (!harmless) appendFileSync(fsPath(file), `${line}\n`);
+      recordDenials(this.policy.site.stateDir, id, [denial]);
+    });
+    // Whether it throws or rejects.
+    new Promise((resolve) => resolve(onDenial?.(structuredClone(denial)))).catch((error: unknown) => {
+      const cause = `onDenial threw, and may have missed a denial that this report lists: ${String(error)}`;
+      this.#warn("LISTENER_FAILED", cause);
+    });
+  }
+
+  #writing(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.#warn("DENIALS_UNTOLD", `$RUNCAGE_DENIALS and \`runcage denials\` may lack some: ${messageOf(error)}`);
+    }
+  }
+
+  #warn(code: string, message: string): void {
+    if (!this.warnings.some((warning) => warning.code === code)) this.warnings.push({ code, message });
   }
 }

@@ -24,6 +24,7 @@ export async function openProxy(
     tunnel: network.mode === "allow",
     resolveHost,
     onDenial: (refused) => denials.hear({ ...refused, count: 1 }),
+    remedyFor: (refused) => denials.explain([{ ...refused, count: 1 }])[0]?.remedy.text,
   });
 }
 

@@ -41,6 +41,7 @@ export function prepareKeeper(
       heard.push(denial);
       denials.hear(denial);
     },
+    onUnlistedDenial: denials.hear,
     answerers,
   });
   return async () => {

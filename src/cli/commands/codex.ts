@@ -1,12 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { addAbortSignal } from "node:stream";
 import { isatty } from "node:tty";
+import { printable } from "../../base/printable.js";
 import { type CageConfig, CageError, type CodexReply, createCage, type Report } from "../../index.js";
 import { printAftermath } from "../aftermath.js";
 import { absolute } from "../arguments.js";
 import { withConfig } from "../config.js";
 import { type Flags, UsageError } from "../flags.js";
-import { print, printable, printJson, STDERR, STDOUT, write } from "../output.js";
+import { print, printJson, STDERR, STDOUT, write } from "../output.js";
 import { prepareReportFile } from "../report-file.js";
 import { catchSignals } from "../signals.js";
 

@@ -32,7 +32,8 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
   const { plan, policy } = planned;
   const { scope, warnings: scopeWarnings } = await helper.unlessCancelled(() => surveyed.scoping);
 
-  const denials = new Denials(policy, plan.network, request.onDenial);
+  const denialsFile = `${directories.sealed}/denials`;
+  const denials = new Denials(policy, plan.network, { id: run.id, file: denialsFile, onDenial: request.onDenial });
   const proxy = await openProxy(context, spec, denials);
   run.cleanUp.ifNotStarted(() => proxy?.close());
   const endpoints = endpointsOf(proxy);
@@ -48,6 +49,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     ...prepared?.env,
     ...injectedVariables(spec, proxy),
     ...proxy?.env,
+    RUNCAGE_DENIALS: denialsFile,
   };
   const command = { argv, env, onTerminal: run.onTerminal, cgroup: scope?.directory };
   const launch = launchOf(planned, enforcement, command, endpoints);
@@ -58,7 +60,10 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     proxy,
     denials,
     answerers: answerersFor(endpoints),
-    writeSealed: () => git?.write(),
+    writeSealed() {
+      denials.createFile();
+      git?.write();
+    },
     warnings: [...enforcement.warnings, ...plan.warnings, ...scopeWarnings, ...spec.warnings],
   };
 }

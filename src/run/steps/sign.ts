@@ -34,7 +34,7 @@ function draftReport(id: string, steps: Steps, findings: Planted): Report {
     durationMs,
     usage: end.usage,
     enforced: { landlockAbi, broker, scope: scope?.enforced ?? null },
-    denials: denials.explain([...end.denials, ...(proxy?.denials() ?? [])]),
+    denials: denials.conclude([...end.denials, ...(proxy?.denials() ?? [])]),
     // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
     denialsComplete: false,
     connections: proxy?.connections() ?? [],
