@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/processes.h"
+#include "broker/copies.h"
 #include "broker/denials.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
@@ -61,6 +62,7 @@ static void serve(const Plan *plan, int listener, int signals) {
     if (sources[KEEPER].revents) return;
     Call call;
     if (sources[LISTENER].revents & POLLIN) {
+      notice_copies();
       if (receive_call(plan, listener, &call)) answer_and_tell(&call, dispatch(&call));
     } else if (sources[LISTENER].revents)
       sources[LISTENER].fd = -1;

@@ -33,7 +33,6 @@ Spelling spelling(const Entry *entry) {
 
 static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, Entry *entry, Verdict *verdict) {
   char text[PATH_MAX];
-  ledger->wrote = true;
   if (!read_string(call, path.address, text, sizeof text) || is_native(call, path.base, text, false)) return PASS;
   if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
   return admit(call, entry, type, verdict);

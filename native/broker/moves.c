@@ -1,11 +1,11 @@
 // Removing, renaming and linking.
 #include "broker/contents.h"
+#include "broker/copies.h"
 #include "broker/creation.h"
 #include "broker/handlers.h"
 #include "broker/owned.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
-#include "plan/ledger.h"
 #include "state/journal.h"
 
 typedef struct {
@@ -19,13 +19,13 @@ static bool read_path(const Call *call, PathArgument argument, Path *path) {
 }
 
 static bool read_paths(const Call *call, PathArgument one, PathArgument other, Path paths[2]) {
-  ledger->wrote = true;
   return read_path(call, one, &paths[0]) && read_path(call, other, &paths[1]);
 }
 
-// Whether both paths lie where Landlock allows everything.
+// Whether both paths lie where Landlock allows everything, on one mount.
 static bool are_native(const Call *call, const Path paths[2], bool follow) {
-  return is_native(call, paths[0].base, paths[0].text, follow) && is_native(call, paths[1].base, paths[1].text, false);
+  uint64_t mount = native_mount(call, paths[0].base, paths[0].text, follow);
+  return mount && mount == native_mount(call, paths[1].base, paths[1].text, false);
 }
 
 // The kernel refuses "." and ".." in these calls by itself.
@@ -78,7 +78,8 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (!find(call, &paths[0], &from) || !find(call, &paths[1], &to) || !from.exists) return PASS;
   if (to.exists ? flags & RENAME_NOREPLACE : flags & RENAME_EXCHANGE) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
-  if (!watched && source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
+  bool native = source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE;
+  if (!watched && native && source.directory.mount == target.directory.mount) return PASS;
   const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
   if (move_refusal(&source)) return deny(&from, "rename", move_refusal(&source), refusal(&source, &target));
   if (!rule && flags & RENAME_EXCHANGE) rule = hole_opened_by_move(&to, &target, &source);
@@ -96,6 +97,10 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   // Not every file system has that flag, and in a tree the name has been judged whoever made the file.
   if (result && guarded && (errno == EINVAL || (errno == EEXIST && target.zone != ZONE_SHARED && !target.secret_name)))
     result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text, flags);
+  if (result && errno == EXDEV) {
+    expect_copy(&from, &to);
+    return -EXDEV;
+  }
   if (result) return -errno;
   if (watched) note_moved(&from, &to);
   if (watched && flags & RENAME_EXCHANGE) note_moved(&to, &from);

@@ -123,7 +123,6 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
 
 Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   char text[PATH_MAX];
-  if (flags & O_CREAT) ledger->wrote = true;
   if (!read_string(call, path.address, text, sizeof text)) return leave_to_floor(call, flags, errno);
   if (!writes(flags) && is_plain(call->plan, text)) return PASS;
   // A trailing slash follows a link whatever the flags say, but O_CREAT fails before that.

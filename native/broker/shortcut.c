@@ -19,7 +19,7 @@ void remember_native(FileId directory) {
 
 void forget_native(void) { memset(native, 0, sizeof native); }
 
-bool is_native(const Call *call, int base, const char *path, bool follow) {
+uint64_t native_mount(const Call *call, int base, const char *path, bool follow) {
   char whole[sizeof(LinkName) + PATH_MAX];
   char *start = whole;
   if (*path != '/') start = stpcpy(stpcpy(whole, caller_link(call, base).text), "/");
@@ -27,9 +27,14 @@ bool is_native(const Call *call, int base, const char *path, bool follow) {
   char *name = strrchr(whole, '/') + 1, first = *name;
   FileInfo info;
   *name = 0;
-  if (!first || !inspect(proc_directory, whole, &info)) return false;
-  if (!same_file(native[info.id.inode % REMEMBERED], info.id)) return false;
+  if (!first || !inspect(proc_directory, whole, &info)) return 0;
+  if (!same_file(native[info.id.inode % REMEMBERED], info.id)) return 0;
+  uint64_t mount = info.mount;
   *name = first;
-  if (first == '.' && (!name[1] || name[1] == '.')) return false;
-  return !follow || !inspect(proc_directory, whole, &info) || !S_ISLNK(info.mode);
+  if (first == '.' && (!name[1] || name[1] == '.')) return 0;
+  return follow && inspect(proc_directory, whole, &info) && S_ISLNK(info.mode) ? 0 : mount;
+}
+
+bool is_native(const Call *call, int base, const char *path, bool follow) {
+  return native_mount(call, base, path, follow);
 }

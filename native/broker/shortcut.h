@@ -7,6 +7,8 @@
 bool is_plain(const Plan *plan, const char *path);
 // Whether the path's last name stands in such a directory and, with `follow`, is no link that could lead out of it.
 bool is_native(const Call *call, int base, const char *path, bool follow);
+// The same, with the mount of that directory; 0 if it is no such directory.
+uint64_t native_mount(const Call *call, int base, const char *path, bool follow);
 void remember_native(FileId directory);
 // After a directory has moved.
 void forget_native(void);

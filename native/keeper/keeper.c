@@ -31,7 +31,6 @@ static void send_end(const Plan *plan, const RunEnd *end, bool clean) {
              plan->output_bytes && written > plan->output_bytes ? plan->output_bytes : written);
   put_number(&message, "survivors", end->survivors);
   put_number(&message, "clean", clean);
-  put_number(&message, "wrote", ledger->wrote);
   put_number(&message, "denialsDropped", ledger->denials_dropped);
   for (size_t i = 0; i < ledger->denial_count; i++) {
     put_record(&message, "denial");

@@ -37,8 +37,6 @@ typedef struct {
   uint64_t command_cpu_ms;
   // When the terminal last sent SIGINT or SIGQUIT.
   int64_t key_pressed_ms;
-  // Whether the command made any call that can add a name to a directory.
-  bool wrote;
 
   bool denials_dropped;
   size_t denial_count, owned_count, ipc_count;

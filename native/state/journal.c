@@ -65,8 +65,16 @@ static RunStart read_start(uint64_t time, int older) {
   return start;
 }
 
+static bool stands_for_older(FileId id) {
+  FileId listed;
+  for (off_t at = 0; directory_count && pread(older_files[0], &listed, sizeof listed, at) == sizeof listed;
+       at += sizeof listed)
+    if (same_file(listed, id)) return true;
+  return false;
+}
+
 void journal_new_identity(FileId before, FileId after) {
-  if (!before.born || before.born >= began || same_file(before, after)) return;
+  if (!before.born || same_file(before, after) || (before.born >= began && !stands_for_older(before))) return;
   for (size_t i = 0; i < directory_count; i++)
     if (write(older_files[i], &after, sizeof after) < 0) continue;
 }

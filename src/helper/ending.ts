@@ -17,8 +17,6 @@ export interface RunEnd {
   usage: Report["usage"];
   denials: BrokerDenial[];
   denialsDropped: boolean;
-  /** Whether the run may have added a name to a directory. Known only with the broker. */
-  wrote: boolean;
   warnings: Warning[];
 }
 
@@ -50,7 +48,6 @@ export function readEnd(message: Message, limits: Limits): RunEnd {
     },
     denials: records.filter(({ name }) => name === "denial").map((record) => readDenial(record.fields)),
     denialsDropped: fields.denialsDropped === "1",
-    wrote: fields.wrote === "1",
     warnings,
   };
 }
@@ -69,7 +66,6 @@ export function lostEnd(denials: Denial[]): RunEnd {
     usage: { cpuMs: 0, peakMemoryBytes: 0, outputBytes: 0 },
     denials,
     denialsDropped: false,
-    wrote: true,
     warnings: [{ code: "KEEPER_LOST", message }],
   };
 }

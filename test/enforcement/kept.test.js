@@ -31,6 +31,19 @@ test.each(["/tmp", "/dev/shm"])("the user's directory that a run renames into %s
   expect(existsSync(`${aside}-own`)).toBe(false);
 });
 
+test.each([
+  ["/dev/shm", "/var/tmp", (aside) => `mv src/data ${aside}; echo x > src/own; mv src/own ${aside}-own`, ["file"]],
+  [
+    "$TMPDIR",
+    "/dev/shm",
+    () => "cat src/note > $TMPDIR/own; mv src/data $TMPDIR",
+    ["tmp", "tmp/data", "tmp/data/file"],
+  ],
+])("the copy that mv makes in %s, on another mount, is kept like the user's own", async (_, mount, script, names) => {
+  const { sh } = await besides(mount);
+  expect(keptBy(await sh(script(`/dev/shm/runcage-test-${randomUUID()}`))).names).toEqual(names);
+});
+
 test("in a directory that the run made in /tmp, its own files and mere hard links go, and the user's stay", async () => {
   const { sh, aside } = await besides("/tmp");
   const result = await sh(

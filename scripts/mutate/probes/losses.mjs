@@ -41,6 +41,11 @@ export default [
     mechanism: "What is older than the run, by its birth time, stays, and the report says where.",
     limit: "A copy is the run's own, and `mv` to another mount makes one.",
     probes: {
+      "moved-copy-kept": {
+        edits: [["native/broker/moves.c", "expect_copy(&from, &to);"]],
+        test: kept("the copy that mv makes in /dev/shm, on another mount, is kept like the user's own"),
+        failure: /warnings of kept files/,
+      },
       "older-files-kept": {
         edits: [["native/base/remove.c", "info->id.born < start->time", "0"]],
         test: kept("what a run renames into its TMPDIR is kept, and no later run sweeps it"),
