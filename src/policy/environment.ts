@@ -1,8 +1,8 @@
+import { isWithin } from "../base/names.js";
 import type { Plan } from "../contract/plan.js";
 import type { RunDirectories } from "../contract/run.js";
 import type { Settings } from "../contract/settings.js";
 import type { Policy } from "./policy.js";
-import { verdictFor } from "./verdict.js";
 
 type Variables = Record<string, string>;
 
@@ -21,8 +21,7 @@ export function baseEnvironment(
   directories: RunDirectories,
 ): Variables {
   const { settings, data, disk } = site;
-  const isReadable = (path: string): boolean =>
-    path.startsWith("/") && verdictFor(plan, disk.trace(path).real, true).read;
+  const isReadable = (path: string): boolean => path.startsWith("/") && hasRuleFor(plan, disk.trace(path).real);
   const passed = (names: string[]): [string, string][] =>
     names.flatMap((name) => (Object.hasOwn(settings.hostEnv, name) ? [[name, settings.hostEnv[name] as string]] : []));
   return {
@@ -37,4 +36,9 @@ export function baseEnvironment(
     ...Object.fromEntries(passed(settings.env.pass)),
     ...settings.env.set,
   };
+}
+
+/** Whether Landlock lets the command read the file, or something in the directory. */
+function hasRuleFor({ rules }: Plan, real: string): boolean {
+  return rules.some(({ path, access }) => access !== "list" && (isWithin(real, path) || isWithin(path, real)));
 }

@@ -92,6 +92,7 @@ const RULES = {
     remedy: (): Remedy =>
       remedyWith("Debuggers, strace and leak checkers need to trace the run's processes.", ["--debug"]),
   },
+  "no-broker": { remedy: "It needs the broker, which cannot run here. `runcage doctor` says why." },
   "unix-socket": { remedy: `A run reaches only the Unix sockets that it bound itself. ${NO_FLAG}` },
 
   workspace: { searched: true },
@@ -105,6 +106,8 @@ const RULES = {
   "private-home": { searched: false },
   "run-directory": { searched: false },
   "hard-link": { searched: false },
+  "open-network": { searched: false },
+  "allowed-host": { searched: false },
 } as const;
 
 const TABLE: ReadonlyMap<string, Rule> = new Map(Object.entries<Rule>(RULES));

@@ -1,12 +1,23 @@
 import { expect, test } from "vitest";
 import { isWithin } from "../../src/base/names.js";
 import { carve, directoriesToList } from "../../src/enforce/carve.js";
-import { verdictFor } from "../../src/policy/verdict.js";
 import { seededRandom } from "../support/random.js";
 
 const SEEDS = Array.from({ length: 400 }, (_, at) => at + 1);
 // Some begin with others, which a careless comparison of paths would confuse.
 const NAMES = ["a", "ab", "a.b", "a b", "b", ".env", "x\ny", "\udcff"];
+
+/** What grants and holes mean, said directly. A hole above one of the run's own directories does not reach into it. */
+function allowedBy(grants, holes, path) {
+  const covering = grants.filter(
+    (grant) => isWithin(path, grant.path) && !(grant.except && isWithin(path, grant.except)),
+  );
+  const own = covering.find((grant) => grant.own);
+  const around = holes.filter((hole) => isWithin(path, hole.path) && (!own || isWithin(hole.path, own.path)));
+  const has = (...kinds) => covering.some(({ access }) => kinds.includes(access));
+  const read = has("read", "write", "device") && !around.some(({ kind }) => kind === "secret");
+  return { read, write: has("write", "device") && around.length === 0 };
+}
 
 /** A random tree, with grants and holes that may nest and overlap. Some holes do not exist. */
 function randomCase(seed) {
@@ -61,7 +72,7 @@ test("no hole lies beneath or above a rule that writes", () => {
 test("every file gets just what the grants and holes say, so nothing else is lost or gained", () => {
   expectAlways("a file's access differs", ({ nodes, grants, holes, allows }) =>
     nodes.filter(({ path, directory }) => {
-      const { read, write } = verdictFor({ grants, holes }, path, true);
+      const { read, write } = allowedBy(grants, holes, path);
       return !directory && (allows(path, "read", "write") !== read || allows(path, "write") !== write);
     }),
   );
@@ -70,7 +81,7 @@ test("every file gets just what the grants and holes say, so nothing else is los
 test("a granted directory stays listable, and wholly writable unless it holds a hole", () => {
   expectAlways("a directory lost access", ({ nodes, grants, holes, allows }) =>
     nodes.filter((node) => {
-      const { read, write } = verdictFor({ grants, holes }, node.path, true);
+      const { read, write } = allowedBy(grants, holes, node.path);
       const whole = write && !holes.some((hole) => overlap(hole, node));
       return (read && !allows(node.path, "list", "read", "write")) || (whole && !allows(node.path, "write"));
     }),

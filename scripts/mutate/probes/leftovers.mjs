@@ -75,7 +75,7 @@ export default [
             "if (remove_leaf(fd, entry->d_name, entry->d_type == DT_DIR))",
             "if (entry->d_type == DT_REG && remove_leaf(fd, entry->d_name, false))",
           ],
-          [REMOVE, "O_NOFOLLOW |"],
+          ["native/base/files.c", "O_PATH | O_DIRECTORY | O_NOFOLLOW", "O_PATH | O_DIRECTORY"],
         ],
         test: test("the supervisor follows no link in a kept HOME, and clean-up none in a run's directories"),
         failure: /clean-up followed a link/,

@@ -142,7 +142,7 @@ describe("a workspace", () => {
 
   test("that cannot be listed whole says so", async () => {
     const { play } = await setUpFake();
-    const reply = await play(`: >seen; mkdir shut; : >shut/x; chmod 0 shut; ${answer("ok")}`);
+    const reply = await play(`: >seen; mkdir many; (cd many; seq 10000 | xargs mkfifo); ${answer("ok")}`);
     expect(reply).toMatchObject({ files: [{ path: "seen" }], filesComplete: false });
   });
 });
