@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
-import { parseHostRule } from "../config/hosts.js";
-import { matching, reasoned } from "../config/profile-shapes.js";
+import { hostEntry, matching, reasoned } from "../config/profile-shapes.js";
 import { section, text, variable, word } from "../config/shapes.js";
 
 // In arguments and values, `{tmp}` is the run's temporary directory, and `{baseUrl}` is an API's local URL.
@@ -14,7 +13,7 @@ const adjustment = {
 export const PRESET_SCHEMA = section({
   command: word(),
   read: z.array(reasoned({ path: matching(/^~?\//, 'must start with "/" or "~/"') })),
-  hosts: z.array(reasoned({ host: z.string().check(z.refine(isHostRule, "must be an entry of network.allow")) })),
+  hosts: z.array(reasoned({ host: hostEntry() })),
   pass: z.array(reasoned({ name: variable() })),
   /** The adjustment of each applies only if its key is set, and so is injected. */
   apis: z.array(
@@ -33,11 +32,3 @@ export const PRESET_SCHEMA = section({
 export type Preset = z.infer<typeof PRESET_SCHEMA>;
 export type PresetApi = Preset["apis"][number];
 export type Adjustment = Preset["innerSandbox"];
-
-function isHostRule(entry: string): boolean {
-  try {
-    return Boolean(parseHostRule(entry));
-  } catch {
-    return false;
-  }
-}

@@ -1,7 +1,7 @@
 import type { CageConfig, InjectConfig } from "../contract/config.js";
 import type { InjectSetting, Network } from "../contract/settings.js";
 import { type Findings, type Key, shown } from "./findings.js";
-import { parseHostRule } from "./hosts.js";
+import { parseHostEntry } from "./host-groups.js";
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const TRANSPORT_HEADER = /^(host|connection|upgrade|te|trailer|expect|keep-alive|(content|transfer|proxy)-.*)$/;
@@ -11,7 +11,7 @@ export function resolveNetwork(network: CageConfig["network"], findings: Finding
   if (network.allow?.length === 0) findings.warn(["network", "allow"], 'is empty, which means "none". Add a host.');
   const hosts = (network.allow ?? []).flatMap((entry, at) => {
     try {
-      return parseHostRule(entry);
+      return parseHostEntry(entry);
     } catch (error) {
       return findings.refuse(["network", "allow", at], `is refused: ${(error as Error).message}`) ?? [];
     }

@@ -1,6 +1,7 @@
 // Parts of the schemas of `profiles/*.json`. Import those schemas for their types alone, or on demand: a start does
 // not build them.
 import * as z from "zod/mini";
+import { parseHostRule } from "./hosts.js";
 import { section } from "./shapes.js";
 
 /** An object that says why it is there. */
@@ -28,6 +29,18 @@ export function relativePath(): z.ZodMiniString<string> {
 export function absolutePath(): z.ZodMiniString<string> {
   const isAbsolute = (path: string): boolean => path === "/" || (path.startsWith("/") && isCanonical(path.slice(1)));
   return z.string().check(z.refine(isAbsolute, "must be an absolute path in its shortest spelling"));
+}
+
+export function hostEntry(): z.ZodMiniString<string> {
+  return z.string().check(z.refine(isHostRule, "must be an entry of network.allow"));
+}
+
+function isHostRule(entry: string): boolean {
+  try {
+    return Boolean(parseHostRule(entry));
+  } catch {
+    return false;
+  }
 }
 
 function isCanonical(relative: string): boolean {

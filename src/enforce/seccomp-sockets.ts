@@ -5,6 +5,9 @@ const [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK] = [1, 2, 10, 16];
 const [SOCK_STREAM, SOCK_DGRAM, SOCK_SEQPACKET, TYPE_MASK] = [1, 2, 5, 0xf];
 const [IPPROTO_TCP, IPPROTO_UDP, NETLINK_ROUTE] = [6, 17, 0];
 const MSG_FASTOPEN = 0x20000000;
+const [SOL_IP, SOL_IPV6] = [0, 41];
+const [IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP, IPV6_JOIN_GROUP, IPV6_JOIN_ANYCAST] = [35, 39, 20, 27];
+const [MCAST_JOIN_GROUP, MCAST_JOIN_SOURCE_GROUP] = [42, 46];
 
 const family = (...is: number[]): Test => ({ argument: 0, is });
 const type = (...is: number[]): Test => ({ argument: 1, mask: TYPE_MASK, is });
@@ -23,12 +26,24 @@ export function socketRows({ broker, pidfdGetfd, openNetwork, ownUnixSockets }: 
     { calls: ["socket"], when: connected, action: broker && ownUnixSockets ? made : "EAFNOSUPPORT", reason: "the user's bus is a way out" },
     { calls: ["socket"], when: [inet, type(SOCK_STREAM), protocol(0, IPPROTO_TCP)], action: made, reason: "plain TCP" },
     { calls: ["socket"], when: [inet, type(SOCK_DGRAM), protocol(0, IPPROTO_UDP)], action: broker && !openNetwork ? "broker" : made,
-      reason: "UDP needs no connect, so it is for an open network alone; the broker reports the refusal" },
+      reason: "UDP needs no connect, so it is for an open network alone; else the broker refuses the socket or makes it mute" },
     { calls: ["socket"], when: [inet], action: "EPROTONOSUPPORT", reason: "raw, ICMP, MPTCP and SCTP pass Landlock's rules" },
     { calls: ["socket"], when: [family(AF_NETLINK), protocol(NETLINK_ROUTE)], action: made, reason: "lists interfaces; changes nothing without capabilities" },
     { calls: ["socket"], action: "EAFNOSUPPORT", reason: "every other family" },
     { calls: ["bind", "listen", "connect"], action: broker ? "broker" : made === "allow" ? "allow" : "EACCES", reason: "Landlock matches ports, not addresses" },
     { calls: ["sendto", "sendmmsg"], when: [{ argument: 3, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
     { calls: ["sendmsg"], when: [{ argument: 2, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
+    ...(openNetwork ? [] : [
+      joining(SOL_IP, IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP),
+      joining(SOL_IPV6, IPV6_JOIN_GROUP, IPV6_JOIN_ANYCAST),
+    ]),
   ];
+}
+
+function joining(level: number, ...options: number[]): Row {
+  const when: Test[] = [
+    { argument: 1, is: [level] },
+    { argument: 2, is: [...options, MCAST_JOIN_GROUP, MCAST_JOIN_SOURCE_GROUP] },
+  ];
+  return { calls: ["setsockopt"], when, action: "EACCES", reason: "the kernel tells the network of each group joined" };
 }

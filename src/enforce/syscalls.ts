@@ -126,6 +126,7 @@ export const SYSCALLS = {
   setns: [308, 268],
   setpriority: [141, 140],
   settimeofday: [164, 170],
+  setsockopt: [54, 208],
   setxattr: [188, 5],
   setxattrat: [463, 463],
   shmat: [30, 196],

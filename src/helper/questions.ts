@@ -5,7 +5,7 @@ export interface Endpoint {
 
 /** What the broker can ask about, each with its subject. A handler in C asks with `consult`. */
 export interface Subjects {
-  /** May the run connect to this port of the machine, on which a program outside the cage listens? */
+  /** May the run connect to this port of the machine, on which a program outside the cage listens? A text is sent first. */
   "local-service": Endpoint;
 }
 

@@ -4,6 +4,7 @@ import { PRESET_SCHEMA } from "../agents/preset-schema.js";
 import type { Problem } from "../base/errors.js";
 import { DEFAULTS_SCHEMA } from "../config/defaults-schema.js";
 import { Findings } from "../config/findings.js";
+import { HOST_GROUPS_SCHEMA } from "../config/host-groups-schema.js";
 import { profilePath, readProfileData } from "../config/installation.js";
 import { holdToSchema } from "../config/shape.js";
 import { POLICY_SCHEMAS } from "../policy/data-schemas.js";
@@ -12,6 +13,7 @@ import { problemsOf } from "./problems.js";
 /** Every JSON file under `profiles/`, by name. */
 export const PROFILE_SCHEMAS: Record<string, z.ZodMiniType> = {
   defaults: DEFAULTS_SCHEMA,
+  "host-groups": HOST_GROUPS_SCHEMA,
   ...POLICY_SCHEMAS,
   ...Object.fromEntries(PRESET_NAMES.map((name) => [`agents/${name}`, PRESET_SCHEMA])),
 };

@@ -10,6 +10,7 @@ import { makeToken, presents } from "./credentials.js";
 import { prepareForge, RUN_HEADER, type GitAccess } from "./git/forge.js";
 import { gitRewrites } from "./git/rewrites.js";
 import { serveGit } from "./git/serve.js";
+import { listenForGreetings, type GreetedPort } from "./greeted.js";
 import { prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "./ledger.js";
 import { servePlain } from "./plain.js";
@@ -33,6 +34,8 @@ export interface ProxyOptions extends Listeners, Approvals {
 
 export interface Proxy {
   port: number;
+  /** For clients that cannot be given a password. There is none under network `open`. */
+  greeted: Pick<GreetedPort, "port" | "greeting"> | undefined;
   /** For the command's environment. */
   env: Record<string, string>;
   /** One for each injection, in order. */
@@ -58,7 +61,8 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   const ledger = new Ledger(options);
   const login = `runcage:${makeToken()}`;
 
-  const authorize = ({ headers }: IncomingMessage): void => {
+  const authorize = ({ headers, socket }: IncomingMessage): void => {
+    if (greeted?.has(socket)) return;
     if (options.tunnel && presents(headers["proxy-authorization"], btoa(login))) return;
     throw new Refusal(407, "This proxy serves one run. Use the user name and password in HTTPS_PROXY.");
   };
@@ -84,10 +88,13 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     overflow: () => ledger.deny({ operation: "connect", target: authority, rule: "too-many-connections" }),
   };
   const server = await listen(handlers, bounds).catch(failToListen);
+  const failAndClose = (cause: Error): Promise<never> => server.close().then(() => failToListen(cause));
+  const greeted = options.tunnel ? await listenForGreetings(server.admit, bounds).catch(failAndClose) : undefined;
 
   const authority = `${PROXY_ADDRESS}:${server.port}`;
   return {
     port: server.port,
+    greeted,
     env: options.tunnel ? proxyVariables(`http://${login}@${authority}`) : {},
     apis: apis.map(({ basePath, placeholder }) => ({ baseUrl: `http://${authority}${basePath}`, placeholder })),
     gitConfig: (remotes) => (options.git?.length ? gitRewrites(forge, `http://${authority}`, remotes) : ""),
@@ -98,9 +105,9 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     denials: () => ledger.denials(),
     denialsDropped: () => ledger.denialsDropped(),
     connections: () => ledger.connections(),
-    close() {
+    async close() {
       hosts.close();
-      return server.close();
+      await Promise.all([server.close(), greeted?.close()]);
     },
   };
 }

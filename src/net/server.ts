@@ -23,8 +23,15 @@ export interface Handlers {
   overflow(): void;
 }
 
+export interface Listening {
+  port: number;
+  /** Serves a connection that was accepted elsewhere. */
+  admit(socket: Socket): void;
+  close(): Promise<void>;
+}
+
 /** Listens on a free loopback port. It owns the bounds and the clean-up; the handlers own the policy. */
-export async function listen(handlers: Handlers, bounds: Bounds): Promise<{ port: number; close(): Promise<void> }> {
+export async function listen(handlers: Handlers, bounds: Bounds): Promise<Listening> {
   const server = createBoundedServer(bounds);
   const clients = new Set<Socket>();
   const tunnels = new Set<AbortController>();
@@ -66,6 +73,7 @@ export async function listen(handlers: Handlers, bounds: Bounds): Promise<{ port
   server.on("error", () => handlers.overflow());
   return {
     port: (server.address() as AddressInfo).port,
+    admit: (socket) => void server.emit("connection", socket),
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());

@@ -48,3 +48,19 @@ Answer connect_to_own_listener(const Call *call, int fd, const Address *address,
   Destination destination = {*address, *endpoint, now_ms()};
   return perform_connect(call, fd, connect_if_own, &destination, -ETIMEDOUT);
 }
+
+typedef struct {
+  Address address;
+  const char *text;
+} Greeting;
+
+static Answer connect_and_greet(const Call *call, int fd, const void *context) {
+  const Greeting *greeting = context;
+  Answer answer = connect_at_once(call, fd, &greeting->address);
+  if (answer != 0 && answer != -EINPROGRESS) return answer;
+  return send(fd, greeting->text, strlen(greeting->text), MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : answer;
+}
+
+Answer connect_with_greeting(const Call *call, int fd, const Address *address, const char *text) {
+  return perform_connect(call, fd, connect_and_greet, &(Greeting){*address, text}, -ETIMEDOUT);
+}

@@ -56,12 +56,17 @@ void collect_held_sockets(void) {
   if (held_count > 1) drop_unused();
 }
 
-Answer make_held_socket(const Call *call, int family, int type, int protocol) {
+bool hold_socket(int fd) {
   if (held_count == HELD_LIMIT) drop_unused();
-  if (held_count == HELD_LIMIT) return -ENOBUFS;
-  int fd = socket(family, type | SOCK_CLOEXEC, protocol);
-  if (fd < 0) return -errno;
-  held[held_count++] = (Held){.fd = fd, .inode = socket_inode(fd)};
+  errno = ENOBUFS;
+  int copy = held_count < HELD_LIMIT ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+  if (copy >= 0) held[held_count++] = (Held){.fd = copy, .inode = socket_inode(copy)};
+  return copy >= 0;
+}
+
+Answer make_held_socket(const Call *call, int family, int type, int protocol) {
+  CLOSED_ON_RETURN int fd = socket(family, type | SOCK_CLOEXEC, protocol);
+  if (fd < 0 || !hold_socket(fd)) return -errno;
   return answer_with_descriptor(call, dup(fd), type & SOCK_CLOEXEC);
 }
 

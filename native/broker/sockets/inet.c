@@ -42,7 +42,7 @@ static Answer refuse(const char *operation, const Endpoint *endpoint, const char
 }
 
 // Whatever its address or routing options, such a socket talks to this machine alone. Undoing it takes a capability.
-static bool tie_to_loopback(int fd) {
+bool tie_to_loopback(int fd) {
   char device[16] = {0};
   getsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, device, &(socklen_t){sizeof device});
   return !strcmp(device, "lo") || setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo") == 0;
@@ -113,5 +113,6 @@ Answer inet_connect(const Call *call, int fd, const Address *address) {
   Reply reply = consult(call, "local-service", name_of(&endpoint).text);
   if (reply.parked) return PARKED;
   if (!reply.allowed) return refuse("connect", &endpoint, "local-service");
+  if (*reply.text) return connect_with_greeting(call, fd, &checked, reply.text);
   return perform_connect(call, fd, try_connect, &checked, -EINPROGRESS);
 }

@@ -4,7 +4,6 @@
 
 #include "base/ticks.h"
 #include "broker/handlers.h"
-#include "plan/ledger.h"
 
 enum { QUICK_CONNECT_MS = 2 };
 
@@ -52,12 +51,16 @@ static bool read_address(const Call *call, uint64_t pointer, unsigned length, Ad
   return length < sizeof address->bytes && (!length || read_memory(call, pointer, address->bytes, length));
 }
 
-// The filter has refused the families and types that are never allowed; UDP comes here to be named in the report.
+static bool is_mute(const Call *call, int fd, int family) {
+  return is_inet(family) && !call->plan->open_network && socket_option(fd, SO_TYPE) == SOCK_DGRAM;
+}
+
+// The filter has refused the families and types that are never allowed. Only a UDP socket without flags is made mute,
+// which is how the JVM asks. Resolvers ask with flags, and musl's would wait seconds for a reply to what was never
+// sent.
 Answer on_socket(const Call *call, int family, int type, int protocol) {
-  if (is_inet(family) && !call->plan->open_network && (type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM) {
-    record_denial("connect", "UDP, as for a name lookup", "network");
-    return -EACCES;
-  }
+  if (is_inet(family) && !call->plan->open_network && (type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM)
+    return type == SOCK_DGRAM ? make_mute_socket(call, family) : refuse_udp();
   return call->plan->takes_descriptors ? PASS : make_held_socket(call, family, type, protocol);
 }
 
@@ -68,6 +71,7 @@ Answer on_bind(const Call *call, int fd, uint64_t pointer, unsigned length) {
   CLOSED_ON_RETURN int socket = take_socket(call, fd, &family);
   if (socket < 0 || !read_address(call, pointer, length, &address)) return errno == EISCONN ? -EINVAL : -errno;
   if (family == AF_UNIX) return unix_bind(call, socket, &address);
+  if (is_mute(call, socket, family)) return bind_mute_socket(&address);
   if (is_inet(family)) return inet_bind(call, socket, &address);
   return family == AF_NETLINK ? outcome(bind(socket, &address.any, length)) : -EACCES;
 }
@@ -91,6 +95,7 @@ Answer on_connect(const Call *call, int fd, uint64_t pointer, unsigned length) {
   Address address;
   CLOSED_ON_RETURN int socket = take_socket(call, fd, &family);
   if (socket < 0 || !read_address(call, pointer, length, &address)) return -errno;
+  if (is_mute(call, socket, family)) return refuse_udp();
   Answer answer = -EACCES;
   if (family == AF_UNIX)
     answer = unix_connect(call, socket, &address);

@@ -36,6 +36,14 @@ Answer inet_listen(const Call *call, int fd, int backlog);
 Answer inet_connect(const Call *call, int fd, const Address *address);
 // Connects only if, at the moment of the handshake, the listeners at `endpoint` are the run's own; else -EACCES.
 Answer connect_to_own_listener(const Call *call, int fd, const Address *address, const Endpoint *endpoint);
+// Sends `text` ahead of the caller's own bytes, by which the proxy knows a connection as this run's.
+Answer connect_with_greeting(const Call *call, int fd, const Address *address, const char *text);
+bool tie_to_loopback(int fd);
+
+// UDP while the network is closed.
+Answer make_mute_socket(const Call *call, int family);
+Answer bind_mute_socket(const Address *address);
+Answer refuse_udp(void);
 
 Answer abstract_bind(int fd, const Address *address);
 Answer abstract_connect(const Call *call, int fd, const Address *address);
@@ -44,6 +52,8 @@ Answer unix_connect(const Call *call, int fd, const Address *address);
 
 // Where pidfd_getfd is refused, the broker makes every socket and holds a copy until it is connected or listening.
 Answer make_held_socket(const Call *call, int family, int type, int protocol);
+// Holds a copy of a socket that the broker has made. False with errno.
+bool hold_socket(int fd);
 // A copy of the held socket that is the caller's `fd`. Fails with EISCONN for one that is no longer held.
 int copy_held_socket(const Call *call, int fd);
 void let_go_of_socket(int fd);
