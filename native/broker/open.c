@@ -1,13 +1,15 @@
 #include "broker/creation.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
+#include "broker/new_secrets.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
+#include "broker/stand_ins.h"
 #include "broker/terminals.h"
 #include "plan/ledger.h"
 
 // The entry changed between the look and the act.
-#define AGAIN (ALREADY_ANSWERED + 1)
+#define AGAIN (PARKED + 1)
 
 static FileInfo standard_input;
 static bool keeps_stdin;
@@ -73,6 +75,7 @@ static Answer create(const Call *call, const Entry *entry, int flags, mode_t mod
   bool made_here = verdict.zone == ZONE_NATIVE && !floor_suffices(call, flags) && adopt_umask(call) && is_waiting(call);
   if (answer == PASS && !made_here) return leave_to_floor(call, flags, EACCES);
   if (answer && answer != PASS) return answer;
+  if (waits_for_new_secrets(call, entry->name)) return PARKED;
   int fd = openat(entry->directory, entry->name, flags | O_EXCL | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC, mode);
   if (fd < 0 && errno == EEXIST && !(flags & O_EXCL)) return AGAIN;
   if (fd >= 0 && !note_arrival(entry, &verdict)) close_fd(&fd);
@@ -118,7 +121,8 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   if (entry->held & S_IRUSR && !writes(flags) && type != S_IFIFO && is_stdin(entry->info.id))
     return copy_stdin(call, entry, flags);
   if (type == S_IFSOCK) return floor;
-  return deny(entry, writes(flags) ? "write" : "read", verdict.rule, floor);
+  if (writes(flags)) return deny(entry, "write", verdict.rule, floor);
+  return refuse_or_stand_in(call, entry, verdict.rule, flags, floor);
 }
 
 Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {

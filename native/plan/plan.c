@@ -51,6 +51,7 @@ static void take_broker(Message *message, Plan *plan) {
   plan->own_unix_sockets = take_switch(message, "ownUnixSockets");
   plan->takes_descriptors = take_switch(message, "takesDescriptors");
   plan->debug = take_switch(message, "debug");
+  plan->dotenv_stand_ins = take_switch(message, "dotenvStandIns");
 }
 
 static void take_rule(Message *message, Rule *rule) {
@@ -112,6 +113,8 @@ bool parse_plan(Message *message, Plan *plan) {
       *APPEND(plan->environment) = take_text(message, "text");
     else if (!strcmp(word, "lifted"))
       *APPEND(plan->lifted) = take_path(message, "path");
+    else if (!strcmp(word, "stand-in"))
+      *APPEND(plan->stand_in_paths) = take_path(message, "path");
     else if (!strcmp(word, "plain"))
       *APPEND(plan->plain_prefixes) = take_path(message, "path");
     else if (!strcmp(word, "pool"))
@@ -145,8 +148,8 @@ bool parse_plan(Message *message, Plan *plan) {
 }
 
 void free_plan(Plan *plan) {
-  void *lists[] = {plan->arguments.items, plan->environment.items,    plan->rules.items, plan->holes.items,
-                   plan->lifted.items,    plan->plain_prefixes.items, plan->pools.items, plan->endpoints.items,
-                   plan->rlimits.items,   plan->filter.items};
+  void *lists[] = {plan->arguments.items, plan->environment.items,    plan->rules.items,          plan->holes.items,
+                   plan->lifted.items,    plan->stand_in_paths.items, plan->plain_prefixes.items, plan->pools.items,
+                   plan->endpoints.items, plan->rlimits.items,        plan->filter.items};
   for (size_t i = 0; i < COUNT(lists); i++) free(lists[i]);
 }

@@ -65,14 +65,14 @@ typedef struct {
   uint64_t file_rights, write_rights, terminal_rights;
   LIST(Rule) rules;
   LIST(Hole) holes;
-  LIST(const char *) lifted, plain_prefixes;
+  LIST(const char *) lifted, plain_prefixes, stand_in_paths;
   LIST(PoolSite) pools;
   LIST(Endpoint) endpoints;
   LIST(Rlimit) rlimits;
   LIST(struct sock_filter) filter;
   // 0 is no limit.
   uint64_t timeout_ms, output_bytes;
-  bool brokered, open_network, own_unix_sockets, takes_descriptors, debug, on_terminal;
+  bool brokered, open_network, own_unix_sockets, takes_descriptors, debug, dotenv_stand_ins, on_terminal;
 } Plan;
 
 // False if the message is malformed or incomplete. `arguments` and `environment` end with NULL.

@@ -66,7 +66,7 @@ unsigned name_flags(const char *name) {
     unsigned original = match_all(name, stem, &unused);
     // Vim and Emacs put a character in front as well.
     if (*name == '.' || *name == '#') original |= match_all(name + 1, stem - 1, &unused);
-    flags |= original & (NAME_ANY_SECRET | NAME_HARMLESS);
+    flags |= original & (NAME_ANY_SECRET | NAME_HARMLESS | NAME_DOTENV);
   }
-  return flags & NAME_HARMLESS ? flags & ~NAME_ANY_SECRET : flags;
+  return flags & NAME_HARMLESS ? flags & ~(NAME_ANY_SECRET | NAME_DOTENV | NAME_COMMITTABLE) : flags;
 }

@@ -19,6 +19,10 @@ enum {
   NAME_SKIPPED_IN_TOOLCHAIN = 1 << 9,
   // Programs try a path with this name in it, and do without: its refusal harms nothing.
   NAME_ROUTINE = 1 << 10,
+  // A secret that may have a stand-in.
+  NAME_DOTENV = 1 << 11,
+  // No secret while it is as git has it. Only the supervisor looks at this one.
+  NAME_COMMITTABLE = 1 << 12,
 };
 enum { NAME_ANY_SECRET = NAME_SECRET | NAME_SECRET_DIRECTORY | NAME_SUSPECT | NAME_RESERVED };
 

@@ -23,10 +23,22 @@ export function printAftermath(report: Report): void {
     report.planted.map((path) => [path, report.plantedReasons?.[path] ?? ""]),
   );
   const failed = report.outcome === "exited" ? report.exitCode !== 0 : report.outcome !== "cancelled";
-  if (failed) printList("the command failed, and the cage had refused:", describeDenials(report.denials));
+  if (failed) printDenials(report.denials);
   const ending = ENDINGS[report.outcome];
   if (ending) print(STDERR, "runcage: ", [report.outcome, "red"], `: ${ending}`);
   if (report.changes) printChangeSummary(report.changes);
+}
+
+/** A read that got a stand-in succeeded, so it is set apart from the likely causes. */
+function printDenials(denials: Report["denials"]): void {
+  printList(
+    "the command failed, and the cage had refused:",
+    describeDenials(denials.filter(({ standIn }) => !standIn)),
+  );
+  printList(
+    "in case it matters, these reads got a stand-in:",
+    describeDenials(denials.filter(({ standIn }) => standIn)),
+  );
 }
 
 function printList(heading: string, items: string[][]): void {

@@ -41,6 +41,8 @@ export interface ExplainedDenial extends Denial {
   remedy: Remedy;
   /** Programs try this and do without, so it is not why a command failed. */
   harmless?: true;
+  /** The open succeeded, on a stand-in: a file without the secrets. */
+  standIn?: true;
 }
 
 /** The scope's limits as its cgroup shows them; null where there is none. */

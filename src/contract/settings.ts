@@ -63,6 +63,12 @@ export interface GitRepository {
   push: string[];
 }
 
+/** What a stand-in for a dotenv file holds. */
+export interface DotenvSettings {
+  keep: string[];
+  set: Record<string, string>;
+}
+
 export interface CodexSettings {
   binary: string;
   model?: string;
@@ -95,7 +101,7 @@ export interface Settings {
   /** Globs, absolute or relative to a granted tree. */
   notSecret: string[];
   protectStartup: boolean;
-  dotenv: { keep: string[]; set: Record<string, string> } | "closed";
+  dotenv: DotenvSettings | "closed";
   debug: boolean;
   /** `auto`, an agent's default, goes on with a warning where no snapshot can be taken. */
   undo: "required" | "auto" | "off";

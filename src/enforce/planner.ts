@@ -3,6 +3,7 @@ import type { Grant, Plan } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
 import type { Areas } from "../policy/areas.js";
 import { Disk } from "../policy/disk.js";
+import type { CagedGit } from "../policy/git/committed.js";
 import type { Places } from "../policy/places.js";
 import { surveyPolicy, type Policy } from "../policy/policy.js";
 import type { RunSpec } from "../policy/spec.js";
@@ -16,6 +17,8 @@ export interface Planned {
   /** The command's file, if it was found. */
   commandPath: string | undefined;
 }
+
+const GIT_TIMEOUT_MS = 20_000;
 
 /**
  * Finishes the survey, and turns its policy into Landlock's rules. `run`, `explain` and `plan` all come through here.
@@ -32,7 +35,7 @@ export async function planRun(
   const [command] = spec.argv;
   const cwd = resolve(places.cwd, spec.cwd);
   const commandPath = command === undefined ? undefined : findCommand(site, command, searchPath, cwd);
-  const policy = await surveyPolicy(areas, session, { command: commandPath, searchPath, read });
+  const policy = await surveyPolicy(areas, session, { command: commandPath, searchPath, read }, gitFor(spec));
 
   const holes = policy.holes.list();
   await made;
@@ -71,6 +74,14 @@ export async function planRun(
     policy,
     cwd,
     commandPath,
+  };
+}
+
+/** Few surveys ask git anything, so it is loaded only then. */
+function gitFor({ settings: { hostEnv } }: RunSpec): CagedGit {
+  return async (request) => {
+    const { cagedGitOutput } = await import("./caged-git.js");
+    return cagedGitOutput({ ...request, hostEnv, timeoutMs: GIT_TIMEOUT_MS });
   };
 }
 

@@ -39,6 +39,9 @@ export interface BrokerLaunch {
   ownUnixSockets: boolean;
   takesDescriptors: boolean;
   debug: boolean;
+  /** The broker asks for a stand-in for any dotenv file, and for these paths. */
+  dotenvStandIns: boolean;
+  standInPaths: string[];
   holes: (Hole & { inTree: boolean; exists: boolean })[];
   lifted: string[];
   plainPrefixes: string[];
@@ -79,11 +82,12 @@ function ruleRecord({ path, kind, rights, identity }: LaunchRule): Outgoing {
 }
 
 function brokerRecords(broker: BrokerLaunch): Outgoing[] {
-  const { openNetwork, ownUnixSockets, takesDescriptors, debug } = broker;
-  const records: Outgoing[] = [["broker", { openNetwork, ownUnixSockets, takesDescriptors, debug }]];
+  const { openNetwork, ownUnixSockets, takesDescriptors, debug, dotenvStandIns } = broker;
+  const records: Outgoing[] = [["broker", { openNetwork, ownUnixSockets, takesDescriptors, debug, dotenvStandIns }]];
   for (const { path, kind, rule, inTree, exists } of broker.holes)
     records.push(["hole", { path, secret: kind === "secret", rule, inTree, exists }]);
   for (const path of broker.lifted) records.push(["lifted", { path }]);
+  for (const path of broker.standInPaths) records.push(["stand-in", { path }]);
   for (const path of broker.plainPrefixes) records.push(["plain", { path }]);
   for (const { tree, site } of broker.pools) records.push(["pool", { tree, site }]);
   for (const { address, port } of broker.endpoints)

@@ -7,6 +7,10 @@ export interface Endpoint {
 export interface Subjects {
   /** May the run connect to this port of the machine, on which a program outside the cage listens? A text is sent first. */
   "local-service": Endpoint;
+  /** Is there a stand-in for this closed file? The reply's text is its path. */
+  "stand-in": string;
+  /** These secrets have appeared since the start, and git is about to look for files to add. */
+  "new-secrets": string[];
 }
 
 export type Topic = keyof Subjects;
@@ -37,6 +41,8 @@ interface TopicRow<Subject> {
 
 export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
   "local-service": { read: readEndpoint, patienceMs: 60_000 },
+  "stand-in": { read: (path) => path, patienceMs: 20_000 },
+  "new-secrets": { read: (lines) => lines.split("\n").slice(0, -1), patienceMs: 20_000 },
 };
 
 /** `127.0.0.1:80` or `[::1]:80`. */

@@ -15,6 +15,8 @@ export const NAME = {
   skipped: 1 << 8,
   skippedInToolchain: 1 << 9,
   routine: 1 << 10,
+  dotenv: 1 << 11,
+  committable: 1 << 12,
 } as const;
 
 /** What a walk reports, in the order of `Mode` in `native/survey/walk.c`. */

@@ -32,6 +32,14 @@ export class Holes {
     return more.length === 0 ? this : new Holes(this.all.concat(more), this.keptHome);
   }
 
+  withoutSecretsAt(paths: string[]): Holes {
+    if (paths.length === 0) return this;
+    return new Holes(
+      this.all.filter(({ kind, path }) => kind !== "secret" || !paths.includes(path)),
+      this.keptHome,
+    );
+  }
+
   /** The strictest hole at the path or above it. */
   around(path: string): KnownHole | undefined {
     let found: KnownHole | undefined;

@@ -4,6 +4,7 @@ import type { Grant } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
 import type { Areas } from "./areas.js";
 import { join, NOTHING } from "./found.js";
+import type { CagedGit } from "./git/committed.js";
 import { gitDefaults, type GitDefaults } from "./git/defaults.js";
 import { readGlobalGitConfig, repositoriesAmong, userGitFiles, type Repository } from "./git/repositories.js";
 import { tokensAndTrackedSecrets } from "./git/secrets.js";
@@ -14,6 +15,7 @@ import { otherNames } from "./links.js";
 import { searchGrants } from "./search.js";
 import { secretsByName } from "./secret-names.js";
 import type { Site } from "./site.js";
+import { standInsFor, type StandIns } from "./stand-ins.js";
 import { treeFiles } from "./startup/trees.js";
 
 /** Who may touch what in one run. It knows nothing of how that is enforced. */
@@ -23,6 +25,7 @@ export interface Policy {
   grants: Grant[];
   holes: Holes;
   lifted: string[];
+  standIns: StandIns;
   warnings: Warning[];
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;
@@ -32,7 +35,7 @@ export interface Policy {
 }
 
 /** The second half of a survey: walks the granted trees, and joins what each source finds to the holes by place. */
-export async function surveyPolicy(areas: Areas, session: Session, needs: Needs): Promise<Policy> {
+export async function surveyPolicy(areas: Areas, session: Session, needs: Needs, git: CagedGit): Promise<Policy> {
   throwProblems(areas.problems);
   const { site } = areas;
   const granted = collectGrants(site, areas.holes, needs);
@@ -46,8 +49,8 @@ export async function surveyPolicy(areas: Areas, session: Session, needs: Needs)
     site.settings.protectStartup ? await treeFiles(site, finds.named, userGit.settings) : NOTHING,
   ]);
   const named = areas.holes.with(byName.holes);
-  const inGit = await tokensAndTrackedSecrets(site, named, finds.named);
-  const direct = named.with(inGit.holes);
+  const inGit = await tokensAndTrackedSecrets(site, { holes: named, grants: granted.grants, finds: finds.named, git });
+  const direct = named.withoutSecretsAt(inGit.lifted).with(inGit.holes);
   const holes = direct.with((await otherNames(site, session, direct, granted.grants)).holes);
   refuseClosedTrees(site, holes);
 
@@ -55,8 +58,9 @@ export async function surveyPolicy(areas: Areas, session: Session, needs: Needs)
     site,
     grants: granted.grants,
     holes,
-    lifted: byName.lifted.filter((path) => isWithinAny(path, site.lastingTrees)),
+    lifted: [...byName.lifted, ...inGit.lifted].filter((path) => isWithinAny(path, site.lastingTrees)),
     warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
+    standIns: standInsFor(site, holes, granted.grants, { named: finds.named, includes: inGit.includes }),
     toolchainVariables: granted.variables,
     git: gitDefaults(site, holes, userGit.settings),
     repositories: repositoriesAmong(

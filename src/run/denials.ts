@@ -9,6 +9,7 @@ import type { CommandOptions } from "../contract/run.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
 import type { Policy } from "../policy/policy.js";
+import { withStandIn, type StandInOutcome } from "../policy/remedies/stand-ins.js";
 import { explainDenials } from "../policy/remedy.js";
 
 /** For each rule, so that a search through unreadable files cannot silence a refused host. */
@@ -27,6 +28,7 @@ export class Denials {
   readonly warnings: Warning[] = [];
   /** By rule, each operation and target. */
   readonly #told = new Map<string, Set<string>>();
+  readonly #standIns = new Map<string, StandInOutcome>();
 
   constructor(
     private readonly policy: Pick<Policy, "site" | "holes">,
@@ -43,13 +45,19 @@ export class Denials {
     const key = `${denial.operation} ${denial.target}`;
     const told = this.#told.get(denial.rule) ?? new Set();
     if (told.has(key)) return;
-    if (told.size >= MOST_TOLD) return this.#warn("DENIALS_UNTOLD", `Only ${MOST_TOLD} denials of one rule are told.`);
+    if (told.size >= MOST_TOLD) return this.warn("DENIALS_UNTOLD", `Only ${MOST_TOLD} denials of one rule are told.`);
     this.#told.set(denial.rule, told.add(key));
     this.#writing(() => this.explain([denial]).forEach((explained) => this.#tell(explained)));
   };
 
   explain(denials: BrokerDenial[]): ExplainedDenial[] {
-    return explainDenials(denials, this.policy, this.network);
+    const explained = explainDenials(denials, this.policy, this.network);
+    return explained.map((denial) => withStandIn(denial, this.#standIns.get(denial.target)));
+  }
+
+  /** One denial counts all reads of a path, and one that failed outranks those that got a stand-in. */
+  noteStandIn(path: string, outcome: StandInOutcome): void {
+    if (outcome !== "dotenv" || !this.#standIns.has(path)) this.#standIns.set(path, outcome);
   }
 
   /** Gives the report's list, and brings the counts of the run's record up to it. */
@@ -74,7 +82,7 @@ export class Denials {
     // Whether it throws or rejects.
     new Promise((resolve) => resolve(onDenial?.(structuredClone(denial)))).catch((error: unknown) => {
       const cause = `onDenial threw, and may have missed a denial that this report lists: ${String(error)}`;
-      this.#warn("LISTENER_FAILED", cause);
+      this.warn("LISTENER_FAILED", cause);
     });
   }
 
@@ -82,11 +90,12 @@ export class Denials {
     try {
       work();
     } catch (error) {
-      this.#warn("DENIALS_UNTOLD", `$RUNCAGE_DENIALS and \`runcage denials\` may lack some: ${messageOf(error)}`);
+      this.warn("DENIALS_UNTOLD", `$RUNCAGE_DENIALS and \`runcage denials\` may lack some: ${messageOf(error)}`);
     }
   }
 
-  #warn(code: string, message: string): void {
+  /** Only the first of each code is kept. */
+  warn(code: string, message: string): void {
     if (!this.warnings.some((warning) => warning.code === code)) this.warnings.push({ code, message });
   }
 }

@@ -1,6 +1,5 @@
 import { CageError } from "../base/errors.js";
 import { brokerNeeds, type BrokerNeeds } from "../enforce/broker-needs.js";
-import type { Plan } from "../contract/plan.js";
 import type { Planned } from "../enforce/planner.js";
 import type { BrokerLaunch, Launch, LaunchRule } from "../helper/plan-message.js";
 import type { Endpoint } from "../helper/questions.js";
@@ -24,12 +23,12 @@ export function launchOf(
     rules.push({ path, kind: root ? "root" : "sibling", rights: landlock.rights[access], identity });
   for (const { path, kind, access, identity } of needs?.rules ?? [])
     rules.push({ path, kind, rights: landlock.rights[access], identity });
-  const broker = needs && brokerLaunch(plan, enforcement, needs, endpoints);
+  const broker = needs && brokerLaunch({ plan, policy }, enforcement, needs, endpoints);
   return { ...command, file: commandPath, cwd, limits, landlock, rules, filter, broker };
 }
 
 function brokerLaunch(
-  plan: Plan,
+  { plan, policy: { standIns } }: Pick<Planned, "plan" | "policy">,
   { pidfdGetfd }: Enforcement,
   needs: BrokerNeeds,
   endpoints: Endpoint[],
@@ -39,6 +38,8 @@ function brokerLaunch(
     ownUnixSockets: plan.unixSockets === "own",
     takesDescriptors: pidfdGetfd,
     debug: plan.debug,
+    dotenvStandIns: plan.dotenv !== "closed",
+    standInPaths: [...standIns.linked, ...standIns.gitIncludes],
     holes: needs.holes,
     lifted: plan.lifted,
     plainPrefixes: needs.plainPrefixes,

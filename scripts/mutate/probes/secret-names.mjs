@@ -113,12 +113,12 @@ export default [
     limit: "git can still show a tracked secret. One that is only in the history gives no warning.",
     probes: {
       "tracked-secret-warned": {
-        edits: [["src/policy/git/secrets.ts", ", trackedSecretsIn(site, repository, secrets)"]],
+        edits: [["src/policy/git/secrets.ts", "if (tracked.length > 0)", "if (tracked.length < 0)"]],
         test: git("a secret in a version 2 index is a warning with the remedy, and an ignored one is not"),
         failure: /no SECRET_TRACKED warning/,
       },
       "git-token-warned": {
-        edits: [["src/policy/git/secrets.ts", "tokensIn(site, repository),"]],
+        edits: [["src/policy/git/secrets.ts", "parts.push(tokens);"]],
         test: TOKEN,
         failure: /no GIT_TOKEN warning/,
       },

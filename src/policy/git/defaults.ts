@@ -24,15 +24,24 @@ export function gitDefaults(site: Site, holes: Holes, global: GitSetting[]): Git
   const file = userIgnoreFile(site, applying);
   const ignore = file.startsWith("/") ? site.trustedTrace(file)?.real : undefined;
   const own = ignore && !holes.isClosed(ignore) ? site.disk.text(ignore) : undefined;
-  const closed = holes.all.flatMap(({ kind, path }) =>
-    kind === "secret" && workspace && isBelow(path, workspace) && site.disk.stat(path)
-      ? asPattern(path.slice(workspace.length))
-      : [],
+  const secrets = holes.all.filter(
+    ({ kind, path }) => kind === "secret" && workspace && isBelow(path, workspace) && site.disk.stat(path),
+  );
+  const closed = ignorePatterns(
+    site,
+    secrets.map(({ path }) => path),
   );
   return {
     settings: Object.fromEntries([...values].filter(([key]) => CARRIED.includes(key))),
     excludes: [...(own ? [own] : []), ...new Set(closed)].join("\n"),
   };
+}
+
+/** For those of the paths that are in the workspace. */
+export function ignorePatterns({ roots: { workspace } }: Site, paths: string[]): string[] {
+  return paths.flatMap((path) =>
+    workspace && isBelow(path, workspace) ? asPattern(path.slice(workspace.length)) : [],
+  );
 }
 
 /** A config for `GIT_CONFIG_SYSTEM`: the lowest rank, so that a repository's own settings still win. */

@@ -9,6 +9,7 @@ import { privateRule, sealedGitDefaults } from "../directories.js";
 import { endpointsOf, gitRoutes, injectedVariables, openProxy, requestedApis } from "../egress.js";
 import { launchOf } from "../launch.js";
 import type { Scope } from "../scope/scope.js";
+import { secretAnswerers } from "../stand-ins/answers.js";
 import type { Run } from "./resolve.js";
 import type { Surveyed } from "./survey.js";
 
@@ -59,7 +60,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     scope,
     proxy,
     denials,
-    answerers: answerersFor(endpoints),
+    answerers: { ...answerersFor(endpoints), ...secretAnswerers(policy, surveyed.places, denials) },
     writeSealed() {
       denials.createFile();
       git?.write();

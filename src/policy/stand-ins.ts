@@ -1,0 +1,42 @@
+import { isWithin } from "../base/names.js";
+import type { Grant } from "../contract/plan.js";
+import { NAME, type Find } from "../helper/walk.js";
+import type { Holes } from "./holes.js";
+import type { Site } from "./site.js";
+
+/** The closed files in whose place a run may get a stand-in. The broker also knows a dotenv file by its name. */
+export interface StandIns {
+  /** The dotenv files that the survey found, and the links with such a name. */
+  dotenvNames: Set<string>;
+  /** Where those links lead. */
+  linked: string[];
+  /** What a repository's config includes and the run may not read. git gives up at an error there. */
+  gitIncludes: string[];
+}
+
+export function standInsFor(
+  site: Site,
+  holes: Holes,
+  grants: Grant[],
+  found: { named: Find[]; includes: string[] },
+): StandIns {
+  const { disk, settings } = site;
+  const dotenv = settings.dotenv === "closed" ? [] : found.named.filter(({ flags }) => flags & NAME.dotenv);
+  const files = (paths: string[]): string[] =>
+    paths.map((path) => disk.trace(path)).flatMap(({ real, stats }) => (stats?.isFile() ? real : []));
+  return {
+    dotenvNames: new Set(dotenv.map(({ path }) => path)),
+    linked: files(dotenv.filter(({ type }) => type === "link").map(({ path }) => path)).filter((path) =>
+      holes.isClosed(path),
+    ),
+    gitIncludes: files(found.includes).filter((path) => holes.isClosed(path) || !isGranted(grants, path)),
+  };
+}
+
+/** Whether the run could read this real path if it were in no hole. */
+export function isGranted(grants: Grant[], path: string): boolean {
+  return grants.some(
+    ({ path: top, access, except }) =>
+      (access === "read" || access === "write") && isWithin(path, top) && !(except && isWithin(path, except)),
+  );
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { existsSync, readlinkSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { fsPath } from "../../base/names.js";
+import { nameOf, parentOf } from "../../base/paths.js";
+import type { DotenvSettings } from "../../contract/settings.js";
+import type { Reply } from "../../helper/questions.js";
+import { holdsToken, readGitConfig } from "../../policy/git/config.js";
+import { trackedAmong } from "../../policy/git/tracked.js";
+import { isGranted } from "../../policy/stand-ins.js";
+import type { Policy } from "../../policy/policy.js";
+import type { Site } from "../../policy/site.js";
+import type { Denials } from "../denials.js";
+import { readExactly } from "../../base/exact-file.js";
+import { fitTo, valuesFor } from "./text.js";
+
+/** What one run's stand-ins are made from, where they go, and who hears of them. */
+export interface StandInContext {
+  policy: Policy;
+  directory: string;
+  denials: Denials;
+}
+
+const NONE: Reply = { allowed: false };
+/** Programs that store what they read as the content of its path, and may later write that over the real file. */
+const VERSION_CONTROL = /^(?:git|git-.*|gix|jj|hg|svn)(?: \(deleted\))?$/;
+
+/** Answers a thread that opens a closed file for reading. It is decided anew each time: the file and git's index change. */
+export function serveStandIn(context: StandInContext, path: string, thread: number): Reply {
+  const { policy, denials } = context;
+  const site = policy.site.afresh();
+  const { dotenv } = site.settings;
+  const byGit = VERSION_CONTROL.test(nameOf(readlinkSync(`/proc/${thread}/exe`)));
+  if (policy.standIns.gitIncludes.includes(path))
+    return byGit && !isTracked(site, path) ? emptyConfig(context, site, path) : NONE;
+  if (dotenv === "closed" || !isClosedAsDotenv(policy, path)) return NONE;
+  const tracked = isTracked(site, path);
+  if (!tracked && !byGit) return dotenvStandIn(context, dotenv, path);
+  denials.noteStandIn(path, tracked ? "tracked" : "asked-by-git");
+  return NONE;
+}
+
+function dotenvStandIn({ policy, directory, denials }: StandInContext, dotenv: DotenvSettings, path: string): Reply {
+  const real = readExactly(path);
+  if (!real) return NONE;
+  // A run can leave a link to any file, and must not learn even a kept value of one that it was not granted.
+  const granted = isGranted(policy.grants, path);
+  const { values, missed } = valuesFor(dotenv, granted ? real.bytes : Buffer.alloc(0));
+  if (missed)
+    denials.warn(
+      "DOTENV_NOT_KEPT",
+      `dotenv.keep may miss a value of ${path}: ${missed}. Put that value in quotes, or use dotenv.set.`,
+    );
+  if (!granted && dotenv.keep.length > 0)
+    denials.warn(
+      "DOTENV_NOT_KEPT",
+      `dotenv.keep takes nothing from ${path}, which is outside what may be read. List its directory under read.`,
+    );
+  const text = store(directory, fitTo(real.bytes.length, values), real);
+  denials.noteStandIn(path, "dotenv");
+  return { allowed: true, text };
+}
+
+function emptyConfig({ directory, denials }: StandInContext, { disk }: Site, path: string): Reply {
+  if (!readGitConfig(disk, path).every(holdsToken)) {
+    const cause = `git's config includes ${path}, which the run may not read, so git did without its settings`;
+    denials.warn("GIT_INCLUDE_EMPTY", `${cause}. If it holds no secret, list it under read.`);
+  }
+  const text = store(directory, Buffer.alloc(0), { mode: 0o400, modified: new Date(0) });
+  denials.noteStandIn(path, "git-include");
+  return { allowed: true, text };
+}
+
+/** Not so if it is also closed for another reason: it is listed under `secrets`, say, or is another name of a key. */
+function isClosedAsDotenv({ holes, standIns }: Policy, path: string): boolean {
+  const secrets = holes.allAround(path).filter(({ kind }) => kind === "secret");
+  return secrets.every(
+    (hole) => hole.path === path && hole.rule === "secret-name" && standIns.dotenvNames.has(hole.source),
+  );
+}
+
+function isTracked(site: Site, path: string): boolean {
+  for (let checkout = parentOf(path); checkout !== "/"; checkout = parentOf(checkout)) {
+    if (site.disk.stat(`${checkout}/.git`) && trackedAmong(site, checkout, [path]).length > 0) return true;
+  }
+  return false;
+}
+
+/** A file is named by what it is and never written again, since a reader may still hold it. */
+function store(directory: string, bytes: Buffer, { mode, modified }: { mode: number; modified: Date }): string {
+  const file = `${directory}/stand-in-${createHash("sha256").update(`${mode} ${modified.getTime()} `).update(bytes).digest("hex")}`;
+  if (existsSync(fsPath(file))) return file;
+  writeFileSync(fsPath(`${file}.new`), bytes, { mode: (mode & 0o666) | 0o600 });
+  utimesSync(fsPath(`${file}.new`), modified, modified);
+  renameSync(fsPath(`${file}.new`), fsPath(file));
+  return file;
+}
