@@ -3,6 +3,7 @@ import { Runs } from "./run/runs.js";
 import { resolveLimits } from "./config/limits.js";
 import { CAGE_OPTIONS, checkCommand, checkOptions, RUN_OPTIONS, SPAWN_OPTIONS } from "./config/options.js";
 import { resolveSettings } from "./config/settings.js";
+import type { Checkout, CheckoutRequest } from "./contract/checkout.js";
 import type { CodexReply, CodexRequest } from "./contract/codex.js";
 import type { CageConfig, CageOptions } from "./contract/config.js";
 import { throwProblems } from "./base/errors.js";
@@ -19,6 +20,8 @@ export interface Cage {
   spawn(argv: string[], options?: SpawnOptions): Promise<LiveRun>;
   /** Rejects when there is no trustworthy answer. */
   codex(request: CodexRequest): Promise<CodexReply>;
+  /** A disposable copy of a repository, for the option `checkout`. With `{ id }`, one that exists. */
+  checkout(request: CheckoutRequest): Promise<Checkout>;
   /** Cancels the cage's runs, and resolves when they have gone. */
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
@@ -59,6 +62,8 @@ export async function openCage(
       return start({ ...own, argv });
     },
     codex: async (request) => (await import("./agents/codex/run.js")).runCodex(settings, runs.start, request),
+    checkout: async (request) =>
+      (await import("./checkouts/checkout.js")).openCheckout(settings, context.helper, request),
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -29,6 +29,7 @@ export {
 } from "./base/names.js";
 
 export type * from "./contract/changes.js";
+export type * from "./contract/checkout.js";
 export type * from "./contract/codex.js";
 export type * from "./contract/config.js";
 export type { ErrorCode, FailureReason, Problem, Warning } from "./base/errors.js";

@@ -9,6 +9,7 @@ const ROWS = [
   ["policy"],
   ["enforce"],
   ["net", "audit", "changes"],
+  ["checkouts"],
   ["run"],
   ["agents"],
   ["cage"],

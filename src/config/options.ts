@@ -34,6 +34,7 @@ export const CAGE_OPTIONS: OptionTable<CageOptions> = {
 const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   signal: satisfying(isSignal, "must be an AbortSignal"),
   cwd: satisfying(isText, "must be a path as a string"),
+  checkout: satisfying(hasId, "must be what cage.checkout() resolved to, or { id }"),
   // `z.record` takes plain objects alone, and `process.env` is none.
   env: { schema: () => z.custom<object>(isObject).check(z.superRefine(checkVariables)), rule: ENVIRONMENT_RULE },
   limits: CHECKED_WHERE_READ,
@@ -64,6 +65,7 @@ export const SPAWN_OPTIONS: OptionTable<SpawnOptions> = {
 const CODEX_OPTIONS: OptionTable<CodexRequest> = {
   prompt: CHECKED_WHERE_READ,
   files: CHECKED_WHERE_READ,
+  checkout: COMMAND_OPTIONS.checkout,
   keepWorkspace: FLAG,
   signal: COMMAND_OPTIONS.signal,
   onEvent: CALLBACK,
@@ -150,6 +152,10 @@ function isObject(value: unknown): boolean {
 /** Not `instanceof`: a test runner or a polyfill brings a class of its own. */
 function isSignal(value: unknown): boolean {
   return typeof (value as AbortSignal | null)?.addEventListener === "function";
+}
+
+function hasId(value: unknown): boolean {
+  return typeof (value as { id?: unknown } | null)?.id === "string";
 }
 
 function isText(value: unknown): boolean {

@@ -1,3 +1,4 @@
+import type { Checkout } from "./checkout.js";
 import type { Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
 
@@ -13,6 +14,8 @@ export interface CodexEvent {
 
 export interface CodexRequest {
   prompt: string;
+  /** Makes this checkout the workspace. Not in the `text` profile, and not with `files`. */
+  checkout?: Pick<Checkout, "id"> | undefined;
   /** `tools` only. */
   files?: Attachment[];
   /** `tools` only: after an answer, the workspace stays, at `reply.workspace`, until the caller removes it. */

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { Warning } from "../base/errors.js";
 import type { SnapshotProgress } from "./changes.js";
+import type { Checkout } from "./checkout.js";
 import type { CodexReply } from "./codex.js";
 import type { ExplainedDenial, Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
@@ -10,6 +11,8 @@ export interface CommandOptions {
   signal?: AbortSignal;
   /** Relative to the default: the cage's directory if that is in the workspace, else the workspace. */
   cwd?: string;
+  /** Makes this checkout the run's workspace. Not in the `text` profile. */
+  checkout?: Pick<Checkout, "id"> | undefined;
   /** Added to the cage's environment. */
   env?: Record<string, string>;
   /** Override the config's limits for this run. */

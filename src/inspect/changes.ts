@@ -6,13 +6,14 @@ import { collectGarbage, type Collector } from "../changes/gc/gc.js";
 import { orphanedHomes } from "../changes/gc/homes.js";
 import { oldSnapshots } from "../changes/gc/snapshots.js";
 import { undoRun } from "../changes/undo/undo.js";
+import { abandonedCheckouts } from "../checkouts/gc.js";
 import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS } from "../config/change-options.js";
 import { checkOptions } from "../config/options.js";
 import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../contract/changes.js";
 import type { StartEvent } from "../contract/evidence.js";
 
 /** One for each kind of thing that outlasts a run. */
-const COLLECTORS: Collector[] = [oldSnapshots, orphanedHomes];
+const COLLECTORS: Collector[] = [oldSnapshots, orphanedHomes, abandonedCheckouts];
 
 export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
   checkOptions(choice, CHOICE_OPTIONS);

@@ -7,12 +7,12 @@ import type { PolicyData } from "./data.js";
 import { Disk } from "./disk.js";
 import { join } from "./found.js";
 import { Holes } from "./holes.js";
-import { Site } from "./site.js";
+import { Site, type CheckoutRoots } from "./site.js";
 import type { Crontab } from "./startup/crontab.js";
 import { homeFiles, ownFiles, protectSetting } from "./startup/home.js";
 import { scheduledFiles } from "./startup/scheduled.js";
 import { sourcedFiles } from "./startup/sourced.js";
-import { findWorkspace, workspaceMarkers, workspaceProblems } from "./workspace.js";
+import { findWorkspace, NO_WORKSPACE, workspaceMarkers, workspaceProblems } from "./workspace.js";
 
 /** The first half of a survey, which needs no walk: the writable trees, and the holes that are known by their place. */
 export interface Areas {
@@ -25,11 +25,12 @@ export interface Areas {
 /** Reading these would open other programs' terminals, and no walk could search them. */
 const UNREADABLE = ["/dev/pts", "/proc"];
 
-export function surveyAreas(settings: Settings, data: PolicyData, crontab: Crontab): Areas {
+export function surveyAreas(settings: Settings, data: PolicyData, crontab: Crontab, checkout?: CheckoutRoots): Areas {
   const disk = new Disk();
   const allowlist = readAllowlist(settings, disk);
   const usable = allowlist.flatMap(({ path, fault }) => (fault ? [] : path));
-  const site = new Site(settings, data, { ...findWorkspace(settings, data, disk), allowlist: usable }, disk);
+  const workspace = checkout ? NO_WORKSPACE : findWorkspace(settings, data, disk);
+  const site = new Site(settings, data, { ...workspace, allowlist: usable, checkout }, disk);
   const projectTrees = [site.roots.workspace, site.roots.gitDirectory].filter((path) => path !== undefined);
   for (const directory of [settings.homeRoot, `${settings.homeRoot}/.config`, ...projectTrees]) disk.preload(directory);
 

@@ -18,16 +18,23 @@ export interface Places {
 /** With `shortTmp`, TMPDIR lies in /tmp: a Unix socket's whole path must fit in 107 bytes. */
 export function placesFor(site: Site, id: string, extra: string[], shortTmp: boolean): Places {
   const { settings } = site;
-  const { workspace } = site.roots;
+  const { workspace, checkout } = site.roots;
+  const lasting = workspace ?? checkout?.path;
   const [root, inTmp] = [`${site.workspaceRoot}/run-${id}`, `${site.tmpRoot}/run-${id}`];
   const directories: RunDirectories = {
     root,
-    workspace: workspace ?? `${root}/workspace`,
+    workspace: lasting ?? `${root}/workspace`,
     home: site.keptHome ?? `${root}/home`,
     tmp: `${shortTmp ? inTmp : root}/tmp`,
     sealed: `${root}/sealed`,
   };
-  const names = [...(workspace ? [] : ["workspace", "home"]), ...(shortTmp ? [] : ["tmp"]), "sealed", ...extra];
+  const names = [
+    ...(lasting ? [] : ["workspace"]),
+    ...(site.keptHome ? [] : ["home"]),
+    ...(shortTmp ? [] : ["tmp"]),
+    "sealed",
+    ...extra,
+  ];
   const own = (path: string, access: Grant["access"], rule: RuleName): Grant => ({ path, access, rule, own: true });
   return {
     directories,

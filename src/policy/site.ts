@@ -14,6 +14,16 @@ export interface Trees {
   /** Checkouts around the workspace. One was the workspace until a run made a `.git` nearer to the current directory. */
   outerCheckouts: string[];
   allowlist: string[];
+  /** It takes the place of the user's workspace. Nothing in it is the user's, so it is one of the run's own directories. */
+  checkout?: CheckoutRoots | undefined;
+}
+
+/** A disposable copy of a repository, in `stateDir`. */
+export interface CheckoutRoots {
+  path: string;
+  /** Where its kept homes lie, so that they go when it does. */
+  homes: string;
+  baseCommit: string;
 }
 
 /** Where a run takes place: what every source of the policy reads, and none changes. */
@@ -24,8 +34,10 @@ export class Site {
   readonly workspaceRoot: string;
   /** runcage's own place in /tmp. */
   readonly tmpRoot: string;
-  /** The HOME that the runs in the user's workspace share. */
+  /** The HOME that the runs in one workspace share, in a profile that keeps one. */
   readonly keptHome: string | undefined;
+  /** The run's own directories that outlast it: the kept HOME and the checkout. They are open though they lie in a hole. */
+  readonly keptDirectories: string[];
 
   constructor(
     readonly settings: Settings,
@@ -33,12 +45,15 @@ export class Site {
     readonly roots: Trees,
     readonly disk: Disk = new Disk(),
   ) {
-    const { workspace, gitDirectory, allowlist } = roots;
+    const { workspace, gitDirectory, allowlist, checkout } = roots;
     this.trees = [...new Set([workspace, gitDirectory, ...allowlist])].filter((path) => path !== undefined);
     this.stateDir = disk.trace(settings.stateDir).real;
     this.workspaceRoot = disk.trace(settings.workspaceRoot).real;
     this.tmpRoot = `${disk.trace("/tmp").real}/runcage-${process.geteuid?.()}`;
-    this.keptHome = workspace && `${this.stateDir}/homes/${homeName(workspace, settings.agent)}`;
+    const lasting = settings.traits.usersWorkspace ? (checkout?.path ?? workspace) : undefined;
+    const homes = checkout?.homes ?? `${this.stateDir}/homes`;
+    this.keptHome = lasting && `${homes}/${homeName(lasting, settings.agent)}`;
+    this.keptDirectories = [this.keptHome, checkout?.path].filter((path) => path !== undefined);
   }
 
   /** The same site with a new view of the disk. */
@@ -53,7 +68,7 @@ export class Site {
 
   /** All that this run can write and that outlasts it. */
   get lastingTrees(): string[] {
-    return this.keptHome ? [...this.trees, this.keptHome] : this.trees;
+    return [...this.trees, ...this.keptDirectories];
   }
 
   holdsTree(path: string): boolean {

@@ -16,6 +16,8 @@ export interface RunSpec {
   argv: string[];
   /** Relative to the run's default directory. */
   cwd: string;
+  /** The id of the checkout that is its workspace. */
+  checkout: string | undefined;
   /** Besides the settings'. */
   env: Record<string, string>;
   searchPath: string[];
@@ -43,6 +45,7 @@ export function specOf(settings: Settings, request: RunRequest = { argv: [] }): 
     settings,
     argv,
     cwd,
+    checkout: request.checkout?.id,
     env,
     searchPath: searchPathFor(settings, env),
     read,

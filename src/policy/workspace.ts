@@ -10,9 +10,13 @@ import { gitDirectoriesOf, outerGitDirectory } from "./git/pointers.js";
 import type { Holes } from "./holes.js";
 import type { Site, Trees } from "./site.js";
 
+type Workspace = Pick<Trees, "workspace" | "gitDirectory" | "outerCheckouts">;
+
+export const NO_WORKSPACE: Workspace = { workspace: undefined, gitDirectory: undefined, outerCheckouts: [] };
+
 /** The user's workspace, by real path: the setting, or the checkout around the current directory, or that directory. */
-export function findWorkspace(settings: Settings, data: PolicyData, disk: Disk): Omit<Trees, "allowlist"> {
-  if (!settings.traits.usersWorkspace) return { workspace: undefined, gitDirectory: undefined, outerCheckouts: [] };
+export function findWorkspace(settings: Settings, data: PolicyData, disk: Disk): Workspace {
+  if (!settings.traits.usersWorkspace) return NO_WORKSPACE;
   const [workspace = settings.cwd, ...outerCheckouts] = settings.workspace
     ? [disk.trace(settings.workspace).real]
     : checkoutsAround(settings, data, disk);

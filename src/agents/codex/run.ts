@@ -19,6 +19,10 @@ export async function runCodex(settings: Settings, start: StartRun, request: Cod
   const extra = readExtraArgs(codexSettings(settings).extraArgs);
   throwProblems([...extra.problems, ...variableProblems(settings)]);
   const { timeout } = resolveLimits(settings, request.limits);
+  if (request.checkout && request.files?.length) {
+    const remedy = "Put their text into the prompt, or copy them in with a run of your own";
+    throw new CageError("FILES_UNSUPPORTED", `Attachments in a checkout would become part of its patch. ${remedy}.`);
+  }
   const deliveries = await checkAttachments(settings, request.files);
   const codex = findCodex(settings);
   const access = await obtainAccess(settings, timeout);

@@ -16,7 +16,7 @@ import { CODEX_HOME, furnishHome, modelRoute } from "./home.js";
 import { readLastMessage } from "./last-message.js";
 import { readOutput } from "./lines.js";
 import { judge } from "./verdict.js";
-import { keepWorkspace, listWritten } from "./workspace.js";
+import { keepWorkspace, listChanged, listWritten } from "./workspace.js";
 
 /** A checked request, with all that is the same for each attempt. */
 export interface Job {
@@ -54,6 +54,7 @@ export async function runTurn(job: Job, start: StartRun, access: Access): Promis
     input: request.prompt,
     signal: request.signal,
     limits: request.limits,
+    checkout: request.checkout,
     read: settings.profile === "text" ? [] : codex.installation,
     directories: [CODEX_HOME, OUT],
     warnings: access.warnings,
@@ -121,10 +122,10 @@ async function conclude(
         : new CageError(code, message, { ...details, started: true, report }),
     };
   }
-  const isOwn = settings.profile !== "project";
-  const listing = isOwn
-    ? await listWritten(directories.workspace, heard.attached)
-    : (heard.written ?? { files: [], filesComplete: false });
+  const isOwn = settings.profile !== "project" && !request.checkout;
+  let listing = heard.written ?? { files: [], filesComplete: false };
+  if (isOwn) listing = await listWritten(directories.workspace, heard.attached);
+  if (request.checkout) listing = await listChanged(directories.workspace, Date.parse(report.startedAt));
   let workspace: string | null = null;
   if (request.keepWorkspace) workspace = isOwn ? await keepWorkspace(directories, report.id) : directories.workspace;
   const redactions = heard.redactor.count();

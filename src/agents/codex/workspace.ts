@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { chmod, lstat, opendir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { CodexReply, WrittenFile } from "../../contract/codex.js";
@@ -10,7 +11,16 @@ export type Listing = Pick<CodexReply, "files" | "filesComplete">;
 const MAX_ENTRIES = 10_000;
 
 /** The regular files in an ended run's workspace, less the attachments that it left alone. Follows no link. */
-export async function listWritten(workspace: string, attached: Map<string, string>): Promise<Listing> {
+export function listWritten(workspace: string, attached: Map<string, string>): Promise<Listing> {
+  return listFiles(workspace, (path, status) => attached.get(path) !== stamp(status));
+}
+
+/** The same for a checkout, which had files before: those that changed since a time, outside git's directory. */
+export function listChanged(checkout: string, sinceMs: number): Promise<Listing> {
+  return listFiles(checkout, (path, status) => (status.isDirectory() ? path !== ".git" : status.ctimeMs >= sinceMs));
+}
+
+async function listFiles(workspace: string, isWanted: (path: string, status: Stats) => boolean): Promise<Listing> {
   const files: WrittenFile[] = [];
   let [filesComplete, entries] = [true, 0];
   // Breadth first, so that a node_modules cannot crowd out the results beside it.
@@ -21,8 +31,9 @@ export async function listWritten(workspace: string, attached: Map<string, strin
         if (++entries > MAX_ENTRIES) break;
         const path = join(directory, decodeName(Buffer.from(entry.name, "latin1")));
         const status = await lstat(fsPath(join(workspace, path)));
+        if (!isWanted(path, status)) continue;
         if (status.isDirectory()) directories.push(path);
-        else if (status.isFile() && attached.get(path) !== stamp(status)) files.push({ path, bytes: status.size });
+        else if (status.isFile()) files.push({ path, bytes: status.size });
       }
     } catch {
       filesComplete = false;

@@ -11,10 +11,12 @@ export interface Saved {
 /** With `undo`, saves the trees that the run is about to write. */
 export async function save(run: Run, { planned }: Surveyed): Promise<Saved> {
   const { settings } = run.spec;
-  if (settings.undo === "off") return { compare: () => Promise.resolve({ warnings: [] }) };
+  const { site, git } = planned.policy;
+  // A checkout has its own diff and reset.
+  const isNeedless = settings.undo === "auto" && site.trees.length === 0;
+  if (settings.undo === "off" || isNeedless) return { compare: () => Promise.resolve({ warnings: [] }) };
   const { snapshotBeforeRun } = await import("../../changes/snapshot/before-run.js");
   const { snapshotAfterRun, forgetSnapshot } = await import("../../changes/snapshot/after-run.js");
-  const { site, git } = planned.policy;
   const { watched, warnings } = await snapshotBeforeRun({
     id: run.id,
     plan: planned.plan,

@@ -53,7 +53,7 @@ function factsOf(id: string, { helper, planned }: Surveyed, { launch, scope }: C
     helperDigest: helper.session.digest,
     keeperPid: helper.session.child.pid as number,
     commandPath: commandPath && disk.trace(commandPath).real,
-    baseCommit: roots.workspace ? readBaseCommit(disk, plan.workspace) : null,
+    baseCommit: roots.workspace ? readBaseCommit(disk, plan.workspace) : (roots.checkout?.baseCommit ?? null),
     scope: scope?.enforced ?? null,
   };
 }

@@ -2,6 +2,7 @@ import { throwProblems } from "../../base/errors.js";
 import { planRun, type Planned } from "../../enforce/planner.js";
 import { surveyAreas } from "../../policy/areas.js";
 import { placesFor, type Places } from "../../policy/places.js";
+import type { CheckoutRoots } from "../../policy/site.js";
 import { crontabFor } from "../../policy/startup/crontab.js";
 import { claimDirectories, makeTmpRoot } from "../directories.js";
 import { chooseEnforcement, type Enforcement } from "../enforcement.js";
@@ -22,17 +23,32 @@ export interface Surveyed {
 export async function survey(run: Run): Promise<Surveyed> {
   await run.context.turns.pass();
   run.signal.throwIfAborted();
+  const checkout = await enter(run);
   // First, so that it starts up while the areas are surveyed.
   const helper = new RunHelper(run);
-  return helper.unlessCancelled(() => surveyWith(helper, run));
+  return helper.unlessCancelled(() => surveyWith(helper, run, checkout));
 }
 
-async function surveyWith(helper: RunHelper, { id, context, spec, cleanUp }: Run): Promise<Surveyed> {
+/** Nothing resets or removes the run's checkout until all else is cleaned up. */
+async function enter({ spec, cleanUp }: Run): Promise<CheckoutRoots | undefined> {
+  if (spec.checkout === undefined) return undefined;
+  const { enterCheckout } = await import("../../checkouts/enter.js");
+  const { roots, leave } = enterCheckout(spec.settings, spec.checkout);
+  cleanUp.ifNotStarted(leave);
+  cleanUp.atEnd(leave);
+  return roots;
+}
+
+async function surveyWith(
+  helper: RunHelper,
+  { id, context, spec, cleanUp }: Run,
+  checkout?: CheckoutRoots,
+): Promise<Surveyed> {
   const { session } = helper;
   const { settings, limits } = spec;
   const crontab = await crontabFor(settings);
   await context.turns.pass();
-  const areas = surveyAreas(settings, context.data, crontab);
+  const areas = surveyAreas(settings, context.data, crontab, checkout);
   const { site } = areas;
   throwProblems(areas.problems);
   const enforcement = await chooseEnforcement(context, session, spec.network);
