@@ -48,8 +48,17 @@ export function describeRef({ name, before, after }: MovedRef): string {
 }
 
 /** Relative to `base`, if it lies there. */
-export function shortPath(path: string, base: string = process.cwd()): string {
+export function shortPath(path: string, base: string = currentDirectory()): string {
   return isWithin(path, base) && base !== "/" ? path.slice(base.length + 1) || "." : path;
+}
+
+/** The run, or its undo, may have removed it. Paths are then shown whole. */
+function currentDirectory(): string {
+  try {
+    return process.cwd();
+  } catch {
+    return "/";
+  }
 }
 
 function named(names: string[]): string {

@@ -32,6 +32,13 @@ test("an agent's run takes snapshots unless told not to, and a plain run does no
   expect((await runcage(...RUN, "--undo", "--no-undo", "--", "true")).stderr).toMatch(/Drop one/);
 });
 
+test("an undo that removes the current directory still says what it kept", async () => {
+  const { runcage, shell } = cliHome();
+  await runcage(...RUN, "--undo", "--", "sh", "-c", "mkdir new; echo made-up > a.key");
+  const kept = expect.stringMatching(/kept:\n.*a\.key \(a secret\)/);
+  expect(await shell('cd new; "$CLI" undo')).toMatchObject({ status: 0, stderr: kept });
+});
+
 test("on a terminal the patch is coloured, and the run's escapes are neutralised", async () => {
   const { runcage, launch } = cliHome({ TERM: "xterm" });
   await runcage(...RUN, "--undo", "--", "sh", "-c", "printf '\\033]0;title\\007\\rhidden\\n' >> README");

@@ -82,6 +82,23 @@ test("the run's objects stay if later work needs them", async () => {
   expect(outside("git fsck 2>&1; git log -1 --format=%s rescued; git log -1 --format=%s main")).toBe("by-run\nstart\n");
 });
 
+test.each([
+  ["moved and made refs", "git commit -q --allow-empty -m by-run; git branch made", false],
+  ["removed a packed ref", "git update-ref -d refs/heads/keep", false],
+  ["moved a ref that has moved again", "git update-ref refs/heads/keep HEAD", true],
+])("refs that were packed after a run that %s go back, and the others stay", async (_, script, force) => {
+  const { run, undo, outside } = await undoable(
+    "git branch keep; git commit -q --allow-empty -m two; git tag -am v1 v1; git pack-refs --all; git branch loose",
+  );
+  const before = outside("git show-ref -d");
+  await run(script);
+  const again = "git -c core.logAllRefUpdates=false update-ref refs/heads/keep $(git commit-tree -m again HEAD^{tree})";
+  outside(`git branch mine main; ${force ? again : ":"}; git pack-refs --all`);
+  if (force) expect((await undo()).conflicts).toContainEqual(expect.stringMatching(/packed-refs$/));
+  expect((await undo({ force })).conflicts.length > 0).toBe(force);
+  expect(outside("git fsck --no-dangling; git show-ref -q mine; git show-ref -d | grep -v mine")).toBe(before);
+});
+
 test("a repository that the run made is not removed under later commits", async () => {
   const { run, undo, outside, project } = await undoable();
   await run("git init -q inner; cd inner; git commit -q --allow-empty -m one");

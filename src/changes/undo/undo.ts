@@ -16,6 +16,7 @@ import type { Store } from "../store/store.js";
 import { Trees } from "../store/trees.js";
 import { applySteps } from "./apply.js";
 import { gitRules } from "./git-rules.js";
+import { withRepackedRefs } from "./packed-refs.js";
 import { planUndo, type Step } from "./plan.js";
 
 /** The runs that are live, each with the trees that it can write. */
@@ -37,7 +38,8 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   const trees = new Trees(store.objects);
   const guarded = withLaterSecrets(store, record);
   const present = await takeSnapshot(tools, subjectOf(guarded), { earlier: record.after ?? record.before });
-  const changes = await changesOf(trees, record, record.before, record.after ?? present);
+  const byRun = await changesOf(trees, record, record.before, record.after ?? present);
+  const changes = withRepackedRefs(trees, record, present, byRun);
   const paths = chosenPaths(record, changes, options);
   const unfinished = readRecords(store).filter(({ undoes, after }) => undoes === record.id && !after);
   const git = await gitRules(trees, record, present, paths.length === 0);
