@@ -8,6 +8,7 @@ const HEADINGS = {
   broker: "The broker",
   "secret-places": "Secrets by place",
   "secret-names": "Secrets by name",
+  "stand-ins": "Stand-ins and tracing",
   leftovers: "What a run leaves behind",
   "next-run": "From one run to the next",
   losses: "Nothing is lost",
