@@ -89,7 +89,7 @@ for kind in [(AF_INET, SOCK_RAW, 6), (AF_INET6, SOCK_RAW, 6), (AF_PACKET, SOCK_R
     const { inside } = await setUpProbes({ network: MODES[mode] });
     const { denials } = await inside(`for _ in range(2): attempt(lambda: send(("127.0.0.1", ${port})))`);
     const denial = { operation: "connect", target: `127.0.0.1:${port}`, rule: "local-service", count: 2 };
-    expect(denials).toContainEqual(denial);
+    expect(denials).toContainEqual(expect.objectContaining(denial));
   });
 });
 

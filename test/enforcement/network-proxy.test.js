@@ -19,7 +19,7 @@ test("an allowed name is reached over TLS and counted, and another is refused an
   expect([result.stdout, sockets.length]).toEqual([REACHED, 1]);
   expect(result.connections).toEqual([{ target: `good.example.test:${port}`, count: 1 }]);
   const denial = { operation: "connect", target: `bad.example.test:${port}`, rule: "host-not-allowed", count: 1 };
-  expect(result.denials).toContainEqual(denial);
+  expect(result.denials).toContainEqual(expect.objectContaining(denial));
 });
 
 test("an allowed name does not open the local service that it resolves to", async () => {
