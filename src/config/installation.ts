@@ -18,3 +18,8 @@ export function readProfileData<Data>(name: string): Data {
 export function profilePath(name: string): string {
   return join(packageRoot, "profiles", `${name}.json`);
 }
+
+/** A file that an ecosystem puts into the run's HOME. */
+export function homeFilePath(name: string): string {
+  return join(packageRoot, "profiles", "home-files", name);
+}

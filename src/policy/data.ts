@@ -14,6 +14,7 @@ export type Size = Pick<PolicyFile<"closed-places">["home"][number], "large" | "
 export interface PolicyData {
   access: PolicyFile<"access">;
   credentials: PolicyFile<"closed-places">;
+  ecosystems: PolicyFile<"ecosystems">;
   names: PolicyFile<"names">;
   source: PolicyFile<"source">;
   startup: PolicyFile<"startup">;
@@ -26,6 +27,7 @@ export function loadPolicyData(): PolicyData {
   return {
     access: readProfileData("access"),
     credentials: readProfileData("closed-places"),
+    ecosystems: readProfileData("ecosystems"),
     names: readProfileData("names"),
     source: readProfileData("source"),
     startup: readProfileData("startup"),

@@ -39,6 +39,6 @@ export function baseEnvironment(
 }
 
 /** Whether Landlock lets the command read the file, or something in the directory. */
-function hasRuleFor({ rules }: Plan, real: string): boolean {
+export function hasRuleFor({ rules }: Plan, real: string): boolean {
   return rules.some(({ path, access }) => access !== "list" && (isWithin(real, path) || isWithin(path, real)));
 }

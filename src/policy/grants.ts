@@ -3,6 +3,7 @@ import type { Grant } from "../contract/plan.js";
 import { pathsOf } from "./data.js";
 import { isBelow, isWithinAny, outermost } from "../base/paths.js";
 import type { Warning } from "../base/errors.js";
+import { locateCaches, type Located } from "./ecosystems/caches.js";
 import type { Holes } from "./holes.js";
 import type { RuleName } from "./rules.js";
 import type { Site } from "./site.js";
@@ -20,6 +21,7 @@ export interface Granted {
   grants: Grant[];
   /** What the toolchains need in order to be found under another HOME. */
   variables: Record<string, string>;
+  caches: Located[];
   warnings: Warning[];
 }
 
@@ -34,6 +36,7 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs): Granted {
     ...needs.read.flatMap((path) => site.trustedTrace(path)?.real ?? []),
   ]);
   const entries = read.map((path) => ({ path, fault: whyNotReadable(site, holes, path) }));
+  const caches = locateCaches(site, holes);
   const grants: Grant[] = [
     ...site.trees.map((path) => grant(path, "write", path === site.roots.workspace ? "workspace" : "writable")),
     // A home in /opt or /usr is no more the system's than one in /home.
@@ -48,11 +51,12 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs): Granted {
     ...tools
       .filter((path) => !isWithinAny(path, system) || isWithin(path, homeRoot))
       .map((path) => grant(path, "read", "toolchain")),
+    ...caches.flatMap(({ readable }) => readable.map((path) => grant(path, "read", "download-cache"))),
   ];
   const warnings = entries.flatMap(({ path, fault }) =>
     fault ? { code: "NO_EFFECT", message: `read entry ${path} ${fault}` } : [],
   );
-  return { grants, variables: toolchains.variables, warnings };
+  return { grants, variables: toolchains.variables, caches, warnings };
 }
 
 /** Why a `read` entry grants nothing, with the remedy. */

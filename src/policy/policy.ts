@@ -3,6 +3,7 @@ import { isWithinAny } from "../base/paths.js";
 import type { Grant } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
 import type { Areas } from "./areas.js";
+import { ecosystemsInUse, type InUse } from "./ecosystems/caches.js";
 import { join, NOTHING } from "./found.js";
 import type { CagedGit } from "./git/committed.js";
 import { gitDefaults, type GitDefaults } from "./git/defaults.js";
@@ -29,6 +30,7 @@ export interface Policy {
   warnings: Warning[];
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;
+  ecosystems: InUse[];
   git: GitDefaults;
   /** Those with a checkout or a git directory in a writable tree. */
   repositories: Repository[];
@@ -62,6 +64,7 @@ export async function surveyPolicy(areas: Areas, session: Session, needs: Needs,
     warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
     standIns: standInsFor(site, holes, granted.grants, { named: finds.named, includes: inGit.includes }),
     toolchainVariables: granted.variables,
+    ecosystems: ecosystemsInUse(site, granted.caches, finds.named, needs.searchPath),
     git: gitDefaults(site, holes, userGit.settings),
     repositories: repositoriesAmong(
       site,

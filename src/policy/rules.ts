@@ -100,6 +100,7 @@ const RULES = {
   home: { searched: true },
   "read-setting": { searched: true },
   toolchain: { searched: true },
+  "download-cache": { searched: false },
   system: { searched: false },
   device: { searched: false },
   "own-tmp": { searched: false },

@@ -3,6 +3,7 @@ import { isWithin } from "../base/names.js";
 import { isWithinAny } from "../base/paths.js";
 import { NAME, type Find } from "../helper/walk.js";
 import type { PolicyData } from "./data.js";
+import { ecosystemNames } from "./ecosystems/caches.js";
 import { holeAt, holeFoundAt, join, NOTHING, warning, type Found } from "./found.js";
 import { liftedMissing, loadLifter, type Lifter } from "./not-secret.js";
 import { mapPaced } from "./paced.js";
@@ -38,7 +39,7 @@ export function namePatterns(data: PolicyData): (string | number)[] {
       const flags = means.reduce((all, meaning) => all | NAME[meaning], 0);
       return patterns.flatMap((pattern) => [pattern, flags]);
     }),
-    ...startupNames(data).flatMap((name) => [name, NAME.notable]),
+    ...[...startupNames(data), ...ecosystemNames(data)].flatMap((name) => [name, NAME.notable]),
   ];
 }
 

@@ -87,7 +87,7 @@ function installationOf(site: Site, directory: string): string[] {
 }
 
 /** The real path, unless that is the home root, /tmp or another place that holds far more than a toolchain. */
-function grantable(site: Site, path: string): string | undefined {
+export function grantable(site: Site, path: string): string | undefined {
   const real = site.trustedTrace(path)?.real;
   if (!real || isWithin(site.settings.homeRoot, real) || isBelow(real, "/dev") || isBelow(real, "/proc"))
     return undefined;

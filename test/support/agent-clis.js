@@ -7,3 +7,5 @@ export const IS_ISOLATED = process.env.RUNCAGE_TEST_ISOLATED === "1";
 export const CODEX = join(root, "node_modules/.bin/codex");
 /** Where test/real-agents/install-clis.mjs puts the other agents. */
 export const AGENT_CLIS = process.env.RUNCAGE_TEST_AGENT_CLIS ?? join(root, "build/agent-clis");
+/** Where test/real-agents/install-tools.mjs puts Vite, pnpm and the like. */
+export const NPM_TOOLS = join(root, "build/npm-tools");

@@ -2,10 +2,12 @@ import type { Warning } from "../../base/errors.js";
 import type { Launch } from "../../helper/plan-message.js";
 import type { Answerers } from "../../helper/questions.js";
 import type { Proxy } from "../../net/proxy.js";
+import { withEcosystems } from "../../policy/ecosystems/variables.js";
 import { baseEnvironment } from "../../policy/environment.js";
 import { answerersFor } from "../answers.js";
 import { Denials } from "../denials.js";
 import { privateRule, sealedGitDefaults } from "../directories.js";
+import { prepareEcosystems } from "../ecosystems/prepare.js";
 import { endpointsOf, gitRoutes, injectedVariables, openProxy, requestedApis } from "../egress.js";
 import { launchOf } from "../launch.js";
 import type { Scope } from "../scope/scope.js";
@@ -43,7 +45,8 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
   const argv = prepared?.args ? [spec.argv[0] as string, ...prepared.args] : spec.argv;
   const routes = gitRoutes(policy.site, proxy);
   const git = spec.settings.traits.runsTools ? sealedGitDefaults(directories.sealed, policy.git, routes) : undefined;
-  const env = {
+  const ecosystemWarnings = await prepareEcosystems(policy, directories.home, run.signal);
+  const given = {
     ...git?.env,
     ...baseEnvironment(policy, plan, directories),
     ...spec.env,
@@ -52,6 +55,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     ...proxy?.env,
     RUNCAGE_DENIALS: denialsFile,
   };
+  const env = withEcosystems(given, policy, plan, directories, proxy?.greeted?.port);
   const command = { argv, env, onTerminal: run.onTerminal, cgroup: scope?.directory };
   const launch = launchOf(planned, enforcement, command, endpoints);
   if (launch.broker) launch.rules.push(privateRule(surveyed.places, enforcement.landlock.rights.write));
@@ -60,11 +64,11 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     scope,
     proxy,
     denials,
-    answerers: { ...answerersFor(endpoints), ...secretAnswerers(policy, surveyed.places, denials) },
+    answerers: { ...answerersFor(endpoints, proxy?.greeted), ...secretAnswerers(policy, surveyed.places, denials) },
     writeSealed() {
       denials.createFile();
       git?.write();
     },
-    warnings: [...enforcement.warnings, ...plan.warnings, ...scopeWarnings, ...spec.warnings],
+    warnings: [...enforcement.warnings, ...plan.warnings, ...scopeWarnings, ...ecosystemWarnings, ...spec.warnings],
   };
 }
