@@ -9,6 +9,8 @@ typedef struct {
   pid_t thread;
   // Set on the second pass of a call that waited for the supervisor's answer.
   const struct Question *question;
+  // The supervisor has had its look before this call; see `settle_and_dispatch`.
+  bool settled;
 } Call;
 
 // A result, a negative errno, or one of these.

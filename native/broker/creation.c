@@ -3,6 +3,7 @@
 #include "broker/handlers.h"
 #include "broker/shortcut.h"
 #include "broker/spares.h"
+#include "broker/vetted.h"
 #include "plan/ledger.h"
 #include "survey/names.h"
 
@@ -35,7 +36,8 @@ static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, E
   char text[PATH_MAX];
   if (!read_string(call, path.address, text, sizeof text) || is_native(call, path.base, text, false)) return PASS;
   if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
-  return admit(call, entry, type, verdict);
+  Answer vetted = type == S_IFDIR ? vet_mkdir(call, entry) : PASS;
+  return vetted == PASS ? admit(call, entry, type, verdict) : vetted;
 }
 
 static Answer created(int result, const Entry *entry, const Verdict *verdict) {

@@ -1,6 +1,7 @@
 #include <linux/fs.h>
 
 #include "broker/handlers.h"
+#include "broker/vetted.h"
 #include "plan/ledger.h"
 
 #define AT(index) ((PathArgument){a[index], a[index + 1]})
@@ -48,6 +49,7 @@ static Answer dispatch_legacy(const Call *call) {
 }
 
 Answer dispatch(const Call *call) {
+  if (!call->settled) return settle_and_dispatch(call);
   const uint64_t *a = call->arguments;
   switch (call->number) {
   case SYS_openat: return on_open(call, AT(0), a[2], a[3]);

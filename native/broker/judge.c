@@ -1,5 +1,7 @@
 #include "broker/judge.h"
 
+#include <ctype.h>
+
 #include "broker/owned.h"
 #include "broker/paths.h"
 #include "broker/shortcut.h"
@@ -67,6 +69,15 @@ static void judge_name(const Entry *entry, const PathFacts *facts, Verdict *verd
   if (verdict->secret_name && entry->exists && !known) refuse(verdict, true, "secret-name");
 }
 
+// The supervisor writes a protected file's next version under such a name, and then renames it. A file system may
+// ignore case, and characters outside ASCII.
+static bool is_supervisors_name(const char *name) {
+  const char *prefix = ".runcage-new-";
+  for (; *name && *prefix; name++)
+    if (!(*name & 0x80) && tolower(*name) != *prefix++) return false;
+  return !*prefix;
+}
+
 static void judge_shared(const Entry *entry, Verdict *verdict) {
   // A file that has lost its name is the run's if the run has it open.
   bool own = entry->nameless ? entry->held : !entry->exists || is_owned(entry->info.id);
@@ -82,6 +93,7 @@ static const Hole *judge_paths(const Entry *entry, const Ancestry *ancestry, con
   verdict->beside_hole = facts.beside_hole;
   if (facts.unnamed || (entry->nameless && !entry->held)) refuse(verdict, true, verdict->rule);
   if (served) judge_name(entry, &facts.path, verdict);
+  if (served && is_supervisors_name(entry->name)) refuse(verdict, false, "runcage");
   if (facts.in_new_secret_directory) refuse(verdict, true, "secret-name");
   if (verdict->zone == ZONE_SHARED) judge_shared(entry, verdict);
   return facts.path.hole;

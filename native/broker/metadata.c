@@ -4,6 +4,7 @@
 #include "broker/handlers.h"
 #include "broker/judge.h"
 #include "broker/terminals.h"
+#include "broker/vetted.h"
 
 enum { XATTR_VALUE_LIMIT = 65536, FILE_FLAGS_SIZE = 32 };
 // An ACL is a 4-byte header and 8-byte entries, the first of them the owner's.
@@ -53,6 +54,8 @@ static bool hides_hole(const Entry *entry, mode_t owner_bits) {
 }
 
 Answer on_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
+  Answer vetted = vet_chmod(call, path, flags, mode);
+  if (vetted != PASS) return vetted;
   ENTRY(entry);
   Answer answer = find_writable(call, path, flags, false, &entry);
   if (answer) return answer;

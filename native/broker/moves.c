@@ -6,6 +6,7 @@
 #include "broker/owned.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
+#include "broker/vetted.h"
 #include "state/journal.h"
 
 typedef struct {
@@ -47,7 +48,9 @@ Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
   Path path;
   if (flags & ~AT_REMOVEDIR || !read_path(call, argument, &path)) return PASS;
-  if (is_native(call, path.base, path.text, false) || !find(call, &path, &entry) || !entry.exists) return PASS;
+  if (is_native(call, path.base, path.text, false) || !find(call, &path, &entry)) return PASS;
+  Answer vetted = vet_unlink(call, &entry, flags);
+  if (vetted != PASS || !entry.exists) return vetted;
   Verdict verdict = judge(&entry, false);
   if (verdict.zone == ZONE_NATIVE) return PASS;
   if (move_refusal(&verdict)) return deny(&entry, "remove", move_refusal(&verdict), PASS);
@@ -75,7 +78,9 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !read_paths(call, from_path, to_path, paths)) return PASS;
   bool watched = renames_change_births() || any_lent_program_has_links();
   if (!watched && are_native(call, paths, false)) return PASS;
-  if (!find(call, &paths[0], &from) || !find(call, &paths[1], &to) || !from.exists) return PASS;
+  if (!find(call, &paths[0], &from) || !find(call, &paths[1], &to)) return PASS;
+  Answer vetted = vet_rename(call, &from, &to, flags);
+  if (vetted != PASS || !from.exists) return vetted;
   if (to.exists ? flags & RENAME_NOREPLACE : flags & RENAME_EXCHANGE) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
   bool native = source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE;

@@ -6,6 +6,7 @@
 #include "broker/shortcut.h"
 #include "broker/stand_ins.h"
 #include "broker/terminals.h"
+#include "broker/vetted.h"
 #include "plan/ledger.h"
 
 // The entry changed between the look and the act.
@@ -106,6 +107,8 @@ static Answer copy_stdin(const Call *call, const Entry *entry, int flags) {
 static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode) {
   if ((flags & O_TMPFILE) == O_TMPFILE)
     return (flags & O_ACCMODE) == O_RDONLY ? -EINVAL : create_nameless(call, entry, flags, mode);
+  Answer vetted = vet_create(call, entry, flags, mode);
+  if (vetted != PASS) return vetted;
   int objection = kernel_objection(entry, flags);
   if (objection || flags & O_DIRECTORY) return leave_to_floor(call, flags, objection);
   if (!entry->exists) return create(call, entry, flags, mode);

@@ -18,6 +18,7 @@ export type ErrorCode =
   | "OUTPUT_FAILED"
   | "GIT_FAILED"
   | "RUN_NOT_FOUND"
+  | "ACCEPT_FAILED"
   | "SNAPSHOT_FAILED"
   | "SNAPSHOT_TOO_LARGE"
   | "UNDO_FAILED"

@@ -53,6 +53,19 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       operands: [0, Infinity],
       load: () => import("./commands/undo.js"),
     },
+    accept: {
+      summary: "Show a run's held changes to protected files, and install them",
+      usage: "[OPTIONS] [ID] [PATH...]",
+      example: "runcage accept .claude/settings.local.json",
+      flags: {
+        json,
+        "dry-run": { help: "Only show them" },
+        discard: { help: "Drop them instead" },
+        ...STATE_FLAGS,
+      },
+      operands: [0, Infinity],
+      load: () => import("./commands/accept.js"),
+    },
     gc: {
       summary: "Remove old snapshots, and kept homes whose workspace is gone",
       usage: "[OPTIONS]",

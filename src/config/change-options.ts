@@ -1,6 +1,7 @@
 // A misspelt `paths` or `dryRun` would undo or remove more than was meant, so these are checked like a run's options.
 import * as z from "zod/mini";
 import type { RunChoice, UndoOptions } from "../contract/changes.js";
+import type { AcceptOptions, HeldChoice } from "../contract/held.js";
 import type { OptionTable } from "./options.js";
 
 const FLAG = { schema: z.boolean, rule: "must be true or false" };
@@ -14,6 +15,14 @@ export const UNDO_OPTIONS: OptionTable<UndoOptions> = {
   ...CHOICE_OPTIONS,
   paths: { schema: () => z.array(z.string()), rule: "must be a list of paths" },
   force: FLAG,
+};
+
+export const HELD_OPTIONS: OptionTable<HeldChoice> = { ...CHOICE_OPTIONS, paths: UNDO_OPTIONS.paths };
+
+export const ACCEPT_OPTIONS: OptionTable<AcceptOptions> = {
+  ...HELD_OPTIONS,
+  discard: FLAG,
+  digests: { schema: () => z.array(z.string()), rule: "must be a list of digests" },
 };
 
 export const GC_OPTIONS: OptionTable<{ dryRun?: boolean }> = { dryRun: FLAG };

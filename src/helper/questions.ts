@@ -3,10 +3,24 @@ export interface Endpoint {
   port: number;
 }
 
+/** A call that would change a protected path. `native/broker/vetted.c` says when each is asked about. */
+export interface ProtectedChange {
+  /** The last three are renames: of an ordinary file onto a protected name, of a protected name, and onto `index`. */
+  operation: "create" | "mkdir" | "unlink" | "rmdir" | "chmod" | "replace" | "commit" | "index";
+  mode: number;
+  path: string;
+  /** What is renamed, or "". */
+  source: string;
+}
+
 /** What the broker can ask about, each with its subject. A handler in C asks with `consult`. */
 export interface Subjects {
   /** May the run connect to this port of the machine, on which a program outside the cage listens? A text is sent first. */
   "local-service": Endpoint;
+  /** Is the caller to take this as done? For `create`, the text is the file to open in its place. */
+  "protected-change": ProtectedChange;
+  /** A chance to finish such changes before the caller goes on. Yes if the next call is to ask again. */
+  settle: undefined;
   /** Is there a stand-in for this closed file? The reply's text is its path. */
   "stand-in": string;
   /** These secrets have appeared since the start, and git is about to look for files to add. */
@@ -41,6 +55,8 @@ interface TopicRow<Subject> {
 
 export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
   "local-service": { read: readEndpoint, patienceMs: 60_000 },
+  "protected-change": { read: readChange, patienceMs: 120_000 },
+  settle: { read: () => undefined, patienceMs: 120_000 },
   "stand-in": { read: (path) => path, patienceMs: 20_000 },
   "new-secrets": { read: (lines) => lines.split("\n").slice(0, -1), patienceMs: 20_000 },
 };
@@ -49,4 +65,10 @@ export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
 function readEndpoint(subject: string): Endpoint {
   const colon = subject.lastIndexOf(":");
   return { address: subject.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(subject.slice(colon + 1)) };
+}
+
+/** `OPERATION MODE PATH`, and for a rename a slash and the source. */
+function readChange(subject: string): ProtectedChange {
+  const [, operation, mode = "", path = "", source = ""] = /^(\w+) (\d+) (.*?)(?:\/(\/.*))?$/s.exec(subject) ?? [];
+  return { operation: operation as ProtectedChange["operation"], mode: parseInt(mode, 8), path, source };
 }

@@ -11,6 +11,7 @@ import type {
   StopOptions,
   StopResult,
 } from "../contract/evidence.js";
+import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../contract/held.js";
 import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../contract/operator.js";
 import type { Plan, Verdict } from "../contract/plan.js";
 import type { ProfileName } from "../contract/settings.js";
@@ -95,4 +96,14 @@ export async function undo(stateDir: string, options: UndoOptions = {}): Promise
 /** Removes old snapshots, and kept homes whose workspace is gone. */
 export async function gc(stateDir: string, options: { dryRun?: boolean } = {}): Promise<GcResult> {
   return (await import("./changes.js")).gcIn(stateDir, options);
+}
+
+/** A run's changes to protected files that wait to be accepted. */
+export async function held(stateDir: string, choice: HeldChoice = {}): Promise<HeldChanges> {
+  return (await import("./held.js")).heldIn(stateDir, choice);
+}
+
+/** Installs held changes. `ok` is false, and nothing is changed, if a file has changed since. */
+export async function accept(stateDir: string, options: AcceptOptions = {}): Promise<AcceptResult> {
+  return (await import("./held.js")).acceptIn(stateDir, options);
 }

@@ -52,9 +52,11 @@ const RULES = {
   "too-many-connections": { remedy: "The run had too many connections open at once. Make fewer in parallel." },
   "git-config": {
     because: "is git's config, which can name programs to run",
-    advice: "Run `git push -u`, `git remote add`, `git config` and `git submodule init` outside the cage.",
+    advice:
+      "Inside, git can change upstreams, remotes, submodules and your identity. Change the rest outside the cage.",
     lift: unprotect,
   },
+  held: { remedy: "It is protected, so the change is held. Outside the cage, `runcage accept` shows and installs it." },
   "git-hooks": { because: "is run by git outside the cage", advice: OUTSIDE, lift: unprotect },
   "git-program": {
     because: "is named in git's config, so git runs it outside the cage",

@@ -14,6 +14,7 @@ import { explainDenials } from "../policy/remedy.js";
 
 /** For each rule, so that a search through unreadable files cannot silence a refused host. */
 const MOST_TOLD = 5000;
+const MOST_CAUSES = 5;
 
 /** Who is told of a run's denials. */
 interface Audience {
@@ -29,6 +30,7 @@ export class Denials {
   /** By rule, each operation and target. */
   readonly #told = new Map<string, Set<string>>();
   readonly #standIns = new Map<string, StandInOutcome>();
+  readonly #causes = new Map<string, Set<string>>();
 
   constructor(
     private readonly policy: Pick<Policy, "site" | "holes">,
@@ -52,8 +54,14 @@ export class Denials {
 
   explain(denials: BrokerDenial[]): ExplainedDenial[] {
     const explained = explainDenials(denials, this.policy, this.network);
-    return explained.map((denial) => withStandIn(denial, this.#standIns.get(denial.target)));
+    return explained.map((denial) => this.#withCauses(withStandIn(denial, this.#standIns.get(denial.target))));
   }
+
+  /** Why the supervisor would not make a change to a protected path. The broker's denial follows. */
+  readonly addCause = (path: string, cause: string): void => {
+    const causes = this.#causes.get(path) ?? new Set();
+    if (causes.size < MOST_CAUSES && this.#causes.size < MOST_TOLD) this.#causes.set(path, causes.add(cause));
+  };
 
   /** One denial counts all reads of a path, and one that failed outranks those that got a stand-in. */
   noteStandIn(path: string, outcome: StandInOutcome): void {
@@ -69,6 +77,13 @@ export class Denials {
       pruneDenials(this.policy.site.stateDir);
     });
     return explained;
+  }
+
+  #withCauses(denial: ExplainedDenial): ExplainedDenial {
+    const causes = this.#causes.get(denial.target);
+    return causes
+      ? { ...denial, remedy: { ...denial.remedy, text: [...causes, denial.remedy.text].join(" ") } }
+      : denial;
   }
 
   #tell(denial: ExplainedDenial): void {

@@ -39,7 +39,7 @@ export function stagedDigest(index: Buffer): string | undefined {
 }
 
 /** The checksum at the end tells which hash the repository uses. With `index.skipHash` it is all zeros. */
-function idLengthOf(index: Buffer): number | undefined {
+export function idLengthOf(index: Buffer): number | undefined {
   const ends = (bytes: Buffer): boolean => index.subarray(-bytes.length).equals(bytes);
   const summed = HASHES.find(({ name, length }) => ends(createHash(name).update(index.subarray(0, -length)).digest()));
   return summed?.length ?? (ends(Buffer.alloc(20)) ? 20 : undefined);

@@ -96,9 +96,10 @@ export function gitStartupPaths(
   const { disk } = site;
   const config = (path: string): StartupPath => ({ path, rule: "git-config", locked: true });
   const paths: StartupPath[] = [];
-  if (checkout && !disk.trace(`${checkout}/.git`).stats?.isDirectory())
+  const isUnborn = checkout !== undefined && mayBecomeRepository(site, checkout);
+  if (checkout && !isUnborn && !disk.trace(`${checkout}/.git`).stats?.isDirectory())
     paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });
-  if (!disk.stat(own)) return paths;
+  if (!isUnborn && !disk.stat(own)) return paths;
   // Spelt as git will spell them, so that every link on the way is protected too.
   const spelt = checkout ? (pointerText(disk, `${checkout}/.git`) ?? `${checkout}/.git`) : own;
   const shared = pointerText(disk, `${spelt}/commondir`);
@@ -123,6 +124,18 @@ export function readRepositoryConfig(
   { own, common }: Repository,
 ): ReturnType<typeof readWithIncludes> {
   return readWithIncludes(disk, [`${common}/config`, `${own}/config.worktree`], settings.homeRoot);
+}
+
+/**
+ * A `.git` makes its directory the workspace of later runs beneath it, and hides a repository above it. So a run may make
+ * one only at the top of a workspace that has neither a subdirectory nor a repository around it.
+ */
+function mayBecomeRepository({ disk, roots, settings }: Site, checkout: string): boolean {
+  if (checkout !== roots.workspace) return false;
+  for (let at = checkout; at !== "/" && at !== settings.homeRoot; at = parentOf(at)) {
+    if (disk.stat(`${at}/.git`)) return false;
+  }
+  return disk.list(checkout).every((name) => name.startsWith(".") || !disk.stat(`${checkout}/${name}`)?.isDirectory());
 }
 
 // A run can take away HEAD or the objects for a while, but not the config, which is protected.

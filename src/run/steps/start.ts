@@ -4,6 +4,7 @@ import { baselineOf, type Baseline } from "../../changes/planted.js";
 import { readBaseCommit } from "../../policy/git/head.js";
 import { prepareKeeper, type Command } from "../keeper.js";
 import type { RunHelper } from "../run-helper.js";
+import { Vetting } from "../vetting.js";
 import type { Compiled } from "./compile.js";
 import type { Run } from "./resolve.js";
 import type { Surveyed } from "./survey.js";
@@ -14,6 +15,7 @@ export interface Started {
   command: Command;
   recording: Recording;
   baseline: Baseline;
+  vetting: Vetting;
   at: Date;
   /** On the monotonic clock. */
   atNs: bigint;
@@ -25,11 +27,17 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   const { helper, planned } = surveyed;
   const { session } = helper;
   signal.throwIfAborted();
-  const startCommand = prepareKeeper(session, compiled, run.request.onSuspend);
+  const { privateDirectory } = surveyed.places;
+  const facts = { id, workspace: planned.plan.workspace, privateDirectory, helper: context.helper };
+  const vetting = new Vetting(facts, compiled.denials);
+  const answerers = { ...compiled.answerers, ...vetting.answerers };
+  const startCommand = prepareKeeper(session, { ...compiled, answerers }, run.request.onSuspend);
 
   compiled.writeSealed();
   const baseline = baselineOf(planned.policy);
   const at = new Date();
+  vetting.begin(baseline, at);
+  run.cleanUp.ifNotStarted(() => vetting.abandon());
   const recording = await context.recorder.begin(factsOf(id, surveyed, compiled, at), (lock, addition) =>
     session.append(lock, addition, signal),
   );
@@ -39,7 +47,7 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   const command = await startCommand();
   // What the survey read of the disk would burden the garbage collector for as long as the run lasts.
   planned.policy.site.disk.forget();
-  return { id, helper, command, recording, baseline, at, atNs };
+  return { id, helper, command, recording, baseline, vetting, at, atNs };
 }
 
 function factsOf(id: string, { helper, planned }: Surveyed, { launch, scope }: Compiled, at: Date): RunFacts {

@@ -8,7 +8,7 @@ export interface Ended {
   durationMs: number;
 }
 
-/** Waits until every process of the run has ended, and closes its way out. */
+/** Waits until every process of the run has ended, closes its way out, and finishes its vetted writes. */
 export async function wait({ signal, request }: Run, { proxy }: Compiled, started: Started): Promise<Ended> {
   const { command, helper } = started;
   const cancel = (): void => command.stop("cancelled");
@@ -19,5 +19,6 @@ export async function wait({ signal, request }: Run, { proxy }: Compiled, starte
   const end = await command.ended;
   const durationMs = Math.round(Number(process.hrtime.bigint() - started.atNs) / 1e6);
   await proxy?.close();
-  return { end, durationMs };
+  const vetted = await started.vetting.finish();
+  return { end: { ...end, warnings: [...end.warnings, ...vetted] }, durationMs };
 }

@@ -1,0 +1,103 @@
+#include "broker/vetted.h"
+
+#include "broker/judge.h"
+#include "broker/redirect.h"
+#include "broker/supervisor.h"
+
+// Whether the supervisor has ever agreed to a change, and whether it may still have one to finish.
+static bool engaged, unsettled;
+
+static bool is_protected(const Verdict *verdict) {
+  return verdict->zone == ZONE_SERVED && verdict->readable && !verdict->writable;
+}
+
+// The subject is "OPERATION MODE PATH", and for a rename a slash and the source. No canonical path has two in a row.
+static Reply ask(const Call *call, const char *operation, mode_t mode, const Entry *entry, const Entry *source) {
+  char path[PATH_MAX], from[PATH_MAX] = "", subject[2 * PATH_MAX + 32];
+  if (entry->slashed && strcmp(operation, "mkdir")) return (Reply){.text = ""};
+  if (!path_of(entry->directory, entry->name, path) || (source && !path_of(source->directory, source->name, from)))
+    return (Reply){.text = ""};
+  format(subject, sizeof subject, "%s %o %s%s%s", operation, mode, path, source ? "/" : "", from);
+  Reply reply = consult(call, "protected-change", subject);
+  if (reply.allowed) engaged = unsettled = true;
+  return reply;
+}
+
+// A change that is held looks done to the caller, so it is listed as a denial.
+static Answer done_if_agreed(const Entry *entry, Reply reply) {
+  if (reply.parked) return PARKED;
+  if (!reply.allowed) return PASS;
+  return strcmp(reply.text, "held") ? 0 : deny(entry, "write", "held", 0);
+}
+
+// What the run takes for a file of its own may be a draft, and then nothing has that name.
+static bool may_be_vetted(const Entry *entry) {
+  if (entry->directory < 0 || entry->dotted || (!entry->exists && !engaged)) return false;
+  Verdict verdict = judge(entry, false);
+  return is_protected(&verdict);
+}
+
+Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) {
+  if ((flags & (O_CREAT | O_EXCL | O_DIRECTORY)) != (O_CREAT | O_EXCL) || entry->directory < 0) return PASS;
+  Verdict verdict = judge(entry, false);
+  if (!is_protected(&verdict) || (entry->exists && !engaged)) return PASS;
+  Reply reply = ask(call, "create", mode, entry, NULL);
+  if (reply.parked) return PARKED;
+  return reply.allowed ? redirect_open(call, reply.text, flags) : PASS;
+}
+
+Answer vet_mkdir(const Call *call, const Entry *entry) {
+  Verdict verdict = judge(entry, false);
+  if (!is_protected(&verdict)) return PASS;
+  Answer answer = done_if_agreed(entry, ask(call, "mkdir", 0, entry, NULL));
+  if (answer) return answer;
+  // To the handler, 0 would mean that it is to make the directory.
+  answer_call(call, 0);
+  return ALREADY_ANSWERED;
+}
+
+Answer vet_unlink(const Call *call, const Entry *entry, int flags) {
+  bool directory = flags & AT_REMOVEDIR;
+  bool on_the_way = directory && engaged && entry->exists && judge(entry, false).beneath;
+  if (!on_the_way && !may_be_vetted(entry)) return PASS;
+  return done_if_agreed(entry, ask(call, directory ? "rmdir" : "unlink", 0, entry, NULL));
+}
+
+// git ends each change of a checkout by renaming a new index into place.
+static Answer vet_index(const Call *call, const Entry *from, const Entry *to) {
+  Reply reply = ask(call, "index", 0, to, from);
+  if (reply.parked) return PARKED;
+  return strcmp(reply.text, "held") ? PASS : deny(to, "rename", "held", -EACCES);
+}
+
+Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned flags) {
+  if (flags || (from->exists ? !S_ISREG(from->info.mode) : !engaged)) return PASS;
+  Verdict target = judge(to, false);
+  bool is_index = engaged && from->exists && target.writable && !strcmp(to->name, "index");
+  if (!is_index && !is_protected(&target)) return PASS;
+  Verdict source = judge(from, false);
+  if (is_index) return source.writable ? vet_index(call, from, to) : PASS;
+  if (is_protected(&source)) return done_if_agreed(to, ask(call, "commit", 0, to, from));
+  return source.writable && from->exists ? done_if_agreed(to, ask(call, "replace", 0, to, from)) : PASS;
+}
+
+Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
+  ENTRY(entry);
+  char text[PATH_MAX];
+  if (!engaged || flags || !read_string(call, path.address, text, sizeof text)) return PASS;
+  if (!resolve_path(call, path.base, text, true, &entry) || !may_be_vetted(&entry)) return PASS;
+  return done_if_agreed(&entry, ask(call, "chmod", mode & ALLPERMS, &entry, NULL));
+}
+
+Answer settle_and_dispatch(const Call *call) {
+  if (call->question || unsettled) {
+    Reply reply = consult(call, "settle", "");
+    if (reply.parked) return PARKED;
+    if (call->question) unsettled = reply.allowed;
+  }
+  // The call is free to ask a question of its own.
+  Call next = *call;
+  next.settled = true;
+  next.question = NULL;
+  return dispatch(&next);
+}

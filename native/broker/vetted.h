@@ -1,0 +1,17 @@
+// Changes to protected paths that the supervisor may make on the run's behalf. The broker only describes the call: it
+// never opens, removes or replaces a protected file.
+//
+// Each function gives PASS if the call is no such change or the supervisor declined, and the handler goes on as usual.
+#pragma once
+#include "broker/handlers.h"
+#include "broker/resolve.h"
+
+// An exclusive create gets a draft: a private file, whose bytes the supervisor judges later.
+Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode);
+Answer vet_mkdir(const Call *call, const Entry *entry);
+Answer vet_unlink(const Call *call, const Entry *entry, int flags);
+Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned flags);
+Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode);
+
+// No call tells that a draft has been closed. So while one is open, the supervisor gets to look before every call.
+Answer settle_and_dispatch(const Call *call);

@@ -1,0 +1,74 @@
+import { createInterface } from "node:readline/promises";
+import { isatty } from "node:tty";
+import { accept, held, type AcceptResult, type HeldChange } from "../../index.js";
+import { shortPath } from "../changes.js";
+import { stateDirFrom } from "../config.js";
+import type { Flags } from "../flags.js";
+import { counted, print, printJson, STDERR, STDOUT } from "../output.js";
+import { splitRunOperand } from "../run-operand.js";
+
+const CONTEXT_LINES = 3;
+
+export async function main(flags: Flags, operands: string[]): Promise<number> {
+  const stateDir = await stateDirFrom(flags);
+  const choice = splitRunOperand(operands);
+  const found = await held(stateDir, choice);
+  if (!flags.json) found.changes.forEach(printChange);
+  if (flags["dry-run"]) {
+    if (flags.json) printJson(found);
+    return 0;
+  }
+  const discard = !!flags.discard;
+  const asks =
+    !discard && !flags.json && isatty(0) && isatty(STDOUT) && !found.changes.some(({ outdated }) => outdated);
+  if (asks && !(await isConfirmed())) return 1;
+  const digests = found.changes.map(({ digest }) => digest);
+  const result = await accept(stateDir, { ...choice, id: found.id, discard, digests });
+  if (flags.json) printJson(result);
+  else printOutcome(result, discard);
+  return result.ok ? 0 : 1;
+}
+
+/** All from the first line that differs to the last, so that nothing new can go unseen. */
+function printChange({ path, before, after }: HeldChange): void {
+  const notes = [
+    ...(before ? [] : ["new"]),
+    ...(after ? [] : ["removed"]),
+    ...(after && after.executable !== !!before?.executable
+      ? [after.executable ? "executable" : "no longer executable"]
+      : []),
+  ];
+  print(STDOUT, [shortPath(path), "bold"], notes.length > 0 ? ` (${notes.join(", ")})` : "");
+  const [old, now] = [linesOf(before?.text), linesOf(after?.text)];
+  const most = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < most && old[head] === now[head]) head++;
+  while (head + tail < most && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  for (const line of now.slice(Math.max(0, head - CONTEXT_LINES), head)) print(STDOUT, `  ${line}`);
+  for (const line of old.slice(head, old.length - tail)) print(STDOUT, [`- ${line}`, "red"]);
+  for (const line of now.slice(head, now.length - tail)) print(STDOUT, [`+ ${line}`, "green"]);
+  for (const line of now.slice(now.length - tail).slice(0, CONTEXT_LINES)) print(STDOUT, `  ${line}`);
+}
+
+function linesOf(text: string | undefined): string[] {
+  return text ? text.replace(/\n$/, "").split("\n") : [];
+}
+
+async function isConfirmed(): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout, terminal: false });
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const answer = await Promise.race([
+    terminal.question("Install? Tools outside the cage will obey it. [y/N] "),
+    closed,
+  ]);
+  terminal.close();
+  return /^y(?:es)?$/i.test(answer.trim());
+}
+
+function printOutcome({ id, ok, changes, conflicts }: AcceptResult, discard: boolean): void {
+  if (ok)
+    return print(STDOUT, `${discard ? "Dropped" : "Installed"} ${counted(changes.length, "change")} of run ${id}.`);
+  print(STDERR, "runcage: ", ["nothing was done, since these have changed meanwhile:", "yellow"]);
+  for (const path of conflicts) print(STDERR, `  ${shortPath(path)}`);
+  print(STDERR, "Name the other paths, or make the change by hand and drop it with --discard.");
+}

@@ -1,0 +1,14 @@
+import { acceptHeld, heldChanges } from "../changes/vetted/held/accept.js";
+import { ACCEPT_OPTIONS, HELD_OPTIONS } from "../config/change-options.js";
+import { checkOptions } from "../config/options.js";
+import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../contract/held.js";
+
+export function heldIn(stateDir: string, choice: HeldChoice): HeldChanges {
+  checkOptions(choice, HELD_OPTIONS);
+  return heldChanges(stateDir, choice);
+}
+
+export function acceptIn(stateDir: string, options: AcceptOptions): AcceptResult {
+  checkOptions(options, ACCEPT_OPTIONS);
+  return acceptHeld(stateDir, options);
+}

@@ -1,0 +1,77 @@
+import { listRuns } from "../audit/live.js";
+import { CageError, type Warning } from "../base/errors.js";
+import { messageOf } from "../base/state-files.js";
+import type { Baseline } from "../changes/planted.js";
+import { isUntouched, placeMarkers, removeMarker } from "../changes/vetted/history/markers.js";
+import type { VettedRun } from "../changes/vetted/run.js";
+import type { Vetter } from "../changes/vetted/vetter.js";
+import type { Answerers } from "../helper/questions.js";
+import type { Denials } from "./denials.js";
+
+/** A run's changes to protected paths. Most runs make none, so what judges them is loaded at the first question. */
+export class Vetting {
+  #run: VettedRun | undefined;
+  #vetter: Vetter | undefined;
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly facts: Omit<VettedRun, "baseline" | "markers" | "startedAt">,
+    private readonly denials: Denials,
+  ) {}
+
+  readonly answerers: Answerers = {
+    "protected-change": (change, { thread, signal }) =>
+      this.#inTurn(async () => {
+        signal.throwIfAborted();
+        const { Vetter } = await import("../changes/vetted/vetter.js");
+        this.#vetter ??= new Vetter(this.#run as VettedRun, this.denials.addCause);
+        return this.#vetter.answer(change, thread);
+      }),
+    settle: (_, { thread }) => this.#inTurn(async () => ({ allowed: (await this.#vetter?.settle(thread)) ?? false })),
+  };
+
+  /** Call before the command starts. */
+  begin(baseline: Baseline, at: Date): void {
+    try {
+      this.#run = {
+        ...this.facts,
+        baseline,
+        startedAt: at.toISOString(),
+        markers: placeMarkers(baseline, this.facts.id),
+      };
+    } catch (cause) {
+      const message = `The state of git's refs could not be saved: ${messageOf(cause)}. Make room in stateDir, or mend it.`;
+      throw new CageError("STATE_UNAVAILABLE", message, { cause });
+    }
+  }
+
+  /** For a command that never started. */
+  abandon(): void {
+    for (const marker of this.#run?.markers ?? []) removeMarker(marker);
+  }
+
+  /** Call after the run's last process has ended. */
+  async finish(): Promise<Warning[]> {
+    const run = this.#run as VettedRun;
+    const warnings = await this.#inTurn(async () => (await this.#vetter?.finish()) ?? []);
+    const isLive = (id: string): boolean => listRuns(run.baseline.site.stateDir).some((live) => live.id === id);
+    for (const marker of run.markers) {
+      try {
+        if (isUntouched(marker)) removeMarker(marker);
+        else await (await import("../changes/vetted/history/brought.js")).recordBrought(run, marker, isLive);
+      } catch (error) {
+        const effect = "Until a later run can, no newer commit counts as yours, and its protected files are held";
+        const message = `The run's commits in ${marker.common} could not be recorded. ${effect}. ${messageOf(error)}`;
+        warnings.push({ code: "HISTORY_UNRECORDED", message });
+      }
+    }
+    return warnings;
+  }
+
+  /** One at a time, and answered in the order of asking. */
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#last.then(work);
+    this.#last = result.catch(() => {});
+    return result;
+  }
+}
