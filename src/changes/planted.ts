@@ -26,6 +26,7 @@ export interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
   closedDirectories: string[];
   git: Map<string, GitBefore>;
   ignores: IgnoresBefore[];
+  userGit: Policy["git"]["items"];
 }
 
 /** The run whose leavings are looked at. */
@@ -41,7 +42,7 @@ export interface EndedRun {
 export type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
 
 /** Call before the command starts. */
-export function baselineOf({ site, holes, lifted, repositories }: Policy): Baseline {
+export function baselineOf({ site, holes, lifted, repositories, git: { items: userGit } }: Policy): Baseline {
   const { disk } = site;
   const secrets = holes.all.flatMap(({ path, kind }) => (kind === "secret" && disk.stat(path) ? path : []));
   const git = rememberGit(disk, site.trees, repositories);
@@ -51,6 +52,7 @@ export function baselineOf({ site, holes, lifted, repositories }: Policy): Basel
     lifted,
     closedDirectories: secrets.filter((path) => disk.stat(path)?.isDirectory()),
     git,
+    userGit,
     ignores: [...git.values()].flatMap(({ checkout, common }) =>
       checkout ? rememberIgnores(disk, checkout, common, secrets) : [],
     ),
@@ -68,7 +70,7 @@ export async function findPlanted(before: Baseline, run: EndedRun): Promise<Plan
   return {
     planted: listed.map(([path]) => path).sort(),
     ...(listed.length > 0 && { plantedReasons: Object.fromEntries(listed) }),
-    warnings: gaps.size > 0 ? [incomplete([...gaps])] : [],
+    warnings: [...findings.warnings, ...(gaps.size > 0 ? [incomplete([...gaps])] : [])],
   };
 }
 
@@ -92,7 +94,12 @@ async function search(before: Baseline, run: EndedRun, findings: Findings): Prom
 
   const finds = await walk(outermost(trees));
   const global = readGlobalGitConfig(site).settings;
-  await findings.attempt(() => checkGit(scene, before.git, finds, walk));
+  await findings.attempt(async () => {
+    const changes = await checkGit(scene, before.git, finds, walk);
+    if (changes.every(({ changed }) => changed.length === 0)) return;
+    const { unsignedWarnings } = await import("./planted/git-unsigned.js");
+    findings.warnings.push(...(await unsignedWarnings(scene, site, changes, before.userGit)));
+  });
   const ignoredEverywhere = (): string => disk.text(userIgnoreFile(site, global)) ?? "";
   for (const ignores of before.ignores) await findings.attempt(() => checkIgnores(scene, ignores, ignoredEverywhere));
   checkStartupFiles(scene, site, finds, global);

@@ -8,12 +8,14 @@ import { HOST_GROUPS_SCHEMA } from "../config/host-groups-schema.js";
 import { profilePath, readProfileData } from "../config/installation.js";
 import { holdToSchema } from "../config/shape.js";
 import { POLICY_SCHEMAS } from "../policy/data-schemas.js";
+import { INHERIT_SCHEMA } from "../policy/inherit/schema.js";
 import { problemsOf } from "./problems.js";
 
 /** Every JSON file under `profiles/`, by name. */
 export const PROFILE_SCHEMAS: Record<string, z.ZodMiniType> = {
   defaults: DEFAULTS_SCHEMA,
   "host-groups": HOST_GROUPS_SCHEMA,
+  inherit: INHERIT_SCHEMA,
   ...POLICY_SCHEMAS,
   ...Object.fromEntries(PRESET_NAMES.map((name) => [`agents/${name}`, PRESET_SCHEMA])),
 };

@@ -2,6 +2,7 @@ import { userInfo } from "node:os";
 import { readProfileData } from "../config/installation.js";
 import type { NAME } from "../helper/walk.js";
 import type { PolicyFile } from "./data-schemas.js";
+import type { InheritData } from "./inherit/schema.js";
 
 interface Paths {
   paths: string[];
@@ -15,6 +16,7 @@ export interface PolicyData {
   access: PolicyFile<"access">;
   credentials: PolicyFile<"closed-places">;
   ecosystems: PolicyFile<"ecosystems">;
+  inherit: InheritData;
   names: PolicyFile<"names">;
   source: PolicyFile<"source">;
   startup: PolicyFile<"startup">;
@@ -28,6 +30,7 @@ export function loadPolicyData(): PolicyData {
     access: readProfileData("access"),
     credentials: readProfileData("closed-places"),
     ecosystems: readProfileData("ecosystems"),
+    inherit: readProfileData("inherit"),
     names: readProfileData("names"),
     source: readProfileData("source"),
     startup: readProfileData("startup"),

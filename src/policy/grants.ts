@@ -26,7 +26,7 @@ export interface Granted {
 }
 
 /** All that the run may use apart from its own directories. */
-export function collectGrants(site: Site, holes: Holes, needs: Needs): Granted {
+export function collectGrants(site: Site, holes: Holes, needs: Needs, namedByGit: string[] = []): Granted {
   const { traits, homeRoot, read } = site.settings;
   const system = outermost(systemPaths(site, "read"));
   const toolchains = traits.runsTools ? findToolchains(site, needs.searchPath, system) : { paths: [], variables: {} };
@@ -37,6 +37,7 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs): Granted {
   ]);
   const entries = read.map((path) => ({ path, fault: whyNotReadable(site, holes, path) }));
   const caches = locateCaches(site, holes);
+  const isUsers = (path: string): boolean => !isWithinAny(path, system) || isWithin(path, homeRoot);
   const grants: Grant[] = [
     ...site.trees.map((path) => grant(path, "write", path === site.roots.workspace ? "workspace" : "writable")),
     // A home in /opt or /usr is no more the system's than one in /home.
@@ -48,9 +49,10 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs): Granted {
     ...systemPaths(site, "shared").map((path) => grant(path, "shared", "own-tmp")),
     ...(traits.readsHome && site.disk.stat(homeRoot) ? [grant(homeRoot, "read", "home")] : []),
     ...entries.flatMap(({ path, fault }) => (fault ? [] : grant(site.disk.trace(path).real, "read", "read-setting"))),
-    ...tools
-      .filter((path) => !isWithinAny(path, system) || isWithin(path, homeRoot))
-      .map((path) => grant(path, "read", "toolchain")),
+    ...outermost(namedByGit)
+      .filter(isUsers)
+      .map((path) => grant(path, "read", "read-setting")),
+    ...tools.filter(isUsers).map((path) => grant(path, "read", "toolchain")),
     ...caches.flatMap(({ readable }) => readable.map((path) => grant(path, "read", "download-cache"))),
   ];
   const warnings = entries.flatMap(({ path, fault }) =>

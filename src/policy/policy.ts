@@ -12,6 +12,8 @@ import { tokensAndTrackedSecrets } from "./git/secrets.js";
 import { spareSites } from "./git/spare-sites.js";
 import { collectGrants, type Needs } from "./grants.js";
 import type { Holes } from "./holes.js";
+import { carryGit } from "./inherit/git.js";
+import { readGitSources } from "./inherit/git-sources.js";
 import { otherNames } from "./links.js";
 import { searchGrants } from "./search.js";
 import { secretsByName } from "./secret-names.js";
@@ -40,7 +42,14 @@ export interface Policy {
 export async function surveyPolicy(areas: Areas, session: Session, needs: Needs, git: CagedGit): Promise<Policy> {
   throwProblems(areas.problems);
   const { site } = areas;
-  const granted = collectGrants(site, areas.holes, needs);
+  const gitSources = site.settings.traits.runsTools ? readGitSources(site) : [];
+  const forGit = carryGit(site, gitSources, areas.holes, needs.searchPath);
+  const granted = collectGrants(
+    site,
+    areas.holes,
+    { ...needs, read: [...needs.read, ...forGit.programs] },
+    forGit.named,
+  );
   const userGit = readGlobalGitConfig(site);
   const finds = await searchGrants(site, session, areas.holes, granted.grants);
 
@@ -55,21 +64,23 @@ export async function surveyPolicy(areas: Areas, session: Session, needs: Needs,
   const direct = named.withoutSecretsAt(inGit.lifted).with(inGit.holes);
   const holes = direct.with((await otherNames(site, session, direct, granted.grants)).holes);
   refuseClosedTrees(site, holes);
+  const repositories = repositoriesAmong(
+    site,
+    finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
+  );
+  const defaults = gitDefaults(site, holes, carryGit(site, gitSources, holes, needs.searchPath), repositories);
 
   return {
     site,
     grants: granted.grants,
     holes,
     lifted: [...byName.lifted, ...inGit.lifted].filter((path) => isWithinAny(path, site.lastingTrees)),
-    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
+    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings, ...defaults.warnings],
     standIns: standInsFor(site, holes, granted.grants, { named: finds.named, includes: inGit.includes }),
     toolchainVariables: granted.variables,
     ecosystems: ecosystemsInUse(site, granted.caches, finds.named, needs.searchPath),
-    git: gitDefaults(site, holes, userGit.settings),
-    repositories: repositoriesAmong(
-      site,
-      finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
-    ),
+    git: defaults,
+    repositories,
   };
 }
 

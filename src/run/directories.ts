@@ -1,9 +1,8 @@
-import { accessSync, constants, lstatSync, mkdirSync, writeFileSync, type Stats } from "node:fs";
+import { accessSync, constants, lstatSync, mkdirSync, type Stats } from "node:fs";
 import { CageError } from "../base/errors.js";
-import { encodeName, fsPath } from "../base/names.js";
+import { fsPath } from "../base/names.js";
 import type { LaunchRule } from "../helper/plan-message.js";
 import type { Session } from "../helper/session.js";
-import { gitConfigText, type GitDefaults } from "../policy/git/defaults.js";
 import { parentOf } from "../base/paths.js";
 import type { Places } from "../policy/places.js";
 
@@ -31,28 +30,6 @@ export function makeTmpRoot(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** Git's defaults and routes, if any: the variables that point to them, and what writes them where the run can only read. */
-export function sealedGitDefaults(
-  sealed: string,
-  { settings, excludes }: GitDefaults,
-  routes: string,
-): { env: Record<string, string>; write(): void } | undefined {
-  if (!excludes && !routes && Object.keys(settings).length === 0) return undefined;
-  const [config, ignore] = [`${sealed}/gitconfig`, `${sealed}/gitignore`];
-  const text = gitConfigText({
-    "include.path": "/etc/gitconfig",
-    ...settings,
-    ...(excludes && { "core.excludesfile": ignore }),
-  });
-  return {
-    env: { GIT_CONFIG_SYSTEM: config },
-    write() {
-      if (excludes) writeFileSync(fsPath(ignore), encodeName(`${excludes}\n`));
-      writeFileSync(fsPath(config), encodeName(text + routes));
-    },
-  };
 }
 
 /** Opens the run's private directory to the broker alone. */

@@ -1,13 +1,20 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { decodeName, encodeName } from "../../base/names.js";
-import { from } from "../../base/paths.js";
+import { from, parentOf } from "../../base/paths.js";
 import { readWithIncludes } from "../../policy/git/config.js";
 import type { Entry } from "./guarded.js";
 import type { GitChange, Scene } from "./scene.js";
 
 /** Runs git on one repository, and gives its output. */
-export type AskGit = (args: string[], more?: { lines?: string[]; indexFile?: string }) => Promise<string>;
+export type AskGit = (args: string[], more?: More) => Promise<string>;
+
+interface More {
+  lines?: string[];
+  indexFile?: string;
+  /** Stands in for the user's config. git can read the directory that it is in. */
+  userConfig?: string;
+}
 
 /** An entry that a commit adds, changes or removes. A removed one has the mode `000000`. */
 export interface Difference extends Entry {
@@ -21,13 +28,18 @@ const ALTERNATES_LIMIT = 16;
 export function gitFor(scene: Scene, change: GitChange): AskGit {
   const { directory } = change.after;
   const read = [directory, change.common, ...reliedOn(scene, change)];
-  return async (args, { lines = [], indexFile } = {}) => {
+  return async (args, { lines = [], indexFile, userConfig } = {}) => {
     const { cagedGitOutput } = await import("../../enforce/caged-git.js");
     const output = await cagedGitOutput({
       args,
       cwd: directory,
-      read: indexFile ? [...read, indexFile] : read,
-      env: { GIT_DIR: directory, GIT_LITERAL_PATHSPECS: "1", ...(indexFile && { GIT_INDEX_FILE: indexFile }) },
+      read: [...read, ...(indexFile ? [indexFile] : []), ...(userConfig ? [parentOf(userConfig)] : [])],
+      env: {
+        GIT_DIR: directory,
+        GIT_LITERAL_PATHSPECS: "1",
+        ...(indexFile && { GIT_INDEX_FILE: indexFile }),
+        ...(userConfig && { GIT_CONFIG_GLOBAL: userConfig }),
+      },
       input: encodeName(lines.map((line) => `${line}\n`).join("")),
       timeoutMs: TIMEOUT_MS,
       hostEnv: scene.hostEnv,

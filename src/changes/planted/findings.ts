@@ -1,8 +1,11 @@
+import type { Warning } from "../../base/errors.js";
+
 /** What a run has planted, and what could not be checked. */
 export class Findings {
   /** For each path, what would happen because of it. */
   readonly reasons = new Map<string, string>();
   readonly gaps = new Set<string>();
+  readonly warnings: Warning[] = [];
 
   /** A path keeps its first reason. */
   add(path: string, reason: string): void {

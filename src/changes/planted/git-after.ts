@@ -23,7 +23,7 @@ export async function checkGit(
   known: Map<string, GitBefore>,
   finds: Find[],
   walk: Walker,
-): Promise<void> {
+): Promise<GitChange[]> {
   const { findings, guarded } = scene;
   checkLayouts(scene, finds);
   const changes = readChanges(scene, known, finds);
@@ -43,6 +43,7 @@ export async function checkGit(
     });
   }
   await findings.attempt(() => checkSkippedTrees(scene, walk, finds, gitlinks.flat()));
+  return changes;
 }
 
 /** git takes any directory with the right names in it for a git directory. */

@@ -21,10 +21,10 @@ export interface LoadedGitConfig {
   unread: string[];
 }
 
-const INCLUDE = /^include(?:if\.(.*))?\.path$/s;
+export const INCLUDE = /^include(?:if\.(.*))?\.path$/s;
 /** git's own. It refuses a config that goes deeper. */
-const DEPTH_LIMIT = 10;
-const INCLUDE_LIMIT = 1000;
+export const DEPTH_LIMIT = 10;
+export const INCLUDE_LIMIT = 1000;
 
 /** Reads one config file as data: git itself would run what a hostile one names. */
 export function readGitConfig(disk: Disk, file: string): GitSetting[] {

@@ -1,29 +1,28 @@
-import { isWithin } from "../../base/names.js";
-import { expandHome, isBelow } from "../../base/paths.js";
+import type { Warning } from "../../base/errors.js";
+import { from, isBelow, isWithinAny } from "../../base/paths.js";
 import type { Holes } from "../holes.js";
+import type { CarriedGit } from "../inherit/git.js";
+import { signingRepositories } from "../inherit/git-signing.js";
+import { entriesIn, isSource, type GitSource } from "../inherit/git-sources.js";
+import { leftOutWarning } from "../inherit/left-out.js";
+import { formatGitConfig, type GitEntry } from "../readers/git-config.js";
 import type { Site } from "../site.js";
-import type { GitSetting } from "./config.js";
-import { userIgnoreFile } from "./ignored.js";
-import { gitDirectoriesOf } from "./pointers.js";
+import type { Repository } from "./repositories.js";
 
-/** What git inside the cage needs of the user's own settings. */
+/** What git inside the cage gets of the user's own settings. */
 export interface GitDefaults {
-  settings: Record<string, string>;
-  /** Ignore patterns: the user's own, and the workspace's secrets, which `git add -A` would fail on. */
-  excludes: string;
+  items: GitSource["items"];
+  /** For each ignore file that they name, its patterns and the workspace's secrets, which `git add -A` would fail on. */
+  excludes: Map<string, string>;
+  /** The git directories whose own setting to sign is overruled. */
+  signing: string[];
+  warnings: Warning[];
 }
 
-const CARRIED = ["user.name", "user.email", "init.defaultbranch", "core.autocrlf", "pull.rebase", "pull.ff"];
+const EXCLUDES = "core.excludesfile";
 
-export function gitDefaults(site: Site, holes: Holes, global: GitSetting[]): GitDefaults {
+export function gitDefaults(site: Site, holes: Holes, carried: CarriedGit, repositories: Repository[]): GitDefaults {
   const { workspace } = site.roots;
-  const applying = global.filter(({ conditions }) =>
-    conditions.every((condition) => workspace && holds(site, workspace, condition)),
-  );
-  const values = new Map(applying.map(({ key, value }) => [key, value]));
-  const file = userIgnoreFile(site, applying);
-  const ignore = file.startsWith("/") ? site.trustedTrace(file)?.real : undefined;
-  const own = ignore && !holes.isClosed(ignore) ? site.disk.text(ignore) : undefined;
   const secrets = holes.all.filter(
     ({ kind, path }) => kind === "secret" && workspace && isBelow(path, workspace) && site.disk.stat(path),
   );
@@ -31,10 +30,36 @@ export function gitDefaults(site: Site, holes: Holes, global: GitSetting[]): Git
     site,
     secrets.map(({ path }) => path),
   );
+  // Also without a file of the user's, and without a secret: one may appear during the run.
+  const items = workspace ? [{ key: EXCLUDES, value: "" }, ...carried.items] : carried.items;
+  const files = entriesIn(items).flatMap(({ key, value = "" }) => (key === EXCLUDES ? value : []));
+  const excludes = new Map<string, string>();
+  const leftOut: string[] = [];
+  for (const file of files) {
+    const trusted = file.startsWith("/") ? site.trustedTrace(file)?.real : undefined;
+    const { real, stats } = site.disk.trace(from(workspace ?? "/", file));
+    const isOpen = !holes.isClosed(real) && (trusted !== undefined || isWithinAny(real, site.trees));
+    // git itself reads one in a writable tree, unless that would cost the patterns for the secrets.
+    if (!trusted && stats?.isFile() && isOpen && closed.length === 0) continue;
+    if (!trusted && stats?.isFile()) leftOut.push(`${file} could have been written by a run`);
+    const own = trusted && isOpen ? site.disk.text(trusted) : undefined;
+    excludes.set(file, [...(own ? [own] : []), ...new Set(closed)].join("\n"));
+  }
   return {
-    settings: Object.fromEntries([...values].filter(([key]) => CARRIED.includes(key))),
-    excludes: [...(own ? [own] : []), ...new Set(closed)].join("\n"),
+    items,
+    excludes,
+    signing: signingRepositories(site, holes, repositories),
+    warnings: [
+      ...carried.warnings,
+      ...leftOutWarning("ignore patterns", leftOut, "Move it out of the writable trees."),
+    ],
   };
+}
+
+/** The patterns of the ignore file that applies where no `includeIf` names another. */
+export function usualExcludes({ items, excludes }: GitDefaults): string {
+  const last = items.findLast((item): item is GitEntry => !isSource(item) && item.key === EXCLUDES);
+  return excludes.get(last?.value ?? "") ?? "";
 }
 
 /** For those of the paths that are in the workspace. */
@@ -44,25 +69,10 @@ export function ignorePatterns({ roots: { workspace } }: Site, paths: string[]):
   );
 }
 
-/** A config for `GIT_CONFIG_SYSTEM`: the lowest rank, so that a repository's own settings still win. */
 export function gitConfigText(settings: Record<string, string>): string {
-  const quoted = (value: string): string => `"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-  return Object.entries(settings)
-    .map(([key, value]) => `[${key.replace(".", "]\n\t")} = ${quoted(value)}\n`)
-    .join("");
+  return formatGitConfig(Object.entries(settings).map(([key, value]) => ({ key, value })));
 }
 
 function asPattern(path: string): string {
   return path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?");
-}
-
-// The usual form, `gitdir:~/work/`, picks an identity by directory.
-function holds({ disk, settings }: Site, workspace: string, condition: string): boolean {
-  const directory = /^gitdir(?:\/i)?:(.+?)(?:\/|\/\*\*)?$/.exec(condition)?.[1];
-  if (!directory) return false;
-  const { own } = gitDirectoriesOf(disk, workspace);
-  const path = expandHome(directory, settings.homeRoot);
-  return path.startsWith("/")
-    ? isWithin(own, disk.trace(path).real)
-    : `${own}/`.includes(`/${path.replace(/^\*\*\//, "")}/`);
 }

@@ -1,5 +1,6 @@
 import { from, expandHome, nameOf, parentOf } from "../../base/paths.js";
 import { namesMeaning } from "../data.js";
+import { keyPattern } from "../key-pattern.js";
 import { commandUses } from "../readers/jobs.js";
 import { MAKEFILES } from "../readers/program-kinds.js";
 import type { Use } from "../readers/programs.js";
@@ -37,7 +38,7 @@ export function programsNamedBy(site: Site, settings: GitSetting[], directory: s
   return uses.flatMap((use) => startupPathFor(site, use));
 }
 
-function commandIn({ key, value }: GitSetting): string | undefined {
+export function commandIn({ key, value }: Pick<GitSetting, "key" | "value">): string | undefined {
   if (COMMANDS.test(key)) return value.replace(/^!/, "");
   if (COMMANDS_AFTER_BANG.test(key) && value.startsWith("!")) return value.slice(1);
   return URLS.test(key) && value.startsWith("ext::") ? value.slice("ext::".length) : undefined;
@@ -56,9 +57,4 @@ function startupPathFor(site: Site, use: Use): StartupPath | [] {
   const isDependency = belowTree.split("/").some((name) => skipped.includes(name));
   const watched = isDependency || MAKEFILES.includes(nameOf(path)) || stats?.isDirectory() === true;
   return { path, rule: "git-program", locked: false, watched };
-}
-
-function keyPattern(keys: string): RegExp {
-  const patterns = keys.trim().replaceAll(".", "\\.").replaceAll("*", ".*").split(/\s+/);
-  return new RegExp(`^(?:${patterns.join("|")})$`, "s");
 }

@@ -25,7 +25,7 @@ const SPACE = /[ \t\r\n]*/y;
 const REST_OF_LINE = /[^\n]*/y;
 const PLAIN = /[^\n\\"#; \t\r]*/y;
 const ESCAPES = new Map(Object.entries({ n: "\n", t: "\t", b: "\b", "\\": "\\", '"': '"', "\n": "" }));
-const WRITABLE_KEY = /^(?:([a-z0-9-]*)\.(?:([^\n\0]*)\.)?)?([a-z][a-z0-9-]*)$/;
+export const WRITABLE_KEY = /^(?:([a-z0-9-]*)\.(?:([^\n\0]*)\.)?)?([a-z][a-z0-9-]*)$/;
 
 /** Reads the text of one file as git does, in one pass. Includes are entries like any other. */
 export function parseGitConfig(source: string): GitConfig {

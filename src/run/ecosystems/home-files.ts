@@ -19,7 +19,8 @@ export function writeHomeFiles(home: string, { files = {}, lines = {} }: Ecosyst
   }
 }
 
-function rewrite(home: string, path: string, change: (present: string) => string): void {
+/** Changes the text of a file below the run's HOME. Throws if a link, or anything but a plain file, is in the way. */
+export function rewrite(home: string, path: string, change: (present: string) => string): void {
   atParent(home, path, (directory, name) => {
     const present = directory.stat(name) ? textOf(directory.child(name), path) : "";
     const text = change(present);

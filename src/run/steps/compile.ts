@@ -6,9 +6,11 @@ import { withEcosystems } from "../../policy/ecosystems/variables.js";
 import { baseEnvironment } from "../../policy/environment.js";
 import { answerersFor } from "../answers.js";
 import { Denials } from "../denials.js";
-import { privateRule, sealedGitDefaults } from "../directories.js";
+import { privateRule } from "../directories.js";
 import { prepareEcosystems } from "../ecosystems/prepare.js";
 import { endpointsOf, gitRoutes, injectedVariables, openProxy, requestedApis } from "../egress.js";
+import { sealedGit } from "../inherit/git.js";
+import { inheritRegistries } from "../inherit/registries.js";
 import { launchOf } from "../launch.js";
 import type { Scope } from "../scope/scope.js";
 import { secretAnswerers } from "../stand-ins/answers.js";
@@ -44,9 +46,11 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
   const prepared = await request.prepare?.(directories, requestedApis(spec, proxy));
   const argv = prepared?.args ? [spec.argv[0] as string, ...prepared.args] : spec.argv;
   const routes = gitRoutes(policy.site, proxy);
-  const git = spec.settings.traits.runsTools ? sealedGitDefaults(directories.sealed, policy.git, routes) : undefined;
+  const git = spec.settings.traits.runsTools ? sealedGit(directories.sealed, policy, routes) : undefined;
   const ecosystemWarnings = await prepareEcosystems(policy, directories.home, run.signal);
+  const registries = await inheritRegistries(policy, plan, directories.home);
   const given = {
+    ...registries.env,
     ...git?.env,
     ...baseEnvironment(policy, plan, directories),
     ...spec.env,
@@ -69,6 +73,13 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
       denials.createFile();
       git?.write();
     },
-    warnings: [...enforcement.warnings, ...plan.warnings, ...scopeWarnings, ...ecosystemWarnings, ...spec.warnings],
+    warnings: [
+      ...enforcement.warnings,
+      ...plan.warnings,
+      ...registries.warnings,
+      ...scopeWarnings,
+      ...ecosystemWarnings,
+      ...spec.warnings,
+    ],
   };
 }

@@ -1,5 +1,6 @@
 import { listRuns } from "../../audit/live.js";
 import type { RunChanges } from "../../changes/snapshot/after-run.js";
+import { usualExcludes } from "../../policy/git/defaults.js";
 import type { Run } from "./resolve.js";
 import type { Surveyed } from "./survey.js";
 
@@ -22,7 +23,7 @@ export async function save(run: Run, { planned }: Surveyed): Promise<Saved> {
     plan: planned.plan,
     settings,
     stateDir: site.stateDir,
-    userRules: git.excludes ?? "",
+    userRules: usualExcludes(git),
     required: settings.undo === "required",
     liveIds: () => listRuns(site.stateDir).map(({ id }) => id),
     helper: run.context.helper,
