@@ -11,7 +11,7 @@ import { loopbackOnly } from "../test/groups.mjs";
 import { AS_USER, stageForUser } from "../test/user.mjs";
 import { formatTable } from "./table.mjs";
 
-const ROWS = ["warm", "cli", "large", "survey", "undo", "jobs", "stdout", "concurrent", "proxy"];
+const ROWS = ["warm", "cli", "large", "survey", "undo", "checkout", "jobs", "stdout", "concurrent", "proxy"];
 const OPTIONS = {
   "no-build": { type: "boolean" },
   rounds: { type: "string", default: "1" },

@@ -23,6 +23,7 @@ const HEADINGS = {
   forge: "Fetch and push",
   identity: "Renamed directories and reused addresses",
   changes: "Snapshots and undo",
+  checkouts: "Checkouts",
   evidence: "Evidence",
   "live-runs": "Live runs",
   codex: "Codex",

@@ -21,7 +21,7 @@ export async function createCheckout(stateDir: string, repo: string, ref: string
   } catch (error) {
     // What cannot be removed now is left for gc.
     await removeIfThere(stored.directory).catch(() => {});
-    throw error;
+    throw source.borrows && error instanceof CageError ? withBorrowing(error, source) : error;
   }
 }
 
@@ -71,7 +71,12 @@ async function packHistory(base: string, source: Source, { commit, refs }: Start
   });
   if (exitCode === 0) return;
   const cause = `The history of ${source.path} cannot be copied: git said ${JSON.stringify(stderr.trim().slice(0, 500))}`;
-  const remedy =
-    "It must hold all its objects itself: clone it without --filter, and after --shared or --reference run `git repack -a`";
+  const remedy = "If it was cloned with --filter, clone it whole";
   throw new CageError("GIT_FAILED", `${cause}. ${remedy}.`);
+}
+
+function withBorrowing(cause: CageError, { path }: Source): CageError {
+  const remedy = "Run `git repack -a` there, so that it holds them itself";
+  const message = `${cause.message} ${path} borrows objects from another repository, which is not read. ${remedy}.`;
+  return new CageError(cause.code, message, { cause });
 }

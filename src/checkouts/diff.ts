@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { CageError } from "../base/errors.js";
 import { cagedGit } from "../enforce/caged-git.js";
 import { borrowing, type GitOptions } from "./git.js";
+import { refusePipes } from "./pipes.js";
 import { stageWork, tooLarge, type Git } from "./stage.js";
 import { baseCommitOf, requireWorkspace, type Stored } from "./store.js";
 import { whileUnlocked } from "./unlock.js";
@@ -27,6 +28,7 @@ export async function diffCheckout(stored: Stored, options: GitOptions): Promise
 async function writePatch(stored: Stored, options: GitOptions): Promise<Buffer> {
   const commit = baseCommitOf(stored);
   requireWorkspace(stored);
+  await refusePipes(stored.work, options);
   const scratch = mkdtempSync(`${stored.directory}/diff-`);
   try {
     mkdirSync(`${scratch}/objects`);

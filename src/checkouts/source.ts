@@ -17,6 +17,8 @@ export interface Source {
   refFormat: Record<string, string>;
   /** The commits at which a shallow history ends. */
   shallow: string | undefined;
+  /** Whether it takes objects from another repository, which git is not let into. */
+  borrows: boolean;
 }
 
 /** Where a checkout starts. Names are bytes, as latin1. */
@@ -54,6 +56,7 @@ export function findSource(written: string): Source {
     objectFormat: setting("extensions.objectformat", "sha256"),
     refFormat: setting("extensions.refstorage", "reftable"),
     shallow: disk.stat(`${common}/shallow`)?.isFile() ? disk.text(`${common}/shallow`) : undefined,
+    borrows: disk.stat(`${common}/objects/info/alternates`) !== undefined,
   };
 }
 

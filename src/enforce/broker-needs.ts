@@ -21,8 +21,8 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
   const { disk, trees, stateDir } = site;
   const hasRule = (path: string, access: PathRule["access"]): boolean =>
     plan.rules.some((rule) => rule.path === path && rule.access === access);
-  const home = servedHome(site, plan);
-  const carved = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...(home ? [home] : [])];
+  const served = servedDirectories(site, plan);
+  const carved = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...served];
   const shared = plan.grants.filter(({ access }) => access === "shared").map(({ path }) => path);
   const rule = (kind: BrokerNeeds["rules"][number]["kind"], access: PathRule["access"]) => (path: string) => {
     const identity = disk.identity(path);
@@ -40,7 +40,7 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
       ...rule("broker", "device")("/dev/pts"),
     ],
     holes: plan.holes
-      .filter(({ path }) => !home || !isBelow(home, path))
+      .filter(({ path }) => !served.some((directory) => isBelow(directory, path)))
       .map((hole) => ({ ...hole, inTree: isWithinAny(hole.path, carved), exists: disk.stat(hole.path) !== undefined })),
     pools: [
       ...unreadable.flatMap((tree) => sites.map((place) => ({ tree, site: place }))),
@@ -57,10 +57,9 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
 }
 
 /**
- * A kept HOME with a hole in it is carved like any tree. To serve it, the broker must not know of the holes above it.
+ * A kept HOME or a checkout with a hole in it is carved like any tree. To serve it, the broker must not know of the holes above it.
  * Outside the writable trees that is safe, since it opens nothing there anyway.
  */
-function servedHome({ keptHome, trees }: Site, { holes }: Plan): string | undefined {
-  if (!keptHome || isWithinAny(keptHome, trees)) return undefined;
-  return holes.some(({ path }) => isBelow(path, keptHome)) ? keptHome : undefined;
+function servedDirectories({ keptDirectories, trees }: Site, { holes }: Plan): string[] {
+  return keptDirectories.filter((kept) => !isWithinAny(kept, trees) && holes.some(({ path }) => isBelow(path, kept)));
 }

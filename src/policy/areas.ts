@@ -41,7 +41,7 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
     ...(settings.protectStartup ? [homeFiles(site), sourcedFiles(site), scheduledFiles(site, crontab)] : []),
     workspaceMarkers(site),
   ]);
-  const holes = new Holes(found.holes, site.keptHome);
+  const holes = new Holes(found.holes, site.keptDirectories);
   const problems = [
     ...projectTrees.flatMap((path) => workspaceProblems(site, holes, path)),
     ...allowlistProblems(site, holes, allowlist),

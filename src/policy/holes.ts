@@ -17,10 +17,10 @@ export interface KnownHole extends Hole {
 export class Holes {
   readonly #byPath = new Map<string, KnownHole>();
 
-  /** `keptHome` is open though it lies in `stateDir`, so only holes at it or in it count there. */
+  /** Each of `kept` is open though it lies in `stateDir`, so only holes at it or in it count there. */
   constructor(
     readonly all: KnownHole[],
-    private readonly keptHome?: string,
+    private readonly kept: string[] = [],
   ) {
     for (const hole of all) {
       const known = this.#byPath.get(hole.path);
@@ -29,14 +29,14 @@ export class Holes {
   }
 
   with(more: KnownHole[]): Holes {
-    return more.length === 0 ? this : new Holes(this.all.concat(more), this.keptHome);
+    return more.length === 0 ? this : new Holes(this.all.concat(more), this.kept);
   }
 
   withoutSecretsAt(paths: string[]): Holes {
     if (paths.length === 0) return this;
     return new Holes(
       this.all.filter(({ kind, path }) => kind !== "secret" || !paths.includes(path)),
-      this.keptHome,
+      this.kept,
     );
   }
 
@@ -47,7 +47,7 @@ export class Holes {
       const hole = this.#byPath.get(at);
       if (hole?.kind === "secret") return hole;
       found ??= hole;
-      if (at === "/" || at === this.keptHome) return found;
+      if (at === "/" || this.kept.includes(at)) return found;
     }
   }
 
@@ -57,7 +57,7 @@ export class Holes {
 
   /** Every hole at the path or above it, each rule that names one included. */
   allAround(path: string): KnownHole[] {
-    const top = this.keptHome && isWithin(path, this.keptHome) ? this.keptHome : "/";
+    const top = this.kept.find((directory) => isWithin(path, directory)) ?? "/";
     return this.all.filter((hole) => isWithin(path, hole.path) && isWithin(hole.path, top));
   }
 
@@ -73,7 +73,7 @@ export class Holes {
     for (const { path, kind, rule } of this.#byPath.values()) {
       const directory = parentOf(path);
       if (!directories.has(directory)) directories.set(directory, this.around(directory));
-      const above = path === "/" || path === this.keptHome ? undefined : directories.get(directory);
+      const above = path === "/" || this.kept.includes(path) ? undefined : directories.get(directory);
       if (!above || (above.kind === "protected" && kind === "secret")) listed.push({ path, kind, rule });
     }
     return listed;

@@ -69,14 +69,14 @@ function linkedFind({ type, path, identity, root }: Find<HoleRoot>): Linked | []
   return type === "file" ? { identity, hole: { ...root.hole, path } } : [];
 }
 
-/** The kept HOME is searched as well: a run can link a file there before the user makes it a secret. */
+/** The kept HOME and the checkout are searched as well: a run can link a file there before the user makes it a secret. */
 async function hardLinks(site: Site, session: Session, linked: Linked[], readable: string[]): Promise<Found> {
   if (linked.length === 0) return NOTHING;
-  const { disk, keptHome } = site;
+  const { disk, keptDirectories } = site;
   const byIdentity = new Map<Identity, KnownHole[]>();
   for (const { identity, hole } of linked) byIdentity.set(identity, [...(byIdentity.get(identity) ?? []), hole]);
   const places = linked.some(({ hole }) => hole.kind === "secret") ? readable : site.trees;
-  const directories = [...outermost(places), ...(keptHome ? [keptHome] : [])];
+  const directories = [...outermost(places), ...keptDirectories];
   const finds = await session.walk(
     directories.map((path): WalkRoot => ({ path, mode: "twins" })),
     { avoid: site.runAreas, twins: linked.map(({ hole }) => hole.path) },

@@ -1,5 +1,5 @@
 import { isWithin } from "../base/names.js";
-import { nameOf, outermost, parentOf } from "../base/paths.js";
+import { isWithinAny, nameOf, outermost, parentOf } from "../base/paths.js";
 import type { Grant } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
 import type { Find, WalkRoot } from "../helper/walk.js";
@@ -53,7 +53,7 @@ function rootFor({ path, access, rule }: Grant): WalkRoot {
 }
 
 /**
- * A run can replace a directory with a link into its kept HOME or a dependency tree, which no walk enters. What the user
+ * A run can replace a directory with a link into its kept HOME, its checkout or a dependency tree, which no walk enters. What the user
  * then saves in that directory lands there, so such targets are walked too.
  */
 async function searchBehindLinks(site: Site, session: Session, finds: Find[], avoid: string[]): Promise<Find[]> {
@@ -82,8 +82,8 @@ function hiddenTargets(site: Site, finds: Find[]): string[] {
   return finds.flatMap(({ type, path, root }) => {
     if (type !== "link" || root.mode !== "names-and-links" || skipped.includes(nameOf(path))) return [];
     const { real, stats } = site.disk.trace(path);
-    const inHome = site.keptHome !== undefined && isWithin(real, site.keptHome);
-    const hidden = inHome || (!site.trees.includes(real) && site.trees.some((tree) => isSkippedIn(tree, real)));
+    const isKept = isWithinAny(real, site.keptDirectories);
+    const hidden = isKept || (!site.trees.includes(real) && site.trees.some((tree) => isSkippedIn(tree, real)));
     return stats?.isDirectory() && hidden ? real : [];
   });
 }

@@ -11,7 +11,7 @@ export default [
     limit: "A copy that a run made while it could read the file is its own.",
     probes: {
       "kept-home-searched": {
-        edits: [["src/policy/links.ts", "keptHome ? [keptHome] : []", "[]"]],
+        edits: [["src/policy/links.ts", ", ...keptDirectories]", "]"]],
         test: test(
           "a hard link in the kept HOME opens neither a secret nor a protected file, and the rest of HOME still works",
         ),

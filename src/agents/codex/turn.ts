@@ -125,7 +125,7 @@ async function conclude(
   const isOwn = settings.profile !== "project" && !request.checkout;
   let listing = heard.written ?? { files: [], filesComplete: false };
   if (isOwn) listing = await listWritten(directories.workspace, heard.attached);
-  if (request.checkout) listing = await listChanged(directories.workspace, Date.parse(report.startedAt));
+  if (request.checkout) listing = await listChanged(directories);
   let workspace: string | null = null;
   if (request.keepWorkspace) workspace = isOwn ? await keepWorkspace(directories, report.id) : directories.workspace;
   const redactions = heard.redactor.count();

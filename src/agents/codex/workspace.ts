@@ -15,9 +15,11 @@ export function listWritten(workspace: string, attached: Map<string, string>): P
   return listFiles(workspace, (path, status) => attached.get(path) !== stamp(status));
 }
 
-/** The same for a checkout, which had files before: those that changed since a time, outside git's directory. */
-export function listChanged(checkout: string, sinceMs: number): Promise<Listing> {
-  return listFiles(checkout, (path, status) => (status.isDirectory() ? path !== ".git" : status.ctimeMs >= sinceMs));
+/** The same for a checkout, which had files before: those that changed during the run, outside git's directory. */
+export async function listChanged({ workspace, sealed }: RunDirectories): Promise<Listing> {
+  // It was last written just before the command started, and file times come from a clock of their own.
+  const sinceMs = (await lstat(sealed)).ctimeMs;
+  return listFiles(workspace, (path, status) => (status.isDirectory() ? path !== ".git" : status.ctimeMs >= sinceMs));
 }
 
 async function listFiles(workspace: string, isWanted: (path: string, status: Stats) => boolean): Promise<Listing> {

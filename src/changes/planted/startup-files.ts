@@ -1,3 +1,4 @@
+import { isWithin } from "../../base/names.js";
 import { isWithinAny } from "../../base/paths.js";
 import type { Find } from "../../helper/walk.js";
 import type { GitSetting } from "../../policy/git/config.js";
@@ -21,7 +22,8 @@ export function checkStartupFiles(scene: Scene, site: Site, finds: Find[], globa
     const isOpenDirectory = stats?.isDirectory() && !guarded.holeAround(real);
     const files = isOpenDirectory ? disk.list(real).map((name) => `${real}/${name}`) : [real];
     // What would have been protected had it been there is new. Of the rest, only the ctime tells.
-    const isNewAnyway = site.settings.protectStartup && !watched;
+    const inCheckout = site.roots.checkout !== undefined && isWithin(path, site.roots.checkout.path);
+    const isNewAnyway = site.settings.protectStartup && !watched && !inCheckout;
     for (const each of [...links.map((link) => link.path), ...files.filter((file) => !file.endsWith(".sample"))]) {
       const ctimeMs = isWithinAny(each, trees) && !guarded.holeAround(each) ? disk.stat(each)?.ctimeMs : undefined;
       if (ctimeMs === undefined) continue;
