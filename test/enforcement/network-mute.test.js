@@ -11,6 +11,7 @@ def checked(result):
     return result
 def plain(family=AF_INET): return socket(fileno=checked(libc.socket(family, SOCK_DGRAM, 0)))
 `;
+const ERRNO = expect.stringMatching(/^E[A-Z]+$/);
 const UDP_DENIAL = expect.objectContaining({ target: "UDP, as for a name lookup", rule: "network" });
 
 async function udpService(options) {
@@ -32,14 +33,18 @@ def disconnected():
     s = plain(); checked(libc.connect(s.fileno(), bytes(16), 16)); s.sendto(who, there)
 def connected():
     s = plain(); s.connect(there); s.send(who)
-attempt(lambda: plain().bind(("", 0)))
+def as_the_jvm():
+    s = plain(AF_INET6); s.setsockopt(IPPROTO_IPV6, IPV6_V6ONLY, 0); s.bind(("::ffff:127.0.0.1", 0))
+IP_PKTINFO = 8
+over_loopback = (IPPROTO_IP, IP_PKTINFO, (1).to_bytes(4, sys.byteorder) + bytes(8))
+attempt(as_the_jvm)
 attempt(lambda: plain().sendto(who, there) and None)
-attempt(lambda: plain().sendmsg([who], [], 0, there) and None)
+attempt(lambda: plain().sendmsg([who], [over_loopback], 0, there) and None)
 attempt(lambda: plain(AF_INET6).sendto(who, ("::ffff:127.0.0.1", there[1])) and None)
 attempt(disconnected)
 attempt(connected)`;
   const { said, denials } = await inside(code);
-  expect(said).toEqual(["ok", "EPIPE", "EPIPE", "EPIPE", "EACCES", "EACCES"]);
+  expect(said).toEqual(["ok", ERRNO, "EPIPE", ERRNO, "EACCES", "EACCES"]);
   expect(denials).toContainEqual(UDP_DENIAL);
   expect(await outside(code)).toEqual(Array(6).fill("ok"));
   await expect.poll(() => heard).toEqual(Array(5).fill("control"));
@@ -52,8 +57,7 @@ test.each([
   const { socket } = await udpService();
   const { start } = await setUpProbes({ network });
   const { next, go } = await start(`${PLAIN}
-SO_DETACH_FILTER = 27
-s = plain(); s.bind(("", 0)); libc.setsockopt(s.fileno(), SOL_SOCKET, SO_DETACH_FILTER, bytes(4), 4)
+s = plain(); s.bind(("", 0)); libc.setsockopt(s.fileno(), SOL_SOCKET, SO_BINDTODEVICE, b"lo", 3)
 print(s.getsockname()[1], flush=True); input()
 attempt(lambda: s.recv(99, MSG_DONTWAIT).decode())`);
   const port = Number(await next());

@@ -42,7 +42,7 @@ static Answer refuse(const char *operation, const Endpoint *endpoint, const char
 }
 
 // Whatever its address or routing options, such a socket talks to this machine alone. Undoing it takes a capability.
-bool tie_to_loopback(int fd) {
+static bool tie_to_loopback(int fd) {
   char device[16] = {0};
   getsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, device, &(socklen_t){sizeof device});
   return !strcmp(device, "lo") || setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo") == 0;

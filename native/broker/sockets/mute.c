@@ -1,7 +1,5 @@
 // A UDP socket that can neither send nor receive. The JVM lists the network's interfaces through one, and Gradle does
 // not start unless it can bind one.
-#include <linux/filter.h>
-
 #include "broker/sockets/sockets.h"
 #include "plan/ledger.h"
 
@@ -10,26 +8,24 @@ Answer refuse_udp(void) {
   return -EACCES;
 }
 
-// The run can undo none of this: a shutdown is final, a locked filter stays, and `connect`, which could untie the
-// socket, is refused.
-static bool mute(int fd, int family) {
-  struct sock_filter drop_all = BPF_STMT(BPF_RET | BPF_K, 0);
-  struct sock_fprog filter = {.len = 1, .filter = &drop_all};
-  if (setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter)) return false;
-  if (setsockopt(fd, SOL_SOCKET, SO_LOCK_FILTER, &(int){1}, sizeof(int))) return false;
+// The run can undo neither step: a shutdown is final, and so is the tie while `connect` is refused.
+static bool mute(int fd) {
   // Without a peer this reports ENOTCONN, and takes effect all the same.
   if (shutdown(fd, SHUT_WR) && errno != ENOTCONN) return false;
-  // Bound before the run can set SO_REUSEADDR, with which it could share a service's port and swallow its datagrams.
-  Address any_port = {.any.sa_family = family};
-  return tie_to_loopback(fd) && bind(fd, &any_port.any, sizeof any_port.v6) == 0;
+  // Tied to an interface that does not exist, it matches no datagram, even on a port that it shares with a service.
+  return setsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &(int){INT_MAX}, sizeof(int)) == 0;
 }
 
 Answer make_mute_socket(const Call *call, int family) {
   CLOSED_ON_RETURN int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-  if (fd < 0 || !mute(fd, family)) return -errno;
+  if (fd < 0 || !mute(fd)) return -errno;
   if (!call->plan->takes_descriptors && !hold_socket(fd)) return -errno;
   return answer_with_descriptor(call, dup(fd), false);
 }
 
-// It has its port already, which serves a caller that asks for any.
-Answer bind_mute_socket(const Address *address) { return address->v4.sin_port == 0 ? 0 : refuse_udp(); }
+// Whoever names a port is a server, and should learn that nothing will arrive. The address makes no difference.
+Answer bind_mute_socket(int fd, int family, const Address *address) {
+  if (address->v4.sin_port != 0) return refuse_udp();
+  Address any = {.any.sa_family = family};
+  return outcome(bind(fd, &any.any, sizeof any.v6));
+}

@@ -71,7 +71,7 @@ Answer on_bind(const Call *call, int fd, uint64_t pointer, unsigned length) {
   CLOSED_ON_RETURN int socket = take_socket(call, fd, &family);
   if (socket < 0 || !read_address(call, pointer, length, &address)) return errno == EISCONN ? -EINVAL : -errno;
   if (family == AF_UNIX) return unix_bind(call, socket, &address);
-  if (is_mute(call, socket, family)) return bind_mute_socket(&address);
+  if (is_mute(call, socket, family)) return bind_mute_socket(socket, family, &address);
   if (is_inet(family)) return inet_bind(call, socket, &address);
   return family == AF_NETLINK ? outcome(bind(socket, &address.any, length)) : -EACCES;
 }

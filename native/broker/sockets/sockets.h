@@ -38,11 +38,10 @@ Answer inet_connect(const Call *call, int fd, const Address *address);
 Answer connect_to_own_listener(const Call *call, int fd, const Address *address, const Endpoint *endpoint);
 // Sends `text` ahead of the caller's own bytes, by which the proxy knows a connection as this run's.
 Answer connect_with_greeting(const Call *call, int fd, const Address *address, const char *text);
-bool tie_to_loopback(int fd);
 
 // UDP while the network is closed.
 Answer make_mute_socket(const Call *call, int family);
-Answer bind_mute_socket(const Address *address);
+Answer bind_mute_socket(int fd, int family, const Address *address);
 Answer refuse_udp(void);
 
 Answer abstract_bind(int fd, const Address *address);

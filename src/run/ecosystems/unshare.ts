@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { constants, copyFileSync, lutimesSync } from "node:fs";
+import { isWithinAny } from "../../base/paths.js";
 import { readState, writeState } from "../../base/state-files.js";
 import { pacer } from "../../changes/snapshot/pace.js";
 import { Pinned } from "../../changes/snapshot/pinned.js";
@@ -11,17 +12,17 @@ import { replaceFile } from "./pinned-writes.js";
 const DEPTH_LIMIT = 128;
 
 /**
- * Gives each hard-linked file beneath `path` an inode of its own, since Landlock judges a name, and a write through one
+ * Gives each hard-linked file beneath `directory` an inode of its own, since Landlock judges a name, and a write through one
  * name changes the file under all of them. It looks again only once one of `records` has changed, as it does at each install.
  */
 export async function unshare(
   { site, holes }: Policy,
-  path: string,
+  directory: string,
   records: string[],
   signal: AbortSignal,
 ): Promise<void> {
-  // A link's target is either read-only or found under its own name.
-  if (!site.disk.stat(path)?.isDirectory()) return;
+  const { real: path, stats } = site.disk.trace(directory);
+  if (!stats?.isDirectory() || !isWithinAny(path, site.lastingTrees)) return;
   const top = Pinned.directory(path);
   try {
     // No run can set a change time.
