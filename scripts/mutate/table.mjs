@@ -21,6 +21,7 @@ const HEADINGS = {
   scope: "Scope and config",
   network: "Network",
   forge: "Fetch and push",
+  ecosystems: "Ecosystems",
   identity: "Renamed directories and reused addresses",
   changes: "Snapshots and undo",
   checkouts: "Checkouts",
