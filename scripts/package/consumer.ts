@@ -10,7 +10,7 @@ const job: Job = { name: "lint", inject: [{ baseUrl: "https://api.example.com", 
 export const apis: InjectConfig[] | undefined = job.inject;
 
 const cage = await createCage(config);
-const result = await cage.run(["cat", "src/note", ".env"]);
+const result = await cage.run(["grep", "-hE", "hi|KEY", "src/note", ".env"]);
 const report: Report = result;
 console.log(`${report.outcome}: ${result.stdout.trim()}`);
 await cage.close();

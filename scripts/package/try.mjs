@@ -37,9 +37,9 @@ export async function tryInstallation(project, node) {
 
   assert.match((await asUser("cat", ".env")).stdout, new RegExp(SECRET));
   const example = await asUser("npx", "--offline", "runcage", "run", "--", "sh", "-c", "echo hi > src/note; cat .env");
-  assert.match(example.all, /cat: \.env: Permission denied/);
+  assert.match(example.all, /^# runcage/);
   assert.doesNotMatch(example.all, new RegExp(SECRET));
-  assert.equal(example.exitCode, 1);
+  assert.equal(example.exitCode, 0);
   assert.equal(readFileSync(join(project, "src/note"), "utf8"), "hi\n");
 
   assert.equal((await asUser("node", "consumer.js")).all, "exited: hi\nCONFIG_INVALID");

@@ -92,9 +92,10 @@ test("after a failure the hint's flag allows what was refused; after a success t
 });
 
 test("a file that only has a secret's name is opened by the hint's flag, and a credential by none", async () => {
-  const { runcage, home } = cliHome();
-  const flag = /--not-secret \S+/.exec((await runcage("run", "--", "cat", ".env")).stderr)[0].split(" ");
-  expect((await runcage("run", ...flag, "--", "cat", ".env")).stdout).toContain(SECRET);
+  const { runcage, home, project } = cliHome();
+  writeFiles(project, { "test.key": SECRET });
+  const flag = /--not-secret \S+/.exec((await runcage("run", "--", "cat", "test.key")).stderr)[0].split(" ");
+  expect((await runcage("run", ...flag, "--", "cat", "test.key")).stdout).toContain(SECRET);
   expect((await runcage("run", "--", "cat", `${home}/.ssh/id_ed25519`)).stderr).toMatch(
     /credentials. No flag opens it/,
   );
@@ -106,7 +107,7 @@ test.each(["secrets/database", "src/settings", "src/twin"])(
     const { runcage, project } = cliHome();
     writeFiles(project, { "secrets/database": SECRET, "src/settings": SECRET, "deploy.env": SECRET });
     linkSync(join(project, "deploy.env"), join(project, "src/twin"));
-    symlinkSync("src/settings", join(project, ".env.local"));
+    symlinkSync("src/settings", join(project, "local.key"));
     const flag = /--not-secret \S+/.exec((await runcage("run", "--", "cat", file)).stderr)[0].split(" ");
     expect((await runcage("run", ...flag, "--", "cat", file)).stdout).toBe(SECRET);
   },

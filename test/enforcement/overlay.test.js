@@ -31,7 +31,7 @@ function onOverlay(script, { at, afterwards = "true" } = {}) {
 test("the first run on a lower layer makes files and programs, and commits, and secrets stay closed", () => {
   const result = onOverlay(`echo edit >> src/main.c; touch one two services/three; mkdir build; chmod +x README
     cp /bin/true tool; ./tool; mv tool build; git add -A; git commit -qm edit; echo committed
-    cat .env services/api/.env || echo closed`);
+    grep KEY .env services/api/.env || echo closed`);
   expect(result.stdout, result.stderr).toBe("committed\nclosed\n");
   expect(result.stderr).not.toContain(SECRET);
 });

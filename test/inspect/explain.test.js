@@ -99,6 +99,8 @@ function randomWorld(home, seed) {
   const config = {
     profile,
     scope: "off",
+    // An open that gets a stand-in would look like a read of the file.
+    dotenv: "closed",
     writeAllowlist: { project: some(below(2), () => "~/projects/lib"), tools: ["~/projects/app"], text: [] }[profile],
     read: [pick(["~/notes", "~/projects"]), pick(files)],
     protect: some(below(3), () => pick(inside)),

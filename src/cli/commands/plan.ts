@@ -49,9 +49,9 @@ function printPlan(
     ...(injected.length > 0 && { "Keys go to": injected.map(describeRoute).join(" ") }),
     ...(git.length > 0 && { Git: git.map(describeRepository).join(" ") }),
     "Unix sockets": unixSockets,
-    Dotenv: describeDotenv(dotenv),
     ...(debug && { Tracing: "the run's own processes" }),
     Limits: describeLimits(limits),
+    Dotenv: describeDotenv(dotenv),
   };
   printTable(
     STDOUT,

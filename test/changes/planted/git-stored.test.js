@@ -57,7 +57,8 @@ test("a HEAD that is turned to an old branch with a secret is planted", async ()
 });
 
 test("a file that the run hides from git, and a secret that it stops hiding, are planted", async () => {
-  const { leave } = await project("git add -f .env; git commit -qm env; git update-index --skip-worktree .env");
+  const { leave } = await project(`git add -f .env; git commit -qm env; git update-index --skip-worktree .env
+    echo MINE=1 >> .env`);
   const planted = await leave("git update-index --assume-unchanged README; git update-index --no-skip-worktree .env");
   expectPlanted(planted, { README: "would not show", ".env": "lost" });
 });
