@@ -19,7 +19,7 @@ const FILES = [
   ],
   ...["src/test.key", "src/odd [1].key", "web/secrets/db", "web/.envrc", ".envrc.local", "linked/data"],
 ];
-const LINKS = { symlinks: { "src/.env": "linked/data" }, hardLinks: { "linked/twin": "src/test.key" } };
+const LINKS = { symlinks: { "src/link.key": "linked/data" }, hardLinks: { "linked/twin": "src/test.key" } };
 const TARGETS = [
   ...FILES,
   ...[
@@ -80,7 +80,7 @@ test.each([
   ['echo x >> "$0"', "~/other/.git/HEAD", ["--write", "~/other"]],
   ['echo x >> "$0"', ".envrc", ["--no-protect-startup"]],
   ['cat "$0"', "linked/twin", ["--not-secret", "~/projects/app/src/test.key"]],
-  ['cat "$0"', "linked/data", ["--not-secret", "~/projects/app/src/.env"]],
+  ['cat "$0"', "linked/data", ["--not-secret", "~/projects/app/src/link.key"]],
   ['mv "$0" moved', "services", ["--not-secret", "~/projects/app/services/api/.env"]],
 ])("%s on %s works with the flags that its refusal offers", (script, target, expected) => {
   const place = furnish(makeHome(), { files: FILES, ...LINKS });

@@ -102,7 +102,7 @@ async function trackedSecretsIn(
     trackedWarning(
       checkout,
       edited,
-      "not as committed, so it is closed, and `git commit -a`, `diff` and `stash` fail on it. Move its secrets to an ignored file, or commit it if it has none.",
+      "not as committed, so it is closed, and `git commit -a`, `diff` and `stash` fail on it unless it is marked skip-worktree. Move its secrets to an ignored file, or commit it if it has none.",
     ),
   ]);
 }
