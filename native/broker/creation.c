@@ -36,8 +36,11 @@ static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, E
   char text[PATH_MAX];
   if (!read_string(call, path.address, text, sizeof text) || is_native(call, path.base, text, false)) return PASS;
   if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
-  Answer vetted = type == S_IFDIR ? vet_mkdir(call, entry) : PASS;
-  return vetted == PASS ? admit(call, entry, type, verdict) : vetted;
+  Answer vetted = S_ISDIR(type) ? vet_mkdir(call, entry, type & ALLPERMS) : PASS;
+  if (vetted == PASS) return admit(call, entry, type & S_IFMT, verdict);
+  // To the handlers, 0 would mean that they are to create it.
+  answer_call(call, vetted);
+  return ALREADY_ANSWERED;
 }
 
 static Answer created(int result, const Entry *entry, const Verdict *verdict) {
@@ -47,7 +50,7 @@ static Answer created(int result, const Entry *entry, const Verdict *verdict) {
 Answer on_mkdir(const Call *call, PathArgument path, mode_t mode) {
   ENTRY(entry);
   Verdict verdict;
-  Answer answer = find_and_admit(call, path, S_IFDIR, &entry, &verdict);
+  Answer answer = find_and_admit(call, path, S_IFDIR | (mode & ALLPERMS), &entry, &verdict);
   if (answer) return answer;
   if (!verdict.beneath && place_spare_directory(&entry, &verdict, mode)) return created(0, &entry, &verdict);
   return created(mkdirat(entry.directory, entry.name, mode), &entry, &verdict);

@@ -46,14 +46,13 @@ Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) 
   return reply.allowed ? redirect_open(call, reply.text, flags) : PASS;
 }
 
-Answer vet_mkdir(const Call *call, const Entry *entry) {
+// Never a spare, whose rule would open all beneath it.
+Answer vet_mkdir(const Call *call, const Entry *entry, mode_t mode) {
   Verdict verdict = judge(entry, false);
   if (!is_protected(&verdict)) return PASS;
   Answer answer = done_if_agreed(entry, ask(call, "mkdir", 0, entry, NULL));
   if (answer) return answer;
-  // To the handler, 0 would mean that it is to make the directory.
-  answer_call(call, 0);
-  return ALREADY_ANSWERED;
+  return adopt_umask(call) ? outcome(mkdirat(entry->directory, entry->name, mode)) : PASS;
 }
 
 Answer vet_unlink(const Call *call, const Entry *entry, int flags) {
@@ -71,14 +70,17 @@ static Answer vet_index(const Call *call, const Entry *from, const Entry *to) {
 }
 
 Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned flags) {
-  if (flags || (from->exists ? !S_ISREG(from->info.mode) : !engaged)) return PASS;
+  bool is_plain_rename = !flags || (flags == RENAME_NOREPLACE && !to->exists);
+  if (!is_plain_rename || (from->exists ? !S_ISREG(from->info.mode) : !engaged)) return PASS;
   Verdict target = judge(to, false);
   bool is_index = engaged && from->exists && target.writable && !strcmp(to->name, "index");
   if (!is_index && !is_protected(&target)) return PASS;
   Verdict source = judge(from, false);
   if (is_index) return source.writable ? vet_index(call, from, to) : PASS;
   if (is_protected(&source)) return done_if_agreed(to, ask(call, "commit", 0, to, from));
-  return source.writable && from->exists ? done_if_agreed(to, ask(call, "replace", 0, to, from)) : PASS;
+  if (!source.writable || !from->exists) return PASS;
+  Answer answer = done_if_agreed(to, ask(call, "replace", 0, to, from));
+  return answer ? answer : outcome(unlinkat(from->directory, from->name, 0));
 }
 
 Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {

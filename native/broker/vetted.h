@@ -8,7 +8,7 @@
 
 // An exclusive create gets a draft: a private file, whose bytes the supervisor judges later.
 Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode);
-Answer vet_mkdir(const Call *call, const Entry *entry);
+Answer vet_mkdir(const Call *call, const Entry *entry, mode_t mode);
 Answer vet_unlink(const Call *call, const Entry *entry, int flags);
 Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned flags);
 Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode);

@@ -2,6 +2,7 @@ import { listRuns } from "../audit/live.js";
 import { CageError, type Warning } from "../base/errors.js";
 import { messageOf } from "../base/state-files.js";
 import type { Baseline } from "../changes/planted.js";
+import { namesIn } from "../changes/store/store.js";
 import { isUntouched, placeMarkers, removeMarker } from "../changes/vetted/history/markers.js";
 import type { VettedRun } from "../changes/vetted/run.js";
 import type { Vetter } from "../changes/vetted/vetter.js";
@@ -54,7 +55,12 @@ export class Vetting {
   async finish(): Promise<Warning[]> {
     const run = this.#run as VettedRun;
     const warnings = await this.#inTurn(async () => (await this.#vetter?.finish()) ?? []);
-    const isLive = (id: string): boolean => listRuns(run.baseline.site.stateDir).some((live) => live.id === id);
+    const { stateDir } = run.baseline.site;
+    if (namesIn(`${stateDir}/held`).length > 0) {
+      const { remindersFor } = await import("../changes/vetted/held/accept.js");
+      warnings.push(...remindersFor(stateDir, run.workspace, run.id));
+    }
+    const isLive = (id: string): boolean => listRuns(stateDir).some((live) => live.id === id);
     for (const marker of run.markers) {
       try {
         if (isUntouched(marker)) removeMarker(marker);

@@ -67,7 +67,7 @@ test("a held conflict cannot be resolved with the old content by accident, and e
 
 test("held changes are bounded in size and in number", async () => {
   const { sh, stateDir, project: cwd } = await project();
-  const large = await sh("head -c 2000000 /dev/zero >.envrc.tmp; mv .envrc.tmp .envrc");
+  const large = await sh("head -c 2000000 /dev/zero >.envrc.tmp; mv -f .envrc.tmp .envrc");
   expect([large.exitCode, warned(large, "CHANGE_REFUSED")]).toEqual([1, expect.stringContaining("1 MiB")]);
   const many = await sh(`${stage("x", "src/x")}; id=$(git rev-parse :src/x)
     for n in $(seq 101); do printf '100644 %s\\t.husky/%s\\n' $id $n; done | git update-index --index-info; git checkout .husky`);

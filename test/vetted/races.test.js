@@ -55,9 +55,12 @@ for round in range(${rounds(40)} + 1):
 });
 
 test("the file in which the supervisor prepares a new version cannot be written, replaced or made by the run", async () => {
-  const { sh, read } = await project("echo next >.runcage-new-1");
-  const result = await sh(`echo x >.runcage-new-1 || echo a; echo x >t; mv t .runcage-new-1 || echo b
-    ln .runcage-new-1 u || echo c; echo x >.RUNCAGE-new-2 || echo d; echo x >.runcage-newer && echo e`);
+  const { sh, read, env, project: cwd } = await project();
+  const supervisor = "until [ -e src/ready ]; do sleep 0.01; done; echo next >.runcage-new-1; touch src/go";
+  const script = `touch src/ready; until [ -e src/go ]; do sleep 0.01; done
+    echo x >.runcage-new-1 || echo a; echo x >t; mv t .runcage-new-1 || echo b
+    ln .runcage-new-1 u || echo c; echo x >.RUNCAGE-new-2 || echo d; echo x >.runcage-newer && echo e`;
+  const [result] = await Promise.all([sh(script), promisify(execFile)("bash", ["-c", supervisor], { cwd, env })]);
   expect([result.stdout, read(".runcage-new-1")]).toEqual(["a\nb\nc\nd\ne\n", "next"]);
 });
 

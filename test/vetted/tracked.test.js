@@ -19,10 +19,12 @@ test("what a run committed is not installed, by it or by a later run, even under
   const { sh, outside, read } = await project(BRANCHES);
   await sh(`${stage("by-run")}; git commit -qm x; git checkout -f HEAD -- .vscode`);
   outside("git commit -q --allow-empty -m mine");
-  const result = await sh("git checkout -f HEAD -- .vscode");
+  const result = await sh("git read-tree --empty; git checkout -f HEAD -- .vscode");
   expect(read(SETTINGS)).toBe("one");
   expect(warned(result, "CHANGES_HELD")).toContain(SETTINGS);
-  outside("git switch -qf other; echo three >.vscode/settings.json; git commit -qam three; git reset -q --hard HEAD~");
+  outside(
+    "git reset -q --hard other; echo three >.vscode/settings.json; git commit -qam three; git reset -q --hard HEAD~",
+  );
   await sh("git reset -q --hard ORIG_HEAD");
   expect(read(SETTINGS)).toBe("three");
 });

@@ -27,7 +27,7 @@ const ALTERNATES_LIMIT = 16;
 /** This git can read the git directory and what that relies on, and none of the checkout. */
 export function gitFor(scene: Scene, change: GitChange): AskGit {
   const { directory } = change.after;
-  const read = [directory, change.common, ...reliedOn(scene, change)];
+  const read = [directory, change.common, ...reliedOn(scene, directory, change.common)];
   return async (args, { lines = [], indexFile, userConfig } = {}) => {
     const { cagedGitOutput } = await import("../../enforce/caged-git.js");
     const output = await cagedGitOutput({
@@ -81,8 +81,12 @@ export async function withScratch<Result>(work: (directory: string) => Promise<R
 }
 
 /** Included config files, and objects that are borrowed from other repositories. */
-function reliedOn({ disk, homeRoot }: Scene, { after, common }: GitChange): string[] {
-  const { files } = readWithIncludes(disk, [`${common}/config`, `${after.directory}/config.worktree`], homeRoot);
+export function reliedOn(
+  { disk, homeRoot }: Pick<Scene, "disk" | "homeRoot">,
+  directory: string,
+  common: string,
+): string[] {
+  const { files } = readWithIncludes(disk, [`${common}/config`, `${directory}/config.worktree`], homeRoot);
   const stores = [`${common}/objects`];
   for (let at = 0; at < stores.length && at < ALTERNATES_LIMIT; at++) {
     const store = stores[at] as string;

@@ -1,5 +1,6 @@
 import { isBelow } from "../../base/paths.js";
 import { gitDirectoriesOf } from "../../policy/git/pointers.js";
+import { readBrought } from "./history/brought.js";
 import { UsersHistory } from "./history/users-history.js";
 import type { VettedRun } from "./run.js";
 
@@ -20,7 +21,7 @@ export function checkoutsOf(run: VettedRun): Checkout[] {
     return {
       root: checkout,
       index: `${directory}/index`,
-      history: marker && isTop ? new UsersHistory(run, marker) : undefined,
+      history: marker && isTop ? new UsersHistory(run, marker, readBrought(marker)) : undefined,
     };
   });
   const unborn = { root: run.workspace, index: `${run.workspace}/.git/index`, history: undefined };

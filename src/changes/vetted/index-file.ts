@@ -72,6 +72,11 @@ export function setStats(index: Buffer, { at }: IndexEntry, stats: BigIntStats):
   });
 }
 
+/** Makes git compare the file's content with the entry's. */
+export function forgetStats(index: Buffer, { at }: IndexEntry): void {
+  index.fill(0, at, at + MODE_AT).fill(0, at + MODE_AT + 4, at + ID_AT);
+}
+
 /** Call after the last change, with any of its entries. */
 export function updateChecksum(index: Buffer, { id }: IndexEntry): void {
   const end = index.length - id.length / 2;

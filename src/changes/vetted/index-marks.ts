@@ -7,8 +7,8 @@ import { readIndexEntries, setAssumeUnchanged, setStats, updateChecksum, type In
 export interface Outcome {
   /** What the protected name has. */
   real: Version | undefined;
-  /** Set if that is what git wrote. */
-  installed?: BigIntStats | undefined;
+  /** Of that very version. */
+  stats?: BigIntStats | undefined;
   isHeld: boolean;
 }
 
@@ -20,12 +20,13 @@ export function markIndex(lock: string, index: string, outcomes: Map<string, Out
   const entries = (bytes && readIndexEntries(bytes))?.filter(({ name, stage }) => stage === 0 && outcomes.has(name));
   if (!bytes || !entries?.[0]) return;
   for (const entry of entries) {
-    const { real, installed, isHeld } = outcomes.get(entry.name) as Outcome;
+    const { real, stats, isHeld } = outcomes.get(entry.name) as Outcome;
     const isReal = describes(entry, real);
     if (isHeld && isReal) refuseIfNewlyStaged(entry, index);
     if (isHeld) setAssumeUnchanged(bytes, entry, !isReal);
     // git took these from the draft. `merge --abort` and `reset --keep` would take the difference for an edit.
-    if (installed && isReal) setStats(bytes, entry, installed);
+    // Marked or not, a held file would stand in the way of every later switch and reset.
+    if (stats && (isReal || isHeld)) setStats(bytes, entry, stats);
   }
   updateChecksum(bytes, entries[0]);
   inDirectoryOf(lock, (directory, name) => {

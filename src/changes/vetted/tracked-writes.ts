@@ -1,10 +1,10 @@
 // git changes a file by removing it, creating it and closing it, and ends by renaming a new index into place. None of
 // that touches a protected file: it changes in one step, once the new content is known to be the user's own.
-import { existsSync } from "node:fs";
+import { existsSync, type BigIntStats } from "node:fs";
 import type { Warning } from "../../base/errors.js";
 import { checkoutAround, type Checkout } from "./checkouts.js";
 import { isBeingWritten, type Draft, type Drafts } from "./drafts.js";
-import { FILE_LIMIT, isSame, readVersion, Refused, type Version } from "./files.js";
+import { FILE_LIMIT, inDirectoryOf, isSame, readVersion, Refused, type Version } from "./files.js";
 import type { Holder } from "./held/holder.js";
 import { markIndex, type Outcome } from "./index-marks.js";
 import { installProtected } from "./install.js";
@@ -17,6 +17,7 @@ interface Pending {
   thread: number;
   /** What the name had when git began. */
   real: Version | undefined;
+  stats?: BigIntStats | undefined;
   /** The user's history does not have that. */
   needsCopy: boolean;
   draft?: Draft;
@@ -37,6 +38,8 @@ export class TrackedWrites {
   async remove(path: string, thread: number): Promise<boolean> {
     await this.#finish(path);
     const checkout = checkoutAround(this.parts.checkouts, path);
+    // Before the content, so that an edit in between shows in them.
+    const stats = inDirectoryOf(path, (directory, name) => directory.stat(name));
     const real = checkout && readVersion(path);
     if (!checkout || !real) return false;
     const stored = withoutCarriageReturns(real) ?? real;
@@ -49,7 +52,7 @@ export class TrackedWrites {
     ) {
       throw new Refused("It has content that no commit or stash has, which git would lose. Commit or stash it first.");
     }
-    this.#pending.set(path, { checkout, thread, real, needsCopy: !isKnown });
+    this.#pending.set(path, { checkout, thread, real, stats, needsCopy: !isKnown });
     return true;
   }
 
@@ -95,9 +98,9 @@ export class TrackedWrites {
     const pending = this.#pending.get(path);
     if (!pending) return;
     this.#pending.delete(path);
-    const { draft, executable = false, real } = pending;
+    const { draft, executable = false, real, stats } = pending;
     // Whatever goes wrong from here on, git must not take the old content for a change.
-    this.#outcomes.set(path, { real, isHeld: true });
+    this.#outcomes.set(path, { real, stats, isHeld: true });
     try {
       await this.#installOrHold(
         path,
@@ -119,9 +122,9 @@ export class TrackedWrites {
     }
     if (real && needsCopy)
       this.#copies.set(path, { version: real, copy: keepVersion(this.run.baseline.site.stateDir, path, real) });
-    const installed = installProtected(path, wanted, real);
+    const stats = installProtected(path, wanted, real);
     if (isSame(this.#copies.get(path)?.version, wanted)) this.#copies.delete(path);
-    this.#outcomes.set(path, { real: wanted, installed, isHeld: false });
+    this.#outcomes.set(path, { real: wanted, stats, isHeld: false });
     this.parts.holder.dropTracked(path);
   }
 

@@ -1,5 +1,5 @@
 // Answers the broker's questions about changes to protected paths. A question is the run's word, and proves nothing.
-import { mkdirSync, rmdirSync, unlinkSync } from "node:fs";
+import { rmdirSync } from "node:fs";
 import type { Warning } from "../../base/errors.js";
 import { nameOf, parentOf } from "../../base/paths.js";
 import { messageOf } from "../../base/state-files.js";
@@ -109,11 +109,10 @@ export class Vetter {
     if (operation === "create" && config.isSampleHook(path)) {
       return this.#samples.set(path, this.#drafts.open(thread)).get(path)?.file;
     }
-    if (operation === "mkdir" && config.makeHooksDirectory(path)) return true;
+    if (operation === "mkdir" && config.isNewHooksDirectory(path)) return true;
     if (!this.#isInCheckout(path)) return false;
     if (operation === "create") return this.#tracked.create(path, thread, mode);
     if (operation === "unlink") return this.#tracked.remove(path, thread);
-    if (operation === "mkdir") inDirectoryOf(path, (directory, name) => mkdirSync(directory.at(name)));
     if (operation !== "mkdir" && operation !== "rmdir") return false;
     this.#directories.add(path);
     return true;
@@ -133,7 +132,6 @@ export class Vetter {
     if (!wanted) return NO;
     const differs = !isSame(real, wanted);
     if (differs) this.#holder.hold(path, real, wanted);
-    inDirectoryOf(source, (directory, name) => unlinkSync(directory.at(name)));
     return { allowed: true, text: differs ? "held" : "" };
   }
 

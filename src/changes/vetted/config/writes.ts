@@ -1,6 +1,6 @@
 // git changes a config by writing `config.lock` and renaming it. The run's lock file is a draft, and the real one is
 // taken only for the moment of installing.
-import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Warning } from "../../../base/errors.js";
 import { isWithinAny, nameOf, parentOf } from "../../../base/paths.js";
@@ -88,10 +88,8 @@ export class ConfigWrites {
     return parentOf(path) === `${this.#newDirectory}/hooks` && path.endsWith(".sample");
   }
 
-  makeHooksDirectory(path: string): boolean {
-    if (path !== `${this.#newDirectory}/hooks`) return false;
-    inDirectoryOf(path, (directory, name) => mkdirSync(directory.at(name)));
-    return true;
+  isNewHooksDirectory(path: string): boolean {
+    return path === `${this.#newDirectory}/hooks`;
   }
 
   warnings(): Warning[] {

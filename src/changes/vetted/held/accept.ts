@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { chooseRun, realDirectory } from "../../../base/choose-run.js";
-import { CageError } from "../../../base/errors.js";
+import { CageError, type Warning } from "../../../base/errors.js";
 import { decodeName, isWithin } from "../../../base/names.js";
 import { isWithinAny, parentOf } from "../../../base/paths.js";
 import { errnoOf, messageOf } from "../../../base/state-files.js";
@@ -14,7 +14,7 @@ import type {
   HeldFile,
 } from "../../../contract/held.js";
 import { digestOf, inDirectoryOf, installVersion, isSame, readVersion, type Version } from "../files.js";
-import { readIndexEntries, setAssumeUnchanged, updateChecksum } from "../index-file.js";
+import { forgetStats, readIndexEntries, setAssumeUnchanged, updateChecksum } from "../index-file.js";
 import { INDEX_LIMIT } from "../index-marks.js";
 import { installProtected } from "../install.js";
 import { keepVersion } from "../users-versions.js";
@@ -50,6 +50,18 @@ export function acceptHeld(stateDir: string, options: AcceptOptions): AcceptResu
     }
   }
   return { id, changes, ok: true, conflicts };
+}
+
+/** git shows nothing of a tracked file whose change is held, so each later run says that it still is. */
+export function remindersFor(stateDir: string, workspace: string, runId: string): Warning[] {
+  const older = readHeld(stateDir).filter(
+    (record) => record.tracked && record.workspace === workspace && record.id !== runId,
+  );
+  const [first, ...rest] = older.filter((record) => !examine(record).change.outdated);
+  if (!first) return [];
+  const what = `git's change to ${first.path}${rest.length > 0 ? ` and ${rest.length} more` : ""}`;
+  const remedy = `\`runcage accept ${first.id}\` shows and installs it; with --discard it drops it.`;
+  return [{ code: "CHANGES_HELD", message: `${what} is still held, so the file has its old content. ${remedy}` }];
 }
 
 function choose(stateDir: string, choice: HeldChoice): { id: string; records: HeldRecord[] } {
@@ -111,6 +123,7 @@ function unmark({ index, name }: { index: string; name: string }): void {
   if (!old || !entry) return;
   const content = Buffer.from(old.content);
   setAssumeUnchanged(content, entry, false);
+  forgetStats(content, entry);
   updateChecksum(content, entry);
   try {
     installVersion(index, { ...old, content }, "index.lock", () => isSame(readVersion(index, INDEX_LIMIT), old));

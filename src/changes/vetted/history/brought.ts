@@ -3,11 +3,15 @@ import { appendFileSync, rmSync } from "node:fs";
 import { readState } from "../../../base/state-files.js";
 import { contentOf, readGitState, type GitState } from "../../planted/git-state.js";
 import { objectId, readVersion } from "../files.js";
-import { readIndexEntries } from "../index-file.js";
+import { readIndexEntries, type IndexEntry } from "../index-file.js";
 import type { VettedRun } from "../run.js";
 import { Ancestry } from "./ancestry.js";
 import { namesCommits, removeMarker, type Marker } from "./markers.js";
 import { idsIn, Repository } from "./repository.js";
+import { UsersHistory } from "./users-history.js";
+
+/** Each costs a few runs of git. The rest count as the run's. */
+const MOST_LOOKED_UP = 10;
 
 export interface Brought {
   commit: Set<string>;
@@ -34,7 +38,12 @@ export async function recordBrought(run: VettedRun, marker: Marker, isLive: (id:
   const states = [common, ...worktrees.map(readGitState)];
   const known = readBrought(marker);
   const { commit, barrier } = await newCommits(run, marker, states, known);
-  const found = { commit, barrier, blob: states.flatMap((state) => stagedBlobs(run, marker, state)) };
+  const history = new UsersHistory(run, marker, known);
+  const blob: string[] = [];
+  for (const [at, entry] of states.flatMap((state) => stagedEntries(run, marker, state)).entries()) {
+    if (at >= MOST_LOOKED_UP || !(await history.hasBlob(entry.name, entry))) blob.push(entry.id);
+  }
+  const found = { commit, barrier, blob };
   const lines = Object.entries(found).flatMap(([kind, ids]) =>
     ids.flatMap((id) => (known[kind as keyof Brought].has(id) ? [] : `${kind} ${id}\n`)),
   );
@@ -83,17 +92,18 @@ function namedIn({ family, earlier }: Marker, states: GitState[], wanted: (name:
   return idsIn(texts.join("\n"));
 }
 
-function stagedBlobs({ baseline, workspace }: VettedRun, { family, earlier }: Marker, state: GitState): string[] {
+/** What the run left in an index for a protected path, where the file has something else. */
+function stagedEntries({ baseline, workspace }: VettedRun, { family, earlier }: Marker, state: GitState): IndexEntry[] {
   const before = family.find(({ directory }) => directory === state.directory);
   const checkout = family.length === 0 ? workspace : before?.checkout;
   const oldIndex = earlier.length === 0 ? before?.contents.get("index") : undefined;
   const index = contentOf(state, "index");
   if (!checkout || !index || oldIndex?.equals(index)) return [];
   const old = new Set((oldIndex && readIndexEntries(oldIndex))?.map(({ name, id }) => `${id} ${name}`));
-  return (readIndexEntries(index) ?? []).flatMap(({ name, id }) => {
+  return (readIndexEntries(index) ?? []).filter(({ name, id }) => {
     const path = `${checkout}/${name}`;
-    if (old.has(`${id} ${name}`) || baseline.holes.around(path)?.kind !== "protected") return [];
-    return isInstalled(path, id) ? [] : id;
+    if (old.has(`${id} ${name}`) || baseline.holes.around(path)?.kind !== "protected") return false;
+    return !isInstalled(path, id);
   });
 }
 

@@ -3,7 +3,7 @@
 import { encodeName } from "../../../base/names.js";
 import { cagedGitOutput } from "../../../enforce/caged-git.js";
 import { Disk } from "../../../policy/disk.js";
-import { readWithIncludes } from "../../../policy/git/config.js";
+import { reliedOn } from "../../planted/ask-git.js";
 import { MIB, objectId } from "../files.js";
 import type { VettedRun } from "../run.js";
 
@@ -69,14 +69,10 @@ export class Repository {
   async git(args: string[], lines: string[]): Promise<Buffer> {
     const { common, run } = this;
     const { homeRoot, hostEnv } = run.baseline.site.settings;
-    const disk = new Disk();
     return cagedGitOutput({
       args,
       cwd: common,
-      read: [
-        common,
-        ...readWithIncludes(disk, [`${common}/config`], homeRoot).files.map((file) => disk.trace(file).real),
-      ],
+      read: [common, ...reliedOn({ disk: new Disk(), homeRoot }, common, common)],
       env: { GIT_DIR: common, GIT_LITERAL_PATHSPECS: "1" },
       input: encodeName(lines.map((line) => `${line}\n`).join("")),
       timeoutMs: 20_000,

@@ -1,7 +1,7 @@
 import { objectId, type Version } from "../files.js";
 import type { VettedRun } from "../run.js";
 import { Ancestry } from "./ancestry.js";
-import { readBrought, type Brought } from "./brought.js";
+import type { Brought } from "./brought.js";
 import type { Marker } from "./markers.js";
 import { idsIn, Repository } from "./repository.js";
 
@@ -19,19 +19,23 @@ export class UsersHistory {
   constructor(
     run: VettedRun,
     private readonly marker: Marker,
+    brought: Brought,
   ) {
     this.#repository = new Repository(run, marker.common);
-    this.#brought = readBrought(marker);
+    this.#brought = brought;
     this.#tips = idsIn(marker.before.named);
   }
 
   /** Whether a commit of the user's gave the path this version. One that only inherits it may stand on a run's. */
   async has(path: string, version: Version | undefined): Promise<boolean> {
-    const idLength = this.#tips[0]?.length;
-    if (!idLength || path.includes("\n")) return false;
-    const id = version && objectId("blob", version.content, idLength);
-    if (id && this.#brought.blob.has(id)) return false;
-    const entry = id ? `${version.executable ? "100755" : "100644"} ${id}` : "absent";
+    const idLength = this.#tips[0]?.length ?? 40;
+    return this.hasBlob(path, version && { ...version, id: objectId("blob", version.content, idLength) });
+  }
+
+  /** The same by the content's id. */
+  async hasBlob(path: string, blob: { id: string; executable: boolean } | undefined): Promise<boolean> {
+    if (this.#tips.length === 0 || path.includes("\n") || (blob && this.#brought.blob.has(blob.id))) return false;
+    const entry = blob ? `${blob.executable ? "100755" : "100644"} ${blob.id}` : "absent";
     this.#ancestry ??= await Ancestry.of(this.#repository, this.#tips, this.#brought.barrier);
     for (const commit of await this.#commitsChanging(path, this.#ancestry)) {
       if (this.#introduces(commit, path, entry) && (await this.#ancestry.proven([commit])).length > 0) return true;
