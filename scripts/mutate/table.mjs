@@ -22,6 +22,7 @@ const HEADINGS = {
   network: "Network",
   forge: "Fetch and push",
   ecosystems: "Ecosystems",
+  inherit: "Your own settings",
   identity: "Renamed directories and reused addresses",
   changes: "Snapshots and undo",
   checkouts: "Checkouts",

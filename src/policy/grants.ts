@@ -51,7 +51,7 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs, namedByGit
     ...entries.flatMap(({ path, fault }) => (fault ? [] : grant(site.disk.trace(path).real, "read", "read-setting"))),
     ...outermost(namedByGit)
       .filter(isUsers)
-      .map((path) => grant(path, "read", "read-setting")),
+      .map((path) => grant(path, "read", "git-setting")),
     ...tools.filter(isUsers).map((path) => grant(path, "read", "toolchain")),
     ...caches.flatMap(({ readable }) => readable.map((path) => grant(path, "read", "download-cache"))),
   ];

@@ -101,6 +101,7 @@ const RULES = {
   writable: { searched: true },
   home: { searched: true },
   "read-setting": { searched: true },
+  "git-setting": { searched: true },
   toolchain: { searched: true },
   "download-cache": { searched: false },
   system: { searched: false },

@@ -95,7 +95,9 @@ function unread(root: WalkRoot): Find {
 // A file that is granted by itself is in no walk, and a dotfile such as ~/.env may be a link into a granted tree.
 function singleFiles({ settings, disk }: Site, searched: Grant[]): Root[] {
   const at = (path: string, only: Root["only"]): Root => ({ path, mode: "names", levels: 1, only });
-  const files = searched.filter(({ path, rule }) => rule === "read-setting" && disk.stat(path)?.isFile());
+  const files = searched.filter(
+    ({ path, rule }) => ["read-setting", "git-setting"].includes(rule) && disk.stat(path)?.isFile(),
+  );
   const { homeRoot, traits } = settings;
   return [
     ...files.map((file) => at(parentOf(file.path), (path) => path === file.path)),

@@ -2,6 +2,8 @@ import { isWithin } from "../base/names.js";
 import type { Grant } from "../contract/plan.js";
 import { NAME, type Find } from "../helper/walk.js";
 import type { Holes } from "./holes.js";
+import { searchedFiles } from "./inherit/registry-sources.js";
+import type { PackageManager } from "./inherit/schema.js";
 import type { Site } from "./site.js";
 
 /** The closed files in whose place a run may get a stand-in. The broker also knows a dotenv file by its name. */
@@ -12,6 +14,8 @@ export interface StandIns {
   linked: string[];
   /** What a repository's config includes and the run may not read. git gives up at an error there. */
   gitIncludes: string[];
+  /** The same for the files whose registries the run has in its HOME. */
+  registryFiles: Map<string, PackageManager>;
 }
 
 export function standInsFor(
@@ -24,12 +28,14 @@ export function standInsFor(
   const dotenv = settings.dotenv === "closed" ? [] : found.named.filter(({ flags }) => flags & NAME.dotenv);
   const files = (paths: string[]): string[] =>
     paths.map((path) => disk.trace(path)).flatMap(({ real, stats }) => (stats?.isFile() ? real : []));
+  const isUnreadable = (path: string): boolean => holes.isClosed(path) || !isGranted(grants, path);
   return {
     dotenvNames: new Set(dotenv.map(({ path }) => path)),
     linked: files(dotenv.filter(({ type }) => type === "link").map(({ path }) => path)).filter((path) =>
       holes.isClosed(path),
     ),
-    gitIncludes: files(found.includes).filter((path) => holes.isClosed(path) || !isGranted(grants, path)),
+    gitIncludes: files(found.includes).filter(isUnreadable),
+    registryFiles: new Map([...searchedFiles(site, holes)].filter(([path]) => isUnreadable(path))),
   };
 }
 

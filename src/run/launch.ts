@@ -39,7 +39,7 @@ function brokerLaunch(
     takesDescriptors: pidfdGetfd,
     debug: plan.debug,
     dotenvStandIns: plan.dotenv !== "closed",
-    standInPaths: [...standIns.linked, ...standIns.gitIncludes],
+    standInPaths: [...standIns.linked, ...standIns.gitIncludes, ...standIns.registryFiles.keys()],
     holes: needs.holes,
     lifted: plan.lifted,
     plainPrefixes: needs.plainPrefixes,

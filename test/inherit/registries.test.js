@@ -128,3 +128,11 @@ test("a link that a run leaves in its HOME leads no copy elsewhere, and brings n
   expect(out).toBe("");
   expect(told).toMatch(/\.npmrc is in their way.*pip\.conf is in their way/);
 });
+
+test("a tool that searches above the project finds the real files empty, and any other is refused", async () => {
+  const place = homeWith({ ".npmrc": `${SCOPE}\n_auth=${SECRET}`, ".cargo/config.toml": "[build]\njobs = 1\n" });
+  const read = (name, file) => `(exec -a ${name} cat ${place.home}/${file}); echo $?`;
+  const script = [read("yarn", ".npmrc"), read("cat", ".npmrc"), read("cargo", ".cargo/config.toml")].join("\n");
+  expect(await run(place, script)).toEqual({ out: "0\n1\n0", told: expect.stringContaining("Only the registries of") });
+  expect((await run(place, script, { inherit: [] })).out).toBe("1\n1\n1");
+});

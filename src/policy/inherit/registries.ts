@@ -31,7 +31,7 @@ const ADDRESS = /https?:\/\/[^\s,|]+/gi;
 export function carryRegistries(site: Site, { manager, files, variables }: RegistrySources): CarriedRegistries {
   const format = FORMATS[manager.format];
   const isMapping = keyPattern(manager.mappings.join(" "));
-  const isCarried = keyPattern([...manager.mappings, ...(manager.options ?? [])].join(" "));
+  const isCarried = carriedKeys(manager);
   const leftOut: string[] = [];
   const clean = (text: string, where: string): string => {
     // A login may be a variable, and a variable may hold a login.
@@ -63,6 +63,17 @@ export function carryRegistries(site: Site, { manager, files, variables }: Regis
   const { appendable } = format;
   if (manager.copy) return { text: tree ? format.print(tree) : "", appendable, variables: passed, leftOut };
   return { text: "", appendable, variables: { ...(tree as Record<string, string>), ...passed }, leftOut };
+}
+
+/** Whether the file says more than is carried, credentials aside. */
+export function hasOtherSettings({ disk }: Site, manager: PackageManager, path: string): boolean {
+  const all = parsed(FORMATS[manager.format], disk.text(path));
+  const isCarried = carriedKeys(manager);
+  return !all || picked(all, (key) => !isCarried.test(key) && !namesCredential(key), String) !== undefined;
+}
+
+function carriedKeys({ mappings, options = [] }: PackageManager): RegExp {
+  return keyPattern([...mappings, ...options].join(" "));
 }
 
 function parsed(format: Format, text: string | undefined): Tree | undefined {

@@ -31,6 +31,16 @@ export function registrySources(site: Site, holes: Holes): RegistrySources[] {
   }));
 }
 
+/** The carried files that some program insists on reading in their own place, by their real paths. */
+export function searchedFiles(site: Site, holes: Holes): Map<string, PackageManager> {
+  const sources = generalFault(site) ? [] : registrySources(site, holes).filter(({ manager }) => manager.searchedBy);
+  return new Map(
+    sources.flatMap(({ manager, files }) =>
+      files.filter(({ fault }) => !fault).map(({ path }) => [site.disk.trace(path).real, manager] as const),
+    ),
+  );
+}
+
 /** Why nothing at all is carried. */
 export function generalFault({ settings }: Site): string | undefined {
   return settings.inherit.includes("registries") ? undefined : OFF;

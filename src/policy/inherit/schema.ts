@@ -17,6 +17,8 @@ export const INHERIT_SCHEMA = section({
       movedBy: z.optional(patterns),
       /** Where the run finds the settings, below its HOME. Without it they become variables. */
       copy: z.optional(relativePath()),
+      /** The programs that also look for the file in each directory above a project, and give up if they cannot read it. */
+      searchedBy: z.optional(patterns),
       /** A project's own file, which the tool passes over in silence if it is closed. */
       projectFile: z.optional(relativePath()),
       /** The keys that say where packages come from, with the names of a nested key joined by dots. */

@@ -14,6 +14,10 @@ const OUTCOMES = {
     served: true,
     text: "git's config includes it and the run may not read it, so git got an empty file.",
   },
+  registries: {
+    served: true,
+    text: "The run has its registries in a copy without tokens, so the package manager got an empty file here.",
+  },
   "asked-by-git": {
     served: false,
     text: "It is a secret, and git gets no stand-in, which it could store. Leave it out: `git stash -u`, not `-a`; `git add` without `-f`.",

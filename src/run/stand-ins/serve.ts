@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
-import { existsSync, readlinkSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { fsPath } from "../../base/names.js";
 import { nameOf, parentOf } from "../../base/paths.js";
 import type { DotenvSettings } from "../../contract/settings.js";
 import type { Reply } from "../../helper/questions.js";
 import { holdsToken, readGitConfig } from "../../policy/git/config.js";
 import { trackedAmong } from "../../policy/git/tracked.js";
+import { hasOtherSettings } from "../../policy/inherit/registries.js";
+import type { PackageManager } from "../../policy/inherit/schema.js";
+import { keyPattern } from "../../policy/key-pattern.js";
 import { isGranted } from "../../policy/stand-ins.js";
 import type { Policy } from "../../policy/policy.js";
 import type { Site } from "../../policy/site.js";
@@ -32,6 +35,8 @@ export function serveStandIn(context: StandInContext, path: string, thread: numb
   const byGit = VERSION_CONTROL.test(nameOf(readlinkSync(`/proc/${thread}/exe`)));
   if (policy.standIns.gitIncludes.includes(path))
     return byGit && !isTracked(site, path) ? emptyConfig(context, site, path) : NONE;
+  const manager = policy.standIns.registryFiles.get(path);
+  if (manager) return isSearchedBy(manager, thread) ? emptyRegistries(context, site, manager, path) : NONE;
   if (dotenv === "closed" || !isClosedAsDotenv(policy, path)) return NONE;
   const tracked = isTracked(site, path);
   if (!tracked && !byGit) return dotenvStandIn(context, dotenv, path);
@@ -68,6 +73,23 @@ function emptyConfig({ directory, denials }: StandInContext, { disk }: Site, pat
   const text = store(directory, Buffer.alloc(0), { mode: 0o400, modified: new Date(0) });
   denials.noteStandIn(path, "git-include");
   return { allowed: true, text };
+}
+
+/** Any other program is refused, as the file is closed. Yarn is a script, so its name may be the second word. */
+function isSearchedBy({ searchedBy = [] }: PackageManager, thread: number): boolean {
+  const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0", 2);
+  return words.some((word) => keyPattern(searchedBy.join(" ")).test(nameOf(word)));
+}
+
+function emptyRegistries(context: StandInContext, site: Site, manager: PackageManager, path: string): Reply {
+  const { policy, directory, denials } = context;
+  if (!policy.holes.isClosed(path) && hasOtherSettings(site, manager, path))
+    denials.warn(
+      "NOT_INHERITED",
+      `Only the registries of ${path} apply inside. If it holds no secret, list it under read.`,
+    );
+  denials.noteStandIn(path, "registries");
+  return { allowed: true, text: store(directory, Buffer.alloc(0), { mode: 0o400, modified: new Date(0) }) };
 }
 
 /** Not so if it is also closed for another reason: it is listed under `secrets`, say, or is another name of a key. */
