@@ -12,7 +12,8 @@ const COMMON = {
   bundle: true,
   platform: "node",
   target: "node20.12",
-  external: ["koffi"],
+  // Only Codex's settings need smol-toml, and each start reads the whole bundle.
+  external: ["koffi", "smol-toml"],
   // jsonc-parser's main file is a UMD wrapper whose requires a bundler cannot follow.
   mainFields: ["module", "main"],
   metafile: true,

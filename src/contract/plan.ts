@@ -8,7 +8,7 @@ export interface Grant {
   /** `list` shows names alone; `shared` is a directory where the run reaches only what it creates. */
   access: "list" | "read" | "write" | "device" | "shared";
   rule: string;
-  /** The run's own directories hold even inside a hole (`stateDir`). */
+  /** Holds even inside a hole: the run's own directories in `stateDir`, and an agent's program beside its login. */
   own?: boolean;
   /** A subtree that this grant leaves out, though another may cover it. */
   except?: string;

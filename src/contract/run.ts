@@ -3,6 +3,7 @@ import type { Warning } from "../base/errors.js";
 import type { SnapshotProgress } from "./changes.js";
 import type { Checkout } from "./checkout.js";
 import type { CodexReply } from "./codex.js";
+import type { Plan } from "./plan.js";
 import type { ExplainedDenial, Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
 
@@ -98,6 +99,8 @@ export interface RunRequest extends SpawnOptions {
   input?: string | Uint8Array;
   /** Real paths to read and run besides the profile's. Holes still apply. */
   read?: string[];
+  /** Programs to read and run though they lie in a closed directory of credentials. The rest of it stays closed. */
+  installed?: string[];
   /** `network.allow` entries besides the config's. They turn `none` into an allowlist, and leave `open` as it is. */
   allowHosts?: string[];
   injections?: Injection[];
@@ -108,7 +111,8 @@ export interface RunRequest extends SpawnOptions {
   prepare?(
     directories: RunDirectories,
     apis: InjectedApi[],
-  ): Promise<{ args?: string[]; env?: Record<string, string> }>;
+    planned: { plan: Plan; cwd: string },
+  ): Promise<{ args?: string[] | undefined; env?: Record<string, string>; warnings?: Warning[] }>;
   /** Runs after the last process has ended and before the directories go. An error rejects `result`, after the clean-up. */
   collect?(directories: RunDirectories, report: Report, written?: Written): Promise<void>;
 }

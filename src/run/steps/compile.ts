@@ -43,7 +43,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
   run.cleanUp.ifNotStarted(() => proxy?.close());
   const endpoints = endpointsOf(proxy);
 
-  const prepared = await request.prepare?.(directories, requestedApis(spec, proxy));
+  const prepared = await request.prepare?.(directories, requestedApis(spec, proxy), planned);
   const argv = prepared?.args ? [spec.argv[0] as string, ...prepared.args] : spec.argv;
   const routes = gitRoutes(policy.site, proxy);
   const git = spec.settings.traits.runsTools ? sealedGit(directories.sealed, policy, routes) : undefined;
@@ -80,6 +80,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
       ...scopeWarnings,
       ...ecosystemWarnings,
       ...spec.warnings,
+      ...(prepared?.warnings ?? []),
     ],
   };
 }
