@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import type { GitRequest } from "../enforce/caged-git.js";
-import { gitConfigText } from "../policy/git/defaults.js";
+import { formatGitConfig } from "../policy/readers/git-config.js";
 
 /** What every git command of one cage gets. */
 export type GitOptions = Pick<GitRequest, "helper" | "hostEnv">;
@@ -17,7 +17,8 @@ export function makeGitDirectory(path: string, extensions: Record<string, string
 
 export function configText(extensions: Record<string, string>): string {
   const version = Object.keys(extensions).length > 0 ? "1" : "0";
-  return gitConfigText({ "core.repositoryformatversion": version, "core.filemode": "true", ...extensions });
+  const settings = { "core.repositoryformatversion": version, "core.filemode": "true", ...extensions };
+  return formatGitConfig(Object.entries(settings).map(([key, value]) => ({ key, value })));
 }
 
 /** Lets one command read another repository's objects, and leaves no trace of that. Quoted, since a colon parts the list. */

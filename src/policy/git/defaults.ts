@@ -5,7 +5,7 @@ import type { CarriedGit } from "../inherit/git.js";
 import { signingRepositories } from "../inherit/git-signing.js";
 import { entriesIn, isSource, type GitSource } from "../inherit/git-sources.js";
 import { leftOutWarning } from "../inherit/left-out.js";
-import { formatGitConfig, type GitEntry } from "../readers/git-config.js";
+import type { GitEntry } from "../readers/git-config.js";
 import type { Site } from "../site.js";
 import type { Repository } from "./repositories.js";
 
@@ -67,10 +67,6 @@ export function ignorePatterns({ roots: { workspace } }: Site, paths: string[]):
   return paths.flatMap((path) =>
     workspace && isBelow(path, workspace) ? asPattern(path.slice(workspace.length)) : [],
   );
-}
-
-export function gitConfigText(settings: Record<string, string>): string {
-  return formatGitConfig(Object.entries(settings).map(([key, value]) => ({ key, value })));
 }
 
 function asPattern(path: string): string {
