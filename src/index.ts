@@ -35,6 +35,7 @@ export type * from "./contract/config.js";
 export type { ErrorCode, FailureReason, Problem, Warning } from "./base/errors.js";
 export type * from "./contract/evidence.js";
 export type * from "./contract/held.js";
+export type * from "./contract/live.js";
 export type * from "./contract/operator.js";
 export type * from "./contract/plan.js";
 export type * from "./contract/report.js";

@@ -6,14 +6,17 @@ import type { RunFacts } from "./gather.js";
 // Each field is picked by name. Arguments, denied paths and hosts, planted files and the text of warnings can all
 // carry a prompt or a secret, so of those the log gets only counts, rules and codes.
 
-export function startEvent({ id, argv, commandPath, plan, scope }: RunFacts, evidence: Evidence): StartEvent {
+export function startEvent(facts: RunFacts, evidence: Evidence): StartEvent {
+  const { id, argv, commandPath, plan, scope, agent, workspaceNamed } = facts;
   return {
     event: "start",
     id,
     profile: plan.profile,
     command: commandPath ?? null,
     argumentCount: argv.length - 1,
+    ...(agent && { agent }),
     workspace: plan.workspace,
+    ...(workspaceNamed && { workspaceNamed }),
     writable: plan.grants.filter((grant) => grant.access === "write" && !grant.own).map((grant) => grant.path),
     network: plan.network,
     limits: plan.limits,

@@ -25,6 +25,7 @@ export type ErrorCode =
   | "CHECKOUT_NOT_FOUND"
   | "CHECKOUT_BUSY"
   | "PATCH_TOO_LARGE"
+  | "ALLOW_FAILED"
   | "STOP_FAILED"
   | "PS_UNAVAILABLE"
   | "QUEUE_FULL"

@@ -16,14 +16,18 @@ const ENDINGS: Partial<Record<Outcome, string>> = {
 };
 
 /** Says on stderr what the command's own output cannot: warnings, planted files, refusals, its limit, and its changes. */
-export function printAftermath(report: Report): void {
+export function printAftermath(report: Report, hadAgent = false): void {
   for (const warning of report.warnings) print(STDERR, "runcage: warning: ", ...describeProblem(warning, "yellow"));
   printList(
     "the run planted things that a tool outside the cage would run or obey. Look at them first:",
     report.planted.map((path) => [path, report.plantedReasons?.[path] ?? ""]),
+    "--report FILE",
   );
   const failed = report.outcome === "exited" ? report.exitCode !== 0 : report.outcome !== "cancelled";
   if (failed) printDenials(report.denials);
+  // An agent exits with 0 whatever it was refused, and its screen has shown none of it.
+  else if (hadAgent) printList("the cage refused:", describeDenials(report.denials.filter(({ standIn }) => !standIn)));
+  if (hadAgent) printAllowHint(report);
   const ending = ENDINGS[report.outcome];
   if (ending) print(STDERR, "runcage: ", [report.outcome, "red"], `: ${ending}`);
   if (report.changes) printChangeSummary(report.changes);
@@ -41,7 +45,14 @@ function printDenials(denials: Report["denials"]): void {
   );
 }
 
-function printList(heading: string, items: string[][]): void {
+function printAllowHint({ id, allowed = [], denials }: Report): void {
+  const hosts = allowed.flatMap((allowance) => allowance.hosts);
+  if (hosts.length > 0) print(STDERR, `runcage: allowed while it ran: ${hosts.join(", ")}`);
+  if (denials.some(({ remedy, standIn }) => remedy.flags.length > 0 && !standIn))
+    print(STDERR, `runcage: to pick what later runs may do: runcage allow ${id.slice(0, 8)} --save`);
+}
+
+function printList(heading: string, items: string[][], lister = "runcage denials"): void {
   if (items.length === 0) return;
   print(STDERR, "runcage: ", [heading, "yellow"]);
   for (const [first = "", ...details] of items.slice(0, MOST_SHOWN)) {
@@ -49,5 +60,5 @@ function printList(heading: string, items: string[][]): void {
     for (const detail of details) print(STDERR, `    ${detail}`);
   }
   const rest = items.length - MOST_SHOWN;
-  if (rest > 0) print(STDERR, `  and ${counted(rest, "other")}; --report FILE lists them`);
+  if (rest > 0) print(STDERR, `  and ${counted(rest, "other")}; ${lister} lists them`);
 }

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { normalize, resolve } from "node:path";
 import { withTilde } from "../config/paths.js";
+import { withProject } from "../config/projects/apply.js";
 import { withPosition } from "../config/source.js";
 import { type CageConfig, CageError, directoriesOf, loadConfig } from "../index.js";
 import { absolute } from "./arguments.js";
@@ -29,10 +30,12 @@ export async function stateDirFrom(flags: Flags): Promise<string> {
   return directoriesOf(await configFrom(flags)).stateDir;
 }
 
-/** The config file with the flags on top: they override values and append to lists. */
+/** The config file with its project's entry and then the flags on top: they override values and append to lists. */
 export async function configFrom(flags: Flags): Promise<CageConfig> {
   if (flags.config && flags.config.length > 1) throw new UsageError("Only one --config is read. Merge the files.");
-  const config = (await loadConfig(flags.config?.[0], { workspace: flags.workspace?.at(-1) })) as Section;
+  const [workspace, profile] = [flags.workspace?.at(-1), flags.profile?.at(-1)];
+  const loaded = await loadConfig(flags.config?.[0], { workspace });
+  const config = withProject(loaded, {}, { workspace: workspace && typedPath(workspace, false), profile }) as Section;
   for (const [name, given = []] of Object.entries(flags)) {
     const { key, list, path } = CONFIG_FLAGS[name] ?? {};
     if (!key) continue;
@@ -51,7 +54,7 @@ export async function configFrom(flags: Flags): Promise<CageConfig> {
 }
 
 /** The allowlist wants one canonical spelling, where a shell user types `.`, `../lib/` or `--write=~/lib/`. */
-function typedPath(value: string, canonical: boolean): string {
+export function typedPath(value: string, canonical: boolean): string {
   // A quoted $HOME stays, for the config's check to answer: as a relative path it would silently name nothing.
   if (withTilde(value)) return value;
   if (/^~(\/|$)/.test(value)) return value.split("/").includes("..") ? value : normalize(value).replace(/\/$/, "");

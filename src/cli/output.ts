@@ -33,8 +33,8 @@ export function printJson(value: unknown): void {
 }
 
 /** JSON that is safe on a terminal too: `JSON.stringify` escapes only the first 32 controls. */
-export function formatJson(value: unknown): string {
-  return `${JSON.stringify(value, null, 2).replace(UNSAFE, (found) => (found === "\n" ? found : unicodeEscape(found)))}\n`;
+export function formatJson(value: unknown, indent = 2): string {
+  return `${JSON.stringify(value, null, indent).replace(UNSAFE, (found) => (found === "\n" ? found : unicodeEscape(found)))}\n`;
 }
 
 /** Writes straight to the descriptor. `process.stdout` would change flags that it shares with other processes. */

@@ -2,7 +2,9 @@
 import * as z from "zod/mini";
 import type { RunChoice, UndoOptions } from "../contract/changes.js";
 import type { AcceptOptions, HeldChoice } from "../contract/held.js";
+import type { AllowOptions } from "../contract/live.js";
 import type { OptionTable } from "./options.js";
+import { word, words } from "./shapes.js";
 
 const FLAG = { schema: z.boolean, rule: "must be true or false" };
 
@@ -26,3 +28,15 @@ export const ACCEPT_OPTIONS: OptionTable<AcceptOptions> = {
 };
 
 export const GC_OPTIONS: OptionTable<{ dryRun?: boolean }> = { dryRun: FLAG };
+
+const WORDS = { schema: words, rule: "must be a list of strings" };
+
+export const ALLOW_OPTIONS: OptionTable<AllowOptions> = {
+  ...CHOICE_OPTIONS,
+  hosts: WORDS,
+  read: WORDS,
+  write: WORDS,
+  notSecret: WORDS,
+  save: FLAG,
+  configFile: { schema: word, rule: "must be a path as a string" },
+};

@@ -40,6 +40,7 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   limits: CHECKED_WHERE_READ,
   onSnapshotProgress: CALLBACK,
   onDenial: CALLBACK,
+  approve: CALLBACK,
 };
 
 export const RUN_OPTIONS: OptionTable<RunOptions> = {

@@ -63,7 +63,7 @@ function isWide(bytes: Buffer): boolean {
 function checkSyntax(text: string, validUtf8: boolean, stop: (offset: number, cause: string) => never): void {
   let depth = 0;
   const enter = (offset: number): void => {
-    if (++depth > DEEPEST) stop(offset, `it is nested more than ${DEEPEST} deep. No setting has more than 3 levels`);
+    if (++depth > DEEPEST) stop(offset, `it is nested more than ${DEEPEST} deep. No setting has more than 6 levels`);
   };
   const leave = (): void => void depth--;
   // A Latin-1 comment does no harm, but a damaged path would protect nothing.

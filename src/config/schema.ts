@@ -6,7 +6,10 @@ import { key, objectOf, type Values } from "./keys.js";
 import { section, text, variable, wholeNumber, word, words } from "./shapes.js";
 
 /** What a config file or a caller says. Every key is optional; docs/config.md has the defaults. */
-export interface CageConfig extends Partial<Values<typeof KEYS>> {}
+export interface CageConfig extends Partial<Values<typeof KEYS>>, Partial<Values<typeof PROJECTS>> {}
+
+/** What an entry of `projects` can say. */
+export interface ProjectConfig extends Partial<Omit<Values<typeof KEYS>, (typeof NOT_FOR_ONE_PROJECT)[number]>> {}
 
 /** An API whose key the proxy adds, so that the key stays outside the cage. */
 export interface InjectConfig extends Values<typeof INJECT.required>, Partial<Values<typeof INJECT.optional>> {}
@@ -98,6 +101,23 @@ const DOTENV = {
   set: key(() => z.record(variable(), dotenvValue())),
 };
 
+const PROJECTS = {
+  /** Settings for the runs in one workspace, by its path. Lists append, and flags still win. */
+  projects: key<Record<string, ProjectConfig>>(() => z.record(word(), projectSchema())),
+};
+
+/** These decide which project it is, or belong to all runs alike. */
+const NOT_FOR_ONE_PROJECT = [
+  "$schema",
+  "profile",
+  "homeRoot",
+  "workspace",
+  "stateDir",
+  "workspaceRoot",
+  "maxConcurrent",
+  "maxQueued",
+] as const;
+
 const INJECT = {
   required: {
     baseUrl: key(word),
@@ -144,14 +164,25 @@ const CODEX = {
  * @internal
  */
 export function configSchema(given?: object): z.ZodMiniType<CageConfig> {
-  return objectOf({ optional: KEYS }, given);
+  return objectOf({ optional: { ...KEYS, ...PROJECTS } }, given);
+}
+
+let builtProjectSchema: z.ZodMiniType<ProjectConfig> | undefined;
+
+/**
+ * The shape of one entry of `projects`.
+ * @internal
+ */
+export function projectSchema(): z.ZodMiniType<ProjectConfig> {
+  const own = Object.entries(KEYS).filter(([name]) => !NOT_FOR_ONE_PROJECT.some((shared) => shared === name));
+  return (builtProjectSchema ??= objectOf({ optional: Object.fromEntries(own) as typeof KEYS }));
 }
 
 /**
  * The shape of one key's value.
  * @internal
  */
-export function settingSchema<Name extends keyof CageConfig>(name: Name): z.ZodMiniType<Required<CageConfig>[Name]> {
+export function settingSchema<Name extends keyof typeof KEYS>(name: Name): z.ZodMiniType<Required<CageConfig>[Name]> {
   return KEYS[name].build() as z.ZodMiniType<Required<CageConfig>[Name]>;
 }
 

@@ -19,6 +19,7 @@ import {
   resolvePaths,
   userHome,
 } from "./paths.js";
+import { appliedTo, checkProjectNames, withProject } from "./projects/apply.js";
 import { checkShape } from "./shape.js";
 import { isFromFile, sourceOf, withPosition } from "./source.js";
 
@@ -48,15 +49,18 @@ export function directoriesOf(
   return { homeRoot, stateDir, workspaceRoot };
 }
 
-export function examineConfig(config: unknown = {}, origin: Origin = {}): Examination {
+export function examineConfig(written: unknown = {}, origin: Origin = {}): Examination {
+  const config = withProject(written, origin);
   const source = sourceOf(config);
   const findings = new Findings((key) => isFromFile(config, key));
   const valid = checkShape(config, findings);
   const settings = buildSettings(valid, { configFile: source?.file, ...origin }, findings);
+  settings.warnings.push(...(appliedTo(config)?.warnings ?? []));
   checkEnvironment(valid.env, settings, findings);
+  checkProjectNames(valid, settings.homeRoot, findings);
   const all = [...(source?.problems ?? []), ...findings.problems];
   const problems = abridged(all, "problems").map((problem) => withPosition(config, problem));
-  return { settings, problems, warnings: findings.warnings };
+  return { settings, problems, warnings: [...findings.warnings, ...settings.warnings] };
 }
 
 function buildSettings(config: CageConfig, origin: Origin, findings: Findings): Settings {
@@ -74,6 +78,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     cwd,
     hostEnv,
     configFile: origin.configFile,
+    warnings: [],
     profile,
     traits,
     agent: config.agent,

@@ -28,7 +28,7 @@ export function checkShape(config: unknown, findings: Findings): CageConfig {
   }
   const parsed = holdToSchema(configSchema(config), config, findings);
   if (parsed) return parsed;
-  const valid = copy(config, 3);
+  const valid = copy(config, 6);
   for (const { key = [] } of findings.problems) {
     const index = key.findIndex((part) => typeof part === "number");
     const refused = index < 0 ? key : key.slice(0, index + 1);

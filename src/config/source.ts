@@ -12,6 +12,8 @@ export interface ConfigSource {
   /** Faults that leave the rest readable. */
   problems: Problem[];
   positionOf(key: Key): Position | undefined;
+  /** Where a value was written, once an entry of `projects` has been laid over the config. */
+  keyInFile?(key: Key): Key;
 }
 
 /** An enumerable symbol survives `{ ...config }`, and no file can hold one. */
@@ -25,13 +27,14 @@ export function sourceOf(config: unknown): ConfigSource | undefined {
 export function isFromFile(config: unknown, key: Key): boolean {
   const source = sourceOf(config);
   if (!source) return false;
-  const [written, now] = [valueAt(source.content, key), valueAt(config, key)];
+  const [written, now] = [valueAt(source.content, source.keyInFile?.(key) ?? key), valueAt(config, key)];
   return written === now || (typeof written === "object" && typeof now === "object");
 }
 
 /** Adds the place in the config's file, if that is where the setting at fault comes from. */
 export function withPosition<Item extends { key?: Key; position?: Position }>(config: unknown, item: Item): Item {
   if (item.position || !item.key || !isFromFile(config, item.key)) return item;
-  const position = sourceOf(config)?.positionOf(item.key);
+  const source = sourceOf(config);
+  const position = source?.positionOf(source.keyInFile?.(item.key) ?? item.key);
   return position ? { ...item, position } : item;
 }

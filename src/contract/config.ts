@@ -1,6 +1,13 @@
 import type { Resolver } from "./resolver.js";
 
-export type { CageConfig, CodexConfig, DotenvConfig, GitConfig, InjectConfig } from "../config/schema.js";
+export type {
+  CageConfig,
+  CodexConfig,
+  DotenvConfig,
+  GitConfig,
+  InjectConfig,
+  ProjectConfig,
+} from "../config/schema.js";
 
 /** Where a config is read from. Both default to the process's own. */
 export interface ConfigOrigin {

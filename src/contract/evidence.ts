@@ -1,5 +1,6 @@
 import type { ChangeSummary } from "./changes.js";
 import type { ErrorCode } from "../base/errors.js";
+import type { Allowance, SavedAdditions } from "./live.js";
 import type { EnforcedScope, Evidence, Outcome, Report } from "./report.js";
 import type { Limits, Network, ProfileName } from "./settings.js";
 
@@ -11,7 +12,11 @@ export interface StartEvent {
   /** The executable's path, or null if there was none. Of the arguments, only their number is kept. */
   command: string | null;
   argumentCount: number;
+  /** The preset, if there is one. */
+  agent?: string;
   workspace: string;
+  /** Set if the config or a flag named the workspace. */
+  workspaceNamed?: true;
   /** The writable trees, other than the run's own directories. */
   writable: string[];
   network: Network;
@@ -35,6 +40,17 @@ export interface EndEvent extends Pick<Report, "id" | "exitCode" | "signal" | "d
   reportDigest: string;
 }
 
+/** Written before the run can reach the hosts. One that was approved is the only text in the log that a run chose. */
+export interface AllowedEvent extends Allowance {
+  event: "allowed";
+  id: string;
+}
+
+/** Written before `allow` adds to a project's entry in a config file. */
+export interface SavedEvent extends SavedAdditions {
+  event: "saved";
+}
+
 /** The run's set-up failed after its `start` entry. */
 export interface AbandonedEvent {
   event: "abandoned";
@@ -55,7 +71,7 @@ export interface RepairedEvent {
 }
 
 /** More events may be added in any release. */
-export type LogEvent = StartEvent | EndEvent | AbandonedEvent | KilledEvent | RepairedEvent;
+export type LogEvent = StartEvent | EndEvent | AllowedEvent | SavedEvent | AbandonedEvent | KilledEvent | RepairedEvent;
 
 /** `previous` is the `hash` of the entry before, or null in the first. `at` is ISO 8601. */
 export type LogEntry = { version: 1; at: string; previous: string | null; hash: string } & LogEvent;

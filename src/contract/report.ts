@@ -1,5 +1,6 @@
 import type { Warning } from "../base/errors.js";
 import type { ChangeSummary } from "./changes.js";
+import type { Allowance } from "./live.js";
 
 /** More outcomes may be added in any release. */
 export type Outcome = Report["outcome"];
@@ -85,6 +86,8 @@ export interface ReportFields {
   denialsComplete: boolean;
   /** Allowed connections, by `host:port`. */
   connections: { target: string; count: number }[];
+  /** The hosts that the run was given after its start, in order. Absent if there is none. */
+  allowed?: Allowance[];
   /** The paths of what the run left that a tool outside would run or obey later. */
   planted: string[];
   /** For each of those paths, what would happen. Absent if there is none. */

@@ -4,6 +4,7 @@ import type { SnapshotProgress } from "./changes.js";
 import type { Checkout } from "./checkout.js";
 import type { CodexReply } from "./codex.js";
 import type { Plan } from "./plan.js";
+import type { Approve } from "./live.js";
 import type { ExplainedDenial, Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
 
@@ -22,6 +23,8 @@ export interface CommandOptions {
   onSnapshotProgress?: (progress: SnapshotProgress) => void;
   /** Called while the run lasts, at the first refusal of each operation on each target. */
   onDenial?: (denial: ExplainedDenial) => unknown;
+  /** Asked before a host or a port of this machine is refused. The connection waits for up to a minute. */
+  approve?: Approve;
 }
 
 export interface RunOptions extends CommandOptions {

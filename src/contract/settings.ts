@@ -1,3 +1,5 @@
+import type { Warning } from "../base/errors.js";
+
 export type ProfileName = "project" | "tools" | "text";
 
 /** What a profile means. Code asks these, and names a profile only in messages. */
@@ -120,4 +122,6 @@ export interface Settings {
   maxQueued: number;
   /** Present if the config has a `codex` section. */
   codex?: CodexSettings;
+  /** What each run is told about its config. */
+  warnings: Warning[];
 }

@@ -2,6 +2,7 @@ import { userInfo } from "node:os";
 import { agentProblems } from "../agents/problems.js";
 import { abridged, type Key } from "../config/findings.js";
 import { userHome } from "../config/paths.js";
+import { withProject } from "../config/projects/apply.js";
 import { examineConfig } from "../config/settings.js";
 import { withPosition } from "../config/source.js";
 import type { CageConfig } from "../contract/config.js";
@@ -9,6 +10,7 @@ import type { Problem, Warning } from "../base/errors.js";
 import type { CheckOptions, CheckResult } from "../contract/operator.js";
 import type { Settings } from "../contract/settings.js";
 import { policyProblems } from "../policy/problems.js";
+import { checkProjects, type Faults } from "./check-projects.js";
 import { machineFindings } from "./machine.js";
 import { problemsOf } from "./problems.js";
 import { profileProblems } from "./profiles.js";
@@ -20,7 +22,16 @@ export async function checkConfig(loaded: Loaded, options: CheckOptions): Promis
   const damage = profileProblems();
   if (damage.length > 0) return result(abridged(damage, "problems"), [], undefined, options);
   if (loaded.status === "rejected") return result(problemsOf(loaded.reason), [], undefined, options);
-  const config = loaded.value;
+  const { settings, ...here } = await checkOne(loaded.value, options);
+  const inProjects = await checkProjects(loaded.value, settings, here, (config) =>
+    checkOne(config, { ...options, configOnly: true }),
+  );
+  const problems = [...here.problems, ...abridged(inProjects.problems, "problems")];
+  return result(problems, [...here.warnings, ...abridged(inProjects.warnings, "warnings")], settings, options);
+}
+
+async function checkOne(written: CageConfig, options: CheckOptions): Promise<Faults & { settings: Settings }> {
+  const config = withProject(written, options);
   const { settings, problems, warnings } = examineConfig(config, options);
   const policy = await policyProblems(settings);
   const machine = options.configOnly ? { problems: [], warnings: [] } : await machineFindings(settings);
@@ -32,12 +43,11 @@ export async function checkConfig(loaded: Loaded, options: CheckOptions): Promis
   const place = <Item extends Warning>(item: Item): Item =>
     withPosition(config, item.key ? { ...item, key: originalKey(item.key, problems) } : item);
   const ownWarnings = abridged(warnings, "warnings").map((warning) => withPosition(config, warning));
-  return result(
-    [...problems, ...abridged(later, "problems").map(place)],
-    [...ownWarnings, ...abridged([...policy.warnings, ...machine.warnings], "warnings").map(place)],
+  return {
+    problems: [...problems, ...abridged(later, "problems").map(place)],
+    warnings: [...ownWarnings, ...abridged([...policy.warnings, ...machine.warnings], "warnings").map(place)],
     settings,
-    options,
-  );
+  };
 }
 
 /** The settings' lists lack the entries that were refused, so their indexes lag behind the config's. */

@@ -12,8 +12,10 @@ import type {
   StopResult,
 } from "../contract/evidence.js";
 import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../contract/held.js";
+import type { AllowOptions, AllowResult } from "../contract/live.js";
 import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../contract/operator.js";
 import type { Plan, Verdict } from "../contract/plan.js";
+import type { ExplainedDenial } from "../contract/report.js";
 import type { ProfileName } from "../contract/settings.js";
 
 /** Lists every problem of a config, or of the promise that `loadConfig` gave. It starts and changes nothing. */
@@ -81,6 +83,21 @@ export async function listRuns(stateDir: string): Promise<RunningRun[]> {
 /** `id` may be cut short while it stays unique. */
 export async function stopRun(stateDir: string, id: string, options?: StopOptions): Promise<StopResult> {
   return (await import("./stop.js")).stopRun(stateDir, id, options);
+}
+
+/** What a run has been refused, while it lasts or afterwards. */
+export async function readDenials(stateDir: string, choice: RunChoice = {}): Promise<ExplainedDenial[]> {
+  return (await import("./denials.js")).denialsIn(stateDir, choice);
+}
+
+/** The same, and then each new denial, until the run ends. */
+export async function* followDenials(stateDir: string, choice: RunChoice = {}): AsyncGenerator<ExplainedDenial> {
+  yield* (await import("./denials.js")).followDenialsIn(stateDir, choice);
+}
+
+/** Gives a live run more hosts, and saves paths for the next start in its project. */
+export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
+  return (await import("./allow.js")).allowIn(stateDir, options);
 }
 
 /** What a run with `undo` changed. */

@@ -67,7 +67,8 @@ async function recordEnd(stateDir: string, id: string): Promise<void> {
   unregisterRun(stateDir, id);
   try {
     const [last] = await readLog(stateDir, { id, last: 1 });
-    if (!last || last.event === "start") await appendEntry(stateDir, { event: "killed", id }, appendAlone);
+    if (!last || last.event === "start" || last.event === "allowed")
+      await appendEntry(stateDir, { event: "killed", id }, appendAlone);
   } catch (cause) {
     const message = `Run ${id} was killed, but the audit log does not say so: ${messageOf(cause)}`;
     throw new CageError("AUDIT_FAILED", message, { cause });

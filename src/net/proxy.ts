@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { Socket } from "node:net";
 import { CageError } from "../base/errors.js";
 import type { Denial, Report } from "../contract/report.js";
 import type { Resolver } from "../contract/resolver.js";
@@ -18,6 +19,7 @@ import { createRouter, type Route } from "./router.js";
 import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
 import { parseAuthority, parseUrl, Refusal, type Target } from "./target.js";
 import { tunnel } from "./tunnel.js";
+import { proxyVariables } from "./variables.js";
 
 /** A model may think for many minutes before its first byte. */
 const BOUNDS: Bounds = { connections: 256, headersMs: 30_000, idleMs: 30 * 60_000 };
@@ -30,6 +32,8 @@ export interface ProxyOptions extends Listeners, Approvals {
   /** False under network `open`: it serves the injections and git alone, and gives no proxy variables. */
   tunnel: boolean;
   resolveHost?: Resolver;
+  /** The password, if the command has been given one already. */
+  token?: string;
 }
 
 export interface Proxy {
@@ -44,6 +48,8 @@ export interface Proxy {
   gitConfig(remotes: string[]): string;
   /** Listed loopback endpoints, which the command may reach without the proxy. */
   direct: { address: string; port: number }[];
+  /** Serves a connection that was accepted elsewhere. */
+  admit(socket: Socket): void;
   /** Lets later requests through the proxy reach these hosts too. `direct` stays as it was at the start. */
   allow(hosts: HostRule[]): void;
   denials(): Denial[];
@@ -59,7 +65,8 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   const apis = options.injections.map(prepareApi);
   const forge = prepareForge(options.git ?? []);
   const ledger = new Ledger(options);
-  const login = `runcage:${makeToken()}`;
+  const token = options.token ?? makeToken();
+  const login = `runcage:${token}`;
 
   const authorize = ({ headers, socket }: IncomingMessage): void => {
     if (greeted?.has(socket)) return;
@@ -95,12 +102,13 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   return {
     port: server.port,
     greeted,
-    env: options.tunnel ? proxyVariables(`http://${login}@${authority}`) : {},
+    env: options.tunnel ? proxyVariables(server.port, token) : {},
     apis: apis.map(({ basePath, placeholder }) => ({ baseUrl: `http://${authority}${basePath}`, placeholder })),
     gitConfig: (remotes) => (options.git?.length ? gitRewrites(forge, `http://${authority}`, remotes) : ""),
     direct: options.hosts.flatMap(({ host, ports }) =>
       isLoopback(host) ? ports.map((port) => ({ address: host, port })) : [],
     ),
+    admit: server.admit,
     allow: (more) => hosts.add(more),
     denials: () => ledger.denials(),
     denialsDropped: () => ledger.denialsDropped(),
@@ -110,13 +118,6 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
       await Promise.all([server.close(), greeted?.close()]);
     },
   };
-}
-
-/** Programs disagree on the case. Loopback is exempt so that the run reaches its own servers. */
-function proxyVariables(url: string): Record<string, string> {
-  const upper = { HTTPS_PROXY: url, HTTP_PROXY: url, ALL_PROXY: url, NO_PROXY: "localhost,127.0.0.1,::1" };
-  const lower = Object.entries(upper).map(([name, value]): [string, string] => [name.toLowerCase(), value]);
-  return { ...upper, ...Object.fromEntries(lower), NODE_USE_ENV_PROXY: "1" };
 }
 
 function failToListen(cause: Error): never {

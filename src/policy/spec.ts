@@ -53,7 +53,7 @@ export function specOf(settings: Settings, request: RunRequest = { argv: [] }): 
     limits: resolveLimits(settings, request.limits),
     network: networkOf(settings, request.allowHosts ?? [], injections.length + settings.git.length > 0),
     injections,
-    warnings,
+    warnings: [...settings.warnings, ...warnings],
   };
 }
 

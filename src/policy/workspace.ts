@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import type { Problem } from "../base/errors.js";
-import { isWithin } from "../base/names.js";
 import { isWithinAny, parentOf } from "../base/paths.js";
+import { whyTooWide } from "../config/too-wide.js";
 import type { Settings } from "../contract/settings.js";
 import type { PolicyData } from "./data.js";
 import type { Disk } from "./disk.js";
@@ -56,12 +56,9 @@ function closedGitDirectory({ disk, trees }: Site, workspace: string): Found {
 }
 
 function whyNoWorkspace({ settings, data }: Pick<Site, "settings" | "data">, path: string): string | undefined {
-  const remedy = "Change into a project's directory, or name one with --workspace.";
-  const { exact, beneath } = data.access.systemDirectories;
-  if (isWithin(settings.homeRoot, path))
-    return `is the home root or above it, and would make all of it writable. ${remedy}`;
-  if (data.accountHome && isWithin(data.accountHome, path)) return `is the account's home or above it. ${remedy}`;
-  return exact.includes(path) || isWithinAny(path, beneath) ? `is a system directory. ${remedy}` : undefined;
+  const { accountHome, access } = data;
+  const cause = whyTooWide(path, { ...access, homeRoot: settings.homeRoot, accountHome });
+  return cause && `${cause}. Change into a project's directory, or name one with --workspace.`;
 }
 
 function whyUnusable(site: Site, holes: Holes, path: string): string | undefined {

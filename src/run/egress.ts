@@ -1,31 +1,59 @@
 import type { InjectedApi } from "../contract/run.js";
 import type { Endpoint } from "../helper/questions.js";
-import type { Proxy } from "../net/proxy.js";
+import type { Proxy, ProxyOptions } from "../net/proxy.js";
+import { standByAsProxy } from "../net/standby.js";
 import { readRepositoryConfig, repositoryAt } from "../policy/git/repositories.js";
 import type { Site } from "../policy/site.js";
 import { needsProxy, type RunSpec } from "../policy/spec.js";
+import type { Allowances } from "./allowances.js";
 import type { CageContext } from "./context.js";
 import type { Denials } from "./denials.js";
 
-/** One run's way out, if it has one that is neither closed nor open. */
+/** One run's way out, unless its network is open, or closed for good. */
 export async function openProxy(
   { resolveHost }: CageContext,
   spec: RunSpec,
-  denials: Denials,
+  hasBroker: boolean,
+  { denials, allowances }: { denials: Denials; allowances: Allowances },
 ): Promise<Proxy | undefined> {
-  if (!needsProxy(spec)) return undefined;
   const { network, injections, settings } = spec;
-  const { startProxy } = await import("../net/proxy.js");
-  return startProxy({
+  const options: ProxyOptions = {
     hosts: network.mode === "allow" ? network.hosts : [],
     injections,
     git: settings.git.map((repository) => ({ ...repository, token: settings.hostEnv[repository.tokenEnv] ?? "" })),
     hostEnv: settings.hostEnv,
-    tunnel: network.mode === "allow",
+    tunnel: network.mode !== "open",
     resolveHost,
     onDenial: (refused) => denials.hear({ ...refused, count: 1 }),
     remedyFor: (refused) => denials.explain([{ ...refused, count: 1 }])[0]?.remedy.text,
-  });
+    ...allowances.approvals,
+  };
+  if (needsProxy(spec)) return (await import("../net/proxy.js")).startProxy(options);
+  return whyNoMoreHosts(spec, hasBroker) ? undefined : standByAsProxy(options);
+}
+
+/** Why the run cannot be given hosts while it lasts, if it cannot. */
+export function whyNoMoreHosts(spec: RunSpec, hasBroker: boolean): string | undefined {
+  const { network, settings } = spec;
+  if (network.mode === "open") return "its network is open already";
+  if (network.mode === "allow") return undefined;
+  if (!hasBroker) return "it has no broker, so its network stays closed";
+  if (!settings.traits.runsTools)
+    return `a ${settings.profile} run without hosts has no proxy. Start it with --allow-host`;
+  const own = variablesNamed(spec).find((name) => /^(https?|all)_proxy$/i.test(name));
+  return own && `it has a ${own} of its own. Start it without that`;
+}
+
+/** The proxy's variables. Under a closed network, a list of exemptions that the user gave stands. */
+export function proxyVariablesFor(spec: RunSpec, proxy: Proxy | undefined): Record<string, string> {
+  const exempts = (name: string): boolean => /^no_proxy$/i.test(name);
+  const yields = spec.network.mode === "none" && variablesNamed(spec).some(exempts);
+  return Object.fromEntries(Object.entries(proxy?.env ?? {}).filter(([name]) => !(yields && exempts(name))));
+}
+
+function variablesNamed({ env, settings }: RunSpec): string[] {
+  const passed = settings.env.pass.filter((name) => Object.hasOwn(settings.hostEnv, name));
+  return [...passed, ...Object.keys({ ...settings.env.set, ...env })];
 }
 
 /** The ports of this machine that the command may connect to, though they are not its own. */

@@ -116,7 +116,7 @@ test("the environment holds the allowlist and what the config names, and nothing
   const env = { DEPLOY_TOKEN: SECRET, SSH_AUTH_SOCK: SECRET, LD_LIBRARY_PATH: SECRET, TERM: "xterm", CI: "1" };
   const { cage } = await cageIn(makeHome(), { env: { pass: ["CI"], set: { TZ: "UTC" } } }, { env });
   const { stdout } = await cage.run(["env"], { env: { OWN: "1" } });
-  const names = stdout.match(/^\w+/gm).sort();
+  const names = stdout.match(/^(?!\w+_(?:PROXY|proxy)=)\w+/gm).sort();
   expect(names, names.join()).toEqual([
     "CI",
     "GIT_CONFIG_SYSTEM",
@@ -124,6 +124,7 @@ test("the environment holds the allowlist and what the config names, and nothing
     "LANG",
     "OWN",
     "PATH",
+    "RUNCAGE_DENIALS",
     "TERM",
     "TMPDIR",
     "TZ",

@@ -6,8 +6,9 @@ const entry = (fault, text, replacement) => ({
   test: test(`an entry that ${fault} is refused by name`),
   failure: NOT_REFUSED,
 });
-const workspace = (fault, text, replacement) => ({
-  edits: [["src/policy/workspace.ts", text, replacement]],
+const TOO_WIDE = "src/config/too-wide.ts";
+const workspace = (fault, text, replacement, file = "src/policy/workspace.ts") => ({
+  edits: [[file, text, replacement]],
   test: ["test/policy/workspace.test.js", `a workspace that ${fault} is refused`],
   failure: NOT_REFUSED,
 });
@@ -107,11 +108,12 @@ export default [
     mechanism: "It is checked with the allowlist, by its real path (`WORKSPACE_INVALID`).",
     limit: "Any other directory is taken as given, however much it holds.",
     probes: {
-      "workspace-not-home": workspace("is the home root or above it", "isWithin(settings.homeRoot, path)", "false"),
+      "workspace-not-home": workspace("is the home root or above it", "isWithin(homeRoot, path)", "false", TOO_WIDE),
       "workspace-not-system": workspace(
         "is a system directory",
         "exact.includes(path) || isWithinAny(path, beneath)",
         "false",
+        TOO_WIDE,
       ),
       "workspace-not-closed": workspace("lies in a closed area", "holes.around(path)", "undefined"),
       "workspace-writable": workspace("cannot be written", "return usable", "return true"),

@@ -51,6 +51,10 @@ function detail(entry: LogEntry): string {
       const status = [entry.outcome, entry.exitCode ?? entry.signal ?? []].flat().join(" ");
       return `${status} after ${Math.round(entry.durationMs)} ms, ${counted(refused, "denial")}`;
     }
+    case "allowed":
+      return `${String(entry.hosts)}, by ${entry.by}`;
+    case "saved":
+      return `${[entry.hosts, entry.read, entry.write, entry.notSecret].flat().join()} for ${entry.project}`;
     case "abandoned":
       return `set-up failed with ${entry.code}`;
     case "killed":

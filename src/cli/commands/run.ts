@@ -15,7 +15,8 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
       const { report, cutShort } = await runCaged(config, argv, interruption);
       const status = exitStatus(report, interruption.received);
       const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0 || report.changes;
-      if (hasNews) (await import("../aftermath.js")).printAftermath(report);
+      const hadAgent = config.agent !== undefined;
+      if (hasNews || hadAgent) (await import("../aftermath.js")).printAftermath(report, hadAgent);
       if (saveReport) saveReport(report);
       if (cutShort instanceof Error) throw cutShort;
       return cutShort && status === 0 ? signalStatus(cutShort) : status;

@@ -1,26 +1,26 @@
 import type { Warning } from "../../base/errors.js";
 import type { Launch } from "../../helper/plan-message.js";
 import type { Answerers } from "../../helper/questions.js";
-import type { Proxy } from "../../net/proxy.js";
 import { withEcosystems } from "../../policy/ecosystems/variables.js";
 import { baseEnvironment } from "../../policy/environment.js";
 import { answerersFor } from "../answers.js";
 import { Denials } from "../denials.js";
 import { privateRule } from "../directories.js";
 import { prepareEcosystems } from "../ecosystems/prepare.js";
-import { endpointsOf, gitRoutes, injectedVariables, openProxy, requestedApis } from "../egress.js";
+import { endpointsOf, gitRoutes, injectedVariables, proxyVariablesFor, requestedApis } from "../egress.js";
 import { sealedGit } from "../inherit/git.js";
 import { inheritRegistries } from "../inherit/registries.js";
 import { launchOf } from "../launch.js";
 import type { Scope } from "../scope/scope.js";
 import { secretAnswerers } from "../stand-ins/answers.js";
+import { openWayOut, type WayOut } from "../way-out.js";
 import type { Run } from "./resolve.js";
 import type { Surveyed } from "./survey.js";
 
 export interface Compiled {
   launch: Launch;
   scope: Scope | null;
-  proxy: Proxy | undefined;
+  wayOut: WayOut;
   denials: Denials;
   answerers: Answerers;
   /** Writes what the command can only read. It is left for the moment in which the keeper builds its rules. */
@@ -31,7 +31,7 @@ export interface Compiled {
 
 /** Opens the run's way out, and puts the plan and the command into the helper's terms. */
 export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
-  const { context, spec, request } = run;
+  const { spec, request } = run;
   const { helper, enforcement, planned } = surveyed;
   const { directories } = surveyed.places;
   const { plan, policy } = planned;
@@ -39,8 +39,8 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
 
   const denialsFile = `${directories.sealed}/denials`;
   const denials = new Denials(policy, plan.network, { id: run.id, file: denialsFile, onDenial: request.onDenial });
-  const proxy = await openProxy(context, spec, denials);
-  run.cleanUp.ifNotStarted(() => proxy?.close());
+  const wayOut = await openWayOut(run, surveyed, denials);
+  const { proxy } = wayOut;
   const endpoints = endpointsOf(proxy);
 
   const prepared = await request.prepare?.(directories, requestedApis(spec, proxy), planned);
@@ -56,7 +56,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     ...spec.env,
     ...prepared?.env,
     ...injectedVariables(spec, proxy),
-    ...proxy?.env,
+    ...proxyVariablesFor(spec, proxy),
     RUNCAGE_DENIALS: denialsFile,
   };
   const env = withEcosystems(given, policy, plan, directories, proxy?.greeted?.port);
@@ -66,9 +66,12 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
   return {
     launch,
     scope,
-    proxy,
+    wayOut,
     denials,
-    answerers: { ...answerersFor(endpoints, proxy?.greeted), ...secretAnswerers(policy, surveyed.places, denials) },
+    answerers: {
+      ...answerersFor(wayOut.allowances, endpoints, proxy?.greeted),
+      ...secretAnswerers(policy, surveyed.places, denials),
+    },
     writeSealed() {
       denials.createFile();
       git?.write();

@@ -14,7 +14,7 @@ export interface Run {
   /** For its input and its callbacks. What it asks of the cage is in `spec`. */
   readonly request: Pick<
     RunRequest,
-    "input" | "prepare" | "collect" | "onSuspend" | "onWait" | "onSnapshotProgress" | "onDenial"
+    "input" | "prepare" | "collect" | "onSuspend" | "onWait" | "onSnapshotProgress" | "onDenial" | "approve"
   >;
   readonly stdio: Stdio[];
   readonly onTerminal: boolean;

@@ -22,7 +22,8 @@ export function sign({ id, request }: Run, steps: Steps, findings: Planted): Pro
 
 function draftReport(id: string, steps: Steps, findings: Planted): Report {
   const { landlockAbi, broker } = steps.surveyed.enforcement;
-  const { proxy, scope, denials, warnings } = steps.compiled;
+  const { wayOut, scope, denials, warnings } = steps.compiled;
+  const { proxy, allowances } = wayOut;
   const { end, durationMs } = steps.ended;
   const { summary, warnings: snapshotWarnings } = steps.changed;
   const dropped = end.denialsDropped || proxy?.denialsDropped() ? [DENIALS_DROPPED] : [];
@@ -38,6 +39,7 @@ function draftReport(id: string, steps: Steps, findings: Planted): Report {
     // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
     denialsComplete: false,
     connections: proxy?.connections() ?? [],
+    ...(allowances.given.length > 0 && { allowed: allowances.given }),
     planted: findings.planted,
     ...(findings.plantedReasons && { plantedReasons: findings.plantedReasons }),
     ...(summary && { changes: summary }),
@@ -47,6 +49,7 @@ function draftReport(id: string, steps: Steps, findings: Planted): Report {
       ...end.warnings,
       ...findings.warnings,
       ...denials.warnings,
+      ...allowances.warnings,
       ...dropped,
     ],
   };

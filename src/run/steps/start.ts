@@ -50,9 +50,9 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   return { id, helper, command, recording, baseline, vetting, at, atNs };
 }
 
-function factsOf(id: string, { helper, planned }: Surveyed, { launch, scope }: Compiled, at: Date): RunFacts {
+function factsOf(id: string, { helper, planned, places }: Surveyed, { launch, scope }: Compiled, at: Date): RunFacts {
   const { plan, commandPath } = planned;
-  const { disk, roots } = planned.policy.site;
+  const { disk, roots, settings } = planned.policy.site;
   return {
     id,
     startedAt: at.toISOString(),
@@ -63,5 +63,8 @@ function factsOf(id: string, { helper, planned }: Surveyed, { launch, scope }: C
     commandPath: commandPath && disk.trace(commandPath).real,
     baseCommit: roots.workspace ? readBaseCommit(disk, plan.workspace) : (roots.checkout?.baseCommit ?? null),
     scope: scope?.enforced ?? null,
+    agent: settings.agent,
+    workspaceNamed: settings.workspace !== undefined,
+    setUp: { directory: places.directories.root, configFile: settings.configFile },
   };
 }

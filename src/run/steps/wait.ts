@@ -9,7 +9,7 @@ export interface Ended {
 }
 
 /** Waits until every process of the run has ended, closes its way out, and finishes its vetted writes. */
-export async function wait({ signal, request }: Run, { proxy }: Compiled, started: Started): Promise<Ended> {
+export async function wait({ signal, request }: Run, { wayOut }: Compiled, started: Started): Promise<Ended> {
   const { command, helper } = started;
   const cancel = (): void => command.stop("cancelled");
   if (signal.aborted) cancel();
@@ -18,7 +18,7 @@ export async function wait({ signal, request }: Run, { proxy }: Compiled, starte
 
   const end = await command.ended;
   const durationMs = Math.round(Number(process.hrtime.bigint() - started.atNs) / 1e6);
-  await proxy?.close();
+  await wayOut.close();
   const vetted = await started.vetting.finish();
   return { end: { ...end, warnings: [...end.warnings, ...vetted] }, durationMs };
 }

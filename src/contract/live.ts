@@ -1,0 +1,47 @@
+import type { RunChoice } from "./changes.js";
+import type { Denial } from "./report.js";
+
+/** Hosts that a run was given after its start. */
+export interface Allowance {
+  /** `allow`: someone named them. `approve`: the run asked for this one, and the callback agreed. */
+  by: "allow" | "approve";
+  /** As in `network.allow`. */
+  hosts: string[];
+}
+
+/** Only `true`, within a minute, lets the connection through. `signal` aborts when the answer no longer counts. */
+export type Approve = (
+  question: Pick<Denial, "operation" | "target" | "rule">,
+  context: { signal: AbortSignal },
+) => boolean | Promise<boolean>;
+
+/** What `allow` can add to a project's settings. */
+export interface Additions {
+  /** As in `network.allow`. */
+  hosts: string[];
+  read: string[];
+  write: string[];
+  notSecret: string[];
+}
+
+/** Paths are relative to `cwd`, and are always saved: a run's access to files cannot widen while it lasts. */
+export interface AllowOptions extends RunChoice, Partial<Additions> {
+  /** Saves the hosts too. */
+  save?: boolean;
+  /** Where to save. Default: the live run's config file, or else the user's. */
+  configFile?: string;
+}
+
+export interface SavedAdditions extends Additions {
+  file: string;
+  /** The directory whose entry under `projects` has them. */
+  project: string;
+}
+
+export interface AllowResult {
+  /** What a live run can reach from now on. */
+  applied: { id: string; hosts: string[] } | null;
+  saved: SavedAdditions | null;
+  /** If paths were saved for an agent: its preset, and the command with which it takes up its last session. */
+  resume: { agent: string; argv: string[] } | null;
+}

@@ -1,0 +1,90 @@
+import { resolve } from "node:path";
+import { liveRecords, type LiveRecord } from "../audit/live.js";
+import { chooseRun, realDirectory, runsAround } from "../base/choose-run.js";
+import { CageError } from "../base/errors.js";
+import { messageOf } from "../base/state-files.js";
+import { ALLOW_OPTIONS } from "../config/change-options.js";
+import { parseHostEntry } from "../config/host-groups.js";
+import { defaultConfigFile } from "../config/load.js";
+import { checkOptions } from "../config/options.js";
+import { userHome } from "../config/paths.js";
+import { projectOf, realPath } from "../config/projects/choose.js";
+import type { RunChoice } from "../contract/changes.js";
+import type { StartEvent } from "../contract/evidence.js";
+import type { AllowOptions, AllowResult } from "../contract/live.js";
+import { askSupervisor } from "../run/control/client.js";
+import { loggedRun } from "./denials.js";
+
+export async function allowIn(stateDir: string, options: AllowOptions): Promise<AllowResult> {
+  checkOptions(options, ALLOW_OPTIONS);
+  const { hosts = [], read = [], write = [], notSecret = [], save = false } = options;
+  const hasPaths = read.length + write.length + notSecret.length > 0;
+  if (hosts.length === 0 && !hasPaths) throw new CageError("CONFIG_INVALID", "Name a host or a path to allow.");
+  hosts.forEach(checkHost);
+
+  const live = liveRun(stateDir, options);
+  if (!live && hosts.length > 0 && !save) throw noLiveRun(options);
+  const applied = live && hosts.length > 0 ? { id: live.run.id, hosts } : null;
+  const apply = async (): Promise<void> => {
+    if (live && applied) await askSupervisor(applied.id, directoryOf(live), hosts);
+  };
+  if (!hasPaths && !save) return apply().then(() => ({ applied, saved: null, resume: null }));
+
+  const start = await startOf(stateDir, live, options);
+  const cwd = realDirectory(options.cwd);
+  const absolute = (path: string): string => (/^~(\/|$)/.test(path) ? path : resolve(cwd, path));
+  const saved = {
+    file: resolve(cwd, options.configFile ?? live?.setUp?.configFile ?? defaultConfigFile()),
+    project: projectFor(live || options.id ? start : undefined, cwd),
+    hosts: save ? hosts : [],
+    read: read.map(absolute),
+    write: write.map(absolute),
+    notSecret,
+  };
+  await (await import("./save.js")).saveAdditions(stateDir, saved, apply);
+  return { applied, saved, resume: null };
+}
+
+/** The run that is meant. Without an id there need not have been one. */
+async function startOf(
+  stateDir: string,
+  live: LiveRecord | undefined,
+  { id = live?.run.id, cwd }: RunChoice,
+): Promise<StartEvent | undefined> {
+  const start = loggedRun(stateDir, { id, cwd });
+  return id === undefined ? start.catch(() => undefined) : start;
+}
+
+function projectFor(start: StartEvent | undefined, cwd: string): string {
+  if (start && start.profile !== "project") {
+    const cause = `Run ${start.id} has the ${start.profile} profile, and so no project to save anything for`;
+    throw new CageError("ALLOW_FAILED", `${cause}. Add it to the config that starts such runs.`);
+  }
+  const workspace = start?.workspaceNamed ? start.workspace : undefined;
+  return projectOf({ cwd: start?.workspace ?? cwd, homeRoot: realPath(userHome(process.env)), workspace });
+}
+
+function liveRun(stateDir: string, { id, cwd }: RunChoice): LiveRecord | undefined {
+  const runs = liveRecords(stateDir).map((record) => ({ ...record.run, record }));
+  if (id === undefined) return runsAround(runs, realDirectory(cwd))[0]?.record;
+  return runs.some((run) => run.id.startsWith(id)) ? chooseRun(runs, { id }, "that is live").record : undefined;
+}
+
+function checkHost(entry: string): void {
+  try {
+    parseHostEntry(entry);
+  } catch (cause) {
+    throw new CageError("CONFIG_INVALID", messageOf(cause), { cause });
+  }
+}
+
+function directoryOf({ run, setUp }: LiveRecord): string {
+  if (setUp) return setUp.directory;
+  throw new CageError("ALLOW_FAILED", `Run ${run.id} was started by an older runcage. Start it again.`);
+}
+
+function noLiveRun({ id, cwd }: RunChoice): CageError {
+  const which = id === undefined ? `a workspace around ${realDirectory(cwd)}` : `an id that starts with "${id}"`;
+  const remedy = "`runcage ps` lists the live runs, and --save keeps a host for later ones.";
+  return new CageError("RUN_NOT_FOUND", `No live run has ${which}. ${remedy}`);
+}

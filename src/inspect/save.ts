@@ -1,0 +1,88 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { appendEntry } from "../audit/log-writer.js";
+import { CageError, throwProblems } from "../base/errors.js";
+import { encodeName, isWithin } from "../base/names.js";
+import { messageOf } from "../base/state-files.js";
+import type { Key } from "../config/findings.js";
+import { parseConfig } from "../config/parse.js";
+import { directoryOf } from "../config/projects/choose.js";
+import { withListEntry } from "../config/projects/edit.js";
+import { rewriteConfig } from "../config/rewrite.js";
+import { resolveSettings } from "../config/settings.js";
+import type { CageConfig } from "../contract/config.js";
+import type { Additions, SavedAdditions } from "../contract/live.js";
+import { appendAlone, fileLock } from "../helper/lock.js";
+import { policyProblems } from "../policy/problems.js";
+
+const LISTS: Record<keyof Additions, Key> = {
+  hosts: ["network", "allow"],
+  read: ["read"],
+  write: ["writeAllowlist"],
+  notSecret: ["notSecret"],
+};
+
+/**
+ * Adds to a project's entry in a config file. `first` runs once the additions are known to be good, and before anything
+ * is saved, so that a failure of either leaves both undone.
+ */
+export async function saveAdditions(
+  stateDir: string,
+  saved: SavedAdditions,
+  first: () => Promise<void>,
+): Promise<void> {
+  let once: Promise<void> | undefined;
+  const edit = async (text: string): Promise<string> => {
+    const edited = withAdditions(text, saved);
+    await refuseIfFaulty(configOf(text, saved), configOf(edited, saved));
+    await (once ??= first().then(() => record(stateDir, saved)));
+    return edited;
+  };
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  await fileLock(join(stateDir, "config.lock"), () => rewriteConfig(saved.file, edit));
+}
+
+/** The config as a run in the project would have it. */
+function configOf(text: string, { file, project }: SavedAdditions): CageConfig {
+  return { ...parseConfig(encodeName(text), file), profile: "project", workspace: project };
+}
+
+function withAdditions(text: string, saved: SavedAdditions): string {
+  const config = configOf(text, saved);
+  const { homeRoot, network } = resolveSettings(config);
+  if (network.mode === "open" && saved.hosts.length > 0) {
+    const cause = `${saved.file} opens the network for ${saved.project}, and a list of hosts would close it`;
+    throw new CageError("CONFIG_INVALID", `${cause}. Edit the file if you mean that.`);
+  }
+  const spelt = (path: string): string => (isWithin(path, homeRoot) ? `~${path.slice(homeRoot.length)}` : path);
+  const written = Object.keys(config.projects ?? {}).find((name) => directoryOf(name, homeRoot) === saved.project);
+  const entry = ["projects", written ?? spelt(saved.project)];
+  let edited = text;
+  for (const list of Object.keys(LISTS) as (keyof Additions)[]) {
+    const values = list === "read" || list === "write" ? saved[list].map(spelt) : saved[list];
+    for (const value of values) edited = withListEntry(edited, [...entry, ...LISTS[list]], value);
+  }
+  return edited;
+}
+
+/** What the next start would refuse is not saved, nor what would do nothing. */
+async function refuseIfFaulty(before: CageConfig, after: CageConfig): Promise<void> {
+  const [old, settings] = [resolveSettings(before), resolveSettings(after)];
+  const { problems, warnings } = await policyProblems(settings);
+  // A new tree may make an older entry needless, which is no fault of the new one.
+  const isAdded = ([list, index]: Key): boolean =>
+    (list === "read" || list === "writeAllowlist" || list === "notSecret") &&
+    !old[list].includes(settings[list][Number(index)] ?? "");
+  const idle = warnings.filter(({ code, key = [] }) => code === "NO_EFFECT" && isAdded(key));
+  const faults = [...problems, ...idle.map(({ message }) => ({ code: "CONFIG_INVALID" as const, message }))];
+  throwProblems(faults.map(({ code, message }) => ({ code, message: `Nothing was allowed: ${message}` })));
+}
+
+async function record(stateDir: string, saved: SavedAdditions): Promise<void> {
+  try {
+    await appendEntry(stateDir, { event: "saved", ...saved }, appendAlone);
+  } catch (cause) {
+    const message = `Nothing was saved, since the audit log cannot be written: ${messageOf(cause)}.`;
+    throw new CageError("AUDIT_FAILED", message, { cause });
+  }
+}
