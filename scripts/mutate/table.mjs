@@ -15,6 +15,7 @@ const HEADINGS = {
   startup: "Start-up files",
   readers: "Reading start-up files",
   "git-left": "What a run leaves for git",
+  vetted: "Vetted writes",
   allowlist: "Writable trees",
   supervision: "Supervision",
   pipeline: "Questions, output and the log's lock",

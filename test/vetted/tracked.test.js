@@ -104,3 +104,9 @@ test("a link never takes a protected name, and programs other than git get an er
   const result = await sh(`echo x >.envrc || echo a; rm ${SETTINGS} || echo b; sed -i s/one/x/ ${SETTINGS} || echo c`);
   expect([result.stdout, read(".envrc"), read(SETTINGS)]).toEqual(["a\nb\nc\n", null, "one"]);
 });
+
+test("a protected file that the user never committed is not removed by a run that commits it first", async () => {
+  const { sh, read } = await project("echo mine >.envrc");
+  const result = await sh("git clean -fq; git add .envrc; git commit -qm x; git rm -q .envrc");
+  expect([read(".envrc"), warned(result, "CHANGES_HELD")]).toEqual(["mine", expect.stringContaining(".envrc")]);
+});

@@ -1,6 +1,6 @@
 // Every touch of a writable tree goes through a pinned directory, since the run can swap any name on the way.
 import { createHash } from "node:crypto";
-import { closeSync, fchmodSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fchmodSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { nameOf, parentOf } from "../../base/paths.js";
 import { errnoOf } from "../../base/state-files.js";
 import { Pinned } from "../snapshot/pinned.js";
@@ -74,6 +74,12 @@ export function installVersion(
       closeSync(fd);
     }
   });
+}
+
+export function makeDirectory(path: string): void {
+  if (path === "/") return;
+  makeDirectory(parentOf(path));
+  inDirectoryOf(path, (directory, name) => directory.stat(name) ?? mkdirSync(directory.at(name)));
 }
 
 export function isSame(one: Version | undefined, other: Version | undefined): boolean {

@@ -8,6 +8,7 @@ import { FILE_LIMIT, inDirectoryOf, isSame, readVersion, Refused, type Version }
 import type { Holder } from "./held/holder.js";
 import { markIndex, type Outcome } from "./index-marks.js";
 import { installProtected } from "./install.js";
+import { noteInstalled } from "./journal.js";
 import type { VettedRun } from "./run.js";
 import { isInHistory, keepVersion, wasKept, withoutCarriageReturns } from "./users-versions.js";
 
@@ -123,15 +124,18 @@ export class TrackedWrites {
     if (real && needsCopy)
       this.#copies.set(path, { version: real, copy: keepVersion(this.run.baseline.site.stateDir, path, real) });
     const stats = installProtected(path, wanted, real);
+    noteInstalled(this.run, path, real, wanted);
     if (isSame(this.#copies.get(path)?.version, wanted)) this.#copies.delete(path);
     this.#outcomes.set(path, { real: wanted, stats, isHeld: false });
     this.parts.holder.dropTracked(path);
   }
 
-  async #isUsers(path: string, { checkout, real }: Pending, wanted: Version | undefined): Promise<boolean> {
+  async #isUsers(path: string, { checkout, real, needsCopy }: Pending, wanted: Version | undefined): Promise<boolean> {
     if (!checkout.history) return false;
-    if (wasKept(this.run.baseline.site.stateDir, path, wanted) || (await isInHistory(checkout, path, wanted)))
-      return true;
+    const { stateDir } = this.run.baseline.site;
+    // Every history lacks a file that the user never committed, and a run can commit it in order to remove it.
+    if (!wanted && needsCopy && !wasKept(stateDir, path, real)) return false;
+    if (wasKept(stateDir, path, wanted) || (await isInHistory(checkout, path, wanted))) return true;
     // Line ends can change what a script does, so they count unless the user's own checkout has CRLF there.
     const stored = withoutCarriageReturns(real) && withoutCarriageReturns(wanted);
     return stored !== undefined && isInHistory(checkout, path, stored);

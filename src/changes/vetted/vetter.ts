@@ -10,6 +10,7 @@ import { Drafts, isBeingWritten, isGit, type Draft } from "./drafts.js";
 import { inDirectoryOf, isSame, MIB, readVersion, Refused } from "./files.js";
 import { HELD_BYTES, Holder } from "./held/holder.js";
 import { installProtected } from "./install.js";
+import { noteInstalled } from "./journal.js";
 import type { VettedRun } from "./run.js";
 import { TrackedWrites } from "./tracked-writes.js";
 
@@ -60,7 +61,9 @@ export class Vetter {
       if (asker && isBeingWritten(draft, asker)) continue;
       this.#samples.delete(path);
       try {
-        installProtected(path, { content: this.#drafts.take(draft, MIB), executable: true }, undefined);
+        const sample = { content: this.#drafts.take(draft, MIB), executable: true };
+        installProtected(path, sample, undefined);
+        noteInstalled(this.run, path, undefined, sample);
       } catch (error) {
         this.#refuse(path, error);
       }

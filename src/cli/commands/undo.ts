@@ -16,9 +16,9 @@ export async function main(flags: Flags, operands: string[]): Promise<number> {
 }
 
 function printOutcome({ id, restored, removed, kept, lost, savedAs }: UndoResult): void {
-  if (savedAs) {
+  if (savedAs || restored.length + removed.length > 0) {
     print(STDOUT, `Undid ${id}: ${counted(restored.length, "path")} restored, ${removed.length} removed.`);
-    print(STDOUT, `\`runcage undo ${savedAs}\` takes this back.`);
+    if (savedAs) print(STDOUT, `\`runcage undo ${savedAs}\` takes this back.`);
   } else {
     print(STDOUT, `Nothing to undo of ${id}: all that was saved is as it was before.`);
   }

@@ -8,6 +8,7 @@ import { errnoOf } from "../../../base/state-files.js";
 import { Disk } from "../../../policy/disk.js";
 import type { Draft, Drafts } from "../drafts.js";
 import { inDirectoryOf, installVersion, isSame, MIB, readVersion, Refused, type Version } from "../files.js";
+import { noteInstalled } from "../journal.js";
 import type { VettedRun } from "../run.js";
 import { destinationsIn, judgeConfig } from "./judge.js";
 
@@ -67,7 +68,9 @@ export class ConfigWrites {
     const [before, after] = [base?.content.toString("latin1") ?? "", content.toString("latin1")];
     const isNew = parentOf(config) === this.#newDirectory;
     judgeConfig(withoutMark(before), withoutMark(after), { isNew, isSafeDirectory: this.#isSafeDirectory });
-    await installUnderLock(config, { content, executable: base?.executable ?? false }, base);
+    const version = { content, executable: base?.executable ?? false };
+    await installUnderLock(config, version, base);
+    noteInstalled(this.run, config, base, version);
     this.#noteDestinations(config, base?.content.toString() ?? "", content.toString());
     return true;
   }

@@ -1,4 +1,3 @@
-import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { chooseRun, realDirectory } from "../../../base/choose-run.js";
 import { CageError, type Warning } from "../../../base/errors.js";
@@ -13,7 +12,7 @@ import type {
   HeldChoice,
   HeldFile,
 } from "../../../contract/held.js";
-import { digestOf, inDirectoryOf, installVersion, isSame, readVersion, type Version } from "../files.js";
+import { digestOf, installVersion, isSame, makeDirectory, readVersion, type Version } from "../files.js";
 import { forgetStats, readIndexEntries, setAssumeUnchanged, updateChecksum } from "../index-file.js";
 import { INDEX_LIMIT } from "../index-marks.js";
 import { installProtected } from "../install.js";
@@ -108,12 +107,6 @@ function install(stateDir: string, record: HeldRecord, real: Version | undefined
   for (const version of [real, wanted]) if (version) keepVersion(stateDir, record.path, version);
   makeDirectory(parentOf(record.path));
   installProtected(record.path, wanted, real);
-}
-
-function makeDirectory(path: string): void {
-  if (path === "/") return;
-  makeDirectory(parentOf(path));
-  inDirectoryOf(path, (directory, name) => directory.stat(name) ?? mkdirSync(directory.at(name)));
 }
 
 /** Lets git look at the file again. */

@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { undo } from "../../src/index.js";
+import { BRANCHES, project, SETTINGS } from "./support.js";
+
+test("an undo takes back what was installed for the run, and can be taken back itself", async () => {
+  const { inside, outside, read, stateDir, project: cwd } = await project(BRANCHES, { undo: true });
+  await inside("git switch -q other; git remote add a https://forge.invalid/a");
+  const { savedAs } = await undo(stateDir, { cwd });
+  expect([read(SETTINGS), read(".husky"), outside("git remote; git status -sb")]).toEqual(["one", null, "## main"]);
+  await undo(stateDir, { id: savedAs });
+  expect([read(SETTINGS), outside("git remote; git status -sb")]).toEqual(["two", "a\n## other"]);
+});
+
+test("an undo keeps a protected file that the user has changed since, and says so", async () => {
+  const { inside, outside, read, stateDir, project: cwd } = await project(BRANCHES, { undo: true });
+  await inside("git switch -q other");
+  outside(`echo mine >${SETTINGS}`);
+  const { kept } = await undo(stateDir, { cwd });
+  expect([read(SETTINGS), kept]).toEqual(["mine", [{ path: `${cwd}/${SETTINGS}`, reason: "protected" }]]);
+});
