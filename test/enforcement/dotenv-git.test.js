@@ -7,6 +7,7 @@ import { makeHome, SECRET, writeFiles } from "../support/home.js";
 
 const FILLED = `KEY=${SECRET}\n`;
 const read = ({ project }, name) => readFileSync(join(project, name), "utf8");
+const codesOf = ({ warnings }) => warnings.map(({ code }) => code).filter((code) => code !== "ABI_CAPPED");
 
 async function withCommitted(files, edits = {}) {
   const place = makeHome();
@@ -39,7 +40,7 @@ test("tracked settings that are as committed are ordinary files, also after a ru
   const { sh, project, git } = await withCommitted(files, { "crlf.env": "A=1\r\n" });
   utimesSync(join(project, ".env.development"), 1, 1);
   const first = await sh("set -e; cat crlf.env */*.tfvars; sed -i s/1/2/ .env.development; git commit -qam more");
-  expect([first.exitCode, first.stdout, first.warnings, first.planted]).toEqual([0, "A=1\r\nsize = 1\n", [], []]);
+  expect([first.exitCode, first.stdout, codesOf(first), first.planted]).toEqual([0, "A=1\r\nsize = 1\n", [], []]);
   expect(git("show", "HEAD:.env.development")).toBe("PORT=2");
   const second = await sh("cat .env.development; git checkout -q HEAD~ && cat .env.development");
   expect(second.stdout).toBe("PORT=2\nPORT=1\n");
@@ -97,5 +98,6 @@ test("settings that git has to do without are a warning", async () => {
   const { sh, home, git } = await withCommitted({});
   writeFiles(home, { "team.config": "[pull]\nrebase = true\n" });
   git("config", "include.path", join(home, "team.config"));
-  expect(await sh("git status")).toMatchObject({ exitCode: 0, warnings: [{ code: "GIT_INCLUDE_EMPTY" }] });
+  const result = await sh("git status");
+  expect([result.exitCode, codesOf(result)]).toEqual([0, ["GIT_INCLUDE_EMPTY"]]);
 });

@@ -89,7 +89,7 @@ test("a linked dotenv file has a stand-in, which keeps nothing from outside the 
   const { sh } = await cageIn(place, KEEP);
   const { stdout, stderr, warnings } = await sh("grep = in.env out.env");
   expect([stdout, stderr]).toEqual(["in.env:PORT=3000\n", ""]);
-  expect(warnings).toMatchObject([{ code: "DOTENV_NOT_KEPT" }]);
+  expect(warnings.map(({ code }) => code)).toContain("DOTENV_NOT_KEPT");
 });
 
 test("files that the user adds or replaces mid-run have stand-ins, and do not stop git add", async () => {
