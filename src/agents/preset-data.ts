@@ -2,7 +2,7 @@ import { readProfileData } from "../config/installation.js";
 import { CageError } from "../base/errors.js";
 import type { Preset } from "./preset-schema.js";
 
-export type { Adjustment, Preset, PresetApi } from "./preset-schema.js";
+export type { Adjustment, Inheritance, Preset, PresetApi } from "./preset-schema.js";
 
 export const PRESET_NAMES = ["codex", "claude", "gemini", "opencode"];
 

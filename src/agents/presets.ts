@@ -3,12 +3,13 @@ import type { Warning } from "../base/errors.js";
 import type { Injection, RunRequest } from "../contract/run.js";
 import type { Settings } from "../contract/settings.js";
 import { cleanKey, hostEntry, parseApiUrl } from "./endpoint.js";
+import { installedPlaces } from "./installed.js";
 import { readPreset, type Adjustment, type Preset, type PresetApi } from "./preset-data.js";
 
 type Variables = Record<string, string | undefined>;
 type Shape = { args: string[]; env: Record<string, string> };
 
-/** Adds to a run what the configured agent needs. The agent's HOME is never touched: a run may have planted anything there. */
+/** Adds to a run what the configured agent needs. */
 export async function applyPreset(settings: Settings, request: RunRequest): Promise<RunRequest> {
   if (settings.agent === undefined) return request;
   const preset = readPreset(settings.agent);
@@ -17,13 +18,16 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
   const isAgent = basename(request.argv[0] ?? "") === preset.command;
   const adjustments = [...preset.adjustments, ...(settings.profile === "text" ? [] : [preset.innerSandbox])];
   const skipsArgs = !isAgent && [...adjustments, ...keyed.map(({ api }) => api)].some(({ args }) => args);
+  let markSaid = (): void => {};
   return {
     ...request,
     read: preset.read.map(({ path }) => path.replace(/^~/, () => settings.homeRoot)),
+    installed: installedPlaces(preset, settings),
     allowHosts: [...preset.hosts.map(({ host }) => host), ...keyless.map(({ url }) => hostEntry(url))],
     injections: keyed.map(({ injection }) => injection),
     warnings: [...(request.warnings ?? []), ...(skipsArgs ? [argsSkipped(preset)] : [])],
-    async prepare({ tmp }, apis) {
+    async prepare(directories, apis, { plan, cwd }) {
+      const { tmp } = directories;
       const shape: Shape = { args: [], env: {} };
       for (const adjustment of adjustments) adjust(shape, adjustment, tmp);
       for (const { name } of preset.pass) if (settings.hostEnv[name]) shape.env[name] = settings.hostEnv[name];
@@ -37,8 +41,16 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
         adjust(shape, api, tmp, baseUrl);
         Object.assign(hidden, { [api.keyEnv]: placeholder, [api.baseUrlEnv]: baseUrl });
       }
-      const args = [...(isAgent ? shape.args : []), ...request.argv.slice(1)];
-      return { args, env: { ...shape.env, ...chosen, ...hidden } };
+      const env = { ...shape.env, ...chosen, ...hidden };
+      const { setUpAgent } = await import("./setup/set-up.js");
+      const args = isAgent ? { ours: shape.args, theirs: request.argv.slice(1) } : undefined;
+      const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env }, args);
+      markSaid = setUp.markSaid;
+      return { args: setUp.args, env: { ...setUp.env, ...env }, warnings: setUp.warnings };
+    },
+    async collect(...ended) {
+      markSaid();
+      await request.collect?.(...ended);
     },
   };
 }

@@ -4,6 +4,7 @@ import type { Session } from "../helper/session.js";
 import type { Areas } from "../policy/areas.js";
 import { Disk } from "../policy/disk.js";
 import type { CagedGit } from "../policy/git/committed.js";
+import { installedGrants } from "../policy/installed.js";
 import type { Places } from "../policy/places.js";
 import { surveyPolicy, type Policy } from "../policy/policy.js";
 import type { RunSpec } from "../policy/spec.js";
@@ -39,7 +40,7 @@ export async function planRun(
 
   const holes = policy.holes.list();
   await made;
-  const grants = [...policy.grants, ...places.grants];
+  const grants = [...policy.grants, ...installedGrants(site, policy.holes, spec.installed), ...places.grants];
   const listings = await session.list(directoriesToList(grants, holes));
   const rules = carve(grants, holes, { roots: rootsOf(grants, site.disk), listings });
   const { lifted, warnings } = policy;

@@ -23,6 +23,8 @@ export interface RunSpec {
   searchPath: string[];
   /** Real paths to read besides the settings'. */
   read: string[];
+  /** Programs inside a closed directory of credentials. */
+  installed: string[];
   /** More writable directories of the run's own, by name. */
   directories: string[];
   limits: Limits;
@@ -49,6 +51,7 @@ export function specOf(settings: Settings, request: RunRequest = { argv: [] }): 
     env,
     searchPath: searchPathFor(settings, env),
     read,
+    installed: request.installed ?? [],
     directories,
     limits: resolveLimits(settings, request.limits),
     network: networkOf(settings, request.allowHosts ?? [], injections.length + settings.git.length > 0),

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 const root = join(import.meta.dirname, "../..");
 
@@ -9,3 +10,11 @@ export const CODEX = join(root, "node_modules/.bin/codex");
 export const AGENT_CLIS = process.env.RUNCAGE_TEST_AGENT_CLIS ?? join(root, "build/agent-clis");
 /** Where test/real-agents/install-tools.mjs puts Vite, pnpm and the like. */
 export const NPM_TOOLS = join(root, "build/npm-tools");
+
+const MODULES = join(AGENT_CLIS, "node_modules");
+// Without their install scripts, two of them are found only in their platform's package.
+const BINS = [`@anthropic-ai/claude-code-linux-${process.arch}`, `opencode-linux-${process.arch}/bin`, ".bin"];
+const SYSTEM = [dirname(CODEX), dirname(process.execPath), "/usr/bin", "/bin"];
+/** Finds all four agents. */
+export const AGENTS_PATH = [...BINS.map((bin) => join(MODULES, bin)), ...SYSTEM].join(":");
+export const HAS_AGENTS = IS_ISOLATED && existsSync(MODULES);

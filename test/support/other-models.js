@@ -2,16 +2,17 @@ import { sendEvents, sendJson, serveOnLoopback } from "./loopback.js";
 
 export const ANSWER = "The command has run.";
 
-/** A stand-in for Anthropic's and Gemini's APIs. It has the agent's shell tool run the prompt's `<<command>>` once, and then answers. */
+/** A stand-in for Anthropic's and Gemini's APIs. It has the agent's shell tool run the newest prompt's `<<command>>` once, and then answers. */
 export function startOtherModels() {
   return serveOnLoopback(({ url, raw, body }, response) => {
-    const command = /Run <<(.*?)>>/.exec(raw)?.[1];
+    const newest = raw.slice(Math.max(raw.lastIndexOf("Run <<"), 0));
+    const command = /Run <<(.*?)>>/.exec(newest)?.[1];
     const path = url.split("?")[0];
     if (path.endsWith("/v1/messages")) {
       const tool = body.tools?.find(({ name }) => name.toLowerCase() === "bash");
-      sendEvents(response, anthropicReply(body.model, raw.includes('"tool_result"') ? undefined : tool, command));
+      sendEvents(response, anthropicReply(body.model, newest.includes('"tool_result"') ? undefined : tool, command));
     } else if (path.endsWith(":streamGenerateContent")) {
-      sendEvents(response, [geminiReply(raw.includes('"functionResponse"') ? undefined : command)]);
+      sendEvents(response, [geminiReply(newest.includes('"functionResponse"') ? undefined : command)]);
     } else return sendJson(response, 404, {});
     return response.end();
   });

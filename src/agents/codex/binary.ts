@@ -3,9 +3,13 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { CageError } from "../../base/errors.js";
 import type { Settings } from "../../contract/settings.js";
 import { readStart } from "../../base/files.js";
+import { isWithinAny } from "../../base/paths.js";
 import { surveyAreas } from "../../policy/areas.js";
 import { loadPolicyData } from "../../policy/data.js";
 import { Disk } from "../../policy/disk.js";
+import { installedGrants } from "../../policy/installed.js";
+import { installedPlaces } from "../installed.js";
+import { readPreset } from "../preset-data.js";
 import { codexSettings } from "./config.js";
 
 export interface Codex {
@@ -56,7 +60,8 @@ export function findCodex(settings: Settings): Codex {
 export function checkPlace(settings: Settings, { path: real, links }: Codex): void {
   const { site, holes } = surveyAreas(settings, loadPolicyData(), { text: "" });
   const hole = holes.around(real);
-  if (hole?.kind === "secret") {
+  const opened = installedGrants(site, holes, codexPlaces(settings)).map(({ path }) => path);
+  if (hole?.kind === "secret" && !isWithinAny(real, opened)) {
     throw unusable(
       `${real} lies in the closed area ${hole.path}. Install it elsewhere, as \`npm install -g @openai/codex\` does.`,
     );
@@ -67,6 +72,11 @@ export function checkPlace(settings: Settings, { path: real, links }: Codex): vo
       `the symlink ${link}, which a run could have made, leads to ${real}. If that is Codex, name it in codex.binary.`,
     );
   }
+}
+
+/** Where its install script puts it, which is inside the closed `~/.codex`. */
+export function codexPlaces(settings: Settings): string[] {
+  return installedPlaces(readPreset("codex"), settings);
 }
 
 /** The directory of `@openai/codex`, if this is its launcher or the shell script that pnpm puts in `.bin` for it. */

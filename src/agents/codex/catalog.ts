@@ -8,7 +8,7 @@ import type { StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { asDiskError } from "../disk.js";
 import { createRedactor } from "../redact.js";
-import { checkPlace, type Codex } from "./binary.js";
+import { checkPlace, codexPlaces, type Codex } from "./binary.js";
 import { readOutput } from "./lines.js";
 import { parseJson } from "./login.js";
 import { judgeEnding } from "./verdict.js";
@@ -80,6 +80,7 @@ async function askCodex(
 ): Promise<Model[]> {
   const live = await start({
     argv: [codex.path, "debug", "models", "--bundled"],
+    installed: codexPlaces(settings),
     stdio: ["ignore", "pipe", "pipe"],
     limits: { timeout: 60_000, output: MAX_CATALOG_BYTES },
     signal,

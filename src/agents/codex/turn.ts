@@ -9,7 +9,7 @@ import { asDiskError, diskFull, isDiskFull } from "../disk.js";
 import { createRedactor, type Redactor } from "../redact.js";
 import { credentialsOf, type Access } from "./access.js";
 import { deliver, refuseSecrets, type Delivery } from "./attachments.js";
-import { checkPlace, type Codex } from "./binary.js";
+import { checkPlace, codexPlaces, type Codex } from "./binary.js";
 import { execArgs } from "./config.js";
 import { followEvents, type Followed } from "./follow.js";
 import { CODEX_HOME, furnishHome, modelRoute } from "./home.js";
@@ -56,6 +56,7 @@ export async function runTurn(job: Job, start: StartRun, access: Access): Promis
     limits: request.limits,
     checkout: request.checkout,
     read: settings.profile === "text" ? [] : codex.installation,
+    installed: codexPlaces(settings),
     directories: [CODEX_HOME, OUT],
     warnings: access.warnings,
     ...modelRoute(access),

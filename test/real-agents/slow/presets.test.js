@@ -1,15 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { AGENT_CLIS, IS_ISOLATED } from "../../support/agent-clis.js";
+import { AGENTS_PATH, HAS_AGENTS } from "../../support/agent-clis.js";
 import { KEY, setUpHome } from "../../support/codex.js";
-import { SECRET, SYSTEM_PATH, writeFiles } from "../../support/home.js";
+import { SECRET, writeFiles } from "../../support/home.js";
 import { ANSWER, startOtherModels } from "../../support/other-models.js";
-
-const MODULES = join(AGENT_CLIS, "node_modules");
-// Without their install scripts, two of them are found only in their platform's package.
-const BINS = [`@anthropic-ai/claude-code-linux-${process.arch}`, `opencode-linux-${process.arch}/bin`, ".bin"];
-const PATH = [...BINS.map((bin) => join(MODULES, bin)), SYSTEM_PATH].join(":");
 
 const claude = ["claude", "-p", "--allowedTools=Bash"];
 const CASES = [
@@ -35,11 +30,11 @@ const SANDBOXED_PROJECT = {
   "projects/app/.gemini/settings.json": JSON.stringify({ tools: { sandbox: "docker" } }),
 };
 
-describe.runIf(IS_ISOLATED && existsSync(MODULES)).each(["project", "tools"])("in %s", (profile) => {
+describe.runIf(HAS_AGENTS).each(["project", "tools"])("in %s", (profile) => {
   test.each(CASES)("$agent finishes a shell call, with $keyEnv outside", { timeout: 120_000 }, async (entry) => {
     const model = await startOtherModels();
     onTestFinished(model.close);
-    const env = { PATH, [entry.keyEnv]: KEY, [entry.urlEnv]: model.origin + entry.path };
+    const env = { PATH: AGENTS_PATH, [entry.keyEnv]: KEY, [entry.urlEnv]: model.origin + entry.path };
     const config = { profile, agent: entry.agent, ...(profile === "tools" && { writeAllowlist: ["~/projects/app"] }) };
     const { cage, project } = await setUpHome(config, { env, files: SANDBOXED_PROJECT });
     writeFiles(project, { "look.sh": `#!/bin/sh\ncd ${project}; { cat README .env; env; } >seen.txt` });

@@ -1,0 +1,65 @@
+import { isWithin } from "../../base/names.js";
+import { parentOf } from "../../base/paths.js";
+import { digestOf } from "../inherit/agent-home.js";
+import { MOST_FILE_BYTES } from "../inherit/collect.js";
+import { formatOf, parseOrNothing, type Format } from "../inherit/formats.js";
+import { readExactly } from "../inherit/sources.js";
+import { tableAt, type Table } from "../inherit/values.js";
+import { hookFor } from "./hook.js";
+import { isReadable } from "./named-file.js";
+import { takeOption, type AgentPart, type Arguments, type Stage } from "./stage.js";
+
+const CONFIG = ["-c", "--config"];
+const INSTRUCTIONS = /^\s*developer_instructions\s*=/;
+/** One argument may have 128 KiB. */
+const MOST_ARGUMENT_BYTES = 120 * 1024;
+
+export const CODEX: AgentPart = { compose };
+
+async function compose(stage: Stage, { ours, theirs }: Arguments): Promise<string[]> {
+  if (stage.briefing === undefined) return [...ours, ...theirs];
+  const toml = await formatOf("config.toml");
+  const given = takeOption(theirs, CONFIG, (value) => INSTRUCTIONS.test(value));
+  // `-c` replaces the instructions of every config file, so the ones that would have held go in with the briefing.
+  const layers = [...configFiles(stage, toml, theirs), ...given.values.map((value) => givenInstructions(toml, value))];
+  const users = layers.map((layer) => layer.developer_instructions).findLast((text) => typeof text === "string");
+  const instructions = toml.print({ developer_instructions: [users ?? [], stage.briefing].flat().join("\n\n") }).trim();
+  if (Buffer.byteLength(instructions) > MOST_ARGUMENT_BYTES) {
+    stage.collection().omit("runcage's lines about the cage", "developer_instructions is too long to add to");
+    return [...ours, ...hookArguments(), ...theirs];
+  }
+  return [...ours, "-c", instructions, ...hookArguments(), ...given.rest];
+}
+
+/** From the lowest rank to the highest. */
+function configFiles({ home, plan, cwd }: Stage, toml: Format, args: string[]): Table[] {
+  const profiles = takeOption(args, ["-p", "--profile"], (name) => /^[\w.-]+$/.test(name)).values.slice(-1);
+  const inHome = ["config.toml", ...profiles.map((name) => `${name}.config.toml`)].map(
+    (name) => parseOrNothing(toml, home.read(`.codex/${name}`)?.bytes) ?? {},
+  );
+  const files: string[] = [];
+  if (tableAt(inHome[0], "projects", plan.workspace).trust_level === "trusted") {
+    for (let at = cwd; isWithin(at, plan.workspace) && at !== "/"; at = parentOf(at))
+      files.unshift(`${at}/.codex/config.toml`);
+  }
+  const read = (file: string): Table => parseOrNothing(toml, readExactly(file, MOST_FILE_BYTES)) ?? {};
+  return [read("/etc/codex/config.toml"), ...inHome, ...files.filter((file) => isReadable(plan, file)).map(read)];
+}
+
+/** Codex takes a value that is not TOML as text. */
+function givenInstructions(toml: Format, option: string): Table {
+  return parseOrNothing(toml, Buffer.from(option)) ?? { developer_instructions: option.replace(INSTRUCTIONS, "") };
+}
+
+/** Codex runs a hook only with its digest on record. The flag that skips the check would trust a run's own hooks too. */
+function hookArguments(): string[] {
+  const { type, command } = hookFor("PostToolUse");
+  const timeout = 30;
+  // The digest is of Codex's normal form, with its keys in order.
+  const digest = digestOf(
+    JSON.stringify({ event_name: "post_tool_use", hooks: [{ async: false, command, timeout, type }] }),
+  );
+  const hook = `{ type = "${type}", command = ${JSON.stringify(command)}, timeout = ${timeout} }`;
+  const state = `{ "/<session-flags>/config.toml:post_tool_use:0:0" = { enabled = true, trusted_hash = "sha256:${digest}" } }`;
+  return ["-c", `hooks.PostToolUse=[{ hooks = [${hook}] }]`, "-c", `hooks.state=${state}`];
+}

@@ -1,0 +1,72 @@
+import { writeFileSync } from "node:fs";
+import type { Warning } from "../../base/errors.js";
+import { fsPath } from "../../base/names.js";
+import { nameOf } from "../../base/paths.js";
+import { asDiskError } from "../disk.js";
+import { AgentHome } from "../inherit/agent-home.js";
+import { Collection } from "../inherit/collect.js";
+import { placeCopies } from "../inherit/place.js";
+import { InheritanceRecord, replacedWarnings } from "../inherit/record.js";
+import type { Preset } from "../preset-data.js";
+import { briefingFor } from "./briefing.js";
+import { CLAUDE } from "./claude.js";
+import { CODEX } from "./codex.js";
+import { GEMINI } from "./gemini.js";
+import { writeHook } from "./hook.js";
+import type { AgentPart, Arguments, Stage } from "./stage.js";
+
+const PARTS: Record<string, AgentPart> = { claude: CLAUDE, codex: CODEX, gemini: GEMINI };
+
+type Start = Pick<Stage, "settings" | "directories" | "plan" | "cwd" | "env">;
+
+export interface SetUp {
+  /** Undefined if the command is not the agent. */
+  args: string[] | undefined;
+  env: Record<string, string>;
+  warnings: Warning[];
+  /** To call once the warnings are in a report. */
+  markSaid: () => void;
+}
+
+/** Gives the agent the user's own set-up, and tells it about the cage. `args` is for a command that is the agent itself. */
+export async function setUpAgent(preset: Preset, start: Start, args: Arguments | undefined): Promise<SetUp> {
+  try {
+    return await setUp(preset, start, args);
+  } catch (error) {
+    throw asDiskError(error, start.directories.home);
+  }
+}
+
+async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, args?: Arguments): Promise<SetUp> {
+  const { settings, directories, plan } = start;
+  const seal = (name: string, text: string): string => {
+    writeFileSync(fsPath(`${directories.sealed}/${name}`), text);
+    return `${directories.sealed}/${name}`;
+  };
+  const briefing = settings.traits.runsTools ? briefingFor(plan, settings) : undefined;
+  const env: Record<string, string> = {};
+  if (briefing !== undefined) {
+    const file = seal("briefing.md", briefing);
+    Object.assign(env, writeHook(directories, file));
+    if (briefingEnv) env[briefingEnv.name] = briefingEnv.value.replace("{file}", () => JSON.stringify(file));
+  }
+  const part = PARTS[command];
+  if (!part || !inherit) return { args: args && [...args.ours, ...args.theirs], env, warnings: [], markSaid() {} };
+
+  let made: Collection | undefined;
+  const collection = (): Collection => (made ??= new Collection(settings, inherit, directories.home));
+  const inherited = settings.inherit.includes("agent") ? collection() : undefined;
+  await inherited?.addAll();
+  const home = new AgentHome(directories.home, plan.holes);
+  const isKept = settings.traits.usersWorkspace;
+  const record = new InheritanceRecord(settings.stateDir, isKept ? nameOf(directories.home) : command);
+  const copies = new Map([...(inherited?.copies ?? []), ...(briefing === undefined ? [] : (part.files ?? []))]);
+  const placed = await placeCopies(home, inherit, copies, record.placed);
+  if (isKept) record.savePlaced(placed);
+
+  const stage: Stage = { ...start, home, inherited, collection, briefing, seal };
+  part.prepareHome?.(stage);
+  const composed = args && ((await part.compose?.(stage, args)) ?? [...args.ours, ...args.theirs]);
+  const told = new InheritanceRecord(settings.stateDir, command).news(made?.omissions ?? []);
+  return { ...told, args: composed, env, warnings: [...told.warnings, ...replacedWarnings(home)] };
+}

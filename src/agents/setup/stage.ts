@@ -1,0 +1,65 @@
+import type { Plan } from "../../contract/plan.js";
+import type { RunDirectories } from "../../contract/run.js";
+import type { Settings } from "../../contract/settings.js";
+import type { AgentHome } from "../inherit/agent-home.js";
+import type { Collection, Copy } from "../inherit/collect.js";
+
+/** What one agent's part of the set-up works with. */
+export interface Stage {
+  settings: Settings;
+  directories: RunDirectories;
+  plan: Plan;
+  /** The directory that the command starts in. */
+  cwd: string;
+  /** HOME, with the copies in place. */
+  home: AgentHome;
+  /** Undefined without `inherit`. */
+  inherited: Collection | undefined;
+  /** An empty collection, or `inherited`: for a file that the arguments name. */
+  collection(): Collection;
+  /** Undefined where the agent has no tools, and so no hook. */
+  briefing: string | undefined;
+  /** The variables that the command gets from the preset. */
+  env: Record<string, string>;
+  /** Writes a file that the run can only read, and returns its path. */
+  seal(name: string, text: string): string;
+}
+
+/** The preset's arguments, and the caller's. */
+export interface Arguments {
+  ours: string[];
+  theirs: string[];
+}
+
+/** What differs between agents beyond the data in their preset. */
+export interface AgentPart {
+  /** Files of runcage's own that HOME needs for the briefing. They are the same in every run. */
+  files?: [string, Copy][];
+  /** Runs for any command, since a shell may start the agent. */
+  prepareHome?(stage: Stage): void;
+  /** Runs only if the command is the agent. */
+  compose?(stage: Stage, args: Arguments): Promise<string[]>;
+}
+
+/** Takes an option out of the arguments, as `--name VALUE`, `--name=VALUE` or `-nVALUE`. `accepts` picks among its values. */
+export function takeOption(
+  args: string[],
+  names: string[],
+  accepts: (value: string) => boolean = () => true,
+): { values: string[]; rest: string[] } {
+  const taken = { values: [] as string[], rest: [] as string[] };
+  for (let at = 0; at < args.length; at++) {
+    const arg = args[at] as string;
+    if (arg === "--") return { ...taken, rest: [...taken.rest, ...args.slice(at)] };
+    const isApart = names.includes(arg);
+    const joined = names.find((name) => arg.startsWith(name.length === 2 ? name : `${name}=`));
+    const value = isApart ? args[at + 1] : joined && arg.slice(joined.length).replace(/^=/, "");
+    if (value === undefined || !accepts(value)) {
+      taken.rest.push(arg);
+      continue;
+    }
+    taken.values.push(value);
+    if (isApart) at++;
+  }
+  return taken;
+}
