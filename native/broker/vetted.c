@@ -77,7 +77,11 @@ Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned
   if (!is_index && !is_protected(&target)) return PASS;
   Verdict source = judge(from, false);
   if (is_index) return source.writable ? vet_index(call, from, to) : PASS;
-  if (is_protected(&source)) return done_if_agreed(to, ask(call, "commit", 0, to, from));
+  if (is_protected(&source)) {
+    Answer answer = done_if_agreed(to, ask(call, "commit", 0, to, from));
+    // The kernel knows of no draft, and would say that there is no such file.
+    return answer == PASS && !from->exists ? deny(to, "write", target.rule, -EACCES) : answer;
+  }
   if (!source.writable || !from->exists) return PASS;
   Answer answer = done_if_agreed(to, ask(call, "replace", 0, to, from));
   return answer ? answer : outcome(unlinkat(from->directory, from->name, 0));

@@ -115,7 +115,7 @@ test.each(["secrets/database", "src/settings", "src/twin"])(
 
 test("a refused change of git's config says what to run outside", async () => {
   const { stderr } = await cliHome().runcage("run", "--", "git", "remote", "add", "origin", "/nowhere");
-  expect(stderr).toMatch(/git push -u.*git remote add.*outside/);
+  expect(stderr).toMatch(/the cage had refused:.*remote\.origin\.url.*outside/s);
 });
 
 test("planted files are named, without the escapes in their names", async () => {
