@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { makeToken, presents } from "./credentials.js";
-import { PROXY_ADDRESS, type Bounds } from "./server.js";
+
+const GREETING_MS = 30_000;
 
 /**
  * A second way into the proxy, for clients that cannot be given a password, such as the JVM. The run's broker makes every
@@ -15,16 +16,17 @@ export interface GreetedPort {
   close(): Promise<void>;
 }
 
-export async function listenForGreetings(admit: (socket: Socket) => void, bounds: Bounds): Promise<GreetedPort> {
+/** `admit` gets each connection paused, with the greeting taken off. */
+export async function listenForGreetings(admit: (socket: Socket) => void, limit: number): Promise<GreetedPort> {
   const greeting = makeToken();
   const clients = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     clients.add(socket);
     socket.on("error", () => socket.destroy()).on("close", () => clients.delete(socket));
-    awaitGreeting(socket, greeting, bounds.headersMs, admit);
+    awaitGreeting(socket, greeting, admit);
   });
-  server.maxConnections = bounds.connections;
-  await once(server.listen({ host: PROXY_ADDRESS, port: 0, exclusive: true }), "listening");
+  server.maxConnections = limit;
+  await once(server.listen({ host: "127.0.0.1", port: 0, exclusive: true }), "listening");
   // From here on an error is a failed accept, which the client sees.
   server.on("error", () => {});
   const { port } = server.address() as AddressInfo;
@@ -32,15 +34,14 @@ export async function listenForGreetings(admit: (socket: Socket) => void, bounds
 }
 
 /** The broker sends it in one piece, so the first bytes to arrive hold all of it. */
-function awaitGreeting(socket: Socket, greeting: string, patienceMs: number, admit: (socket: Socket) => void): void {
+function awaitGreeting(socket: Socket, greeting: string, admit: (socket: Socket) => void): void {
   const drop = (): void => void socket.destroy();
-  socket.setTimeout(patienceMs, drop).once("end", drop);
+  socket.setTimeout(GREETING_MS, drop).once("end", drop);
   socket.once("data", (first: Buffer) => {
     if (!presents(first.toString("latin1", 0, greeting.length), greeting)) return drop();
     socket.setTimeout(0, drop).off("end", drop).pause();
     socket.unshift(first.subarray(greeting.length));
     admit(socket);
-    socket.resume();
   });
 }
 

@@ -32,6 +32,8 @@ export interface ProxyOptions extends Listeners, Approvals {
   /** False under network `open`: it serves the injections and git alone, and gives no proxy variables. */
   tunnel: boolean;
   resolveHost?: Resolver;
+  /** The port without a password, if that listens already. */
+  greeted?: GreetedPort;
   /** The password, if the command has been given one already. */
   token?: string;
 }
@@ -96,7 +98,12 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   };
   const server = await listen(handlers, bounds).catch(failToListen);
   const failAndClose = (cause: Error): Promise<never> => server.close().then(() => failToListen(cause));
-  const greeted = options.tunnel ? await listenForGreetings(server.admit, bounds).catch(failAndClose) : undefined;
+  const serve = (socket: Socket): void => {
+    server.admit(socket);
+    socket.resume();
+  };
+  const listenToo = (): Promise<GreetedPort> => listenForGreetings(serve, bounds.connections).catch(failAndClose);
+  const greeted = options.tunnel ? (options.greeted ?? (await listenToo())) : undefined;
 
   const authority = `${PROXY_ADDRESS}:${server.port}`;
   return {

@@ -3,6 +3,7 @@ import { createServer, type AddressInfo, type Socket } from "node:net";
 import { messageOf } from "../base/state-files.js";
 import type { HostRule } from "../contract/settings.js";
 import { makeToken } from "./credentials.js";
+import { listenForGreetings } from "./greeted.js";
 import type { Proxy, ProxyOptions } from "./proxy.js";
 import { standbyVariables } from "./variables.js";
 
@@ -20,7 +21,7 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
   let proxy: Proxy | undefined;
 
   const start = async (): Promise<Proxy> => {
-    proxy = await (await import("./proxy.js")).startProxy({ ...options, token });
+    proxy = await (await import("./proxy.js")).startProxy({ ...options, token, greeted });
     proxy.allow(hosts);
     return proxy;
   };
@@ -40,13 +41,17 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
   server.maxConnections = MOST_CONNECTIONS;
   // Without `exclusive`, the workers of a cluster would share one port between their runs.
   await once(server.listen({ host: "127.0.0.1", port: 0, exclusive: true }), "listening");
+  const greeted = await listenForGreetings(admit, MOST_CONNECTIONS).catch((error: unknown) => {
+    server.close();
+    throw error;
+  });
   const { port } = server.address() as AddressInfo;
   const overflow = (): void =>
     options.onDenial?.({ operation: "connect", target: `127.0.0.1:${port}`, rule: "too-many-connections" });
   server.on("drop", overflow).on("error", overflow);
   return {
     port,
-    greeted: undefined,
+    greeted,
     env: standbyVariables(port, token),
     apis: [],
     gitConfig: () => "",
@@ -59,6 +64,7 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
     async close() {
       server.close();
       for (const socket of clients) socket.destroy();
+      await greeted.close();
       await starting?.catch(() => undefined);
       await proxy?.close();
     },

@@ -121,12 +121,14 @@ test("the environment holds the allowlist and what the config names, and nothing
     "CI",
     "GIT_CONFIG_SYSTEM",
     "HOME",
+    "JAVA_TOOL_OPTIONS",
     "LANG",
     "OWN",
     "PATH",
     "RUNCAGE_DENIALS",
     "TERM",
     "TMPDIR",
+    "TMUX_TMPDIR",
     "TZ",
   ]);
 });

@@ -39,3 +39,12 @@ test("a run reaches its listed hosts through that port, and another run cannot c
   live.stdin.end("\n");
   await expect.poll(() => output, { timeout: 20_000 }).toMatch(new RegExp(`${REACHED}\n${REACHED}\nruncage: `));
 });
+
+test("a run without hosts has that port too, so the host that a JVM wants is named", async () => {
+  const { sh } = await setUp();
+  const { denials } = await sh(`[[ $JAVA_TOOL_OPTIONS =~ https.proxyPort=([0-9]+) ]]
+    curl -sS -x 127.0.0.1:\${BASH_REMATCH[1]} https://repo.example.test/`);
+  expect(denials).toContainEqual(
+    expect.objectContaining({ target: "repo.example.test:443", rule: "host-not-allowed" }),
+  );
+});
