@@ -29,6 +29,7 @@ const HEADINGS = {
   checkouts: "Checkouts",
   evidence: "Evidence",
   "live-runs": "Live runs",
+  agents: "The user's set-up for an agent",
   codex: "Codex",
 };
 
