@@ -6,6 +6,7 @@ import { resolveSettings } from "./config/settings.js";
 import type { Checkout, CheckoutRequest } from "./contract/checkout.js";
 import type { CodexReply, CodexRequest } from "./contract/codex.js";
 import type { CageConfig, CageOptions } from "./contract/config.js";
+import type { Conversation, ConversationRequest } from "./contract/conversation.js";
 import { throwProblems } from "./base/errors.js";
 import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./contract/run.js";
 import type { Settings } from "./contract/settings.js";
@@ -22,6 +23,8 @@ export interface Cage {
   codex(request: CodexRequest): Promise<CodexReply>;
   /** A disposable copy of a repository, for the option `checkout`. With `{ id }`, one that exists. */
   checkout(request: CheckoutRequest): Promise<Checkout>;
+  /** Turns with an agent that remember each other. With `{ id }`, a conversation that exists. */
+  conversation(request: ConversationRequest): Promise<Conversation>;
   /** Cancels the cage's runs, and resolves when they have gone. */
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
@@ -64,6 +67,10 @@ export async function openCage(
     codex: async (request) => (await import("./agents/codex/run.js")).runCodex(settings, runs.start, request),
     checkout: async (request) =>
       (await import("./checkouts/checkout.js")).openCheckout(settings, context.helper, request),
+    async conversation(request) {
+      const { openConversation } = await import("./agents/conversation/conversation.js");
+      return openConversation({ settings, helper: context.helper, start: runs.start, closed: runs.closed }, request);
+    },
     close,
     [Symbol.asyncDispose]: close,
   };

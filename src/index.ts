@@ -32,6 +32,7 @@ export type * from "./contract/changes.js";
 export type * from "./contract/checkout.js";
 export type * from "./contract/codex.js";
 export type * from "./contract/config.js";
+export type * from "./contract/conversation.js";
 export type { ErrorCode, FailureReason, Problem, Warning } from "./base/errors.js";
 export type * from "./contract/evidence.js";
 export type * from "./contract/held.js";

@@ -7,10 +7,11 @@ import type { RunFacts } from "./gather.js";
 // carry a prompt or a secret, so of those the log gets only counts, rules and codes.
 
 export function startEvent(facts: RunFacts, evidence: Evidence): StartEvent {
-  const { id, argv, commandPath, plan, scope, agent, workspaceNamed } = facts;
+  const { id, label, argv, commandPath, plan, scope, agent, workspaceNamed } = facts;
   return {
     event: "start",
     id,
+    ...(label !== undefined && { label }),
     profile: plan.profile,
     command: commandPath ?? null,
     argumentCount: argv.length - 1,

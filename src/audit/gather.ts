@@ -18,6 +18,7 @@ const LOCKFILES = [
 /** What is known of a run just before its command starts. */
 export interface RunFacts {
   id: string;
+  label?: string | undefined;
   startedAt: string;
   argv: string[];
   commandPath: string | undefined;

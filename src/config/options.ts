@@ -35,6 +35,7 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   signal: satisfying(isSignal, "must be an AbortSignal"),
   cwd: satisfying(isText, "must be a path as a string"),
   checkout: satisfying(hasId, "must be what cage.checkout() resolved to, or { id }"),
+  label: satisfying(isLabel, "must be a string of 1 to 200 characters without control characters"),
   // `z.record` takes plain objects alone, and `process.env` is none.
   env: { schema: () => z.custom<object>(isObject).check(z.superRefine(checkVariables)), rule: ENVIRONMENT_RULE },
   limits: CHECKED_WHERE_READ,
@@ -67,6 +68,7 @@ const CODEX_OPTIONS: OptionTable<CodexRequest> = {
   prompt: CHECKED_WHERE_READ,
   files: CHECKED_WHERE_READ,
   checkout: COMMAND_OPTIONS.checkout,
+  label: COMMAND_OPTIONS.label,
   keepWorkspace: FLAG,
   signal: COMMAND_OPTIONS.signal,
   onEvent: CALLBACK,
@@ -157,6 +159,10 @@ function isSignal(value: unknown): boolean {
 
 function hasId(value: unknown): boolean {
   return typeof (value as { id?: unknown } | null)?.id === "string";
+}
+
+function isLabel(value: unknown): boolean {
+  return typeof value === "string" && /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(value);
 }
 
 function isText(value: unknown): boolean {

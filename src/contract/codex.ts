@@ -16,6 +16,8 @@ export interface CodexRequest {
   prompt: string;
   /** Makes this checkout the workspace. Not in the `text` profile, and not with `files`. */
   checkout?: Pick<Checkout, "id"> | undefined;
+  /** Goes into the run's audit entry, to tie it to a job. Up to 200 characters. */
+  label?: string | undefined;
   /** `tools` only. */
   files?: Attachment[];
   /** `tools` only: after an answer, the workspace stays, at `reply.workspace`, until the caller removes it. */

@@ -8,6 +8,8 @@ import type { Limits, Network, ProfileName } from "./settings.js";
 export interface StartEvent {
   event: "start";
   id: string;
+  /** The caller's name for the job, if it gave one. */
+  label?: string;
   profile: ProfileName;
   /** The executable's path, or null if there was none. Of the arguments, only their number is kept. */
   command: string | null;

@@ -15,6 +15,8 @@ export interface CommandOptions {
   cwd?: string;
   /** Makes this checkout the run's workspace. Not in the `text` profile. */
   checkout?: Pick<Checkout, "id"> | undefined;
+  /** Goes into the run's audit entry, to tie it to a job. Up to 200 characters. */
+  label?: string | undefined;
   /** Added to the cage's environment. */
   env?: Record<string, string>;
   /** Override the config's limits for this run. */
@@ -109,6 +111,10 @@ export interface RunRequest extends SpawnOptions {
   injections?: Injection[];
   /** More writable directories to make in `root`, by name. */
   directories?: string[];
+  /** A directory of runcage's own, by real path, that is the workspace and outlasts the run. */
+  keptWorkspace?: string | undefined;
+  /** With that or a checkout: HOME goes with the run, also in a profile that keeps one. */
+  freshHome?: boolean;
   warnings?: Warning[];
   /** Runs before the command starts; `apis` answers `injections` in order. It may replace the arguments after `argv[0]`. */
   prepare?(

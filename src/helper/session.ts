@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import type { Warning } from "../base/errors.js";
 import { nameOf, parentOf } from "../base/paths.js";
-import type { FileLock, Stdio } from "../contract/run.js";
+import type { Stdio } from "../contract/run.js";
 import { appendRequest, type LogAddition } from "./append.js";
 import { invalidHelper, type HelperBinary } from "./binary.js";
 import { BrokerLine, type BrokerListeners } from "./broker-line.js";
@@ -127,8 +127,13 @@ export class Session {
     }
   };
 
-  readonly lock: FileLock = async (path, work) => {
-    await this.#channel.ask([["lock", { path, patienceMs: LOCK_PATIENCE_MS }]], "locked");
+  /** A `FileLock`. */
+  readonly lock = async <Result>(
+    path: string,
+    work: () => Result | Promise<Result>,
+    patienceMs = LOCK_PATIENCE_MS,
+  ): Promise<Result> => {
+    await this.#channel.ask([["lock", { path, patienceMs }]], "locked");
     try {
       return await work();
     } finally {

@@ -1,4 +1,5 @@
 // Joins the snapshots to what only the audit log and the list of live runs know.
+import { abandonedConversations } from "../agents/conversation/gc.js";
 import { listRuns } from "../audit/live.js";
 import { readLog } from "../audit/log-reader.js";
 import { diffOfRun } from "../changes/diff/diff.js";
@@ -14,7 +15,7 @@ import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../c
 import type { StartEvent } from "../contract/evidence.js";
 
 /** One for each kind of thing that outlasts a run. */
-const COLLECTORS: Collector[] = [oldSnapshots, orphanedHomes, abandonedCheckouts];
+const COLLECTORS: Collector[] = [oldSnapshots, orphanedHomes, abandonedConversations, abandonedCheckouts];
 
 export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
   checkOptions(choice, CHOICE_OPTIONS);

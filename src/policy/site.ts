@@ -18,12 +18,12 @@ export interface Trees {
   checkout?: CheckoutRoots | undefined;
 }
 
-/** A disposable copy of a repository, in `stateDir`. */
+/** A disposable copy of a repository, or a conversation's workspace, in `stateDir`. */
 export interface CheckoutRoots {
   path: string;
-  /** Where its kept homes lie, so that they go when it does. */
-  homes: string;
-  baseCommit: string;
+  /** Where its kept homes lie, so that they go when it does. Without it, each run has a fresh HOME. */
+  homes?: string | undefined;
+  baseCommit?: string;
 }
 
 /** Where a run takes place: what every source of the policy reads, and none changes. */
@@ -50,7 +50,8 @@ export class Site {
     this.stateDir = disk.trace(settings.stateDir).real;
     this.workspaceRoot = disk.trace(settings.workspaceRoot).real;
     this.tmpRoot = `${disk.trace("/tmp").real}/runcage-${process.geteuid?.()}`;
-    const lasting = settings.traits.usersWorkspace ? (checkout?.path ?? workspace) : undefined;
+    const keepsHome = settings.traits.usersWorkspace && (!checkout || checkout.homes !== undefined);
+    const lasting = keepsHome ? (checkout?.path ?? workspace) : undefined;
     const homes = checkout?.homes ?? `${this.stateDir}/homes`;
     this.keptHome = lasting && `${homes}/${homeName(lasting, settings.agent)}`;
     this.keptDirectories = [this.keptHome, checkout?.path].filter((path) => path !== undefined);

@@ -18,6 +18,10 @@ export interface RunSpec {
   cwd: string;
   /** The id of the checkout that is its workspace. */
   checkout: string | undefined;
+  /** These three are as in the request. */
+  keptWorkspace: string | undefined;
+  freshHome: boolean;
+  label: string | undefined;
   /** Besides the settings'. */
   env: Record<string, string>;
   searchPath: string[];
@@ -48,6 +52,9 @@ export function specOf(settings: Settings, request: RunRequest = { argv: [] }): 
     argv,
     cwd,
     checkout: request.checkout?.id,
+    keptWorkspace: request.keptWorkspace,
+    freshHome: request.freshHome ?? false,
+    label: request.label,
     env,
     searchPath: searchPathFor(settings, env),
     read,

@@ -8,7 +8,7 @@ import { startRun } from "./live.js";
 export class Runs {
   readonly #slots: Gate;
   readonly #active = new Map<AbortController, Promise<unknown>>();
-  #closed = false;
+  readonly #closing = new AbortController();
 
   constructor(private readonly context: CageContext) {
     this.#slots = new Gate(context.settings.maxConcurrent);
@@ -33,15 +33,20 @@ export class Runs {
     return starting;
   };
 
+  /** Aborted, with `CAGE_CLOSED`, for whatever waits to start a run. */
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#closing.abort(closedError());
     for (const control of this.#active.keys()) control.abort(closedError());
     await Promise.all(this.#active.values());
   }
 
   #checkRoom(): void {
     const { maxConcurrent, maxQueued } = this.context.settings;
-    if (this.#closed) throw closedError();
+    if (this.closed.aborted) throw closedError();
     if (!this.#slots.full || this.#slots.waiting < maxQueued) return;
     const remedy = "Try again later, or raise maxConcurrent or maxQueued.";
     throw new CageError("QUEUE_FULL", `${maxConcurrent} runs are under way and ${maxQueued} are waiting. ${remedy}`);

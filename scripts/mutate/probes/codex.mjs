@@ -1,4 +1,5 @@
 const source = (name) => `src/agents/codex/${name}.ts`;
+const shared = (name) => `src/agents/shared/${name}.ts`;
 const test = (name, title) => [`test/agents/codex/${name}.test.js`, title];
 const file = (state) => test("answer", `the last-message file fails the run when it ${state}`);
 const fails = (how) => test("answer", `a run fails, whatever its exit status, ${how}`);
@@ -80,7 +81,7 @@ export default [
     limit: "The event comes after the tool has started, so until then only the cage holds it.",
     probes: {
       "tool-event-fails-text": {
-        edits: [[source("follow"), "followed.transcript.tools.size > 0", "false"]],
+        edits: [[shared("follow"), "followed.transcript.tools.size > 0", "false"]],
         test: test("answer", "command_execution ends a text run at once"),
         failure: /Expected a failure, got .*"toolCalls":1/,
       },
@@ -108,13 +109,7 @@ export default [
         failure: TRUSTED,
       },
       "last-message-required": {
-        edits: [
-          [
-            source("verdict"),
-            "missing(`Codex's last-message file ${lastMessage.unusable}`)",
-            "{ answer, tokens: end.tokens }",
-          ],
-        ],
+        edits: [[source("verdict"), "missing(`Codex's last-message file ${lastMessage.unusable}`)", "undefined"]],
         test: file("is missing"),
         failure: TRUSTED,
       },
@@ -141,22 +136,24 @@ export default [
     limit: "The `reason` is read from Codex's words, and is `other` where they are new.",
     probes: {
       "failed-turn-fails": {
-        edits: [[source("verdict"), 'end && "failure" in end', "false"]],
+        edits: [[shared("verdict"), 'end && "failure" in end', "false"]],
         test: fails("with a failed turn"),
         failure: TRUSTED,
       },
       "terminal-event-required": {
-        edits: [[source("verdict"), "const { end } = transcript;", "const { end = {} } = transcript;"]],
+        edits: [[shared("verdict"), "const { end } = transcript;", "const { end = {} } = transcript;"]],
         test: fails("without a terminal event"),
         failure: TRUSTED,
       },
       "broken-line-fails": {
-        edits: [[source("events"), 'throw new BrokenStream("has a line that is not JSON");', 'return { type: "" };']],
+        edits: [
+          [shared("transcript"), 'throw new BrokenStream("has a line that is not JSON");', 'return { type: "" };'],
+        ],
         test: fails("with a broken line"),
         failure: TRUSTED,
       },
       "limit-fails": {
-        edits: [[source("verdict"), "if (limit) return", "if (limit) return undefined; else if (false) return"]],
+        edits: [[shared("failure"), "if (limit) return", "if (limit) return undefined; else if (false) return"]],
         test: fails("at a limit, with the reason timeout"),
         failure: TRUSTED,
       },
@@ -168,7 +165,7 @@ export default [
     limit: "Only the `tools` profile takes attachments.",
     probes: {
       "attachments-not-dropped": {
-        edits: [[source("attachments"), "throw refusal(NO_PLACE[settings.profile]);", "return [];"]],
+        edits: [[shared("attachments"), "throw refusal(NO_PLACE[settings.profile]);", "return [];"]],
         test: test("request", "attachments are refused in text, which has no place for them"),
         failure: TRUSTED,
       },
@@ -181,7 +178,7 @@ export default [
     limit: "A secret in another shape or encoding passes, and so do the files that the run wrote.",
     probes: {
       "answer-redacted": {
-        edits: [[source("follow"), "follower.redactor.json(", "("]],
+        edits: [[shared("follow"), "follower.redactor.json(", "("]],
         test: test("answer", "is redacted, as the events are, and the redactions are counted"),
         failure: /It is made-up-key/,
       },

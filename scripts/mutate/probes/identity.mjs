@@ -62,7 +62,7 @@ export default [
     limit: "A secret under an ordinary name, or passed as `{ name, content }`, is delivered.",
     probes: {
       "attachment-name-judged": {
-        edits: [["src/agents/codex/attachments.ts", "if (secretName && ", "if (false && "]],
+        edits: [["src/agents/shared/attachments.ts", "if (secretName && ", "if (false && "]],
         test: [
           "test/agents/codex/request.test.js",
           "are refused, not dropped: a secret's name outside every granted tree",

@@ -1,6 +1,7 @@
 import { CageError, type Warning } from "../../base/errors.js";
 import type { Settings } from "../../contract/settings.js";
 import { cleanKey, parseApiUrl } from "../endpoint.js";
+import { secretVariables } from "../shared/credentials.js";
 import { codexSettings } from "./config.js";
 import { likelyExpiry, loginFailure, readLogin, statedExpiry, type Login } from "./login.js";
 
@@ -62,13 +63,9 @@ export async function renewAccess(settings: Settings, access: Access): Promise<A
 }
 
 /** Whatever this run could know that is a secret: its own access, and the secret-looking variables that it is given. */
-export function credentialsOf({ env, hostEnv, inject, git }: Settings, { key, login }: Access): string[] {
-  const outside = [...inject.map(({ keyEnv }) => keyEnv), ...git.map(({ tokenEnv }) => tokenEnv)];
-  const passed = [...env.pass, ...outside].map((name) => [name, hostEnv[name]] as const);
-  const variables = [...passed, ...Object.entries(env.set)]
-    .filter(([name]) => /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)$/i.test(name))
-    .map(([, value]) => value);
-  return [key, login?.tokens.refresh_token, login?.tokens.id_token, ...variables].flatMap((value) => value || []);
+export function credentialsOf(settings: Settings, { key, login }: Access): string[] {
+  const own = [key, login?.tokens.refresh_token, login?.tokens.id_token].flatMap((value) => value || []);
+  return [...own, ...secretVariables(settings)];
 }
 
 function keyFromEnvironment(settings: Settings): string | undefined {

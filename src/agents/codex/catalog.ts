@@ -9,9 +9,9 @@ import type { Settings } from "../../contract/settings.js";
 import { asDiskError } from "../disk.js";
 import { createRedactor } from "../redact.js";
 import { checkPlace, codexPlaces, type Codex } from "./binary.js";
-import { readOutput } from "./lines.js";
+import { readOutput } from "../shared/lines.js";
 import { parseJson } from "./login.js";
-import { judgeEnding } from "./verdict.js";
+import { judgeEnding } from "../shared/failure.js";
 
 const MAX_CATALOG_BYTES = 16 * 1024 * 1024;
 const Catalog = z.object({
@@ -94,7 +94,7 @@ async function askCodex(
     readOutput(live.stdout, MAX_CATALOG_BYTES),
     readOutput(live.stderr, 4096),
   ]);
-  const failure = judgeEnding(report, stderr, createRedactor([]));
+  const failure = judgeEnding("Codex", report, stderr, createRedactor([]));
   const catalog = Catalog.safeParse(parseJson(stdout)).data;
   if (catalog && !failure) return catalog.models;
   const why =

@@ -3,6 +3,13 @@ import type { CodexSettings, ProfileName, Settings } from "../../contract/settin
 /** Entries of Codex's `config.toml`, by dotted key. An undefined one is left out. */
 export type CodexConfig = Record<string, string | number | boolean | string[] | undefined>;
 
+/** Makes a run one turn of a session that Codex writes down. */
+export interface CodexSession {
+  /** Undefined in the first turn. */
+  id: string | undefined;
+  model: string | undefined;
+}
+
 const ALWAYS: CodexConfig = {
   // Nobody is there to ask.
   approval_policy: "never",
@@ -66,8 +73,10 @@ export function configToml(profile: ProfileName, more: CodexConfig): string {
  * Codex's own sandbox cannot nest under Landlock, and a run with it exits 0 with no tool run. Its mode follows from the
  * cage's profile alone, and these arguments go nowhere but into that cage.
  */
-export function execArgs(profile: ProfileName, lastMessage: string, extra: string[]): string[] {
+export function execArgs(profile: ProfileName, lastMessage: string, extra: string[], session?: CodexSession): string[] {
   const sandbox = profile === "text" ? "read-only" : "danger-full-access";
   const flags = ["--json", "--skip-git-repo-check", "--ephemeral", ...extra];
-  return ["exec", ...new Set(flags), "--sandbox", sandbox, "-o", lastMessage, "-"];
+  const wanted = session ? flags.filter((flag) => flag !== "--ephemeral") : flags;
+  const resume = session?.id === undefined ? [] : ["resume", session.id];
+  return ["exec", ...new Set(wanted), "--sandbox", sandbox, "-o", lastMessage, ...resume, "-"];
 }

@@ -1,21 +1,23 @@
-import { isUtf8 } from "node:buffer";
 import * as z from "zod/mini";
 import type { CodexEvent, Tokens } from "../../contract/codex.js";
+import {
+  BrokenStream,
+  decodeLine,
+  parseEvent,
+  refuseAfterEnd,
+  type Dialect,
+  type Transcript,
+} from "../shared/transcript.js";
 
-/** What the events so far amount to. Texts are as Codex wrote them, not yet redacted. */
-export interface Transcript {
-  lastMessage?: string;
-  /** The type of each tool call, by its id. */
-  tools: Map<string, string>;
-  /** The latest top-level error, which Codex may have got over. */
-  lastError?: string;
-  end?: { tokens: Tokens } | { failure: string };
-}
-
-export class BrokenStream extends Error {}
+export const CODEX_DIALECT: Dialect<CodexEvent> = {
+  title: "Codex",
+  ifBroken: "codex.binary is the Codex CLI",
+  record: (transcript, line) => [recordLine(transcript, line)],
+  messageIn: ({ type, item }) => (type === "item.completed" && item?.type === "agent_message" ? item.text : undefined),
+};
 
 // Any other item is a tool, also one that a later Codex invents.
-const NOT_TOOLS = ["agent_message", "reasoning", "error"];
+export const NOT_TOOLS = ["agent_message", "reasoning", "error"];
 
 const count = z.optional(z.int().check(z.nonnegative()));
 const AnyEvent = z.looseObject({
@@ -35,24 +37,22 @@ const Completed = z.object({
 });
 
 /** Adds one line of `codex exec --json` to the transcript, and returns its event. */
-export function recordLine(transcript: Transcript, line: Buffer): CodexEvent {
-  const event = parse(AnyEvent, decode(line));
-  // A tool can reach Codex's stdout, and so write an ending of its own before the real one.
-  if (transcript.end && (event.item || event.type.startsWith("turn."))) {
-    throw new BrokenStream("went on after the turn had ended");
-  }
+function recordLine(transcript: Transcript, line: Buffer): CodexEvent {
+  const event = parseEvent(AnyEvent, decodeLine(line));
+  if (event.item || event.type.startsWith("turn.")) refuseAfterEnd(transcript);
+  if (event.type === "thread.started" && typeof event.thread_id === "string") transcript.sessionId ??= event.thread_id;
   if (event.item) recordItem(transcript, event, event.item);
   else if (event.type.startsWith("item.")) throw new BrokenStream("has an item event without an item");
-  if (event.type === "error") transcript.lastError = parse(Complaint, event).message;
-  if (event.type === "turn.failed") transcript.end = { failure: parse(Failed, event).error.message };
-  if (event.type === "turn.completed") transcript.end = { tokens: tokensOf(parse(Completed, event)) };
+  if (event.type === "error") transcript.lastError = parseEvent(Complaint, event).message;
+  if (event.type === "turn.failed") transcript.end = { failure: parseEvent(Failed, event).error.message };
+  if (event.type === "turn.completed") transcript.end = { tokens: tokensOf(parseEvent(Completed, event)) };
   return event;
 }
 
 function recordItem(transcript: Transcript, event: CodexEvent, item: NonNullable<CodexEvent["item"]>): void {
   if (!NOT_TOOLS.includes(item.type)) transcript.tools.set(item.id ?? `#${transcript.tools.size}`, item.type);
   if (item.type === "agent_message" && event.type === "item.completed") {
-    transcript.lastMessage = parse(Message, event).item.text;
+    transcript.lastMessage = parseEvent(Message, event).item.text;
   }
 }
 
@@ -63,19 +63,4 @@ function tokensOf({ usage }: z.infer<typeof Completed>): Tokens {
     output: usage.output_tokens ?? 0,
     reasoning: usage.reasoning_output_tokens ?? 0,
   };
-}
-
-function decode(line: Buffer): unknown {
-  if (!isUtf8(line)) throw new BrokenStream("has a line that is not UTF-8");
-  try {
-    return JSON.parse(line.toString());
-  } catch {
-    throw new BrokenStream("has a line that is not JSON");
-  }
-}
-
-function parse<Shape>(schema: z.ZodMiniType<Shape>, value: unknown): Shape {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw new BrokenStream(`has an event with a missing or wrong ${result.error.issues[0]?.path.join(".") || "type"}`);
 }

@@ -6,7 +6,7 @@ import { createRouter } from "../../net/router.js";
 import { parseUrl } from "../../net/target.js";
 import { describeError } from "../disk.js";
 import { parseApiUrl } from "../endpoint.js";
-import { readOutput } from "./lines.js";
+import { readOutput } from "../shared/lines.js";
 import { loginFailure, MAX_LOGIN_BYTES, parseJson, type Login } from "./login.js";
 
 const TOKEN_URL = "https://auth.openai.com/oauth/token";

@@ -4,7 +4,7 @@ import type { InjectedApi, RunDirectories, RunRequest } from "../../contract/run
 import type { Settings } from "../../contract/settings.js";
 import { hostEntry } from "../endpoint.js";
 import type { Access } from "./access.js";
-import { codexSettings, configToml, type CodexConfig } from "./config.js";
+import { codexSettings, configToml, type CodexConfig, type CodexSession } from "./config.js";
 import { cagedCopy } from "./login.js";
 
 export const CODEX_HOME = "codex";
@@ -15,6 +15,7 @@ export interface HomeContent {
   /** For `text`: the catalog without tools. */
   catalog: string | undefined;
   attached: string[];
+  session?: CodexSession;
 }
 
 /** The way to the model: through key injection, or as an allowed host where there is no key. */
@@ -26,9 +27,9 @@ export function modelRoute(access: Access): Pick<RunRequest, "injections" | "all
 /** Fills a fresh CODEX_HOME, and returns Codex's variables. It must be writable, so its files are links to sealed ones. */
 export function furnishHome(
   settings: Settings,
-  { root, sealed }: RunDirectories,
+  { root, sealed, workspace }: RunDirectories,
   api: InjectedApi | undefined,
-  { access, model, catalog, attached }: HomeContent,
+  { access, model, catalog, attached, session }: HomeContent,
 ): Record<string, string> {
   const home = join(root, CODEX_HOME);
   const seal = (name: string, content: string): string => {
@@ -44,6 +45,8 @@ export function furnishHome(
     developer_instructions: attached.length > 0 ? announce(attached) : undefined,
     // By this name Codex knows that it may use OpenAI's extensions to the protocol.
     "model_providers.runcage.name": baseUrl ? "runcage" : "OpenAI",
+    // An earlier turn may have written the workspace's config, hooks and servers.
+    [`projects.${JSON.stringify(workspace)}.trust_level`]: session && "untrusted",
     ...providerConfig(access, api, apiKeyEnv),
   };
   seal("config.toml", configToml(settings.profile, config));

@@ -4,17 +4,27 @@ import type { StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { resolveLimits } from "../../config/limits.js";
 import { checkCodexRequest } from "../../config/options.js";
+import type { Attempt } from "../shared/turn.js";
 import { canRenew, obtainAccess, renewAccess, type Access } from "./access.js";
-import { checkAttachments } from "./attachments.js";
+import { checkAttachments } from "../shared/attachments.js";
 import { findCodex } from "./binary.js";
 import { toollessCatalog } from "./catalog.js";
 import { codexSettings } from "./config.js";
 import { readExtraArgs, variableProblems } from "./forbidden.js";
-import { runTurn, type Attempt, type Job } from "./turn.js";
+import { loneTurn, runTurn, type Job, type Role } from "./turn.js";
 
 /** Asks a caged Codex, and resolves only to an answer that passed every check. */
 export async function runCodex(settings: Settings, start: StartRun, request: CodexRequest): Promise<CodexReply> {
   checkCodexRequest(request);
+  return askCodex(settings, start, request, loneTurn(settings, request));
+}
+
+export async function askCodex<Reply>(
+  settings: Settings,
+  start: StartRun,
+  request: CodexRequest,
+  role: Role<Reply>,
+): Promise<Reply> {
   if (request.signal?.aborted) throw new CageError("CANCELLED", "The Codex run was cancelled before it started.");
   const extra = readExtraArgs(codexSettings(settings).extraArgs);
   throwProblems([...extra.problems, ...variableProblems(settings)]);
@@ -26,18 +36,18 @@ export async function runCodex(settings: Settings, start: StartRun, request: Cod
   const deliveries = await checkAttachments(settings, request.files);
   const codex = findCodex(settings);
   const access = await obtainAccess(settings, timeout);
-  const model = extra.model ?? codexSettings(settings).model;
+  const model = role.session?.model ?? extra.model ?? codexSettings(settings).model;
   const { signal } = request;
   const catalog =
     settings.profile === "text" ? await toollessCatalog(settings, start, { codex, model, signal }) : undefined;
-  const job: Job = { settings, request, codex, args: extra.args, model, catalog, deliveries };
+  const job: Job<Reply> = { ...role, settings, request, codex, args: extra.args, model, catalog, deliveries };
   const attempt = await runWithRenewal(job, start, access);
   if ("error" in attempt) throw attempt.error;
   return attempt.reply;
 }
 
 /** A token can be withdrawn before it expires. Codex would refresh it and go on, but this one cannot, so start anew. */
-async function runWithRenewal(job: Job, start: StartRun, access: Access): Promise<Attempt> {
+async function runWithRenewal<Reply>(job: Job<Reply>, start: StartRun, access: Access): Promise<Attempt<Reply>> {
   const first = await runTurn(job, start, access);
   if (!("error" in first) || first.error.reason !== "auth" || !canRenew(job.settings, access)) return first;
   try {

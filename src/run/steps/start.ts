@@ -38,7 +38,7 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   const at = new Date();
   vetting.begin(baseline, at);
   run.cleanUp.ifNotStarted(() => vetting.abandon());
-  const recording = await context.recorder.begin(factsOf(id, surveyed, compiled, at), (lock, addition) =>
+  const recording = await context.recorder.begin(factsOf(run, surveyed, compiled, at), (lock, addition) =>
     session.append(lock, addition, signal),
   );
   run.cleanUp.ifNotStarted((failure) => recording.abandon(failure, session.append));
@@ -50,11 +50,17 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   return { id, helper, command, recording, baseline, vetting, at, atNs };
 }
 
-function factsOf(id: string, { helper, planned, places }: Surveyed, { launch, scope }: Compiled, at: Date): RunFacts {
+function factsOf(
+  { id, spec }: Run,
+  { helper, planned, places }: Surveyed,
+  { launch, scope }: Compiled,
+  at: Date,
+): RunFacts {
   const { plan, commandPath } = planned;
   const { disk, roots, settings } = planned.policy.site;
   return {
     id,
+    label: spec.label,
     startedAt: at.toISOString(),
     argv: launch.argv,
     plan,

@@ -31,12 +31,13 @@ export async function survey(run: Run): Promise<Surveyed> {
 
 /** Nothing resets or removes the run's checkout until all else is cleaned up. */
 async function enter({ spec, cleanUp }: Run): Promise<CheckoutRoots | undefined> {
+  if (spec.keptWorkspace !== undefined) return { path: spec.keptWorkspace };
   if (spec.checkout === undefined) return undefined;
   const { enterCheckout } = await import("../../checkouts/enter.js");
   const { roots, leave } = enterCheckout(spec.settings, spec.checkout);
   cleanUp.ifNotStarted(leave);
   cleanUp.atEnd(leave);
-  return roots;
+  return spec.freshHome ? { ...roots, homes: undefined } : roots;
 }
 
 async function surveyWith(

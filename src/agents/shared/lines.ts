@@ -4,7 +4,7 @@ const NEWLINE = 0x0a;
 
 export class LineTooLong extends Error {}
 
-/** Splits at the byte 0x0A alone: U+2028 and carriage returns come raw inside Codex's strings. */
+/** Splits at the byte 0x0A alone: U+2028 and carriage returns come raw inside an agent's strings. */
 export async function* splitLines(stream: Readable, maxBytes: number): AsyncGenerator<Buffer> {
   let parts: Buffer[] = [];
   let bytes = 0;

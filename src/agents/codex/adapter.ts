@@ -1,0 +1,73 @@
+import { throwProblems } from "../../base/errors.js";
+import type { CodexEvent } from "../../contract/codex.js";
+import type { TurnEvent } from "../../contract/conversation.js";
+import type { Settings } from "../../contract/settings.js";
+import { parseApiUrl } from "../endpoint.js";
+import type { Adapter } from "../shared/adapter.js";
+import { checkAccess } from "./access.js";
+import { findCodex } from "./binary.js";
+import { codexSettings } from "./config.js";
+import { CODEX_DIALECT, NOT_TOOLS } from "./events.js";
+import { variableProblems } from "./forbidden.js";
+import { CODEX_HOME } from "./home.js";
+import { askCodex } from "./run.js";
+
+export const CODEX: Adapter = {
+  title: "Codex",
+  check(settings) {
+    throwProblems(variableProblems(settings));
+    findCodex(settings);
+    checkAccess(withPresetAccess(settings));
+  },
+  sessionsIn: ({ root }) => `${root}/${CODEX_HOME}/sessions`,
+  isSessionFile: (path, sessionId) =>
+    /^[\d/]+rollout-[\w-]+\.jsonl$/.test(path) && path.endsWith(`-${sessionId}.jsonl`),
+  countsWholeSession: true,
+  answer({ settings, prompt, model, sessionId, options, onEvent, reply }, start) {
+    const translate = createTranslator();
+    const relay = (event: CodexEvent): unknown => Promise.all(translate(event).map((common) => onEvent?.(common)));
+    const request = { ...options, prompt, onEvent: relay };
+    return askCodex(withPresetAccess(settings), start, request, { session: { id: sessionId, model }, reply });
+  },
+};
+
+/** Where the `codex` section names no key, login or server, the preset's variables count. */
+function withPresetAccess(settings: Settings): Settings {
+  const codex = codexSettings(settings);
+  if (codex.baseUrl ?? codex.apiKeyEnv ?? codex.authFile) return settings;
+  const variables = { ...settings.hostEnv, ...settings.env.set };
+  const injected = settings.inject.find(({ baseUrlEnv }) => baseUrlEnv === "OPENAI_BASE_URL");
+  if (injected) return { ...settings, codex: { ...codex, baseUrl: injected.baseUrl, apiKeyEnv: injected.keyEnv } };
+  if (!variables.OPENAI_BASE_URL) return settings;
+  const baseUrl = parseApiUrl(variables.OPENAI_BASE_URL, "OPENAI_BASE_URL").href;
+  const apiKeyEnv = variables.OPENAI_API_KEY?.trim() ? "OPENAI_API_KEY" : undefined;
+  return { ...settings, codex: { ...codex, baseUrl, apiKeyEnv } };
+}
+
+/** Codex tells of some tools only once they have ended. */
+function createTranslator(): (event: CodexEvent) => TurnEvent[] {
+  const started = new Set<string>();
+  return (event) => {
+    const { type, item } = event;
+    const text = CODEX_DIALECT.messageIn(event);
+    if (text !== undefined) return [{ type: "message", text }];
+    if (type === "thread.started") return [{ type: "started" }];
+    if (type === "error" || item?.type === "error") return [{ type: "notice", text: textOf((item ?? event).message) }];
+    if (!item || NOT_TOOLS.includes(item.type)) return [];
+
+    const { id = `#${started.size}`, type: tool, status, ...fields } = item;
+    const call =
+      tool === "command_execution"
+        ? { tool: "shell", input: textOf(item.command) }
+        : { tool, input: JSON.stringify(fields) };
+    const events: TurnEvent[] = started.has(id) ? [] : [{ type: "tool-started", id, ...call }];
+    started.add(id);
+    if (type !== "item.completed") return events;
+    const ok = status === undefined || status === "completed";
+    return [...events, { type: "tool-ended", id, ok, output: textOf(item.aggregated_output) }];
+  };
+}
+
+function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}

@@ -1,0 +1,123 @@
+import { setMaxListeners } from "node:events";
+import { existsSync } from "node:fs";
+import { CageError } from "../../base/errors.js";
+import { Gate } from "../../base/gate.js";
+import { enterCheckout } from "../../checkouts/enter.js";
+import { storedAt as checkoutAt } from "../../checkouts/store.js";
+import type {
+  AgentName,
+  Conversation,
+  ConversationRequest,
+  TurnReply,
+  TurnRequest,
+} from "../../contract/conversation.js";
+import type { StartRun } from "../../contract/run.js";
+import type { Settings } from "../../contract/settings.js";
+import type { HelperBinary } from "../../helper/binary.js";
+import { asDiskError } from "../disk.js";
+import type { Adapter } from "../shared/adapter.js";
+import { alone } from "./alone.js";
+import { checkConversationRequest } from "./request.js";
+import { createStored, removeStored, storedAt, useTerms, type Stored, type Terms } from "./store.js";
+import { planTurn, takeTurn } from "./turn.js";
+
+/** What a cage lends to its conversations. */
+export interface Host {
+  settings: Settings;
+  helper: HelperBinary;
+  start: StartRun;
+  /** Aborted when the cage closes. */
+  closed: AbortSignal;
+}
+
+const ADAPTERS: Record<AgentName, () => Promise<Adapter>> = {
+  codex: async () => (await import("../codex/adapter.js")).CODEX,
+  claude: async () => (await import("../claude/adapter.js")).CLAUDE,
+  gemini: async () => (await import("../gemini/adapter.js")).GEMINI,
+};
+
+/** Starts a conversation, or opens one again. No agent runs until `send`. */
+export async function openConversation(host: Host, request: ConversationRequest): Promise<Conversation> {
+  checkConversationRequest(request);
+  const { settings } = host;
+  // Each turn listens to it.
+  setMaxListeners(0, host.closed);
+  return withCageErrors(settings, async () => {
+    // Without a key or the agent, one that exists can still be disposed of.
+    if ("id" in request) return handleFor(host, storedAt(settings.stateDir, request.id));
+    const { agent, model, checkout, label } = request;
+    (await ADAPTERS[agent]()).check(settings);
+    if (checkout) enterCheckout(settings, checkout.id).leave();
+    return handleFor(host, createStored(settings.stateDir, { agent, model, checkout: checkout?.id, label }));
+  });
+}
+
+function handleFor(host: Host, stored: Stored): Conversation {
+  const { settings, helper } = host;
+  const { stateDir } = settings;
+  const terms = useTerms(stored);
+  // The lock alone would not keep one handle's calls in their order.
+  const queue = new Gate(1);
+  const inOrder = <Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> =>
+    queue.during(() => withCageErrors(settings, work), signal);
+  const send = async (request: TurnRequest): Promise<TurnReply> => {
+    const plan = planTurn(settings, request);
+    return whileWanted(host, request.signal, (signal) =>
+      inOrder(async () => {
+        const adapter = await ADAPTERS[terms.agent]();
+        return alone(stored, { stateDir, helper, signal }, () => takeTurn({ ...host, stored, adapter }, plan));
+      }, signal),
+    );
+  };
+  const dispose = async (): Promise<void> => {
+    try {
+      if (existsSync(stored.record)) await alone(stored, { stateDir, helper }, () => removeStored(stored));
+      else await removeStored(stored);
+    } catch (error) {
+      if (!(error instanceof CageError && error.code === "CONVERSATION_NOT_FOUND")) throw error;
+    }
+  };
+  return {
+    id: stored.id,
+    agent: terms.agent,
+    ...placeOf(stateDir, stored, terms),
+    send: send as Conversation["send"],
+    dispose: () => inOrder(dispose),
+  };
+}
+
+function placeOf(
+  stateDir: string,
+  { work }: Stored,
+  { checkout }: Terms,
+): Pick<Conversation, "workspace" | "checkout"> {
+  if (checkout === undefined) return { workspace: work, checkout };
+  return { workspace: checkoutAt(stateDir, checkout).work, checkout: { id: checkout } };
+}
+
+/** Gives `work` a signal for its waits, which the caller's own and the cage's end both abort. */
+async function whileWanted<Result>(
+  { closed }: Host,
+  own: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const control = new AbortController();
+  const cancelled = (): CageError =>
+    new CageError("CANCELLED", "The turn was cancelled before it started.", { cause: own?.reason });
+  const abort = (): void => control.abort(closed.aborted ? closed.reason : cancelled());
+  for (const signal of [closed, own]) signal?.addEventListener("abort", abort);
+  if (closed.aborted || own?.aborted) abort();
+  try {
+    return await work(control.signal);
+  } finally {
+    for (const signal of [closed, own]) signal?.removeEventListener("abort", abort);
+  }
+}
+
+async function withCageErrors<Result>({ stateDir }: Settings, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw asDiskError(error, `${stateDir}/conversations`);
+  }
+}
