@@ -33,6 +33,12 @@ export function printAftermath(report: Report, hadAgent = false): void {
   if (report.changes) printChangeSummary(report.changes);
 }
 
+/** At every start an agent tries a few files that it can do without. They must not pass for the cause of a failure. */
+export function printAgentAftermath(report: Report, unexplained: boolean): void {
+  const denials = report.denials.filter(({ operation }) => unexplained || operation === "connect");
+  printAftermath({ ...report, denials });
+}
+
 /** A read that got a stand-in succeeded, so it is set apart from the likely causes. */
 function printDenials(denials: Report["denials"]): void {
   printList(

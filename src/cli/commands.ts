@@ -11,6 +11,9 @@ export interface Command extends Syntax {
 
 const json = { help: "Print JSON" };
 const report = { value: "FILE", help: "Write the run's signed report here" };
+const label = { value: "TEXT", help: "Name the job in the audit log" };
+// It works in a copy, never in the user's workspace.
+const ASK_FLAGS = Object.fromEntries(Object.entries(CONFIG_FLAGS).filter(([name]) => name !== "workspace"));
 
 export const COMMANDS: ReadonlyMap<string, Command> = new Map(
   Object.entries<Command>({
@@ -18,10 +21,30 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       summary: "Run a command in the cage",
       usage: "[OPTIONS] -- COMMAND [ARG...]",
       example: "runcage run --allow-host registry.example.com --timeout 10m -- npm test",
-      flags: { report, ...CONFIG_FLAGS },
+      flags: { report, label, ...CONFIG_FLAGS },
       operands: [1, Infinity],
       wraps: true,
       load: () => import("./commands/run.js"),
+    },
+    ask: {
+      summary: "Give an agent the task on stdin, and get its answer and its patch",
+      usage: "--agent NAME [OPTIONS] < PROMPT",
+      example: "echo 'Mend the failing test' | runcage ask --agent claude --repo . --patch fix.patch",
+      flags: {
+        repo: { value: "DIR", help: "Work in a disposable copy of this repository" },
+        ref: { value: "REF", help: "A branch, a tag or a commit of it. Default: HEAD" },
+        patch: { value: "FILE", help: "Write the patch here. Default: after the answer" },
+        schema: { value: "FILE", help: "The answer must be JSON that fits this JSON Schema" },
+        model: { value: "NAME", help: "Default: the agent's own" },
+        file: { value: "PATH", help: "Attach this file" },
+        json: { help: "Print the whole reply as JSON" },
+        report,
+        label,
+        ...ASK_FLAGS,
+        agent: { value: "NAME", help: "codex, claude or gemini" },
+      },
+      operands: [0, 0],
+      load: () => import("./commands/ask.js"),
     },
     codex: {
       summary: "Give Codex the prompt on stdin, and print its answer",
@@ -32,6 +55,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
         file: { value: "PATH", help: "Copy this file into the workspace (tools profile)" },
         "keep-workspace": { help: "Keep the workspace after an answer (tools profile)" },
         report,
+        label,
         ...CONFIG_FLAGS,
       },
       operands: [0, 0],

@@ -8,18 +8,25 @@ import { formatJson, write } from "./output.js";
 const O_PATH = 0o10000000;
 const STREAMS: Record<string, string> = { "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2" };
 
+type Content = string | Buffer;
+
+export function prepareReportFile(typed: string): (report: Report) => void {
+  const save = prepareOutputFile("report", typed);
+  return (report) => save(formatJson(report));
+}
+
 /**
- * Checks the target of `--report` before the run, and returns what writes it afterwards.
+ * Checks the target of `--report` or `--patch` before the run, and returns what writes it afterwards.
  * The file may lie where the run can write, so its directory is pinned now and its name is never opened.
  */
-export function prepareReportFile(typed: string): (report: Report) => void {
+export function prepareOutputFile(flag: "report" | "patch", typed: string): (content: Content) => void {
   const path = absolute(typed);
   try {
     if (path === "/dev/null") return () => undefined;
     const [, descriptor] = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(STREAMS[path] ?? path) ?? [];
     if (descriptor !== undefined) {
       fs.writeSync(Number(descriptor), "");
-      return (report) => write(Number(descriptor), formatJson(report));
+      return (content) => write(Number(descriptor), content);
     }
     const directory = `/proc/self/fd/${fs.openSync(fsPath(dirname(path)), O_PATH | fs.constants.O_DIRECTORY)}`;
     const real = realPath(directory);
@@ -31,31 +38,33 @@ export function prepareReportFile(typed: string): (report: Report) => void {
     if (typed.endsWith("/") || (existing && !existing.isFile())) {
       throw new Error("it is not a regular file. Remove it, or name another");
     }
-    return (report) => replace(path, directory, report);
+    return (content) => replace(flag, path, directory, content);
   } catch (error) {
-    throw new CageError("CONFIG_INVALID", `--report ${path} cannot be written: ${causeOf(error)}.`);
+    throw new CageError("CONFIG_INVALID", `--${flag} ${path} cannot be written: ${causeOf(error)}.`);
   }
 }
 
-function replace(path: string, directory: string, report: Report): void {
+function replace(flag: string, path: string, directory: string, content: Content): void {
   const failure = (cause: string): CageError =>
-    new CageError("STATE_UNAVAILABLE", `The run is over, but --report ${path} was not written: ${cause}.`, {
+    new CageError("STATE_UNAVAILABLE", `The run is over, but --${flag} ${path} was not written: ${cause}.`, {
       started: true,
     });
-  const draft = `${directory}/runcage-report-${Math.random().toString(36).slice(2)}.json`;
+  const ending = flag === "report" ? "json" : flag;
+  const draft = `${directory}/runcage-${flag}-${Math.random().toString(36).slice(2)}.${ending}`;
   try {
-    fs.writeFileSync(draft, formatJson(report), { flag: "wx" });
+    fs.writeFileSync(draft, content, { flag: "wx" });
   } catch (error) {
+    fs.rmSync(draft, { force: true });
     throw failure(causeOf(error));
   }
   const target = `${directory}/${basename(path)}`;
   try {
     fs.renameSync(draft, fsPath(target));
   } catch {
-    throw failure(`something else is in its place. The report is ${realPath(draft)}`);
+    throw failure(`something else is in its place. The ${flag} is ${realPath(draft)}`);
   }
   if (!isSameDirectory(dirname(path), directory)) {
-    throw failure(`its directory was moved during the run, so trust nothing there. The report is ${realPath(target)}`);
+    throw failure(`its directory was moved during the run, so trust nothing there. The ${flag} is ${realPath(target)}`);
   }
 }
 

@@ -44,8 +44,10 @@ function row(entry: LogEntry): Cell[] {
 
 function detail(entry: LogEntry): string {
   switch (entry.event) {
-    case "start":
-      return `${entry.command ?? "(no such command)"} in ${entry.workspace} (${entry.profile})`;
+    case "start": {
+      const job = entry.label === undefined ? "" : `, for ${JSON.stringify(entry.label)}`;
+      return `${entry.command ?? "(no such command)"} in ${entry.workspace} (${entry.profile})${job}`;
+    }
     case "end": {
       const refused = Array.isArray(entry.denials) ? entry.denials.reduce((sum, denial) => sum + denial?.count, 0) : 0;
       const status = [entry.outcome, entry.exitCode ?? entry.signal ?? []].flat().join(" ");

@@ -41,6 +41,7 @@ async function runCaged(config: CageConfig, argv: string[], interruption: Interr
     const live = await cage.spawn(argv, {
       stdio: "inherit",
       signal: interruption.signal,
+      label: flags.label?.at(-1),
       onSuspend: suspendJob,
       onSnapshotProgress: progressPrinter(),
       onWait: (message) => print(STDERR, `runcage: ${message}`),
