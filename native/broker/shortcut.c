@@ -19,8 +19,19 @@ void remember_native(FileId directory) {
 
 void forget_native(void) { memset(native, 0, sizeof native); }
 
+static bool is_remembered(FileId directory) { return same_file(native[directory.inode % REMEMBERED], directory); }
+
+// A directory in such a directory is one too. Without this, each level of a new tree would climb all those above it.
+static bool inherits_from_parent(char *path, char *end, FileId directory) {
+  FileInfo parent;
+  strcpy(end, "..");
+  if (!inspect(proc_directory, path, &parent) || !is_remembered(parent.id)) return false;
+  remember_native(directory);
+  return true;
+}
+
 uint64_t native_mount(const Call *call, int base, const char *path, bool follow) {
-  char whole[sizeof(LinkName) + PATH_MAX];
+  char whole[sizeof(LinkName) + PATH_MAX + sizeof ".."];
   char *start = whole;
   if (*path != '/') start = stpcpy(stpcpy(whole, caller_link(call, base).text), "/");
   strcpy(start, path);
@@ -28,9 +39,9 @@ uint64_t native_mount(const Call *call, int base, const char *path, bool follow)
   FileInfo info;
   *name = 0;
   if (!first || !inspect(proc_directory, whole, &info)) return 0;
-  if (!same_file(native[info.id.inode % REMEMBERED], info.id)) return 0;
+  if (!is_remembered(info.id) && !inherits_from_parent(whole, name, info.id)) return 0;
   uint64_t mount = info.mount;
-  *name = first;
+  strcpy(start, path);
   if (first == '.' && (!name[1] || name[1] == '.')) return 0;
   return follow && inspect(proc_directory, whole, &info) && S_ISLNK(info.mode) ? 0 : mount;
 }

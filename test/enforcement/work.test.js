@@ -139,3 +139,10 @@ test("arguments and bytes arrive exactly", async () => {
   const bytes = Buffer.from(Array.from({ length: 1 << 20 }, (_, at) => (at * 7919) >> 3));
   expect((await cage.run(["cat"], { input: bytes, encoding: "buffer" })).stdout.equals(bytes)).toBe(true);
 });
+
+test("directories can be nested two thousand deep", async () => {
+  const { cage } = await setUp();
+  const program =
+    "import os\nfor _ in range(2000): os.mkdir('d'); os.chdir('d')\nopen('f', 'w').write('x'); print('made')";
+  expect(await cage.run(["python3", "-c", program], { cwd: "src" })).toMatchObject({ stdout: "made\n", stderr: "" });
+});
