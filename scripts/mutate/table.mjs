@@ -21,6 +21,7 @@ const HEADINGS = {
   pipeline: "Questions, output and the log's lock",
   scope: "Scope and config",
   network: "Network",
+  live: "Refusals, and lifting them",
   forge: "Fetch and push",
   ecosystems: "Ecosystems",
   inherit: "Your own settings",

@@ -31,6 +31,8 @@ const inheritance = section({
 /** Each file in `profiles/agents/`. */
 export const PRESET_SCHEMA = section({
   command: word(),
+  /** The command that takes up its last session in the same directory. */
+  resume: z.array(word()),
   read: z.array(reasoned({ path: matching(/^~?\//, 'must start with "/" or "~/"') })),
   /** Programs inside the agent's closed directory. */
   installed: z.array(reasoned({ path: matching(/^~\/[^/]+\/./, 'must start with "~/" and lie in a directory') })),

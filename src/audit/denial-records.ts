@@ -1,6 +1,6 @@
 // Each run's denials, for `runcage denials`. Their targets are text that the run chose, so they are kept here for a
 // while, and never in the audit log.
-import { appendFileSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readState } from "../base/state-files.js";
 import type { ExplainedDenial } from "../contract/report.js";
@@ -25,17 +25,21 @@ export function recordedDenials(stateDir: string, id: string): ExplainedDenial[]
   return [...new Map(denials.map((denial) => [`${denial.operation} ${denial.target}`, denial])).values()];
 }
 
-/** Removes the records of all but the newest runs, and old ones. Call it once there is a record. */
 export function pruneDenials(stateDir: string): void {
+  for (const path of staleDenialRecords(stateDir)) rmSync(path, { force: true });
+}
+
+/** The paths of the records of all but the newest runs, and of old ones. */
+export function staleDenialRecords(stateDir: string): string[] {
   const directory = join(stateDir, "denials");
-  const records = readdirSync(directory).map((id) => ({
+  const records = (existsSync(directory) ? readdirSync(directory) : []).map((id) => ({
     id,
     ageMs: Date.now() - (lstatSync(join(directory, id), { throwIfNoEntry: false })?.mtimeMs ?? 0),
   }));
-  for (const [at, { id, ageMs }] of records.sort((one, other) => one.ageMs - other.ageMs).entries()) {
-    if ((at >= KEPT_RUNS || ageMs > KEPT_MS) && !isRegistered(stateDir, id))
-      rmSync(join(directory, id), { force: true });
-  }
+  return records
+    .sort((one, other) => one.ageMs - other.ageMs)
+    .filter(({ id, ageMs }, at) => (at >= KEPT_RUNS || ageMs > KEPT_MS) && !isRegistered(stateDir, id))
+    .map(({ id }) => join(directory, id));
 }
 
 /** A full disk can leave half a line. */

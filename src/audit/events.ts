@@ -7,7 +7,7 @@ import type { RunFacts } from "./gather.js";
 // carry a prompt or a secret, so of those the log gets only counts, rules and codes.
 
 export function startEvent(facts: RunFacts, evidence: Evidence): StartEvent {
-  const { id, label, argv, commandPath, plan, scope, agent, workspaceNamed } = facts;
+  const { id, label, argv, commandPath, plan, scope, agent, workspaceNamed, configFile } = facts;
   return {
     event: "start",
     id,
@@ -16,6 +16,7 @@ export function startEvent(facts: RunFacts, evidence: Evidence): StartEvent {
     command: commandPath ?? null,
     argumentCount: argv.length - 1,
     ...(agent && { agent }),
+    ...(configFile && { configFile }),
     workspace: plan.workspace,
     ...(workspaceNamed && { workspaceNamed }),
     writable: plan.grants.filter((grant) => grant.access === "write" && !grant.own).map((grant) => grant.path),

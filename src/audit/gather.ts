@@ -6,7 +6,6 @@ import type { Plan } from "../contract/plan.js";
 import type { EnforcedScope, Evidence } from "../contract/report.js";
 import { digestOf } from "./canonical.js";
 import type { FileDigester } from "./file-digests.js";
-import type { RunSetUp } from "./live.js";
 
 const MAX_COMMAND_BYTES = 1024 ** 3;
 const MAX_LOCKFILE_BYTES = 64 * 1024 ** 2;
@@ -29,7 +28,9 @@ export interface RunFacts {
   scope: EnforcedScope | null;
   agent?: string;
   workspaceNamed?: boolean;
-  setUp?: RunSetUp;
+  configFile?: string;
+  /** The run's root directory. */
+  directory?: string;
 }
 
 /** Takes the digests before the command can change anything. A file that has to be left out gets a warning. */

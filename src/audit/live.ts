@@ -22,15 +22,8 @@ export interface PidSpace {
 export interface LiveRecord extends PidSpace {
   run: RunningRun;
   startTime: string | undefined;
-  /** An older runcage wrote none. */
-  setUp?: RunSetUp;
-}
-
-/** What `runcage allow` needs to know of a live run. */
-export interface RunSetUp {
-  /** The run's root directory, where its supervisor listens. */
-  directory: string;
-  configFile: string | undefined;
+  /** The run's root directory, where its supervisor listens. An older runcage wrote none. */
+  directory?: string;
 }
 
 /** The live runs of this `stateDir` that this process can see, oldest first. Records that a crash left are removed. */
@@ -50,8 +43,8 @@ export function liveRecords(stateDir: string): LiveRecord[] {
 }
 
 /** Also removes records that killed runs left. */
-export function registerRun(stateDir: string, run: RunningRun, space: PidSpace, setUp?: RunSetUp): void {
-  const record: LiveRecord = { run, ...space, startTime: startTimeOf(run.pid), setUp };
+export function registerRun(stateDir: string, run: RunningRun, space: PidSpace, directory?: string): void {
+  const record: LiveRecord = { run, ...space, startTime: startTimeOf(run.pid), directory };
   writeState(recordPath(stateDir, run.id), JSON.stringify(record));
   sweep(stateDir, run.id, space);
 }

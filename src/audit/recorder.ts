@@ -35,7 +35,7 @@ export function createRecorder({ stateDir }: Pick<Settings, "stateDir">): Record
     const { id } = facts;
     const key = (lastKey = loadSigningKey(stateDir, lastKey));
     const { evidence, warnings } = await gatherEvidence(facts, digestFile);
-    registerRun(stateDir, describeRun(facts), (space ??= currentPidSpace()), facts.setUp);
+    registerRun(stateDir, describeRun(facts), (space ??= currentPidSpace()), facts.directory);
     await appendEntry(stateDir, startEvent(facts, evidence), append);
     return {
       finish: (report, append) =>

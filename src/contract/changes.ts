@@ -98,7 +98,7 @@ export interface SnapshotProgress {
 
 /** Something that `gc` removed, or with `dryRun` would remove. */
 export interface Garbage {
-  /** `snapshot`, `home`, `checkout` or `conversation`. More kinds may be added in any release. */
+  /** `snapshot`, `denials`, `home`, `checkout` or `conversation`. More kinds may be added in any release. */
   kind: string;
   path: string;
   reason: string;

@@ -16,6 +16,7 @@ export interface StartEvent {
   argumentCount: number;
   /** The preset, if there is one. */
   agent?: string;
+  configFile?: string;
   workspace: string;
   /** Set if the config or a flag named the workspace. */
   workspaceNamed?: true;

@@ -28,7 +28,7 @@ export interface Additions {
 export interface AllowOptions extends RunChoice, Partial<Additions> {
   /** Saves the hosts too. */
   save?: boolean;
-  /** Where to save. Default: the live run's config file, or else the user's. */
+  /** Where to save. Default: the run's config file, or else the user's. */
   configFile?: string;
 }
 

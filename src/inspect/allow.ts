@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { readPreset } from "../agents/preset-data.js";
 import { liveRecords, type LiveRecord } from "../audit/live.js";
 import { chooseRun, realDirectory, runsAround } from "../base/choose-run.js";
 import { CageError } from "../base/errors.js";
@@ -31,18 +32,21 @@ export async function allowIn(stateDir: string, options: AllowOptions): Promise<
   if (!hasPaths && !save) return apply().then(() => ({ applied, saved: null, resume: null }));
 
   const start = await startOf(stateDir, live, options);
+  // An earlier run that merely took place here says which agent is used, but not where to save.
+  const meant = live || options.id !== undefined ? start : undefined;
   const cwd = realDirectory(options.cwd);
   const absolute = (path: string): string => (/^~(\/|$)/.test(path) ? path : resolve(cwd, path));
   const saved = {
-    file: resolve(cwd, options.configFile ?? live?.setUp?.configFile ?? defaultConfigFile()),
-    project: projectFor(live || options.id ? start : undefined, cwd),
+    file: resolve(cwd, options.configFile ?? meant?.configFile ?? defaultConfigFile()),
+    project: projectFor(meant, cwd),
     hosts: save ? hosts : [],
     read: read.map(absolute),
     write: write.map(absolute),
     notSecret,
   };
   await (await import("./save.js")).saveAdditions(stateDir, saved, apply);
-  return { applied, saved, resume: null };
+  const agent = hasPaths ? start?.agent : undefined;
+  return { applied, saved, resume: agent ? { agent, argv: readPreset(agent).resume } : null };
 }
 
 /** The run that is meant. Without an id there need not have been one. */
@@ -78,8 +82,8 @@ function checkHost(entry: string): void {
   }
 }
 
-function directoryOf({ run, setUp }: LiveRecord): string {
-  if (setUp) return setUp.directory;
+function directoryOf({ run, directory }: LiveRecord): string {
+  if (directory) return directory;
   throw new CageError("ALLOW_FAILED", `Run ${run.id} was started by an older runcage. Start it again.`);
 }
 

@@ -13,9 +13,10 @@ import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS } from "../config/change-optio
 import { checkOptions } from "../config/options.js";
 import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../contract/changes.js";
 import type { StartEvent } from "../contract/evidence.js";
+import { oldDenials } from "./denials.js";
 
 /** One for each kind of thing that outlasts a run. */
-const COLLECTORS: Collector[] = [oldSnapshots, orphanedHomes, abandonedConversations, abandonedCheckouts];
+const COLLECTORS: Collector[] = [oldSnapshots, oldDenials, orphanedHomes, abandonedConversations, abandonedCheckouts];
 
 export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
   checkOptions(choice, CHOICE_OPTIONS);

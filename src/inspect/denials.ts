@@ -1,9 +1,11 @@
+import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { recordedDenials } from "../audit/denial-records.js";
+import { recordedDenials, staleDenialRecords } from "../audit/denial-records.js";
 import { listRuns } from "../audit/live.js";
 import { readLog } from "../audit/log-reader.js";
 import { chooseRun, runsAround, realDirectory } from "../base/choose-run.js";
 import { CageError } from "../base/errors.js";
+import type { Chore, GcContext } from "../changes/gc/gc.js";
 import { CHOICE_OPTIONS } from "../config/change-options.js";
 import { checkOptions } from "../config/options.js";
 import type { RunChoice } from "../contract/changes.js";
@@ -28,6 +30,17 @@ export async function* followDenialsIn(stateDir: string, choice: RunChoice): Asy
     told = denials.length;
     if (!isLive) return;
   }
+}
+
+export function oldDenials({ stateDir, dryRun }: GcContext): Chore[] {
+  return staleDenialRecords(stateDir).map((path) => ({
+    kind: "denials",
+    path,
+    async collect() {
+      if (!dryRun) await rm(path, { force: true });
+      return [{ path, reason: "its run is no longer recent" }];
+    },
+  }));
 }
 
 /** The start of the run that is meant, live or ended. */

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, utimesSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pruneDenials, recordDenials, recordedDenials } from "../../src/audit/denial-records.js";
+import { gc } from "../../src/index.js";
 import { cliHome } from "../cli/support.js";
 import { scratch, writeFiles } from "../support/home.js";
 
@@ -33,13 +34,14 @@ test("denials follows a run to its end, has the counts afterwards, and says when
   expect((await runcage("denials", "--json")).json()).toEqual([]);
 });
 
-test("the denials of old runs, and of all but the newest, are removed", () => {
+test("the denials of old runs, and of all but the newest, are removed", async () => {
   const stateDir = scratch();
   for (let id = 0; id < 203; id++) {
     recordDenials(stateDir, `${id}`, []);
     utimesSync(join(stateDir, "denials", `${id}`), 0, Date.now() / 1000 - id);
   }
   utimesSync(join(stateDir, "denials", "0"), 0, 0);
+  expect((await gc(stateDir, { dryRun: true })).removed).toHaveLength(3);
   pruneDenials(stateDir);
   expect(["0", "1", "200", "201"].map((id) => recordedDenials(stateDir, id))).toEqual([undefined, [], [], undefined]);
 });

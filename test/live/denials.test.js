@@ -6,13 +6,14 @@ import { writeFiles } from "../support/home.js";
 
 const SHOW = 'cat "$RUNCAGE_DENIALS"';
 
-test("a refusal is in the file, with its remedy, as soon as the refused call has returned", async () => {
+test("a refusal is in the file as soon as the refused call has returned, though the supervisor is busy", async () => {
   const { sh, home } = await setUp();
   writeFiles(home, { "notes/todo": "" });
-  const script = `for n in $(seq 30); do : 2>/dev/null >${home}/notes/$n; mapfile lines <"$RUNCAGE_DENIALS"
-    [[ \${lines[-1]} == *notes/$n\\ * ]] || echo late; done; tail -n1 "$RUNCAGE_DENIALS"`;
+  const script = `: >${home}/notes/first; : >${home}/notes/second; mapfile lines <"$RUNCAGE_DENIALS"; printf %s "\${lines[-1]}"`;
+  const onDenial = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
   const remedy = `It is outside what may be written. Allow it with --write ${home}/notes`;
-  expect((await sh(script)).stdout).toBe(`create ${home}/notes/30 (not-writable): ${remedy}\n`);
+  const { stdout } = await sh(script, { onDenial });
+  expect(stdout, "the file's last line").toBe(`create ${home}/notes/second (not-writable): ${remedy}\n`);
 });
 
 test("the file starts empty, and the run cannot write it", async () => {

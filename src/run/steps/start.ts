@@ -71,6 +71,7 @@ function factsOf(
     scope: scope?.enforced ?? null,
     agent: settings.agent,
     workspaceNamed: settings.workspace !== undefined,
-    setUp: { directory: places.directories.root, configFile: settings.configFile },
+    configFile: settings.configFile,
+    directory: places.directories.root,
   };
 }
