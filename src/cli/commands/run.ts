@@ -12,7 +12,7 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
   const saveReport = reportFile && (await import("../report-file.js")).prepareReportFile(reportFile);
   try {
     return await withConfig(flags, async (config) => {
-      const { report, cutShort } = await runCaged(config, argv, interruption);
+      const { report, cutShort } = await runCaged(config, argv, interruption, flags);
       const status = exitStatus(report, interruption.received);
       const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0 || report.changes;
       const hadAgent = config.agent !== undefined;
@@ -35,7 +35,12 @@ interface Finished {
   cutShort: Error | NodeJS.Signals | undefined;
 }
 
-async function runCaged(config: CageConfig, argv: string[], interruption: Interruption): Promise<Finished> {
+async function runCaged(
+  config: CageConfig,
+  argv: string[],
+  interruption: Interruption,
+  flags: Flags,
+): Promise<Finished> {
   const cage = await createCage(config, { checkPaths: false });
   try {
     const live = await cage.spawn(argv, {
