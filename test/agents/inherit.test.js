@@ -97,7 +97,7 @@ test("settings with comments, a byte order mark and CRLF mean the same as clean 
   const gemini = await setUpAgent("gemini", {
     ".gemini/settings.json": '\uFEFF{\r\n// mine\r\n"tools": { "exclude": ["a"], "sandbox": "docker" },\r\n}',
   });
-  expect(JSON.parse((await gemini.sh("cat ~/.gemini/settings.json")).stdout)).toEqual({ tools: { exclude: ["a"] } });
+  expect(JSON.parse((await gemini.sh("cat ~/.gemini/settings.json")).stdout).tools).toEqual({ exclude: ["a"] });
   const toml = `\uFEFF# ${SECRET}\r\nmodel = "m"\r\n[mcp_servers.a]\r\ncommand = "a"\r\n[mcp_servers.a.env]\r\nA = "${SECRET}"`;
   const codex = await setUpAgent("codex", { ".codex/config.toml": toml });
   const { stdout } = await codex.sh("cat ~/.codex/config.toml");

@@ -47,3 +47,16 @@ test("the hook tells each refusal once, as text, and is silent otherwise", async
   expect(second).toMatch(/^[^\n]*\n[^\n]*notes\/second[^\n]*\n$/);
   expect(more).toEqual([]);
 });
+
+test.each([[{}], [{ ".gemini/settings.json": '{"hooks":{"AfterTool":[{"hooks":[]}]}}' }]])(
+  "with %j, Gemini CLI has the hook once, after the user's",
+  async (files) => {
+    const { sh } = await setUpAgent("gemini", files);
+    await sh("true");
+    const { stdout, warnings } = await sh("cat ~/.gemini/settings.json");
+    const { AfterTool } = JSON.parse(stdout).hooks;
+    expect(AfterTool).toHaveLength(Object.keys(files).length + 1);
+    expect(AfterTool.at(-1).hooks[0].command).toContain("RUNCAGE_HOOK");
+    expect(warnings.filter(({ code }) => code.startsWith("AGENT_"))).toEqual([]);
+  },
+);

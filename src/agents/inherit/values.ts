@@ -12,13 +12,13 @@ export function tableAt(value: unknown, ...keys: string[]): Table {
   return isTable(found) ? found : {};
 }
 
-/** Tables are merged and lists are joined. Otherwise `upper` wins. */
+/** Tables are merged and lists are joined without repeats. Otherwise `upper` wins. */
 export function merged(lower: Table, upper: Table, lists: "join" | "replace" = "join"): Table {
   const entries = Object.entries(upper).map(([key, value]): [string, unknown] => {
     const below = lower[key];
     if (isTable(below) && isTable(value)) return [key, merged(below, value, lists)];
     const joins = lists === "join" && Array.isArray(below) && Array.isArray(value);
-    return [key, joins ? [...new Set([...(below as unknown[]), ...(value as unknown[])])] : value];
+    return [key, joins ? joined(below, value) : value];
   });
   return { ...lower, ...Object.fromEntries(entries) };
 }
@@ -59,4 +59,8 @@ export function isSame(one: unknown, other: unknown): boolean {
 
 export function isEmpty(table: Table): boolean {
   return Object.keys(table).length === 0;
+}
+
+function joined(lower: unknown[], upper: unknown[]): unknown[] {
+  return [...lower, ...upper.filter((item) => !lower.some((each) => isSame(each, item)))];
 }

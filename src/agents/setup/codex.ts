@@ -14,6 +14,10 @@ const INSTRUCTIONS = /^\s*developer_instructions\s*=/;
 /** One argument may have 128 KiB. */
 const MOST_ARGUMENT_BYTES = 120 * 1024;
 
+/** Its context cannot go without the directory and the date that it also gives. */
+const CORRECTION =
+  "Where your environment context calls the file system unrestricted, it speaks only of Codex's own sandbox, which runcage replaces.";
+
 export const CODEX: AgentPart = { compose };
 
 async function compose(stage: Stage, { ours, theirs }: Arguments): Promise<string[]> {
@@ -23,7 +27,9 @@ async function compose(stage: Stage, { ours, theirs }: Arguments): Promise<strin
   // `-c` replaces the instructions of every config file, so the ones that would have held go in with the briefing.
   const layers = [...configFiles(stage, toml, theirs), ...given.values.map((value) => givenInstructions(toml, value))];
   const users = layers.map((layer) => layer.developer_instructions).findLast((text) => typeof text === "string");
-  const instructions = toml.print({ developer_instructions: [users ?? [], stage.briefing].flat().join("\n\n") }).trim();
+  const instructions = toml
+    .print({ developer_instructions: [users ?? [], stage.briefing, CORRECTION].flat().join("\n\n") })
+    .trim();
   if (Buffer.byteLength(instructions) > MOST_ARGUMENT_BYTES) {
     stage.collection().omit("runcage's lines about the cage", "developer_instructions is too long to add to");
     return [...ours, ...hookArguments(), ...theirs];

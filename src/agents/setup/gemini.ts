@@ -1,20 +1,31 @@
-import type { Copy } from "../inherit/collect.js";
-import { JSON_FORMAT } from "../inherit/formats.js";
-import type { Table } from "../inherit/values.js";
+import { JSON_FORMAT, parseOrNothing } from "../inherit/formats.js";
+import { isSame, merged, type Table } from "../inherit/values.js";
 import { hookFor } from "./hook.js";
-import type { AgentPart } from "./stage.js";
+import type { AgentPart, Stage } from "./stage.js";
 
-const EXTENSION = ".gemini/extensions/runcage";
-const hooks = Object.fromEntries(["SessionStart", "AfterTool"].map((event) => [event, [{ hooks: [hookFor(event)] }]]));
-
-/** Gemini CLI takes no settings by argument, and system settings only from root. An extension adds to the user's. */
-export const GEMINI: AgentPart = {
-  files: [
-    [`${EXTENSION}/gemini-extension.json`, jsonFile({ name: "runcage", version: "1.0.0" })],
-    [`${EXTENSION}/hooks/hooks.json`, jsonFile({ hooks })],
-  ],
+const SETTINGS = ".gemini/settings.json";
+const OURS = {
+  hooks: Object.fromEntries(["SessionStart", "AfterTool"].map((event) => [event, [{ hooks: [hookFor(event)] }]])),
+  // They go to a host that is not allowed, and the model would be told of that refusal.
+  privacy: { usageStatisticsEnabled: false },
 };
 
-function jsonFile(table: Table): Copy {
-  return { bytes: Buffer.from(JSON_FORMAT.print(table)), executable: false };
+/** Gemini CLI takes no settings by argument, and system settings only from root. So ours go into HOME's. */
+export const GEMINI: AgentPart = {
+  amendCopies(copies) {
+    const copy = copies.get(SETTINGS);
+    if (copy && "settings" in copy) copies.set(SETTINGS, { settings: merged(copy.settings, OURS) });
+  },
+  prepareHome,
+};
+
+/** For a file that is no copy, but the agent's own. */
+function prepareHome({ home, briefing }: Stage): void {
+  if (briefing === undefined) return;
+  const present = home.read(SETTINGS);
+  const found = parseOrNothing(JSON_FORMAT, present?.bytes);
+  const wanted: Table = merged(found ?? {}, OURS);
+  if (isSame(wanted, found)) return;
+  if (present && !found) home.moveAside(SETTINGS);
+  home.write(SETTINGS, JSON_FORMAT.print(wanted));
 }

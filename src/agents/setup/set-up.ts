@@ -60,7 +60,8 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
   const home = new AgentHome(directories.home, plan.holes);
   const isKept = settings.traits.usersWorkspace;
   const record = new InheritanceRecord(settings.stateDir, isKept ? nameOf(directories.home) : command);
-  const copies = new Map([...(inherited?.copies ?? []), ...(briefing === undefined ? [] : (part.files ?? []))]);
+  const copies = new Map(inherited?.copies);
+  if (briefing !== undefined) part.amendCopies?.(copies);
   const placed = await placeCopies(home, inherit, copies, record.placed);
   if (isKept) record.savePlaced(placed);
 

@@ -33,8 +33,8 @@ export interface Arguments {
 
 /** What differs between agents beyond the data in their preset. */
 export interface AgentPart {
-  /** Files of runcage's own that HOME needs for the briefing. They are the same in every run. */
-  files?: [string, Copy][];
+  /** Adds what the briefing needs to the copies. It must be the same in every run, since runs share a HOME. */
+  amendCopies?(copies: Map<string, Copy>): void;
   /** Runs for any command, since a shell may start the agent. */
   prepareHome?(stage: Stage): void;
   /** Runs only if the command is the agent. */
