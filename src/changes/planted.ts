@@ -24,6 +24,8 @@ const CLOCK_LAG_MS = 20;
 /** The little of a survey that is needed after the run. The rest would burden the garbage collector for as long as that lasts. */
 export interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
   closedDirectories: string[];
+  /** The inode of each writable tree, since the search goes by path. */
+  treeInodes: Map<string, string | undefined>;
   git: Map<string, GitBefore>;
   ignores: IgnoresBefore[];
   userGit: Policy["git"]["items"];
@@ -51,6 +53,7 @@ export function baselineOf({ site, holes, lifted, repositories, git: { items: us
     holes,
     lifted,
     closedDirectories: secrets.filter((path) => disk.stat(path)?.isDirectory()),
+    treeInodes: new Map(site.trees.map((tree) => [tree, disk.identity(tree)])),
     git,
     userGit,
     ignores: [...git.values()].flatMap(({ checkout, common }) =>
@@ -79,6 +82,10 @@ async function search(before: Baseline, run: EndedRun, findings: Findings): Prom
   const { disk } = site;
   const { homeRoot, hostEnv } = site.settings;
   const trees = [...new Set([run.workspace, ...site.trees])];
+  for (const [tree, inode] of before.treeInodes) {
+    if (inode !== undefined && disk.identity(tree) !== inode)
+      findings.gaps.add(`${tree} was moved or removed during the run, so what the run left in it was not searched.`);
+  }
   const holes = new Holes(before.holes.all.filter(({ path }) => isWithinAny(path, trees)));
   const guarded = new Guarded(site, holes, before.lifted);
   const sinceMs = run.startedMs - CLOCK_LAG_MS;

@@ -99,6 +99,14 @@ export default [
         [at("git-stored"), "checkHiddenEntries(scene, checkout, old, now);"],
         stored("a file that the run hides from git, and a secret that it stops hiding, are planted"),
       ),
+      "moved-tree-announced": probe(
+        ["src/changes/planted.ts", "inode !== undefined &&", "false &&"],
+        [
+          "test/changes/planted/moved.test.js",
+          "a workspace that the user has moved is said to be unsearched, and nothing is blamed on the run",
+        ],
+        /PLANTED_INCOMPLETE/,
+      ),
       "git-unignored-planted": probe(
         [at("git-ignores"), "if (same) return;", "return;"],
         stored("a secret that git no longer ignores is planted"),

@@ -31,7 +31,8 @@ export async function checkIgnores(scene: Scene, before: IgnoresBefore, usersOwn
   const [was, is] = await Promise.all(
     [before.files, now].map((files) => ignoredUnder(scene, before, files, usersOwn())),
   );
-  for (const path of was?.filter((each) => !is?.includes(each)) ?? []) {
+  // A secret that the user has moved away took its ignore files along.
+  for (const path of was?.filter((each) => !is?.includes(each) && scene.disk.stat(each)) ?? []) {
     scene.findings.add(
       path,
       "a secret that git no longer ignores: `git add -A` would store it, and `git clean` delete it",
