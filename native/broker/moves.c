@@ -44,6 +44,13 @@ static void note_departure(const Entry *entry, const Verdict *verdict) {
   if (verdict->zone == ZONE_SHARED) forget_owned(verdict->directory.id, entry->name);
 }
 
+static bool has_entries(const Entry *entry) {
+  CLOSED_ON_RETURN int directory = open_directory(entry->directory, entry->name);
+  Listing listing;
+  begin_listing(&listing, directory);
+  return next_entry(&listing);
+}
+
 Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
   Path path;
@@ -53,6 +60,8 @@ Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   if (vetted != PASS || !entry.exists) return vetted;
   Verdict verdict = judge(&entry, false);
   if (verdict.zone == ZONE_NATIVE) return PASS;
+  // git tries to remove each directory above a file that it has removed. That fails uncaged too, so it is no denial.
+  if (flags & AT_REMOVEDIR && verdict.writable && verdict.beneath && has_entries(&entry)) return -ENOTEMPTY;
   if (move_refusal(&verdict)) return deny(&entry, "remove", move_refusal(&verdict), PASS);
   if (!is_waiting(call)) return PASS;
   if (unlinkat(entry.directory, spelling(&entry).text, flags)) return -errno;

@@ -24,12 +24,14 @@ bool set_up_failed_as(FailureKind kind, const char *step, const char *subject) {
   return false;
 }
 
-static bool is_harmless(const char *operation, const char *target) {
+static bool is_harmless(const char *operation, const char *target, const char *rule) {
   char path[TARGET_LIMIT], *rest = path;
   format(path, sizeof path, "%s", target);
   unsigned flags = 0;
   for (char *name; (name = strsep(&rest, "/"));) flags |= name_flags(name);
-  return flags & NAME_ROUTINE && strcmp(operation, "read") && strcmp(operation, "execute");
+  // A JVM that starts looks into the files of each other JVM in /tmp.
+  bool needed = !strcmp(operation, "execute") || (!strcmp(operation, "read") && strcmp(rule, "not-own-tmp"));
+  return flags & NAME_ROUTINE && !needed;
 }
 
 void record_denial(const char *operation, const char *target, const char *rule) {
@@ -40,7 +42,7 @@ void record_denial(const char *operation, const char *target, const char *rule) 
     known->count++;
     return;
   }
-  bool harmless = is_harmless(operation, target);
+  bool harmless = is_harmless(operation, target, rule);
   if (harmless && harmless_count >= HARMLESS_LIMIT) return;
   // The last places are kept for the plan's holes, so that a search through unreadable files cannot crowd them out.
   size_t limit = strncmp(rule, "not-", 4) ? DENIAL_LIMIT : DENIAL_LIMIT * 3 / 4;

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, renameSync, symlinkSync } from "node:fs";
+import { mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { furnish, warningOf } from "../support/access.js";
 import { CLI, rounds, setUp } from "../support/cage.js";
 import { makeHome } from "../support/home.js";
@@ -91,7 +91,7 @@ test.each([
 
 test("a directory that cannot move names the hole in it, and nothing is offered for a credential", async () => {
   const { sh, home } = await setUp();
-  const { denials } = await sh(`mv services moved; rmdir .git; cat ${home}/.netrc`);
+  const { denials } = await sh(`mv services moved; mv .git aside; cat ${home}/.netrc`);
   const remedyOf = (ending) => denials.find(({ target }) => target.endsWith(ending)).remedy;
   expect(remedyOf("/services").text).toMatch(/services\/api\/\.env, which has a secret's name/);
   expect(remedyOf("/.git").text).toMatch(/\.git\/(config|hooks)/);
@@ -107,6 +107,33 @@ test("harmless refusals are marked, and any number of them leaves room for the c
     join(place.home, "notes/cause"),
   ]);
   expect(denials.length).toBeGreaterThan(1);
+});
+
+test("a look into another JVM's file in /tmp is harmless, and one into any other file there is not", async () => {
+  const { sh } = await setUp();
+  const directories = ["/tmp/hsperfdata_", "/tmp/runcage-test-"].map((prefix) => mkdtempSync(prefix));
+  onTestFinished(() => directories.forEach((directory) => rmSync(directory, { recursive: true })));
+  const files = directories.map((directory) => join(directory, "1"));
+  for (const file of files) writeFileSync(file, "");
+  const { denials } = await sh(`cat ${files.join(" ")}`);
+  expect(denials.map(({ target, harmless }) => [target, harmless])).toEqual([
+    [files[0], true],
+    [files[1], undefined],
+  ]);
+});
+
+test("git stash meets no refusal, as a directory with something in it cannot be removed uncaged either", async () => {
+  const place = await setUp();
+  const stashed = await place.sh("echo x >> README; git stash -q && git stash pop -q && ! rmdir services");
+  expect(stashed).toMatchObject({ ok: true, denials: [], stderr: expect.stringContaining("not empty") });
+  const { denials } = await place.sh("mkdir .vscode; rmdir .vscode");
+  expect(denials).toMatchObject([{ operation: "remove", rule: "startup-file" }]);
+});
+
+test("a write at the top of the user's home is pointed to the run's own", async () => {
+  const { sh, home } = await setUp();
+  const { denials } = await sh(`mkdir ${home}/new`);
+  expect(denials).toMatchObject([{ remedy: { text: expect.stringContaining("the run's own $HOME"), flags: [] } }]);
 });
 
 test("a .git that is a link out of the workspace gets a warning whose remedy works", async () => {

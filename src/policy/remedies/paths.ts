@@ -9,6 +9,9 @@ import { literalGlob } from "../not-secret.js";
 import type { Site } from "../site.js";
 import { remedyWith, type Refusal } from "./refusal.js";
 
+const TOP_OF_HOME =
+  "No run can write at the top of your home. Use the run's own $HOME, or make a directory outside the cage and name it with --write.";
+
 export function readRemedy(refusal: Refusal): Remedy {
   return remedyWith("It is outside what may be read.", readFlags(refusal));
 }
@@ -28,6 +31,7 @@ export function writeRemedy(refusal: Refusal): Remedy {
   if (!site.settings.traits.runsTools)
     return remedyWith("The text profile writes only to its workspace. Use --profile tools.");
   const directory = directoryToAllow(refusal);
+  if (directory === site.settings.homeRoot) return remedyWith(`${cause}. ${TOP_OF_HOME}`);
   const fault = whyNotAllowlisted(site, holes, directory);
   if (fault) return remedyWith(`${cause}, and --write cannot take ${directory}, which ${fault}`);
   if (refusal.secretName || wouldBeHole(site, directory, target))
