@@ -6,6 +6,7 @@ test("Terraform's variables and state, service-account keys and a kube config ar
   const closed = [
     ...["infra/terraform.tfvars", "infra/prod.auto.tfvars.json", "infra/terraform.tfstate.1700000000.backup"],
     ...["serviceAccountKey.json", "ops/app-firebase-adminsdk-x1-0a.json", "ops/.kube/config", "ops/dev.kubeconfig"],
+    ...["ops/gcp-service-account-key.json", "ops/my_service_account_key_2.json"],
   ];
   const writable = ["infra/main.tf", "infra/terraform.tfvars.example", "ops/hotkey.json", "ops/cache-key.json"];
   const place = furnish(await setUp(), { files: [...closed, ...writable] });
