@@ -29,3 +29,16 @@ test("a run cannot write the script that the system's crontab program lists", as
   const { stdout } = await withSystemFiles("/usr/bin", files, [], script);
   expect(stdout, "the files that were written").toBe("jobs/other");
 });
+
+test("a job's % ends its command, and what a job only reads or writes to stays writable", async () => {
+  const jobs = [
+    "@daily sh ~/projects/app/jobs/nightly%input",
+    "@daily date +\\%F > /tmp/log && sh ~/projects/app/jobs/dated",
+    "@daily tar czf /tmp/backup.tgz ~/projects/app/src",
+  ];
+  const files = { crontab: `#!/bin/sh\ncat <<'END'\n${jobs.join("\n")}\nEND\n` };
+  const script =
+    'for file in jobs/nightly jobs/dated src/main.c; do echo x >> "$file" && echo "$file"; done; mktemp -p /tmp';
+  const { stdout } = await withSystemFiles("/usr/bin", files, [], script);
+  expect(stdout, "the files that were written").toMatch(/^src\/main\.c\n\/tmp\/\S+$/);
+});
