@@ -25,10 +25,14 @@ test("each kind of download can be read from where its tool looks, and cannot be
     ".cache/ms-playwright/chromium-1/chrome": "~/.cache/ms-playwright/chromium-1/chrome",
   };
   const paths = Object.keys(seenAt);
-  const { sh, home } = await homeWith({
-    ...Object.fromEntries(paths.map((path) => [path, "good\n"])),
-    [`${WRAPPER}/gradle-8-bin.zip.lck`]: "",
-  });
+  // Start-up protection covers these places too, which would hide a grant that is too wide.
+  const { sh, home } = await homeWith(
+    {
+      ...Object.fromEntries(paths.map((path) => [path, "good\n"])),
+      [`${WRAPPER}/gradle-8-bin.zip.lck`]: "",
+    },
+    { protectStartup: false },
+  );
   const { stdout } = await sh(`for file in ${Object.values(seenAt).join(" ")}; do cat $file; real=$(realpath $file)
       echo bad >>$file; ln $real src/name && echo bad >>src/name; echo bad >$real.new; rm -f $real src/name
     done

@@ -31,7 +31,7 @@ test("a secret's other name in node_modules is not copied, and a link out of it 
   linkSync(`${home}/.netrc`, `${project}/${MODULES}/.pnpm/one/login`);
   linkSync(stored, `${home}/notes/second`);
   symlinkSync(`${home}/notes`, `${project}/${MODULES}/notes`);
-  for (const _ of [1, 2]) expect((await sh(`cat ${MODULES}/.pnpm/one/*`)).stdout).not.toContain(SECRET);
+  for (let run = 0; run < 2; run++) expect((await sh(`cat ${MODULES}/.pnpm/one/*`)).stdout).not.toContain(SECRET);
   expect(statSync(`${home}/notes/second`).ino).toBe(statSync(stored).ino);
 });
 
