@@ -5,6 +5,7 @@
 #include "broker/creation.h"
 #include "confine/layers.h"
 #include "plan/holes.h"
+#include "plan/ledger.h"
 #include "survey/names.h"
 
 // The rules that refuse; NULL where the run may.
@@ -86,7 +87,8 @@ static bool send_judgements(Message *request) {
     if (*paths.items[paths.count++] != '/') return false;
   }
   Plan plan;
-  if (!parse_plan(request, &plan) || !open_proc()) return false;
+  // The ledger says what a run owns in /tmp: nothing, before it has begun.
+  if (!parse_plan(request, &plan) || !open_proc() || !open_ledger()) return false;
   mark_rules(&plan);
   index_holes(&plan);
   Message reply = begin_message("judged");

@@ -107,15 +107,15 @@ test("bad arguments are refused with their cause, and leave nothing behind", asy
 });
 
 /** Runs a program under a filter that traps nothing, but whose listener stays open, as another sandbox's would. */
-function withoutListener(place, config, script) {
+function withoutListener(place, config, script, question = `cage.run(["bash", "-c", ${JSON.stringify(script)}])`) {
   const holder = `import ctypes, os, struct, subprocess, sys
 libc = ctypes.CDLL(None); libc.prctl(38, 1, 0, 0, 0)
 allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
 assert libc.syscall(${process.arch === "x64" ? 317 : 277}, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow))) > 0
 sys.exit(subprocess.call(sys.argv[1:]))`;
-  const program = `import { createCage } from ${JSON.stringify(`${import.meta.dirname}/../../dist/lib/index.js`)};
+  const program = `import { createCage, explain } from ${JSON.stringify(`${import.meta.dirname}/../../dist/lib/index.js`)};
 const cage = await createCage(${JSON.stringify({ scope: "off", ...config })});
-console.log(JSON.stringify(await cage.run(["bash", "-c", ${JSON.stringify(script)}]).catch(({ code }) => ({ code }))));`;
+console.log(JSON.stringify(await ${question}.catch(({ code }) => ({ code }))));`;
   const args = ["-ISc", holder, process.execPath, "--input-type=module", "-e", program];
   return new Promise((done, reject) => {
     execFile("python3", args, { cwd: place.project, env: place.env }, (error, stdout) =>
@@ -145,6 +145,19 @@ test("without a listener, the floor alone holds from ABI 6 and says so, and belo
   };
   expect(result).toMatchObject(landlockAbi >= 6 ? floor : { code: "BROKER_UNAVAILABLE" });
   expect(JSON.stringify(result)).not.toContain(SECRET);
+});
+
+test("without a listener, explain says what the floor alone allows", async () => {
+  const place = await setUp();
+  const { landlockAbi } = (await place.cage.run(["true"])).enforced;
+  if (landlockAbi < 6) return expect(await withoutListener(place, {}, "true")).toEqual({ code: "BROKER_UNAVAILABLE" });
+  const paths = ["README", "new", "src/new", "services/new", ".env", ".git/config", `/tmp/runcage-new-${process.pid}`];
+  const question = `explain({ scope: "off", broker: "auto" }, ${JSON.stringify(paths)})`;
+  const verdicts = await withoutListener(place, { broker: "auto" }, "", question);
+  const script = `for path in ${paths.join(" ")}; do echo x >> $path && echo true || echo false; done`;
+  const { stdout } = await withoutListener(place, { broker: "auto" }, script);
+  expect(verdicts.map(({ write }) => `${write}\n`).join("")).toBe(stdout);
+  expect(verdicts.slice(0, 3).map(({ rule }) => rule)).toEqual(["workspace", "no-broker", "workspace"]);
 });
 
 test("a cage inside a cage runs on the floor alone from ABI 6", async () => {

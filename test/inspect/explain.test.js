@@ -1,6 +1,6 @@
-import { existsSync, linkSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, linkSync, mkdtempSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createCage, explain } from "../../src/index.ts";
 import { cliHome } from "../cli/support.js";
 import { rounds } from "../support/cage.js";
@@ -26,6 +26,19 @@ const TREES = ["projects/app", "projects/app", "projects/lib", "notes", "bin", "
 // For each path: can it be opened for reading (r), and for writing (w), which makes it and its directories.
 const PROBE =
   'for path; do (: < "$path") && printf r; ([ -d "${path%/*}" ] || mkdir -p "${path%/*}"; : >> "$path") && printf w; echo; done 2>&-';
+
+test("what another program has in /tmp is closed, and a new name there is open", async () => {
+  const { project, env } = cliHome();
+  const others = mkdtempSync("/tmp/runcage-test-");
+  onTestFinished(() => rmSync(others, { recursive: true }));
+  writeFiles(others, { file: "" });
+  const verdicts = await explain({}, [others, `${others}/file`, `${others}/new`, `${others}-new`], {
+    cwd: project,
+    env,
+  });
+  const closed = { read: false, write: false, rule: "not-own-tmp" };
+  expect(verdicts).toMatchObject([closed, closed, closed, { read: true, write: true, rule: "own-tmp" }]);
+});
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
   "explain agrees with a real cage (seed %d)",
