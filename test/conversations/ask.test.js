@@ -17,7 +17,10 @@ async function setUpAsk() {
     const child = spawn(program, args, { cwd: project, env: { ...env, TMPDIR: out } });
     child.stdin.on("error", () => {}).end(prompt);
     const ended = Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
-    return Object.assign(ended.then(([[status], stdout, stderr]) => ({ status, stdout, stderr })), { child });
+    return Object.assign(
+      ended.then(([[status], stdout, stderr]) => ({ status, stdout, stderr })),
+      { child },
+    );
   };
   const checkouts = () => readdirSync(`${stateDir}/checkouts/v1`);
   return {
@@ -53,7 +56,10 @@ test("--json holds the value and the patch, and a schema may have a BOM", async 
 test("a patch whose file cannot be written any more is saved elsewhere", async () => {
   const { ask, out, work, left } = await setUpAsk();
   mkdirSync(`${out}/gone`);
-  const asking = ask(["--repo=.", `--patch=${out}/gone/fix.patch`], "echo fix >new; until [ -e go ]; do sleep 0.05; done");
+  const asking = ask(
+    ["--repo=.", `--patch=${out}/gone/fix.patch`],
+    "echo fix >new; until [ -e go ]; do sleep 0.05; done",
+  );
   await expect.poll(() => existsSync(`${work()}/new`), { timeout: 25_000 }).toBe(true);
   rmSync(`${out}/gone`, { recursive: true });
   writeFileSync(`${work()}/go`, "");
@@ -76,7 +82,8 @@ test("after a signal the unfinished work is set apart, and nothing stays", async
 test("a terminal is shown what the agent does, without its escapes", async () => {
   const { start, command } = await setUpAsk();
   const content = [{ type: "tool_use", id: "1", name: "Bash", input: { command: "make \x1b[2J" } }];
-  const onTerminal = "import os, pty, sys; _, side = m = pty.openpty(); os.fork() or (os.dup2(side, 2), os.execv(sys.argv[1], sys.argv[1:])); os.wait(); os.write(2, os.read(m[0], 9999))";
+  const onTerminal =
+    "import os, pty, sys; _, side = m = pty.openpty(); os.fork() or (os.dup2(side, 2), os.execv(sys.argv[1], sys.argv[1:])); os.wait(); os.write(2, os.read(m[0], 9999))";
   const prompt = `emit '${JSON.stringify({ type: "assistant", message: { content } })}'`;
   const { stdout, stderr } = await start(["python3", "-c", onTerminal, ...command], prompt);
   expect(stdout).toBe("Done.\n");

@@ -65,7 +65,10 @@ test("gc removes abandoned and half removed conversations, and none that is rece
   await expect.poll(() => existsSync(`${talk.workspace}/ready`), PATIENT).toBe(true);
   for (const { id } of [talk, old]) abandon(stateDir, id);
   renameSync(`${stateDir}/conversations/v1/${half.id}`, `${stateDir}/conversations/v1/${half.id}.removed`);
-  expect((await gc(stateDir, { dryRun: true })).removed).toMatchObject([{ kind: "conversation" }, { kind: "conversation" }]);
+  expect((await gc(stateDir, { dryRun: true })).removed).toMatchObject([
+    { kind: "conversation" },
+    { kind: "conversation" },
+  ]);
   expect(storedConversations(stateDir)).toHaveLength(4);
   expect((await gc(stateDir)).failed).toEqual([]);
   expect(storedConversations(stateDir).sort()).toEqual([talk.id, recent.id].sort());
@@ -73,8 +76,12 @@ test("gc removes abandoned and half removed conversations, and none that is rece
   await running;
 });
 
-test("conversations outlive a killed worker, and leave no process, and nothing after gc", { timeout: 120_000 }, async () => {
-  const prompts = [": FIRST", "setsid sleep 600 >/dev/null 2>&1 3>&- & sleep 0.3", 'head -1 "$session"'];
-  const last = await outliveKilledWorker(await setUpFakeTalk(), 4, { agent: "claude" }, prompts);
-  expect(last).toEqual(Array(4).fill(": FIRST"));
-});
+test(
+  "conversations outlive a killed worker, and leave no process, and nothing after gc",
+  { timeout: 120_000 },
+  async () => {
+    const prompts = [": FIRST", "setsid sleep 600 >/dev/null 2>&1 3>&- & sleep 0.3", 'head -1 "$session"'];
+    const last = await outliveKilledWorker(await setUpFakeTalk(), 4, { agent: "claude" }, prompts);
+    expect(last).toEqual(Array(4).fill(": FIRST"));
+  },
+);

@@ -49,7 +49,10 @@ test.each([
 });
 
 test("a zod schema is told to the model, and reads the answer with its own rules", async () => {
-  const schema = z.object({ n: z.number().refine(async (n) => n > 0), word: z.string().transform((word) => word.length) });
+  const schema = z.object({
+    n: z.number().refine(async (n) => n > 0),
+    word: z.string().transform((word) => word.length),
+  });
   expect(readSchema(schema).instruction).toContain('"word":{"type":"string"}');
   expect(await read(schema, '{"n":1,"word":"abc"}')).toEqual({ value: { n: 1, word: 3 } });
   expect((await read(schema, '{"n":0,"word":"abc"}')).message).toContain("answer.n");

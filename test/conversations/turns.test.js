@@ -19,7 +19,9 @@ test.each(["tools", "project"])("in %s the session and the workspace last, and H
 
 test("a conversation is closed to every other, and its records to itself", async () => {
   const { cage, talk, say } = await setUpFakeTalk({ profile: "project" });
-  expect(await say("echo PRIVATE >note; cat note; cat ../memory ../terms.json; echo x >../memory && echo wrote")).toBe("PRIVATE");
+  expect(await say("echo PRIVATE >note; cat note; cat ../memory ../terms.json; echo x >../memory && echo wrote")).toBe(
+    "PRIVATE",
+  );
   const other = await cage.conversation({ agent: "claude" });
   const { answer: seen } = await other.send({ prompt: `cat ${talk.workspace}/{note,../memory} 2>&1` });
   expect(seen).toMatch(/^(.*Permission denied\n?){2}$/);

@@ -1,6 +1,6 @@
 // A gateway's worker: sends the prompts in turn to each conversation, eight at a time, and prints each answer.
 // usage: conversation-worker.js JSON, with { ids, prompts }
-import { createCage } from "../../dist/index.js";
+import { createCage } from "runcage";
 
 const { ids, prompts } = JSON.parse(process.argv[2]);
 const cage = await createCage({ profile: "tools", scope: "off", maxConcurrent: 8 });

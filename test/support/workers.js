@@ -30,7 +30,11 @@ export async function outliveKilledWorker(made, count, request, prompts) {
   const turnsOf = (id) => first.answers.filter((reply) => reply.id === id).length;
   const answers = [...first.answers];
   for (const done of [2, 1, 0]) {
-    const next = startWorker(made, ids.filter((id) => turnsOf(id) === done), prompts.slice(done));
+    const next = startWorker(
+      made,
+      ids.filter((id) => turnsOf(id) === done),
+      prompts.slice(done),
+    );
     expect(await next.ended).toBe(0);
     answers.push(...next.answers);
   }

@@ -4,7 +4,8 @@ const test = (file, title) => [`test/conversations/${file}.test.js`, title];
 export default [
   {
     guarantee: "What a turn of a conversation leaves cannot widen the next.",
-    mechanism: "Each turn has a fresh HOME. Only the session's file is carried over, by a bounded read that follows no link.",
+    mechanism:
+      "Each turn has a fresh HOME. Only the session's file is carried over, by a bounded read that follows no link.",
     limit: "The session and the workspace's instruction files still steer the model.",
     probes: {
       "turn-has-fresh-home": {
@@ -31,7 +32,10 @@ export default [
     probes: {
       "turns-take-the-lock": {
         edits: [[source("conversation/alone"), "session.lock(stored.lock, locked, LOCK_PATIENCE_MS)", "work()"]],
-        test: test("lifetime", "turns from several handles and processes never overlap, and each remembers all before it"),
+        test: test(
+          "lifetime",
+          "turns from several handles and processes never overlap, and each remembers all before it",
+        ),
         failure: /to deeply equal|ENOENT/,
       },
       "turn-outlasts-dying-run": {

@@ -12,7 +12,7 @@ import { createRecorder } from "./events.js";
 const title = "Gemini CLI";
 const AGENT: PresetAgent = { name: "gemini", title, npmPackage: "@google/gemini-cli" };
 
-const ARGS = ["--output-format=stream-json", "--yolo", "--skip-trust", "--ignore-env"];
+const ARGS = ["--output-format=stream-json", "--yolo", "--skip-trust"];
 // It reads its settings before --skip-trust counts, and so leaves out the workspace's. A second process would take them.
 const ENV = { GEMINI_CLI_NO_RELAUNCH: "true" };
 const SETTINGS = {
