@@ -11,11 +11,13 @@ export interface Access {
   /** An API key or an access token. Only the proxy sees it. */
   key?: string;
   login?: Login;
+  /** Where the login's workspace keeps its data, if it says. */
+  region?: string | undefined;
   warnings: Warning[];
 }
 
 const API_URL = "https://api.openai.com/v1";
-const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
+export const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
 /** The token should outlast the run, with its wait in the queue. */
 const LEAD = 30 * 60_000;
 /** A token this young is as good as any that a refresh could get. */
@@ -59,7 +61,7 @@ export async function renewAccess(settings: Settings, access: Access): Promise<A
   if (!authFile || !access.login) return access;
   const { refreshLogin } = await import("./refresh.js");
   const login = await refreshLogin(settings, authFile, access.login);
-  return { baseUrl: access.baseUrl, key: login.tokens.access_token, login, warnings: [] };
+  return { ...access, key: login.tokens.access_token, login, warnings: [] };
 }
 
 /** Whatever this run could know that is a secret: its own access, and the secret-looking variables that it is given. */

@@ -1,21 +1,15 @@
-import type { IncomingMessage } from "node:http";
 import * as z from "zod/mini";
 import type { Settings } from "../../contract/settings.js";
-import { openRequest } from "../../net/outbound.js";
-import { createRouter } from "../../net/router.js";
-import { parseUrl } from "../../net/target.js";
 import { describeError } from "../disk.js";
 import { parseApiUrl } from "../endpoint.js";
-import { readOutput } from "../shared/lines.js";
-import { loginFailure, MAX_LOGIN_BYTES, parseJson, type Login } from "./login.js";
+import { loginFailure, parseJson, type Login } from "./login.js";
+import { ask, type Question } from "./request.js";
 
 const TOKEN_URL = "https://auth.openai.com/oauth/token";
 /** Codex's own variable for this, so that both refresh at the same place. */
 const URL_VARIABLE = "CODEX_REFRESH_TOKEN_URL_OVERRIDE";
 /** The public OAuth client that `codex login` signs in as. */
 const CLIENT_ID = "app_EMoamEEZ73f0CkXaXp7hrann";
-/** Generous, since giving up on an answer that is on its way loses the login. */
-const PATIENCE = 60_000;
 
 // A field that is unusable must not cost the others: the new refresh token exists nowhere else.
 const token = z.catch(z.optional(z.string().check(z.regex(/^[\x21-\x7e]+$/))), undefined);
@@ -27,7 +21,12 @@ export async function exchange(settings: Settings, login: Login): Promise<Login>
   if (!tokens.refresh_token) throw loginFailure("The login has no refresh token. Run `codex login` again.");
   const url = parseApiUrl(settings.env.set[URL_VARIABLE] || settings.hostEnv[URL_VARIABLE] || TOKEN_URL, URL_VARIABLE);
   const form = { client_id: CLIENT_ID, grant_type: "refresh_token", refresh_token: tokens.refresh_token };
-  const { status, body } = await post(settings, url, JSON.stringify(form)).catch((error: unknown) => {
+  const question: Question = {
+    method: "POST",
+    headers: ["Content-Type", "application/json"],
+    body: JSON.stringify(form),
+  };
+  const { status, body } = await ask(settings, url, question).catch((error: unknown) => {
     throw loginFailure(
       `The login was not refreshed, as ${url.host} gave no answer: ${describeError(error)}. Try again.`,
       "network",
@@ -53,24 +52,4 @@ export async function exchange(settings: Settings, login: Login): Promise<Login>
     tokens: { ...tokens, id_token, access_token, refresh_token },
     last_refresh: new Date().toISOString(),
   };
-}
-
-/** Follows no redirect, which would carry the token elsewhere. */
-async function post(settings: Settings, url: URL, body: string): Promise<{ status: number; body: string }> {
-  const { target, path } = parseUrl(url.href);
-  const length = String(Buffer.byteLength(body));
-  const headers = ["Content-Type", "application/json", "Content-Length", length, "User-Agent", "runcage"];
-  const connection = new AbortController();
-  const timer = setTimeout(() => connection.abort(), PATIENCE);
-  try {
-    const route = await createRouter(settings.hostEnv).trusted(target);
-    const request = await openRequest(route, { method: "POST", path, headers }, connection.signal);
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request.on("error", reject).on("response", resolve).end(body);
-    });
-    return { status: response.statusCode ?? 0, body: await readOutput(response, MAX_LOGIN_BYTES) };
-  } finally {
-    clearTimeout(timer);
-    connection.abort();
-  }
 }

@@ -43,8 +43,9 @@ export function furnishHome(
     model,
     model_catalog_json: catalog && seal("models.json", catalog),
     developer_instructions: attached.length > 0 ? announce(attached) : undefined,
-    // By this name Codex knows that it may use OpenAI's extensions to the protocol.
-    "model_providers.runcage.name": baseUrl ? "runcage" : "OpenAI",
+    // By this name Codex knows that it may use OpenAI's extensions to the protocol. With a login it would then
+    // route itself, past the proxy.
+    "model_providers.runcage.name": baseUrl || access.login ? "runcage" : "OpenAI",
     // An earlier turn may have written the workspace's config, hooks and servers.
     [`projects.${JSON.stringify(workspace)}.trust_level`]: session && "untrusted",
     ...providerConfig(access, api, apiKeyEnv),
@@ -57,7 +58,12 @@ function providerConfig(access: Access, api: InjectedApi | undefined, keyVariabl
   if (!api) return { "model_providers.runcage.base_url": access.baseUrl };
   const base = { "model_providers.runcage.base_url": api.baseUrl + access.baseUrl.slice(injectedUrl(access).length) };
   if (!access.login) return { ...base, "model_providers.runcage.env_key": keyVariable };
-  return { ...base, "model_providers.runcage.requires_openai_auth": true, chatgpt_base_url: api.baseUrl };
+  return {
+    ...base,
+    "model_providers.runcage.requires_openai_auth": true,
+    "model_providers.runcage.http_headers.x-openai-account-routing-override": access.region,
+    chatgpt_base_url: api.baseUrl,
+  };
 }
 
 /** With a login, Codex also asks for the account's settings and requirements, one level above the model. */

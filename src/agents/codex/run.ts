@@ -11,7 +11,9 @@ import { findCodex } from "./binary.js";
 import { toollessCatalog } from "./catalog.js";
 import { codexSettings } from "./config.js";
 import { readExtraArgs, variableProblems } from "./forbidden.js";
+import { routeAccess } from "./routing.js";
 import { loneTurn, runTurn, type Job, type Role } from "./turn.js";
+import { isTokenRejected } from "./verdict.js";
 
 /** Asks a caged Codex, and resolves only to an answer that passed every check. */
 export async function runCodex(settings: Settings, start: StartRun, request: CodexRequest): Promise<CodexReply> {
@@ -35,9 +37,9 @@ export async function askCodex<Reply>(
   }
   const deliveries = await checkAttachments(settings, request.files);
   const codex = findCodex(settings);
-  const access = await obtainAccess(settings, timeout);
-  const model = role.session?.model ?? extra.model ?? codexSettings(settings).model;
   const { signal } = request;
+  const access = await routeAccess(settings, await obtainAccess(settings, timeout), signal);
+  const model = role.session?.model ?? extra.model ?? codexSettings(settings).model;
   const catalog =
     settings.profile === "text" ? await toollessCatalog(settings, start, { codex, model, signal }) : undefined;
   const job: Job<Reply> = { ...role, settings, request, codex, args: extra.args, model, catalog, deliveries };
@@ -49,7 +51,7 @@ export async function askCodex<Reply>(
 /** A token can be withdrawn before it expires. Codex would refresh it and go on, but this one cannot, so start anew. */
 async function runWithRenewal<Reply>(job: Job<Reply>, start: StartRun, access: Access): Promise<Attempt<Reply>> {
   const first = await runTurn(job, start, access);
-  if (!("error" in first) || first.error.reason !== "auth" || !canRenew(job.settings, access)) return first;
+  if (!("error" in first) || !isTokenRejected(first.error) || !canRenew(job.settings, access)) return first;
   try {
     const renewed = await renewAccess(job.settings, access);
     // What a tool did must not be done twice.

@@ -1,16 +1,17 @@
-import type { FailureReason } from "../../base/errors.js";
-import { missing, type Failure } from "../shared/failure.js";
+import type { CageError, FailureReason } from "../../base/errors.js";
+import { missing, reasonForStatus, type Failure } from "../shared/failure.js";
 import { judgeTurn, type Remains, type Verdict } from "../shared/verdict.js";
 import type { LastMessage } from "./last-message.js";
 
+const BLOCK_PAGE = /status:? 403\b[^<{]*<(!doctype|html|head|body)|blocked by cloudflare/i;
 // Codex gives the cause of a failed turn only in words. The first match counts.
 const CAUSES: [RegExp, FailureReason][] = [
-  [/status:? 40[13]\b|(log|sign) in again/i, "auth"],
-  [/status:? 429\b|rate.limit|usage limit|quota exceeded/i, "rate-limit"],
-  [
-    /status:? (408|5\d\d)\b|stream disconnected|error sending request|connection|timed out|high demand|at capacity/i,
-    "network",
-  ],
+  [/out of credits|spend cap|usage limit|quota exceeded/i, "rate-limit"],
+  [/(log|sign) in again|with your ChatGPT plan, upgrade/i, "auth"],
+  [/rate.limit/i, "rate-limit"],
+  // Codex words a content filter as a broken stream.
+  [/incomplete response|content.filter/i, "other"],
+  [/stream disconnected|error sending request|connection|timed out|high demand|at capacity/i, "network"],
 ];
 
 const MISMATCH: Failure = {
@@ -22,12 +23,41 @@ const MISMATCH: Failure = {
 
 /** Besides the checks that every agent gets, the file with its last message must agree with its events. */
 export function judge(remains: Remains, lastMessage: LastMessage): Verdict {
-  return judgeTurn(remains, {
+  return judgeTurn(withFailureOnOneLine(remains), {
     title: "Codex",
-    reasonFor: (said) => CAUSES.find(([pattern]) => pattern.test(said))?.[1] ?? "other",
+    reasonFor,
     doubt(text) {
       if ("unusable" in lastMessage) return missing(`Codex's last-message file ${lastMessage.unusable}`);
       return lastMessage.bytes.equals(Buffer.from(text)) ? undefined : MISMATCH;
     },
   });
+}
+
+/** Whether a new token could help. It could not with a plan that lacks Codex, or with a 403. */
+export function isTokenRejected({ reason, message }: CageError): boolean {
+  if (reason !== "auth") return false;
+  const status = statusIn(message);
+  return status === undefined ? /(log|sign) in again/i.test(message) : status === 401;
+}
+
+function reasonFor(said: string): FailureReason {
+  if (BLOCK_PAGE.test(said)) return "network";
+  // What follows a status is the server's own text, which may hold any word.
+  const status = statusIn(said);
+  const byStatus = status === undefined ? "other" : reasonForStatus(status);
+  if (byStatus !== "other") return byStatus;
+  return CAUSES.find(([pattern]) => pattern.test(said))?.[1] ?? "other";
+}
+
+function statusIn(said: string): number | undefined {
+  const digits = /status:? (\d{3})\b/i.exec(said)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+/** Only the last lines of a failure are quoted, but Codex puts the cause first, before what may be a whole page. */
+function withFailureOnOneLine(remains: Remains): Remains {
+  const { end } = remains.transcript;
+  if (!end || !("failure" in end)) return remains;
+  const failure = remains.redactor.text(end.failure).replace(/\s+/g, " ");
+  return { ...remains, transcript: { ...remains.transcript, end: { ...end, failure } } };
 }
