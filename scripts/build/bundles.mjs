@@ -25,6 +25,7 @@ const EXECA_APART = {
   name: "execa-apart",
   setup: ({ onResolve }) => onResolve({ filter: /^execa$/ }, () => ({ path: "../lib/execa.cjs", external: true })),
 };
+const SDK_ENTRIES = ["sdks/claude-agent-sdk", "sdks/codex-sdk", "sdks/codex-launcher"];
 const LIBC_NOTICE = `glibc
 
 The helpers in dist/native/ are linked statically with the GNU C Library, which is under the GNU Lesser General Public
@@ -82,7 +83,8 @@ async function bundleLibrary() {
   // In one ES module, the built-in modules that lazy code imports would be hoisted and loaded at once.
   const { metafile } = await build({
     ...COMMON,
-    entryPoints: ["src/index.ts"],
+    entryPoints: ["index", ...SDK_ENTRIES].map((name) => `src/${name}.ts`),
+    entryNames: "[name]",
     outdir: "dist/lib",
     format: "esm",
     splitting: true,

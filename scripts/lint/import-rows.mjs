@@ -14,7 +14,7 @@ const ROWS = [
   ["agents"],
   ["cage"],
   ["inspect"],
-  ["index"],
+  ["index", "sdks"],
   ["cli"],
 ];
 // The command line is a client of the public API. It shares only the wording of paths, limits and positions.

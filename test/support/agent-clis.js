@@ -14,7 +14,7 @@ export const NPM_TOOLS = join(root, "build/npm-tools");
 const MODULES = join(AGENT_CLIS, "node_modules");
 // Without their install scripts, two of them are found only in their platform's package.
 const BINS = [`@anthropic-ai/claude-code-linux-${process.arch}`, `opencode-linux-${process.arch}/bin`, ".bin"];
-const SYSTEM = [dirname(CODEX), dirname(process.execPath), "/usr/bin", "/bin"];
-/** Finds all four agents. */
-export const AGENTS_PATH = [...BINS.map((bin) => join(MODULES, bin)), ...SYSTEM].join(":");
+const SYSTEM = [dirname(process.execPath), "/usr/bin", "/bin"];
+/** Finds all four agents. The Codex SDK brings an older Codex, so ours comes first. */
+export const AGENTS_PATH = [dirname(CODEX), ...BINS.map((bin) => join(MODULES, bin)), ...SYSTEM].join(":");
 export const HAS_AGENTS = IS_ISOLATED && existsSync(MODULES);

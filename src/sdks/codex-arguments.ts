@@ -1,0 +1,70 @@
+import type { CageConfig } from "../contract/config.js";
+import { refusal } from "./caged.js";
+
+export const JOB_VARIABLE = "RUNCAGE_CODEX_SDK";
+
+/** What the launcher is told in that variable. */
+export interface CodexJob {
+  config: CageConfig;
+  configFile: string | undefined;
+  cwd: string;
+  env: Record<string, string>;
+  binary: string;
+}
+
+export interface Invocation {
+  /** For the caged Codex. */
+  args: string[];
+  directory: string;
+  baseUrl?: string;
+  schemaFiles: string[];
+  images: string[];
+}
+
+const SWITCHES = ["exec", "--experimental-json", "--json", "--skip-git-repo-check"];
+const PASSED = ["--model", "--thread-source", "--cyber-access-program", "--output-schema", "--image", "resume"];
+const OWN_SANDBOX = "Codex's own sandbox cannot start in the cage. Put its rules into the config";
+const REFUSED_KEYS: [RegExp, string][] = [
+  [/^sandbox_workspace_write\.network_access$/, "networkAccessEnabled has no effect. Set network in the config"],
+  [/^(sandbox_mode|sandbox_workspace_write|default_permissions|permissions)(\.|$)/, OWN_SANDBOX],
+  [/^model_providers?(\.|$)/, "the cage sets the provider, to keep the key outside. Use baseUrl and apiKey"],
+];
+
+/** Reads what the SDK passes to `codex`. What a later SDK adds is refused until it is listed here. */
+export function readInvocation(given: string[]): Invocation {
+  const found: Invocation = { args: [], directory: ".", schemaFiles: [], images: [] };
+  const overrides: string[] = [];
+  for (let at = 0; at < given.length; at++) {
+    const word = given[at] as string;
+    if (SWITCHES.includes(word)) {
+      found.args.push(word);
+      continue;
+    }
+    const value = given[++at] ?? "";
+    if (word === "--output-schema") found.schemaFiles.push(value);
+    if (word === "--image") found.images.push(value);
+
+    if (PASSED.includes(word)) found.args.push(word, value);
+    else if (word === "--cd") found.directory = value;
+    else if (word !== "--config") checkFlag(word, value);
+    else if (value.startsWith('openai_base_url="')) found.baseUrl = JSON.parse(value.replace(/^\w+=/, "")) as string;
+    else overrides.push(word, checkedOverride(value));
+  }
+  // Overrides that follow `exec` would replace those before it, which are the cage's own.
+  return { ...found, args: [...overrides, ...found.args] };
+}
+
+function checkFlag(flag: string, value: string): void {
+  if (flag === "--sandbox" && value === "danger-full-access") return;
+  if (flag === "--sandbox") throw refusal(`sandboxMode ${value}`, OWN_SANDBOX);
+  if (flag === "--add-dir") throw refusal("additionalDirectories", "it opens nothing. List them in writeAllowlist");
+  throw refusal(`The argument ${flag}`, "this runcage does not know it. Remove its option, or upgrade runcage");
+}
+
+function checkedOverride(override: string): string {
+  const [key = "", value] = override.split("=", 2).map((part) => part.trim().replaceAll('"', ""));
+  const why = REFUSED_KEYS.find(([pattern]) => pattern.test(key))?.[1];
+  if (why) throw refusal(`Codex's ${key}`, why);
+  if (key === "approval_policy" && value !== "never") throw refusal("approvalPolicy", "nobody can be asked. Remove it");
+  return override;
+}

@@ -1,0 +1,62 @@
+#!/usr/bin/env node
+// The program that the Codex SDK starts in place of Codex. It supervises one caged turn.
+import { dirname, resolve } from "node:path";
+import { messageOf } from "../base/state-files.js";
+import { openCage } from "../cage.js";
+import type { Report } from "../contract/report.js";
+import { cageEnding, refusal, requireReadable, settingsFor } from "./caged.js";
+import { JOB_VARIABLE, readInvocation, type CodexJob } from "./codex-arguments.js";
+
+const stop = new AbortController();
+for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => stop.abort());
+// The SDK has gone, or no longer listens.
+process.stdout.on("error", () => stop.abort());
+
+try {
+  const report = await runTurn();
+  // The SDK shows stderr only after a failure. An error item is how Codex itself warns.
+  for (const [at, { code, message }] of report.warnings.entries()) {
+    const item = { id: `runcage_${at}`, type: "error", message: `runcage: ${code}: ${message}` };
+    process.stdout.write(`${JSON.stringify({ type: "item.completed", item })}\n`);
+  }
+  const ending = cageEnding("Codex", report);
+  if (ending) throw ending;
+  process.exitCode = report.exitCode ?? 1;
+} catch (error) {
+  process.stderr.write(`runcage: ${messageOf(error)}\n`);
+  process.exitCode = 125;
+  // The SDK does not expect its prompt to be left unread.
+  process.stdin.resume();
+}
+
+async function runTurn(): Promise<Report> {
+  const { [JOB_VARIABLE]: text, CODEX_API_KEY, CODEX_INTERNAL_ORIGINATOR_OVERRIDE = "" } = process.env;
+  if (!text) throw refusal("The option env", "it has replaced the one from cagedOptions. Remove it");
+  const job = JSON.parse(text) as CodexJob;
+  const { args, directory, baseUrl, schemaFiles, images } = readInvocation(process.argv.slice(2));
+  const cwd = resolve(job.cwd, directory);
+  // Under these names the preset keeps the key outside.
+  const key = CODEX_API_KEY ?? job.env.CODEX_API_KEY;
+  const access = { ...(key && { OPENAI_API_KEY: key }), ...(baseUrl && { OPENAI_BASE_URL: baseUrl }) };
+  const origin = { cwd, env: job.env, configFile: job.configFile };
+  const base = settingsFor("codex", job.config, origin);
+  if (Object.keys(access).length > 0 && base.inject.some(({ baseUrlEnv }) => baseUrlEnv === "OPENAI_BASE_URL")) {
+    throw refusal("apiKey or baseUrl", "the config's inject already serves OPENAI_BASE_URL. Remove one of them");
+  }
+  await requireReadable(
+    base,
+    "A local_image",
+    images.map((path) => resolve(cwd, path)),
+  );
+
+  const read = [...(job.config.read ?? []), ...schemaFiles.map((file) => dirname(file))];
+  const cage = await openCage(settingsFor("codex", { ...job.config, read }, origin));
+  const env = { ...access, CODEX_INTERNAL_ORIGINATOR_OVERRIDE };
+  const run = await cage.spawn([job.binary, ...args], { cwd, env, signal: stop.signal });
+  if (run.stdin) process.stdin.pipe(run.stdin.on("error", () => {}));
+  run.stdout?.pipe(process.stdout);
+  run.stderr?.pipe(process.stderr);
+  const report = await run.result;
+  await run.flushed;
+  return report;
+}
