@@ -91,3 +91,11 @@ describe.runIf(IS_ISOLATED && existsSync(AGENT_CLIS)).each(AGENTS)("$agent", { t
     await expect.poll(() => processesIn(home)).toEqual([]);
   });
 });
+
+test.runIf(IS_ISOLATED)("Codex remembers in the text profile too", { timeout: 300_000 }, async () => {
+  const { cage, model } = await setUpRealAgents({ profile: "text" });
+  const talk = await cage.conversation(AGENTS[0]);
+  await talk.send({ prompt: "Say <<FIRST-TURN>>" });
+  expect(await talk.send({ prompt: "Say <<second>>" })).toMatchObject({ answer: "second", toolCalls: 0 });
+  expect(model.requests.at(-1).raw).toMatch(/FIRST-TURN.*Say <<second/);
+});
