@@ -1,6 +1,8 @@
+import { symlink } from "node:fs/promises";
 import { throwProblems } from "../../base/errors.js";
 import type { CodexEvent } from "../../contract/codex.js";
 import type { TurnEvent } from "../../contract/conversation.js";
+import type { RunRequest, StartRun } from "../../contract/run.js";
 import type { Settings } from "../../contract/settings.js";
 import { parseApiUrl } from "../endpoint.js";
 import type { Adapter } from "../shared/adapter.js";
@@ -27,9 +29,22 @@ export const CODEX: Adapter = {
     const translate = createTranslator();
     const relay = (event: CodexEvent): unknown => Promise.all(translate(event).map((common) => onEvent?.(common)));
     const request = { ...options, prompt, onEvent: relay };
-    return askCodex(withPresetAccess(settings), start, request, { session: { id: sessionId, model }, reply });
+    const startTurn: StartRun = (run) => start(withInstructions(run));
+    return askCodex(withPresetAccess(settings), startTurn, request, { session: { id: sessionId, model }, reply });
   },
 };
+
+/** Without the workspace's config it would skip its instructions too. Those are only text, and it reads them caged. */
+function withInstructions(run: RunRequest): RunRequest {
+  if (!run.directories?.includes(CODEX_HOME)) return run;
+  return {
+    ...run,
+    async prepare(directories, ...more) {
+      await symlink(`${directories.workspace}/AGENTS.md`, `${directories.root}/${CODEX_HOME}/AGENTS.md`);
+      return (await run.prepare?.(directories, ...more)) ?? {};
+    },
+  };
+}
 
 /** Where the `codex` section names no key, login or server, the preset's variables count. */
 function withPresetAccess(settings: Settings): Settings {
