@@ -12,6 +12,7 @@ export const LEFT_OUT: Record<UndoResult["kept"][number]["reason"], string> = {
   unreadable: "unreadable",
   "not-new": "older than the run, and moved here from a place that was not saved",
   "not-empty": "holds files that stay",
+  "other-worktree": "work in another worktree; name it to undo it",
 };
 
 const MOST_NAMED = 3;

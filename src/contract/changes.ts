@@ -82,7 +82,7 @@ export interface UndoResult {
   restored: string[];
   removed: string[];
   /** What could not be taken back. `movedTo` is where it went to make room for what was there before. */
-  kept: { path: string; reason: LeftOutReason | "not-new" | "not-empty"; movedTo?: string }[];
+  kept: { path: string; reason: LeftOutReason | "not-new" | "not-empty" | "other-worktree"; movedTo?: string }[];
   /** What the run changed or removed, and the snapshot had left out. */
   lost: { path: string; reason: LeftOutReason }[];
   /** The id with which `undo` takes this undo back; null if it changed nothing. */

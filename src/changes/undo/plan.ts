@@ -54,7 +54,8 @@ export function planUndo(undoing: Undoing): UndoPlan {
     savedInodes: new Set(changes.flatMap(({ before }) => (before && !before.leftOut ? before.inode : []))),
     moved: new Map(trees.leftOut(present).map(({ path, entry }) => [identityOf(entry), path])),
   };
-  const chosen = changes.filter(({ path }) => paths.length === 0 || isWithinAny(path, paths));
+  const named = changes.filter(({ path }) => paths.length === 0 || isWithinAny(path, paths));
+  const chosen = [...named, ...undoing.git.objectsFor(named)];
   const all = [...chosen, ...missingParents(undoing, chosen)];
   const sortable = all.map((change) => ({ change, key: change.path.replaceAll("/", "\0") }));
   for (const { change } of sortable.sort((one, other) => (one.key < other.key ? -1 : 1))) planChange(planning, change);
@@ -67,6 +68,7 @@ function planChange(planning: Planning, change: Change): void {
   const { path, before: wanted } = change;
   const now = trees.at(present, path);
   if (blocked.some((above) => isWithin(path, above)) || isSameFor(trees, change, wanted, now)) return;
+  if (git.isWorkElsewhere(change)) return void plan.kept.push({ path, reason: "other-worktree" });
   if (wanted?.leftOut) return planLeftOut(planning, path, wanted, now);
   if (wanted?.type === "special" || (!wanted && git.mustStay(change))) return;
   const spare = whySpared(planning, now);

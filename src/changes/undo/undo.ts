@@ -42,7 +42,7 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   const changes = withRepackedRefs(trees, record, present, byRun);
   const paths = chosenPaths(record, changes, options);
   const unfinished = readRecords(store).filter(({ undoes, after }) => undoes === record.id && !after);
-  const git = await gitRules(trees, record, present, paths.length === 0);
+  const git = await gitRules(trees, record, present, changes, paths.length === 0);
   const plan = planUndo({ trees, record, changes, present, git, paths, resumes: unfinished.length > 0 });
   const { conflicts, kept, lost } = plan;
   const result = { id: record.id, ended: !!record.after, conflicts, restored: [], removed: [], savedAs: null };
