@@ -7,7 +7,6 @@ import { collectGarbage, type Collector } from "../changes/gc/gc.js";
 import { orphanedHomes } from "../changes/gc/homes.js";
 import { oldSnapshots } from "../changes/gc/snapshots.js";
 import { undoRun } from "../changes/undo/undo.js";
-import { undoInstalled } from "../changes/vetted/undo.js";
 import { abandonedCheckouts } from "../checkouts/gc.js";
 import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS } from "../config/change-options.js";
 import { checkOptions } from "../config/options.js";
@@ -23,15 +22,14 @@ export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
   return diffOfRun(stateDir, choice);
 }
 
-export async function undoIn(stateDir: string, options: UndoOptions): Promise<UndoResult> {
+export function undoIn(stateDir: string, options: UndoOptions): Promise<UndoResult> {
   checkOptions(options, UNDO_OPTIONS);
-  const result = await undoRun(stateDir, options, async () => {
+  return undoRun(stateDir, options, async () => {
     const live = listRuns(stateDir);
     const starts = live.length > 0 ? await loggedStarts(stateDir) : [];
     const writable = (id: string): string[] => starts.find((start) => start.id === id)?.writable ?? [];
     return live.map(({ id, workspace }) => ({ id, trees: [workspace, ...writable(id)] }));
   });
-  return undoInstalled(stateDir, result, options);
 }
 
 export function gcIn(stateDir: string, options: { dryRun?: boolean }): Promise<GcResult> {

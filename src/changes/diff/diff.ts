@@ -6,6 +6,7 @@ import { withSnapshotter } from "../snapshot/tools.js";
 import { findRecord, withLaterSecrets } from "../store/find.js";
 import { Trees } from "../store/trees.js";
 import { changesOf } from "./compare.js";
+import { withInstalled } from "./installed.js";
 import { lineCountsOf, patchOf } from "./patch.js";
 import { changedFile, summarize } from "./summary.js";
 
@@ -18,7 +19,7 @@ export async function diffOfRun(stateDir: string, choice: RunChoice): Promise<Ru
       takeSnapshot(tools, subjectOf(withLaterSecrets(store, record)), { earlier: record.before, unlocks: false }),
     ));
   const trees = new Trees(store.objects);
-  const changes = await changesOf(trees, record, record.before, after);
+  const changes = withInstalled(await changesOf(trees, record, record.before, after), record.installed);
   const here = realDirectory(choice.cwd);
   const other = record.before.find(({ name }) => isWithin(here, name) && !isWithin(record.workspace, name));
   const root = other?.name ?? record.workspace;

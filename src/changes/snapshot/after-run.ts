@@ -4,6 +4,7 @@ import { messageOf } from "../../base/state-files.js";
 import type { ChangeSummary } from "../../contract/changes.js";
 import type { Written } from "../../contract/run.js";
 import { changesOf, type Change } from "../diff/compare.js";
+import { saveInstalled, withInstalled } from "../diff/installed.js";
 import { summarize } from "../diff/summary.js";
 import { pruneByItself } from "../gc/snapshots.js";
 import { isAlike } from "../store/entry.js";
@@ -32,9 +33,10 @@ export async function snapshotAfterRun({ store, record, order }: Watched): Promi
   try {
     result = await withSnapshotter(store, options, async (tools) => {
       const after = await takeSnapshot(tools, subjectOf(record), { earlier: record.before });
-      writeRecord(store, { ...record, after, addedBytes: store.objects.addedBytes });
+      const installed = saveInstalled(order.stateDir, store.objects, record);
+      writeRecord(store, { ...record, after, installed, addedBytes: store.objects.addedBytes });
       const trees = new Trees(store.objects);
-      const changes = await changesOf(trees, record, record.before, after);
+      const changes = withInstalled(await changesOf(trees, record, record.before, after), installed);
       const isUnchanged = (path: string): boolean => {
         const entry = trees.at(after, path);
         return entry !== undefined && !entry.leftOut && isAlike(entry, trees.at(record.before, path));

@@ -61,13 +61,14 @@ function ageInDays({ startedAt }: RunRecord): number {
 /** The objects of a record that are not yet among `used`. */
 async function objectsOf(
   { objects }: Store,
-  { before, after = [] }: RunRecord,
+  { before, after = [], installed = [] }: RunRecord,
   used: Set<string>,
   pause: Pause,
 ): Promise<{ hashes: Set<string>; bytes: number }> {
   const hashes = new Set<string>();
   let bytes = 0;
-  const pending = [...before, ...after];
+  const sides = installed.flatMap((change) => [change.before ?? [], change.after ?? []].flat());
+  const pending = [...before, ...after, ...sides];
   for (let entry: Entry | undefined; (entry = pending.pop());) {
     const isDirectory = entry.type === "directory";
     // A file may hold the very bytes of a directory's list, and must not pass for that list's having been read.

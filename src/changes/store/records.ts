@@ -2,6 +2,7 @@ import { renameSync, rmSync } from "node:fs";
 import { newestFirst, type ChoosableRun } from "../../base/choose-run.js";
 import { readState, writeState } from "../../base/state-files.js";
 import type { LeftOutReason } from "../../contract/changes.js";
+import type { Change } from "../diff/compare.js";
 import type { Snapshot } from "./entry.js";
 import { namesIn, type Store } from "./store.js";
 
@@ -27,6 +28,8 @@ export interface RunRecord extends ChoosableRun {
   before: Snapshot;
   /** Missing while the run lasts, and if it was never seen to end. */
   after?: Snapshot;
+  /** What vetted writes did to protected files, which the snapshots leave out. */
+  installed?: Change[];
   /** What was born before this is not the run's work. */
   newSinceMs: number;
   addedBytes: number;

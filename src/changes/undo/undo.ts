@@ -3,8 +3,10 @@ import { resolve } from "node:path";
 import { realDirectory } from "../../base/choose-run.js";
 import { CageError } from "../../base/errors.js";
 import { isWithin } from "../../base/names.js";
+import { isWithinAny } from "../../base/paths.js";
 import type { UndoOptions, UndoResult } from "../../contract/changes.js";
-import { changesOf, type Change } from "../diff/compare.js";
+import { changesOf } from "../diff/compare.js";
+import { stillInstalled } from "../diff/installed.js";
 import { CLOCK_LAG_MS } from "../snapshot/describe.js";
 import { pacer } from "../snapshot/pace.js";
 import { draftNameOf, subjectOf, takeSnapshot, type Snapshotter } from "../snapshot/snapshotter.js";
@@ -14,6 +16,8 @@ import { findRecord, withLaterSecrets } from "../store/find.js";
 import { readRecord, readRecords, writeRecord, type RunRecord } from "../store/records.js";
 import type { Store } from "../store/store.js";
 import { Trees } from "../store/trees.js";
+import { readInstalled } from "../vetted/journal.js";
+import { undoInstalled } from "../vetted/undo.js";
 import { applySteps } from "./apply.js";
 import { gitRules } from "./git-rules.js";
 import { withRepackedRefs } from "./packed-refs.js";
@@ -29,18 +33,23 @@ export async function undoRun(stateDir: string, options: UndoOptions, listLive: 
     refuseWhileLive(found, await listLive());
     // The run may have ended while this waited for the lock.
     const record = readRecord(store, found.id) ?? found;
-    return undoRecord(tools, record, options);
+    return undoRecord(stateDir, tools, record, options);
   });
 }
 
-async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOptions): Promise<UndoResult> {
+async function undoRecord(
+  stateDir: string,
+  tools: Snapshotter,
+  record: RunRecord,
+  options: UndoOptions,
+): Promise<UndoResult> {
   const { store } = tools;
   const trees = new Trees(store.objects);
   const guarded = withLaterSecrets(store, record);
   const present = await takeSnapshot(tools, subjectOf(guarded), { earlier: record.after ?? record.before });
   const byRun = await changesOf(trees, record, record.before, record.after ?? present);
   const changes = withRepackedRefs(trees, record, present, byRun);
-  const paths = chosenPaths(record, changes, options);
+  const paths = chosenPaths(record, [...changes, ...readInstalled(stateDir, record.id)], options);
   const unfinished = readRecords(store).filter(({ undoes, after }) => undoes === record.id && !after);
   const git = await gitRules(trees, record, present, changes, paths.length === 0);
   const plan = planUndo({ trees, record, changes, present, git, paths, resumes: unfinished.length > 0 });
@@ -49,10 +58,15 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   if (conflicts.length > 0 && !options.force) return { ok: false, ...result, kept: [], lost: [] };
 
   const steps = [...plan.steps, ...(await stepsToRelock(trees, record, unfinished.at(-1), present))];
-  const done = steps.length > 0 ? await carryOut(tools, guarded, present, steps) : { kept: [] };
+  const hasInstalled = stillInstalled(stateDir, record.id).some(
+    ({ path }) => paths.length === 0 || isWithinAny(path, paths),
+  );
+  const done = steps.length > 0 || hasInstalled ? await carryOut(tools, guarded, present, steps) : { kept: [] };
   for (const earlier of unfinished) writeRecord(store, { ...earlier, after: present });
+  const whole = undoInstalled(stateDir, { ok: true, ...result, ...done, kept: [...kept, ...done.kept], lost }, options);
+  // Last of all: once it is marked, an undo that is run again goes on to the run before.
   if (paths.length === 0) markUndone(store, record);
-  return { ok: true, ...result, ...done, kept: [...kept, ...done.kept], lost };
+  return whole;
 }
 
 /** An undo is recorded like a run, and before it begins, so that it can be finished and taken back. */
@@ -107,7 +121,7 @@ function markUndone(store: Store, record: RunRecord): void {
     writeRecord(store, { ...at, undone: (undone = !undone) });
 }
 
-function chosenPaths(record: RunRecord, changes: Change[], { paths = [], cwd }: UndoOptions): string[] {
+function chosenPaths(record: RunRecord, changes: { path: string }[], { paths = [], cwd }: UndoOptions): string[] {
   return paths.map((typed) => {
     const path = typed.startsWith("/") ? resolve(typed) : resolve(realDirectory(cwd), typed);
     if (typed !== "" && changes.some((change) => isWithin(change.path, path))) return path;
