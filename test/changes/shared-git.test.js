@@ -50,3 +50,11 @@ test("a worktree that the user adds during a run stays with its commit, and the 
   const seen = outside("cd ../side; git fsck --no-dangling; git show -s --format=%s; git branch --format='%(refname)'");
   expect(seen).toBe("mine\nrefs/heads/main\nrefs/heads/side\n");
 });
+
+test.each(["main", "topic/one"])("a later git gc is no change to %s, on which the run committed", async (branch) => {
+  const { run, outside, undo } = await undoable(`git checkout -qB ${branch}`);
+  await run(COMMIT);
+  outside("git gc -q");
+  expect((await undo()).conflicts).toEqual([]);
+  expect(outside("git fsck --no-dangling; git log --format=%s; git status -s")).toBe("start\n");
+});

@@ -69,6 +69,19 @@ export default [
         test: test("undo", "the run's objects stay if later work needs them"),
         failure: /git fsck/,
       },
+      "undo-spares-other-worktrees": {
+        edits: [[PLAN, "git.isWorkElsewhere(change)", "false"]],
+        test: test(
+          "shared-git",
+          "what the user commits and stashes in the main worktree during a run stays, until it is named",
+        ),
+        failure: /to be 'mine/,
+      },
+      "undo-restores-pruned-objects": {
+        edits: [[PLAN, ", ...undoing.git.objectsFor(named)"]],
+        test: test("shared-git", "a branch and an index come back with the objects that a later git gc has pruned"),
+        failure: /git fsck/,
+      },
       "undo-waits-for-runs": {
         edits: [[UNDO, "refuseWhileLive(found, await listLive());"]],
         test: test("undo", "undo refuses while a run is live in the workspace"),

@@ -22,6 +22,8 @@ export function withRepackedRefs(trees: Trees, record: RunRecord, present: Snaps
   const packedByRun = changes.filter(({ path, gitDirectory }) => gitDirectory && nameOf(path) === "packed-refs");
   const directories = [...moved.map((ref) => ref.gitDirectory), ...packedByRun.map(({ path }) => parentOf(path))];
   const merged = new Map<string, Change>();
+  // Such a ref has lost its file and kept its value, which is no later work.
+  const onlyPacked = new Set<string>();
   for (const gitDirectory of new Set(directories)) {
     const path = `${gitDirectory}/packed-refs`;
     const [old, left, now] = [before, after, present].map((snapshot) => trees.at(snapshot, path));
@@ -30,15 +32,20 @@ export function withRepackedRefs(trees: Trees, record: RunRecord, present: Snaps
     const { bytes, hasMovedAgain } = takeBack(refs, textOf(trees, old), textOf(trees, now));
     const wanted = { ...now, content: trees.objects.put(bytes), size: bytes.length };
     merged.set(path, { path, before: wanted, after: hasMovedAgain ? left : now, gitDirectory });
+    const packed = linesByName(textOf(trees, now));
+    for (const ref of refs.filter(({ name, after }) => packed.get(asBytes(name))?.startsWith(`${after} `)))
+      onlyPacked.add(`${gitDirectory}/${ref.name}`);
   }
-  return [...changes.filter(({ path }) => !merged.has(path)), ...merged.values()];
+  const others = changes.filter(({ path }) => !merged.has(path));
+  const isPacked = ({ path }: Change): boolean => onlyPacked.has(path) && !trees.at(present, path);
+  return [...others.map((change) => (isPacked(change) ? { ...change, after: undefined } : change)), ...merged.values()];
 }
 
 function takeBack(refs: MovedRef[], oldText: string, text: string): { bytes: Buffer; hasMovedAgain: boolean } {
   const [old, packed] = [linesByName(oldText), linesByName(text)];
   let hasMovedAgain = false;
   for (const ref of refs) {
-    const name = encodeName(ref.name).toString("latin1");
+    const name = asBytes(ref.name);
     const [id] = packed.get(name)?.split(" ") ?? [];
     if (id && id !== ref.before && id !== ref.after) hasMovedAgain = true;
     packed.set(name, old.get(name) ?? "");
@@ -46,6 +53,10 @@ function takeBack(refs: MovedRef[], oldText: string, text: string): { bytes: Buf
   const header = /^#[^\n]*\n/.exec(text)?.[0] ?? "";
   const lines = [...packed.keys()].sort().map((name) => packed.get(name));
   return { bytes: Buffer.from(header + lines.join(""), "latin1"), hasMovedAgain };
+}
+
+function asBytes(name: string): string {
+  return encodeName(name).toString("latin1");
 }
 
 function linesByName(text: string): Map<string, string> {

@@ -1,5 +1,5 @@
 import { isWithin } from "../../base/names.js";
-import { isWithinAny, parentOf } from "../../base/paths.js";
+import { isBelow, isWithinAny, parentOf } from "../../base/paths.js";
 import type { UndoResult } from "../../contract/changes.js";
 import { isSameFor, type Change } from "../diff/compare.js";
 import { identityOf, isSavedDirectory, type Entry, type Snapshot } from "../store/entry.js";
@@ -118,7 +118,9 @@ function missingParents({ trees, record, present }: Undoing, chosen: Change[]): 
       seen.add(path);
       if (isSavedDirectory(trees.at(present, path))) break;
       const [before, after] = [trees.at(record.before, path), trees.at(record.after ?? present, path)];
-      parents.push({ path, before, after, gitDirectory: undefined });
+      // git removes the directories of refs that it packs, so a missing one there is nobody's work.
+      const isOfRefs = change.gitDirectory !== undefined && isBelow(path, `${change.gitDirectory}/refs`);
+      parents.push({ path, before, after: isOfRefs ? undefined : after, gitDirectory: undefined });
     }
   }
   return parents;
