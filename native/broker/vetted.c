@@ -37,7 +37,17 @@ static bool may_be_vetted(const Entry *entry) {
   return is_protected(&verdict);
 }
 
+// `git commit -a` moves the branch before it renames its new index, so that rename is too late to stop it.
+static Answer vet_commit_message(const Call *call, const Entry *entry) {
+  Reply reply = ask(call, "message", 0, entry, NULL);
+  if (reply.parked) return PARKED;
+  return strcmp(reply.text, "held") ? PASS : deny(entry, "write", "held", -EACCES);
+}
+
 Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) {
+  bool is_rewritten = (flags & (O_CREAT | O_EXCL)) == O_CREAT && entry->directory >= 0;
+  if (engaged && is_rewritten && !strcmp(entry->name, "COMMIT_EDITMSG") && judge(entry, false).writable)
+    return vet_commit_message(call, entry);
   if ((flags & (O_CREAT | O_EXCL | O_DIRECTORY)) != (O_CREAT | O_EXCL) || entry->directory < 0) return PASS;
   Verdict verdict = judge(entry, false);
   if (!is_protected(&verdict) || (entry->exists && !engaged)) return PASS;

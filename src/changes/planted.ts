@@ -79,7 +79,7 @@ export async function findPlanted(before: Baseline, run: EndedRun): Promise<Plan
 
 async function search(before: Baseline, run: EndedRun, findings: Findings): Promise<void> {
   const site = before.site.afresh();
-  const { disk } = site;
+  const { disk, stateDir } = site;
   const { homeRoot, hostEnv } = site.settings;
   const trees = [...new Set([run.workspace, ...site.trees])];
   for (const [tree, inode] of before.treeInodes) {
@@ -90,7 +90,7 @@ async function search(before: Baseline, run: EndedRun, findings: Findings): Prom
   const guarded = new Guarded(site, holes, before.lifted);
   const sinceMs = run.startedMs - CLOCK_LAG_MS;
   const { helper, isUnchanged = () => false } = run;
-  const scene: Scene = { disk, trees, guarded, sinceMs, isUnchanged, homeRoot, hostEnv, helper, findings };
+  const scene: Scene = { disk, trees, guarded, sinceMs, isUnchanged, stateDir, homeRoot, hostEnv, helper, findings };
   const walk: Walker = async (paths) => {
     const roots = paths.map((path) => ({ path, mode: "names" as const }));
     const finds = await run.session.walk(roots, { avoid: before.closedDirectories });

@@ -11,6 +11,8 @@ import { ruleNamed } from "./rules.js";
 /** More would not be a remedy that anyone reads. */
 const MOST_FLAGS = 16;
 const HARMLESS: Remedy = { text: "Programs try this and do without it.", flags: [] };
+const NO_NEW_REPOSITORY =
+  "A new repository here would change the workspace of later runs, as there is a subdirectory or a repository around it. Run `git init` once outside the cage.";
 
 /** Gives each denial its remedy. A flag is offered only if it lifts that refusal. */
 export function explainDenials(
@@ -42,7 +44,10 @@ function holeRemedy(refusal: Refusal): Remedy {
   // Taking a hole away helps only where a grant lies beneath it.
   const granted = operation === "read" || isWithinAny(target, site.lastingTrees);
   const works = granted && lifts.every((lift) => lift.length > 0) && flags.length <= MOST_FLAGS;
-  return remedyWith(describe(blocking[0] as KnownHole, target), works ? flags : [], "Or allow it with");
+  const isNewRepository =
+    operation === "create" && target === `${site.roots.workspace}/.git` && blocking[0]?.rule === "git-config";
+  const text = isNewRepository ? NO_NEW_REPOSITORY : describe(blocking[0] as KnownHole, target);
+  return remedyWith(text, works ? flags : [], "Or allow it with");
 }
 
 /** The one to name is first: it exists, and no flag lifts it. */

@@ -42,7 +42,8 @@ export async function checkStored(scene: Scene, change: GitChange, family: GitCh
     // Old content is as good as new for getting a secret tracked again.
     const newlyTracked = secret && !!scene.disk.stat(path) && !isTracked(old, entry);
     const harmless = entry.mode !== REMOVED && usersOwn.has(keyOf(entry)) && !newlyTracked;
-    if (!harmless) scene.findings.add(path, reasonFor(entry, secret));
+    if (harmless || (!secret && (await stoodThere(scene, path, entry)))) continue;
+    scene.findings.add(path, reasonFor(entry, secret));
   }
   return [...now, ...committed].filter(({ mode }) => mode === GITLINK).map(({ name }) => `${checkout}/${name}`);
 }
@@ -78,6 +79,15 @@ async function usersVersions(git: AskGit, { old }: Tips, suspects: Stored[]): Pr
   const names = [...new Set(suspects.map(({ name }) => name))];
   const commits = await commitsFrom(git, await commitsAmong(git, old), [], names);
   return new Set((await differences(git, commits, names)).map(keyOf));
+}
+
+/** Whether git replaced this very version during the run, as when it stashes an edit of the user's. */
+async function stoodThere({ stateDir, sinceMs }: Scene, path: string, { mode, id }: Entry): Promise<boolean> {
+  if (!mode.startsWith("100")) return false;
+  const { keptSince } = await import("../vetted/users-versions.js");
+  const { objectId } = await import("../vetted/files.js");
+  const kept = keptSince(stateDir, path, mode === "100755", sinceMs);
+  return kept.some((content) => objectId("blob", content, id.length) === id);
 }
 
 function isTracked(index: IndexEntry[], { name }: Entry): boolean {

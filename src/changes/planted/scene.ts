@@ -15,6 +15,7 @@ export interface Scene {
   sinceMs: number;
   /** Overrules a ctime, where the run has snapshots. */
   isUnchanged(path: string): boolean;
+  stateDir: string;
   homeRoot: string;
   hostEnv: Record<string, string>;
   helper: HelperBinary;

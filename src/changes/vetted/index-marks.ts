@@ -40,6 +40,16 @@ export function markIndex(lock: string, index: string, outcomes: Map<string, Out
   });
 }
 
+/** Throws as `markIndex` would, and changes nothing. */
+export function checkStaged(lock: string, index: string, outcomes: Map<string, Outcome>): void {
+  if (![...outcomes.values()].some(({ isHeld }) => isHeld)) return;
+  const bytes = readVersion(lock, INDEX_LIMIT)?.content;
+  for (const entry of (bytes && readIndexEntries(bytes)) ?? []) {
+    const outcome = outcomes.get(entry.name);
+    if (entry.stage === 0 && outcome?.isHeld && describes(entry, outcome.real)) refuseIfNewlyStaged(entry, index);
+  }
+}
+
 function describes({ id, executable }: IndexEntry, version: Version | undefined): boolean {
   return version?.executable === executable && objectId("blob", version.content, id.length) === id;
 }

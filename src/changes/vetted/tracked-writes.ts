@@ -6,7 +6,7 @@ import { checkoutAround, type Checkout } from "./checkouts.js";
 import { isBeingWritten, type Draft, type Drafts } from "./drafts.js";
 import { FILE_LIMIT, inDirectoryOf, isSame, readVersion, Refused, type Version } from "./files.js";
 import type { Holder } from "./held/holder.js";
-import { markIndex, type Outcome } from "./index-marks.js";
+import { checkStaged, markIndex, type Outcome } from "./index-marks.js";
 import { installProtected } from "./install.js";
 import { noteInstalled } from "./journal.js";
 import type { VettedRun } from "./run.js";
@@ -82,10 +82,16 @@ export class TrackedWrites {
     const checkout = this.parts.checkouts.find((each) => each.index === index);
     if (!checkout || lock !== `${index}.lock`) return;
     for (const [path, pending] of [...this.#pending]) if (pending.checkout === checkout) await this.#finish(path);
-    const own = [...this.#outcomes].filter(([path]) => checkoutAround(this.parts.checkouts, path) === checkout);
-    if (own.length === 0) return;
-    markIndex(lock, index, new Map(own.map(([path, outcome]) => [path.slice(checkout.root.length + 1), outcome])));
-    for (const [path, { isHeld }] of own) if (!isHeld) this.#outcomes.delete(path);
+    const own = this.#outcomesIn(checkout);
+    if (own.size === 0) return;
+    markIndex(lock, index, own);
+    for (const [name, { isHeld }] of own) if (!isHeld) this.#outcomes.delete(`${checkout.root}/${name}`);
+  }
+
+  /** git is about to commit. With `-a`, what it commits is in the lock file of `index`. */
+  checkCommit(index: string): void {
+    const checkout = this.parts.checkouts.find((each) => each.index === index);
+    if (checkout) checkStaged(`${index}.lock`, index, this.#outcomesIn(checkout));
   }
 
   warnings(): Warning[] {
@@ -93,6 +99,12 @@ export class TrackedWrites {
       code: "PROTECTED_FILE_REPLACED",
       message: `git replaced a version of ${path} that only a stash or a run's commit has. A copy is kept as ${copy}.`,
     }));
+  }
+
+  /** By the names in its index. */
+  #outcomesIn(checkout: Checkout): Map<string, Outcome> {
+    const own = [...this.#outcomes].filter(([path]) => checkoutAround(this.parts.checkouts, path) === checkout);
+    return new Map(own.map(([path, outcome]) => [path.slice(checkout.root.length + 1), outcome]));
   }
 
   async #finish(path: string): Promise<void> {

@@ -1,10 +1,12 @@
 // Besides the user's history, whatever once stood under a protected name is the user's: no run could have put it there.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { readBounded } from "../../base/files.js";
 import { encodeName } from "../../base/names.js";
 import { parentOf } from "../../base/paths.js";
+import { namesIn } from "../store/store.js";
 import type { Checkout } from "./checkouts.js";
-import { digestOf, type Version } from "./files.js";
+import { digestOf, FILE_LIMIT, type Version } from "./files.js";
 
 export async function isInHistory(
   { root, history }: Checkout,
@@ -24,6 +26,16 @@ export function keepVersion(stateDir: string, path: string, version: Version): s
 
 export function wasKept(stateDir: string, path: string, version: Version | undefined): boolean {
   return version !== undefined && existsSync(copyPath(stateDir, path, version));
+}
+
+/** The contents that were kept for `path` since that time. */
+export function keptSince(stateDir: string, path: string, executable: boolean, sinceMs: number): Buffer[] {
+  return namesIn(`${stateDir}/replaced`).flatMap((name) => {
+    const copy = `${stateDir}/replaced/${name}`;
+    const isRecent = (statSync(copy, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= sinceMs;
+    const content = isRecent ? readBounded(copy, FILE_LIMIT) : undefined;
+    return content && copyPath(stateDir, path, { content, executable }) === copy ? [content] : [];
+  });
 }
 
 /** As git stores a file that it checks out with CRLF; undefined if not every line ends so. */

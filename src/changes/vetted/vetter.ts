@@ -43,15 +43,17 @@ export class Vetter {
 
   async answer(change: ProtectedChange, thread: number): Promise<Reply> {
     const { operation, path, source } = change;
+    const isAboutIndex = operation === "index" || operation === "message";
     try {
+      if (operation === "message") this.#tracked.checkCommit(`${parentOf(path)}/index`);
       if (operation === "index") await this.#tracked.endCheckout(source, path);
-      if (operation === "index" || !this.#isVetted(change)) return NO;
+      if (isAboutIndex || !this.#isVetted(change)) return NO;
       if (operation === "replace") return this.#holdReplacement(path, source);
       const result = await this.#perform(change, thread);
       return typeof result === "string" ? { allowed: true, text: result } : { allowed: result === true };
     } catch (error) {
       this.#refuse(path, error);
-      return operation === "index" && error instanceof Refused ? { allowed: false, text: "held" } : NO;
+      return isAboutIndex && error instanceof Refused ? { allowed: false, text: "held" } : NO;
     }
   }
 

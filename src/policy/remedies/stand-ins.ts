@@ -10,6 +10,10 @@ const OUTCOMES = {
     served: true,
     text: "It is a secret, so the run got a stand-in. If a value is missing, name it in the config's dotenv.keep, or give one in dotenv.set.",
   },
+  copied: {
+    served: false,
+    text: "It is a secret, and GNU cp skips its stand-in as replaced. All other files are copied. Copy with tar instead: `tar c . | tar x -C DIR`.",
+  },
   "git-include": {
     served: true,
     text: "git's config includes it and the run may not read it, so git got an empty file.",

@@ -32,16 +32,21 @@ export function serveStandIn(context: StandInContext, path: string, thread: numb
   const { policy, denials } = context;
   const site = policy.site.afresh();
   const { dotenv } = site.settings;
-  const byGit = VERSION_CONTROL.test(nameOf(readlinkSync(`/proc/${thread}/exe`)));
+  const program = nameOf(readlinkSync(`/proc/${thread}/exe`));
+  const byGit = VERSION_CONTROL.test(program);
   if (policy.standIns.gitIncludes.includes(path))
     return byGit && !isTracked(site, path) ? emptyConfig(context, site, path) : NONE;
   const manager = policy.standIns.registryFiles.get(path);
   if (manager) return isSearchedBy(manager, thread) ? emptyRegistries(context, site, manager, path) : NONE;
   if (dotenv === "closed" || !isClosedAsDotenv(policy, path)) return NONE;
   const tracked = isTracked(site, path);
-  if (!tracked && !byGit) return dotenvStandIn(context, dotenv, path);
-  denials.noteStandIn(path, tracked ? "tracked" : "asked-by-git");
-  return NONE;
+  if (tracked || byGit) {
+    denials.noteStandIn(path, tracked ? "tracked" : "asked-by-git");
+    return NONE;
+  }
+  // It compares the inode that it opened with the path's, and its own message names no cause.
+  if (program === "cp") denials.noteStandIn(path, "copied");
+  return dotenvStandIn(context, dotenv, path);
 }
 
 function dotenvStandIn({ policy, directory, denials }: StandInContext, dotenv: DotenvSettings, path: string): Reply {
