@@ -1,5 +1,6 @@
 #include "broker/vetted.h"
 
+#include "broker/creation.h"
 #include "broker/judge.h"
 #include "broker/redirect.h"
 #include "broker/supervisor.h"
@@ -14,7 +15,7 @@ static bool is_protected(const Verdict *verdict) {
 // The subject is "OPERATION MODE PATH", and for a rename a slash and the source. No canonical path has two in a row.
 static Reply ask(const Call *call, const char *operation, mode_t mode, const Entry *entry, const Entry *source) {
   char path[PATH_MAX], from[PATH_MAX] = "", subject[2 * PATH_MAX + 32];
-  if (entry->slashed && strcmp(operation, "mkdir")) return (Reply){.text = ""};
+  if (entry->slashed && strcmp(operation, "mkdir") && strcmp(operation, "rmdir")) return (Reply){.text = ""};
   if (!path_of(entry->directory, entry->name, path) || (source && !path_of(source->directory, source->name, from)))
     return (Reply){.text = ""};
   format(subject, sizeof subject, "%s %o %s%s%s", operation, mode, path, source ? "/" : "", from);
@@ -50,8 +51,11 @@ Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) 
     return vet_commit_message(call, entry);
   if ((flags & (O_CREAT | O_EXCL | O_DIRECTORY)) != (O_CREAT | O_EXCL) || entry->directory < 0) return PASS;
   Verdict verdict = judge(entry, false);
-  if (!is_protected(&verdict) || (entry->exists && !engaged)) return PASS;
-  Reply reply = ask(call, "create", mode, entry, NULL);
+  // A branch may have an `.env.test`, whose name is reserved beside a secret.
+  bool is_reserved = verdict.zone == ZONE_SERVED && verdict.writable && !verdict.beneath &&
+                     name_refusal(entry, &verdict, S_IFREG, false);
+  if (!is_reserved && (!is_protected(&verdict) || (entry->exists && !engaged))) return PASS;
+  Reply reply = ask(call, is_reserved ? "reserved" : "create", mode, entry, NULL);
   if (reply.parked) return PARKED;
   return reply.allowed ? redirect_open(call, reply.text, flags) : PASS;
 }

@@ -6,10 +6,11 @@ export interface Endpoint {
 /** A call that would change a protected path. `native/broker/vetted.c` says when each is asked about. */
 export interface ProtectedChange {
   /**
-   * `message` is git's writing of a commit's message. The last three are renames: of an ordinary file onto a protected
-   * name, of a protected name, and onto `index`.
+   * `reserved` creates a secret's name beside another, and `message` is git's writing of a commit's message. The last
+   * three are renames: of an ordinary file onto a protected name, of a protected name, and onto `index`.
    */
-  operation: "create" | "mkdir" | "unlink" | "rmdir" | "chmod" | "message" | "replace" | "commit" | "index";
+  operation:
+    "create" | "reserved" | "mkdir" | "unlink" | "rmdir" | "chmod" | "message" | "replace" | "commit" | "index";
   mode: number;
   path: string;
   /** What is renamed, or "". */

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { accept } from "../../src/index.js";
 import { BRANCHES, project, SETTINGS, stage, warned } from "./support.js";
 
 const remedyFor = ({ denials }, path) => denials.find(({ target }) => target === path)?.remedy.text;
@@ -33,4 +34,24 @@ test("when cp skips a stand-in the denial says so, and its remedy works", async 
   const result = await sh("cp -r . $TMPDIR/copy");
   expect([result.exitCode, remedyFor(result, `${cwd}/.env`)]).toEqual([1, expect.stringMatching(/cp skips.*tar/)]);
   await inside("mkdir $TMPDIR/copy; set -o pipefail; tar c . | tar x -C $TMPDIR/copy; test -f $TMPDIR/copy/.env");
+});
+
+test("a branch's new dotenv file is held, so commit -a does not remove it, and is dropped with the branch", async () => {
+  const place = await project(`git switch -qc other; echo A=1 >.env.test; git add -f .env.test; git commit -qm test
+    git switch -q main`);
+  const { inside, outside, read, stateDir, project: cwd } = place;
+  expect(warned(await inside("git switch -q other; git switch -q main"), "CHANGES_HELD")).toBe(undefined);
+  const result = await inside(`git switch -q other; echo more >>README; git commit -qam more
+    if cp README .env.local; then exit 1; fi`);
+  expect([read(".env.test"), outside("git show HEAD:.env.test")]).toEqual([null, "A=1"]);
+  expect([warned(result, "CHANGES_HELD"), result.planted]).toEqual([expect.stringContaining(".env.test"), []]);
+  await accept(stateDir, { cwd });
+  expect([read(".env.test"), read(".env.local"), outside("git status -s")]).toEqual(["A=1", null, ""]);
+  await inside("git switch -q main; test ! -e .env.test; git switch -q other; grep -q A=1 .env.test");
+});
+
+test("git clean removes an editor's directory that a switch has emptied", async () => {
+  const { inside, outside } = await project(`git branch bare; ${BRANCHES}`);
+  await inside("git switch -q bare; git clean -qfd");
+  expect(outside("ls -A")).not.toContain(".vscode");
 });

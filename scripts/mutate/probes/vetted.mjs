@@ -71,6 +71,24 @@ export default [
         ),
         failure: /mine/,
       },
+      "held-conflict-stops-commit": {
+        edits: [
+          [`${DIRECTORY}/tracked-writes.ts`, "if (checkout) checkStaged(", "if (checkout && !index) checkStaged("],
+        ],
+        test: test(
+          "everyday",
+          "commit -a makes no commit while a conflict is held, and works again once the merge is aborted",
+        ),
+        failure: /blind/,
+      },
+      "reserved-names-are-only-held": {
+        edits: [[`${DIRECTORY}/tracked-writes.ts`, " || !this.run.baseline.holes.around(path)) return", ") return"]],
+        test: test(
+          "everyday",
+          "a branch's new dotenv file is held, so commit -a does not remove it, and is dropped with the branch",
+        ),
+        failure: /A=1|exitCode|env\.test/,
+      },
       "supervisors-file-is-closed": {
         edits: [["native/broker/judge.c", "served && is_supervisors_name", "!served && is_supervisors_name"]],
         test: test(

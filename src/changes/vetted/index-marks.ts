@@ -50,6 +50,16 @@ export function checkStaged(lock: string, index: string, outcomes: Map<string, O
   }
 }
 
+/** The names that `index` has and its successor has not. None if either cannot be read. */
+export function droppedFrom(index: string, lock: string): Set<string> {
+  const [old, next] = [index, lock].map((file) => {
+    const bytes = readVersion(file, INDEX_LIMIT)?.content;
+    return bytes && readIndexEntries(bytes)?.map(({ name }) => name);
+  });
+  const kept = new Set(next);
+  return new Set(next && old?.filter((name) => !kept.has(name)));
+}
+
 function describes({ id, executable }: IndexEntry, version: Version | undefined): boolean {
   return version?.executable === executable && objectId("blob", version.content, id.length) === id;
 }

@@ -6,7 +6,7 @@ import { checkoutAround, type Checkout } from "./checkouts.js";
 import { isBeingWritten, type Draft, type Drafts } from "./drafts.js";
 import { FILE_LIMIT, inDirectoryOf, isSame, readVersion, Refused, type Version } from "./files.js";
 import type { Holder } from "./held/holder.js";
-import { checkStaged, markIndex, type Outcome } from "./index-marks.js";
+import { checkStaged, droppedFrom, markIndex, type Outcome } from "./index-marks.js";
 import { installProtected } from "./install.js";
 import { noteInstalled } from "./journal.js";
 import type { VettedRun } from "./run.js";
@@ -85,7 +85,13 @@ export class TrackedWrites {
     const own = this.#outcomesIn(checkout);
     if (own.size === 0) return;
     markIndex(lock, index, own);
-    for (const [name, { isHeld }] of own) if (!isHeld) this.#outcomes.delete(`${checkout.root}/${name}`);
+    const dropped = droppedFrom(index, lock);
+    for (const [name, { isHeld, real }] of own) {
+      // git finds nothing to remove when it leaves a branch whose new file is held.
+      const isLeft = isHeld && !real && dropped.has(name);
+      if (isLeft) this.parts.holder.dropTracked(`${checkout.root}/${name}`);
+      if (isLeft || !isHeld) this.#outcomes.delete(`${checkout.root}/${name}`);
+    }
   }
 
   /** git is about to commit. With `-a`, what it commits is in the lock file of `index`. */
@@ -143,7 +149,8 @@ export class TrackedWrites {
   }
 
   async #isUsers(path: string, { checkout, real, needsCopy }: Pending, wanted: Version | undefined): Promise<boolean> {
-    if (!checkout.history) return false;
+    // Under a reserved name it would be closed for the rest of the run, and git could not remove it again.
+    if (!checkout.history || !this.run.baseline.holes.around(path)) return false;
     const { stateDir } = this.run.baseline.site;
     // Every history lacks a file that the user never committed, and a run can commit it in order to remove it.
     if (!wanted && needsCopy && !wasKept(stateDir, path, real)) return false;

@@ -47,6 +47,7 @@ export class Vetter {
     try {
       if (operation === "message") this.#tracked.checkCommit(`${parentOf(path)}/index`);
       if (operation === "index") await this.#tracked.endCheckout(source, path);
+      if (operation === "reserved") return this.#holdReserved(change, thread);
       if (isAboutIndex || !this.#isVetted(change)) return NO;
       if (operation === "replace") return this.#holdReplacement(path, source);
       const result = await this.#perform(change, thread);
@@ -127,6 +128,13 @@ export class Vetter {
   #isInCheckout(path: string): boolean {
     const isLock = path.endsWith(".lock") && this.run.baseline.holes.around(parentOf(path)) === undefined;
     return !isLock && checkoutAround(this.#checkouts, path) !== undefined;
+  }
+
+  /** git goes on without a file that it cannot make, and the next `commit -a` would remove it from the branch. */
+  #holdReserved({ path, mode }: ProtectedChange, thread: number): Reply {
+    if (!isGit(thread) || this.run.baseline.holes.around(path) || !this.#isInCheckout(path)) return NO;
+    const draft = this.#tracked.create(path, thread, mode);
+    return draft ? { allowed: true, text: draft } : NO;
   }
 
   /** A program that saves safely writes `NAME.tmp` and renames it. Any other rename fails, as a plain write does. */
