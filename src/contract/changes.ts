@@ -98,7 +98,7 @@ export interface SnapshotProgress {
 
 /** Something that `gc` removed, or with `dryRun` would remove. */
 export interface Garbage {
-  /** `snapshot`, `denials`, `home`, `checkout` or `conversation`. More kinds may be added in any release. */
+  /** `snapshot`, `denials`, `home`, `checkout`, `conversation`, `replaced`, `held` or `history`. Any release may add more. */
   kind: string;
   path: string;
   reason: string;

@@ -7,6 +7,7 @@ import { collectGarbage, type Collector } from "../changes/gc/gc.js";
 import { orphanedHomes } from "../changes/gc/homes.js";
 import { oldSnapshots } from "../changes/gc/snapshots.js";
 import { undoRun } from "../changes/undo/undo.js";
+import { vettedLeftovers } from "../changes/vetted/gc.js";
 import { abandonedCheckouts } from "../checkouts/gc.js";
 import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS } from "../config/change-options.js";
 import { checkOptions } from "../config/options.js";
@@ -15,7 +16,14 @@ import type { StartEvent } from "../contract/evidence.js";
 import { oldDenials } from "./denials.js";
 
 /** One for each kind of thing that outlasts a run. */
-const COLLECTORS: Collector[] = [oldSnapshots, oldDenials, orphanedHomes, abandonedConversations, abandonedCheckouts];
+const COLLECTORS: Collector[] = [
+  oldSnapshots,
+  oldDenials,
+  orphanedHomes,
+  abandonedConversations,
+  abandonedCheckouts,
+  vettedLeftovers,
+];
 
 export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
   checkOptions(choice, CHOICE_OPTIONS);

@@ -38,12 +38,12 @@ export default [
     limit: "A program with a git library of its own is not recognised.",
     probes: {
       "stand-in-not-for-git": {
-        edits: [[SERVE, "!tracked && !byGit", "!tracked"]],
+        edits: [[SERVE, "(tracked || byGit)", "(tracked)"]],
         test: git("git stores no stand-in, however it is asked"),
         failure: /add -f/,
       },
       "stand-in-not-when-tracked": {
-        edits: [[SERVE, "!tracked && !byGit", "!byGit"]],
+        edits: [[SERVE, "(tracked || byGit)", "(byGit)"]],
         test: git("a file loses its stand-in once the index lists it"),
         failure: /0\\n0/,
       },
