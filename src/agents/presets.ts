@@ -16,7 +16,7 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
   const chosen = { ...settings.env.set, ...request.env };
   const { keyed, keyless } = chooseApis(preset, settings, { ...settings.hostEnv, ...chosen });
   const isAgent = basename(request.argv[0] ?? "") === preset.command;
-  const adjustments = [...preset.adjustments, ...(settings.profile === "text" ? [] : [preset.innerSandbox])];
+  const adjustments = [...preset.adjustments, ...(!settings.traits.runsTools ? [] : [preset.innerSandbox])];
   const skipsArgs = !isAgent && [...adjustments, ...keyed.map(({ api }) => api)].some(({ args }) => args);
   let markSaid = (): void => {};
   return {

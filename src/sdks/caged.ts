@@ -30,7 +30,7 @@ export function settingsFor(
   refuseOptions(config, CONFIG_REFUSALS, "The setting");
   if ((config.agent ?? agent) !== agent) throw refusal("The setting agent", `this SDK starts ${agent}. Remove it`);
   const settings = resolveSettings({ ...config, agent }, origin);
-  if (settings.profile === "project") return settings;
+  if (settings.traits.usersWorkspace) return settings;
   const why = "an SDK expects its directory and its sessions to last. Use project, or cage.conversation()";
   throw refusal(`The profile ${settings.profile}`, why);
 }

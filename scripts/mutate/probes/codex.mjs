@@ -41,11 +41,7 @@ export default [
       },
       "preset-sandbox-by-profile": {
         edits: [
-          [
-            "src/agents/presets.ts",
-            'settings.profile === "text" ? [] : [preset.innerSandbox]',
-            "[preset.innerSandbox]",
-          ],
+          ["src/agents/presets.ts", "!settings.traits.runsTools ? [] : [preset.innerSandbox]", "[preset.innerSandbox]"],
         ],
         test: ["test/agents/presets.test.js", "in text, whether the agent's own sandbox is switched off is false"],
         failure: /expected true to be false/,

@@ -40,8 +40,9 @@ export async function askCodex<Reply>(
   const { signal } = request;
   const access = await routeAccess(settings, await obtainAccess(settings, timeout), signal);
   const model = role.session?.model ?? extra.model ?? codexSettings(settings).model;
-  const catalog =
-    settings.profile === "text" ? await toollessCatalog(settings, start, { codex, model, signal }) : undefined;
+  const catalog = !settings.traits.runsTools
+    ? await toollessCatalog(settings, start, { codex, model, signal })
+    : undefined;
   const job: Job<Reply> = { ...role, settings, request, codex, args: extra.args, model, catalog, deliveries };
   const attempt = await runWithRenewal(job, start, access);
   if ("error" in attempt) throw attempt.error;

@@ -46,7 +46,7 @@ export function runTurn<Reply>(job: Job<Reply>, start: StartRun, access: Access)
     limits: request.limits,
     checkout: request.checkout,
     label: request.label,
-    read: settings.profile === "text" ? [] : codex.installation,
+    read: !settings.traits.runsTools ? [] : codex.installation,
     installed: codexPlaces(settings),
     directories: [CODEX_HOME, OUT],
     warnings: access.warnings,
@@ -80,7 +80,7 @@ export function runTurn<Reply>(job: Job<Reply>, start: StartRun, access: Access)
 
 /** For `cage.codex()`, whose workspace goes with its run. */
 export function loneTurn(settings: Settings, request: CodexRequest): Role<CodexReply> {
-  const isOwn = settings.profile !== "project" && !request.checkout;
+  const isOwn = !settings.traits.usersWorkspace && !request.checkout;
   return {
     async reply({ answer, tokens, remains, directories, written }, attached) {
       const { report, transcript, redactor } = remains;

@@ -13,8 +13,8 @@ const OPTIONS = {
 } as const;
 
 /** The crontab matters only where a run can write something of the user's. */
-export function crontabFor({ protectStartup, profile, writeAllowlist }: Settings): Promise<Crontab> {
-  const matters = protectStartup && (profile === "project" || writeAllowlist.length > 0);
+export function crontabFor({ protectStartup, traits, writeAllowlist }: Settings): Promise<Crontab> {
+  const matters = protectStartup && (traits.usersWorkspace || writeAllowlist.length > 0);
   return readCrontab(matters ? PROGRAMS.find((path) => existsSync(path)) : undefined);
 }
 
