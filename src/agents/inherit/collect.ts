@@ -6,7 +6,7 @@ import { namesMeaning } from "../../policy/data.js";
 import { isSecretText } from "../../policy/secret-names.js";
 import type { Inheritance } from "../preset-data.js";
 import { formatOf } from "./formats.js";
-import { Scrubber } from "./scrub.js";
+import { givesServerValues, Scrubber } from "./scrub.js";
 import { readExactly, Sources } from "./sources.js";
 import { split, type Table } from "./values.js";
 
@@ -25,6 +25,8 @@ const MOST_BYTES = 32 * 1024 ** 2;
 const MOST_ENTRIES = 4000;
 /** Histories, caches, and the skills that Codex unpacks by itself. */
 const NOT_THE_USERS = [".git", "__pycache__", ".system", ".DS_Store"];
+/** The keys of a hook that can refuse a tool call, and of a rule that forbids. */
+const GUARD_KEY = /^hooks\.(?:PreToolUse|PermissionRequest|BeforeTool)\.|\.(?:deny|ask|exclude)\.\d+$/;
 
 /** What a run gets of the user's set-up for one agent, by its path in HOME. */
 export class Collection {
@@ -64,7 +66,7 @@ export class Collection {
     const others = Object.keys(rest).filter((key) => key !== "$schema");
     const replaced = except.filter((key) => Object.keys(split(table, [key]).named).length > 0);
     for (const key of [...others, ...replaced]) this.omit(`${key} in ${file}`, "not a setting that is copied");
-    for (const key of leftOut) this.omit(`${key} in ${file}`, "it can hold a credential");
+    for (const key of leftOut) this.omit(`${key} in ${file}`, "it can hold a credential", GUARD_KEY.test(key));
     return kept;
   }
 
@@ -100,6 +102,7 @@ export class Collection {
     this.#bytes += original.length;
     const isSuspect = namesMeaning(site.data, "suspect").includes(nameOf(path));
     if (isSuspect && isSecretText(original.toString("latin1"))) return omit("it holds a credential");
+    if (givesServerValues(nameOf(path), original)) return omit("its MCP server's env or headers can hold a credential");
     const bytes = this.scrubber.file(original);
     if (!bytes.equals(original)) this.omit(`a token in ${file}`, "the copy has [redacted] in its place");
     this.copies.set(path, { bytes, executable: ((trace.stats?.mode ?? 0) & 0o100) !== 0 });

@@ -12,9 +12,14 @@ const NAMED_VALUE = new RegExp(
   "i",
 );
 /** Where a program or a server is named. Such an entry is of no use without any one of these. */
-const INVOCATION = /^(?:command|args|url|httpUrl|notify)$/;
+const INVOCATION = /^(?:command|args|url|httpUrl|notify|headersHelper)$/;
+/** "Always allow" saves a whole command as a rule, with whatever login it had. */
+const SHELL_RULE = /^(?:Bash|run_shell_command)\((.*)\)$/s;
 /** There, a token needs no name: it may be a URL's user, its query or a part of its path, or a bare argument. */
 const URL_WITH_VALUES = /:\/\/(?:[^\s/]{1,512}@|[^\s?]{1,2048}\?[^\s=]{0,256}=[^\s$])/;
+/** How common programs take a login. A variable or a rule's `*` is none. */
+const LOGIN =
+  /(?:\bcurl\b.{0,2048}\s(?:-u|--user)[ =]?["']?[^\s:]{1,256}:|\bmysql\w*\b.{0,2048}\s-p|\bsshpass -p ?|\b[Cc]ookie: ?[\w-]+=|(?:_PASS|_PWD|;[Pp]wd)=)["']?[^\s"'$*):]/;
 const RANDOM_LOOKING = /(?=[a-z]{0,19}\d)[a-z\d]{20}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** To lose a rule that forbids would do more harm than what merely looks like a credential in it. */
 const FORBIDDING = /^(?:deny|ask|exclude)$/;
@@ -71,7 +76,10 @@ export class Scrubber {
     // Prose speaks of tokens and passwords without holding one.
     if (path.at(-1)?.endsWith("instructions")) return this.#redacted(value, path, leftOut);
     const looksNamed = NAMED_VALUE.test(value) && !FORBIDDING.test(path.at(-2) ?? "");
-    return looksNamed || this.#isKnownSecret(value) ? void leftOut.push(path.join(".")) : this.#moved(value);
+    const allowsSecret =
+      /^allow(?:ed)?$/.test(path.at(-2) ?? "") && this.#isSecretInvocation(SHELL_RULE.exec(value)?.[1]);
+    const isSecret = looksNamed || allowsSecret || this.#isKnownSecret(value);
+    return isSecret ? void leftOut.push(path.join(".")) : this.#moved(value);
   }
 
   #redacted(text: string, path: string[], leftOut: string[]): string {
@@ -88,7 +96,7 @@ export class Scrubber {
     // A file's path may have a digest in it.
     const words = line.split(" ").filter((word) => !/^["']?[~$./]/.test(word) && !word.includes("@sha256:"));
     const isBare = words.some((word) => RANDOM_LOOKING.test(word));
-    return isBare || NAMED_VALUE.test(line) || URL_WITH_VALUES.test(line) || this.#isKnownSecret(line);
+    return isBare || [NAMED_VALUE, URL_WITH_VALUES, LOGIN].some((form) => form.test(line)) || this.#isKnownSecret(line);
   }
 
   #isKnownSecret(text: string): boolean {
@@ -98,4 +106,16 @@ export class Scrubber {
   #moved(text: string): string {
     return text.replaceAll(`${this.moves.from}/`, () => `${this.moves.to}/`);
   }
+}
+
+/** A subagent or a skill can bring MCP servers of its own, in its front matter or in an `mcp.json`. */
+export function givesServerValues(name: string, bytes: Buffer): boolean {
+  const text = bytes.toString();
+  const settings = /^\.?mcp\.json$/.test(name) ? text : /^\ufeff?---\r?\n(.*?)\n---/s.exec(text)?.[1];
+  const servers =
+    settings
+      ?.split(/mcp_?servers/i)
+      .slice(1)
+      .join() ?? "";
+  return /\b(?:env|headers|oauth)["']? *:/.test(servers);
 }
