@@ -14,6 +14,7 @@ import { serveGit } from "./git/serve.js";
 import { listenForGreetings, type GreetedPort } from "./greeted.js";
 import { prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "./ledger.js";
+import { isOwnServer } from "./own-servers.js";
 import { servePlain } from "./plain.js";
 import { createRouter, type Route } from "./router.js";
 import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
@@ -36,6 +37,8 @@ export interface ProxyOptions extends Listeners, Approvals {
   greeted?: GreetedPort;
   /** The password, if the command has been given one already. */
   token?: string;
+  /** The keeper's pid, if the servers of the processes below it are to be reached as without a proxy. */
+  keeper?: number;
 }
 
 export interface Proxy {
@@ -75,10 +78,13 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     if (options.tunnel && presents(headers["proxy-authorization"], btoa(login))) return;
     throw new Refusal(407, "This proxy serves one run. Use the user name and password in HTTPS_PROXY.");
   };
-  const route = (target: Target): Promise<Route> => {
+  const route = async (target: Target): Promise<Route> => {
     // A client that ignores NO_PROXY asks the proxy for a local base URL.
     const isSelf = target.host === PROXY_ADDRESS && target.port === server.port;
-    return isSelf ? router.trusted(target) : router.checked(target, hosts, ledger);
+    const { keeper } = options;
+    const mayBeOwn = keeper !== undefined && !hosts.has(target.host, target.port);
+    const isOwn = isSelf || (mayBeOwn && (await isOwnServer(keeper, target)));
+    return isOwn ? router.trusted(target) : router.checked(target, hosts, ledger);
   };
   const handlers: Handlers = {
     async request(exchange) {

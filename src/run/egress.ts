@@ -14,7 +14,7 @@ export async function openProxy(
   { resolveHost }: CageContext,
   spec: RunSpec,
   hasBroker: boolean,
-  { denials, allowances }: { denials: Denials; allowances: Allowances },
+  { denials, allowances, keeper }: { denials: Denials; allowances: Allowances; keeper: number | undefined },
 ): Promise<Proxy | undefined> {
   const { network, injections, settings } = spec;
   const options: ProxyOptions = {
@@ -24,6 +24,7 @@ export async function openProxy(
     hostEnv: settings.hostEnv,
     tunnel: network.mode !== "open",
     resolveHost,
+    keeper,
     onDenial: (refused) => denials.hear({ ...refused, count: 1 }),
     remedyFor: (refused) => denials.explain([{ ...refused, count: 1 }])[0]?.remedy.text,
     ...allowances.approvals,

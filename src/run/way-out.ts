@@ -16,7 +16,7 @@ export interface WayOut {
 
 export async function openWayOut(
   run: Run,
-  { enforcement, places, planned }: Surveyed,
+  { enforcement, helper, places, planned }: Surveyed,
   denials: Denials,
 ): Promise<WayOut> {
   const { id, context, spec, request, cleanUp } = run;
@@ -24,7 +24,8 @@ export async function openWayOut(
   const obstacle = whyNoMoreHosts(spec, enforcement.broker);
   if (obstacle && request.approve) allowances.warnings.push(neverAsked(obstacle));
 
-  const proxy = (allowances.proxy = await openProxy(context, spec, enforcement.broker, { denials, allowances }));
+  const parts = { denials, allowances, keeper: helper.session.child.pid };
+  const proxy = (allowances.proxy = await openProxy(context, spec, enforcement.broker, parts));
   cleanUp.ifNotStarted(() => proxy?.close());
   const stopListening = await listenForRequests(places.directories.root, (hosts) =>
     obstacle ? Promise.reject(new Error(obstacle)) : allowances.give({ by: "allow", hosts }),

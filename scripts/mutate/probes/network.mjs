@@ -48,6 +48,11 @@ export default [
         test: test("approvals", "an approver that says something other than true refuses the connection"),
         failure: /to be 403/,
       },
+      "proxy-own-servers-only": {
+        edits: [["src/net/own-servers.ts", "held.has(socket)", "held.has(socket) || true"]],
+        test: ["test/live/own-servers.test.js", "the proxy does not take another program's server for the run's own"],
+        failure: /to be '200/,
+      },
       "proxy-token-required": {
         edits: [["src/net/proxy.ts", 'presents(headers["proxy-authorization"], btoa(login))', "true"]],
         test: test("proxy", "a proxy serves neither a client without its token nor another run"),
