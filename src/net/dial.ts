@@ -1,4 +1,5 @@
 import { connect, type Socket } from "node:net";
+import type { Route } from "./router.js";
 
 /** RFC 8305's delay before the next address is tried beside those that have not answered. */
 const STAGGER_MS = 250;
@@ -13,13 +14,18 @@ export type Reader = (source: Socket, chunk: Buffer) => boolean;
  * Connects to the first address that answers. The socket comes paused, and `signal` destroys it at any later time.
  * Node's own `autoSelectFamily` gives up on a slow address rather than racing it.
  */
-export function dial(addresses: string[], port: number, signal: AbortSignal, reader?: Reader): Promise<Socket> {
+export function dial(
+  { addresses, connectMs = CONNECT_MS }: Pick<Route, "addresses" | "connectMs">,
+  port: number,
+  signal: AbortSignal,
+  reader?: Reader,
+): Promise<Socket> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const waiting = alternateFamilies(addresses).slice(0, MAX_ADDRESSES);
     const open = new Set<Socket>();
     const stagger = setInterval(tryNext, STAGGER_MS);
-    const deadline = setTimeout(() => fail(new Error("the connection timed out")), CONNECT_MS);
+    const deadline = setTimeout(() => fail(new Error("the connection timed out")), connectMs);
     signal.addEventListener("abort", () => fail(new Error("the connection was given up")), { once: true });
     tryNext();
 

@@ -16,7 +16,7 @@ export interface RequestHead {
 /** A paused byte stream to the route's target. `reader` takes effect only where there is no upstream proxy. */
 export async function openStream(route: Route, signal: AbortSignal, reader?: Reader): Promise<Socket> {
   const { target, upstream } = route;
-  if (!upstream) return dial(route.addresses, target.port, signal, reader);
+  if (!upstream) return dial(route, target.port, signal, reader);
   const path = endpointOf(target);
   const head = { method: "CONNECT", path, headers: ["Host", path, ...upstream.headers] };
   const asking = requestOn(await connectFirstHop(route, signal), head).end();
@@ -56,7 +56,7 @@ export function upstreamRefusal(status: number): Refusal {
 
 async function connectFirstHop({ target, upstream, addresses, startTls }: Route, signal: AbortSignal): Promise<Socket> {
   const hop = upstream?.target ?? target;
-  const socket = await dial(addresses, hop.port, signal);
+  const socket = await dial({ addresses }, hop.port, signal);
   return hop.secure ? startTls(socket, hop.host) : socket;
 }
 

@@ -5,6 +5,9 @@ import { readdir, readFile, readlink } from "node:fs/promises";
 import { isLoopback } from "./addresses.js";
 import type { Target } from "./target.js";
 
+/** The kernel tries a handshake again after a second, and by then the port may be another program's. */
+export const FIRST_HANDSHAKE_MS = 800;
+
 const LISTENING = "0A";
 /** Addresses as /proc/net spells them on a little-endian machine. */
 const ANY_IPV4 = "00000000";

@@ -14,7 +14,7 @@ import { serveGit } from "./git/serve.js";
 import { listenForGreetings, type GreetedPort } from "./greeted.js";
 import { prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "./ledger.js";
-import { isOwnServer } from "./own-servers.js";
+import { FIRST_HANDSHAKE_MS, isOwnServer } from "./own-servers.js";
 import { servePlain } from "./plain.js";
 import { createRouter, type Route } from "./router.js";
 import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
@@ -83,8 +83,10 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     const isSelf = target.host === PROXY_ADDRESS && target.port === server.port;
     const { keeper } = options;
     const mayBeOwn = keeper !== undefined && !hosts.has(target.host, target.port);
-    const isOwn = isSelf || (mayBeOwn && (await isOwnServer(keeper, target)));
-    return isOwn ? router.trusted(target) : router.checked(target, hosts, ledger);
+    if (isSelf) return router.trusted(target);
+    const isOwn = mayBeOwn && (await isOwnServer(keeper, target));
+    if (isOwn) return { ...(await router.trusted(target)), connectMs: FIRST_HANDSHAKE_MS };
+    return router.checked(target, hosts, ledger);
   };
   const handlers: Handlers = {
     async request(exchange) {

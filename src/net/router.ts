@@ -20,6 +20,8 @@ export interface Route {
   addresses: string[];
   upstream: Upstream | undefined;
   startTls: TlsStarter;
+  /** How long a handshake may take, where that is shorter than usual. */
+  connectMs?: number;
 }
 
 export interface Router {
