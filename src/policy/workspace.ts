@@ -9,6 +9,7 @@ import { join, NOTHING, pinCheckout, warning, type Found } from "./found.js";
 import { gitDirectoriesOf, outerGitDirectory } from "./git/pointers.js";
 import type { Holes } from "./holes.js";
 import type { Site, Trees } from "./site.js";
+import { whyRootCannotWork } from "./unprivileged-root.js";
 
 type Workspace = Pick<Trees, "workspace" | "gitDirectory" | "outerCheckouts">;
 
@@ -75,13 +76,8 @@ function whyUnusable(site: Site, holes: Holes, path: string): string | undefined
   }
   const link = disk.trace(settings.workspace ?? path).links.find((each) => isWithinAny(each.path, site.trees));
   if (link) return `is reached through the symlink ${link.path}, which a run could have made. Name the real path.`;
-  // Inside the cage root has no capabilities, and only the mode bits count.
-  const bits =
-    stats.uid === 0 ? stats.mode >> 6 : process.getgroups?.().includes(stats.gid) ? stats.mode >> 3 : stats.mode;
-  const usable =
-    disk.allows(path, constants.R_OK | constants.W_OK | constants.X_OK) &&
-    (process.geteuid?.() !== 0 || (bits & 7) === 7);
+  const usable = disk.allows(path, constants.R_OK | constants.W_OK | constants.X_OK);
   return usable
-    ? undefined
+    ? whyRootCannotWork(disk, path, stats)
     : "is not writable by this user without privileges. Run as its owner, or change its owner or mode.";
 }

@@ -17,6 +17,6 @@ export function remedyWith(cause: string, flags: string[] = [], lead: string = "
 }
 
 /** The run chose this text, and the user may paste it into a shell. */
-function quoted(text: string): string {
+export function quoted(text: string): string {
   return /^[\w./:@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
