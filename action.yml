@@ -1,0 +1,61 @@
+name: runcage
+description: Runs commands in a cage on the job's checkout, and fails if they plant something that a later step would obey
+
+inputs:
+  package:
+    description: Where npm gets runcage, such as a tarball or a git URL with a commit. Nothing that the checkout controls
+    required: true
+  run:
+    description: The commands, for bash
+    required: true
+  options:
+    description: Options of `runcage run`, one on each line, without quotes
+    default: ""
+
+outputs:
+  report:
+    description: The path of the run's report, which no run can write
+    value: ${{ steps.cage.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: cage
+      shell: bash
+      env:
+        CAGE_PACKAGE: ${{ inputs.package }}
+        CAGE_RUN: ${{ inputs.run }}
+        CAGE_OPTIONS: ${{ inputs.options }}
+      # The script stands here and not in a file, which with `uses: ./` the run could rewrite while bash reads it.
+      run: |
+        refuse() { echo "runcage: $1" >&2; exit 125; }
+        # GitHub does not enforce `required`.
+        [[ $CAGE_PACKAGE && $CAGE_RUN ]] || refuse "The inputs package and run are required. Set both under with:."
+
+        options=()
+        while read -r option value; do
+          [[ $option ]] || continue
+          [[ $option == --?* ]] || refuse "Each line of options must start with an option, such as --env CI. One starts with $option."
+          [[ $option != --report* ]] || refuse "The action places the report itself. Remove --report, and use the output report."
+          options+=("$option" ${value:+"$value"})
+        done <<<"${CAGE_OPTIONS//$'\r'/}"
+
+        outside=$(mktemp -d "$RUNNER_TEMP/runcage.XXXXXX")
+        npm install --prefix "$outside" --no-audit --no-fund -- "$CAGE_PACKAGE"
+        echo "report=$outside/report.json" >>"$GITHUB_OUTPUT"
+
+        # The runner obeys lines such as ::set-output in a step's output, by which the run could name another report.
+        token=$(</proc/sys/kernel/random/uuid)
+        echo "::stop-commands::$token"
+        status=0
+        "$outside/node_modules/.bin/runcage" run "${options[@]}" --report "$outside/report.json" \
+          -- bash -e -o pipefail -c "${CAGE_RUN//$'\r\n'/$'\n'}" 2>&1 || status=$?
+        printf '\n::%s::\n' "$token"
+        ((status == 0)) || exit "$status"
+
+        node -e '
+          const { planted, warnings } = require(process.argv[1]);
+          if (planted.length > 0 || warnings.some(({ code }) => code === "PLANTED_INCOMPLETE")) {
+            console.log("::error::The run planted files, or could not be checked for them. See above.");
+            process.exit(1);
+          }' "$outside/report.json"
