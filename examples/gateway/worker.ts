@@ -1,19 +1,20 @@
-// Runs caged Codex jobs from a Redis queue. Start one on each machine: node worker.js cage.json
-import { UnrecoverableError, Worker } from "bullmq";
-import { CageError, createCage, loadConfig } from "runcage";
-import { connection, QUEUE } from "./queue.js";
+// Turns tasks from a Redis queue into patches. Start one on each machine: node worker.js cage.json
+import { type Job, UnrecoverableError, Worker } from "bullmq";
+import { CageError, createCage, type ErrorCode, type FailureReason, loadConfig } from "runcage";
+import { taskToPatch } from "./job.js";
+import { connection, QUEUE, type Result, type Task } from "./queue.js";
 
 const { CONCURRENCY = 4, LOCK_MS = 30_000 } = process.env;
 /** Failures that may well be gone a little later. */
-const PASSING = ["rate-limit", "network"];
+const PASSING: (FailureReason | undefined)[] = ["rate-limit", "network"];
 /** Failures of this machine, which another may not have. */
-const LOCAL = ["DISK_FULL", "QUEUE_FULL", "NO_USER_BUS"];
+const LOCAL: ErrorCode[] = ["DISK_FULL", "QUEUE_FULL", "NO_USER_BUS"];
 
 // A config that cannot be enforced stops the worker here, before it takes a job.
-const cage = await createCage(await loadConfig(process.argv[2]));
+const cage = await createCage(await loadConfig(process.argv[2] ?? "cage.json"));
 
 // A worker that dies takes its runs with it. Its lock then expires, and another worker gets the job.
-const worker = new Worker(QUEUE, answer, {
+const worker = new Worker<Task, Result>(QUEUE, attempt, {
   connection,
   concurrency: Number(CONCURRENCY),
   lockDuration: Number(LOCK_MS),
@@ -21,9 +22,9 @@ const worker = new Worker(QUEUE, answer, {
 });
 worker.on("ready", () => console.log("ready"));
 worker.on("active", (job) => console.log(`job ${job.id} started`));
-worker.on("completed", (job, { tokens }) => console.log(`job ${job.id} done: ${tokens.input + tokens.output} tokens`));
+worker.on("completed", (job, { tokens }) => console.log(`job ${job.id} done: ${tokens} tokens`));
 worker.on("failed", (job, error) => console.log(`job ${job?.id} failed: ${error.message}`));
-worker.on("error", (error) => console.error(error.message || error.code));
+worker.on("error", (error: NodeJS.ErrnoException) => console.error(error.message || error.code));
 // Another worker is about to get these jobs, so they must not go on here.
 worker.on("lockRenewalFailed", (ids) => ids.forEach((id) => worker.cancelJob(id)));
 
@@ -34,14 +35,12 @@ for (const signal of ["SIGTERM", "SIGINT"]) {
   });
 }
 
-async function answer(job, _token, signal) {
+async function attempt(job: Job<Task>, _token?: string, signal?: AbortSignal): Promise<Result> {
   try {
-    // The prompt alone: a job must not name paths on this machine, or limits.
-    const { answer, toolCalls, tokens, report } = await cage.codex({ prompt: job.data.prompt, signal });
-    return { answer, toolCalls, tokens, run: report.id };
+    return await taskToPatch(cage, job, signal);
   } catch (error) {
     if (!(error instanceof CageError)) throw error;
     const mayPass = PASSING.includes(error.reason) || LOCAL.includes(error.code);
-    throw new (mayPass ? Error : UnrecoverableError)(`${error.code} (${error.reason}): ${error.message}`);
+    throw new (mayPass ? Error : UnrecoverableError)(`${error.code} (${error.reason ?? "refused"}): ${error.message}`);
   }
 }
