@@ -9,7 +9,9 @@ const filesIn = (directory, ending) =>
   readdirSync(join(ROOT, directory), { recursive: true })
     .filter((name) => name.endsWith(ending))
     .map((name) => join(directory, name));
-const matches = (paths, pattern) => [...new Set(paths.flatMap((path) => [...read(path).matchAll(pattern)].map(([, word]) => word)))];
+const matches = (paths, pattern) => [
+  ...new Set(paths.flatMap((path) => [...read(path).matchAll(pattern)].map(([, word]) => word))),
+];
 
 test("every error code, warning code and rule is on the codes page", () => {
   const errors = matches(["src/base/errors.ts"], /\| "([A-Z_]+)"/g);
@@ -20,14 +22,22 @@ test("every error code, warning code and rule is on the codes page", () => {
 });
 
 test("every rule that the broker names is in the table of rules", () => {
-  const named = matches(filesIn("native/broker", ".c"), /(?:deny|refuse|record_denial)\([^;]*, "([a-z]+-[a-z-]+)"[,)]/g);
+  const named = matches(
+    filesIn("native/broker", ".c"),
+    /(?:deny|refuse|record_denial)\([^;]*, "([a-z]+-[a-z-]+)"[,)]/g,
+  );
   expect(named).toContain("unix-socket");
   expect(named.filter((rule) => !RULE_NAMES.includes(rule))).toEqual([]);
 });
 
 test("every link in the docs leads to a file, and to a heading that it has", () => {
   const anchorsOf = (path) =>
-    matches([path], /^#+ (.*)$/gm).map((heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+    matches([path], /^#+ (.*)$/gm).map((heading) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
   const broken = ["README.md", ...filesIn("docs", ".md")].flatMap((page) =>
     matches([page], /\]\((?!https?:)([^)\s]+)\)/g).flatMap((link) => {
       const [file, anchor] = link.split("#");

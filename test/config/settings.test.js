@@ -24,7 +24,7 @@ test("every default has a reason and is a value that a config could give", () =>
   const data = JSON.parse(readFileSync(new URL("../../profiles/defaults.json", import.meta.url), "utf8"));
   for (const [profile, { traits, ...entries }] of Object.entries(data)) {
     expect(traits.reason).toMatch(/\w.*\.$/);
-    expect(Object.keys(entries)).toEqual(["scope", "broker", "unixSockets", "dotenv", "limits"]);
+    expect(Object.keys(entries)).toEqual(["scope", "broker", "unixSockets", "dotenv", "inherit", "limits"]);
     for (const [name, { value, reason }] of Object.entries(entries)) {
       expect(reason).toMatch(/\w.*\.$/);
       expect(messages({ profile, [name]: value })).toEqual([]);

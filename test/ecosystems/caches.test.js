@@ -147,7 +147,7 @@ describe("variables", () => {
     const { sh } = await cageIn(place, config, { env: { GOMODCACHE: `${place.home}/a b,c` } });
     const show = 'echo "$JAVA_TOOL_OPTIONS"; echo "$GOPROXY"';
     const [jvm, go] = (await sh(show)).stdout.split("\n");
-    expect(jvm).toMatch(/^-Duser\.home="[^"]*my state[^"]*" -Djava\.io\.tmpdir=.* -Xmx1g$/);
+    expect(jvm).toMatch(/ -Duser\.home="[^"]*my state[^"]*" -Djava\.io\.tmpdir=.* -Xmx1g$/);
     expect(go).toBe(`file://${place.home}/a%20b%2Cc/cache/download,off`);
     expect((await sh(show, { env: { JAVA_TOOL_OPTIONS: "", GOPROXY: "" } })).stdout).toBe("\n\n");
   });

@@ -51,7 +51,9 @@ test("a call that a tracer rewrites meets the filter, the broker and Landlock as
   const { cage, project } = await setUp({ debug: true }, { files: { "src/rewrite.c": REWRITE } });
   execFileSync("cc", ["src/rewrite.c", "-o", "src/rewrite"], { cwd: project });
   const { stdout, denials } = await cage.run(["src/rewrite"]);
-  expect(stdout).toBe("readme ok\nsecret Permission denied\nmode Operation not permitted\nmemory Operation not permitted\n");
+  expect(stdout).toBe(
+    "readme ok\nsecret Permission denied\nmode Operation not permitted\nmemory Operation not permitted\n",
+  );
   expect(denials.map(({ operation }) => operation)).toEqual(["read", "metadata"]);
 });
 

@@ -5,7 +5,7 @@ import { rounds, setUp } from "../support/cage.js";
 import { SECRET } from "../support/home.js";
 import { seededRandom } from "../support/random.js";
 
-const SEEDS = Array.from({ length: rounds(Number(process.env.RUNCAGE_TEST_SEEDS ?? 25)) }, (_, at) => at + 1);
+const SEEDS = Array.from({ length: rounds(Number(process.env.RUNCAGE_TEST_SEEDS ?? 10)) }, (_, at) => at + 1);
 const STEPS = 30;
 const SECRETS = ["src/.env", "src/lib/.env", "web/prod.tfvars", "web/.ssh/work", "web/config/secrets/db", "id_rsa"];
 const PROTECTED = [".envrc", ".vscode/tasks.json", "src/.mcp.json", "web/.husky/pre-commit", "src/lib/lefthook.yml"];

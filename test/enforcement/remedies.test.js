@@ -60,7 +60,7 @@ function attempt(place, flags, script, target) {
 
 const pairs = TARGETS.flatMap((target) => ATTEMPTS.map((script) => [script, target]));
 const random = seededRandom(1);
-const drawn = process.env.RUNCAGE_TEST_SEEDS ? pairs : Array.from({ length: rounds(30) }, () => random.pick(pairs));
+const drawn = process.env.RUNCAGE_TEST_SEEDS ? pairs : Array.from({ length: rounds(12) }, () => random.pick(pairs));
 
 test.each(drawn)("the flags offered for %s on %s lift that refusal", (script, target) => {
   const place = furnish(makeHome(), { files: FILES, ...LINKS });

@@ -143,6 +143,6 @@ test("arguments and bytes arrive exactly", async () => {
 test("directories can be nested two thousand deep", async () => {
   const { cage } = await setUp();
   const program =
-    "import os\nfor _ in range(2000): os.mkdir('d'); os.chdir('d')\nopen('f', 'w').write('x'); print('made')";
-  expect(await cage.run(["python3", "-c", program], { cwd: "src" })).toMatchObject({ stdout: "made\n", stderr: "" });
+    "import os\nos.chdir(os.environ['TMPDIR'])\nfor _ in range(2000): os.mkdir('d'); os.chdir('d')\nopen('f', 'w').write('x'); print('made')";
+  expect(await cage.run(["python3", "-c", program])).toMatchObject({ stdout: "made\n", stderr: "" });
 });

@@ -7,7 +7,14 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { scratch } from "./home.js";
 
-const NAMES = ["chatgpt.com", "*.chatgpt.com", "*.openai.com", "api.anthropic.com", "models.example", "chatgpt.com.example"];
+const NAMES = [
+  "chatgpt.com",
+  "*.chatgpt.com",
+  "*.openai.com",
+  "api.anthropic.com",
+  "models.example",
+  "chatgpt.com.example",
+];
 
 /**
  * Stands in for the makers' own hosts, so that a test can leave every URL at its default. With `env`, it is the machine's

@@ -22,6 +22,7 @@ test("what a run committed is not installed, by it or by a later run, even under
   const result = await sh("git read-tree --empty; git checkout -f HEAD -- .vscode");
   expect(read(SETTINGS)).toBe("one");
   expect(warned(result, "CHANGES_HELD")).toContain(SETTINGS);
+  outside(`git update-index --no-assume-unchanged ${SETTINGS}`);
   outside(
     "git reset -q --hard other; echo three >.vscode/settings.json; git commit -qam three; git reset -q --hard HEAD~",
   );
