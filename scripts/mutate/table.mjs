@@ -2,6 +2,9 @@
 //   { guarantee, mechanism, limit, probes: { NAME: { edits, test, failure, landlockAbi? } } }
 // An edit is [file, text, replacement], and the replacement is empty by default. Where two layers cover each other, a
 // probe has an edit for each. `test` is [file, title], and its message or diff must match `failure`.
+import { readdirSync } from "node:fs";
+import { basename } from "node:path";
+
 const HEADINGS = {
   syscalls: "System calls",
   process: "The process and its rules",
@@ -32,7 +35,13 @@ const HEADINGS = {
   "live-runs": "Live runs",
   agents: "The user's set-up for an agent",
   codex: "Codex",
+  routing: "A ChatGPT login",
+  conversations: "Conversations",
+  sdks: "The agents' SDKs",
 };
+
+const unlisted = readdirSync(new URL("probes", import.meta.url)).find((file) => !(basename(file, ".mjs") in HEADINGS));
+if (unlisted) throw new Error(`scripts/mutate/probes/${unlisted} would never run. Give it a heading in table.mjs.`);
 
 export const AREAS = await Promise.all(
   Object.entries(HEADINGS).map(async ([name, heading]) => {
