@@ -84,6 +84,8 @@ own = server(("127.0.0.1", 0)); address = own.getsockname()${DEAFEN}
 def close(): own.close(); print(address[1], flush=True)
 closer = threading.Timer(0.2, close); closer.start()
 s = socket(); s.setblocking(${blocking}); error = s.connect_ex(address); closer.join()
+# A try that meets the closed port is refused by the kernel, which tells a non-blocking caller this way.
+if error == errno.EINPROGRESS: error = s.getsockopt(SOL_SOCKET, SO_ERROR)
 print(errno.errorcode.get(error), flush=True); input()`);
     const address = `("127.0.0.1", ${await next()})`;
     const firstHeard = await serveOutside("AF_INET", address);
