@@ -1,4 +1,4 @@
-import { listRuns } from "../audit/live.js";
+import { isListed } from "../audit/live.js";
 import { CageError, type Warning } from "../base/errors.js";
 import { messageOf } from "../base/state-files.js";
 import type { Baseline } from "../changes/planted.js";
@@ -60,7 +60,7 @@ export class Vetting {
       const { remindersFor } = await import("../changes/vetted/held/accept.js");
       warnings.push(...remindersFor(stateDir, run.workspace, run.id));
     }
-    const isLive = (id: string): boolean => listRuns(stateDir).some((live) => live.id === id);
+    const isLive = (id: string): boolean => isListed(stateDir, id);
     for (const marker of run.markers) {
       try {
         if (isUntouched(marker)) removeMarker(marker);
