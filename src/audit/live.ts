@@ -31,11 +31,6 @@ export function listRuns(stateDir: string): RunningRun[] {
   return liveRecords(stateDir).map((record) => record.run);
 }
 
-/** Whether `listRuns` would list it. Reads its record alone. */
-export function isListed(stateDir: string, id: string): boolean {
-  return typeof examine(recordPath(stateDir, id), currentPidSpace()) === "object";
-}
-
 export function liveRecords(stateDir: string): LiveRecord[] {
   const space = currentPidSpace();
   const live: LiveRecord[] = [];

@@ -1,4 +1,4 @@
-import { isListed } from "../audit/live.js";
+import { listRuns } from "../audit/live.js";
 import { CageError, type Warning } from "../base/errors.js";
 import { messageOf } from "../base/state-files.js";
 import type { Baseline } from "../changes/planted.js";
@@ -60,11 +60,11 @@ export class Vetting {
       const { remindersFor } = await import("../changes/vetted/held/accept.js");
       warnings.push(...remindersFor(stateDir, run.workspace, run.id));
     }
-    const isLive = (id: string): boolean => isListed(stateDir, id);
+    const liveIds = (): string[] => listRuns(stateDir).map(({ id }) => id);
     for (const marker of run.markers) {
       try {
         if (isUntouched(marker)) removeMarker(marker);
-        else await (await import("../changes/vetted/history/brought.js")).recordBrought(run, marker, isLive);
+        else await (await import("../changes/vetted/history/brought.js")).recordBrought(run, marker, liveIds);
       } catch (error) {
         const effect = "Until a later run can, no newer commit counts as yours, and its protected files are held";
         const message = `The run's commits in ${marker.common} could not be recorded. ${effect}. ${messageOf(error)}`;

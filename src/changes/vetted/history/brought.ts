@@ -30,9 +30,10 @@ export function readBrought({ record }: Marker): Brought {
 }
 
 /** Call after the run's last process has ended. If this throws the marker stays, and the next run does the work. */
-export async function recordBrought(run: VettedRun, marker: Marker, isLive: (id: string) => boolean): Promise<void> {
+export async function recordBrought(run: VettedRun, marker: Marker, liveIds: () => string[]): Promise<void> {
   // Asked first: a run that ends during the search may have added more.
-  const ended = marker.earlier.filter((id) => !isLive(id));
+  const live = new Set(marker.earlier.length > 0 ? liveIds() : []);
+  const ended = marker.earlier.filter((id) => !live.has(id));
   const common = readGitState(marker.common);
   const worktrees = common.nested.filter((path) => path.startsWith(`${marker.common}/worktrees/`));
   const states = [common, ...worktrees.map(readGitState)];
