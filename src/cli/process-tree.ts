@@ -44,7 +44,9 @@ export async function killDescendants(keeper: number): Promise<void> {
   }
 }
 
+/** The roots are held still first. A broker that saw its command die would report that as the run's own end. */
 async function killTrees(roots: number[]): Promise<void> {
+  for (const root of roots) process.kill(root, "SIGSTOP");
   const restore = useSystemPs(SYSTEM_DIRECTORIES);
   try {
     for (const root of roots) {
