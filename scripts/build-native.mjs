@@ -1,10 +1,11 @@
-// Builds the static helper into dist/native/ARCH/, beside the digest that the supervisor checks it against.
+// Builds the static helper and the preloaded library into dist/native/ARCH/, each beside the digest that it is checked against.
 // usage: build-native.mjs [--arch x64|arm64] [--sanitize] [--out DIRECTORY]
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { C_FLAGS, nativeSources, PRELOAD_FLAGS } from "./build/native-sources.mjs";
 import { root } from "./common.mjs";
 
 const { values } = parseArgs({
@@ -15,7 +16,7 @@ const CROSS_PACKAGES = {
   x64: "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
   arm64: "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
 };
-const COMMON = ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Wshadow", "-Wformat=2", "-Werror", "-pthread"];
+const WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wformat=2", "-Werror"];
 const RELEASE = ["-O2", "-static-pie", "-fPIE", "-s", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2"];
 const HARDENED = ["-fstack-protector-strong", "-fstack-clash-protection", "-Wl,-z,relro,-z,now"];
 const TRIMMED = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"];
@@ -23,26 +24,26 @@ const SANITIZED = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-r
 
 const compiler = values.arch === process.arch ? (process.env.CC ?? "cc") : CROSS_COMPILERS[values.arch];
 const directory = resolve(values.out ?? join(root, "dist", "native", values.arch));
-const helper = join(directory, "runcage-helper");
-const files = readdirSync(join(root, "native"), { recursive: true })
-  .filter((name) => /\.[ch]$/.test(name))
-  .sort()
-  .map((name) => join("native", name));
-const flags = values.sanitize ? SANITIZED : [...RELEASE, ...HARDENED, ...TRIMMED];
-const args = [...COMMON, ...flags, "-Inative", ...files.filter((name) => name.endsWith(".c"))];
+const sources = nativeSources(root);
+const helperFlags = values.sanitize ? SANITIZED : [...RELEASE, ...HARDENED, ...TRIMMED];
+build(join(directory, "runcage-preload.so"), PRELOAD_FLAGS, sources.preload);
+build(join(directory, "runcage-helper"), ["-pthread", ...helperFlags], sources.helper);
 
-// The stamp ties a helper's digest to what it was made from, so that an unchanged one is not compiled again.
-const stampFile = join(root, "build", "stamps", digest(helper));
-const inputs = digest(JSON.stringify([compiler, args, files.map((name) => readFileSync(join(root, name), "utf8"))]));
-if (!isCurrent()) compile();
-
-function isCurrent() {
-  if (![helper, `${helper}.sha256`, stampFile].every((path) => existsSync(path))) return false;
-  return readFileSync(stampFile, "utf8") === inputs + digest(readFileSync(helper));
+/** A stamp ties the file's digest to what it was made from, so that an unchanged one is not compiled again. */
+function build(file, flags, units) {
+  const args = [...C_FLAGS, ...WARNINGS, ...flags, ...units];
+  const texts = [...sources.headers, ...units].map((name) => readFileSync(join(root, name), "utf8"));
+  const inputs = digest(JSON.stringify([compiler, args, texts]));
+  const stampFile = join(root, "build", "stamps", digest(file));
+  const isWhole = [file, `${file}.sha256`, stampFile].every((path) => existsSync(path));
+  if (isWhole && readFileSync(stampFile, "utf8") === inputs + digest(readFileSync(file))) return;
+  const built = compile(file, args);
+  mkdirSync(dirname(stampFile), { recursive: true });
+  writeFileSync(stampFile, inputs + built);
 }
 
-function compile() {
-  const draft = `${helper}.${process.pid}`;
+function compile(file, args) {
+  const draft = `${file}.${process.pid}`;
   mkdirSync(directory, { recursive: true });
   const { status, error } = spawnSync(compiler, [...args, "-o", draft], { cwd: root, stdio: "inherit" });
   if (status !== 0) {
@@ -52,10 +53,9 @@ function compile() {
     process.exit(1);
   }
   const built = digest(readFileSync(draft));
-  writeFileSync(`${helper}.sha256`, `${built}\n`);
-  renameSync(draft, helper);
-  mkdirSync(dirname(stampFile), { recursive: true });
-  writeFileSync(stampFile, inputs + built);
+  writeFileSync(`${file}.sha256`, `${built}\n`);
+  renameSync(draft, file);
+  return built;
 }
 
 function digest(data) {

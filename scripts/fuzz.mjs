@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join, parse } from "node:path";
 import { parseArgs } from "node:util";
+import { nativeSources } from "./build/native-sources.mjs";
 import { mustRun, root, run, scratchDirectory } from "./common.mjs";
 import { AS_USER } from "./test/user.mjs";
 
@@ -15,11 +16,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { seconds: { type: "string", default: "10" } },
 });
-const cFiles = (directory, options) =>
-  readdirSync(join(root, directory), options).filter((name) => name.endsWith(".c"));
-const sources = cFiles("native", { recursive: true })
-  .filter((name) => name !== "main.c")
-  .map((name) => join("native", name));
+const sources = nativeSources(root).helper.filter((path) => path !== "native/main.c");
 const targets = readdirSync(join(root, "test/fuzz")).filter((name) => /\.(c|mjs)$/.test(name));
 const names = positionals.length > 0 ? positionals : targets.map((name) => parse(name).name);
 if (names.length === 0) throw new Error("test/fuzz/ holds no target.");

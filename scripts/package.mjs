@@ -38,6 +38,10 @@ async function checkHelper(project, arch) {
     /INTERP/,
     `${helper} is not static`,
   );
+  const preload = join(helper, "../runcage-preload.so");
+  assert.equal(readFileSync(preload).readUInt16LE(18), ELF_MACHINES[arch], `${preload} is for another machine`);
+  const { stdout: dynamic } = await execa("readelf", ["--dynamic", "--dyn-syms", "--wide", preload]);
+  assert.doesNotMatch(dynamic, /NEEDED|GLOBAL +DEFAULT +UND/, `${preload} needs something that a program may lack`);
 }
 
 /** A repository of the files as they are now, committed or not. */

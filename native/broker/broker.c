@@ -13,6 +13,7 @@
 #include "broker/denials.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
+#include "broker/marking.h"
 #include "broker/owned.h"
 #include "broker/pools.h"
 #include "broker/programs.h"
@@ -90,6 +91,7 @@ static bool cage_self(const Plan *plan, const Layers *layers) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1)) return set_up_failed("become", "a subreaper");
   if (plan->brokered && !open_proc()) return set_up_failed("open", "/proc");
   if (plan->brokered) index_holes(plan);
+  open_marking(plan);
   // What the broker does on the command's behalf is bound by the command's limit.
   EACH(limit, plan->rlimits) {
     if (limit->resource == RLIMIT_FSIZE || limit->resource == RLIMIT_CORE)

@@ -36,3 +36,5 @@ void notice_copies(void) {
     if (arrived || now_ms() > copy->until) drop(i);
   }
 }
+
+bool expects_copies(void) { return expected_count > 0; }

@@ -7,3 +7,4 @@
 void expect_copy(const Entry *from, const Entry *to);
 // Records the expected copies that have appeared. Call before each trapped call: `mv` sets a copy's times or mode.
 void notice_copies(void);
+bool expects_copies(void);

@@ -1,5 +1,6 @@
 #include "broker/creation.h"
 
+#include "broker/denials.h"
 #include "broker/handlers.h"
 #include "broker/shortcut.h"
 #include "broker/spares.h"
@@ -39,7 +40,7 @@ static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, E
   Answer vetted = S_ISDIR(type) ? vet_mkdir(call, entry, type & ALLPERMS) : PASS;
   if (vetted == PASS) return admit(call, entry, type & S_IFMT, verdict);
   // To the handlers, 0 would mean that they are to create it.
-  answer_call(call, vetted);
+  answer_and_tell(call, vetted);
   return ALREADY_ANSWERED;
 }
 

@@ -1,5 +1,6 @@
 #include "broker/denials.h"
 
+#include "broker/marking.h"
 #include "broker/supervisor.h"
 #include "plan/ledger.h"
 
@@ -61,6 +62,7 @@ static bool tell_unlisted(void) {
 }
 
 void answer_and_tell(const Call *call, Answer answer) {
+  update_marking();
   bool told_listed = tell_listed(), told_unlisted = tell_unlisted();
   bool is_open = answer != PARKED && answer != ALREADY_ANSWERED;
   if ((told_listed || told_unlisted) && is_open && hold_until_heard(call, answer)) return;

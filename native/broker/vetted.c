@@ -5,8 +5,9 @@
 #include "broker/redirect.h"
 #include "broker/supervisor.h"
 
-// Whether the supervisor has ever agreed to a change, and whether it may still have one to finish.
-static bool engaged, unsettled;
+// Whether the supervisor has ever agreed to a change, whether it may still have one to finish, and whether it holds one
+// that git believes it has made.
+static bool engaged, unsettled, holding;
 
 static bool is_protected(const Verdict *verdict) {
   return verdict->zone == ZONE_SERVED && verdict->readable && !verdict->writable;
@@ -113,7 +114,7 @@ Answer settle_and_dispatch(const Call *call) {
   if (call->question || unsettled) {
     Reply reply = consult(call, "settle", "");
     if (reply.parked) return PARKED;
-    if (call->question) unsettled = reply.allowed;
+    if (call->question) unsettled = reply.allowed, holding = !strcmp(reply.text, "held");
   }
   // The call is free to ask a question of its own.
   Call next = *call;
@@ -121,3 +122,5 @@ Answer settle_and_dispatch(const Call *call) {
   next.question = NULL;
   return dispatch(&next);
 }
+
+bool vets_any_call(void) { return unsettled || holding; }

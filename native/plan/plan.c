@@ -117,6 +117,8 @@ bool parse_plan(Message *message, Plan *plan) {
       *APPEND(plan->stand_in_paths) = take_path(message, "path");
     else if (!strcmp(word, "plain"))
       *APPEND(plan->plain_prefixes) = take_path(message, "path");
+    else if (!strcmp(word, "preload"))
+      plan->preload = take_path(message, "path");
     else if (!strcmp(word, "pool"))
       take_pool(message, APPEND(plan->pools));
     else if (!strcmp(word, "endpoint"))

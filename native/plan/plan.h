@@ -60,6 +60,8 @@ typedef struct {
   // Empty if the command was not found.
   const char *file;
   const char *cwd, *cgroup;
+  // The run's copy of the preloaded library, or NULL.
+  const char *preload;
   LIST(char *) arguments, environment;
   struct landlock_ruleset command_layer, broker_layer;
   uint64_t file_rights, write_rights, terminal_rights;

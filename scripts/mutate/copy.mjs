@@ -3,12 +3,13 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { C_FLAGS, nativeSources, PRELOAD_FLAGS } from "../build/native-sources.mjs";
 import { root, scratchDirectory } from "../common.mjs";
 import { applyEdits } from "./edits.mjs";
 
 const LEFT_OUT = [".git", "node_modules", "dist", "build"];
 // Without optimisation for speed, and without warnings since an edit leaves variables unused.
-const COMPILE = ["-std=gnu11", "-D_GNU_SOURCE", "-O0", "-w", "-Inative", "-c"];
+const COMPILE = [...C_FLAGS, "-O0", "-w", "-c"];
 
 /** A scratch copy of the checkout, which is edited and built again for each probe. */
 export class Copy {
@@ -59,18 +60,20 @@ export class Copy {
 
   async #buildHelper() {
     const compiler = (args) => execa(process.env.CC ?? "cc", args, { cwd: this.path });
-    const files = readdirSync(join(this.path, "native"), { recursive: true }).map((name) => `native/${name}`);
-    const headers = files.filter((file) => file.endsWith(".h")).map((file) => this.#read(file));
+    const sources = nativeSources(this.path);
+    const headers = sources.headers.map((file) => this.#read(file));
     const helper = join(this.path, "dist/native", process.arch, "runcage-helper");
     for (const directory of [join(helper, ".."), join(this.path, "build")]) mkdirSync(directory, { recursive: true });
     const objects = [];
-    for (const file of files.filter((name) => name.endsWith(".c"))) {
+    for (const file of sources.helper) {
       const object = join(this.path, "build", `${digest([...headers, this.#read(file)].join("\0"))}.o`);
       if (!existsSync(object)) await compiler([...COMPILE, file, "-o", object]);
       objects.push(object);
     }
     await compiler(["-static", "-pthread", ...objects, "-o", helper]);
-    writeFileSync(`${helper}.sha256`, digest(readFileSync(helper)));
+    const preload = join(helper, "../runcage-preload.so");
+    await compiler([...C_FLAGS, ...PRELOAD_FLAGS, "-w", ...sources.preload, "-o", preload]);
+    for (const file of [helper, preload]) writeFileSync(`${file}.sha256`, digest(readFileSync(file)));
   }
 
   #read(file) {

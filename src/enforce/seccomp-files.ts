@@ -1,9 +1,13 @@
-import type { Action, Row } from "./bpf.js";
+import type { Action, Row, Test } from "./bpf.js";
 import type { FilterFacts } from "./filter-facts.js";
 
 const [O_ACCMODE, O_CREAT, O_TRUNC, O_PATH, O_TMPFILE_BIT] = [3, 0x40, 0x200, 0x200000, 0x400000];
 const O_DIRECTORY = { x64: 0x10000, arm64: 0x4000 };
 const SET_ID = 0o6000;
+const TRUNCATE_ABI = 3;
+/** The mark of `native/preload/marking.h`. */
+export const KERNEL_FIRST = 0x52434b46;
+const MARKED: Test = { argument: 5, is: [KERNEL_FIRST] };
 const [TIOCSPTLCK, TIOCGPTPEER] = [0x40045431, 0x5441];
 const [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] = [0x40086602, 0x401c5820];
 const [FICLONE, FICLONERANGE, IOCTL_TYPE, BTRFS_TYPE] = [0x40049409, 0x4020940d, 0xff00, 0x9400];
@@ -23,6 +27,8 @@ export function fileRows(facts: FilterFacts): Row[] {
     { calls: ["openat2"], action: "ENOSYS", reason: "its flags and mode are in memory; callers fall back to openat" },
     { calls: ["creat", "mknod"], when: [{ argument: 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
     { calls: ["mknodat"], when: [{ argument: 2, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
+    { calls: ["mkdir", "mkdirat", "symlink", "symlinkat", "unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "link", "linkat"],
+      when: [MARKED], action: "allow", reason: "the caller leaves it to Landlock" },
     { calls: ["creat", "mkdir", "mkdirat", "mknod", "mknodat", "symlink", "symlinkat"], action: helped, reason: "new names in carved directories" },
     { calls: ["unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "link", "linkat"], action: helped, reason: "moves in carved directories" },
     { calls: ["execve", "execveat"], action: helped, reason: "a new program needs a spare inode" },
@@ -43,12 +49,16 @@ export function fileRows(facts: FilterFacts): Row[] {
 function openRows(call: "open" | "openat", flags: number, facts: FilterFacts, helped: Action): Row[] {
   const calls = [call];
   const directory = O_DIRECTORY[facts.architecture];
+  const unseenTruncation: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_TRUNC, is: [O_TRUNC] }], action: helped,
+    reason: "Landlock does not see a read-only open truncate, so no mark counts" };
   return [
     { calls, when: [{ argument: flags, anyOf: O_PATH }], action: "allow", reason: "opens nothing" },
     { calls, when: [{ argument: flags, mask: O_ACCMODE, is: [3] }], action: "EACCES", reason: "neither reads nor writes, so Landlock lets it have any file for ioctl" },
     { calls, when: [{ argument: flags, anyOf: O_CREAT | O_TMPFILE_BIT }, { argument: flags + 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
     { calls, when: [{ argument: flags, mask: O_ACCMODE | O_CREAT | O_TRUNC | directory, is: [directory] }], action: "allow",
       reason: "listing needs no broker, and dash does not retry a glob's open after a signal" },
+    ...(facts.landlockAbi < TRUNCATE_ABI ? [unseenTruncation] : []),
+    { calls, when: [MARKED], action: "allow", reason: "the caller leaves it to Landlock" },
     { calls, action: helped, reason: "files that lie beneath no rule" },
   ];
 }

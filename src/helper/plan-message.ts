@@ -45,6 +45,8 @@ export interface BrokerLaunch {
   holes: (Hole & { inTree: boolean; exists: boolean })[];
   lifted: string[];
   plainPrefixes: string[];
+  /** The run's copy of the preloaded library. */
+  preload?: string | undefined;
   pools: { tree: string; site: string }[];
   endpoints: Endpoint[];
 }
@@ -89,6 +91,7 @@ function brokerRecords(broker: BrokerLaunch): Outgoing[] {
   for (const path of broker.lifted) records.push(["lifted", { path }]);
   for (const path of broker.standInPaths) records.push(["stand-in", { path }]);
   for (const path of broker.plainPrefixes) records.push(["plain", { path }]);
+  if (broker.preload) records.push(["preload", { path: broker.preload }], ["plain", { path: broker.preload }]);
   for (const { tree, site } of broker.pools) records.push(["pool", { tree, site }]);
   for (const { address, port } of broker.endpoints)
     records.push(["endpoint", { address: address.includes(":") ? address : `::ffff:${address}`, port }]);

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { rounds, setUp } from "../support/cage.js";
+import { NO_PRELOAD, rounds, setUp } from "../support/cage.js";
 import { makeHome } from "../support/home.js";
 
 const PROGRAM = readFileSync(new URL("../support/operations.py", import.meta.url), "utf8");
@@ -19,7 +19,7 @@ function startOutside({ project, env }, seed) {
 test.each(SEEDS)(
   "random file operations give the same results and the same tree as uncaged (seed %i)",
   async (seed) => {
-    const [control, caged] = [makeHome(), await setUp()];
+    const [control, caged] = [makeHome(), await setUp(seed % 2 ? {} : NO_PRELOAD)];
     for (const place of [control, caged]) startOutside(place, seed);
     const expected = uncaged(control, python(seed, "1500"));
     const { stdout, stderr, denials, warnings } = await caged.cage.run(["python3", ...python(seed, "1500")]);

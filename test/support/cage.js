@@ -7,7 +7,9 @@ import { makeHome, writeFiles } from "./home.js";
 
 export const CLI = join(import.meta.dirname, "../../dist/cli/runcage.cjs");
 export const SLOW = process.env.RUNCAGE_TEST_SLOW === "1";
-const { RUNCAGE_MAX_LANDLOCK_ABI, RUNCAGE_TEST_HELPER } = process.env;
+const { RUNCAGE_MAX_LANDLOCK_ABI, RUNCAGE_TEST_HELPER, RUNCAGE_TEST_NO_PRELOAD } = process.env;
+/** A config under which every call goes to the broker, as a static program's does. */
+export const NO_PRELOAD = { env: { set: { LD_PRELOAD: "" } } };
 
 /** Fewer rounds in an emulated guest, and when the suite is repeated for another kernel. */
 export function rounds(count) {
@@ -17,7 +19,8 @@ export function rounds(count) {
 /** A cage in a made-up home, closed when the test ends. `sh` runs a bash script in it. Reading `.env` fails there. */
 export async function cageIn(place, config = {}, { env: more, resolveHost, cwd = place.project } = {}) {
   const env = { ...place.env, ...(RUNCAGE_MAX_LANDLOCK_ABI && { RUNCAGE_MAX_LANDLOCK_ABI }), ...more };
-  const settings = resolveSettings({ scope: "off", dotenv: "closed", ...config }, { cwd, env });
+  const usual = { scope: "off", dotenv: "closed", ...(RUNCAGE_TEST_NO_PRELOAD === "1" && NO_PRELOAD) };
+  const settings = resolveSettings({ ...usual, ...config }, { cwd, env });
   const cage = await openCage(settings, { resolveHost, helper: new HelperBinary(RUNCAGE_TEST_HELPER) });
   onTestFinished(() => cage.close());
   return { ...place, env, settings, cage, sh: (script, options) => cage.run(["bash", "-c", script], options) };

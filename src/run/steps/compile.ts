@@ -11,6 +11,7 @@ import { endpointsOf, gitRoutes, injectedVariables, proxyVariablesFor, requested
 import { sealedGit } from "../inherit/git.js";
 import { inheritRegistries } from "../inherit/registries.js";
 import { launchOf } from "../launch.js";
+import { placePreload } from "../preload.js";
 import type { Scope } from "../scope/scope.js";
 import { secretAnswerers } from "../stand-ins/answers.js";
 import { openWayOut, type WayOut } from "../way-out.js";
@@ -60,9 +61,15 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     RUNCAGE_DENIALS: denialsFile,
   };
   const env = withEcosystems(given, policy, plan, directories, proxy?.greeted?.port);
+  const usesPreload = enforcement.broker && spec.settings.traits.runsTools;
+  const preload = usesPreload ? placePreload(run.context.helper, directories.sealed, env.LD_PRELOAD) : undefined;
+  if (preload) env.LD_PRELOAD = preload.variable;
   const command = { argv, env, onTerminal: run.onTerminal, cgroup: scope?.directory };
   const launch = launchOf(planned, enforcement, command, endpoints);
-  if (launch.broker) launch.rules.push(privateRule(surveyed.places, enforcement.landlock.rights.write));
+  if (launch.broker) {
+    launch.rules.push(privateRule(surveyed.places, enforcement.landlock.rights.write));
+    launch.broker.preload = preload?.path;
+  }
   return {
     launch,
     scope,

@@ -1,0 +1,28 @@
+#include "broker/marking.h"
+
+#include <sys/mman.h>
+
+#include "broker/copies.h"
+#include "broker/programs.h"
+#include "broker/vetted.h"
+#include "preload/marking.h"
+#include "state/journal.h"
+
+static unsigned char *marking;
+
+void open_marking(const Plan *plan) {
+  CLOSED_ON_RETURN int library = plan->preload ? open_exact(AT_FDCWD, plan->preload, O_RDWR) : -1;
+  unsigned char *header = mmap(NULL, MARKING_OFFSET + 1, PROT_READ | PROT_WRITE, MAP_SHARED, library, 0);
+  if (header != MAP_FAILED) marking = header + MARKING_OFFSET;
+  update_marking();
+}
+
+static unsigned char calls_to_mark(void) {
+  if (vets_any_call() || expects_copies() || any_lent_program_has_links()) return 0;
+  return renames_change_births() || any_spare_file_is_lent() ? MARKS_FILES : MARKS_FILES | MARKS_MOVES;
+}
+
+void update_marking(void) {
+  // A store makes the page dirty, and may wait for the disk.
+  if (marking && *marking != calls_to_mark()) *marking = calls_to_mark();
+}

@@ -1,0 +1,69 @@
+// Tries a call marked, so that Landlock alone judges it, and asks the broker only if that fails.
+#include "preload/calls.h"
+
+#include <asm/unistd.h>
+#include <linux/errno.h>
+#include <linux/fcntl.h>
+
+#include "preload/marking.h"
+
+// The library links no libc, so that it loads beside glibc, musl or none.
+extern int *__errno_location(void) __attribute__((weak));
+extern int pthread_setcanceltype(int type, int *before) __attribute__((weak));
+extern const volatile unsigned char __ehdr_start[] __attribute__((visibility("hidden")));
+enum { CANCEL_AT_ONCE = 1 };
+
+// The mark is wiped afterwards. Left in its register, it would go with libc's next call, which nobody repeats.
+static long system_call(long number, const long a[5], long mark) {
+#ifdef __x86_64__
+  register long fourth __asm__("r10") = a[3], fifth __asm__("r8") = a[4], sixth __asm__("r9") = mark;
+  __asm__ volatile("syscall; xor %k1, %k1"
+                   : "+a"(number), "+r"(sixth)
+                   : "D"(a[0]), "S"(a[1]), "d"(a[2]), "r"(fourth), "r"(fifth)
+                   : "rcx", "r11", "memory", "cc");
+  return number;
+#else
+  register long first __asm__("x0") = a[0], second __asm__("x1") = a[1], third __asm__("x2") = a[2];
+  register long fourth __asm__("x3") = a[3], fifth __asm__("x4") = a[4], sixth __asm__("x5") = mark;
+  register long which __asm__("x8") = number;
+  __asm__ volatile("svc 0; mov %1, xzr"
+                   : "+r"(first), "+r"(sixth)
+                   : "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(which)
+                   : "memory", "cc");
+  return first;
+#endif
+}
+
+static long attempt(int kind, int final, long number, const long arguments[5]) {
+  if (!(__ehdr_start[MARKING_OFFSET] & kind)) return system_call(number, arguments, 0);
+  long result = system_call(number, arguments, KERNEL_FIRST);
+  if (result >= 0 || result == -final || result == -EINTR) return result;
+  // The kernel has just answered without blocking, so only the wait for the broker can be interrupted now.
+  do result = system_call(number, arguments, 0);
+  while (result == -EINTR);
+  return result;
+}
+
+static long with_errno(long result) {
+  if (result >= 0) return result;
+  if (__errno_location) *__errno_location() = -result;
+  return -1;
+}
+
+// Programs expect no EINTR of these calls, which block only where they wait for the broker.
+long call_kernel_first(int kind, int final, long number, long a, long b, long c, long d, long e) {
+  long result;
+  do result = attempt(kind, final, number, (long[]){a, b, c, d, e});
+  while (result == -EINTR);
+  return with_errno(result);
+}
+
+// An open can block, as on a FIFO, and a thread can be cancelled in it.
+long open_kernel_first(int directory, long path, int flags, unsigned mode) {
+  if (!(flags & (O_CREAT | __O_TMPFILE))) mode = 0;
+  int before;
+  if (pthread_setcanceltype) pthread_setcanceltype(CANCEL_AT_ONCE, &before);
+  long result = attempt(MARKS_FILES, ENOENT, __NR_openat, (long[]){directory, path, flags, mode, 0});
+  if (pthread_setcanceltype) pthread_setcanceltype(before, &before);
+  return with_errno(result);
+}
