@@ -9,6 +9,16 @@
 #include "plan/ledger.h"
 #include "survey/names.h"
 
+// The kernel resolves each "../" anew, so a climb takes a new foothold after so many.
+enum { STRIDE = 6 };
+// So many directories above an entry are remembered for the shortcut, which then serves a walk back up too.
+enum { NEAREST = 256 };
+
+typedef struct {
+  int directory, foothold;
+  char upward[3 * STRIDE + 1];
+} Climber;
+
 // What the directories above an entry say of it.
 typedef struct {
   const Hole *hole;
@@ -21,18 +31,30 @@ static Zone zone_in_shared(size_t levels, FileId top) {
   return is_owned(top) ? ZONE_OWNED : ZONE_OUTSIDE;
 }
 
+static void release_climber(Climber *climber) { close_fd(&climber->foothold); }
+
+static void step_up(Climber *climber) {
+  strcat(climber->upward, "../");
+  if (strlen(climber->upward) < 3 * STRIDE) return;
+  climber->directory = openat(climber->directory, climber->upward, O_PATH | O_CLOEXEC);
+  release_climber(climber);
+  climber->foothold = climber->directory;
+  *climber->upward = 0;
+}
+
 // Landlock decides by the inodes above a file, and so does this. The run can rename a directory without the broker only
 // from one place without holes to another, so a rename under way cannot make the climb miss one.
 static Ancestry climb(int directory, bool reading, Verdict *verdict, WaysAbove *ways) {
   Ancestry ancestry = {0};
-  char upward[PATH_MAX];
-  *upward = 0;
+  __attribute__((cleanup(release_climber))) Climber at = {directory, -1, ""};
+  FileId nearest[NEAREST];
   FileInfo here, below = {0};
-  for (size_t level = 0; level < LEVEL_LIMIT && inspect(directory, upward, &here); level++, below = here) {
+  for (size_t level = 0; level < LEVEL_LIMIT && inspect(at.directory, at.upward, &here); level++, below = here) {
     if (level == 0)
       verdict->directory = here;
     else if (same_file(here.id, below.id) && here.mount == below.mount)
       break;
+    if (level < NEAREST) nearest[level] = here.id;
     Mark mark = find_mark(here.id);
     ways->at_level[ways->levels++] = mark.way;
     ancestry.hole = stricter_hole(ancestry.hole, mark.hole);
@@ -48,9 +70,10 @@ static Ancestry climb(int directory, bool reading, Verdict *verdict, WaysAbove *
       break;
     }
     if (verdict->zone != ZONE_OUTSIDE || (reading && verdict->floor_reads)) break;
-    strcpy(upward + 3 * level, "../");
+    step_up(&at);
   }
-  if (verdict->zone == ZONE_NATIVE) remember_native(verdict->directory.id);
+  for (size_t level = ways->levels < NEAREST ? ways->levels : NEAREST; verdict->zone == ZONE_NATIVE && level-- > 0;)
+    remember_native(nearest[level]);
   return ancestry;
 }
 

@@ -2,16 +2,16 @@
 
 #include "survey/names.h"
 
+// Only the first directory that leaves the ways to the holes stands beside one.
 static bool passes_secret_directory(char *path) {
-  bool beside_hole = false, passes = false;
-  for (char *name = path + 1, *end; !passes && (end = strchr(name, '/')); name = end + 1) {
+  for (char *name = path + 1, *end; (end = strchr(name, '/')); name = end + 1) {
     *end = 0;
     PathFacts facts = look_up_path(path);
-    passes = beside_hole && !facts.beneath && !facts.lifted && name_flags(name) & NAME_SECRET_DIRECTORY;
-    beside_hole = facts.beneath;
+    bool passes = name > path + 1 && !facts.lifted && name_flags(name) & NAME_SECRET_DIRECTORY;
     *end = '/';
+    if (!facts.beneath) return passes;
   }
-  return passes;
+  return false;
 }
 
 static void add_path(char *path, bool watch_directories, EntryFacts *all) {

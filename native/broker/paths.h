@@ -5,8 +5,8 @@
 #include "plan/holes.h"
 #include "plan/ways.h"
 
-// As many "../" as fit into a path.
-enum { LEVEL_LIMIT = PATH_MAX / 3 - 1 };
+// Twice as many as a path can name. What lies deeper counts as outside.
+enum { LEVEL_LIMIT = PATH_MAX };
 
 // The directories above an entry, its own first. NULL for one that is not on the way to a hole.
 typedef struct {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { cageIn, rounds, setUp } from "../support/cage.js";
+import { NO_PRELOAD, cageIn, rounds, setUp } from "../support/cage.js";
 import { makeHome, scratch, SECRET, writeFiles } from "../support/home.js";
 import { expectOutcomes, python } from "../support/probe.js";
 
@@ -140,9 +140,13 @@ test("arguments and bytes arrive exactly", async () => {
   expect((await cage.run(["cat"], { input: bytes, encoding: "buffer" })).stdout.equals(bytes)).toBe(true);
 });
 
-test("directories can be nested two thousand deep", async () => {
-  const { cage } = await setUp();
-  const program =
-    "import os\nos.chdir(os.environ['TMPDIR'])\nfor _ in range(2000): os.mkdir('d'); os.chdir('d')\nopen('f', 'w').write('x'); print('made')";
-  expect(await cage.run(["python3", "-c", program])).toMatchObject({ stdout: "made\n", stderr: "" });
+test("directories can be nested two thousand deep, and removed again", async () => {
+  const { cage } = await setUp(NO_PRELOAD);
+  const program = `import os
+os.chdir(os.environ["TMPDIR"])
+for _ in range(2000): os.mkdir("d"); os.chdir("d")
+open("f", "w").close(); os.chmod("f", 0o600); os.unlink("f")
+for _ in range(2000): os.chdir(".."); os.rmdir("d")
+print(os.listdir())`;
+  expect(await cage.run(["python3", "-IS", "-c", program])).toMatchObject({ stdout: "[]\n", stderr: "", denials: [] });
 });
