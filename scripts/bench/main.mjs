@@ -11,7 +11,21 @@ import { loopbackOnly } from "../test/groups.mjs";
 import { AS_USER, stageForUser } from "../test/user.mjs";
 import { formatTable } from "./table.mjs";
 
-const ROWS = ["warm", "cli", "large", "survey", "undo", "checkout", "jobs", "stdout", "concurrent", "proxy"];
+const ROWS = [
+  "warm",
+  "root",
+  "cli",
+  "large",
+  "survey",
+  "undo",
+  "checkout",
+  "jobs",
+  "calls",
+  "daily",
+  "stdout",
+  "concurrent",
+  "proxy",
+];
 const OPTIONS = {
   "no-build": { type: "boolean" },
   rounds: { type: "string", default: "1" },
@@ -53,7 +67,12 @@ async function measure(row) {
   const rivals = resolve(values.rivals ?? stage.checkout);
   const task = { row, directory: stage.home, factor: Number(values.rounds), rivals, isolated: !namespace.unavailable };
   const script = join(stage.checkout, "scripts/bench/row.mjs");
-  const [program, ...args] = [...(namespace.prefix ?? AS_USER), stage.node, script, JSON.stringify(task)];
+  const [program, ...args] = [
+    ...(row === "root" ? [] : (namespace.prefix ?? AS_USER)),
+    stage.node,
+    script,
+    JSON.stringify(task),
+  ];
   const env = { PATH: stage.userEnv.PATH ?? process.env.PATH };
   const result = join(stage.home, `${row}.json`);
   if ((await run(program, args, { cwd: stage.home, env })) && existsSync(result)) {

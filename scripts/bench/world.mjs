@@ -17,7 +17,7 @@ export function makeWorld(home) {
     ".gitconfig": "[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n",
   });
   writeFiles(project, { README: "hello\n", "src/main.c": "\n", ".env": "KEY=made-up\n", ".gitignore": ".env\n" });
-  const sh = (script) => execFileSync("sh", ["-ec", script], { cwd: project, env });
+  const sh = (script, ...args) => execFileSync("sh", ["-ec", script, "sh", ...args], { cwd: project, env });
   sh("git init -q; git add -A; git commit -qm start");
   return {
     home,
@@ -38,6 +38,15 @@ export async function runCaged(cage, argv) {
   const result = await cage.run(argv);
   if (!result.ok || !result.enforced.broker) throw new Error(`${argv[0]}: ${JSON.stringify(result)}`);
   return result;
+}
+
+/** A contender that times its script from within, so that no sandbox's start counts. `run` gives the stdout. */
+export function timedInside(run, script) {
+  const timed = `began=$EPOCHREALTIME; { ${script}; } >/dev/null; echo "$began $EPOCHREALTIME"`;
+  return async () => {
+    const [began, ended] = (await run(["bash", "-ec", timed])).split(" ").map(Number);
+    return (ended - began) * 1000;
+  };
 }
 
 export function writeFiles(directory, files) {

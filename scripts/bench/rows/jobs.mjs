@@ -27,7 +27,7 @@ export async function measure({ world, rounds }) {
   };
   const lines = [
     await compare(`compile ${UNITS} C files, link and run`, COMPILE, 1.05),
-    await compare("tar and git, 2,500 files", TAR_AND_GIT, 1.5),
+    await compare("tar and git, 2,500 files", TAR_AND_GIT, 1.25),
   ];
   await cage.close();
   return lines;

@@ -7,7 +7,7 @@ import { runCaged } from "../world.mjs";
 export async function measure({ world, rounds, rivals }) {
   const small = world();
   const cage = await small.cage();
-  const bwrap = await tryRival("bubblewrap", () => bubblewrap(small, ["true"]));
+  const bwrap = await tryRival("bubblewrap", () => bubblewrap(small));
   const contenders = { caged: () => runCaged(cage, ["true"]), plain: () => small.exec(["true"]) };
   const ms = await medians({ ...contenders, base: bwrap.run }, rounds(200), { warmUp: 30 });
   await cage.close();
