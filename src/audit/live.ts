@@ -42,6 +42,19 @@ export function liveRecords(stateDir: string): LiveRecord[] {
   return live.sort((one, other) => Date.parse(one.run.startedAt) - Date.parse(other.run.startedAt));
 }
 
+/** Those of the runs that are not live. It looks at only a few live ones, so beside many it may leave some out. */
+export function endedAmong(stateDir: string, ids: string[]): string[] {
+  const [recorded, space] = [new Set(recordedIds(stateDir)), currentPidSpace()];
+  let live = 0;
+  return ids.filter((id) => {
+    if (!recorded.has(id)) return true;
+    if (live > SWEEP.kept) return false;
+    const isLive = typeof examine(recordPath(stateDir, id), space) === "object";
+    if (isLive) live++;
+    return !isLive;
+  });
+}
+
 /** Also removes records that killed runs left. */
 export function registerRun(stateDir: string, run: RunningRun, space: PidSpace, directory?: string): void {
   const record: LiveRecord = { run, ...space, startTime: startTimeOf(run.pid), directory };

@@ -37,6 +37,9 @@ const VARIABLES = {
   GIT_OPTIONAL_LOCKS: "0",
 };
 
+/** By Landlock ABI. Looking at one run can take a dozen gits. */
+const FILTERS: Buffer[] = [];
+
 const [O_ACCMODE, O_TRUNC, EXECUTE] = [3, 0x200, 1];
 
 /** What stands in for the broker, which git does without so that it runs where no listener can be had. */
@@ -70,7 +73,7 @@ export function gitLaunch(
       ...rules(request.read, rights.read & ~EXECUTE),
       ...rules(request.write ?? [], rights.write & ~EXECUTE),
     ],
-    filter: filterFor(landlockAbi),
+    filter: (FILTERS[landlockAbi] ??= filterFor(landlockAbi)),
   };
 }
 

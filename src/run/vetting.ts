@@ -1,4 +1,4 @@
-import { listRuns } from "../audit/live.js";
+import { endedAmong } from "../audit/live.js";
 import { CageError, type Warning } from "../base/errors.js";
 import { messageOf } from "../base/state-files.js";
 import type { Baseline } from "../changes/planted.js";
@@ -64,11 +64,19 @@ export class Vetting {
       const { remindersFor } = await import("../changes/vetted/held/accept.js");
       warnings.push(...remindersFor(stateDir, run.workspace, run.id));
     }
-    const liveIds = (): string[] => listRuns(stateDir).map(({ id }) => id);
+    return warnings;
+  }
+
+  /** Call after `finish`. Notes which commits the run brought in, so that no later run takes them for the user's. */
+  async recordHistory(): Promise<Warning[]> {
+    const run = this.#run as VettedRun;
+    const { stateDir } = run.baseline.site;
+    const warnings: Warning[] = [];
+    const ended = (ids: string[]): string[] => endedAmong(stateDir, ids);
     for (const marker of run.markers) {
       try {
         if (isUntouched(marker)) removeMarker(marker);
-        else await (await import("../changes/vetted/history/brought.js")).recordBrought(run, marker, liveIds);
+        else await (await import("../changes/vetted/history/brought.js")).recordBrought(run, marker, ended);
       } catch (error) {
         const effect = "Until a later run can, no newer commit counts as yours, and its protected files are held";
         const message = `The run's commits in ${marker.common} could not be recorded. ${effect}. ${messageOf(error)}`;

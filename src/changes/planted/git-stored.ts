@@ -56,12 +56,12 @@ async function committedBy(
   secrets: string[],
 ): Promise<Stored[]> {
   if (moved.length === 0) return [];
-  const fresh = await differences(git, await commitsFrom(git, moved, old));
-  if (secrets.length === 0) return fresh;
-  const pairs = (await commitsAmong(git, oldHead ? [oldHead] : [])).flatMap((head) =>
-    moved.map((tip) => `${tip} ${head}`),
-  );
-  const atTips = await differences(git, pairs, secrets);
+  const heads = commitsAmong(git, oldHead && secrets.length > 0 ? [oldHead] : []);
+  const pairs = heads.then((found) => found.flatMap((head) => moved.map((tip) => `${tip} ${head}`)));
+  const [fresh, atTips] = await Promise.all([
+    commitsFrom(git, moved, old).then((commits) => differences(git, commits)),
+    pairs.then((lines) => differences(git, lines, secrets)),
+  ]);
   return [...fresh, ...atTips.filter(({ mode }) => mode !== REMOVED)];
 }
 

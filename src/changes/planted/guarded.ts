@@ -24,7 +24,7 @@ export class Guarded {
   /** A file in the place of one of these would replace the directory, and the hole with it. */
   readonly #above = new Set<string>();
   readonly #disk: Disk;
-  readonly #startup: string[];
+  readonly #startup: RegExp;
   #isReserved: ((name: string) => boolean) | undefined;
 
   /** `holes` are those within the writable trees. */
@@ -34,7 +34,7 @@ export class Guarded {
     private readonly lifted: string[],
   ) {
     this.#disk = site.disk;
-    this.#startup = listedStartupFiles(site).map((path) => `/${path}/`);
+    this.#startup = atAnyDepth(listedStartupFiles(site));
     for (const { path } of holes.all) {
       for (let at = parentOf(path); at !== "/" && !this.#above.has(at); at = parentOf(at)) this.#above.add(at);
     }
@@ -62,7 +62,7 @@ export class Guarded {
     // A submodule leaves the directory as it is.
     if (mode === GITLINK) return undefined;
     if (this.#above.has(path)) return "protected";
-    if (this.#startup.some((each) => `/${name}/`.includes(each))) return "protected";
+    if (this.#startup.test(name)) return "protected";
     this.#isReserved ??= reservedNames(this.site);
     if (!this.#isReserved(nameOf(path)) || this.lifted.includes(path)) return undefined;
     // One that is in a tree and is no hole is the run's own file.
@@ -77,6 +77,12 @@ export class Guarded {
     const hash = createHash(id.length === 40 ? "sha1" : "sha256");
     return !!content && hash.update(`blob ${content.length}\0`).update(content).digest("hex") === id;
   }
+}
+
+/** Matches a name that is one of `paths` or leads through one, in whichever directory. */
+function atAnyDepth(paths: string[]): RegExp {
+  const escaped = paths.map((path) => path.replace(/[^\w/]/g, "\\$&"));
+  return new RegExp(`(?:^|/)(?:${escaped.join("|")})(?:/|$)`);
 }
 
 /** The secrets that no run may create beside another. Other secrets' names are too common among test files. */

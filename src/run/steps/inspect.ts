@@ -15,8 +15,13 @@ export interface Steps {
   changed: RunChanges;
 }
 
-/** Looks at what the run left behind, all of which is hostile. */
-export async function inspect({ context, spec }: Run, { surveyed, started, changed }: Steps): Promise<Planted> {
+/** Looks at what the run left behind, all of which is hostile. Both parts mostly wait for git, so they go side by side. */
+export async function inspect(run: Run, steps: Steps): Promise<Planted> {
+  const [unrecorded, found] = await Promise.all([steps.started.vetting.recordHistory(), search(run, steps)]);
+  return { ...found, warnings: [...unrecorded, ...found.warnings] };
+}
+
+async function search({ context, spec }: Run, { surveyed, started, changed }: Steps): Promise<Planted> {
   if (!spec.settings.traits.runsTools) return { planted: [], warnings: [] };
   return findPlanted(started.baseline, {
     workspace: surveyed.planned.plan.workspace,

@@ -2,6 +2,7 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { readState } from "../../../base/state-files.js";
 import { contentOf, readGitState, type GitState } from "../../planted/git-state.js";
+import { namesIn } from "../../store/store.js";
 import { objectId, readVersion } from "../files.js";
 import { readIndexEntries, type IndexEntry } from "../index-file.js";
 import type { VettedRun } from "../run.js";
@@ -30,10 +31,13 @@ export function readBrought({ record }: Marker): Brought {
 }
 
 /** Call after the run's last process has ended. If this throws the marker stays, and the next run does the work. */
-export async function recordBrought(run: VettedRun, marker: Marker, liveIds: () => string[]): Promise<void> {
+export async function recordBrought(
+  run: VettedRun,
+  marker: Marker,
+  endedAmong: (ids: string[]) => string[],
+): Promise<void> {
   // Asked first: a run that ends during the search may have added more.
-  const live = new Set(marker.earlier.length > 0 ? liveIds() : []);
-  const ended = marker.earlier.filter((id) => !live.has(id));
+  const ended = marker.earlier.length > 0 ? endedAmong(marker.earlier) : [];
   const common = readGitState(marker.common);
   const worktrees = common.nested.filter((path) => path.startsWith(`${marker.common}/worktrees/`));
   const states = [common, ...worktrees.map(readGitState)];
@@ -49,7 +53,8 @@ export async function recordBrought(run: VettedRun, marker: Marker, liveIds: () 
     ids.flatMap((id) => (known[kind as keyof Brought].has(id) ? [] : `${kind} ${id}\n`)),
   );
   if (lines.length > 0) appendFileSync(`${marker.record}/brought`, `\n${lines.join("")}`, { mode: 0o600 });
-  for (const id of ended) rmSync(`${marker.record}/${id}.open`, { force: true });
+  const left = new Set(ended.length > 0 ? namesIn(marker.record) : []);
+  for (const id of ended) if (left.has(`${id}.open`)) rmSync(`${marker.record}/${id}.open`, { force: true });
   removeMarker(marker);
 }
 

@@ -42,7 +42,7 @@ export function placeMarkers({ site, git, holes }: Baseline, id: string): Marker
     const record = `${site.stateDir}/history/${ino}`;
     const earlier = namesIn(record).flatMap((name) => MARKER_NAME.exec(name)?.[1] ?? []);
     // The refs may hold another run's work by now, so its view of the past is taken over.
-    const before = earlier.map((other) => readMarker(`${record}/${other}.open`)).find(Boolean) ?? viewOf(family);
+    const before = firstView(earlier.map((other) => `${record}/${other}.open`)) ?? viewOf(family);
     const file = `${record}/${id}.open`;
     writeState(file, JSON.stringify(before));
     return { common, family, record, file, before, earlier };
@@ -65,6 +65,14 @@ function viewOf(family: GitBefore[]): Marker["before"] {
   const textOf = (wanted: (name: string) => boolean): string =>
     contents.flatMap(([name, content]) => (wanted(name) ? content.toString("latin1") : [])).join("\n");
   return { named: textOf(namesCommits), shallow: textOf((name) => name === "shallow") };
+}
+
+function firstView(files: string[]): Marker["before"] | undefined {
+  for (const file of files) {
+    const view = readMarker(file);
+    if (view) return view;
+  }
+  return undefined;
 }
 
 function readMarker(file: string): Marker["before"] | undefined {
