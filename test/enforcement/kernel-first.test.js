@@ -99,7 +99,7 @@ test.for([
   ["musl", "musl-gcc"],
   ["AddressSanitizer", "gcc", "-fsanitize=address"],
   ["ThreadSanitizer", "gcc", "-fsanitize=thread"],
-])("a %s program starts without a word, and works beside a secret", async ([, compiler, ...flags], { skip }) => {
+])("a program starts without a word, and works beside a secret: %s", async ([, compiler, ...flags], { skip }) => {
   const place = await setUp(WITH_PRELOAD);
   if (!existsSync(`/usr/bin/${compiler}`)) skip(`it needs ${compiler}`);
   compile(place, compiler, "maker.c", "maker", ...flags);

@@ -123,6 +123,7 @@ test("the environment holds the allowlist and what the config names, and nothing
     "HOME",
     "JAVA_TOOL_OPTIONS",
     "LANG",
+    "LD_PRELOAD",
     "OWN",
     "PATH",
     "RUNCAGE_DENIALS",
