@@ -59,7 +59,7 @@ export default [
         failure: INSTALLED,
       },
       "killed-runs-leave-markers": {
-        edits: [[`${DIRECTORY}/history/markers.ts`, ".find(Boolean)", ".find(() => false)"]],
+        edits: [[`${DIRECTORY}/history/markers.ts`, "if (view) return view;"]],
         test: test("tracked", "the commits of a run whose supervisor was killed are not the user's"),
         failure: INSTALLED,
       },
