@@ -18,8 +18,9 @@ void open_marking(const Plan *plan) {
 }
 
 static unsigned char calls_to_mark(void) {
-  if (vets_any_call() || expects_copies() || any_lent_program_has_links()) return 0;
-  return renames_change_births() || any_spare_file_is_lent() ? MARKS_FILES : MARKS_FILES | MARKS_MOVES;
+  if (is_change_unsettled() || expects_copies()) return 0;
+  if (any_spare_file_is_lent()) return MARKS_FILES;
+  return MARKS_FILES | MARKS_WRITES | (renames_change_births() ? 0 : MARKS_MOVES);
 }
 
 void update_marking(void) {

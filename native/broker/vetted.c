@@ -5,9 +5,8 @@
 #include "broker/redirect.h"
 #include "broker/supervisor.h"
 
-// Whether the supervisor has ever agreed to a change, whether it may still have one to finish, and whether it holds one
-// that git believes it has made.
-static bool engaged, unsettled, holding;
+// Whether the supervisor has ever agreed to a change, and whether it may still have one to finish.
+static bool engaged, unsettled;
 
 static bool is_protected(const Verdict *verdict) {
   return verdict->zone == ZONE_SERVED && verdict->readable && !verdict->writable;
@@ -39,7 +38,8 @@ static bool may_be_vetted(const Entry *entry) {
   return is_protected(&verdict);
 }
 
-// `git commit -a` moves the branch before it renames its new index, so that rename is too late to stop it.
+// `git commit -a` moves the branch before it renames its new index, so that rename is too late to stop it. git opens
+// this file with fopen, which the preloaded library leaves to the broker.
 static Answer vet_commit_message(const Call *call, const Entry *entry) {
   Reply reply = ask(call, "message", 0, entry, NULL);
   if (reply.parked) return PARKED;
@@ -114,7 +114,7 @@ Answer settle_and_dispatch(const Call *call) {
   if (call->question || unsettled) {
     Reply reply = consult(call, "settle", "");
     if (reply.parked) return PARKED;
-    if (call->question) unsettled = reply.allowed, holding = !strcmp(reply.text, "held");
+    if (call->question) unsettled = reply.allowed;
   }
   // The call is free to ask a question of its own.
   Call next = *call;
@@ -123,4 +123,4 @@ Answer settle_and_dispatch(const Call *call) {
   return dispatch(&next);
 }
 
-bool vets_any_call(void) { return unsettled || holding; }
+bool is_change_unsettled(void) { return unsettled; }

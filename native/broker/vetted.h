@@ -15,5 +15,4 @@ Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode);
 
 // No call tells that a draft has been closed. So while one is open, the supervisor gets to look before every call.
 Answer settle_and_dispatch(const Call *call);
-// True meanwhile, and while git's next commit has to be looked at.
-bool vets_any_call(void);
+bool is_change_unsettled(void);

@@ -1,9 +1,12 @@
 // Tries a call marked, so that Landlock alone judges it, and asks the broker only if that fails.
 #include "preload/calls.h"
 
+#include <asm/stat.h>
 #include <asm/unistd.h>
 #include <linux/errno.h>
 #include <linux/fcntl.h>
+#include <linux/stat.h>
+#include <stdbool.h>
 
 #include "preload/marking.h"
 
@@ -35,13 +38,10 @@ static long system_call(long number, const long a[5], long mark) {
 }
 
 static long attempt(int kind, int final, long number, const long arguments[5]) {
-  if (!(__ehdr_start[MARKING_OFFSET] & kind)) return system_call(number, arguments, 0);
-  long result = system_call(number, arguments, KERNEL_FIRST);
-  if (result >= 0 || result == -final || result == -EINTR) return result;
-  // The kernel has just answered without blocking, so only the wait for the broker can be interrupted now.
-  do result = system_call(number, arguments, 0);
-  while (result == -EINTR);
-  return result;
+  bool marks = __ehdr_start[MARKING_OFFSET] & kind;
+  long result = system_call(number, arguments, marks ? KERNEL_FIRST : 0);
+  bool stands = !marks || result >= 0 || result == -final || result == -EINTR;
+  return stands ? result : system_call(number, arguments, 0);
 }
 
 static long with_errno(long result) {
@@ -58,12 +58,20 @@ long call_kernel_first(int kind, int final, long number, long a, long b, long c,
   return with_errno(result);
 }
 
-// An open can block, as on a FIFO, and a thread can be cancelled in it.
+static bool can_block(int directory, long path) {
+  struct stat status = {0};
+  system_call(__NR_newfstatat, (long[]){directory, path, (long)&status, 0, 0}, 0);
+  return S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode);
+}
+
+// In an open that can block, a signal does end the wait, and a thread can be cancelled.
 long open_kernel_first(int directory, long path, int flags, unsigned mode) {
   if (!(flags & (O_CREAT | __O_TMPFILE))) mode = 0;
-  int before;
+  int kind = flags & (O_ACCMODE | O_TRUNC) && !(flags & O_EXCL) ? MARKS_WRITES : MARKS_FILES, before;
   if (pthread_setcanceltype) pthread_setcanceltype(CANCEL_AT_ONCE, &before);
-  long result = attempt(MARKS_FILES, ENOENT, __NR_openat, (long[]){directory, path, flags, mode, 0});
+  long result;
+  do result = attempt(kind, ENOENT, __NR_openat, (long[]){directory, path, flags, mode, 0});
+  while (result == -EINTR && !can_block(directory, path));
   if (pthread_setcanceltype) pthread_setcanceltype(before, &before);
   return with_errno(result);
 }

@@ -7,5 +7,12 @@ enum { KERNEL_FIRST = 0x52434b46 };
 
 // Which calls the library may mark at the moment. The broker keeps this up to date in the run's own copy of the
 // library, in the low byte of its entry point, which a library has no use for. Every process has that page mapped.
-enum { MARKS_FILES = 1, MARKS_MOVES = 2 };
+enum {
+  // Opens for writing of what may exist already.
+  MARKS_WRITES = 1,
+  // Renames and links.
+  MARKS_MOVES = 2,
+  // The rest.
+  MARKS_FILES = 4,
+};
 enum { MARKING_OFFSET = 24 };

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { getPriority } from "node:os";
 import type { Stdio } from "../contract/run.js";
 import type { HelperBinary } from "../helper/binary.js";
 import { Session } from "../helper/session.js";
@@ -67,6 +68,6 @@ export class Helpers {
 
   #circumstances(stdio: Stdio[]): string {
     const inherited = readFileSync("/proc/self/status", "latin1").match(INHERITED);
-    return JSON.stringify([stdio.map(String), this.binary.verify(), inherited]);
+    return JSON.stringify([stdio.map(String), this.binary.verify(), getPriority(), inherited]);
   }
 }

@@ -28,11 +28,7 @@ export class Vetting {
         this.#vetter ??= new Vetter(this.#run as VettedRun, this.denials.addCause);
         return this.#vetter.answer(change, thread);
       }),
-    settle: (_, { thread }) =>
-      this.#inTurn(async () => {
-        const allowed = (await this.#vetter?.settle(thread)) ?? false;
-        return { allowed, text: this.#vetter?.watchesCommits ? "held" : "" };
-      }),
+    settle: (_, { thread }) => this.#inTurn(async () => ({ allowed: (await this.#vetter?.settle(thread)) ?? false })),
   };
 
   /** Call before the command starts. */

@@ -78,7 +78,9 @@ test("a signal interrupts no file call, in a subdirectory or beside a secret", a
 signal.signal(signal.SIGALRM, lambda *_: None)
 signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)
 for name in ["src/x", "x"] * ${rounds(1000)}:
-    if libc.mkdir(name.encode(), 0o755) or libc.rmdir(name.encode()): sys.exit(os.strerror(ctypes.get_errno()))
+    path = name.encode()
+    failed = libc.mkdir(path, 0o755) or libc.rmdir(path) or libc.close(libc.open(path, os.O_CREAT, 0o644)) or libc.unlink(path)
+    if failed: sys.exit(os.strerror(ctypes.get_errno()))
 signal.setitimer(signal.ITIMER_REAL, 0)`;
   expect(await cage.run(python(loop))).toMatchObject({ stderr: "", exitCode: 0 });
 });
@@ -86,11 +88,19 @@ signal.setitimer(signal.ITIMER_REAL, 0)`;
 test("a signal still interrupts an open that blocks, and a thread can be cancelled in one", async () => {
   const place = await setUp(WITH_PRELOAD);
   compile(place, "cc", "cancel.c", "cancel", "-pthread");
-  expect((await place.sh("mkfifo src/fifo && src/cancel src/fifo")).stdout).toBe("cancelled\n");
+  expect((await place.sh("mkfifo fifo src/fifo && src/cancel src/fifo")).stdout).toBe("cancelled\n");
   const interrupted = `
 signal.signal(signal.SIGALRM, lambda *_: None); signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
-print(libc.open(b"src/fifo", os.O_RDONLY), errno.errorcode[ctypes.get_errno()])`;
-  expect((await place.cage.run(python(interrupted))).stdout).toBe("-1 EINTR\n");
+for path in b"src/fifo", b"fifo": print(libc.open(path, os.O_RDONLY), errno.errorcode[ctypes.get_errno()])
+signal.setitimer(signal.ITIMER_REAL, 0)`;
+  const { stdout } = await place.cage.run(python(interrupted), { limits: { timeout: "10s" } });
+  expect(stdout).toBe("-1 EINTR\n-1 EINTR\n");
+});
+
+test("a program that has run is the same file again when it is written", async () => {
+  const { sh } = await setUp(WITH_PRELOAD);
+  const script = "echo '#!/bin/sh' >s; chmod +x s; exec 3<s; ./s; echo 'echo more' >>s; cat <&3";
+  expect((await sh(script)).stdout).toBe("#!/bin/sh\necho more\n");
 });
 
 test.for([

@@ -23,7 +23,7 @@ export default [
     guarantee: "The library changes no result, and keeps no program from starting.",
     mechanism:
       "It repeats a refused call for the broker, links no libc, and leaves other libraries' wrappers their work.",
-    limit: "`LD_PRELOAD` and `ldd` show it. A loader for another architecture, as under qemu-user, prints a warning.",
+    limit: "See [what can still tell](broker.md#the-preloaded-library).",
     probes: {
       "sanitizer-starts": {
         edits: [["native/preload/functions.c", "give_way_to_sanitizer();"]],
@@ -35,13 +35,15 @@ export default [
         test: first("the user's own library does its work, whether it comes before or after"),
         failure: /wrapped b/,
       },
-      "held-change-stops-marking": {
-        edits: [["native/broker/vetted.c", "return unsettled || holding;", "return unsettled;"]],
-        test: [
-          "test/vetted/everyday.test.js",
-          "commit -a makes no commit while a conflict is held, and works again once the merge is aborted",
-        ],
-        failure: /blind/,
+      "open-interruptible": {
+        edits: [["native/preload/calls.c", " && !can_block(directory, path)"]],
+        test: first("a signal still interrupts an open that blocks, and a thread can be cancelled in one"),
+        failure: /EINTR/,
+      },
+      "lent-program-watched": {
+        edits: [["native/broker/marking.c", "if (any_spare_file_is_lent()) return MARKS_FILES;"]],
+        test: first("a program that has run is the same file again when it is written"),
+        failure: /echo more/,
       },
       "open-cancellable": {
         edits: [["native/preload/calls.c", "CANCEL_AT_ONCE = 1", "CANCEL_AT_ONCE = 0"]],
@@ -53,11 +55,11 @@ export default [
   {
     guarantee: "A helper that was started ahead runs its command as one started now would.",
     mechanism:
-      "It has read nothing, waits two seconds at most, and is dropped if the user, groups or umask have changed.",
-    limit: "A change of the supervisor's cgroup, priority or limits from outside reaches runs up to two seconds later.",
+      "It has read nothing, waits two seconds at most, and is dropped if the user, groups, umask or priority have changed.",
+    limit: "A change of the supervisor's cgroup or limits from outside reaches runs up to two seconds later.",
     probes: {
       "ready-helper-current": {
-        edits: [["src/run/helpers.ts", "this.binary.verify(), inherited]", "this.binary.verify()]"]],
+        edits: [["src/run/helpers.ts", ", inherited]", "]"]],
         test: [
           "test/run/helpers.test.js",
           "a run has the supervisor's present umask, and a cage that is never closed lets Node end",

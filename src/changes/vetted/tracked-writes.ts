@@ -94,10 +94,6 @@ export class TrackedWrites {
     }
   }
 
-  get holdsAny(): boolean {
-    return [...this.#outcomes.values()].some(({ isHeld }) => isHeld);
-  }
-
   /** git is about to commit. With `-a`, what it commits is in the lock file of `index`. */
   checkCommit(index: string): void {
     const checkout = this.parts.checkouts.find((each) => each.index === index);

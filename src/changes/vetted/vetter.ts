@@ -58,11 +58,6 @@ export class Vetter {
     }
   }
 
-  /** Whether a `message` question could be answered with a refusal. */
-  get watchesCommits(): boolean {
-    return this.#tracked.holdsAny;
-  }
-
   /** Finishes the changes that the run is done with, and without an `asker` all. True if more are under way. */
   async settle(asker?: number): Promise<boolean> {
     for (const [path, draft] of this.#samples) {
