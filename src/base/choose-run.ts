@@ -20,7 +20,10 @@ export function chooseRun<Run extends ChoosableRun>(runs: Run[], { id, cwd }: Ru
   const directory = realDirectory(cwd);
   const [newest] = runsAround(runs, directory);
   if (newest) return newest;
-  const remedy = "Change into the run's workspace, or give its id; `runcage log` lists them.";
+  const remedy =
+    runs.length === 0
+      ? "There is none elsewhere either."
+      : "Change into the run's workspace, or give its id; `runcage log` lists them.";
   throw new CageError("RUN_NOT_FOUND", `No run ${having} had a workspace around ${directory}. ${remedy}`);
 }
 

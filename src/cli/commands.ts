@@ -115,7 +115,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       load: () => import("./commands/accept.js"),
     },
     gc: {
-      summary: "Remove old snapshots and denials, abandoned checkouts and orphaned homes",
+      summary: "Remove old snapshots and denials, abandoned checkouts and conversations, and orphaned homes",
       usage: "[OPTIONS]",
       example: "runcage gc --dry-run",
       flags: { json, "dry-run": { help: "Only list what would go" }, ...STATE_FLAGS },

@@ -24,7 +24,7 @@ const OUTCOMES = {
   },
   "asked-by-git": {
     served: false,
-    text: "It is a secret, and git gets no stand-in, which it could store. Leave it out: `git stash -u`, not `-a`; `git add` without `-f`.",
+    text: "It is a secret, and git gets no stand-in, which it could store. If git failed on it, leave it out: `git stash -u`, not `-a`; `git add` without `-f`.",
   },
   tracked: {
     served: false,
