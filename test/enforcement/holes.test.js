@@ -25,6 +25,7 @@ test("a hole, and each directory on the way to one, stays where it is", async ()
       ...[".env", ".git", ".git/config", ".git/hooks", "services", "services/api"].map(
         (path) => `os.rename("${path}", "src/moved")`,
       ),
+      'os.rename("services", "renamed")',
       'os.unlink(".env")',
       'os.rename("README", ".env")',
       'os.rename("README", ".git/hooks/pre-commit")',

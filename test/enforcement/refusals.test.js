@@ -12,11 +12,9 @@ import {
 import { resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openCage } from "../../src/cage.js";
+import { createContext } from "../../src/run/context.js";
 import { Runs } from "../../src/run/runs.js";
-import { createRecorder } from "../../src/audit/recorder.js";
 import { HelperBinary } from "../../src/helper/binary.js";
-import { loadPolicyData } from "../../src/policy/data.js";
-import { Gate } from "../../src/base/gate.js";
 import { cageIn, CLI, setUp } from "../support/cage.js";
 import { SECRET } from "../support/home.js";
 import { python } from "../support/probe.js";
@@ -24,15 +22,7 @@ import { python } from "../support/probe.js";
 /** Runs a script with `change` made between the planning and the start. */
 async function runAfter({ settings }, change, script) {
   const helper = new HelperBinary(process.env.RUNCAGE_TEST_HELPER);
-  const runs = new Runs({
-    settings,
-    helper,
-    data: loadPolicyData(),
-    recorder: createRecorder(settings),
-    filters: new Map(),
-    busy: new Gate(1),
-    turns: new Gate(1),
-  });
+  const runs = new Runs(createContext(settings, { helper }));
   onTestFinished(() => runs.close());
   const live = await runs.start({ argv: ["sh", "-c", script], prepare: async () => (change(), {}) });
   return (await live.stdout.toArray()).join("");

@@ -46,9 +46,9 @@ test("credentials are closed where variables have moved them, also inside the wo
 });
 
 test("the real home's credentials are closed when homeRoot is another directory", async () => {
-  const place = furnish(makeHome(), { files: ["~/.kube/config", "~/projects/.kube/config"] });
+  const place = furnish(makeHome(), { files: ["~/.docker/config.json", "~/projects/.docker/config.json"] });
   await expectAccess(await cageIn(place, { homeRoot: join(place.home, "projects"), read: [place.home] }), {
-    closed: ["~/.kube/config", "~/projects/.kube/config"],
+    closed: ["~/.docker/config.json", "~/projects/.docker/config.json"],
     readOnly: ["~/notes/todo.txt"],
   });
 });

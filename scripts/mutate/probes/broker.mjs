@@ -30,7 +30,7 @@ export default [
       "way-to-hole-fixed": {
         edits: [["native/broker/moves.c", "verdict->beneath ? verdict->beneath->rule : NULL", "NULL"]],
         test: holes("a hole, and each directory on the way to one, stays where it is"),
-        failure: /os\.rename\("\.git", "src\/moved"\) gave ok/,
+        failure: /os\.rename\("services", "renamed"\) gave ok/,
       },
       "missing-hole-reserved": {
         edits: [["native/broker/creation.c", "if (!verdict->writable) return verdict->rule;"]],

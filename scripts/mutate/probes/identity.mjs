@@ -52,7 +52,7 @@ export default [
       "handshake-not-left-pending": {
         edits: [["native/broker/sockets/handshake.c", "if (!is_handshaking(fd)) return answer;", "return answer;"]],
         test: sockets("a dropped SYN is not sent again to the port's next owner (blocking: False)"),
-        failure: /EINPROGRESS/,
+        failure: /expected 'None'/,
       },
     },
   },

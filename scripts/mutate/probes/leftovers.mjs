@@ -76,6 +76,7 @@ export default [
             "if (entry->d_type == DT_REG && remove_leaf(fd, entry->d_name, false))",
           ],
           ["native/base/files.c", "O_PATH | O_DIRECTORY | O_NOFOLLOW", "O_PATH | O_DIRECTORY"],
+          [REMOVE, "if (must_stay(removal->start, fd, entry->d_name)) continue;"],
         ],
         test: test("the supervisor follows no link in a kept HOME, and clean-up none in a run's directories"),
         failure: /clean-up followed a link/,

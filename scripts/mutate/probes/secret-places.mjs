@@ -19,7 +19,7 @@ export default [
       "credentials-closed": {
         edits: [[CREDENTIALS, "...homePlaces(site),"]],
         test: test("the listed credentials stay closed in a readable home, whatever the settings say"),
-        failure: /\.kube\/config can be read/,
+        failure: /\.docker\/config\.json can be read/,
       },
       "credential-variables-followed": {
         edits: [[CREDENTIALS, "...namedByVariables(site),"]],
@@ -34,7 +34,7 @@ export default [
       "real-home-covered": {
         edits: [[CREDENTIALS, "settings.hostEnv.HOME,"]],
         test: test("the real home's credentials are closed when homeRoot is another directory"),
-        failure: /~\/\.kube\/config can be read/,
+        failure: /~\/\.docker\/config\.json can be read/,
       },
       "secrets-setting-closed": {
         edits: [[CREDENTIALS, "...settings.secrets.map(", "...[].map("]],
