@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, lstatSync, mkdtempSync, rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { rounds, setUp, SLOW } from "../support/cage.js";
+import { NO_PRELOAD, rounds, setUp, SLOW } from "../support/cage.js";
 import { SECRET } from "../support/home.js";
 
 const MILLISECONDS = SLOW ? 500 : Math.max(100, rounds(250));
@@ -25,7 +25,7 @@ test.each([
   ["a symlink is swapped", "symlink"],
   ["a directory is swapped", "directory"],
 ])("no hole is touched while %s", async (_, mode) => {
-  const { cage, home, project } = await setUp();
+  const { cage, home, project } = await setUp(NO_PRELOAD);
   copyFileSync(`${directory}/race`, `${project}/race`);
   const targets = [`${project}/.env`, `${project}/.git/config`, `${project}/.envrc`, `${home}/.netrc`];
   const changeTimes = () => targets.map((path) => lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs);

@@ -69,10 +69,13 @@ int main(int count, char **arguments) {
   mode = arguments[2], harmless = arguments[3], target = arguments[4];
   pthread_t thread;
   if (set_up() || pthread_create(&thread, NULL, keep_changing, NULL)) return 3;
-  long worked = 0, refused = 0;
-  // On a busy machine it goes on, for a while, until it has seen both sides.
-  for (long until = now_ms() + atol(arguments[1]); now_ms() < until + (worked && refused ? 0 : 5000);)
+  long worked = 0, refused = 0, turns = 0;
+  // On a busy machine it goes on, for a while, until the sides have changed often. One may have been half a path.
+  for (long until = now_ms() + atol(arguments[1]); now_ms() < until + (worked && turns >= 12 ? 0 : 5000);) {
+    long before = refused;
     worked += use(&refused);
+    if (refused - before != turns % 2) turns++;
+  }
   printf("worked %ld, refused %ld\n", worked, refused);
   return 0;
 }
