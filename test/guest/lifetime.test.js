@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { enterScope } from "../../src/run/scope/scope.js";
-import { CLI } from "../support/cage.js";
+import { CLI } from "../support/home.js";
 import { enableLinger, FROM, listUnits, setUpUser } from "./machine.js";
 
 const LIBRARY = join(CLI, "../../lib/index.js");

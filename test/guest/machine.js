@@ -2,8 +2,8 @@ import { execa } from "execa";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { CLI } from "../support/cage.js";
-import { makeHome } from "../support/home.js";
+// Not from support/cage.js: under emulation, loading src/ takes most of a minute.
+import { CLI, makeHome } from "../support/home.js";
 
 // These tests run as root, start and stop managers and exhaust memory.
 if (process.env.RUNCAGE_TEST_GUEST !== "1")

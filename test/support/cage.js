@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openCage } from "../../src/cage.js";
 import { resolveSettings } from "../../src/config/settings.js";
 import { HelperBinary } from "../../src/helper/binary.js";
 import { makeHome, writeFiles } from "./home.js";
 
-export const CLI = join(import.meta.dirname, "../../dist/cli/runcage.cjs");
+export { CLI } from "./home.js";
 export const SLOW = process.env.RUNCAGE_TEST_SLOW === "1";
 const { RUNCAGE_MAX_LANDLOCK_ABI, RUNCAGE_TEST_HELPER, RUNCAGE_TEST_NO_PRELOAD } = process.env;
 /** A config under which every call goes to the broker, as a static program's does. */

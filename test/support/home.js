@@ -13,6 +13,7 @@ import {
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 
+export const CLI = join(import.meta.dirname, "../../dist/cli/runcage.cjs");
 export const SECRET = "MADE-UP-SECRET";
 export const SYSTEM_PATH = [...new Set([dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"])].join(":");
 

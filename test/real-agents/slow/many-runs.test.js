@@ -4,6 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { IS_ISOLATED } from "../../support/agent-clis.js";
+import { rounds } from "../../support/cage.js";
 import { leftovers } from "../../support/codex.js";
 import { say, shell } from "../../support/model-server.js";
 import { setUpCodex } from "../../support/real-codex.js";
@@ -11,7 +12,7 @@ import { setUpCodex } from "../../support/real-codex.js";
 const MIB = 2 ** 20;
 
 test.runIf(IS_ISOLATED)(
-  "200 Codex runs, 8 at a time, leave no process, descriptor, directory or growth in memory",
+  "many Codex runs, 8 at a time, leave no process, descriptor, directory or growth in memory",
   { timeout: 600_000 },
   async () => {
     const { ask, model, home, cage } = await setUpCodex({ maxConcurrent: 8 });
@@ -26,7 +27,7 @@ test.runIf(IS_ISOLATED)(
     };
     // The first runs load modules and fill pools.
     const before = await runMany(24);
-    const after = await runMany(200);
+    const after = await runMany(rounds(200));
     console.log({ before, after });
     expect(leftovers(home)).toEqual([]);
     expect(after.descriptors).toBeLessThanOrEqual(before.descriptors);
