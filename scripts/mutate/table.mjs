@@ -9,7 +9,7 @@ const HEADINGS = {
   syscalls: "System calls",
   process: "The process and its rules",
   broker: "The broker",
-  "kernel-first": "Shortcuts for speed",
+  "kernel-first": "The preloaded library",
   "secret-places": "Secrets by place",
   "secret-names": "Secrets by name",
   "stand-ins": "Stand-ins and tracing",

@@ -1,5 +1,4 @@
 import type { ChildProcess } from "node:child_process";
-import type { Socket } from "node:net";
 import type { Warning } from "../base/errors.js";
 import { nameOf, parentOf } from "../base/paths.js";
 import type { Stdio } from "../contract/run.js";
@@ -59,12 +58,6 @@ export class Session {
 
   get alive(): boolean {
     return !this.#channel.failure;
-  }
-
-  /** Whether this helper keeps Node's event loop from ending, as it does at first. */
-  keepProcessAlive(keeps: boolean): void {
-    const sockets = (this.child.stdio ?? []) as (Socket | null)[];
-    for (const handle of [this.child, ...sockets]) handle?.[keeps ? "ref" : "unref"]();
   }
 
   /** Adds name patterns, each followed by its `NAME` flags, for walks and for the broker. */

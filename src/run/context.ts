@@ -4,14 +4,12 @@ import { createRecorder, type Recorder } from "../audit/recorder.js";
 import { HelperBinary } from "../helper/binary.js";
 import { loadPolicyData, type PolicyData } from "../policy/data.js";
 import { Gate } from "../base/gate.js";
-import { Helpers } from "./helpers.js";
 
 /** What the runs of one cage share. None of it is a view of the disk: each run surveys afresh. */
 export interface CageContext {
   settings: Settings;
   data: PolicyData;
   helper: HelperBinary;
-  helpers: Helpers;
   recorder: Recorder;
   resolveHost: Resolver | undefined;
   /** Compiled seccomp filters, by what they depend on. */
@@ -32,7 +30,6 @@ export function createContext(
     settings,
     data: loadPolicyData(),
     helper,
-    helpers: new Helpers(helper),
     recorder: createRecorder(settings),
     resolveHost,
     filters: new Map(),

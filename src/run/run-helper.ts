@@ -13,7 +13,7 @@ export class RunHelper {
   #removed: Promise<void> | undefined;
 
   constructor(private readonly run: Run) {
-    this.session = run.context.helpers.start(run.stdio, run.onTerminal);
+    this.session = new Session(run.context.helper, run.stdio, run.onTerminal);
     this.session.onLockWait = (lock) => this.#sayWait(lock);
     this.streams = openStreams(this.session, run.request.input);
     run.cleanUp.ifNotStarted(() => {

@@ -42,7 +42,6 @@ export class Runs {
     this.#closing.abort(closedError());
     for (const control of this.#active.keys()) control.abort(closedError());
     await Promise.all(this.#active.values());
-    await this.context.helpers.close();
   }
 
   #checkRoom(): void {

@@ -52,20 +52,4 @@ export default [
       },
     },
   },
-  {
-    guarantee: "A helper that was started ahead runs its command as one started now would.",
-    mechanism:
-      "It has read nothing, waits two seconds at most, and is dropped if the user, groups, umask or priority have changed.",
-    limit: "A change of the supervisor's cgroup or limits from outside reaches runs up to two seconds later.",
-    probes: {
-      "ready-helper-current": {
-        edits: [["src/run/helpers.ts", ", inherited]", "]"]],
-        test: [
-          "test/run/helpers.test.js",
-          "a run has the supervisor's present umask, and a cage that is never closed lets Node end",
-        ],
-        failure: /0077/,
-      },
-    },
-  },
 ];

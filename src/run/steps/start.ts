@@ -44,9 +44,7 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   run.cleanUp.ifNotStarted((failure) => recording.abandon(failure, session.append));
   signal.throwIfAborted();
   const atNs = process.hrtime.bigint();
-  const starting = startCommand();
-  context.helpers.startAhead(run.stdio);
-  const command = await starting;
+  const command = await startCommand();
   // What the survey read of the disk would burden the garbage collector for as long as the run lasts.
   planned.policy.site.disk.forget();
   return { id, helper, command, recording, baseline, vetting, at, atNs };
