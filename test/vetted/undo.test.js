@@ -11,10 +11,12 @@ test("an undo takes back what was installed for the run, and can be taken back i
   expect([read(SETTINGS), outside("git remote; git status -sb")]).toEqual(["two", "a\n## other"]);
 });
 
-test("an undo keeps a protected file that the user has changed since, and says so", async () => {
+test("a protected file that the user has changed since stops an undo, and is kept by a forced one", async () => {
   const { inside, outside, read, stateDir, project: cwd } = await project(BRANCHES, { undo: true });
   await inside("git switch -q other");
   outside(`echo mine >${SETTINGS}`);
-  const { kept } = await undo(stateDir, { cwd });
+  expect(await undo(stateDir, { cwd })).toMatchObject({ ok: false, conflicts: [`${cwd}/${SETTINGS}`] });
+  expect(outside("git branch --show-current")).toBe("other");
+  const { kept } = await undo(stateDir, { cwd, force: true });
   expect([read(SETTINGS), kept]).toEqual(["mine", [{ path: `${cwd}/${SETTINGS}`, reason: "protected" }]]);
 });

@@ -17,7 +17,7 @@ import { readRecord, readRecords, writeRecord, type RunRecord } from "../store/r
 import type { Store } from "../store/store.js";
 import { Trees } from "../store/trees.js";
 import { readInstalled } from "../vetted/journal.js";
-import { undoInstalled } from "../vetted/undo.js";
+import { changedSinceInstalled, undoInstalled } from "../vetted/undo.js";
 import { applySteps } from "./apply.js";
 import { gitRules } from "./git-rules.js";
 import { withRepackedRefs } from "./packed-refs.js";
@@ -53,14 +53,14 @@ async function undoRecord(
   const unfinished = readRecords(store).filter(({ undoes, after }) => undoes === record.id && !after);
   const git = await gitRules(trees, record, present, changes, paths.length === 0);
   const plan = planUndo({ trees, record, changes, present, git, paths, resumes: unfinished.length > 0 });
-  const { conflicts, kept, lost } = plan;
+  const { kept, lost } = plan;
+  const isChosen = (path: string): boolean => paths.length === 0 || isWithinAny(path, paths);
+  const conflicts = [...plan.conflicts, ...changedSinceInstalled(stateDir, record.id).filter(isChosen)];
   const result = { id: record.id, ended: !!record.after, conflicts, restored: [], removed: [], savedAs: null };
   if (conflicts.length > 0 && !options.force) return { ok: false, ...result, kept: [], lost: [] };
 
   const steps = [...plan.steps, ...(await stepsToRelock(trees, record, unfinished.at(-1), present))];
-  const hasInstalled = stillInstalled(stateDir, record.id).some(
-    ({ path }) => paths.length === 0 || isWithinAny(path, paths),
-  );
+  const hasInstalled = stillInstalled(stateDir, record.id).some(({ path }) => isChosen(path));
   const done = steps.length > 0 || hasInstalled ? await carryOut(tools, guarded, present, steps) : { kept: [] };
   for (const earlier of unfinished) writeRecord(store, { ...earlier, after: present });
   const whole = undoInstalled(stateDir, { ok: true, ...result, ...done, kept: [...kept, ...done.kept], lost }, options);

@@ -9,6 +9,18 @@ import { dropHeld, readHeld } from "./held/store.js";
 import { installProtected } from "./install.js";
 import { readInstalled, writeInstalled, type Installed } from "./journal.js";
 
+/** The protected files that were changed for a run, and by someone else since. */
+export function changedSinceInstalled(stateDir: string, id: string): string[] {
+  return readInstalled(stateDir, id).flatMap(({ path, before, after }) => {
+    try {
+      const now = readVersion(path);
+      return isSame(now, before) || digestOf(now) === after ? [] : path;
+    } catch {
+      return path;
+    }
+  });
+}
+
 /** Completes an undo with the protected files that were changed for the run. One that has changed since is kept. */
 export function undoInstalled(stateDir: string, result: UndoResult, options: UndoOptions): UndoResult {
   if (!result.ok) return result;
