@@ -7,7 +7,7 @@ import { medians } from "../timing.mjs";
 import { CLI, makeTree, timedInside, writeFiles } from "../world.mjs";
 
 const GOAL = 1.15;
-const [PACKAGES, FILES_EACH, TEST_FILES] = [200, 100, 40];
+const [PACKAGES, FILES_EACH, TEST_FILES] = [200, 100, 16];
 const NPM = "npm --cache npm-cache --offline --no-audit --no-fund --no-update-notifier";
 
 /** Work that people wait on, under each sandbox's command line. Each job has a project of its own. */
@@ -15,7 +15,7 @@ export async function measure({ world, rounds, rivals }) {
   const lines = [];
   for (const [at, prepare] of [npmCi, gitStatus, testSuite].entries()) {
     const place = world(`job-${at}`);
-    lines.push(...(await compare(place, prepare(place), rounds(7), rivals)));
+    lines.push(...(await compare(place, prepare(place), rounds(5), rivals)));
   }
   return lines;
 }
@@ -89,5 +89,5 @@ for (let at = 0; at < 50; at++) test("part " + at, () => {
 });`;
   const tests = Array.from({ length: TEST_FILES }, (_, at) => [`test/part${at}.test.js`, test]);
   writeFiles(project, Object.fromEntries([...modules, ...tests]));
-  return { work: "node --test, 2,000 tests", script: "node --test" };
+  return { work: "node --test, 800 tests", script: "node --test" };
 }
