@@ -1,7 +1,8 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { release } from "node:os";
+import { realPathIfAny } from "../base/files.js";
 import type { Warning } from "../base/errors.js";
-import { decodeName, fsPath, isWithin } from "../base/names.js";
+import { fsPath, isWithin } from "../base/names.js";
 import type { Plan } from "../contract/plan.js";
 import type { EnforcedScope, Evidence } from "../contract/report.js";
 import { digestOf } from "./canonical.js";
@@ -45,7 +46,7 @@ export async function gatherEvidence(
     if (result === null) warnings.push(leftOut(path, maxBytes));
     return result;
   };
-  const command = commandPath === undefined ? undefined : realPath(commandPath);
+  const command = commandPath === undefined ? undefined : realPathIfAny(commandPath);
   const commandDigest = command === undefined ? null : await digest(command, MAX_COMMAND_BYTES);
   const lockfiles: Record<string, string> = {};
   for (const name of LOCKFILES) {
@@ -72,14 +73,6 @@ function isSecret(path: string, plan: Plan): boolean {
   return plan.holes.some(
     (hole) => hole.kind === "secret" && isWithin(path, hole.path) && (!own || isWithin(hole.path, own.path)),
   );
-}
-
-function realPath(path: string): string | undefined {
-  try {
-    return decodeName(realpathSync.native(fsPath(path), "buffer"));
-  } catch {
-    return undefined;
-  }
 }
 
 function leftOut(path: string, maxBytes: number): Warning {

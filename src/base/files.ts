@@ -1,5 +1,5 @@
-import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { fsPath } from "./names.js";
+import { closeSync, constants, fstatSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { decodeName, fsPath } from "./names.js";
 
 /** Reads a file that may be hostile: never blocks, and gives undefined if it is missing, not regular or too big. */
 export function readBounded(path: string, maxBytes: number): Buffer | undefined {
@@ -9,6 +9,19 @@ export function readBounded(path: string, maxBytes: number): Buffer | undefined 
 /** The same for a file's first bytes, however long it is. */
 export function readStart(path: string, maxBytes: number): Buffer | undefined {
   return readRegular(path, (size) => Math.min(size, maxBytes));
+}
+
+/** Throws if the path leads nowhere. */
+export function realPath(path: string): string {
+  return decodeName(realpathSync.native(fsPath(path), "buffer"));
+}
+
+export function realPathIfAny(path: string): string | undefined {
+  try {
+    return realPath(path);
+  } catch {
+    return undefined;
+  }
 }
 
 function readRegular(path: string, lengthFor: (size: number) => number | undefined): Buffer | undefined {

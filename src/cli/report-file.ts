@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
-import { decodeName, fsPath, isWithin } from "../base/names.js";
+import { realPath } from "../base/files.js";
+import { fsPath, isWithin } from "../base/names.js";
 import { CageError, type Report } from "../index.js";
 import { absolute } from "./arguments.js";
 import { formatJson, write } from "./output.js";
@@ -74,10 +75,6 @@ function isSameDirectory(path: string, pinned: string): boolean {
   } catch {
     return false;
   }
-}
-
-function realPath(path: string): string {
-  return decodeName(fs.realpathSync.native(fsPath(path), "buffer"));
 }
 
 function causeOf(error: unknown): string {

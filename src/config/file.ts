@@ -1,7 +1,8 @@
-import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readSync, realpathSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import type { CageConfig } from "../contract/config.js";
+import { realPath } from "../base/files.js";
 import { CageError } from "../base/errors.js";
-import { decodeName, fsPath } from "../base/names.js";
+import { fsPath } from "../base/names.js";
 import { parseConfig } from "./parse.js";
 import { otherWriters } from "./writers.js";
 
@@ -47,10 +48,6 @@ function offer(link: string): string {
   const isPipe = /^\/(dev|proc)\//.test(link);
   if (isPipe || !existsSync(fsPath(link))) return "Save the config as a regular file.";
   return `Use its real path: --config ${realPath(link)}`;
-}
-
-function realPath(path: string): string {
-  return decodeName(realpathSync.native(fsPath(path), "buffer"));
 }
 
 function refusal(path: string, message: string): CageError {

@@ -9,7 +9,7 @@ import { parseHostEntry } from "../config/host-groups.js";
 import { defaultConfigFile } from "../config/load.js";
 import { checkOptions } from "../config/options.js";
 import { userHome } from "../config/paths.js";
-import { projectOf, realPath } from "../config/projects/choose.js";
+import { projectOf, realOrGiven } from "../config/projects/choose.js";
 import type { RunChoice } from "../contract/changes.js";
 import type { StartEvent } from "../contract/evidence.js";
 import type { AllowOptions, AllowResult } from "../contract/live.js";
@@ -65,7 +65,7 @@ function projectFor(start: StartEvent | undefined, cwd: string): string {
     throw new CageError("ALLOW_FAILED", `${cause}. Add it to the config that starts such runs.`);
   }
   const workspace = start?.workspaceNamed ? start.workspace : undefined;
-  return projectOf({ cwd: start?.workspace ?? cwd, homeRoot: realPath(userHome(process.env)), workspace });
+  return projectOf({ cwd: start?.workspace ?? cwd, homeRoot: realOrGiven(userHome(process.env)), workspace });
 }
 
 function liveRun(stateDir: string, { id, cwd }: RunChoice): LiveRecord | undefined {

@@ -3,7 +3,7 @@ import type { Problem, Warning } from "../base/errors.js";
 import { fsPath } from "../base/names.js";
 import { keyName } from "../config/findings.js";
 import { appliedTo } from "../config/projects/apply.js";
-import { directoryOf, realPath, throughLink } from "../config/projects/choose.js";
+import { directoryOf, realOrGiven, throughLink } from "../config/projects/choose.js";
 import { isSection } from "../config/projects/merge.js";
 import { withPosition } from "../config/source.js";
 import type { CageConfig } from "../contract/config.js";
@@ -45,7 +45,7 @@ export async function checkProjects(
 function whyIdle(directory: string, { profile, traits }: Settings): string | undefined {
   if (!traits.usersWorkspace) return `has no effect in the ${profile} profile, where each run gets a fresh workspace.`;
   if (!existsSync(fsPath(directory))) return "does not exist. Correct the path, or remove the entry.";
-  return realPath(directory) === directory ? undefined : throughLink(realPath(directory));
+  return realOrGiven(directory) === directory ? undefined : throughLink(realOrGiven(directory));
 }
 
 function identityOf({ message, position }: Warning & Pick<Problem, "position">): string {

@@ -1,9 +1,10 @@
 // Which entry of `projects` a run gets. An earlier run must have no say in that, so it rests on nothing that one can
 // leave behind: an entry's name is compared as it is written, through no link, and of checkouts inside one another
 // the outermost counts, since a run in that one could have made the `.git` of any other.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { decodeName, fsPath, isWithin } from "../../base/names.js";
+import { realPathIfAny } from "../../base/files.js";
+import { fsPath, isWithin } from "../../base/names.js";
 import { childOf, expandHome, parentOf } from "../../base/paths.js";
 import { readProfileData } from "../installation.js";
 import { userHome } from "../paths.js";
@@ -19,7 +20,7 @@ export interface Start {
 
 /** The directory whose entry applies. */
 export function projectOf({ cwd, homeRoot, workspace }: Start): string {
-  if (workspace !== undefined) return realPath(workspace);
+  if (workspace !== undefined) return realOrGiven(workspace);
   const { systemDirectories } = readProfileData<{ systemDirectories: SystemDirectories }>("access");
   const bounds = { homeRoot, accountHome: userHome({}), systemDirectories };
   let project = cwd;
@@ -37,7 +38,7 @@ export function directoryOf(name: string, homeRoot: string): string | undefined 
 
 /** Why an entry that its writer may well have meant for this run does not apply, with the remedy. */
 export function whyInDoubt(directory: string, project: string, start: Start): string | undefined {
-  if (realPath(directory) === project) return throughLink(project);
+  if (realOrGiven(directory) === project) return throughLink(project);
   if (start.workspace !== undefined || !isWithin(start.cwd, directory) || !isWithin(directory, project))
     return undefined;
   return `lies inside the checkout ${project}, whose entry counts. To use this one, add --workspace ${directory}`;
@@ -47,10 +48,6 @@ export function throughLink(real: string): string {
   return `is named through a symlink, which a run could have made. Name it by its real path, ${real}`;
 }
 
-export function realPath(path: string): string {
-  try {
-    return decodeName(realpathSync.native(fsPath(path), "buffer"));
-  } catch {
-    return path;
-  }
+export function realOrGiven(path: string): string {
+  return realPathIfAny(path) ?? path;
 }
