@@ -33,11 +33,13 @@ runs:
         [[ $CAGE_PACKAGE && $CAGE_RUN ]] || refuse "The inputs package and run are required. Set both under with:."
 
         options=()
-        while read -r option value; do
+        while read -r option; do
           [[ $option ]] || continue
-          [[ $option == --?* ]] || refuse "Each line of options must start with an option, such as --env CI. One starts with $option."
+          [[ $option == --?* ]] || refuse "Each line of options must start with an option, such as --env CI. This one does not: $option"
           [[ $option != --report* ]] || refuse "The action places the report itself. Remove --report, and use the output report."
-          options+=("$option" ${value:+"$value"})
+          # One word for each line, so that no value can be taken for the command.
+          [[ ! $option =~ ^([^=[:space:]]+)[[:space:]]+(.*) ]] || option=${BASH_REMATCH[1]}=${BASH_REMATCH[2]}
+          options+=("$option")
         done <<<"${CAGE_OPTIONS//$'\r'/}"
 
         outside=$(mktemp -d "$RUNNER_TEMP/runcage.XXXXXX")

@@ -44,11 +44,13 @@ describe.runIf(IS_ISOLATED)("the action's script", { timeout: 120_000 }, () => {
   test("takes its inputs as text, runs caged with workflow commands off, and names the report", async () => {
     expect(script).not.toContain("${{");
     const { all, exitCode, project, report } = await act({
-      CAGE_OPTIONS: "--env WORDS=a  $(touch expanded) *\r\n\r\n  --no-undo\r\n",
-      CAGE_RUN: 'echo "$WORDS [$GITHUB_OUTPUT]"\r\nprintf ::set-output >&2',
+      CAGE_OPTIONS: "--env WORDS=a  $(touch expanded) *\r\n\r\n  --no-undo\r\n--env=MORE=b echo\n",
+      CAGE_RUN: 'echo "$WORDS $MORE [$GITHUB_OUTPUT]"\r\nprintf ::set-output >&2',
     });
     expect(exitCode, all).toBe(0);
-    expect(all).toMatch(/^::stop-commands::(\S+)\n.*^a {2}\$\(touch expanded\) \* \[\]\n::set-output.*^::\1::$/ms);
+    expect(all).toMatch(
+      /^::stop-commands::(\S+)\n.*^a {2}\$\(touch expanded\) \* b echo \[\]\n::set-output.*^::\1::$/ms,
+    );
     expect(existsSync(`${project}/expanded`)).toBe(false);
     expect(report.startsWith(project)).toBe(false);
     expect(JSON.parse(readFileSync(report, "utf8"))).toMatchObject({ exitCode: 0, planted: [] });
@@ -58,7 +60,8 @@ describe.runIf(IS_ISOLATED)("the action's script", { timeout: 120_000 }, () => {
     ["the commands fail", { CAGE_RUN: "(exit 7) | cat; true" }, 7, "::stop-commands::"],
     ["the run plants something", { CAGE_RUN: PLANT }, 1, "::error::The run planted"],
     ["an input is missing", { CAGE_RUN: "" }, 125, "are required"],
-    ["a line is no option", { CAGE_RUN: "true", CAGE_OPTIONS: "env CI" }, 125, "starts with env"],
+    ["a line is no option", { CAGE_RUN: "true", CAGE_OPTIONS: "env CI" }, 125, "does not: env CI"],
+    ["a switch has a value", { CAGE_RUN: "true", CAGE_OPTIONS: "--debug true" }, 125, "--debug takes no value"],
     ["the options name a report", { CAGE_RUN: "true", CAGE_OPTIONS: "--report r.json" }, 125, "Remove --report"],
   ])("fails when %s", async ([, inputs, exitCode, text]) => {
     expect(await act(inputs)).toMatchObject({ exitCode, all: expect.stringContaining(text) });
