@@ -41,6 +41,7 @@ interface Known {
   settings?: string | Pick<Known, "sandbox">;
   settingsDelivery?: string;
   stderr?: (text: string) => void;
+  systemPrompt?: string | string[] | { type: string; append?: string };
 }
 
 const NATIVE = "only the native claude is started. Remove it";
@@ -67,6 +68,7 @@ export function cagedOptions<Options extends object = object>(
   const { additionalDirectories = [], plugins = [], projectConfigRoot = [] } = known;
   const paths = { additionalDirectories, plugins: plugins.map(({ path }) => path), projectConfigRoot };
   const onStderr = known.stderr ?? ((text: string): unknown => process.stderr.write(text));
+  const prompt = appendedAsArgument(known);
 
   const spawnClaudeCodeProcess = ({ command, args, env, signal }: SpawnRequest): CagedProcess =>
     new CagedProcess({ signal, onStderr, onReport }, async (stop) => {
@@ -80,10 +82,17 @@ export function cagedOptions<Options extends object = object>(
       }
       const added = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
       const cage = await openCage(settings);
-      return cage.spawn([command, ...args], { cwd, env: Object.fromEntries(added), signal: stop });
+      return cage.spawn([command, ...args, ...prompt.args], { cwd, env: Object.fromEntries(added), signal: stop });
     });
   // From an empty environment the SDK passes on only its own variables, and none of this process's secrets.
-  return { ...options, cwd, env: {}, spawnClaudeCodeProcess };
+  return { ...options, ...prompt.options, cwd, env: {}, spawnClaudeCodeProcess };
+}
+
+/** The SDK sends `append` in a message, where it would replace the briefing. As an argument it is merged with it. */
+function appendedAsArgument({ systemPrompt }: Known): { options: object; args: string[] } {
+  if (typeof systemPrompt !== "object" || !("append" in systemPrompt)) return { options: {}, args: [] };
+  const { append, ...rest } = systemPrompt;
+  return { options: { systemPrompt: rest }, args: append ? ["--append-system-prompt", append] : [] };
 }
 
 function checkOptions(options: Known, uncagedServers: string[]): void {

@@ -104,6 +104,12 @@ describe.runIf(HAS_AGENTS)("the Claude Agent SDK", { timeout: 180_000 }, () => {
     expect(reports.map(({ exitCode }) => exitCode)).toEqual([0, 0]);
   });
 
+  test("gives the model an appended prompt, and then the briefing", async () => {
+    const { ask, model } = await setUpClaude();
+    await ask("Run <<true>>", { systemPrompt: { type: "preset", preset: "claude_code", append: "- My own rule." } });
+    expect(JSON.stringify(JSON.parse(model.requests.at(-1).raw).system)).toMatch(/- My own rule\..*RUNCAGE_DENIALS/);
+  });
+
   test("is told of a closed directory and of a limit", async () => {
     const { ask, home } = await setUpClaude({ limits: { timeout: "1s" } });
     const closed = await failureOf(ask("Hello.", { additionalDirectories: [join(home, ".ssh")] }));
