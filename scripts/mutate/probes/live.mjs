@@ -61,7 +61,7 @@ export default [
         failure: /the settings/,
       },
       "project-by-no-link": {
-        edits: [["src/config/projects/choose.ts", "? resolve(path) :", "? realPath(path) :"]],
+        edits: [["src/config/projects/choose.ts", "? resolve(path) :", "? realPathIfAny(path) :"]],
         test: projects("an entry that is named through a link only narrows"),
         failure: /the settings/,
       },
