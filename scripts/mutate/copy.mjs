@@ -34,7 +34,7 @@ export class Copy {
 
   /** Most tests import src/ itself. */
   usesBundles(testFile) {
-    return /^test\/(cli|guest|inspect)\//.test(testFile) || /\bCLI\b|dist\//.test(this.#read(testFile));
+    return /^test\/(cli|guest|inspect)\//.test(testFile) || /\bCLI\b|dist\/|codex-sdk/.test(this.#read(testFile));
   }
 
   /** Undoes the last edits, makes these, and builds what has changed. */

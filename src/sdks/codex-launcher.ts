@@ -7,10 +7,15 @@ import type { Report } from "../contract/report.js";
 import { cageEnding, refusal, requireReadable, settingsFor } from "./caged.js";
 import { JOB_VARIABLE, readInvocation, type CodexJob } from "./codex-arguments.js";
 
+const PARENT_CHECK_MS = 100;
+
 const stop = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => stop.abort());
 // The SDK has gone, or no longer listens.
 process.stdout.on("error", () => stop.abort());
+// While a tool is silent, no failed write tells that the SDK's program has died.
+const parent = process.ppid;
+setInterval(() => process.ppid !== parent && stop.abort(), PARENT_CHECK_MS).unref();
 
 try {
   const report = await runTurn();

@@ -1,6 +1,8 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
@@ -96,4 +98,18 @@ test("Codex's launcher keeps the key and the config's file from the run", async 
   const { stdout } = await execa(codexPathOverride, ["exec", "--experimental-json"], options);
   expect(stdout).toMatch(/^prompt\nhello\n[^]*OPENAI_API_KEY=runcage-/);
   expect(stdout).not.toMatch(new RegExp(`${KEY}|"scope"`));
+});
+
+test("Codex's launcher ends a silent turn when the SDK's program dies", async () => {
+  const { program, origin } = setUp("codex", "echo $$; exec sleep 15");
+  const { codexPathOverride, env } = forCodex.cagedOptions(CONFIG, { codexPathOverride: program }, origin);
+  const options = { env, extendEnv: false, reject: false, buffer: false, stdin: "ignore" };
+  const host = execa("/bin/sh", ["-c", '"$0" exec --experimental-json & wait', codexPathOverride], options);
+  const [pid] = await once(host.stdout, "data");
+  const isRunning = () => existsSync(`/proc/${Number(pid)}`);
+  await setTimeout(300);
+  expect(isRunning()).toBe(true);
+  host.kill("SIGKILL");
+  await expect.poll(isRunning, { timeout: 10_000, message: "the turn goes on" }).toBe(false);
+  await host;
 });

@@ -30,6 +30,11 @@ export default [
         test: test("Codex's launcher keeps the key and the config's file from the run"),
         failure: /not to match/,
       },
+      "sdk-turn-ends-with-program": {
+        edits: [[source("codex-launcher"), "process.ppid !== parent", "false"]],
+        test: test("Codex's launcher ends a silent turn when the SDK's program dies"),
+        failure: /the turn goes on/,
+      },
     },
   },
 ];
