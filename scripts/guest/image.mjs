@@ -11,13 +11,14 @@ export const GUESTS = {
 const CACHE = process.env.RUNCAGE_GUEST_CACHE ?? "/var/cache/runcage-guests";
 
 const SYSTEM = ["systemd", "dbus-user-session", "libpam-systemd", "passwd", "mount", "iproute2", "busybox-static"];
-const TOOLS = ["procps", "git", "gcc", "libc6-dev", "make", "python3", "curl", "openssl", "libstdc++6", "libatomic1"];
+const COMPILERS = ["gcc", "libc6-dev", "musl-tools", "make"];
+const TOOLS = ["procps", "git", "python3", "curl", "openssl", "libstdc++6", "libatomic1"];
 const CUSTOMIZE = join(import.meta.dirname, "customize.sh");
 
 /** The kernel, initrd and root disk of a guest, built once for each recipe. */
 export async function guestImage(name) {
   const { suite, bus } = GUESTS[name];
-  const packages = [bus, ...SYSTEM, ...TOOLS];
+  const packages = [bus, ...SYSTEM, ...COMPILERS, ...TOOLS];
   const recipe = createHash("sha256").update(JSON.stringify([packages, readFileSync(CUSTOMIZE, "utf8")]));
   const directory = join(CACHE, `${suite}-${recipe.digest("hex").slice(0, 12)}`);
   if (!existsSync(directory)) await buildImage(suite, packages, directory);
