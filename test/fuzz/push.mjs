@@ -31,7 +31,7 @@ for (; Date.now() < deadline; counts.tried++) {
   const input = Buffer.from(damagedPush(), "latin1");
   await check(input).catch((error) => {
     writeFileSync("crash-push", input);
-    throw error;
+    throw new Error(`Failed on ${JSON.stringify(input.toString("latin1"))}`, { cause: error });
   });
 }
 assert(counts.readByGit > 0, "git understood none of the pushes that passed.");

@@ -55,6 +55,8 @@ test.each([
   ["a command in a certificate's headers", signed(`pusher x\n\n${MAIN}\n`, "\n", `${FINE}\n`, ...SIGNATURE)],
   ["a command between two signatures", signed("\n", `${FINE}\n`, ...SIGNATURE, `${MAIN}\n`, ...SIGNATURE)],
   ["a command after a certificate", signed("\n", `${FINE}\n`, ...SIGNATURE, "push-cert-end\n", MAIN)],
+  ["signed commands that run together", signed("\n", FINE, `${FINE}\n`, ...SIGNATURE)],
+  ["a header that swallows the empty line", signed("pusher x", "\n", `${FINE}\n`, ...SIGNATURE)],
   ["too many commands", body(...Array(11_000).fill(FINE))],
 ])("a push with %s is refused before the forge hears of it", async (_, content) => {
   const { push, forge, proxy } = await setUpRoute();

@@ -52,6 +52,11 @@ export default [
         test: unreadable("a ref that climbs out"),
         failure: /expected 200 to be 403/,
       },
+      "push-certificate-whole-lines": {
+        edits: [[`${GIT}/push.ts`, 'texts.every((text) => text.endsWith("\\n")) &&', ""]],
+        test: unreadable("signed commands that run together"),
+        failure: /expected 200 to be 403/,
+      },
       "push-commands-bounded": {
         edits: [[`${GIT}/packets.ts`, "end > this.#limit", "false"]],
         test: unreadable("too many commands"),

@@ -20,13 +20,13 @@ export class PacketReader {
     this.#limit = limit;
   }
 
-  /** The packets up to the next flush, a character for each byte, less the newline that may end one. */
+  /** The packets up to the next flush, a character for each byte. */
   async *untilFlush(): AsyncGenerator<string> {
     for (let digits = await this.#take(LENGTH_DIGITS); digits !== FLUSH; digits = await this.#take(LENGTH_DIGITS)) {
       const length = /^[0-9a-f]{4}$/i.test(digits) ? parseInt(digits, 16) : 0;
       if (length <= LENGTH_DIGITS || length > MAX_PACKET_BYTES)
         throw new UnreadablePush("a packet has no valid length");
-      yield (await this.#take(length - LENGTH_DIGITS)).replace(/\n$/, "");
+      yield await this.#take(length - LENGTH_DIGITS);
     }
   }
 

@@ -31,7 +31,7 @@ export async function readPush(packets: PacketReader): Promise<Push> {
   try {
     await readCommands(packets, push);
     if (push.capabilities.some((capability) => capability.includes("push-options"))) {
-      for await (const option of packets.untilFlush()) push.options.push(option);
+      for await (const option of packets.untilFlush()) push.options.push(withoutNewline(option));
     }
     return push;
   } catch (error) {
@@ -41,26 +41,33 @@ export async function readPush(packets: PacketReader): Promise<Push> {
 }
 
 async function readCommands(packets: PacketReader, push: Push): Promise<void> {
-  const lines: string[] = [];
-  for await (const line of packets.untilFlush()) {
-    if (lines.length > 0) {
-      lines.push(line);
-    } else if (!SHALLOW.test(line)) {
-      const [, first = "", capabilities = ""] = /^([^\0]*)(?:\0([ -~]*))?$/.exec(line) ?? [];
+  let first: string | undefined;
+  const rest: string[] = [];
+  for await (const text of packets.untilFlush()) {
+    if (first !== undefined) {
+      rest.push(text);
+    } else if (!SHALLOW.test(withoutNewline(text))) {
+      const [, line = "", capabilities = ""] = /^([^\0]*)(?:\0([ -~]*))?$/.exec(withoutNewline(text)) ?? [];
       push.capabilities = capabilities.split(" ");
-      lines.push(first);
+      first = line;
     }
   }
-  const commands = lines[0] === "push-cert" ? signedCommands(lines.slice(1), push) : lines;
+  if (first === undefined) return;
+  const commands = first === "push-cert" ? signedCommands(rest, push) : [first, ...rest.map(withoutNewline)];
   push.updates = commands.map(parseCommand);
 }
 
-/** A signed push has its commands in a certificate: after the headers and an empty line, and before the signature. */
-function signedCommands(lines: string[], push: Push): string[] {
+/**
+ * A signed push has its commands in a certificate: after the headers and an empty line, and before the signature. git
+ * joins its packets into one text, so each has to be a whole line for both to read the same commands.
+ */
+function signedCommands(texts: string[], push: Push): string[] {
+  const lines = texts.map(withoutNewline);
   const gap = lines.indexOf("");
   const signature = lines.findIndex((line) => SIGNATURE_START.test(line));
   const headers = lines.slice(0, gap);
   const isWellFormed =
+    texts.every((text) => text.endsWith("\n")) &&
     gap > 0 &&
     signature > gap + 1 &&
     headers.every((line) => CERTIFICATE_HEADER.test(line)) &&
@@ -75,4 +82,8 @@ function parseCommand(line: string): RefUpdate {
   const [, sha1, sha256, ref = ""] = COMMAND.exec(line) ?? [];
   if (!isRefName(ref)) throw new UnreadablePush("a command in it is malformed");
   return { ref, deletes: /^0+$/.test(sha1 ?? sha256 ?? "") };
+}
+
+function withoutNewline(text: string): string {
+  return text.replace(/\n$/, "");
 }
