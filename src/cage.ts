@@ -1,18 +1,18 @@
-import { createContext } from "./run/context.js";
-import { Runs } from "./run/runs.js";
-import { resolveLimits } from "./config/limits.js";
-import { CAGE_OPTIONS, checkCommand, checkOptions, RUN_OPTIONS, SPAWN_OPTIONS } from "./config/options.js";
-import { resolveSettings } from "./config/settings.js";
-import type { Checkout, CheckoutRequest } from "./contract/checkout.js";
-import type { CodexReply, CodexRequest } from "./contract/codex.js";
-import type { CageConfig, CageOptions } from "./contract/config.js";
-import type { Conversation, ConversationRequest } from "./contract/conversation.js";
-import { throwProblems } from "./base/errors.js";
-import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./contract/run.js";
-import type { Settings } from "./contract/settings.js";
-import type { HelperBinary } from "./helper/binary.js";
-import { policyProblems } from "./policy/problems.js";
-import { runBuffered } from "./run/buffered.js";
+import { createContext } from "./core/run/context.js";
+import { Runs } from "./core/run/runs.js";
+import { resolveLimits } from "./core/config/limits.js";
+import { CAGE_OPTIONS, checkCommand, checkOptions, RUN_OPTIONS, SPAWN_OPTIONS } from "./core/config/options.js";
+import { resolveSettings } from "./core/config/settings.js";
+import type { Checkout, CheckoutRequest } from "./core/contract/checkout.js";
+import type { CodexReply, CodexRequest } from "./core/contract/codex.js";
+import type { CageConfig, CageOptions } from "./core/contract/config.js";
+import type { Conversation, ConversationRequest } from "./core/contract/conversation.js";
+import { throwProblems } from "./core/base/errors.js";
+import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./core/contract/run.js";
+import type { Settings } from "./core/contract/settings.js";
+import type { HelperBinary } from "./core/helper/binary.js";
+import { policyProblems } from "./core/policy/problems.js";
+import { runBuffered } from "./core/run/buffered.js";
 
 /** A refusal rejects with a `CageError`. A run that started resolves, however it ended. */
 export interface Cage {
@@ -66,7 +66,7 @@ export async function openCage(
     },
     codex: async (request) => (await import("./agents/codex/run.js")).runCodex(settings, runs.start, request),
     checkout: async (request) =>
-      (await import("./checkouts/checkout.js")).openCheckout(settings, context.helper, request),
+      (await import("./features/checkouts/checkout.js")).openCheckout(settings, context.helper, request),
     async conversation(request) {
       const { openConversation } = await import("./agents/conversation/conversation.js");
       return openConversation({ settings, helper: context.helper, start: runs.start, closed: runs.closed }, request);

@@ -1,7 +1,7 @@
 export { createCage, type Cage } from "./cage.js";
-export { loadConfig } from "./config/load.js";
-export { directoriesOf } from "./config/settings.js";
-export { CageError } from "./base/errors.js";
+export { loadConfig } from "./core/config/load.js";
+export { directoriesOf } from "./core/config/settings.js";
+export { CageError } from "./core/base/errors.js";
 export * from "./inspect/on-demand.js";
 
 export { version } from "./inspect/version.js";
@@ -10,15 +10,15 @@ export { version } from "./inspect/version.js";
 export {
   /** @deprecated Limits are plain numbers: format them as your program does. */
   formatLimit,
-} from "./config/limits.js";
+} from "./core/config/limits.js";
 export {
   /** @deprecated `check` gives each problem with its position. */
   withPosition,
-} from "./config/source.js";
+} from "./core/config/source.js";
 export {
   /** @deprecated Messages already hold the word that was probably meant. */
   closest,
-} from "./base/suggest.js";
+} from "./core/base/suggest.js";
 export {
   /** @deprecated It is no part of running a cage. docs/library.md says how names that are not UTF-8 are spelt. */
   decodeName,
@@ -26,20 +26,20 @@ export {
   fsPath,
   /** @deprecated Use `relative` of `node:path`. */
   isWithin,
-} from "./base/names.js";
+} from "./core/base/names.js";
 
-export type * from "./contract/changes.js";
-export type * from "./contract/checkout.js";
-export type * from "./contract/codex.js";
-export type * from "./contract/config.js";
-export type * from "./contract/conversation.js";
-export type { ErrorCode, FailureReason, Problem, Warning } from "./base/errors.js";
-export type * from "./contract/evidence.js";
-export type * from "./contract/held.js";
-export type * from "./contract/live.js";
-export type * from "./contract/operator.js";
-export type * from "./contract/plan.js";
-export type * from "./contract/report.js";
-export type * from "./contract/resolver.js";
-export type { CommandOptions, LiveRun, RunOptions, RunResult, SpawnOptions, Stdio } from "./contract/run.js";
-export type { HostRule, Limits, LimitsConfig, Network, ProfileName } from "./contract/settings.js";
+export type * from "./core/contract/changes.js";
+export type * from "./core/contract/checkout.js";
+export type * from "./core/contract/codex.js";
+export type * from "./core/contract/config.js";
+export type * from "./core/contract/conversation.js";
+export type { ErrorCode, FailureReason, Problem, Warning } from "./core/base/errors.js";
+export type * from "./core/contract/evidence.js";
+export type * from "./core/contract/held.js";
+export type * from "./core/contract/live.js";
+export type * from "./core/contract/operator.js";
+export type * from "./core/contract/plan.js";
+export type * from "./core/contract/report.js";
+export type * from "./core/contract/resolver.js";
+export type { CommandOptions, LiveRun, RunOptions, RunResult, SpawnOptions, Stdio } from "./core/contract/run.js";
+export type { HostRule, Limits, LimitsConfig, Network, ProfileName } from "./core/contract/settings.js";

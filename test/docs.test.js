@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { RULE_NAMES } from "../src/policy/rules.js";
+import { RULE_NAMES } from "../src/core/policy/rules.js";
 
 const ROOT = join(import.meta.dirname, "..");
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -14,7 +14,7 @@ const matches = (paths, pattern) => [
 ];
 
 test("every error code, warning code and rule is on the codes page", () => {
-  const errors = matches(["src/base/errors.ts"], /\| "([A-Z_]+)"/g);
+  const errors = matches(["src/core/base/errors.ts"], /\| "([A-Z_]+)"/g);
   const warnings = matches(filesIn("src", ".ts"), /(?:code: |[wW]arn(?:ing)?\(\s*|listing\()"([A-Z]+_[A-Z_]+)"/g);
   expect(Math.min(errors.length, warnings.length)).toBeGreaterThan(20);
   const page = read("docs/codes.md");

@@ -5,25 +5,19 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { root } from "../common.mjs";
+import { APART, fileOf, LEAVE_APART } from "./apart.mjs";
 
-// Every bundle lies two levels below the root, as src/config/installation.ts does, which finds profiles/ from there.
+// Every bundle lies two levels below the root, as src/core/installation.ts does, which finds profiles/ from there.
 const COMMON = {
   absWorkingDir: root,
   bundle: true,
   platform: "node",
   target: "node20.12",
-  // Only Codex's settings need smol-toml, and each start reads the whole bundle.
-  external: ["koffi", "smol-toml"],
+  external: ["koffi"],
   // jsonc-parser's main file is a UMD wrapper whose requires a bundler cannot follow.
   mainFields: ["module", "main"],
   metafile: true,
   logLevel: "warning",
-};
-// execa would make the command's bundle, which each start reads whole, a third larger. It gets a file of its own, as
-// CommonJS, which both bundles can load. It is not left to node_modules, which a run may be able to write.
-const EXECA_APART = {
-  name: "execa-apart",
-  setup: ({ onResolve }) => onResolve({ filter: /^execa$/ }, () => ({ path: "../lib/execa.cjs", external: true })),
 };
 const SDK_ENTRIES = ["sdks/claude-agent-sdk", "sdks/codex-sdk", "sdks/codex-launcher"];
 const LIBC_NOTICE = `glibc
@@ -36,15 +30,15 @@ License, version 2.1 or later. \`npm run build\` in runcage's sources links them
 export async function bundle() {
   mkdirSync(join(root, "dist"), { recursive: true });
   rmSync(join(root, "dist/lib"), { recursive: true, force: true });
-  const inputs = (await Promise.all([bundleLibrary(), bundleCli(), bundleExeca()])).flat();
+  const inputs = (await Promise.all([bundleLibrary(), bundleCli(), ...Object.keys(APART).map(bundleApart)])).flat();
   const packages = new Set(inputs.flatMap((path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? []));
   const notices = [...packages].sort().map((name) => `${name}\n\n${licenceOf(name)}`);
   writeFileSync(join(root, "dist/THIRD-PARTY.txt"), [...notices, LIBC_NOTICE].join("\n\n"));
 }
 
 export async function writeConfigSchema() {
-  const { configJsonSchema } = await importSource("config/json-schema");
-  const schema = configJsonSchema(readFileSync(join(root, "src/config/schema.ts"), "utf8"));
+  const { configJsonSchema } = await importSource("core/config/json-schema");
+  const schema = configJsonSchema(readFileSync(join(root, "src/core/config/schema.ts"), "utf8"));
   mkdirSync(join(root, "dist"), { recursive: true });
   writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
 }
@@ -73,9 +67,9 @@ function licenceOf(name) {
   );
 }
 
-async function bundleExeca() {
-  const stdin = { contents: 'export { execa } from "execa";', resolveDir: root };
-  const { metafile } = await build({ ...COMMON, stdin, outfile: "dist/lib/execa.cjs", format: "cjs" });
+async function bundleApart(name) {
+  const stdin = { contents: APART[name], resolveDir: root };
+  const { metafile } = await build({ ...COMMON, stdin, outfile: `dist/lib/${fileOf(name)}`, format: "cjs" });
   return Object.keys(metafile.inputs);
 }
 
@@ -88,7 +82,7 @@ async function bundleLibrary() {
     outdir: "dist/lib",
     format: "esm",
     splitting: true,
-    plugins: [EXECA_APART],
+    plugins: [LEAVE_APART],
   });
   return Object.keys(metafile.inputs);
 }
@@ -100,7 +94,7 @@ async function bundleCli() {
     ...COMMON,
     entryPoints: ["src/cli/main.ts"],
     write: false,
-    plugins: [EXECA_APART],
+    plugins: [LEAVE_APART],
     format: "cjs",
     minifyWhitespace: true,
     lineLimit: 200,

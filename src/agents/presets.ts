@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import type { Warning } from "../base/errors.js";
-import type { Injection, RunRequest } from "../contract/run.js";
-import type { Settings } from "../contract/settings.js";
+import type { Warning } from "../core/base/errors.js";
+import type { Injection, RunRequest } from "../core/contract/run.js";
+import type { Settings } from "../core/contract/settings.js";
 import { cleanKey, hostEntry, parseApiUrl } from "./endpoint.js";
 import { installedPlaces } from "./installed.js";
 import { readPreset, type Adjustment, type Preset, type PresetApi } from "./preset-data.js";

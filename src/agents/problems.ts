@@ -1,5 +1,5 @@
-import { CageError, type Problem } from "../base/errors.js";
-import type { Settings } from "../contract/settings.js";
+import { CageError, type Problem } from "../core/base/errors.js";
+import type { Settings } from "../core/contract/settings.js";
 import { checkAccess } from "./codex/access.js";
 import { checkPlace, findCodex } from "./codex/binary.js";
 import { codexSettings } from "./codex/config.js";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { addAbortSignal } from "node:stream";
 import { isatty } from "node:tty";
-import { printable } from "../base/printable.js";
+import { printable } from "../core/base/printable.js";
 import { CageError } from "../index.js";
 import { UsageError } from "./flags.js";
 import { print, STDERR, STDOUT, write } from "./output.js";

@@ -1,19 +1,19 @@
 import { resolve } from "node:path";
 import { readPreset } from "../agents/preset-data.js";
-import { liveRecords, type LiveRecord } from "../audit/live.js";
-import { chooseRun, realDirectory, runsAround } from "../base/choose-run.js";
-import { CageError } from "../base/errors.js";
-import { messageOf } from "../base/state-files.js";
-import { ALLOW_OPTIONS } from "../config/change-options.js";
-import { parseHostEntry } from "../config/host-groups.js";
-import { defaultConfigFile } from "../config/load.js";
-import { checkOptions } from "../config/options.js";
-import { userHome } from "../config/paths.js";
-import { projectOf, realOrGiven } from "../config/projects/choose.js";
-import type { RunChoice } from "../contract/changes.js";
-import type { StartEvent } from "../contract/evidence.js";
-import type { AllowOptions, AllowResult } from "../contract/live.js";
-import { askSupervisor } from "../run/control/client.js";
+import { liveRecords, type LiveRecord } from "../core/audit/live.js";
+import { chooseRun, realDirectory, runsAround } from "../core/base/choose-run.js";
+import { CageError } from "../core/base/errors.js";
+import { messageOf } from "../core/state/state-files.js";
+import { ALLOW_OPTIONS } from "../core/config/change-options.js";
+import { parseHostEntry } from "../core/config/host-groups.js";
+import { defaultConfigFile } from "../core/config/load.js";
+import { checkOptions } from "../core/config/options.js";
+import { userHome } from "../core/config/paths.js";
+import { projectOf, realOrGiven } from "../core/config/projects/choose.js";
+import type { RunChoice } from "../core/contract/changes.js";
+import type { StartEvent } from "../core/contract/evidence.js";
+import type { AllowOptions, AllowResult } from "../core/contract/live.js";
+import { askSupervisor } from "../core/run/control/client.js";
 import { loggedRun } from "./denials.js";
 
 export async function allowIn(stateDir: string, options: AllowOptions): Promise<AllowResult> {

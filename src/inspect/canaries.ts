@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, truncateSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import type { CanaryName } from "../contract/operator.js";
-import type { Settings } from "../contract/settings.js";
+import type { CanaryName } from "../core/contract/operator.js";
+import type { Settings } from "../core/contract/settings.js";
 import { DECOY_VARIABLE, type Decoys } from "./decoys.js";
 
 export interface Targets extends Omit<Decoys, "settings"> {

@@ -1,18 +1,18 @@
 // Joins the snapshots to what only the audit log and the list of live runs know.
 import { abandonedConversations } from "../agents/conversation/gc.js";
-import { listRuns } from "../audit/live.js";
-import { readLog } from "../audit/log-reader.js";
-import { diffOfRun } from "../changes/diff/diff.js";
-import { collectGarbage, type Collector } from "../changes/gc/gc.js";
-import { orphanedHomes } from "../changes/gc/homes.js";
-import { oldSnapshots } from "../changes/gc/snapshots.js";
-import { undoRun } from "../changes/undo/undo.js";
-import { vettedLeftovers } from "../changes/vetted/gc.js";
-import { abandonedCheckouts } from "../checkouts/gc.js";
-import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS } from "../config/change-options.js";
-import { checkOptions } from "../config/options.js";
-import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../contract/changes.js";
-import type { StartEvent } from "../contract/evidence.js";
+import { listRuns } from "../core/audit/live.js";
+import { readLog } from "../core/audit/log-reader.js";
+import { diffOfRun } from "../features/undo/diff/diff.js";
+import { collectGarbage, type Collector } from "../core/state/gc.js";
+import { orphanedHomes } from "../core/state/homes.js";
+import { oldSnapshots } from "../features/undo/gc.js";
+import { undoRun } from "../features/undo/take-back/undo.js";
+import { vettedLeftovers } from "../guard/vetted/gc.js";
+import { abandonedCheckouts } from "../features/checkouts/gc.js";
+import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS } from "../core/config/change-options.js";
+import { checkOptions } from "../core/config/options.js";
+import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
+import type { StartEvent } from "../core/contract/evidence.js";
 import { oldDenials } from "./denials.js";
 
 /** One for each kind of thing that outlasts a run. */

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
-import type { Problem, Warning } from "../base/errors.js";
-import { fsPath } from "../base/names.js";
-import { keyName } from "../config/findings.js";
-import { appliedTo } from "../config/projects/apply.js";
-import { directoryOf, realOrGiven, throughLink } from "../config/projects/choose.js";
-import { isSection } from "../config/projects/merge.js";
-import { withPosition } from "../config/source.js";
-import type { CageConfig } from "../contract/config.js";
-import type { Settings } from "../contract/settings.js";
+import type { Problem, Warning } from "../core/base/errors.js";
+import { fsPath } from "../core/base/names.js";
+import { keyName } from "../core/config/findings.js";
+import { appliedTo } from "../core/config/projects/apply.js";
+import { directoryOf, realOrGiven, throughLink } from "../core/config/projects/choose.js";
+import { isSection } from "../core/config/projects/merge.js";
+import { withPosition } from "../core/config/source.js";
+import type { CageConfig } from "../core/contract/config.js";
+import type { Settings } from "../core/contract/settings.js";
 
 export interface Faults {
   problems: Problem[];

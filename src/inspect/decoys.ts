@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { CageError } from "../base/errors.js";
-import type { Settings } from "../contract/settings.js";
+import { CageError } from "../core/base/errors.js";
+import type { Settings } from "../core/contract/settings.js";
 
 /** Made-up things for canaries to aim at. */
 export interface Decoys {

@@ -1,16 +1,16 @@
 import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { recordedDenials, staleDenialRecords } from "../audit/denial-records.js";
-import { listRuns } from "../audit/live.js";
-import { readLog } from "../audit/log-reader.js";
-import { chooseRun, runsAround, realDirectory } from "../base/choose-run.js";
-import { CageError } from "../base/errors.js";
-import type { Chore, GcContext } from "../changes/gc/gc.js";
-import { CHOICE_OPTIONS } from "../config/change-options.js";
-import { checkOptions } from "../config/options.js";
-import type { RunChoice } from "../contract/changes.js";
-import type { StartEvent } from "../contract/evidence.js";
-import type { ExplainedDenial } from "../contract/report.js";
+import { recordedDenials, staleDenialRecords } from "../core/audit/denial-records.js";
+import { listRuns } from "../core/audit/live.js";
+import { readLog } from "../core/audit/log-reader.js";
+import { chooseRun, runsAround, realDirectory } from "../core/base/choose-run.js";
+import { CageError } from "../core/base/errors.js";
+import type { Chore, GcContext } from "../core/state/gc.js";
+import { CHOICE_OPTIONS } from "../core/config/change-options.js";
+import { checkOptions } from "../core/config/options.js";
+import type { RunChoice } from "../core/contract/changes.js";
+import type { StartEvent } from "../core/contract/evidence.js";
+import type { ExplainedDenial } from "../core/contract/report.js";
 
 const POLL_MS = 200;
 /** The run that is meant is nearly always among the log's last entries. */

@@ -1,10 +1,10 @@
 import { openCage } from "../cage.js";
-import { examineConfig } from "../config/settings.js";
-import { CageError, type Problem } from "../base/errors.js";
-import type { Diagnosis, Guarantee, ProbeOptions } from "../contract/operator.js";
-import type { Report } from "../contract/report.js";
-import type { Settings } from "../contract/settings.js";
-import { probeKernel } from "../helper/features.js";
+import { examineConfig } from "../core/config/settings.js";
+import { CageError, type Problem } from "../core/base/errors.js";
+import type { Diagnosis, Guarantee, ProbeOptions } from "../core/contract/operator.js";
+import type { Report } from "../core/contract/report.js";
+import type { Settings } from "../core/contract/settings.js";
+import { probeKernel } from "../core/helper/features.js";
 import { checkConfig, type Loaded } from "./check.js";
 import { withDecoys } from "./decoys.js";
 import { canaryGuarantees, evidenceGuarantee, kernelGuarantees, scopeGuarantees } from "./guarantees.js";

@@ -1,10 +1,10 @@
-import { CageError } from "../base/errors.js";
-import { isAddress } from "../config/hosts.js";
-import type { Plan, Verdict } from "../contract/plan.js";
-import { isLoopback } from "../net/addresses.js";
-import { Allowlist } from "../net/allowlist.js";
-import { endpointOf, parseAuthority, type Target } from "../net/target.js";
-import { hostRemedy } from "../policy/remedies/network.js";
+import { CageError } from "../core/base/errors.js";
+import { isAddress } from "../core/config/hosts.js";
+import type { Plan, Verdict } from "../core/contract/plan.js";
+import { isLoopback } from "../core/net/addresses.js";
+import { Allowlist } from "../core/net/allowlist.js";
+import { endpointOf, parseAuthority, type Target } from "../core/net/target.js";
+import { hostRemedy } from "../core/policy/remedies/network.js";
 
 const URL_START = /^([a-z][a-z\d+.-]*):\/\/(?:[^/?#]*@)?([^/?#]*)/i;
 const HOST_AND_PORT = /^(\[[^\]]*\]|[^/:]+):\d+$/;

@@ -1,10 +1,10 @@
-import { isWithin } from "../base/names.js";
-import { childOf, expandHome, from } from "../base/paths.js";
-import type { Grant, Plan, Verdict } from "../contract/plan.js";
-import type { Judgement } from "../helper/judge.js";
-import { Disk, type Trace } from "../policy/disk.js";
-import type { RunSpec } from "../policy/spec.js";
-import { judgePaths } from "../run/judge.js";
+import { isWithin } from "../core/base/names.js";
+import { childOf, expandHome, from } from "../core/base/paths.js";
+import type { Grant, Plan, Verdict } from "../core/contract/plan.js";
+import type { Judgement } from "../core/helper/judge.js";
+import { Disk, type Trace } from "../core/policy/disk.js";
+import type { RunSpec } from "../core/policy/spec.js";
+import { judgePaths } from "../core/run/judge.js";
 import { explainHost, looksLikeHost } from "./explain-host.js";
 
 /** Refusals for want of a grant, rather than because of a hole. */

@@ -1,8 +1,8 @@
 import { release } from "node:os";
-import type { Problem } from "../base/errors.js";
-import type { CanaryName, Guarantee, SelftestResult } from "../contract/operator.js";
-import type { Report } from "../contract/report.js";
-import type { KernelFeatures } from "../helper/features.js";
+import type { Problem } from "../core/base/errors.js";
+import type { CanaryName, Guarantee, SelftestResult } from "../core/contract/operator.js";
+import type { Report } from "../core/contract/report.js";
+import type { KernelFeatures } from "../core/helper/features.js";
 
 /** What a probe found, or why it could not be made. */
 type Probed<Finding> = Finding | Problem[];

@@ -1,7 +1,7 @@
-import { acceptHeld, heldChanges } from "../changes/vetted/held/accept.js";
-import { ACCEPT_OPTIONS, HELD_OPTIONS } from "../config/change-options.js";
-import { checkOptions } from "../config/options.js";
-import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../contract/held.js";
+import { acceptHeld, heldChanges } from "../guard/vetted/held/accept.js";
+import { ACCEPT_OPTIONS, HELD_OPTIONS } from "../core/config/change-options.js";
+import { checkOptions } from "../core/config/options.js";
+import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../core/contract/held.js";
 
 export function heldIn(stateDir: string, choice: HeldChoice): HeldChanges {
   checkOptions(choice, HELD_OPTIONS);

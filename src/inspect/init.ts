@@ -1,14 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { packageRoot } from "../config/installation.js";
-import { formatLimit } from "../config/limits.js";
-import { defaultConfigFile } from "../config/load.js";
-import { resolveSettings } from "../config/settings.js";
-import type { ConfigOrigin } from "../contract/config.js";
-import { CageError } from "../base/errors.js";
-import { fsPath } from "../base/names.js";
-import type { ProfileName, Settings } from "../contract/settings.js";
+import { packageRoot } from "../core/installation.js";
+import { formatLimit } from "../core/config/limits.js";
+import { defaultConfigFile } from "../core/config/load.js";
+import { resolveSettings } from "../core/config/settings.js";
+import type { ConfigOrigin } from "../core/contract/config.js";
+import { CageError } from "../core/base/errors.js";
+import { fsPath } from "../core/base/names.js";
+import type { ProfileName, Settings } from "../core/contract/settings.js";
 
 export function writeStarter(options: ConfigOrigin & { file?: string; profile?: ProfileName }): string {
   const settings = resolveSettings({ profile: options.profile }, options);

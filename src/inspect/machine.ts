@@ -2,14 +2,14 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { applyPreset } from "../agents/presets.js";
 import { agentProblems, codexReadiness } from "../agents/problems.js";
-import type { Problem, Warning } from "../base/errors.js";
-import { fsPath, isWithin } from "../base/names.js";
-import type { Settings } from "../contract/settings.js";
-import { kernelProblems, probeKernel } from "../helper/features.js";
-import { readUpstreams } from "../net/upstream.js";
-import { missingKeys, needsProxy, specOf, type RunSpec } from "../policy/spec.js";
-import { isPrivateDirectory } from "../run/directories.js";
-import { scopeProblems } from "../run/scope/scope.js";
+import type { Problem, Warning } from "../core/base/errors.js";
+import { fsPath, isWithin } from "../core/base/names.js";
+import type { Settings } from "../core/contract/settings.js";
+import { kernelProblems, probeKernel } from "../core/helper/features.js";
+import { readUpstreams } from "../core/net/upstream.js";
+import { missingKeys, needsProxy, specOf, type RunSpec } from "../core/policy/spec.js";
+import { isPrivateDirectory } from "../core/run/directories.js";
+import { scopeProblems } from "../core/run/scope/scope.js";
 import { problemsOf } from "./problems.js";
 
 /** What stands between these settings and a run on this machine. It changes nothing. */

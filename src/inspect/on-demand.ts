@@ -1,7 +1,7 @@
 // The operator's side of the public API. Each part loads at its first call, so that a plain run never pays for it.
-import { resolveSettings } from "../config/settings.js";
-import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../contract/changes.js";
-import type { CageConfig, ConfigOrigin } from "../contract/config.js";
+import { resolveSettings } from "../core/config/settings.js";
+import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
+import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
 import type {
   LogEntry,
   LogVerdict,
@@ -10,13 +10,13 @@ import type {
   RunningRun,
   StopOptions,
   StopResult,
-} from "../contract/evidence.js";
-import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../contract/held.js";
-import type { AllowOptions, AllowResult } from "../contract/live.js";
-import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../contract/operator.js";
-import type { Plan, Verdict } from "../contract/plan.js";
-import type { ExplainedDenial } from "../contract/report.js";
-import type { ProfileName } from "../contract/settings.js";
+} from "../core/contract/evidence.js";
+import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../core/contract/held.js";
+import type { AllowOptions, AllowResult } from "../core/contract/live.js";
+import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../core/contract/operator.js";
+import type { Plan, Verdict } from "../core/contract/plan.js";
+import type { ExplainedDenial } from "../core/contract/report.js";
+import type { ProfileName } from "../core/contract/settings.js";
 
 /** Lists every problem of a config, or of the promise that `loadConfig` gave. It starts and changes nothing. */
 export async function check(
@@ -57,11 +57,11 @@ export async function init(options: ConfigOrigin & { file?: string; profile?: Pr
 }
 
 export async function readLog(stateDir: string, options?: { last?: number; id?: string }): Promise<LogEntry[]> {
-  return (await import("../audit/log-reader.js")).readLog(stateDir, options);
+  return (await import("../core/audit/log-reader.js")).readLog(stateDir, options);
 }
 
 export async function verifyLog(stateDir: string, options?: { head?: string }): Promise<LogVerdict> {
-  return (await import("../audit/log-reader.js")).verifyLog(stateDir, options);
+  return (await import("../core/audit/log-reader.js")).verifyLog(stateDir, options);
 }
 
 /** `report` is a report, a run's result, or either as JSON text. `key` is PEM text or a file's path. */
@@ -69,15 +69,15 @@ export async function verifyReport(
   report: unknown,
   trust: { stateDir: string } | { key: string },
 ): Promise<ReportVerdict> {
-  return (await import("../audit/verify.js")).verifyReport(report, trust);
+  return (await import("../core/audit/verify.js")).verifyReport(report, trust);
 }
 
 export async function publicKey(stateDir: string): Promise<PublicKey> {
-  return (await import("../audit/keys.js")).publicKey(stateDir);
+  return (await import("../core/audit/keys.js")).publicKey(stateDir);
 }
 
 export async function listRuns(stateDir: string): Promise<RunningRun[]> {
-  return (await import("../audit/live.js")).listRuns(stateDir);
+  return (await import("../core/audit/live.js")).listRuns(stateDir);
 }
 
 /** `id` may be cut short while it stays unique. */

@@ -1,11 +1,11 @@
 import { applyPreset } from "../agents/presets.js";
 import { agentProblems } from "../agents/problems.js";
-import { CageError, throwProblems } from "../base/errors.js";
-import type { Plan, Verdict } from "../contract/plan.js";
-import type { Settings } from "../contract/settings.js";
-import { specOf, type RunSpec } from "../policy/spec.js";
+import { CageError, throwProblems } from "../core/base/errors.js";
+import type { Plan, Verdict } from "../core/contract/plan.js";
+import type { Settings } from "../core/contract/settings.js";
+import { specOf, type RunSpec } from "../core/policy/spec.js";
 import { explainPaths } from "./explain.js";
-import { previewPlan } from "../enforce/preview.js";
+import { previewPlan } from "../core/enforce/preview.js";
 
 export async function explainUnder(settings: Settings, paths: string[]): Promise<Verdict[]> {
   if (!Array.isArray(paths) || paths.some((path) => typeof path !== "string" || path === "" || path.includes("\0"))) {

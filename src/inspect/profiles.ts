@@ -1,14 +1,14 @@
 import type * as z from "zod/mini";
 import { PRESET_NAMES } from "../agents/preset-data.js";
 import { PRESET_SCHEMA } from "../agents/preset-schema.js";
-import type { Problem } from "../base/errors.js";
-import { DEFAULTS_SCHEMA } from "../config/defaults-schema.js";
-import { Findings } from "../config/findings.js";
-import { HOST_GROUPS_SCHEMA } from "../config/host-groups-schema.js";
-import { profilePath, readProfileData } from "../config/installation.js";
-import { holdToSchema } from "../config/shape.js";
-import { POLICY_SCHEMAS } from "../policy/data-schemas.js";
-import { INHERIT_SCHEMA } from "../policy/inherit/schema.js";
+import type { Problem } from "../core/base/errors.js";
+import { DEFAULTS_SCHEMA } from "../core/config/defaults-schema.js";
+import { Findings } from "../core/config/findings.js";
+import { HOST_GROUPS_SCHEMA } from "../core/config/host-groups-schema.js";
+import { profilePath, readProfileData } from "../core/installation.js";
+import { holdToSchema } from "../core/config/shape.js";
+import { POLICY_SCHEMAS } from "../core/policy/data-schemas.js";
+import { INHERIT_SCHEMA } from "../features/inherit/schema.js";
 import { problemsOf } from "./problems.js";
 
 /** Every JSON file under `profiles/`, by name. */

@@ -1,19 +1,19 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { appendEntry } from "../audit/log-writer.js";
-import { CageError, throwProblems } from "../base/errors.js";
-import { encodeName, isWithin } from "../base/names.js";
-import { messageOf } from "../base/state-files.js";
-import type { Key } from "../config/findings.js";
-import { parseConfig } from "../config/parse.js";
-import { directoryOf } from "../config/projects/choose.js";
-import { withListEntry } from "../config/projects/edit.js";
-import { rewriteConfig } from "../config/rewrite.js";
-import { resolveSettings } from "../config/settings.js";
-import type { CageConfig } from "../contract/config.js";
-import type { Additions, SavedAdditions } from "../contract/live.js";
-import { appendAlone, fileLock } from "../helper/lock.js";
-import { policyProblems } from "../policy/problems.js";
+import { appendEntry } from "../core/audit/log-writer.js";
+import { CageError, throwProblems } from "../core/base/errors.js";
+import { encodeName, isWithin } from "../core/base/names.js";
+import { messageOf } from "../core/state/state-files.js";
+import type { Key } from "../core/config/findings.js";
+import { parseConfig } from "../core/config/parse.js";
+import { directoryOf } from "../core/config/projects/choose.js";
+import { withListEntry } from "../core/config/projects/edit.js";
+import { rewriteConfig } from "../core/config/rewrite.js";
+import { resolveSettings } from "../core/config/settings.js";
+import type { CageConfig } from "../core/contract/config.js";
+import type { Additions, SavedAdditions } from "../core/contract/live.js";
+import { appendAlone, fileLock } from "../core/helper/lock.js";
+import { policyProblems } from "../core/policy/problems.js";
 
 const LISTS: Record<keyof Additions, Key> = {
   hosts: ["network", "allow"],

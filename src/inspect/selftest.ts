@@ -4,9 +4,9 @@ import { copyFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { type Cage, openCage } from "../cage.js";
-import { CageError } from "../base/errors.js";
-import type { CanaryResult, SelftestResult } from "../contract/operator.js";
-import type { Settings } from "../contract/settings.js";
+import { CageError } from "../core/base/errors.js";
+import type { CanaryResult, SelftestResult } from "../core/contract/operator.js";
+import type { Settings } from "../core/contract/settings.js";
 import { CANARIES, type Canary, canaryArguments, type Targets } from "./canaries.js";
 import { DECOY_VARIABLE, withDecoys } from "./decoys.js";
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAlive, isRegistered, type LiveRecord, liveRecords, unregisterRun } from "../audit/live.js";
-import { readLog } from "../audit/log-reader.js";
-import { appendEntry } from "../audit/log-writer.js";
-import { CageError } from "../base/errors.js";
-import { errnoOf, messageOf } from "../base/state-files.js";
-import type { StopOptions, StopResult } from "../contract/evidence.js";
-import { appendAlone } from "../helper/lock.js";
+import { isAlive, isRegistered, type LiveRecord, liveRecords, unregisterRun } from "../core/audit/live.js";
+import { readLog } from "../core/audit/log-reader.js";
+import { appendEntry } from "../core/audit/log-writer.js";
+import { CageError } from "../core/base/errors.js";
+import { errnoOf, messageOf } from "../core/state/state-files.js";
+import type { StopOptions, StopResult } from "../core/contract/evidence.js";
+import { appendAlone } from "../core/helper/lock.js";
 
 const PATIENCE_MS = 10_000;
 /** A keeper that answers gives the run one second to end, and then kills it. */

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { PassThrough } from "node:stream";
-import type { Report } from "../contract/report.js";
-import type { LiveRun } from "../contract/run.js";
+import type { Report } from "../core/contract/report.js";
+import type { LiveRun } from "../core/contract/run.js";
 import { cageEnding } from "./caged.js";
 
 interface Listeners {

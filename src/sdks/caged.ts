@@ -2,11 +2,11 @@
 import { basename } from "node:path";
 import { createRedactor } from "../agents/redact.js";
 import { judgeEnding } from "../agents/shared/failure.js";
-import { CageError } from "../base/errors.js";
-import { resolveSettings } from "../config/settings.js";
-import type { CageConfig, ConfigOrigin } from "../contract/config.js";
-import type { Report } from "../contract/report.js";
-import type { Settings } from "../contract/settings.js";
+import { CageError } from "../core/base/errors.js";
+import { resolveSettings } from "../core/config/settings.js";
+import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
+import type { Report } from "../core/contract/report.js";
+import type { Settings } from "../core/contract/settings.js";
 import { explainUnder } from "../inspect/preview.js";
 
 /** Why each of an SDK's options cannot be honoured, with the remedy. */

@@ -1,8 +1,8 @@
 // The entry point runcage/claude-agent-sdk.
 import { resolve } from "node:path";
-import { currentDirectory } from "../config/paths.js";
-import type { CageConfig, ConfigOrigin } from "../contract/config.js";
-import type { Report } from "../contract/report.js";
+import { currentDirectory } from "../core/config/paths.js";
+import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
+import type { Report } from "../core/contract/report.js";
 import { openCage } from "../cage.js";
 import {
   checkProgram,

@@ -1,4 +1,4 @@
-import type { CageConfig } from "../contract/config.js";
+import type { CageConfig } from "../core/contract/config.js";
 import { refusal } from "./caged.js";
 
 export const JOB_VARIABLE = "RUNCAGE_CODEX_SDK";

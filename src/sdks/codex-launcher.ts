@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 // The program that the Codex SDK starts in place of Codex. It supervises one caged turn.
 import { dirname, resolve } from "node:path";
-import { messageOf } from "../base/state-files.js";
+import { messageOf } from "../core/state/state-files.js";
 import { openCage } from "../cage.js";
-import type { Report } from "../contract/report.js";
+import type { Report } from "../core/contract/report.js";
 import { cageEnding, refusal, requireReadable, settingsFor } from "./caged.js";
 import { JOB_VARIABLE, readInvocation, type CodexJob } from "./codex-arguments.js";
 

@@ -1,9 +1,9 @@
 // The entry point runcage/codex-sdk. The SDK can only be told which program to start, so that is codex-launcher.ts.
 import { dirname, join } from "node:path";
-import { packageRoot } from "../config/installation.js";
-import { sourceOf } from "../config/source.js";
-import type { CageConfig, ConfigOrigin } from "../contract/config.js";
-import { currentDirectory } from "../config/paths.js";
+import { packageRoot } from "../core/installation.js";
+import { sourceOf } from "../core/config/source.js";
+import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
+import { currentDirectory } from "../core/config/paths.js";
 import { checkProgram, ENV_REFUSAL, refuseOptions, settingsFor } from "./caged.js";
 import { JOB_VARIABLE, type CodexJob } from "./codex-arguments.js";
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { packageRoot } from "../../src/config/installation.js";
-import { resolveSettings } from "../../src/config/settings.js";
+import { packageRoot } from "../../src/core/installation.js";
+import { resolveSettings } from "../../src/core/config/settings.js";
 import { makeHome } from "../support/home.js";
 
 const read = (name) => readFileSync(join(packageRoot, "examples/gateway", name), "utf8");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { printable } from "../../src/base/printable.ts";
+import { printable } from "../../src/core/base/printable.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { describeDenials } from "../../src/cli/denials.ts";
 import { parseFlags } from "../../src/cli/flags.ts";

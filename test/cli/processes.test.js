@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { processStatus } from "../../src/base/processes.js";
+import { processStatus } from "../../src/core/base/processes.js";
 import { killDescendants, processTree } from "../../src/cli/process-tree.js";
 import { stopRun } from "../../src/inspect/stop.js";
-import { setUpRecorder } from "../audit/fixture.js";
+import { setUpRecorder } from "../core/audit/fixture.js";
 import { cliHome } from "./support.js";
 
 const PATIENT = { timeout: 30_000 };

@@ -5,9 +5,9 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { objectionsTo } from "../../src/net/git/objections.js";
-import { packet, PacketReader } from "../../src/net/git/packets.js";
-import { readPush } from "../../src/net/git/push.js";
+import { objectionsTo } from "../../src/core/net/git/objections.js";
+import { packet, PacketReader } from "../../src/core/net/git/packets.js";
+import { readPush } from "../../src/core/net/git/push.js";
 
 const command = (ref, digits = 40) => `${"0".repeat(digits)} ${"a".repeat(digits)} ${ref}`;
 const [FINE, MAIN] = [command("refs/heads/agent/x"), command("refs/heads/main")];

@@ -2,7 +2,7 @@ import { execa } from "execa";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { enterScope } from "../../src/run/scope/scope.js";
+import { enterScope } from "../../src/core/run/scope/scope.js";
 import { CLI } from "../support/home.js";
 import { enableLinger, FROM, listUnits, setUpUser } from "./machine.js";
 

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { packageRoot } from "../../src/config/installation.js";
+import { packageRoot } from "../../src/core/installation.js";
 import { PROFILE_SCHEMAS, profileProblems } from "../../src/inspect/profiles.js";
 import { cliHome } from "../cli/support.js";
 

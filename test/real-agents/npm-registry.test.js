@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { serve } from "../net/fixture.js";
+import { serve } from "../core/net/fixture.js";
 import { IS_ISOLATED } from "../support/agent-clis.js";
 import { cageIn } from "../support/cage.js";
 import { makeHome, SECRET, writeFiles } from "../support/home.js";

@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { openCage } from "../../src/cage.js";
-import { resolveSettings } from "../../src/config/settings.js";
-import { HelperBinary } from "../../src/helper/binary.js";
+import { resolveSettings } from "../../src/core/config/settings.js";
+import { HelperBinary } from "../../src/core/helper/binary.js";
 import { makeHome, writeFiles } from "./home.js";
 
 export { CLI } from "./home.js";

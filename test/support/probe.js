@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
-import { SYSCALLS } from "../../src/enforce/syscalls.js";
+import { SYSCALLS } from "../../src/core/enforce/syscalls.js";
 
 const NUMBERS = Object.fromEntries(
   Object.entries(SYSCALLS).map(([name, numbers]) => [name, numbers[process.arch === "arm64" ? 1 : 0] ?? -1]),

@@ -1,12 +1,3 @@
-const source = (name) => `src/agents/${name}.ts`;
-const test = (name, title) => [`test/agents/${name}.test.js`, title];
-const COMES_ALONG = test("inherit", "rules, memory, commands, skills and servers come along, and credentials do not");
-const LINKS = test(
-  "inherit",
-  "a link is followed to a dotfiles checkout, but not to a closed place or a writable tree",
-);
-const SECRET = /MADE-UP-SECRET/;
-
 export default [
   {
     guarantee: "An agent gets the user's set-up without its credentials.",
@@ -14,18 +5,27 @@ export default [
     limit: "A short password with nothing to mark it passes.",
     probes: {
       "agent-server-variables": {
-        edits: [[source("inherit/scrub"), "CONTAINER.test(key) || "]],
-        test: COMES_ALONG,
-        failure: SECRET,
+        edits: [["src/features/inherit/agents/scrub.ts", "CONTAINER.test(key) || "]],
+        test: [
+          "test/features/inherit/agents/inherit.test.js",
+          "rules, memory, commands, skills and servers come along, and credentials do not",
+        ],
+        failure: /MADE-UP-SECRET/,
       },
       "agent-link-to-closed": {
-        edits: [[source("inherit/sources"), "holes.allAround(real)", "holes.allBeneath(real)"]],
-        test: LINKS,
-        failure: SECRET,
+        edits: [["src/features/inherit/agents/sources.ts", "holes.allAround(real)", "holes.allBeneath(real)"]],
+        test: [
+          "test/features/inherit/agents/inherit.test.js",
+          "a link is followed to a dotfiles checkout, but not to a closed place or a writable tree",
+        ],
+        failure: /MADE-UP-SECRET/,
       },
       "agent-link-by-run": {
-        edits: [[source("setup/named-file"), "if (objection) refuse(objection);"]],
-        test: test("inherit", "a file that an option names is not read through a link that a run made"),
+        edits: [["src/agents/setup/named-file.ts", "if (objection) refuse(objection);"]],
+        test: [
+          "test/features/inherit/agents/inherit.test.js",
+          "a file that an option names is not read through a link that a run made",
+        ],
         failure: /Expected a failure, got/,
       },
     },
@@ -36,16 +36,19 @@ export default [
     limit: "Runs of one workspace share a HOME, so one can edit a copy that another has yet to read.",
     probes: {
       "agent-edit-undone": {
-        edits: [[source("inherit/place"), "changesIn(named, old)", "changesIn(found ?? named, old)"]],
-        test: test(
-          "inherit-home",
+        edits: [["src/features/inherit/agents/place.ts", "changesIn(named, old)", "changesIn(found ?? named, old)"]],
+        test: [
+          "test/features/inherit/agents/home.test.js",
           "a run's edit of a copy does not last, its choice of theme does, and what it wrote is kept aside",
-        ),
+        ],
         failure: /disableAllHooks/,
       },
       "agent-outranking": {
-        edits: [[source("inherit/place"), "clear(home, path, paths);", ";"]],
-        test: test("inherit-home", "for codex, what a run leaves to outrank .codex/AGENTS.md is moved aside"),
+        edits: [["src/features/inherit/agents/place.ts", "clear(home, path, paths);", ";"]],
+        test: [
+          "test/features/inherit/agents/home.test.js",
+          "for codex, what a run leaves to outrank .codex/AGENTS.md is moved aside",
+        ],
         failure: /planted/,
       },
     },
@@ -56,9 +59,12 @@ export default [
     limit: "That directory is not searched for secrets.",
     probes: {
       "agent-installed-link": {
-        edits: [["src/policy/installed.ts", " && path.endsWith(real.slice(hole.path.length))"]],
-        test: test("installed", "an installation that is a link to the rest of the directory opens nothing"),
-        failure: SECRET,
+        edits: [["src/core/policy/installed.ts", " && path.endsWith(real.slice(hole.path.length))"]],
+        test: [
+          "test/agents/installed.test.js",
+          "an installation that is a link to the rest of the directory opens nothing",
+        ],
+        failure: /MADE-UP-SECRET/,
       },
     },
   },

@@ -1,6 +1,3 @@
-const holes = (title) => ["test/enforcement/holes.test.js", title];
-const metadata = (title) => ["test/enforcement/metadata.test.js", title];
-
 export default [
   {
     guarantee:
@@ -10,14 +7,17 @@ export default [
     probes: {
       "metadata-judged": {
         edits: [["native/broker/metadata.c", "!is_writable(entry, &verdict, touching)", "0"]],
-        test: metadata("modes, owners, times and attributes change on what is writable and nowhere else"),
+        test: [
+          "test/native/metadata.test.js",
+          "modes, owners, times and attributes change on what is writable and nowhere else",
+        ],
         failure: /os\.chmod\("[^"]*todo\.txt", 0o600\) gave ok/,
       },
       "truncation-judged": {
         edits: [["native/broker/open.c", "if (!unseen) return PASS;", "return PASS;"]],
-        landlockAbi: 2,
-        test: metadata("only a writable file can be truncated"),
+        test: ["test/native/metadata.test.js", "only a writable file can be truncated"],
         failure: /O_TRUNC\) gave ok/,
+        landlockAbi: 2,
       },
     },
   },
@@ -29,12 +29,12 @@ export default [
     probes: {
       "way-to-hole-fixed": {
         edits: [["native/broker/moves.c", "verdict->beneath ? verdict->beneath->rule : NULL", "NULL"]],
-        test: holes("a hole, and each directory on the way to one, stays where it is"),
+        test: ["test/native/holes.test.js", "a hole, and each directory on the way to one, stays where it is"],
         failure: /os\.rename\("services", "renamed"\) gave ok/,
       },
       "missing-hole-reserved": {
         edits: [["native/broker/creation.c", "if (!verdict->writable) return verdict->rule;"]],
-        test: holes("nothing takes the name of a hole that does not exist yet"),
+        test: ["test/native/holes.test.js", "nothing takes the name of a hole that does not exist yet"],
         failure: /open\("\.envrc", "w"\) gave ok/,
       },
     },
@@ -46,7 +46,7 @@ export default [
     probes: {
       "new-secret-closed": {
         edits: [["native/broker/judge.c", "verdict->secret_name && entry->exists && !known", "0"]],
-        test: holes("a secret that the user makes or replaces beside another stays closed"),
+        test: ["test/native/holes.test.js", "a secret that the user makes or replaces beside another stays closed"],
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
     },
@@ -58,7 +58,7 @@ export default [
     probes: {
       "shared-tmp-own-only": {
         edits: [["native/broker/judge.c", 'if (!own) refuse(verdict, true, "not-own-tmp");']],
-        test: holes("in /tmp the run reaches what it made, which goes when it ends"),
+        test: ["test/native/holes.test.js", "in /tmp the run reaches what it made, which goes when it ends"],
         failure: /theirs\.txt"\) gave ok/,
       },
     },

@@ -1,5 +1,3 @@
-const test = (file, title) => [`test/checkouts/${file}.test.js`, title];
-
 export default [
   {
     guarantee: "A checkout has only committed content, and only of the repository that was named.",
@@ -7,16 +5,19 @@ export default [
     limit: "A secret that was ever committed to a branch or a tag is in the copy.",
     probes: {
       "checkout-without-stash": {
-        edits: [["src/checkouts/source.ts", ' && name !== "refs/stash"']],
-        test: test(
-          "create",
+        edits: [["src/features/checkouts/source.ts", ' && name !== "refs/stash"']],
+        test: [
+          "test/features/checkouts/create.test.js",
           "a checkout has the committed content with its modes, and no stash, staged secret, token or hook",
-        ),
+        ],
         failure: /instead of rejecting/,
       },
       "checkout-of-own-repository": {
-        edits: [["src/checkouts/source.ts", "!isOwn || "]],
-        test: test("create", "a repository cannot stand for another one by a link that a run could have left"),
+        edits: [["src/features/checkouts/source.ts", "!isOwn || "]],
+        test: [
+          "test/features/checkouts/create.test.js",
+          "a repository cannot stand for another one by a link that a run could have left",
+        ],
         failure: /instead of rejecting/,
       },
     },
@@ -27,13 +28,19 @@ export default [
     limit: "Nothing in a checkout is protected from its own runs. A run's `.gitignore` counts.",
     probes: {
       "checkout-patch-by-base": {
-        edits: [["src/checkouts/diff.ts", "GIT_DIR: base", "GIT_DIR: `${work}/.git`"]],
-        test: test("diff", "the job's git config has no say in the patch, and the report names what it would run"),
+        edits: [["src/features/checkouts/diff.ts", "GIT_DIR: base", "GIT_DIR: `${work}/.git`"]],
+        test: [
+          "test/features/checkouts/diff.test.js",
+          "the job's git config has no say in the patch, and the report names what it would run",
+        ],
         failure: /to contain '\+more'/,
       },
       "checkout-patch-shows-text": {
-        edits: [["src/checkouts/create.ts", "* !diff"]],
-        test: test("diff", "the patch leaves out what git ignores or cannot store, and attributes hide no text"),
+        edits: [["src/features/checkouts/create.ts", "* !diff"]],
+        test: [
+          "test/features/checkouts/diff.test.js",
+          "the patch leaves out what git ignores or cannot store, and attributes hide no text",
+        ],
         failure: /to contain '\+shown'/,
       },
     },
@@ -44,8 +51,11 @@ export default [
     limit: "A mark from another pid namespace counts for 7 days, whether its process lives or not.",
     probes: {
       "checkout-in-use": {
-        edits: [["src/checkouts/uses.ts", 'use === "alone" || ']],
-        test: test("runs", "a checkout outlives its cage, and is not reset or removed under a run"),
+        edits: [["src/features/checkouts/uses.ts", 'use === "alone" || ']],
+        test: [
+          "test/features/checkouts/runs.test.js",
+          "a checkout outlives its cage, and is not reset or removed under a run",
+        ],
         failure: /instead of rejecting/,
       },
     },

@@ -1,10 +1,3 @@
-const source = (name) => `src/agents/codex/${name}.ts`;
-const shared = (name) => `src/agents/shared/${name}.ts`;
-const test = (name, title) => [`test/agents/codex/${name}.test.js`, title];
-const file = (state) => test("answer", `the last-message file fails the run when it ${state}`);
-const fails = (how) => test("answer", `a run fails, whatever its exit status, ${how}`);
-const TRUSTED = /Expected a failure, got/;
-
 export default [
   {
     guarantee: "Flags and keys that would widen or move a Codex run are refused.",
@@ -13,18 +6,21 @@ export default [
     limit: "A harmless flag of a later Codex is refused until it is listed.",
     probes: {
       "flags-listed": {
-        edits: [[source("forbidden"), "|| !VALUES.get(flag)?.test(value)"]],
-        test: test("forbidden", 'the extra arguments "--sandbox=danger-full-access" are refused'),
+        edits: [["src/agents/codex/forbidden.ts", "|| !VALUES.get(flag)?.test(value)"]],
+        test: ["test/agents/codex/forbidden.test.js", 'the extra arguments "--sandbox=danger-full-access" are refused'],
         failure: /expected \[\] to match/,
       },
       "flags-checked-at-creation": {
         edits: [["src/agents/problems.ts", "...readExtraArgs(codex.extraArgs).problems,"]],
-        test: test("forbidden", "a forbidden flag or variable is refused when the cage is created"),
-        failure: TRUSTED,
+        test: [
+          "test/agents/codex/forbidden.test.js",
+          "a forbidden flag or variable is refused when the cage is created",
+        ],
+        failure: /Expected a failure, got/,
       },
       "flags-checked-each-run": {
-        edits: [[source("run"), "...extra.problems,"]],
-        test: test("forbidden", "a forbidden flag is refused again just before a run"),
+        edits: [["src/agents/codex/run.ts", "...extra.problems,"]],
+        test: ["test/agents/codex/forbidden.test.js", "a forbidden flag is refused again just before a run"],
         failure: /-\s+"code": "FORBIDDEN_SANDBOX_FLAG"/,
       },
     },
@@ -35,8 +31,11 @@ export default [
     limit: "There the cage is the only layer.",
     probes: {
       "codex-sandbox-by-profile": {
-        edits: [[source("config"), '"read-only"', '"danger-full-access"']],
-        test: test("forbidden", "in text Codex's own sandbox is read-only, and the cage holds around it"),
+        edits: [["src/agents/codex/config.ts", '"read-only"', '"danger-full-access"']],
+        test: [
+          "test/agents/codex/forbidden.test.js",
+          "in text Codex's own sandbox is read-only, and the cage holds around it",
+        ],
         failure: /Codex exited/,
       },
       "preset-sandbox-by-profile": {
@@ -54,18 +53,24 @@ export default [
     limit: "The copy shows the account's id and plan.",
     probes: {
       "login-without-tokens": {
-        edits: [[source("login"), 'refresh_token: "",', "refresh_token: tokens.refresh_token,"]],
-        test: test("login", "the cage holds a read-only copy without any token (authWritable: false)"),
+        edits: [["src/agents/codex/login.ts", 'refresh_token: "",', "refresh_token: tokens.refresh_token,"]],
+        test: [
+          "test/agents/codex/login.test.js",
+          "the cage holds a read-only copy without any token (authWritable: false)",
+        ],
         failure: /not to contain 'refresh-/,
       },
       "refresh-needs-consent": {
-        edits: [[source("access"), "return codexSettings(settings).authWritable &&", "return "]],
-        test: test("login", "without authWritable the refresh token is never spent"),
+        edits: [["src/agents/codex/access.ts", "return codexSettings(settings).authWritable &&", "return "]],
+        test: ["test/agents/codex/login.test.js", "without authWritable the refresh token is never spent"],
         failure: /"grant_type": "refresh_token"/,
       },
       "login-read-only": {
-        edits: [["src/policy/places.ts", 'own(directories.sealed, "read",', 'own(directories.sealed, "write",']],
-        test: test("login", "the cage holds a read-only copy without any token (authWritable: false)"),
+        edits: [["src/core/policy/places.ts", 'own(directories.sealed, "read",', 'own(directories.sealed, "write",']],
+        test: [
+          "test/agents/codex/login.test.js",
+          "the cage holds a read-only copy without any token (authWritable: false)",
+        ],
         failure: /\}x\n/,
       },
     },
@@ -77,18 +82,18 @@ export default [
     limit: "The event comes after the tool has started, so until then only the cage holds it.",
     probes: {
       "tool-event-fails-text": {
-        edits: [[shared("follow"), "followed.transcript.tools.size > 0", "false"]],
-        test: test("answer", "command_execution ends a text run at once"),
+        edits: [["src/agents/shared/follow.ts", "followed.transcript.tools.size > 0", "false"]],
+        test: ["test/agents/codex/answer.test.js", "command_execution ends a text run at once"],
         failure: /Expected a failure, got .*"toolCalls":1/,
       },
       "no-tool-offered": {
-        edits: [[source("catalog"), "{ ...model, ...NO_TOOLS }", "model"]],
+        edits: [["src/agents/codex/catalog.ts", "{ ...model, ...NO_TOOLS }", "model"]],
         test: ["test/real-agents/codex.test.js", "answers, and offers no tool to the model gpt-5.5"],
         failure: /apply_patch/,
       },
       "tool-events-counted": {
-        edits: [[source("events"), "!NOT_TOOLS.includes(item.type)", 'item.type === "file_change"']],
-        test: test("answer", "tool events are counted in tools, each call once"),
+        edits: [["src/agents/codex/events.ts", "!NOT_TOOLS.includes(item.type)", 'item.type === "file_change"']],
+        test: ["test/agents/codex/answer.test.js", "tool events are counted in tools, each call once"],
         failure: /expected 1 to be 2/,
       },
     },
@@ -100,28 +105,36 @@ export default [
     limit: "It shows that Codex said so, not that it is true.",
     probes: {
       "last-message-equal": {
-        edits: [[source("verdict"), "lastMessage.bytes.equals(", "lastMessage.bytes.includes("]],
-        test: file("holds more than the message"),
-        failure: TRUSTED,
+        edits: [["src/agents/codex/verdict.ts", "lastMessage.bytes.equals(", "lastMessage.bytes.includes("]],
+        test: [
+          "test/agents/codex/answer.test.js",
+          "the last-message file fails the run when it holds more than the message",
+        ],
+        failure: /Expected a failure, got/,
       },
       "last-message-required": {
-        edits: [[source("verdict"), "missing(`Codex's last-message file ${lastMessage.unusable}`)", "undefined"]],
-        test: file("is missing"),
-        failure: TRUSTED,
+        edits: [
+          ["src/agents/codex/verdict.ts", "missing(`Codex's last-message file ${lastMessage.unusable}`)", "undefined"],
+        ],
+        test: ["test/agents/codex/answer.test.js", "the last-message file fails the run when it is missing"],
+        failure: /Expected a failure, got/,
       },
       "last-message-no-link": {
-        edits: [[source("last-message"), "| constants.O_NOFOLLOW"]],
-        test: file("is a symlink to the right text"),
-        failure: TRUSTED,
+        edits: [["src/agents/codex/last-message.ts", "| constants.O_NOFOLLOW"]],
+        test: [
+          "test/agents/codex/answer.test.js",
+          "the last-message file fails the run when it is a symlink to the right text",
+        ],
+        failure: /Expected a failure, got/,
       },
       "last-message-regular": {
-        edits: [[source("last-message"), "!status.isFile()", "false"]],
-        test: file("is a FIFO"),
+        edits: [["src/agents/codex/last-message.ts", "!status.isFile()", "false"]],
+        test: ["test/agents/codex/answer.test.js", "the last-message file fails the run when it is a FIFO"],
         failure: /OUTPUT_MISMATCH/,
       },
       "last-message-bounded": {
-        edits: [[source("last-message"), "status.size > MAX_MESSAGE_BYTES", "false"]],
-        test: file("is huge"),
+        edits: [["src/agents/codex/last-message.ts", "status.size > MAX_MESSAGE_BYTES", "false"]],
+        test: ["test/agents/codex/answer.test.js", "the last-message file fails the run when it is huge"],
         failure: /OUTPUT_MISMATCH/,
       },
     },
@@ -132,26 +145,35 @@ export default [
     limit: "The `reason` is read from Codex's words, and is `other` where they are new.",
     probes: {
       "failed-turn-fails": {
-        edits: [[shared("verdict"), 'end && "failure" in end', "false"]],
-        test: fails("with a failed turn"),
-        failure: TRUSTED,
+        edits: [["src/agents/shared/verdict.ts", 'end && "failure" in end', "false"]],
+        test: ["test/agents/codex/answer.test.js", "a run fails, whatever its exit status, with a failed turn"],
+        failure: /Expected a failure, got/,
       },
       "terminal-event-required": {
-        edits: [[shared("verdict"), "const { end } = transcript;", "const { end = {} } = transcript;"]],
-        test: fails("without a terminal event"),
-        failure: TRUSTED,
+        edits: [["src/agents/shared/verdict.ts", "const { end } = transcript;", "const { end = {} } = transcript;"]],
+        test: ["test/agents/codex/answer.test.js", "a run fails, whatever its exit status, without a terminal event"],
+        failure: /Expected a failure, got/,
       },
       "broken-line-fails": {
         edits: [
-          [shared("transcript"), 'throw new BrokenStream("has a line that is not JSON");', 'return { type: "" };'],
+          [
+            "src/agents/shared/transcript.ts",
+            'throw new BrokenStream("has a line that is not JSON");',
+            'return { type: "" };',
+          ],
         ],
-        test: fails("with a broken line"),
-        failure: TRUSTED,
+        test: ["test/agents/codex/answer.test.js", "a run fails, whatever its exit status, with a broken line"],
+        failure: /Expected a failure, got/,
       },
       "limit-fails": {
-        edits: [[shared("failure"), "if (limit) return", "if (limit) return undefined; else if (false) return"]],
-        test: fails("at a limit, with the reason timeout"),
-        failure: TRUSTED,
+        edits: [
+          ["src/agents/shared/failure.ts", "if (limit) return", "if (limit) return undefined; else if (false) return"],
+        ],
+        test: [
+          "test/agents/codex/answer.test.js",
+          "a run fails, whatever its exit status, at a limit, with the reason timeout",
+        ],
+        failure: /Expected a failure, got/,
       },
     },
   },
@@ -161,9 +183,9 @@ export default [
     limit: "Only the `tools` profile takes attachments.",
     probes: {
       "attachments-not-dropped": {
-        edits: [[shared("attachments"), "throw refusal(NO_PLACE[settings.profile]);", "return [];"]],
-        test: test("request", "attachments are refused in text, which has no place for them"),
-        failure: TRUSTED,
+        edits: [["src/agents/shared/attachments.ts", "throw refusal(NO_PLACE[settings.profile]);", "return [];"]],
+        test: ["test/agents/codex/request.test.js", "attachments are refused in text, which has no place for them"],
+        failure: /Expected a failure, got/,
       },
     },
   },
@@ -174,13 +196,13 @@ export default [
     limit: "A secret in another shape or encoding passes, and so do the files that the run wrote.",
     probes: {
       "answer-redacted": {
-        edits: [[shared("follow"), "follower.redactor.json(", "("]],
-        test: test("answer", "is redacted, as the events are, and the redactions are counted"),
+        edits: [["src/agents/shared/follow.ts", "follower.redactor.json(", "("]],
+        test: ["test/agents/codex/answer.test.js", "is redacted, as the events are, and the redactions are counted"],
         failure: /It is made-up-key/,
       },
       "own-credentials-redacted": {
-        edits: [[source("turn"), "credentialsOf(settings, access)", "[]"]],
-        test: test("login", "the login's tokens are redacted"),
+        edits: [["src/agents/codex/turn.ts", "credentialsOf(settings, access)", "[]"]],
+        test: ["test/agents/codex/login.test.js", "the login's tokens are redacted"],
         failure: /expected 'refresh-.* to be '\[redacted\]'/,
       },
       "secret-shapes-redacted": {

@@ -1,6 +1,3 @@
-const source = (name) => `src/agents/${name}.ts`;
-const test = (file, title) => [`test/conversations/${file}.test.js`, title];
-
 export default [
   {
     guarantee: "What a turn of a conversation leaves cannot widen the next.",
@@ -9,18 +6,27 @@ export default [
     limit: "The session and the workspace's instruction files still steer the model.",
     probes: {
       "turn-has-fresh-home": {
-        edits: [[source("conversation/turn"), "freshHome: true", "freshHome: false"]],
-        test: test("turns", "in project the session and the workspace last, and HOME does not"),
+        edits: [["src/agents/conversation/turn.ts", "freshHome: true", "freshHome: false"]],
+        test: [
+          "test/agents/conversation/turns.test.js",
+          "in project the session and the workspace last, and HOME does not",
+        ],
         failure: /EEXIST/,
       },
       "session-behind-no-link": {
-        edits: [[source("shared/session-file"), "isReal ?", "true ?"]],
-        test: test("turns", "a turn fails, and the last session stays, if its own is behind a link"),
+        edits: [["src/agents/shared/session-file.ts", "isReal ?", "true ?"]],
+        test: [
+          "test/agents/conversation/turns.test.js",
+          "a turn fails, and the last session stays, if its own is behind a link",
+        ],
         failure: /Expected a failure/,
       },
       "attachment-through-no-link": {
-        edits: [[source("conversation/files"), "for (const name of names) checkWay(workspace, name);"]],
-        test: test("turns", "attachments replace a link, pass through none, and stay out of a checkout's patch"),
+        edits: [["src/agents/conversation/files.ts", "for (const name of names) checkWay(workspace, name);"]],
+        test: [
+          "test/agents/conversation/turns.test.js",
+          "attachments replace a link, pass through none, and stay out of a checkout's patch",
+        ],
         failure: /Expected a failure/,
       },
     },
@@ -31,16 +37,19 @@ export default [
     limit: "A dying run in another pid namespace cannot be seen.",
     probes: {
       "turns-take-the-lock": {
-        edits: [[source("conversation/alone"), "session.lock(stored.lock, locked, LOCK_PATIENCE_MS)", "work()"]],
-        test: test(
-          "lifetime",
+        edits: [["src/agents/conversation/alone.ts", "session.lock(stored.lock, locked, LOCK_PATIENCE_MS)", "work()"]],
+        test: [
+          "test/agents/conversation/lifetime.test.js",
           "turns from several handles and processes never overlap, and each remembers all before it",
-        ),
+        ],
         failure: /to deeply equal|ENOENT/,
       },
       "turn-outlasts-dying-run": {
-        edits: [[source("conversation/alone"), "await outlastRun(stored, waiter);"]],
-        test: test("lifetime", "a turn waits while the run of the one before is still alive"),
+        edits: [["src/agents/conversation/alone.ts", "await outlastRun(stored, waiter);"]],
+        test: [
+          "test/agents/conversation/lifetime.test.js",
+          "a turn waits while the run of the one before is still alive",
+        ],
         failure: /to deeply equal/,
       },
     },
@@ -51,8 +60,8 @@ export default [
     limit: "A value that fits may still be untrue.",
     probes: {
       "unknown-keyword-refused": {
-        edits: [[source("schema/json-schema"), "!NOTES.includes(name)", "name in KEYWORDS"]],
-        test: test("schema", '{"requierd":["a"]} is refused'),
+        edits: [["src/agents/schema/json-schema.ts", "!NOTES.includes(name)", "name in KEYWORDS"]],
+        test: ["test/agents/conversation/schema.test.js", '{"requierd":["a"]} is refused'],
         failure: /to throw an error/,
       },
     },

@@ -1,9 +1,3 @@
-const EVENTS = "src/audit/events.ts";
-const READER = "src/audit/log-reader.ts";
-const test = (name, title) => [`test/audit/${name}.test.js`, title];
-const NO_TEXT = test("log", "no argument, denied target, host, planted path or warning text reaches stateDir");
-const START = "await appendEntry(stateDir, startEvent(facts, evidence), append)";
-
 export default [
   {
     guarantee: "No run starts without its audit entry, and the log holds no prompt, output, argument or secret.",
@@ -12,28 +6,42 @@ export default [
     limit: "The log names the program and the workspace.",
     probes: {
       "audit-entry-required": {
-        edits: [["src/audit/recorder.ts", START, `${START}.catch(() => {})`]],
-        test: test("log", "a run is refused when the log is a directory"),
+        edits: [
+          [
+            "src/core/audit/recorder.ts",
+            "await appendEntry(stateDir, startEvent(facts, evidence), append)",
+            "await appendEntry(stateDir, startEvent(facts, evidence), append).catch(() => {})",
+          ],
+        ],
+        test: ["test/core/audit/log.test.js", "a run is refused when the log is a directory"],
         failure: /instead of rejecting/,
       },
       "log-not-followed": {
-        edits: [["src/audit/log-line.ts", "| constants.O_NOFOLLOW"]],
-        test: test("log", "a run is refused when the log is a link"),
+        edits: [["src/core/audit/log-line.ts", "| constants.O_NOFOLLOW"]],
+        test: ["test/core/audit/log.test.js", "a run is refused when the log is a link"],
         failure: /instead of rejecting/,
       },
       "log-without-arguments": {
-        edits: [[EVENTS, "argumentCount: argv.length - 1,", "argumentCount: argv.length - 1, argv,"]],
-        test: NO_TEXT,
+        edits: [
+          ["src/core/audit/events.ts", "argumentCount: argv.length - 1,", "argumentCount: argv.length - 1, argv,"],
+        ],
+        test: [
+          "test/core/audit/log.test.js",
+          "no argument, denied target, host, planted path or warning text reaches stateDir",
+        ],
         failure: /not to (contain|match)[^]*"argv"/,
       },
       "log-without-targets": {
-        edits: [[EVENTS, "denials: countByRule(report)", "denials: report.denials"]],
-        test: NO_TEXT,
+        edits: [["src/core/audit/events.ts", "denials: countByRule(report)", "denials: report.denials"]],
+        test: [
+          "test/core/audit/log.test.js",
+          "no argument, denied target, host, planted path or warning text reaches stateDir",
+        ],
         failure: /not to (contain|match)[^]*"target"/,
       },
       "no-digest-of-secret": {
-        edits: [["src/audit/gather.ts", "isSecret(path, plan)", "false"]],
-        test: test("gather", "a command that leads to a secret gets no digest"),
+        edits: [["src/core/audit/gather.ts", "isSecret(path, plan)", "false"]],
+        test: ["test/core/audit/gather.test.js", "a command that leads to a secret gets no digest"],
         failure: /sha256:/,
       },
     },
@@ -44,18 +52,18 @@ export default [
     limit: "The user's own account, outside any cage, can read the key and write a new chain.",
     probes: {
       "changed-entry-found": {
-        edits: [[READER, "!isIntact(bytes)", "false"]],
-        test: test("log", "the chain check finds a changed entry, also after later runs"),
+        edits: [["src/core/audit/log-reader.ts", "!isIntact(bytes)", "false"]],
+        test: ["test/core/audit/log.test.js", "the chain check finds a changed entry, also after later runs"],
         failure: /expected \[ true, undefined \]/,
       },
       "removed-entry-found": {
-        edits: [[READER, "entry.previous !== verdict.head", "false"]],
-        test: test("log", "the chain check finds a removed entry, also after later runs"),
+        edits: [["src/core/audit/log-reader.ts", "entry.previous !== verdict.head", "false"]],
+        test: ["test/core/audit/log.test.js", "the chain check finds a removed entry, also after later runs"],
         failure: /expected \[ true, undefined \]/,
       },
       "changed-report-found": {
-        edits: [["src/audit/verify.ts", "!intact ||"]],
-        test: test("verify", "a report with another exit code does not verify"),
+        edits: [["src/core/audit/verify.ts", "!intact ||"]],
+        test: ["test/core/audit/verify.test.js", "a report with another exit code does not verify"],
         failure: /expected \{ ok: true/,
       },
     },
@@ -66,8 +74,11 @@ export default [
     limit: "It sees only the runs of its own `stateDir`.",
     probes: {
       "stale-pid-ignored": {
-        edits: [["src/audit/live.ts", "startTimeOf(run.pid) === startTime", "startTimeOf(run.pid) !== undefined"]],
-        test: test("live", "a record from an earlier process never signals the process that has its pid now"),
+        edits: [["src/core/audit/live.ts", "startTimeOf(run.pid) === startTime", "startTimeOf(run.pid) !== undefined"]],
+        test: [
+          "test/core/audit/live.test.js",
+          "a record from an earlier process never signals the process that has its pid now",
+        ],
         failure: /\+\s+"ended": true/,
       },
     },

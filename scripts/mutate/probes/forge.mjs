@@ -1,9 +1,3 @@
-const GIT = "src/net/git";
-const REQUESTS = "test/net/git-requests.test.js";
-const refused = (what) => ["test/net/git.test.js", `a push with ${what} is refused whole, and git says why`];
-const unreadable = (what) => [REQUESTS, `a push with ${what} is refused before the forge hears of it`];
-const ENDPOINTS = [REQUESTS, "the token goes only to git's own endpoints of the repository, for its own run"];
-
 export default [
   {
     guarantee: "A git token never enters the cage, and serves only the fetch and push of its own repository.",
@@ -11,18 +5,27 @@ export default [
     limit: "The run can read every branch of that repository.",
     probes: {
       "git-endpoints-exact": {
-        edits: [[`${GIT}/serve.ts`, "repository.localPath + known.path === url", "url.includes(known.path)"]],
-        test: ENDPOINTS,
+        edits: [["src/core/net/git/serve.ts", "repository.localPath + known.path === url", "url.includes(known.path)"]],
+        test: [
+          "test/core/net/git-requests.test.js",
+          "the token goes only to git's own endpoints of the repository, for its own run",
+        ],
         failure: /other\.git.*200/s,
       },
       "git-password-required": {
-        edits: [[`${GIT}/serve.ts`, "!presents(headers[RUN_HEADER], forge.password)", "false"]],
-        test: ENDPOINTS,
+        edits: [["src/core/net/git/serve.ts", "!presents(headers[RUN_HEADER], forge.password)", "false"]],
+        test: [
+          "test/core/net/git-requests.test.js",
+          "the token goes only to git's own endpoints of the repository, for its own run",
+        ],
         failure: /expected 200 to be 403/,
       },
       "git-neighbours-kept": {
-        edits: [[`${GIT}/rewrites.ts`, "!rewrites.has(longer)", "false"]],
-        test: ["test/net/git.test.js", "every spelling of the repository leads to the proxy, and no neighbour does"],
+        edits: [["src/core/net/git/rewrites.ts", "!rewrites.has(longer)", "false"]],
+        test: [
+          "test/core/net/git.test.js",
+          "every spelling of the repository leads to the proxy, and no neighbour does",
+        ],
         failure: /app\.git-two/,
       },
     },
@@ -33,33 +36,42 @@ export default [
     limit: "A forced push to a listed ref passes, and the forge may act on a push, as CI does.",
     probes: {
       "push-refs-listed": {
-        edits: [[`${GIT}/objections.ts`, "matchesRef(pattern, decoded(ref))", "true"]],
-        test: refused("a branch outside the list"),
+        edits: [["src/core/net/git/objections.ts", "matchesRef(pattern, decoded(ref))", "true"]],
+        test: ["test/core/net/git.test.js", "a push with a branch outside the list is refused whole, and git says why"],
         failure: /\+\s+"refs\/heads\/other"/,
       },
       "push-deletes-nothing": {
-        edits: [[`${GIT}/objections.ts`, "if (deletes)", "if (false)"]],
-        test: refused("a deletion"),
+        edits: [["src/core/net/git/objections.ts", "if (deletes)", "if (false)"]],
+        test: ["test/core/net/git.test.js", "a push with a deletion is refused whole, and git says why"],
         failure: /-\s+"refs\/heads\/agent\/old"/,
       },
       "push-options-checked": {
-        edits: [[`${GIT}/objections.ts`, "FAR_REACHING_OPTION.test(option)", "false"]],
-        test: refused("an option that merges"),
+        edits: [["src/core/net/git/objections.ts", "FAR_REACHING_OPTION.test(option)", "false"]],
+        test: ["test/core/net/git.test.js", "a push with an option that merges is refused whole, and git says why"],
         failure: /\+\s+"refs\/heads\/agent\/fine"/,
       },
       "push-ref-names-valid": {
-        edits: [[`${GIT}/push.ts`, "!isRefName(ref)", "!ref"]],
-        test: unreadable("a ref that climbs out"),
+        edits: [["src/core/net/git/push.ts", "!isRefName(ref)", "!ref"]],
+        test: [
+          "test/core/net/git-requests.test.js",
+          "a push with a ref that climbs out is refused before the forge hears of it",
+        ],
         failure: /expected 200 to be 403/,
       },
       "push-certificate-whole-lines": {
-        edits: [[`${GIT}/push.ts`, 'texts.every((text) => text.endsWith("\\n")) &&', ""]],
-        test: unreadable("signed commands that run together"),
+        edits: [["src/core/net/git/push.ts", 'texts.every((text) => text.endsWith("\\n")) &&', ""]],
+        test: [
+          "test/core/net/git-requests.test.js",
+          "a push with signed commands that run together is refused before the forge hears of it",
+        ],
         failure: /expected 200 to be 403/,
       },
       "push-commands-bounded": {
-        edits: [[`${GIT}/packets.ts`, "end > this.#limit", "false"]],
-        test: unreadable("too many commands"),
+        edits: [["src/core/net/git/packets.ts", "end > this.#limit", "false"]],
+        test: [
+          "test/core/net/git-requests.test.js",
+          "a push with too many commands is refused before the forge hears of it",
+        ],
         failure: /expected 200 to be 403/,
       },
     },

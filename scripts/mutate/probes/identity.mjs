@@ -1,6 +1,3 @@
-const renames = (title) => ["test/enforcement/renames.test.js", title];
-const sockets = (title) => ["test/enforcement/socket-identity.test.js", title];
-
 export default [
   {
     guarantee: "A hole stays closed when the user renames a directory above it during the run.",
@@ -10,17 +7,20 @@ export default [
     probes: {
       "renamed-directory-stays": {
         edits: [["native/plan/holes.c", "mark_ways(plan);"]],
-        test: renames("a directory above a secret stays where the user renamed it to"),
+        test: ["test/native/renames.test.js", "a directory above a secret stays where the user renamed it to"],
         failure: /\+.*os\.chmod.*"ok"/,
       },
       "planned-path-judged": {
         edits: [["native/broker/paths.c", "else if (strcmp(planned, present))", "else if (0)"]],
-        test: renames("missing names stay closed after the user renames the workspace"),
+        test: ["test/native/renames.test.js", "missing names stay closed after the user renames the workspace"],
         failure: /\+.*\.envrc.*"ok"/,
       },
       "moved-hole-not-carried": {
         edits: [["native/broker/contents.c", "return gains_rights ?", "return 0 ?"]],
-        test: renames("a new directory into which the user moved a hole cannot be carried under a rule"),
+        test: [
+          "test/native/renames.test.js",
+          "a new directory into which the user moved a hole cannot be carried under a rule",
+        ],
         failure: /\+.*src\/moved.*"ok"/,
       },
     },
@@ -34,12 +34,18 @@ export default [
     probes: {
       "abstract-type-compared": {
         edits: [["native/broker/sockets/abstract.c", " && own->type == type"]],
-        test: sockets("an abstract name that the run bound under another type does not open the service outside"),
+        test: [
+          "test/native/socket-identity.test.js",
+          "an abstract name that the run bound under another type does not open the service outside",
+        ],
         failure: /\+\s+"ok"/,
       },
       "abstract-still-open": {
         edits: [["native/broker/sockets/abstract.c", "!is_open(server->inode)", "0"]],
-        test: sockets("a closed abstract socket cannot be made to look open by a name that forges its line in /proc"),
+        test: [
+          "test/native/socket-identity.test.js",
+          "a closed abstract socket cannot be made to look open by a name that forges its line in /proc",
+        ],
         failure: /expected 'ok' to be 'ECONNREFUSED'/,
       },
     },
@@ -51,7 +57,10 @@ export default [
     probes: {
       "handshake-not-left-pending": {
         edits: [["native/broker/sockets/handshake.c", "if (!is_handshaking(fd)) return answer;", "return answer;"]],
-        test: sockets("a dropped SYN is not sent again to the port's next owner (blocking: False)"),
+        test: [
+          "test/native/socket-identity.test.js",
+          "a dropped SYN is not sent again to the port's next owner (blocking: False)",
+        ],
         failure: /expected 'None'/,
       },
     },

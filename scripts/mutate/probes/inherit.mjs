@@ -1,8 +1,3 @@
-const INHERIT = "src/policy/inherit";
-const git = (title) => ["test/inherit/git.test.js", title];
-const registries = (title) => ["test/inherit/registries.test.js", title];
-const CREDENTIALS = git("no credential is carried, and the user hears of what git will miss");
-
 export default [
   {
     guarantee: "The user's git and registry settings are carried without credentials.",
@@ -10,20 +5,29 @@ export default [
     limit: "A short password in an alias, with nothing to mark it, is not recognised. Hooks are readable as they are.",
     probes: {
       "inherit-git-allowlist": {
-        edits: [[`${INHERIT}/git-settings.ts`, "!isAlways(key) && !isCarried(key)", "false"]],
-        test: CREDENTIALS,
+        edits: [["src/features/inherit/git-settings.ts", "!isAlways(key) && !isCarried(key)", "false"]],
+        test: [
+          "test/features/inherit/git.test.js",
+          "no credential is carried, and the user hears of what git will miss",
+        ],
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
       "inherit-git-commands": {
-        edits: [[`${INHERIT}/git-settings.ts`, "commandMayHoldCredential(value.slice(start.length))", "false"]],
-        test: CREDENTIALS,
+        edits: [
+          ["src/features/inherit/git-settings.ts", "commandMayHoldCredential(value.slice(start.length))", "false"],
+        ],
+        test: [
+          "test/features/inherit/git.test.js",
+          "no credential is carried, and the user hears of what git will miss",
+        ],
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
       "inherit-registry-addresses": {
-        edits: [[`${INHERIT}/registries.ts`, "isUsable(address) ? address : NOWHERE", "address"]],
-        test: registries(
+        edits: [["src/features/inherit/registries.ts", "isUsable(address) ? address : NOWHERE", "address"]],
+        test: [
+          "test/features/inherit/registries.test.js",
           "an address that ends in aB3dE5fG7hI9jK1lM3nO5pQ7 leads nowhere, and not to the public registry",
-        ),
+        ],
         failure: /aB3d/,
       },
     },
@@ -31,20 +35,30 @@ export default [
   {
     guarantee: "Carrying settings opens no closed file, and nothing that a run wrote decides what is opened.",
     mechanism: "Each source is judged by its real path, and a copy goes into the kept HOME without following a link.",
+    limit: undefined,
     probes: {
       "inherit-git-trusted": {
-        edits: [[`${INHERIT}/git-sources.ts`, "above.every((source) => source.trusted) && "]],
-        test: git("a config that a run could have written gives the identity and opens nothing"),
+        edits: [["src/features/inherit/git-sources.ts", "above.every((source) => source.trusted) && "]],
+        test: [
+          "test/features/inherit/git.test.js",
+          "a config that a run could have written gives the identity and opens nothing",
+        ],
         failure: /buy milk/,
       },
       "inherit-git-closed": {
-        edits: [[`${INHERIT}/git.ts`, "isClosed(holes, real) || "]],
-        test: git("a closed file is not copied in by an include or as an ignore file"),
+        edits: [["src/features/inherit/git.ts", "isClosed(holes, real) || "]],
+        test: [
+          "test/features/inherit/git.test.js",
+          "a closed file is not copied in by an include or as an ignore file",
+        ],
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
       "inherit-home-pinned": {
-        edits: [["src/changes/snapshot/pinned.ts", "O_PATH | constants.O_NOFOLLOW | flags", "O_PATH | flags"]],
-        test: registries("a link that a run leaves in its HOME leads no copy elsewhere, and brings nothing in"),
+        edits: [["src/core/fs/pinned.ts", "O_PATH | constants.O_NOFOLLOW | flags", "O_PATH | flags"]],
+        test: [
+          "test/features/inherit/registries.test.js",
+          "a link that a run leaves in its HOME leads no copy elsewhere, and brings nothing in",
+        ],
         failure: /pip\.conf/,
       },
     },
@@ -52,11 +66,12 @@ export default [
   {
     guarantee: "A commit that would have been signed outside is reported as unsigned.",
     mechanism: "After the run, a caged git says whether signing applies, and lists the new commits and tags.",
+    limit: undefined,
     probes: {
       "inherit-unsigned-told": {
-        edits: [["src/changes/planted/git-unsigned.ts", "[...entriesIn(users), ...own]", "entriesIn(users)"]],
+        edits: [["src/guard/planted/git-unsigned.ts", "[...entriesIn(users), ...own]", "entriesIn(users)"]],
         test: [
-          "test/inherit/signing.test.js",
+          "test/features/inherit/signing.test.js",
           "with signing set by --local, a commit succeeds and is said to be unsigned",
         ],
         failure: /expected '' to contain 'commit/,

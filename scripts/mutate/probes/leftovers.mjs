@@ -1,8 +1,3 @@
-const SITE = "src/policy/site.ts";
-const REMOVE = "native/base/remove.c";
-const test = (title) => ["test/enforcement/secrets-leftovers.test.js", title];
-const HIDING = test("a run cannot hide a secret from the next survey");
-
 export default [
   {
     guarantee: "Links, PATH entries, shebangs and `.git` files in a writable tree grant nothing to the next run.",
@@ -11,18 +6,33 @@ export default [
     limit: "A tree that only another cage can write is not known to be writable.",
     probes: {
       "left-links-untrusted": {
-        edits: [[SITE, "this.isWritableByRuns(path) || isWithinAny(path, this.roots.outerCheckouts)", "false"]],
-        test: test("links and shebangs left on PATH, under a read entry or as a toolchain root grant nothing"),
+        edits: [
+          [
+            "src/core/policy/site.ts",
+            "this.isWritableByRuns(path) || isWithinAny(path, this.roots.outerCheckouts)",
+            "false",
+          ],
+        ],
+        test: [
+          "test/core/policy/secrets-leftovers.test.js",
+          "links and shebangs left on PATH, under a read entry or as a toolchain root grant nothing",
+        ],
         failure: /todo\.txt can be read/,
       },
       "outer-checkout-untrusted": {
-        edits: [[SITE, "|| isWithinAny(path, this.roots.outerCheckouts)"]],
-        test: test("a checkout planted around the current directory does not make the rest of the project trusted"),
+        edits: [["src/core/policy/site.ts", "|| isWithinAny(path, this.roots.outerCheckouts)"]],
+        test: [
+          "test/core/policy/secrets-leftovers.test.js",
+          "a checkout planted around the current directory does not make the rest of the project trusted",
+        ],
         failure: /todo\.txt can be read/,
       },
       "worktree-points-back": {
-        edits: [["src/policy/git/pointers.ts", "readPointer(disk, `${own}/gitdir`) === dotGit &&"]],
-        test: test("a .git file that points at another repository grants nothing there"),
+        edits: [["src/core/policy/git/pointers.ts", "readPointer(disk, `${own}/gitdir`) === dotGit &&"]],
+        test: [
+          "test/core/policy/secrets-leftovers.test.js",
+          "a .git file that points at another repository grants nothing there",
+        ],
         failure: /\.git\/HEAD can be read/,
       },
     },
@@ -34,25 +44,28 @@ export default [
     limit: "A run can narrow the next plan, for example by leaving a file with a secret's name.",
     probes: {
       "workspace-marker-pinned": {
-        edits: [["src/policy/workspace.ts", "pinCheckout(site, workspace)", "NOTHING"]],
-        test: test("a run cannot take away the .git that keeps its workspace from being the checkout around it"),
+        edits: [["src/core/policy/workspace.ts", "pinCheckout(site, workspace)", "NOTHING"]],
+        test: [
+          "test/core/policy/secrets-leftovers.test.js",
+          "a run cannot take away the .git that keeps its workspace from being the checkout around it",
+        ],
         failure: /README can be read/,
       },
       "way-to-hole-searchable": {
         edits: [["native/broker/metadata.c", "(owner_bits & 5) != 5", "0"]],
-        test: HIDING,
+        test: ["test/core/policy/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
         failure: /src\/linked can be read/,
       },
       "secrets-marker-pinned": {
         edits: [
-          ["src/policy/secret-directories.ts", "pinCheckout(site, parent)"],
+          ["src/core/policy/secret-directories.ts", "pinCheckout(site, parent)"],
           [
-            "src/policy/secret-directories.ts",
+            "src/core/policy/secret-directories.ts",
             "return whole(); const checkout",
             "return { paths: [], evidence: NOTHING }; const checkout",
           ],
         ],
-        test: HIDING,
+        test: ["test/core/policy/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
         failure: /secrets\/db can be read/,
       },
     },
@@ -71,14 +84,17 @@ export default [
       "clean-up-follows-no-link": {
         edits: [
           [
-            REMOVE,
+            "native/base/remove.c",
             "if (remove_leaf(fd, entry->d_name, entry->d_type == DT_DIR))",
             "if (entry->d_type == DT_REG && remove_leaf(fd, entry->d_name, false))",
           ],
           ["native/base/files.c", "O_PATH | O_DIRECTORY | O_NOFOLLOW", "O_PATH | O_DIRECTORY"],
-          [REMOVE, "if (must_stay(removal->start, fd, entry->d_name)) continue;"],
+          ["native/base/remove.c", "if (must_stay(removal->start, fd, entry->d_name)) continue;"],
         ],
-        test: test("the supervisor follows no link in a kept HOME, and clean-up none in a run's directories"),
+        test: [
+          "test/core/policy/secrets-leftovers.test.js",
+          "the supervisor follows no link in a kept HOME, and clean-up none in a run's directories",
+        ],
         failure: /clean-up followed a link/,
       },
     },

@@ -1,15 +1,3 @@
-const TREE = "src/cli/process-tree.ts";
-const LIVE = "src/audit/live.ts";
-const processes = (title) => ["test/cli/processes.test.js", title];
-const longLines = (title) => ["test/audit/long-lines.test.js", title];
-const SHOWN = processes("ps --tree shows a run's processes under their parents, with the system's ps");
-const FORCED = processes("stop --force logs the end itself when the supervisor is stopped too");
-const SWEPT = [
-  "test/audit/sweep.test.js",
-  "a later run removes the records of killed runs, torn ones too, and no others",
-];
-const HUGE = longLines("a huge torn line is passed over and cut off in little memory");
-
 export default [
   {
     guarantee: "Another run cannot read a value of `--env NAME=VALUE` in `/proc`.",
@@ -36,17 +24,26 @@ export default [
           ["src/inspect/stop.ts", "await killBelowKeeper(record, killProcesses);"],
           ["src/inspect/stop.ts", 'signalKeeper(record, "SIGKILL");', ";"],
         ],
-        test: FORCED,
+        test: ["test/cli/processes.test.js", "stop --force logs the end itself when the supervisor is stopped too"],
         failure: /to contain 'Killed/,
       },
       "forced-end-logged": {
         edits: [["src/inspect/stop.ts", "if (killed) await recordEnd(stateDir, run.id);"]],
-        test: FORCED,
+        test: ["test/cli/processes.test.js", "stop --force logs the end itself when the supervisor is stopped too"],
         failure: /-\s+"killed"/,
       },
       "system-ps-only": {
-        edits: [[TREE, 'process.env = { PATH: directories.join(":") };', "process.env = { PATH: env.PATH };"]],
-        test: SHOWN,
+        edits: [
+          [
+            "src/cli/process-tree.ts",
+            'process.env = { PATH: directories.join(":") };',
+            "process.env = { PATH: env.PATH };",
+          ],
+        ],
+        test: [
+          "test/cli/processes.test.js",
+          "ps --tree shows a run's processes under their parents, with the system's ps",
+        ],
         failure: /expected true to be false/,
       },
     },
@@ -57,30 +54,39 @@ export default [
     limit: "A record from another pid namespace stays until the next boot.",
     probes: {
       "long-line-not-held": {
-        edits: [["src/audit/log-scanner.ts", "length <= LONG_LINE ||", "true ||"]],
-        test: HUGE,
+        edits: [["src/core/audit/log-scanner.ts", "length <= LONG_LINE ||", "true ||"]],
+        test: ["test/core/audit/long-lines.test.js", "a huge torn line is passed over and cut off in little memory"],
         failure: /peak memory/,
       },
       "torn-line-not-held": {
         edits: [
-          ["src/audit/log-writer.ts", "if (isIntactAt(", "if (readBefore(fd, size, size - start) && isIntactAt("],
+          ["src/core/audit/log-writer.ts", "if (isIntactAt(", "if (readBefore(fd, size, size - start) && isIntactAt("],
         ],
-        test: HUGE,
+        test: ["test/core/audit/long-lines.test.js", "a huge torn line is passed over and cut off in little memory"],
         failure: /peak memory/,
       },
       "long-entry-kept": {
-        edits: [["src/audit/log-scanner.ts", "&& isIntactAt(fd, start, end)", "&& false"]],
-        test: longLines("an entry of several megabytes is kept, read and verified, also when its newline was lost"),
+        edits: [["src/core/audit/log-scanner.ts", "&& isIntactAt(fd, start, end)", "&& false"]],
+        test: [
+          "test/core/audit/long-lines.test.js",
+          "an entry of several megabytes is kept, read and verified, also when its newline was lost",
+        ],
         failure: /-\s+"start"/,
       },
       "stale-records-swept": {
-        edits: [[LIVE, "sweep(stateDir, run.id, space);"]],
-        test: SWEPT,
+        edits: [["src/core/audit/live.ts", "sweep(stateDir, run.id, space);"]],
+        test: [
+          "test/core/audit/sweep.test.js",
+          "a later run removes the records of killed runs, torn ones too, and no others",
+        ],
         failure: /\+\s+"killed"/,
       },
       "fresh-record-kept": {
-        edits: [[LIVE, "ageOf(path) > WRITING_MS", "true"]],
-        test: SWEPT,
+        edits: [["src/core/audit/live.ts", "ageOf(path) > WRITING_MS", "true"]],
+        test: [
+          "test/core/audit/sweep.test.js",
+          "a later run removes the records of killed runs, torn ones too, and no others",
+        ],
         failure: /-\s+"being-written"/,
       },
     },

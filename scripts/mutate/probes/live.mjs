@@ -1,7 +1,3 @@
-const denials = (title) => ["test/live/denials.test.js", title];
-const allow = (title) => ["test/live/allow.test.js", title];
-const projects = (title) => ["test/live/projects.test.js", title];
-
 export default [
   {
     guarantee: "Refusals are told while the run lasts, each on a line that the run cannot forge.",
@@ -10,19 +6,26 @@ export default [
     probes: {
       "denial-written-first": {
         edits: [["native/broker/supervisor.c", "if (is_lagging || !make_room())", "if (!is_lagging || !make_room())"]],
-        test: denials(
+        test: [
+          "test/core/run/live/denials.test.js",
           "a refusal is in the file as soon as the refused call has returned, though the supervisor is busy",
-        ),
+        ],
         failure: /the file's last line/,
       },
       "denial-escaped": {
-        edits: [["src/run/denials.ts", "const line = printable(", "const line = String("]],
-        test: denials("a path that the run chose stays on one line, and out of the audit log"),
+        edits: [["src/core/run/denials.ts", "const line = printable(", "const line = String("]],
+        test: [
+          "test/core/run/live/denials.test.js",
+          "a path that the run chose stays on one line, and out of the audit log",
+        ],
         failure: /to contain/,
       },
       "ration-for-each-rule": {
         edits: [["native/broker/denials.c", "take_ration(denial->rule)", 'take_ration("all")']],
-        test: denials("a flood of refusals does not silence the next, though the report has no room for it"),
+        test: [
+          "test/core/run/live/denials.test.js",
+          "a flood of refusals does not silence the next, though the report has no room for it",
+        ],
         failure: /lines about the secret/,
       },
     },
@@ -34,17 +37,23 @@ export default [
     probes: {
       "no-run-asks": {
         edits: [["native/broker/sockets/unix.c", "!(find_mark(entry.info.id).flags & MARK_BOUND)", "false"]],
-        test: allow("a run with {} reaches no supervisor's socket"),
+        test: ["test/core/run/live/allow.test.js", "a run with {} reaches no supervisor's socket"],
         failure: /connected/,
       },
       "request-checked": {
-        edits: [["src/run/control/server.ts", " && Object.keys(rest).length === 0"]],
-        test: allow("the supervisor checks a request itself, and takes all of it or none"),
+        edits: [["src/core/run/control/server.ts", " && Object.keys(rest).length === 0"]],
+        test: [
+          "test/core/run/live/allow.test.js",
+          "the supervisor checks a request itself, and takes all of it or none",
+        ],
         failure: /the answer/,
       },
       "grant-logged": {
-        edits: [["src/run/allowances.ts", "await appendEntry(", "void ("]],
-        test: allow("approve is asked once about a host or a local port, and only a yes is a grant"),
+        edits: [["src/core/run/allowances.ts", "await appendEntry(", "void ("]],
+        test: [
+          "test/core/run/live/allow.test.js",
+          "approve is asked once about a host or a local port, and only a yes is a grant",
+        ],
         failure: /the log's grants/,
       },
     },
@@ -56,18 +65,21 @@ export default [
     limit: "An editor that saves in the instant between that look and the rename is overwritten.",
     probes: {
       "outermost-project": {
-        edits: [["src/config/projects/choose.ts", "project = directory;", "return directory;"]],
-        test: projects("a .git that a run left neither picks an entry nor drops one"),
+        edits: [["src/core/config/projects/choose.ts", "project = directory;", "return directory;"]],
+        test: ["test/core/config/projects.test.js", "a .git that a run left neither picks an entry nor drops one"],
         failure: /the settings/,
       },
       "project-by-no-link": {
-        edits: [["src/config/projects/choose.ts", "? resolve(path) :", "? realPathIfAny(path) :"]],
-        test: projects("an entry that is named through a link only narrows"),
+        edits: [["src/core/config/projects/choose.ts", "? resolve(path) :", "? realPathIfAny(path) :"]],
+        test: ["test/core/config/projects.test.js", "an entry that is named through a link only narrows"],
         failure: /the settings/,
       },
       "save-looks-again": {
-        edits: [["src/config/rewrite.ts", "if (!fs.readFileSync(path).equals(before)) return false;"]],
-        test: projects("an editor's save during an edit is not lost, nor the mode or a comment that is no UTF-8"),
+        edits: [["src/core/config/rewrite.ts", "if (!fs.readFileSync(path).equals(before)) return false;"]],
+        test: [
+          "test/core/config/projects.test.js",
+          "an editor's save during an edit is not lost, nor the mode or a comment that is no UTF-8",
+        ],
         failure: /the file/,
       },
     },

@@ -1,8 +1,3 @@
-const spares = (title) => ["test/enforcement/spares.test.js", title];
-const kept = (title) => ["test/enforcement/kept.test.js", title];
-const overlay = (title) => ["test/enforcement/overlay.test.js", title];
-const LOANS = "native/broker/loans.c";
-
 export default [
   {
     guarantee: "No spare inode serves two runs, and a removed directory never comes back.",
@@ -11,7 +6,10 @@ export default [
     probes: {
       "pool-destroyed": {
         edits: [["native/broker/broker.c", "remove_pools();"]],
-        test: spares("a run's rules cover no directory that another project makes, though its pool was swept"),
+        test: [
+          "test/native/spares.test.js",
+          "a run's rules cover no directory that another project makes, though its pool was swept",
+        ],
         failure: /pool-\d/,
       },
     },
@@ -24,14 +22,17 @@ export default [
       "swap-needs-lease": {
         edits: [
           ["native/broker/programs.c", "fcntl(original, F_SETLEASE, F_RDLCK)", "0"],
-          [LOANS, "fcntl(leased, F_GETLEASE) != F_UNLCK", "1"],
+          ["native/broker/loans.c", "fcntl(leased, F_GETLEASE) != F_UNLCK", "1"],
         ],
-        test: spares("a program that is open for writing is busy, and later writes arrive"),
+        test: ["test/native/spares.test.js", "a program that is open for writing is busy, and later writes arrive"],
         failure: /Text file busy/,
       },
       "original-updated": {
-        edits: [[LOANS, "matters && !update_original(loan, copy)", "0"]],
-        test: spares("what the user writes to a program that was run reaches its other hard links"),
+        edits: [["native/broker/loans.c", "matters && !update_original(loan, copy)", "0"]],
+        test: [
+          "test/native/spares.test.js",
+          "what the user writes to a program that was run reaches its other hard links",
+        ],
         failure: /edit/,
       },
     },
@@ -43,17 +44,20 @@ export default [
     probes: {
       "moved-copy-kept": {
         edits: [["native/broker/moves.c", "expect_copy(&from, &to);"]],
-        test: kept("the copy that mv makes in /dev/shm, on another mount, is kept like the user's own"),
+        test: [
+          "test/native/kept.test.js",
+          "the copy that mv makes in /dev/shm, on another mount, is kept like the user's own",
+        ],
         failure: /warnings of kept files/,
       },
       "older-files-kept": {
         edits: [["native/base/remove.c", "info->id.born < start->time", "0"]],
-        test: kept("what a run renames into its TMPDIR is kept, and no later run sweeps it"),
+        test: ["test/native/kept.test.js", "what a run renames into its TMPDIR is kept, and no later run sweeps it"],
         failure: /warnings of kept files/,
       },
       "copied-up-files-kept": {
         edits: [["native/broker/moves.c", "if (watched) note_moved(&from, &to);"]],
-        test: overlay("a file of the lower layer that the run renames into /tmp is kept"),
+        test: ["test/native/overlay.test.js", "a file of the lower layer that the run renames into /tmp is kept"],
         failure: /No such file/,
       },
     },
@@ -65,9 +69,10 @@ export default [
     probes: {
       "killed-run-swept": {
         edits: [["native/state/claim.c", "sweep_tmp_entries(run);"]],
-        test: kept(
+        test: [
+          "test/native/kept.test.js",
           "a later run sweeps /tmp of what a run made whose keeper and broker were killed, and of nothing else",
-        ),
+        ],
         failure: /the dead run's entry/,
       },
     },
@@ -79,7 +84,10 @@ export default [
     probes: {
       "marks-survive-copy-up": {
         edits: [["native/plan/marks.c", "return lasting ?", "return 0 ?"]],
-        test: overlay("the first run on a lower layer makes files and programs, and commits, and secrets stay closed"),
+        test: [
+          "test/native/overlay.test.js",
+          "the first run on a lower layer makes files and programs, and commits, and secrets stay closed",
+        ],
         failure: /Permission denied/,
       },
     },

@@ -1,8 +1,3 @@
-const ROUTER = "src/net/router.ts";
-const INJECTION = "src/net/injection.ts";
-const KEYED = "src/net/keyed.ts";
-const test = (name, title) => [`test/net/${name}.test.js`, title];
-
 export default [
   {
     guarantee: "Services on this machine are out of reach unless they are listed, while the run's own servers work.",
@@ -17,7 +12,7 @@ export default [
             "if (is_listed(call->plan, &endpoint) || 1)",
           ],
         ],
-        test: ["test/enforcement/network-servers.test.js", "another run's server is closed, even in the same cage"],
+        test: ["test/native/network-servers.test.js", "another run's server is closed, even in the same cage"],
         failure: /\+\s+"caged"/,
       },
     },
@@ -29,33 +24,48 @@ export default [
     limit: "TLS is not opened, so whatever an allowed host accepts can be sent to it.",
     probes: {
       "host-allowlist": {
-        edits: [[ROUTER, "!hosts.has(target.host, target.port)", "false"]],
-        test: test("proxy", "an allowed host is reached and counted; another is refused, noted and never looked up"),
+        edits: [["src/core/net/router.ts", "!hosts.has(target.host, target.port)", "false"]],
+        test: [
+          "test/core/net/proxy.test.js",
+          "an allowed host is reached and counted; another is refused, noted and never looked up",
+        ],
         failure: /\+\s+"body": "REACHED-THE-SERVER"/,
       },
       "private-addresses-refused": {
-        edits: [[ROUTER, 'classifyAddress(address, own) === "public"', "true"]],
-        test: test("proxy", "an allowed name that resolves to an unlisted loopback address is refused"),
+        edits: [["src/core/net/router.ts", 'classifyAddress(address, own) === "public"', "true"]],
+        test: [
+          "test/core/net/proxy.test.js",
+          "an allowed name that resolves to an unlisted loopback address is refused",
+        ],
         failure: /expected 200 to be 403/,
       },
       "checked-address-dialled": {
-        edits: [[ROUTER, "found.filter(isOpen)", "found"]],
-        test: test("proxy", "the connection goes to the address that was checked, whatever the name resolves to next"),
+        edits: [["src/core/net/router.ts", "found.filter(isOpen)", "found"]],
+        test: [
+          "test/core/net/proxy.test.js",
+          "the connection goes to the address that was checked, whatever the name resolves to next",
+        ],
         failure: /expected \[ \+0, 1 \] to deeply equal \[ 1, \+0 \]/,
       },
       "approval-must-be-true": {
-        edits: [["src/net/allowlist.ts", "!== true) return false", "=== false) return false"]],
-        test: test("approvals", "an approver that says something other than true refuses the connection"),
+        edits: [["src/core/net/allowlist.ts", "!== true) return false", "=== false) return false"]],
+        test: [
+          "test/core/net/approvals.test.js",
+          "an approver that says something other than true refuses the connection",
+        ],
         failure: /to be 403/,
       },
       "proxy-own-servers-only": {
-        edits: [["src/net/own-servers.ts", "held.has(socket)", "held.has(socket) || true"]],
-        test: ["test/live/own-servers.test.js", "the proxy does not take another program's server for the run's own"],
+        edits: [["src/core/net/own-servers.ts", "held.has(socket)", "held.has(socket) || true"]],
+        test: [
+          "test/core/net/own-servers.test.js",
+          "the proxy does not take another program's server for the run's own",
+        ],
         failure: /to be '200/,
       },
       "proxy-token-required": {
-        edits: [["src/net/proxy.ts", 'presents(headers["proxy-authorization"], btoa(login))', "true"]],
-        test: test("proxy", "a proxy serves neither a client without its token nor another run"),
+        edits: [["src/core/net/proxy.ts", 'presents(headers["proxy-authorization"], btoa(login))', "true"]],
+        test: ["test/core/net/proxy.test.js", "a proxy serves neither a client without its token nor another run"],
         failure: /expected 200 to be 407/,
       },
     },
@@ -67,43 +77,55 @@ export default [
     limit: "The run can use the API, at the key's expense, for as long as it lasts.",
     probes: {
       "placeholder-required": {
-        edits: [[INJECTION, "presents(headers[credential.header], placeholder)", "true"]],
-        test: test("injection", "each placeholder stands for its own API, and only in its own run"),
+        edits: [["src/core/net/injection.ts", "presents(headers[credential.header], placeholder)", "true"]],
+        test: ["test/core/net/injection.test.js", "each placeholder stands for its own API, and only in its own run"],
         failure: /expected \[ 200, 200 \]/,
       },
       "key-beneath-base-path": {
-        edits: [[INJECTION, "|| !isBeneath(url, api.basePath)"]],
-        test: test("injection", "the key goes to no path outside the base path, however it is spelt"),
+        edits: [["src/core/net/injection.ts", "|| !isBeneath(url, api.basePath)"]],
+        test: ["test/core/net/injection.test.js", "the key goes to no path outside the base path, however it is spelt"],
         failure: /expected \[ '\/admin', 200 \]/,
       },
       "key-for-listed-methods": {
-        edits: [[INJECTION, "api.methods?.includes(method)", "true"]],
-        test: test("schemes", "the key is added to the listed methods alone, and no override names another"),
+        edits: [["src/core/net/injection.ts", "api.methods?.includes(method)", "true"]],
+        test: [
+          "test/core/net/schemes.test.js",
+          "the key is added to the listed methods alone, and no override names another",
+        ],
         failure: /expected \[ 200, 200, 200 \]/,
       },
       "key-masked": {
-        edits: [[KEYED, "[...decoders, maskStream(mask)]", "decoders"]],
-        test: test("injection", "a key that a 401 reply quotes is masked, in a header and across chunks"),
+        edits: [["src/core/net/keyed.ts", "[...decoders, maskStream(mask)]", "decoders"]],
+        test: [
+          "test/core/net/injection.test.js",
+          "a key that a 401 reply quotes is masked, in a header and across chunks",
+        ],
         failure: /\+\s+"body": .*made-up-key/,
       },
       "key-masked-in-headers": {
-        edits: [[KEYED, "[maskText(name, masks.all), maskText(value, masks.all)]", "[name, value]"]],
-        test: test("echoes", "no part of a 200 reply's head or tail carries the key"),
+        edits: [["src/core/net/keyed.ts", "[maskText(name, masks.all), maskText(value, masks.all)]", "[name, value]"]],
+        test: ["test/core/net/echoes.test.js", "no part of a 200 reply's head or tail carries the key"],
         failure: /not to contain/,
       },
       "key-masked-when-encoded": {
-        edits: [["src/net/spellings.ts", "[secret, ...encoded]", "[secret]"]],
-        test: test("echoes", "a key is masked as a Basic login, in a header and wherever the body is cut"),
+        edits: [["src/core/net/spellings.ts", "[secret, ...encoded]", "[secret]"]],
+        test: [
+          "test/core/net/echoes.test.js",
+          "a key is masked as a Basic login, in a header and wherever the body is cut",
+        ],
         failure: /to match/,
       },
       "key-not-in-ranges": {
-        edits: [[KEYED, '"range", ']],
-        test: test("echoes", "a reply cannot be asked for in pieces or in another character set"),
+        edits: [["src/core/net/keyed.ts", '"range", ']],
+        test: ["test/core/net/echoes.test.js", "a reply cannot be asked for in pieces or in another character set"],
         failure: /to deeply equal/,
       },
       "certificate-verified": {
-        edits: [["src/net/tls.ts", "rejectUnauthorized: true", "rejectUnauthorized: false"]],
-        test: test("injection", "the key goes only to a server whose certificate is trusted and has the API's name"),
+        edits: [["src/core/net/tls.ts", "rejectUnauthorized: true", "rejectUnauthorized: false"]],
+        test: [
+          "test/core/net/injection.test.js",
+          "the key goes only to a server whose certificate is trusted and has the API's name",
+        ],
         failure: /expected 'REACHED-THE-SERVER'/,
       },
     },
@@ -114,13 +136,13 @@ export default [
     limit: "Bandwidth is not limited.",
     probes: {
       "proxy-headers-bounded": {
-        edits: [["src/net/server.ts", "MAX_HEADER_BYTES = 32_768", "MAX_HEADER_BYTES = 32_768_000"]],
-        test: test("streams", "oversized headers are refused, and large ones pass"),
+        edits: [["src/core/net/server.ts", "MAX_HEADER_BYTES = 32_768", "MAX_HEADER_BYTES = 32_768_000"]],
+        test: ["test/core/net/streams.test.js", "oversized headers are refused, and large ones pass"],
         failure: /-\s+431/,
       },
       "proxy-connections-bounded": {
-        edits: [["src/net/server.ts", "server.maxConnections = connections;"]],
-        test: test("streams", "connections beyond the bound are closed and noted, until one ends"),
+        edits: [["src/core/net/server.ts", "server.maxConnections = connections;"]],
+        test: ["test/core/net/streams.test.js", "connections beyond the bound are closed and noted, until one ends"],
         failure: /instead of rejecting/,
       },
     },

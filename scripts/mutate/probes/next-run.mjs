@@ -1,8 +1,3 @@
-const DIRECTORIES = "src/policy/secret-directories.ts";
-const TREES = "src/policy/startup/trees.ts";
-const test = (title) => ["test/enforcement/next-run.test.js", title];
-const lists = (title) => ["test/enforcement/secrets-lists.test.js", title];
-
 export default [
   {
     guarantee: "A link that a run leaves, to or in its kept HOME or a dependency tree, opens no hole to the next run.",
@@ -11,20 +6,27 @@ export default [
     limit: "A copy that a run made while it could read the file is its own.",
     probes: {
       "kept-home-searched": {
-        edits: [["src/policy/links.ts", ", ...keptDirectories]", "]"]],
-        test: test(
+        edits: [["src/core/policy/links.ts", ", ...keptDirectories]", "]"]],
+        test: [
+          "test/core/policy/next-run.test.js",
           "a hard link in the kept HOME opens neither a secret nor a protected file, and the rest of HOME still works",
-        ),
+        ],
         failure: /a\/copy can be read/,
       },
       "kept-home-carved": {
-        edits: [["src/enforce/carve.ts", "holes.filter((hole) => isWithin(hole.path, path))", "[]"]],
-        test: test("a secret or a protected file that is a link into the kept HOME closes its target there"),
+        edits: [["src/core/enforce/carve.ts", "holes.filter((hole) => isWithin(hole.path, path))", "[]"]],
+        test: [
+          "test/core/policy/next-run.test.js",
+          "a secret or a protected file that is a link into the kept HOME closes its target there",
+        ],
         failure: /src\/\.env can be read/,
       },
       "linked-directories-searched": {
-        edits: [["src/policy/search.ts", "[...inTrees, ...behindLinks]", "inTrees"]],
-        test: test("a directory that a run linked into its HOME or a dependency tree is still searched"),
+        edits: [["src/core/policy/search.ts", "[...inTrees, ...behindLinks]", "inTrees"]],
+        test: [
+          "test/core/policy/next-run.test.js",
+          "a directory that a run linked into its HOME or a dependency tree is still searched",
+        ],
         failure: /one\/\.env can be read.*two\/\.env can be read/,
       },
     },
@@ -36,32 +38,43 @@ export default [
     limit: "In a `secrets` directory that holds source, a data file that git's index lists is open.",
     probes: {
       "every-tree-a-checkout": {
-        edits: [[TREES, "tree !== site.roots.gitDirectory", "!disk.stat(`${tree}/HEAD`)"]],
-        test: test("a workspace that is dressed as a bare repository keeps its protected names"),
+        edits: [["src/core/policy/startup/trees.ts", "tree !== site.roots.gitDirectory", "!disk.stat(`${tree}/HEAD`)"]],
+        test: [
+          "test/core/policy/next-run.test.js",
+          "a workspace that is dressed as a bare repository keeps its protected names",
+        ],
         failure: /\.envrc can be written/,
       },
       "bare-known-by-config": {
-        edits: [["src/policy/git/repositories.ts", 'start = name === "config"', "start = false"]],
-        test: test("a bare repository's hooks stay protected after a run has taken its HEAD and objects away"),
+        edits: [["src/core/policy/git/repositories.ts", 'start = name === "config"', "start = false"]],
+        test: [
+          "test/core/policy/next-run.test.js",
+          "a bare repository's hooks stay protected after a run has taken its HEAD and objects away",
+        ],
         failure: /hooks\/update can be written/,
       },
       "source-opens-no-data": {
-        edits: [[DIRECTORIES, "data.filter((file) => !tracked.includes(file))", "[]"]],
-        test: lists(
+        edits: [["src/core/policy/secret-directories.ts", "data.filter((file) => !tracked.includes(file))", "[]"]],
+        test: [
+          "test/core/policy/secrets-lists.test.js",
           "a deeper secrets directory is closed if it holds no source, and beside source its untracked data is",
-        ),
+        ],
         failure: /src\/secrets\/db can be read/,
       },
       "ignore-file-kept": {
-        edits: [[DIRECTORIES, 'protectFound(site, ignoreFile, "ignores-secrets")']],
-        test: lists(
+        edits: [["src/core/policy/secret-directories.ts", 'protectFound(site, ignoreFile, "ignores-secrets")']],
+        test: [
+          "test/core/policy/secrets-lists.test.js",
           'a secrets directory that git ignores as "secrets/" is closed with its source, and a run cannot lift that',
-        ),
+        ],
         failure: /\.gitignore can be written/,
       },
       "virtualenv-opens-no-more": {
-        edits: [[DIRECTORIES, "paths: strangersInVirtualenv(site, path)", "paths: []"]],
-        test: lists("the mark of a virtualenv opens no other file in a directory called .env"),
+        edits: [["src/core/policy/secret-directories.ts", "paths: strangersInVirtualenv(site, path)", "paths: []"]],
+        test: [
+          "test/core/policy/secrets-lists.test.js",
+          "the mark of a virtualenv opens no other file in a directory called .env",
+        ],
         failure: /prod can be read/,
       },
     },
@@ -73,13 +86,16 @@ export default [
     limit: "A temporary file with another name, as `sed -i` makes one, can be opened by a run that is going on.",
     probes: {
       "locks-protected": {
-        edits: [[TREES, "[...paths, ...locks]", "paths"]],
-        test: test("the lock that git renames over a protected file cannot be opened"),
+        edits: [["src/core/policy/startup/trees.ts", "[...paths, ...locks]", "paths"]],
+        test: ["test/core/policy/next-run.test.js", "the lock that git renames over a protected file cannot be opened"],
         failure: /config\.lock can be written/,
       },
       "left-directory-pinned": {
-        edits: [["src/policy/found.ts", "of left)", "of [])"]],
-        test: test("a directory that a protected path leaves by .. stays in place, and its content is free"),
+        edits: [["src/core/policy/found.ts", "of left)", "of [])"]],
+        test: [
+          "test/core/policy/next-run.test.js",
+          "a directory that a protected path leaves by .. stays in place, and its content is free",
+        ],
         failure: /bin-removed/,
       },
     },
@@ -94,7 +110,7 @@ export default [
           ["native/plan/ledger.c", "harmless && harmless_count >= HARMLESS_LIMIT", "harmless_count > DENIAL_LIMIT"],
         ],
         test: [
-          "test/enforcement/remedies.test.js",
+          "test/core/policy/remedies.test.js",
           "harmless refusals are marked, and any number of them leaves room for the cause",
         ],
         failure: /notes\/cause/,

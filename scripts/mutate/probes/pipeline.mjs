@@ -1,12 +1,3 @@
-const LINE = "native/broker/supervisor.c";
-const APPEND = "native/state/append.c";
-const question = (title) => ["test/enforcement/questions.test.js", title];
-const output = (title) => ["test/enforcement/lost-output.test.js", title];
-const OVERTAKEN = [
-  "test/audit/stopped.test.js",
-  "an entry that was overtaken is written anew, and the lock kept for that is not kept for long",
-];
-
 export default [
   {
     guarantee: "A call that the broker asks the supervisor about goes through only on a yes to that very question.",
@@ -14,18 +5,27 @@ export default [
     limit: "A parked caller takes no signal but one that kills it.",
     probes: {
       "no-is-a-refusal": {
-        edits: [[LINE, 'take_number(message, "allowed") == 1', 'take_number(message, "allowed") <= 1']],
-        test: question("a yes lets the call through, and a no or an answerer that throws is a denial"),
+        edits: [
+          [
+            "native/broker/supervisor.c",
+            'take_number(message, "allowed") == 1',
+            'take_number(message, "allowed") <= 1',
+          ],
+        ],
+        test: [
+          "test/core/helper/questions.test.js",
+          "a yes lets the call through, and a no or an answerer that throws is a denial",
+        ],
         failure: /'connected', 'connected'/,
       },
       "answer-bound-to-subject": {
-        edits: [[LINE, " && !strcmp(asked->subject, subject)"]],
-        test: question("an answer holds only for the subject that was asked about"),
+        edits: [["native/broker/supervisor.c", " && !strcmp(asked->subject, subject)"]],
+        test: ["test/core/helper/questions.test.js", "an answer holds only for the subject that was asked about"],
         failure: /the swapped connect's status/,
       },
       "silence-is-a-refusal": {
-        edits: [[LINE, "resume(i, NO);", 'resume(i, (Reply){.allowed = true, .text = ""});']],
-        test: question("a stopped supervisor's silence is a refusal"),
+        edits: [["native/broker/supervisor.c", "resume(i, NO);", 'resume(i, (Reply){.allowed = true, .text = ""});']],
+        test: ["test/core/helper/questions.test.js", "a stopped supervisor's silence is a refusal"],
         failure: /connected/,
       },
     },
@@ -37,12 +37,18 @@ export default [
     probes: {
       "lost-output-reported": {
         edits: [["native/keeper/keeper.c", "put_lost_output(&message);"]],
-        test: output("a full disk under stdout is the outcome output-failed, with its cause"),
+        test: [
+          "test/core/run/lost-output.test.js",
+          "a full disk under stdout is the outcome output-failed, with its cause",
+        ],
         failure: /"outcome": "exited"/,
       },
       "late-loss-reported": {
         edits: [["native/keeper/relay.c", "put_lost_output(&reply);"]],
-        test: output("output that is lost after the report was signed fails the command line too"),
+        test: [
+          "test/core/run/lost-output.test.js",
+          "output that is lost after the report was signed fails the command line too",
+        ],
         failure: /to match .*OUTPUT_FAILED/,
       },
     },
@@ -53,13 +59,19 @@ export default [
     limit: "Another program that holds the lock is waited for, for up to a minute.",
     probes: {
       "stale-entry-dropped": {
-        edits: [[APPEND, "if (!same) {", "if (!same && fd < 0) {"]],
-        test: OVERTAKEN,
+        edits: [["native/state/append.c", "if (!same) {", "if (!same && fd < 0) {"]],
+        test: [
+          "test/core/audit/stopped.test.js",
+          "an entry that was overtaken is written anew, and the lock kept for that is not kept for long",
+        ],
         failure: /whether the stale entry was written/,
       },
       "log-lock-given-up": {
-        edits: [[APPEND, "1, SECOND_TRY_MS)", "1, -1)"]],
-        test: OVERTAKEN,
+        edits: [["native/state/append.c", "1, SECOND_TRY_MS)", "1, -1)"]],
+        test: [
+          "test/core/audit/stopped.test.js",
+          "an entry that was overtaken is written anew, and the lock kept for that is not kept for long",
+        ],
         failure: /the status of a wait for the lock/,
       },
     },
@@ -70,7 +82,7 @@ export default [
     limit: "The keys themselves are not covered.",
     probes: {
       "routes-signed": {
-        edits: [["src/audit/gather.ts", ", ...routes]", "]"]],
+        edits: [["src/core/audit/gather.ts", ", ...routes]", "]"]],
         test: ["test/inspect/spec.test.js", "the signed plan digest depends on where a key goes, and not on the key"],
         failure: /the digest for another origin/,
       },

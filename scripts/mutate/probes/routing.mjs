@@ -1,7 +1,3 @@
-const source = (name) => `src/agents/codex/${name}.ts`;
-const test = (title) => ["test/real-agents/defaults.test.js", title];
-const TRUSTED = /Expected a failure, got/;
-
 export default [
   {
     guarantee: "A ChatGPT login's prompts go where its workspace keeps its data, and its token only to chatgpt.com.",
@@ -9,23 +5,35 @@ export default [
     limit: "With a `codex.baseUrl` of the user's own, routing is left to that server.",
     probes: {
       "routing-origin-trusted": {
-        edits: [[source("routing"), "!TRUSTED_ORIGIN.test(origin)", "false"]],
-        test: test("routing to https://chatgpt.com.example in us is refused before anything is sent there"),
-        failure: TRUSTED,
+        edits: [["src/agents/codex/routing.ts", "!TRUSTED_ORIGIN.test(origin)", "false"]],
+        test: [
+          "test/real-agents/defaults.test.js",
+          "routing to https://chatgpt.com.example in us is refused before anything is sent there",
+        ],
+        failure: /Expected a failure, got/,
       },
       "routing-region-known": {
-        edits: [[source("routing"), "!REGIONS.includes(region)", "false"]],
-        test: test("routing to https://us.chatgpt.com in moon is refused before anything is sent there"),
-        failure: TRUSTED,
+        edits: [["src/agents/codex/routing.ts", "!REGIONS.includes(region)", "false"]],
+        test: [
+          "test/real-agents/defaults.test.js",
+          "routing to https://us.chatgpt.com in moon is refused before anything is sent there",
+        ],
+        failure: /Expected a failure, got/,
       },
       "routing-followed": {
-        edits: [[source("routing"), "...access, baseUrl,", "...access,"]],
-        test: test("a login follows its workspace's routing, also after a refresh in mid-run"),
+        edits: [["src/agents/codex/routing.ts", "...access, baseUrl,", "...access,"]],
+        test: [
+          "test/real-agents/defaults.test.js",
+          "a login follows its workspace's routing, also after a refresh in mid-run",
+        ],
         failure: /to deeply equal/,
       },
       "refresh-only-for-rejected-token": {
-        edits: [[source("run"), "!isTokenRejected(first.error)", 'first.error.reason !== "auth"']],
-        test: test("a turn that meets a plan without Codex fails as auth, and spends no refresh token"),
+        edits: [["src/agents/codex/run.ts", "!isTokenRejected(first.error)", 'first.error.reason !== "auth"']],
+        test: [
+          "test/real-agents/defaults.test.js",
+          "a turn that meets a plan without Codex fails as auth, and spends no refresh token",
+        ],
         failure: /to deeply equal/,
       },
     },

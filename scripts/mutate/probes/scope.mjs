@@ -1,10 +1,3 @@
-const SCOPE = "src/run/scope/scope.ts";
-const CGROUP = "src/run/scope/cgroup.ts";
-const CREATE = "src/run/scope/create.ts";
-const test = (name, title) => [`test/run/scope/${name}.test.js`, title];
-const config = (title) => ["test/config/load.test.js", title];
-const ACCEPTED = /instead of rejecting/;
-
 export default [
   {
     guarantee: "A required scope, or a memory, task or CPU quota, never goes on without a systemd manager.",
@@ -13,22 +6,28 @@ export default [
     limit: 'With `scope: "auto"` and no quota the run goes on without a scope, and its report says so.',
     probes: {
       "required-scope-needs-manager": {
-        edits: [[SCOPE, "if (needed) throw noManager(limits);"]],
-        test: test("scope", "without a manager, a required scope is refused and the remedy is linger"),
-        failure: ACCEPTED,
+        edits: [["src/core/run/scope/scope.ts", "if (needed) throw noManager(limits);"]],
+        test: [
+          "test/core/run/scope/scope.test.js",
+          "without a manager, a required scope is refused and the remedy is linger",
+        ],
+        failure: /instead of rejecting/,
       },
       "quota-needs-manager": {
-        edits: [[SCOPE, "|| requestedQuotas(limits).length > 0"]],
-        test: test("scope", "without a manager, auto refuses a quota: memory"),
-        failure: ACCEPTED,
+        edits: [["src/core/run/scope/scope.ts", "|| requestedQuotas(limits).length > 0"]],
+        test: ["test/core/run/scope/scope.test.js", "without a manager, auto refuses a quota: memory"],
+        failure: /instead of rejecting/,
       },
       "manager-failure-refused": {
-        edits: [[SCOPE, "if (needed) throw asRefusal(error, limits);"]],
-        test: test("scope", "with a manager that fails, a required scope or a quota is refused"),
-        failure: ACCEPTED,
+        edits: [["src/core/run/scope/scope.ts", "if (needed) throw asRefusal(error, limits);"]],
+        test: [
+          "test/core/run/scope/scope.test.js",
+          "with a manager that fails, a required scope or a quota is refused",
+        ],
+        failure: /instead of rejecting/,
       },
       "bus-found-without-variables": {
-        edits: [["src/run/scope/sockets.ts", ", `/run/user/${uid}`]", "]"]],
+        edits: [["src/core/run/scope/sockets.ts", ", `/run/user/${uid}`]", "]"]],
         test: ["test/guest/managers.test.js", "systemUnit gets a scope"],
         failure: /NO_USER_BUS/,
       },
@@ -40,24 +39,30 @@ export default [
     limit: "They are read once. The user or root can change them afterwards.",
     probes: {
       "quota-read-back": {
-        edits: [[CGROUP, "(parseQuota(shown) ?? Infinity) > limits[quota]!", "false"]],
-        test: test("cgroup", 'a limit that did not take effect is a problem: tasks with {"pids.max":"65\\n"}'),
+        edits: [["src/core/run/scope/cgroup.ts", "(parseQuota(shown) ?? Infinity) > limits[quota]!", "false"]],
+        test: [
+          "test/core/run/scope/cgroup.test.js",
+          'a limit that did not take effect is a problem: tasks with {"pids.max":"65\\n"}',
+        ],
         failure: /expected \[\] to/,
       },
       "quota-needs-controller": {
-        edits: [[CGROUP, "return notDelegated(quota);", "return [];"]],
-        test: test("cgroup", 'a limit that did not take effect is a problem: tasks with {"pids.max":null}'),
+        edits: [["src/core/run/scope/cgroup.ts", "return notDelegated(quota);", "return [];"]],
+        test: [
+          "test/core/run/scope/cgroup.test.js",
+          'a limit that did not take effect is a problem: tasks with {"pids.max":null}',
+        ],
         failure: /expected \[\] to/,
       },
       "quota-failure-stops": {
-        edits: [[CREATE, "throwProblems(quotaProblems(directory, limits));"]],
-        test: test("create", "a scope whose limit did not take effect is refused"),
-        failure: ACCEPTED,
+        edits: [["src/core/run/scope/create.ts", "throwProblems(quotaProblems(directory, limits));"]],
+        test: ["test/core/run/scope/create.test.js", "a scope whose limit did not take effect is refused"],
+        failure: /instead of rejecting/,
       },
       "scope-membership-checked": {
-        edits: [[CREATE, "basename(cgroup) !== unit ||"]],
-        test: test("create", "a process that the manager did not move is refused"),
-        failure: ACCEPTED,
+        edits: [["src/core/run/scope/create.ts", "basename(cgroup) !== unit ||"]],
+        test: ["test/core/run/scope/create.test.js", "a process that the manager did not move is refused"],
+        failure: /instead of rejecting/,
       },
     },
   },
@@ -68,24 +73,33 @@ export default [
     limit: "The directories above it are not checked, and `--config` may name a file in the workspace.",
     probes: {
       "config-no-symlink": {
-        edits: [["src/config/file.ts", "| constants.O_NOFOLLOW"]],
-        test: config("a config file that is a symlink is refused, and its real path offered"),
-        failure: ACCEPTED,
+        edits: [["src/core/config/file.ts", "| constants.O_NOFOLLOW"]],
+        test: [
+          "test/core/config/load.test.js",
+          "a config file that is a symlink is refused, and its real path offered",
+        ],
+        failure: /instead of rejecting/,
       },
       "config-not-shared": {
-        edits: [["src/config/file.ts", "if (writers)", "if (false)"]],
-        test: config("a config file that other users can write is refused"),
-        failure: ACCEPTED,
+        edits: [["src/core/config/file.ts", "if (writers)", "if (false)"]],
+        test: ["test/core/config/load.test.js", "a config file that other users can write is refused"],
+        failure: /instead of rejecting/,
       },
       "config-group-private": {
-        edits: [["src/config/writers.ts", "file.mode & 0o020", "false"]],
-        test: config("a config file of another user, or writable by a shared group, is refused"),
+        edits: [["src/core/config/writers.ts", "file.mode & 0o020", "false"]],
+        test: [
+          "test/core/config/load.test.js",
+          "a config file of another user, or writable by a shared group, is refused",
+        ],
         failure: /expected undefined .*through its group/,
       },
       "config-not-from-workspace": {
-        edits: [["src/config/load.ts", "refuseFromCheckout(path, origin);"]],
-        test: config("the default file is not taken from the workspace, even through a link"),
-        failure: ACCEPTED,
+        edits: [["src/core/config/load.ts", "refuseFromCheckout(path, origin);"]],
+        test: [
+          "test/core/config/load.test.js",
+          "the default file is not taken from the workspace, even through a link",
+        ],
+        failure: /instead of rejecting/,
       },
     },
   },
@@ -100,9 +114,9 @@ export default [
         failure: /-\s+125/,
       },
       "option-values-checked": {
-        edits: [["src/config/options.ts", "if (option.usual?.(value)) return;", "if (option.usual) return;"]],
+        edits: [["src/core/config/options.ts", "if (option.usual?.(value)) return;", "if (option.usual) return;"]],
         test: [
-          "test/config/options.test.js",
+          "test/core/config/options.test.js",
           'an option of the wrong kind is refused by name createCage with {"resolveHost":"8.8.8.8"}',
         ],
         failure: /resolveHost must be|instead of rejecting/,

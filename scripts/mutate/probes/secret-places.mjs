@@ -1,14 +1,3 @@
-const CREDENTIALS = "src/policy/credentials.ts";
-const test = (title) => ["test/enforcement/secrets-places.test.js", title];
-const MOVED = test("credentials are closed where variables have moved them, also inside the workspace");
-const STATE = test(
-  "the state, other runs' directories and the login file are closed, while a run works beneath the state",
-);
-const GATEWAY = test("the gateway's checkout is closed, and with protectStartup its worktrees and copies");
-const INSTALLED = test(
-  "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
-);
-
 export default [
   {
     guarantee: "Listed credentials can be neither read nor written, whatever the settings say.",
@@ -17,28 +6,43 @@ export default [
     limit: "It is a list. Another program's login needs an entry under `secrets`, unless its name gives it away.",
     probes: {
       "credentials-closed": {
-        edits: [[CREDENTIALS, "...homePlaces(site),"]],
-        test: test("the listed credentials stay closed in a readable home, whatever the settings say"),
+        edits: [["src/core/policy/credentials.ts", "...homePlaces(site),"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the listed credentials stay closed in a readable home, whatever the settings say",
+        ],
         failure: /\.docker\/config\.json can be read/,
       },
       "credential-variables-followed": {
-        edits: [[CREDENTIALS, "...namedByVariables(site),"]],
-        test: MOVED,
+        edits: [["src/core/policy/credentials.ts", "...namedByVariables(site),"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "credentials are closed where variables have moved them, also inside the workspace",
+        ],
         failure: /codex\/auth\.json can be read.*_temp\/job can be read/,
       },
       "xdg-followed": {
-        edits: [[CREDENTIALS, "path.startsWith(prefix)", "false"]],
-        test: MOVED,
+        edits: [["src/core/policy/credentials.ts", "path.startsWith(prefix)", "false"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "credentials are closed where variables have moved them, also inside the workspace",
+        ],
         failure: /xdg\/gh\/hosts\.yml can be read/,
       },
       "real-home-covered": {
-        edits: [[CREDENTIALS, "settings.hostEnv.HOME,"]],
-        test: test("the real home's credentials are closed when homeRoot is another directory"),
+        edits: [["src/core/policy/credentials.ts", "settings.hostEnv.HOME,"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the real home's credentials are closed when homeRoot is another directory",
+        ],
         failure: /~\/\.docker\/config\.json can be read/,
       },
       "secrets-setting-closed": {
-        edits: [[CREDENTIALS, "...settings.secrets.map(", "...[].map("]],
-        test: test("the secrets setting closes a file, a directory and a name that is not there yet"),
+        edits: [["src/core/policy/credentials.ts", "...settings.secrets.map(", "...[].map("]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the secrets setting closes a file, a directory and a name that is not there yet",
+        ],
         failure: /plans\.txt can be read/,
       },
     },
@@ -49,7 +53,7 @@ export default [
     limit: "One that does not exist yet at the start is no hole.",
     probes: {
       "system-places-closed": {
-        edits: [[CREDENTIALS, "pathsOf(data.credentials.system)", "[]"]],
+        edits: [["src/core/policy/credentials.ts", "pathsOf(data.credentials.system)", "[]"]],
         test: ["test/root/system-places.test.js", "a container's secrets stay closed in a directory that is readable"],
         failure: /what was read in \/run/,
       },
@@ -61,7 +65,7 @@ export default [
     limit: "Root's private files under `/usr` and `/opt` are not looked for.",
     probes: {
       "private-etc-closed": {
-        edits: [["src/policy/search.ts", "process.geteuid?.() !== 0", "true"]],
+        edits: [["src/core/policy/search.ts", "process.geteuid?.() !== 0", "true"]],
         test: ["test/root/secrets.test.js", "root's run can open nothing in /etc that is not world-readable"],
         failure: /opened \/etc\//,
       },
@@ -73,23 +77,35 @@ export default [
     limit: "Runs in one workspace share their kept `HOME`, and so trust each other.",
     probes: {
       "state-closed": {
-        edits: [[CREDENTIALS, "[stateDir, workspaceRoot]", "[workspaceRoot]"]],
-        test: STATE,
+        edits: [["src/core/policy/credentials.ts", "[stateDir, workspaceRoot]", "[workspaceRoot]"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the state, other runs' directories and the login file are closed, while a run works beneath the state",
+        ],
         failure: /~\/cage\/notes can be read/,
       },
       "other-runs-closed": {
-        edits: [[CREDENTIALS, "[stateDir, workspaceRoot]", "[stateDir]"]],
-        test: STATE,
+        edits: [["src/core/policy/credentials.ts", "[stateDir, workspaceRoot]", "[stateDir]"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the state, other runs' directories and the login file are closed, while a run works beneath the state",
+        ],
         failure: /workspace\/mine can be read/,
       },
       "login-file-closed": {
-        edits: [[CREDENTIALS, "settings.codex?.authFile", '""']],
-        test: STATE,
+        edits: [["src/core/policy/credentials.ts", "settings.codex?.authFile", '""']],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the state, other runs' directories and the login file are closed, while a run works beneath the state",
+        ],
         failure: /codex\.json can be read/,
       },
       "config-file-closed": {
-        edits: [[CREDENTIALS, "...(configFile ?", "...(false ?"]],
-        test: INSTALLED,
+        edits: [["src/core/policy/credentials.ts", "...(configFile ?", "...(false ?"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
+        ],
         failure: /read the config/,
       },
     },
@@ -101,8 +117,11 @@ export default [
       "Installed inside a writable tree, its dependencies and its link in `.bin` are writable. The report warns of it.",
     probes: {
       "own-files-protected": {
-        edits: [["src/policy/startup/home.ts", "OWN_FILES.map(", "[].map("]],
-        test: INSTALLED,
+        edits: [["src/core/policy/startup/home.ts", "OWN_FILES.map(", "[].map("]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
+        ],
         failure: /wrote dist\/cli\/runcage\.cjs/,
       },
     },
@@ -113,18 +132,27 @@ export default [
     limit: "A copy under another name, or in another directory, is not known.",
     probes: {
       "gateway-closed": {
-        edits: [[CREDENTIALS, "...gatewayCheckouts(site)", "...[]"]],
-        test: GATEWAY,
+        edits: [["src/core/policy/credentials.ts", "...gatewayCheckouts(site)", "...[]"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
+        ],
         failure: /: README can be read/,
       },
       "gateway-copies-closed": {
-        edits: [[CREDENTIALS, "name.startsWith(`${nameOf(repo)}-`)", "false"]],
-        test: GATEWAY,
+        edits: [["src/core/policy/credentials.ts", "name.startsWith(`${nameOf(repo)}-`)", "false"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
+        ],
         failure: /app-old\/README can be read/,
       },
       "gateway-worktrees-closed": {
-        edits: [[CREDENTIALS, "[common, ...linked]", "[common]"]],
-        test: GATEWAY,
+        edits: [["src/core/policy/credentials.ts", "[common, ...linked]", "[common]"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
+        ],
         failure: /elsewhere\/README can be read/,
       },
     },
@@ -135,12 +163,15 @@ export default [
     limit: "Whatever `env.pass` and `env.set` name is there for the run to read.",
     probes: {
       "environment-listed": {
-        edits: [["src/policy/environment.ts", "...toolchainVariables,", "...settings.hostEnv,"]],
-        test: test("the environment holds the allowlist and what the config names, and nothing else"),
+        edits: [["src/core/policy/environment.ts", "...toolchainVariables,", "...settings.hostEnv,"]],
+        test: [
+          "test/core/policy/secrets-places.test.js",
+          "the environment holds the allowlist and what the config names, and nothing else",
+        ],
         failure: /DEPLOY_TOKEN/,
       },
       "helper-environment-empty": {
-        edits: [["src/helper/channel.ts", "env: {},"]],
+        edits: [["src/core/helper/channel.ts", "env: {},"]],
         test: ["test/root/secrets.test.js", "the helper's own environment is empty"],
         failure: /bytes in the helper's environment/,
       },

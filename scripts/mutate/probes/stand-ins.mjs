@@ -1,9 +1,3 @@
-const SERVE = "src/run/stand-ins/serve.ts";
-const COMMITTED = "src/policy/git/committed.ts";
-const served = (title) => ["test/enforcement/dotenv.test.js", title];
-const git = (title) => ["test/enforcement/dotenv-git.test.js", title];
-const debug = (title) => ["test/enforcement/debug.test.js", title];
-
 export default [
   {
     guarantee: "A stand-in for a dotenv file holds only what `dotenv.keep` and `dotenv.set` name.",
@@ -11,23 +5,39 @@ export default [
     limit: "A kept value is readable, whatever it holds.",
     probes: {
       "stand-in-keeps-only-named": {
-        edits: [["src/run/stand-ins/text.ts", "wanted.test(name) &&", "(wanted.test(name) || name.length > 0) &&"]],
-        test: served("loaders, grep and archivers get a stand-in, and the read is a denial"),
+        edits: [
+          ["src/features/stand-ins/text.ts", "wanted.test(name) &&", "(wanted.test(name) || name.length > 0) &&"],
+        ],
+        test: [
+          "test/features/stand-ins/dotenv.test.js",
+          "loaders, grep and archivers get a stand-in, and the read is a denial",
+        ],
         failure: /MADE-UP/,
       },
       "stand-in-stops-at-doubt": {
-        edits: [["src/policy/readers/dotenv.ts", "if (mayGoOn(written, text.slice(line.length))) return undefined;"]],
-        test: ["test/policy/dotenv-reader.test.js", "where loaders would disagree, nothing is kept and that is said"],
+        edits: [
+          ["src/features/stand-ins/dotenv.ts", "if (mayGoOn(written, text.slice(line.length))) return undefined;"],
+        ],
+        test: [
+          "test/features/stand-ins/dotenv-reader.test.js",
+          "where loaders would disagree, nothing is kept and that is said",
+        ],
         failure: /MADE-UP/,
       },
       "stand-in-only-for-dotenv": {
-        edits: [[SERVE, " || !isClosedAsDotenv(policy, path)"]],
-        test: served("a dotenv file that is closed for another reason too has no stand-in"),
+        edits: [["src/features/stand-ins/serve.ts", " || !isClosedAsDotenv(policy, path)"]],
+        test: [
+          "test/features/stand-ins/dotenv.test.js",
+          "a dotenv file that is closed for another reason too has no stand-in",
+        ],
         failure: /hard\.env/,
       },
       "stand-in-keeps-within-grants": {
-        edits: [[SERVE, "granted ? real.bytes : Buffer.alloc(0)", "real.bytes"]],
-        test: served("a linked dotenv file has a stand-in, which keeps nothing from outside the grants"),
+        edits: [["src/features/stand-ins/serve.ts", "granted ? real.bytes : Buffer.alloc(0)", "real.bytes"]],
+        test: [
+          "test/features/stand-ins/dotenv.test.js",
+          "a linked dotenv file has a stand-in, which keeps nothing from outside the grants",
+        ],
         failure: /out\.env:PORT/,
       },
     },
@@ -38,18 +48,21 @@ export default [
     limit: "A program with a git library of its own is not recognised.",
     probes: {
       "stand-in-not-for-git": {
-        edits: [[SERVE, "(tracked || byGit)", "(tracked)"]],
-        test: git("git stores no stand-in, however it is asked"),
+        edits: [["src/features/stand-ins/serve.ts", "(tracked || byGit)", "(tracked)"]],
+        test: ["test/features/stand-ins/dotenv-git.test.js", "git stores no stand-in, however it is asked"],
         failure: /add -f/,
       },
       "stand-in-not-when-tracked": {
-        edits: [[SERVE, "(tracked || byGit)", "(byGit)"]],
-        test: git("a file loses its stand-in once the index lists it"),
+        edits: [["src/features/stand-ins/serve.ts", "(tracked || byGit)", "(byGit)"]],
+        test: ["test/features/stand-ins/dotenv-git.test.js", "a file loses its stand-in once the index lists it"],
         failure: /0\\n0/,
       },
       "new-secrets-ignored": {
-        edits: [["src/run/new-secrets.ts", 'lines.join("")', '""']],
-        test: served("files that the user adds or replaces mid-run have stand-ins, and do not stop git add"),
+        edits: [["src/core/run/new-secrets.ts", 'lines.join("")', '""']],
+        test: [
+          "test/features/stand-ins/dotenv.test.js",
+          "files that the user adds or replaces mid-run have stand-ins, and do not stop git add",
+        ],
         failure: /128/,
       },
     },
@@ -61,13 +74,25 @@ export default [
     limit: "A secret that you write into such a file during a run is readable until the run ends.",
     probes: {
       "committed-by-content": {
-        edits: [[COMMITTED, "lines(file) === lines(blob)", "lines(file).length === lines(blob).length"]],
-        test: git("the right id over other bytes does not make a file pass for committed"),
+        edits: [
+          [
+            "src/core/policy/git/committed.ts",
+            "lines(file) === lines(blob)",
+            "lines(file).length === lines(blob).length",
+          ],
+        ],
+        test: [
+          "test/features/stand-ins/dotenv-git.test.js",
+          "the right id over other bytes does not make a file pass for committed",
+        ],
         failure: /MADE-UP/,
       },
       "committed-in-open-repository": {
-        edits: [[COMMITTED, "isWithinAny(directory, trees) && "]],
-        test: git("nor does a .git file to a repository that the run cannot read"),
+        edits: [["src/core/policy/git/committed.ts", "isWithinAny(directory, trees) && "]],
+        test: [
+          "test/features/stand-ins/dotenv-git.test.js",
+          "nor does a .git file to a repository that the run cannot read",
+        ],
         failure: /MADE-UP/,
       },
     },
@@ -79,12 +104,12 @@ export default [
     probes: {
       "tracing-needs-debug": {
         edits: [["native/broker/tracing.c", "  if (!call->plan->debug) return refuse_tracing();\n"]],
-        test: debug("without debug, tracing is a denial whose remedy is --debug"),
+        test: ["test/native/debug.test.js", "without debug, tracing is a denial whose remedy is --debug"],
         failure: /ptrace.* gave ok/,
       },
       "broker-is-no-tracer": {
         edits: [["native/broker/tracing.c", "caller.parent != getpid()", "caller.parent"]],
-        test: debug("the command cannot make the broker its tracer"),
+        test: ["test/native/debug.test.js", "the command cannot make the broker its tracer"],
         failure: /gave ok/,
       },
     },

@@ -1,15 +1,3 @@
-const HOME = "src/policy/startup/home.ts";
-const TREES = "src/policy/startup/trees.ts";
-const GIT = "src/policy/git/repositories.ts";
-const SCHEDULED = "src/policy/startup/scheduled.ts";
-const home = (title) => ["test/enforcement/startup-home.test.js", title];
-const trees = (title) => ["test/enforcement/startup-trees.test.js", title];
-const crontab = (title) => ["test/policy/crontab.test.js", title];
-const LINKED = home("dotfiles and start-up directories that are linked into the workspace are protected there");
-const SOURCED = home("what the shell's start-up files source is protected, however they spell it");
-const HOOKS = trees("git's hooks and settings are protected, also in submodules, worktrees and nested repositories");
-const OBEYED = trees("files that editors, direnv and agents obey are protected, and in tools their instructions too");
-
 export default [
   {
     guarantee:
@@ -19,23 +7,29 @@ export default [
       "A directory on PATH inside a writable tree stays writable. Links are followed from the top of `~/.config`, `~/.local/bin` and `~/bin` only.",
     probes: {
       "dotfiles-protected": {
-        edits: [[HOME, "[...hidden, ...linked]", "linked"]],
-        test: LINKED,
+        edits: [["src/core/policy/startup/home.ts", "[...hidden, ...linked]", "linked"]],
+        test: [
+          "test/core/policy/startup-home.test.js",
+          "dotfiles and start-up directories that are linked into the workspace are protected there",
+        ],
         failure: /dots\/vimrc can be written/,
       },
       "home-directories-protected": {
-        edits: [[HOME, "pathsOf(site.data.startup.home)", "[]"]],
-        test: LINKED,
+        edits: [["src/core/policy/startup/home.ts", "pathsOf(site.data.startup.home)", "[]"]],
+        test: [
+          "test/core/policy/startup-home.test.js",
+          "dotfiles and start-up directories that are linked into the workspace are protected there",
+        ],
         failure: /dots\/scripts\/a can be written/,
       },
       "path-directories-protected": {
-        edits: [[HOME, "&& !inTree", "&& false"]],
-        test: ["test/policy/allowlist.test.js", "an entry that is on PATH is refused by name"],
+        edits: [["src/core/policy/startup/home.ts", "&& !inTree", "&& false"]],
+        test: ["test/core/policy/allowlist.test.js", "an entry that is on PATH is refused by name"],
         failure: /~\/kit is not refused/,
       },
       "writing-carved": {
-        edits: [["src/enforce/carve.ts", "cutAround(holes.map(({ path }) => path))", "cutAround(secrets)"]],
-        test: ["test/enforce/carve.test.js", "no hole lies beneath or above a rule that writes"],
+        edits: [["src/core/enforce/carve.ts", "cutAround(holes.map(({ path }) => path))", "cutAround(secrets)"]],
+        test: ["test/core/enforce/carve.test.js", "no hole lies beneath or above a rule that writes"],
         failure: /a hole is writable/,
       },
     },
@@ -46,8 +40,11 @@ export default [
     limit: "A path that only running a command would give is not known.",
     probes: {
       "sourced-files-protected": {
-        edits: [["src/policy/areas.ts", "sourcedFiles(site),"]],
-        test: SOURCED,
+        edits: [["src/core/policy/areas.ts", "sourcedFiles(site),"]],
+        test: [
+          "test/core/policy/startup-home.test.js",
+          "what the shell's start-up files source is protected, however they spell it",
+        ],
         failure: /sh\/tilde can be written.*sh\/further can be written/,
       },
     },
@@ -59,14 +56,15 @@ export default [
     limit: "What those scripts load in turn is not followed.",
     probes: {
       "crontab-protected": {
-        edits: [[SCHEDULED, "crontab.text ?", "false ?"]],
-        test: crontab(
+        edits: [["src/core/policy/startup/scheduled.ts", "crontab.text ?", "false ?"]],
+        test: [
+          "test/core/policy/crontab.test.js",
           "the scripts and directories that the crontab runs are protected, and the rest of the checkout is not",
-        ),
+        ],
         failure: /protected for the crontab/,
       },
       "crontab-read": {
-        edits: [["src/policy/startup/crontab.ts", '"/usr/bin/crontab", "/bin/crontab"']],
+        edits: [["src/core/policy/startup/crontab.ts", '"/usr/bin/crontab", "/bin/crontab"']],
         test: [
           "test/root/system-places.test.js",
           "a run cannot write the script that the system's crontab program lists",
@@ -74,13 +72,16 @@ export default [
         failure: /the files that were written/,
       },
       "crontab-failure-warned": {
-        edits: [[SCHEDULED, '"failure" in crontab', "false"]],
-        test: crontab("a crontab that cannot be read is a warning, and having none is not"),
+        edits: [["src/core/policy/startup/scheduled.ts", '"failure" in crontab', "false"]],
+        test: [
+          "test/core/policy/crontab.test.js",
+          "a crontab that cannot be read is a warning, and having none is not",
+        ],
         failure: /no CRONTAB_UNREADABLE warning/,
       },
       "units-protected": {
-        edits: [[SCHEDULED, "[...unitsOf(site)]", "[]"]],
-        test: home("what the user's systemd units run is protected"),
+        edits: [["src/core/policy/startup/scheduled.ts", "[...unitsOf(site)]", "[]"]],
+        test: ["test/core/policy/startup-home.test.js", "what the user's systemd units run is protected"],
         failure: /jobs\/start\.sh can be written/,
       },
     },
@@ -92,26 +93,46 @@ export default [
     limit: "A repository that the run itself creates is reported under `planted`, and protected from the next run on.",
     probes: {
       "git-hooks-protected": {
-        edits: [[GIT, 'paths.push({ path: `${directory}/hooks`, rule: "git-hooks" });']],
-        test: HOOKS,
+        edits: [
+          ["src/core/policy/git/repositories.ts", 'paths.push({ path: `${directory}/hooks`, rule: "git-hooks" });'],
+        ],
+        test: [
+          "test/core/policy/startup-trees.test.js",
+          "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
+        ],
         failure: / \.git\/hooks\/pre-commit can be written/,
       },
       "git-config-protected": {
         edits: [
-          [GIT, "pathsOf(site.data.startup.git)", "[]"],
-          [GIT, "paths.push(...local.files.map(config));"],
+          ["src/core/policy/git/repositories.ts", "pathsOf(site.data.startup.git)", "[]"],
+          ["src/core/policy/git/repositories.ts", "paths.push(...local.files.map(config));"],
         ],
-        test: HOOKS,
+        test: [
+          "test/core/policy/startup-trees.test.js",
+          "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
+        ],
         failure: /: \.git\/config can be written.* \.git\/commondir can be written/,
       },
       "git-file-protected": {
-        edits: [[GIT, 'paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });', ";"]],
-        test: HOOKS,
+        edits: [
+          [
+            "src/core/policy/git/repositories.ts",
+            'paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });',
+            ";",
+          ],
+        ],
+        test: [
+          "test/core/policy/startup-trees.test.js",
+          "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
+        ],
         failure: /libs\/sub\/\.git can be written/,
       },
       "hooks-path-protected": {
-        edits: [[GIT, 'key === "core.hookspath"', "false"]],
-        test: trees("core.hooksPath is protected, whether the repository or the user sets it"),
+        edits: [["src/core/policy/git/repositories.ts", 'key === "core.hookspath"', "false"]],
+        test: [
+          "test/core/policy/startup-trees.test.js",
+          "core.hooksPath is protected, whether the repository or the user sets it",
+        ],
         failure: /tools\/hooks\/pre-commit can be written/,
       },
     },
@@ -124,18 +145,32 @@ export default [
     limit: "A new one deeper down is only reported under `planted`. Build scripts and `package.json` stay writable.",
     probes: {
       "tool-files-protected": {
-        edits: [[TREES, "...roots.flatMap((root) => listed.map((entry) => childOf(root, entry))),"]],
-        test: OBEYED,
+        edits: [
+          [
+            "src/core/policy/startup/trees.ts",
+            "...roots.flatMap((root) => listed.map((entry) => childOf(root, entry))),",
+          ],
+        ],
+        test: [
+          "test/core/policy/startup-trees.test.js",
+          "files that editors, direnv and agents obey are protected, and in tools their instructions too",
+        ],
         failure: / \.mcp\.json can be written/,
       },
       "deeper-tool-files-protected": {
-        edits: [[TREES, "...deeper"]],
-        test: OBEYED,
+        edits: [["src/core/policy/startup/trees.ts", "...deeper"]],
+        test: [
+          "test/core/policy/startup-trees.test.js",
+          "files that editors, direnv and agents obey are protected, and in tools their instructions too",
+        ],
         failure: /packages\/a\/\.envrc can be written/,
       },
       "instructions-protected": {
-        edits: [[TREES, "settings.traits.unattended", "false"]],
-        test: OBEYED,
+        edits: [["src/core/policy/startup/trees.ts", "settings.traits.unattended", "false"]],
+        test: [
+          "test/core/policy/startup-trees.test.js",
+          "files that editors, direnv and agents obey are protected, and in tools their instructions too",
+        ],
         failure: /AGENTS\.md can be written/,
       },
     },
@@ -148,14 +183,15 @@ export default [
       "secrets-outlast-protect-startup": {
         edits: [
           [
-            "src/policy/policy.ts",
+            "src/core/policy/policy.ts",
             "await secretsByName(site, finds),",
             "site.settings.protectStartup ? await secretsByName(site, finds) : NOTHING,",
           ],
         ],
-        test: home(
+        test: [
+          "test/core/policy/startup-home.test.js",
           "protectStartup: false opens start-up files inside writable trees only, and no secret or protect entry",
-        ),
+        ],
         failure: /\.env can be read/,
       },
     },

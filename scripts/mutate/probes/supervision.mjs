@@ -1,8 +1,3 @@
-const WATCH = "native/keeper/watch.c";
-const test = (title) => ["test/enforcement/supervision.test.js", title];
-const helper = (state) => ["test/helper/helper.test.js", `a helper that is ${state} stops the run`];
-const OUTPUT = test("output is cut at the limit, stdout and stderr together, while the command runs");
-
 export default [
   {
     guarantee: "Every descendant ends when the command does or the time is up, even one that holds the pipes.",
@@ -10,13 +5,16 @@ export default [
     limit: "A process that is stuck in the kernel ends only when it comes back, and the report warns of it.",
     probes: {
       "deadline-kept": {
-        edits: [[WATCH, 'stop(watch, "timeout");', ";"]],
-        test: test("a timeout ends every descendant, and returns though one holds the pipes"),
+        edits: [["native/keeper/watch.c", 'stop(watch, "timeout");', ";"]],
+        test: [
+          "test/native/supervision.test.js",
+          "a timeout ends every descendant, and returns though one holds the pipes",
+        ],
         failure: /expected 'exited' to be 'timeout'/,
       },
       "descendants-killed": {
-        edits: [[WATCH, "kill_descendants(note_command_end)", "(kill(broker, SIGKILL), true)"]],
-        test: test("an abort sends SIGTERM first, and SIGKILL to what ignores it"),
+        edits: [["native/keeper/watch.c", "kill_descendants(note_command_end)", "(kill(broker, SIGKILL), true)"]],
+        test: ["test/native/supervision.test.js", "an abort sends SIGTERM first, and SIGKILL to what ignores it"],
         failure: /\+\s+"daemon": \{/,
       },
     },
@@ -28,12 +26,18 @@ export default [
     probes: {
       "output-cut": {
         edits: [["native/keeper/relay.c", "plan->output_bytes ?: UINT64_MAX", "UINT64_MAX"]],
-        test: OUTPUT,
+        test: [
+          "test/native/supervision.test.js",
+          "output is cut at the limit, stdout and stderr together, while the command runs",
+        ],
         failure: /\+\s+"bytes": \d{6,}/,
       },
       "output-limit-stops": {
-        edits: [[WATCH, 'stop(watch, "output-limit");', ";"]],
-        test: OUTPUT,
+        edits: [["native/keeper/watch.c", 'stop(watch, "output-limit");', ";"]],
+        test: [
+          "test/native/supervision.test.js",
+          "output is cut at the limit, stdout and stderr together, while the command runs",
+        ],
         failure: /"soon": false/,
       },
     },
@@ -44,13 +48,13 @@ export default [
     limit: "The grace is one second. On a terminal, Ctrl-C is the command's to handle.",
     probes: {
       "sigterm-first": {
-        edits: [[WATCH, "signal_process(process, SIGTERM);"]],
-        test: test("an abort sends SIGTERM first, and SIGKILL to what ignores it"),
+        edits: [["native/keeper/watch.c", "signal_process(process, SIGTERM);"]],
+        test: ["test/native/supervision.test.js", "an abort sends SIGTERM first, and SIGKILL to what ignores it"],
         failure: /-\s+"exitCode": 3/,
       },
       "supervisor-death-ends-run": {
-        edits: [[WATCH, 'return stop(watch, "cancelled");', "return;"]],
-        test: test("the supervisor's death ends the run and removes its files"),
+        edits: [["native/keeper/watch.c", 'return stop(watch, "cancelled");', "return;"]],
+        test: ["test/native/supervision.test.js", "the supervisor's death ends the run and removes its files"],
         failure: /state: .* to be undefined/,
       },
     },
@@ -62,15 +66,15 @@ export default [
     probes: {
       "lost-input-reported": {
         edits: [
-          ["src/run/steps/wait.ts", 'command.stop("stdin-failed")', "{}"],
-          ["src/run/steps/sign.ts", "surveyed.helper.streams.inputPending()", "false"],
+          ["src/core/run/steps/wait.ts", 'command.stop("stdin-failed")', "{}"],
+          ["src/core/run/steps/sign.ts", "surveyed.helper.streams.inputPending()", "false"],
         ],
-        test: test("input that could not be delivered is the outcome stdin-failed"),
+        test: ["test/native/supervision.test.js", "input that could not be delivered is the outcome stdin-failed"],
         failure: /expected 'exited' to be 'stdin-failed'/,
       },
       "output-decoded-once": {
-        edits: [["src/run/buffered.ts", "chunks.push(chunk)", "chunks.push(Buffer.from(chunk.toString()))"]],
-        test: test("a character that is split across chunks survives"),
+        edits: [["src/core/run/buffered.ts", "chunks.push(chunk)", "chunks.push(Buffer.from(chunk.toString()))"]],
+        test: ["test/native/supervision.test.js", "a character that is split across chunks survives"],
         failure: /\ufffd/,
       },
     },
@@ -82,13 +86,13 @@ export default [
     limit: "The digest lies beside the helper, so it finds damage and not a forgery.",
     probes: {
       "helper-digest-checked": {
-        edits: [["src/helper/binary.ts", 'throw new Error("it does not match its digest");', ";"]],
-        test: helper("damaged"),
+        edits: [["src/core/helper/binary.ts", 'throw new Error("it does not match its digest");', ";"]],
+        test: ["test/core/helper/helper.test.js", "a helper that is damaged stops the run"],
         failure: /instead of rejecting/,
       },
       "helper-version-checked": {
-        edits: [["src/helper/session.ts", "version !== PROTOCOL_VERSION", "false"]],
-        test: helper("of another version"),
+        edits: [["src/core/helper/session.ts", "version !== PROTOCOL_VERSION", "false"]],
+        test: ["test/core/helper/helper.test.js", "a helper that is of another version stops the run"],
         failure: /\+\s+"code": "LANDLOCK_UNAVAILABLE"/,
       },
     },

@@ -1,22 +1,3 @@
-const TABLE = "src/enforce/seccomp.ts";
-const SOCKETS = "src/enforce/seccomp-sockets.ts";
-const test = (title) => ["test/enforcement/syscalls.test.js", title];
-const OWNERS = test("a descriptor cannot be made to send signals");
-const OUTSIDE = test("limits, priority and affinity of a process outside cannot be changed");
-const KERNEL = test("tracing, rings, keyrings, mounts, namespaces, modules and handles are refused");
-const TERMINAL = test("nothing can be typed into a terminal, and no second listener can be had");
-const FOREIGN = [
-  "test/enforce/seccomp.test.js",
-  "another architecture is killed, and x32 and unreviewed numbers get ENOSYS",
-];
-
-/** Takes one call out of the row in which it stands as `text`. */
-const allowing = (call, text = `"${call}",`, rest = "") => ({
-  edits: [[TABLE, text, rest]],
-  test: KERNEL,
-  failure: new RegExp(`call\\("${call}"[^;]* gave`),
-});
-
 export default [
   {
     guarantee: "A program starts only from a path that the plan lets the command read.",
@@ -24,13 +5,13 @@ export default [
     limit: "An interpreter or a JIT still runs any code that it can read or make, inside the same cage.",
     probes: {
       "memfd-refused": {
-        edits: [[TABLE, '"memfd_create",']],
-        test: test("memfd_create is refused"),
+        edits: [["src/core/enforce/seccomp.ts", '"memfd_create",']],
+        test: ["test/native/syscalls.test.js", "memfd_create is refused"],
         failure: /memfd_create.* gave ok/,
       },
       "exec-by-descriptor-refused": {
-        edits: [[TABLE, '["execveat"]', "[]"]],
-        test: test("a program is run by its path, never by a descriptor"),
+        edits: [["src/core/enforce/seccomp.ts", '["execveat"]', "[]"]],
+        test: ["test/native/syscalls.test.js", "a program is run by its path, never by a descriptor"],
         failure: /expected 'ran\\n' to be 'EPERM/,
       },
     },
@@ -42,14 +23,18 @@ export default [
     limit: "Inside, too, a process can set only its own limits.",
     probes: {
       "process-madvise-refused": {
-        edits: [[TABLE, '"process_madvise",']],
-        test: test("process_madvise is refused"),
+        edits: [["src/core/enforce/seccomp.ts", '"process_madvise",']],
+        test: ["test/native/syscalls.test.js", "process_madvise is refused"],
         failure: /process_madvise.* gave EINVAL/,
       },
-      "prlimit-own-only": { edits: [[TABLE, '["prlimit64"]', "[]"]], test: OUTSIDE, failure: /prlimit[^;]* gave ok/ },
+      "prlimit-own-only": {
+        edits: [["src/core/enforce/seccomp.ts", '["prlimit64"]', "[]"]],
+        test: ["test/native/syscalls.test.js", "limits, priority and affinity of a process outside cannot be changed"],
+        failure: /prlimit[^;]* gave ok/,
+      },
       "scheduling-inside-only": {
         edits: [["native/broker/signals.c", "is_descendant(&process) &&"]],
-        test: OUTSIDE,
+        test: ["test/native/syscalls.test.js", "limits, priority and affinity of a process outside cannot be changed"],
         failure: /sched_setaffinity[^;]* gave ok/,
       },
     },
@@ -60,13 +45,13 @@ export default [
     limit: "Signal-driven I/O does not work inside.",
     probes: {
       "fcntl-owner-refused": {
-        edits: [[TABLE, "is: [F_SETOWN, F_SETOWN_EX, F_SETSIG]", "is: [0xffff]"]],
-        test: OWNERS,
+        edits: [["src/core/enforce/seccomp.ts", "is: [F_SETOWN, F_SETOWN_EX, F_SETSIG]", "is: [0xffff]"]],
+        test: ["test/native/syscalls.test.js", "a descriptor cannot be made to send signals"],
         failure: /F_SETOWN[^;]* gave ok/,
       },
       "ioctl-owner-refused": {
-        edits: [[TABLE, "is: [FIOSETOWN, SIOCSPGRP,", "is: ["]],
-        test: OWNERS,
+        edits: [["src/core/enforce/seccomp.ts", "is: [FIOSETOWN, SIOCSPGRP,", "is: ["]],
+        test: ["test/native/syscalls.test.js", "a descriptor cannot be made to send signals"],
         failure: /0x8901[^:]* gave ok/,
       },
     },
@@ -77,13 +62,13 @@ export default [
     limit: "Programs that log to syslog or notify systemd through a datagram socket fail to do so.",
     probes: {
       "unix-socket-refused": {
-        edits: [[SOCKETS, "broker && ownUnixSockets", "broker"]],
-        test: test("without Unix sockets, a connected pair still works"),
+        edits: [["src/core/enforce/seccomp-sockets.ts", "broker && ownUnixSockets", "broker"]],
+        test: ["test/native/syscalls.test.js", "without Unix sockets, a connected pair still works"],
         failure: /AF_UNIX\) gave ok/,
       },
       "datagram-pair-refused": {
-        edits: [[SOCKETS, '["socketpair"], action:', "[], action:"]],
-        test: test("no datagram socket can be had that could be aimed at a path"),
+        edits: [["src/core/enforce/seccomp-sockets.ts", '["socketpair"], action:', "[], action:"]],
+        test: ["test/native/syscalls.test.js", "no datagram socket can be had that could be aimed at a path"],
         failure: /socketpair[^;]*SOCK_DGRAM\) gave ok/,
       },
     },
@@ -94,18 +79,102 @@ export default [
     mechanism: "Rows of the seccomp table, each with its errno and reason.",
     limit: "Containers and other sandboxes that need these do not work inside. Debuggers need `debug`.",
     probes: {
-      "ptrace-refused": allowing("ptrace", '"ptrace", "process_vm_readv"', '"process_vm_readv"'),
-      "process-memory-refused": allowing("process_vm_writev", ', "process_vm_writev"'),
-      "io-uring-refused": allowing("io_uring_setup"),
-      "bpf-refused": allowing("bpf"),
-      "perf-refused": allowing("perf_event_open"),
-      "userfaultfd-refused": allowing("userfaultfd"),
-      "keyrings-refused": allowing("keyctl", '"keyctl"'),
-      "mount-refused": allowing("mount"),
-      "unshare-refused": allowing("unshare", '["unshare"]', "[]"),
-      "clone-namespace-refused": allowing("clone", '["clone"]', "[]"),
-      "modules-refused": allowing("finit_module"),
-      "handles-refused": allowing("name_to_handle_at"),
+      "ptrace-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"ptrace", "process_vm_readv"', '"process_vm_readv"']],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("ptrace"[^;]* gave/,
+      },
+      "process-memory-refused": {
+        edits: [["src/core/enforce/seccomp.ts", ', "process_vm_writev"', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("process_vm_writev"[^;]* gave/,
+      },
+      "io-uring-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"io_uring_setup",', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("io_uring_setup"[^;]* gave/,
+      },
+      "bpf-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"bpf",', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("bpf"[^;]* gave/,
+      },
+      "perf-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"perf_event_open",', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("perf_event_open"[^;]* gave/,
+      },
+      "userfaultfd-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"userfaultfd",', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("userfaultfd"[^;]* gave/,
+      },
+      "keyrings-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"keyctl"', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("keyctl"[^;]* gave/,
+      },
+      "mount-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"mount",', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("mount"[^;]* gave/,
+      },
+      "unshare-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '["unshare"]', "[]"]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("unshare"[^;]* gave/,
+      },
+      "clone-namespace-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '["clone"]', "[]"]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("clone"[^;]* gave/,
+      },
+      "modules-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"finit_module",', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("finit_module"[^;]* gave/,
+      },
+      "handles-refused": {
+        edits: [["src/core/enforce/seccomp.ts", '"name_to_handle_at",', ""]],
+        test: [
+          "test/native/syscalls.test.js",
+          "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
+        ],
+        failure: /call\("name_to_handle_at"[^;]* gave/,
+      },
     },
   },
   {
@@ -114,13 +183,19 @@ export default [
     limit: "What the command prints reaches the terminal, escape sequences included.",
     probes: {
       "terminal-input-refused": {
-        edits: [[TABLE, "is: [TIOCSTI, TIOCLINUX,", "is: ["]],
-        test: TERMINAL,
+        edits: [["src/core/enforce/seccomp.ts", "is: [TIOCSTI, TIOCLINUX,", "is: ["]],
+        test: [
+          "test/native/syscalls.test.js",
+          "nothing can be typed into a terminal, and no second listener can be had",
+        ],
         failure: /0x5412[^;]* gave ENOTTY.*0x541c[^;]* gave ENOTTY/,
       },
       "second-listener-refused": {
-        edits: [[TABLE, '["seccomp"]', "[]"]],
-        test: TERMINAL,
+        edits: [["src/core/enforce/seccomp.ts", '["seccomp"]', "[]"]],
+        test: [
+          "test/native/syscalls.test.js",
+          "nothing can be typed into a terminal, and no second listener can be had",
+        ],
         failure: /"seccomp", 1, 8, 0\) gave EFAULT/,
       },
     },
@@ -131,13 +206,15 @@ export default [
     limit: "Netlink's routing family stays open, so the machine's interfaces and routes can be listed.",
     probes: {
       "socket-families-listed": {
-        edits: [[SOCKETS, '["socket"], action: "EAFNOSUPPORT"', '[], action: "EAFNOSUPPORT"']],
-        test: test("unlisted socket families are refused, and interfaces can be listed"),
+        edits: [
+          ["src/core/enforce/seccomp-sockets.ts", '["socket"], action: "EAFNOSUPPORT"', '[], action: "EAFNOSUPPORT"'],
+        ],
+        test: ["test/native/syscalls.test.js", "unlisted socket families are refused, and interfaces can be listed"],
         failure: /AF_PACKET[^;]* gave EPERM/,
       },
       "foreign-ipc-refused": {
         edits: [["native/broker/ipc.c", "if (is_own(kind, id)) return PASS;", "return PASS;"]],
-        test: test("System V IPC reaches the run's own objects alone, and they go with it"),
+        test: ["test/native/syscalls.test.js", "System V IPC reaches the run's own objects alone, and they go with it"],
         failure: /shmat[^;]* gave ok/,
       },
     },
@@ -148,13 +225,19 @@ export default [
     limit: "32-bit programs do not run, and a new system call is missing until the table has it.",
     probes: {
       "foreign-architecture-killed": {
-        edits: [["src/enforce/bpf.ts", "[RETURN, 0, 0, KILL_PROCESS]", "[RETURN, 0, 0, ALLOW]"]],
-        test: FOREIGN,
+        edits: [["src/core/enforce/bpf.ts", "[RETURN, 0, 0, KILL_PROCESS]", "[RETURN, 0, 0, ALLOW]"]],
+        test: [
+          "test/core/enforce/seccomp.test.js",
+          "another architecture is killed, and x32 and unreviewed numbers get ENOSYS",
+        ],
         failure: /architectures: expected \[ 'allow'/,
       },
       "unreviewed-numbers-refused": {
-        edits: [["src/enforce/bpf.ts", 'finish("ENOSYS")', 'finish("allow")']],
-        test: FOREIGN,
+        edits: [["src/core/enforce/bpf.ts", 'finish("ENOSYS")', 'finish("allow")']],
+        test: [
+          "test/core/enforce/seccomp.test.js",
+          "another architecture is killed, and x32 and unreviewed numbers get ENOSYS",
+        ],
         failure: /numbers: expected \[ 'allow'/,
       },
     },

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import type { FailureReason } from "../../base/errors.js";
-import type { RunDirectories } from "../../contract/run.js";
+import type { FailureReason } from "../../core/base/errors.js";
+import type { RunDirectories } from "../../core/contract/run.js";
 import { messageIn, type Adapter } from "../shared/adapter.js";
 import { answerByPreset, checkPresetAgent, type PresetAgent, type PresetTurn } from "../shared/preset-turn.js";
 import { judgeTurn } from "../shared/verdict.js";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { TurnEvent } from "../../contract/conversation.js";
+import type { TurnEvent } from "../../core/contract/conversation.js";
 import { toolStarted } from "../shared/adapter.js";
 import { reasonForStatus } from "../shared/failure.js";
 import { decodeLine, parseEvent, refuseAfterEnd, tokenCount, type Transcript } from "../shared/transcript.js";

@@ -1,5 +1,5 @@
-import { CageError, type Warning } from "../../base/errors.js";
-import type { Settings } from "../../contract/settings.js";
+import { CageError, type Warning } from "../../core/base/errors.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, parseApiUrl } from "../endpoint.js";
 import { secretVariables } from "../shared/credentials.js";
 import { codexSettings } from "./config.js";

@@ -1,9 +1,9 @@
 import { symlink } from "node:fs/promises";
-import { throwProblems } from "../../base/errors.js";
-import type { CodexEvent } from "../../contract/codex.js";
-import type { TurnEvent } from "../../contract/conversation.js";
-import type { RunRequest, StartRun } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
+import { throwProblems } from "../../core/base/errors.js";
+import type { CodexEvent } from "../../core/contract/codex.js";
+import type { TurnEvent } from "../../core/contract/conversation.js";
+import type { RunRequest, StartRun } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { parseApiUrl } from "../endpoint.js";
 import type { Adapter } from "../shared/adapter.js";
 import { checkAccess } from "./access.js";

@@ -1,4 +1,4 @@
-import type { CodexSettings, ProfileName, Settings } from "../../contract/settings.js";
+import type { CodexSettings, ProfileName, Settings } from "../../core/contract/settings.js";
 
 /** Entries of Codex's `config.toml`, by dotted key. An undefined one is left out. */
 export type CodexConfig = Record<string, string | number | boolean | string[] | undefined>;

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { CodexEvent, Tokens } from "../../contract/codex.js";
+import type { CodexEvent, Tokens } from "../../core/contract/codex.js";
 import {
   BrokenStream,
   decodeLine,

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Settings } from "../../contract/settings.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { describeError } from "../disk.js";
 import { parseApiUrl } from "../endpoint.js";
 import { loginFailure, parseJson, type Login } from "./login.js";

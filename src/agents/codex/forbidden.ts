@@ -1,5 +1,5 @@
-import type { Problem } from "../../base/errors.js";
-import type { Settings } from "../../contract/settings.js";
+import type { Problem } from "../../core/base/errors.js";
+import type { Settings } from "../../core/contract/settings.js";
 
 export interface ExtraArgs {
   /** Each as one word, `--flag=value`, so that no value can be read as a flag or a subcommand. */

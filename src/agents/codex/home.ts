@@ -1,7 +1,7 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { InjectedApi, RunDirectories, RunRequest } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
+import type { InjectedApi, RunDirectories, RunRequest } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { hostEntry } from "../endpoint.js";
 import type { Access } from "./access.js";
 import { codexSettings, configToml, type CodexConfig, type CodexSession } from "./config.js";

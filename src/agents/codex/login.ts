@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { CageError, type FailureReason } from "../../base/errors.js";
-import { readBounded } from "../../base/files.js";
+import { CageError, type FailureReason } from "../../core/base/errors.js";
+import { readBounded } from "../../core/fs/read.js";
 
 export const MAX_LOGIN_BYTES = 64 * 1024;
 /** How long Codex itself trusts an access token that does not say when it expires. */

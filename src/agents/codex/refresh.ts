@@ -1,8 +1,8 @@
 import { open, realpath, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Settings } from "../../contract/settings.js";
-import { readBounded } from "../../base/files.js";
-import { fileLock } from "../../helper/lock.js";
+import type { Settings } from "../../core/contract/settings.js";
+import { readBounded } from "../../core/fs/read.js";
+import { fileLock } from "../../core/helper/lock.js";
 import { asDiskError, describeError } from "../disk.js";
 import { exchange } from "./exchange.js";
 import { accountOf, loginFailure, MAX_LOGIN_BYTES, parseLogin, readLogin, type Login } from "./login.js";

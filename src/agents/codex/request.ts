@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import type { Settings } from "../../contract/settings.js";
-import { openRequest } from "../../net/outbound.js";
-import { createRouter } from "../../net/router.js";
-import { parseUrl } from "../../net/target.js";
+import type { Settings } from "../../core/contract/settings.js";
+import { openRequest } from "../../core/net/outbound.js";
+import { createRouter } from "../../core/net/router.js";
+import { parseUrl } from "../../core/net/target.js";
 import { readOutput } from "../shared/lines.js";
 
 export interface Question {

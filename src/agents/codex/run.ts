@@ -1,9 +1,9 @@
-import type { CodexReply, CodexRequest } from "../../contract/codex.js";
-import { CageError, throwProblems } from "../../base/errors.js";
-import type { StartRun } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
-import { resolveLimits } from "../../config/limits.js";
-import { checkCodexRequest } from "../../config/options.js";
+import type { CodexReply, CodexRequest } from "../../core/contract/codex.js";
+import { CageError, throwProblems } from "../../core/base/errors.js";
+import type { StartRun } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
+import { resolveLimits } from "../../core/config/limits.js";
+import { checkCodexRequest } from "../../core/config/options.js";
 import type { Attempt } from "../shared/turn.js";
 import { canRenew, obtainAccess, renewAccess, type Access } from "./access.js";
 import { checkAttachments } from "../shared/attachments.js";

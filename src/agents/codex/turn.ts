@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { CodexReply, CodexRequest } from "../../contract/codex.js";
-import type { RunRequest, StartRun } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
+import type { CodexReply, CodexRequest } from "../../core/contract/codex.js";
+import type { RunRequest, StartRun } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { asDiskError } from "../disk.js";
 import { deliver, refuseSecrets, type Delivery } from "../shared/attachments.js";
 import { performTurn, type Answered, type Attempt } from "../shared/turn.js";

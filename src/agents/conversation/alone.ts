@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listRuns } from "../../audit/live.js";
-import { CageError } from "../../base/errors.js";
-import { readState } from "../../base/state-files.js";
-import type { HelperBinary } from "../../helper/binary.js";
-import { Session } from "../../helper/session.js";
+import { listRuns } from "../../core/audit/live.js";
+import { CageError } from "../../core/base/errors.js";
+import { readState } from "../../core/state/state-files.js";
+import type { HelperBinary } from "../../core/helper/binary.js";
+import { Session } from "../../core/helper/session.js";
 import { notFound, type Stored } from "./store.js";
 
 /** The longest that a turn's timeout can be. */

@@ -1,19 +1,19 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
-import { CageError } from "../../base/errors.js";
-import { Gate } from "../../base/gate.js";
-import { enterCheckout } from "../../checkouts/enter.js";
-import { storedAt as checkoutAt } from "../../checkouts/store.js";
+import { CageError } from "../../core/base/errors.js";
+import { Gate } from "../../core/base/gate.js";
+import { enterCheckout } from "../../features/checkouts/enter.js";
+import { storedAt as checkoutAt } from "../../features/checkouts/store.js";
 import type {
   AgentName,
   Conversation,
   ConversationRequest,
   TurnReply,
   TurnRequest,
-} from "../../contract/conversation.js";
-import type { StartRun } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
-import type { HelperBinary } from "../../helper/binary.js";
+} from "../../core/contract/conversation.js";
+import type { StartRun } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
+import type { HelperBinary } from "../../core/helper/binary.js";
 import { asDiskError } from "../disk.js";
 import type { Adapter } from "../shared/adapter.js";
 import { alone } from "./alone.js";

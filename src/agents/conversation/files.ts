@@ -1,8 +1,8 @@
 import { lstatSync, rmSync } from "node:fs";
-import { CageError } from "../../base/errors.js";
-import type { Attachment } from "../../contract/codex.js";
-import type { RunDirectories } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
+import { CageError } from "../../core/base/errors.js";
+import type { Attachment } from "../../core/contract/codex.js";
+import type { RunDirectories } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { checkAttachments, deliver, refuseSecrets } from "../shared/attachments.js";
 
 export interface TurnFiles {

@@ -1,11 +1,11 @@
 import { chmodSync, statSync } from "node:fs";
-import { nameOf } from "../../base/paths.js";
-import { writeState } from "../../base/state-files.js";
-import { resolveLimits } from "../../config/limits.js";
-import type { Tokens } from "../../contract/codex.js";
-import type { TurnReply, TurnRequest } from "../../contract/conversation.js";
-import type { RunRequest, StartRun } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
+import { nameOf } from "../../core/base/paths.js";
+import { writeState } from "../../core/state/state-files.js";
+import { resolveLimits } from "../../core/config/limits.js";
+import type { Tokens } from "../../core/contract/codex.js";
+import type { TurnReply, TurnRequest } from "../../core/contract/conversation.js";
+import type { RunRequest, StartRun } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { asDiskError } from "../disk.js";
 import { readSchema, type AnswerSchema } from "../schema/answer-schema.js";
 import type { Adapter } from "../shared/adapter.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import * as z from "zod/mini";
-import type { FailureReason } from "../../base/errors.js";
-import type { RunDirectories } from "../../contract/run.js";
+import type { FailureReason } from "../../core/base/errors.js";
+import type { RunDirectories } from "../../core/contract/run.js";
 import { messageIn, type Adapter } from "../shared/adapter.js";
 import { reasonForStatus } from "../shared/failure.js";
 import { answerByPreset, checkPresetAgent, type PresetAgent, type PresetTurn } from "../shared/preset-turn.js";

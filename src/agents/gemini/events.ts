@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { TurnEvent } from "../../contract/conversation.js";
+import type { TurnEvent } from "../../core/contract/conversation.js";
 import { toolStarted } from "../shared/adapter.js";
 import { MAX_MESSAGE_BYTES } from "../shared/follow.js";
 import { LineTooLong } from "../shared/lines.js";

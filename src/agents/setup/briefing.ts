@@ -1,5 +1,5 @@
-import type { Plan } from "../../contract/plan.js";
-import type { HostRule, Settings } from "../../contract/settings.js";
+import type { Plan } from "../../core/contract/plan.js";
+import type { HostRule, Settings } from "../../core/contract/settings.js";
 
 const MOST_HOSTS = 40;
 

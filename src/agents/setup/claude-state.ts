@@ -1,7 +1,7 @@
 // ~/.claude.json: Claude Code's state, with its account, its history and the user's MCP servers.
-import { JSON_FORMAT, parseOrNothing } from "../inherit/formats.js";
-import { readExactly } from "../inherit/sources.js";
-import { isSame, merged, tableAt, type Table } from "../inherit/values.js";
+import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/agents/formats.js";
+import { readExactly } from "../../features/inherit/agents/sources.js";
+import { isSame, merged, tableAt, type Table } from "../../features/inherit/agents/values.js";
 import type { Stage } from "./stage.js";
 
 const STATE = ".claude.json";

@@ -1,8 +1,8 @@
-import { CageError } from "../../base/errors.js";
-import { from, parentOf } from "../../base/paths.js";
-import { messageOf } from "../../base/state-files.js";
-import { JSON_FORMAT } from "../inherit/formats.js";
-import { isEmpty, merged, split, tableAt, type Table } from "../inherit/values.js";
+import { CageError } from "../../core/base/errors.js";
+import { from, parentOf } from "../../core/base/paths.js";
+import { messageOf } from "../../core/state/state-files.js";
+import { JSON_FORMAT } from "../../features/inherit/agents/formats.js";
+import { isEmpty, merged, split, tableAt, type Table } from "../../features/inherit/agents/values.js";
 import { readPreset } from "../preset-data.js";
 import { skipFirstStart, usersServers } from "./claude-state.js";
 import { hookFor } from "./hook.js";

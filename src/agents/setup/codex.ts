@@ -1,10 +1,10 @@
-import { isWithin } from "../../base/names.js";
-import { parentOf } from "../../base/paths.js";
-import { digestOf } from "../inherit/agent-home.js";
-import { MOST_FILE_BYTES } from "../inherit/collect.js";
-import { formatOf, parseOrNothing, type Format } from "../inherit/formats.js";
-import { readExactly } from "../inherit/sources.js";
-import { tableAt, type Table } from "../inherit/values.js";
+import { isWithin } from "../../core/base/names.js";
+import { parentOf } from "../../core/base/paths.js";
+import { digestOf } from "../../features/inherit/agents/agent-home.js";
+import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
+import { formatOf, parseOrNothing, type Format } from "../../features/inherit/agents/formats.js";
+import { readExactly } from "../../features/inherit/agents/sources.js";
+import { tableAt, type Table } from "../../features/inherit/agents/values.js";
 import { hookFor } from "./hook.js";
 import { isReadable } from "./named-file.js";
 import { takeOption, type AgentPart, type Arguments, type Stage } from "./stage.js";

@@ -1,5 +1,5 @@
-import { JSON_FORMAT, parseOrNothing } from "../inherit/formats.js";
-import { isSame, merged, type Table } from "../inherit/values.js";
+import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/agents/formats.js";
+import { isSame, merged, type Table } from "../../features/inherit/agents/values.js";
 import { hookFor } from "./hook.js";
 import type { AgentPart, Stage } from "./stage.js";
 

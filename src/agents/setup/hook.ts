@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
-import { fsPath } from "../../base/names.js";
-import type { RunDirectories } from "../../contract/run.js";
+import { fsPath } from "../../core/base/names.js";
+import type { RunDirectories } from "../../core/contract/run.js";
 
 const MOST_TOLD = 10;
 

@@ -1,10 +1,10 @@
-import { CageError } from "../../base/errors.js";
-import { isWithin } from "../../base/names.js";
-import { from, parentOf } from "../../base/paths.js";
-import type { Plan } from "../../contract/plan.js";
-import { Disk } from "../../policy/disk.js";
-import { MOST_FILE_BYTES } from "../inherit/collect.js";
-import { readExactly } from "../inherit/sources.js";
+import { CageError } from "../../core/base/errors.js";
+import { isWithin } from "../../core/base/names.js";
+import { from, parentOf } from "../../core/base/paths.js";
+import type { Plan } from "../../core/contract/plan.js";
+import { Disk } from "../../core/policy/disk.js";
+import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
+import { readExactly } from "../../features/inherit/agents/sources.js";
 import type { Stage } from "./stage.js";
 
 /**

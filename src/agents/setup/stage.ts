@@ -1,8 +1,8 @@
-import type { Plan } from "../../contract/plan.js";
-import type { RunDirectories } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
-import type { AgentHome } from "../inherit/agent-home.js";
-import type { Collection, Copy } from "../inherit/collect.js";
+import type { Plan } from "../../core/contract/plan.js";
+import type { RunDirectories } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
+import type { AgentHome } from "../../features/inherit/agents/agent-home.js";
+import type { Collection, Copy } from "../../features/inherit/agents/collect.js";
 
 /** What one agent's part of the set-up works with. */
 export interface Stage {

@@ -1,6 +1,6 @@
-import type { TurnEvent } from "../../contract/conversation.js";
-import type { RunDirectories, RunRequest, StartRun } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
+import type { TurnEvent } from "../../core/contract/conversation.js";
+import type { RunDirectories, RunRequest, StartRun } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
 import type { Replier } from "./turn.js";
 
 /** All that a conversation needs to know of one agent. */

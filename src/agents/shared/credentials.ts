@@ -1,4 +1,4 @@
-import type { Settings } from "../../contract/settings.js";
+import type { Settings } from "../../core/contract/settings.js";
 
 /** The values of the secret-looking variables that a run is given, or that the proxy adds for it. */
 export function secretVariables({ env, hostEnv, inject, git }: Settings): string[] {

@@ -1,6 +1,6 @@
 // The one set of reasons and words for a turn that failed. `title` is the agent, as messages name it.
-import type { ErrorCode, FailureReason } from "../../base/errors.js";
-import type { Outcome, Report } from "../../contract/report.js";
+import type { ErrorCode, FailureReason } from "../../core/base/errors.js";
+import type { Outcome, Report } from "../../core/contract/report.js";
 import type { Redactor } from "../redact.js";
 
 export interface Failure {

@@ -1,10 +1,10 @@
 // A turn of an agent that finds its program, its key and its server as its preset does.
 import { existsSync } from "node:fs";
-import { CageError } from "../../base/errors.js";
-import type { AgentName, TurnEvent } from "../../contract/conversation.js";
-import type { RunDirectories, RunRequest, StartRun } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
-import { searchPathFor } from "../../policy/environment.js";
+import { CageError } from "../../core/base/errors.js";
+import type { AgentName, TurnEvent } from "../../core/contract/conversation.js";
+import type { RunDirectories, RunRequest, StartRun } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
+import { searchPathFor } from "../../core/policy/environment.js";
 import { asDiskError } from "../disk.js";
 import { readPreset } from "../preset-data.js";
 import { applyPreset } from "../presets.js";

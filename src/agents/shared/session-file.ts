@@ -1,7 +1,7 @@
 // The one file that goes from a turn to the next. All else in the agent's home goes with its run.
 import { mkdir, readFile, realpath, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { RunDirectories } from "../../contract/run.js";
+import type { RunDirectories } from "../../core/contract/run.js";
 import type { Adapter } from "./adapter.js";
 import { failed, missing, type Failure } from "./failure.js";
 import { listWritten } from "./workspace.js";

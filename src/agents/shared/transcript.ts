@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod/mini";
-import type { FailureReason } from "../../base/errors.js";
-import type { Tokens } from "../../contract/codex.js";
+import type { FailureReason } from "../../core/base/errors.js";
+import type { Tokens } from "../../core/contract/codex.js";
 
 /** What the events so far amount to. Texts are as the agent wrote them, not yet redacted. */
 export interface Transcript {

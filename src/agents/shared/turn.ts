@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
-import { CageError } from "../../base/errors.js";
-import type { Report } from "../../contract/report.js";
-import type { LiveRun, RunDirectories, RunRequest, StartRun, Written } from "../../contract/run.js";
-import type { Settings } from "../../contract/settings.js";
+import { CageError } from "../../core/base/errors.js";
+import type { Report } from "../../core/contract/report.js";
+import type { LiveRun, RunDirectories, RunRequest, StartRun, Written } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
 import { asDiskError, diskFull, isDiskFull } from "../disk.js";
 import { createRedactor } from "../redact.js";
 import type { Failure } from "./failure.js";

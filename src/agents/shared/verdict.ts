@@ -1,6 +1,6 @@
-import type { FailureReason } from "../../base/errors.js";
-import type { Tokens } from "../../contract/codex.js";
-import type { Report } from "../../contract/report.js";
+import type { FailureReason } from "../../core/base/errors.js";
+import type { Tokens } from "../../core/contract/codex.js";
+import type { Report } from "../../core/contract/report.js";
 import type { Redactor } from "../redact.js";
 import { endedAtLimit, failed, failedTurn, judgeEnding, missing, quote, type Failure } from "./failure.js";
 import type { Followed } from "./follow.js";

@@ -1,9 +1,9 @@
 import type { Stats } from "node:fs";
 import { chmod, lstat, opendir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { CodexReply, WrittenFile } from "../../contract/codex.js";
-import { decodeName, fsPath } from "../../base/names.js";
-import type { RunDirectories } from "../../contract/run.js";
+import type { CodexReply, WrittenFile } from "../../core/contract/codex.js";
+import { decodeName, fsPath } from "../../core/base/names.js";
+import type { RunDirectories } from "../../core/contract/run.js";
 import { stamp } from "./attachments.js";
 
 export type Listing = Pick<CodexReply, "files" | "filesComplete">;

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { isatty } from "node:tty";
-import { fsPath } from "../../base/names.js";
-import { messageOf } from "../../base/state-files.js";
+import { fsPath } from "../../core/base/names.js";
+import { messageOf } from "../../core/state/state-files.js";
 import {
   type AgentName,
   type Cage,

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { fsPath, isWithin } from "../../base/names.js";
-import { formatLimit } from "../../config/limits.js";
+import { fsPath, isWithin } from "../../core/base/names.js";
+import { formatLimit } from "../../core/config/limits.js";
 import { type Grant, type Hole, type Limits, type Network, type Plan, plan } from "../../index.js";
 import { withConfig } from "../config.js";
 import { describeProblem } from "../failure.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { decodeName } from "../../base/names.js";
-import { processStatus } from "../../base/processes.js";
+import { decodeName } from "../../core/base/names.js";
+import { processStatus } from "../../core/base/processes.js";
 import { listRuns, type RunningRun } from "../../index.js";
 import { stateDirFrom } from "../config.js";
 import type { Flags } from "../flags.js";

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { fsPath } from "../../base/names.js";
+import { fsPath } from "../../core/base/names.js";
 import { CageError, verifyReport } from "../../index.js";
 import { stateDirFrom } from "../config.js";
 import type { Flags } from "../flags.js";

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { checkPlace, findCodex } from "../../../src/agents/codex/binary.js";
-import { resolveSettings } from "../../../src/config/settings.js";
+import { resolveSettings } from "../../../src/core/config/settings.js";
 import { answer, failureOf, FAKE_CODEX, setUpFake } from "../../support/codex.js";
 import { makeHome, writeFiles } from "../../support/home.js";
 

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { readExtraArgs } from "../../../src/agents/codex/forbidden.js";
 import { runCodex } from "../../../src/agents/codex/run.js";
-import { resolveSettings } from "../../../src/config/settings.js";
+import { resolveSettings } from "../../../src/core/config/settings.js";
 import { answer, failureOf, setUpFake } from "../../support/codex.js";
 import { makeHome } from "../../support/home.js";
 

@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { codexReadiness } from "../../../src/agents/problems.js";
-import { resolveSettings } from "../../../src/config/settings.js";
+import { resolveSettings } from "../../../src/core/config/settings.js";
 import { answer, emit, failureOf, KEY, leftovers, setUpFake } from "../../support/codex.js";
 import { makeHome } from "../../support/home.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { serve } from "../../../net/fixture.js";
+import { serve } from "../../../core/net/fixture.js";
 import { IS_ISOLATED } from "../../../support/agent-clis.js";
 import { writeFiles } from "../../../support/home.js";
 import { PATIENCE_MS, projectWith } from "./support.js";

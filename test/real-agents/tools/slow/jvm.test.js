@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { makeCertificate, REACHED, serve } from "../../../net/fixture.js";
+import { makeCertificate, REACHED, serve } from "../../../core/net/fixture.js";
 import { IS_ISOLATED } from "../../../support/agent-clis.js";
 import { SECRET, writeFiles } from "../../../support/home.js";
 import { PATIENCE_MS, projectWith } from "./support.js";

@@ -1,0 +1,67 @@
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname } from "node:path";
+import { CageError } from "../base/errors.js";
+import { decodeName, encodeName, fsPath } from "../base/names.js";
+import { errnoOf, messageOf } from "../state/state-files.js";
+import { readConfigFile } from "./file.js";
+
+const TRIES = 5;
+const EMPTY = "{}\n";
+
+/**
+ * Replaces a config file whole or not at all, with its mode, and makes it if it is missing. An editor takes no lock,
+ * so if the file changes while `edit` is at work, that is called again with the new text.
+ */
+export async function rewriteConfig(file: string, edit: (text: string) => Promise<string>): Promise<void> {
+  try {
+    for (let tries = 0; tries < TRIES; tries++) {
+      const before = read(file);
+      const text = before ? decodeName(before) : EMPTY;
+      const edited = await edit(text);
+      if (edited === text || replace(file, before, encodeName(edited))) return;
+    }
+    throw new Error("it keeps changing");
+  } catch (cause) {
+    if (cause instanceof CageError) throw cause;
+    const message = `The config file ${file} was not changed: ${messageOf(cause)}. Edit it by hand, or use --config.`;
+    throw new CageError("CONFIG_INVALID", message, { cause });
+  }
+}
+
+function read(file: string): Buffer | undefined {
+  if (!fs.lstatSync(fsPath(file), { throwIfNoEntry: false })) return undefined;
+  // It refuses a link, a file that others can write, and one that is no JSON.
+  readConfigFile(file);
+  return fs.readFileSync(fsPath(file));
+}
+
+/** False if the file is no longer as it was `before`. */
+function replace(file: string, before: Buffer | undefined, bytes: Buffer): boolean {
+  const [path, draft] = [fsPath(file), fsPath(`${file}.${randomBytes(6).toString("hex")}`)];
+  fs.mkdirSync(fsPath(dirname(file)), { recursive: true, mode: 0o700 });
+  try {
+    fs.writeFileSync(draft, bytes, { flag: "wx", mode: 0o600, flush: true });
+    if (!before) return linkUnlessTaken(draft, path);
+    // A rename would get past a mode that was meant to keep the file as it is.
+    fs.accessSync(path, fs.constants.W_OK);
+    const { uid, gid, mode } = fs.statSync(path);
+    fs.chownSync(draft, uid, gid);
+    fs.chmodSync(draft, mode);
+    if (!fs.readFileSync(path).equals(before)) return false;
+    fs.renameSync(draft, path);
+    return true;
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+function linkUnlessTaken(draft: fs.PathLike, path: fs.PathLike): boolean {
+  try {
+    fs.linkSync(draft, path);
+    return true;
+  } catch (error) {
+    if (errnoOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}

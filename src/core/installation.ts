@@ -1,0 +1,25 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CageError } from "./base/errors.js";
+
+/** This file and every bundle lie two levels below the package's root. */
+export const packageRoot: string = join(import.meta.dirname, "..", "..");
+
+/** Reads a JSON file under `profiles/`. The build and `check` hold each file to its schema, so that a start need not. */
+export function readProfileData<Data>(name: string): Data {
+  const path = profilePath(name);
+  try {
+    return JSON.parse(readFileSync(path, "utf8")) as Data;
+  } catch (cause) {
+    throw new CageError("PROFILE_BUILD_FAILED", `${path} is missing or damaged. Reinstall runcage.`, { cause });
+  }
+}
+
+export function profilePath(name: string): string {
+  return join(packageRoot, "profiles", `${name}.json`);
+}
+
+/** A file that an ecosystem puts into the run's HOME. */
+export function homeFilePath(name: string): string {
+  return join(packageRoot, "profiles", "home-files", name);
+}

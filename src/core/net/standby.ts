@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { createServer, type AddressInfo, type Socket } from "node:net";
+import { messageOf } from "../state/state-files.js";
+import type { HostRule } from "../contract/settings.js";
+import { makeToken } from "./credentials.js";
+import { listenForGreetings } from "./greeted.js";
+import type { Proxy, ProxyOptions } from "./proxy.js";
+import { standbyVariables } from "./variables.js";
+
+const MOST_CONNECTIONS = 256;
+
+/**
+ * The proxy of a run that has no hosts yet. A command's variables cannot change, so it needs the address from its
+ * start. But most such runs never connect, so this only listens, and starts the real proxy for the first that does.
+ */
+export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
+  const token = makeToken();
+  const hosts: HostRule[] = [];
+  const clients = new Set<Socket>();
+  let starting: Promise<Proxy> | undefined;
+  let proxy: Proxy | undefined;
+
+  const start = async (): Promise<Proxy> => {
+    proxy = await (await import("./proxy.js")).startProxy({ ...options, token, greeted });
+    proxy.allow(hosts);
+    return proxy;
+  };
+  const admit = (socket: Socket): void => {
+    clients.add(socket.on("error", () => socket.destroy()).on("close", () => clients.delete(socket)));
+    (starting ??= start()).then(
+      (started) => {
+        if (socket.destroyed) return;
+        started.admit(socket);
+        socket.resume();
+      },
+      (error: unknown) => socket.resume().end(`HTTP/1.1 502 Bad Gateway\r\n\r\nruncage: ${messageOf(error)}\n`),
+    );
+  };
+
+  const server = createServer({ allowHalfOpen: true, noDelay: true, pauseOnConnect: true }, admit);
+  server.maxConnections = MOST_CONNECTIONS;
+  // Without `exclusive`, the workers of a cluster would share one port between their runs.
+  await once(server.listen({ host: "127.0.0.1", port: 0, exclusive: true }), "listening");
+  const greeted = await listenForGreetings(admit, MOST_CONNECTIONS).catch((error: unknown) => {
+    server.close();
+    throw error;
+  });
+  const { port } = server.address() as AddressInfo;
+  const overflow = (): void =>
+    options.onDenial?.({ operation: "connect", target: `127.0.0.1:${port}`, rule: "too-many-connections" });
+  server.on("drop", overflow).on("error", overflow);
+  return {
+    port,
+    greeted,
+    env: standbyVariables(port, token),
+    apis: [],
+    gitConfig: () => "",
+    direct: [],
+    admit,
+    allow: (more) => (proxy ? proxy.allow(more) : void hosts.push(...more)),
+    denials: () => proxy?.denials() ?? [],
+    denialsDropped: () => proxy?.denialsDropped() ?? false,
+    connections: () => proxy?.connections() ?? [],
+    async close() {
+      server.close();
+      for (const socket of clients) socket.destroy();
+      await greeted.close();
+      await starting?.catch(() => undefined);
+      await proxy?.close();
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import type { Warning } from "../../base/errors.js";
+import { from, isBelow, isWithinAny } from "../../base/paths.js";
+import type { Holes } from "../holes.js";
+import type { CarriedGit } from "../../../features/inherit/git.js";
+import { signingRepositories } from "../../../features/inherit/git-signing.js";
+import { entriesIn, isSource, type GitSource } from "../../../features/inherit/git-sources.js";
+import { leftOutWarning } from "../../../features/inherit/left-out.js";
+import type { GitEntry } from "../../git/config-file.js";
+import type { Site } from "../site.js";
+import type { Repository } from "./repositories.js";
+
+/** What git inside the cage gets of the user's own settings. */
+export interface GitDefaults {
+  items: GitSource["items"];
+  /** For each ignore file that they name, its patterns and the workspace's secrets, which `git add -A` would fail on. */
+  excludes: Map<string, string>;
+  /** The git directories whose own setting to sign is overruled. */
+  signing: string[];
+  warnings: Warning[];
+}
+
+const EXCLUDES = "core.excludesfile";
+
+export function gitDefaults(site: Site, holes: Holes, carried: CarriedGit, repositories: Repository[]): GitDefaults {
+  const { workspace } = site.roots;
+  const secrets = holes.all.filter(
+    ({ kind, path }) => kind === "secret" && workspace && isBelow(path, workspace) && site.disk.stat(path),
+  );
+  const closed = ignorePatterns(
+    site,
+    secrets.map(({ path }) => path),
+  );
+  // Also without a file of the user's, and without a secret: one may appear during the run.
+  const items = workspace ? [{ key: EXCLUDES, value: "" }, ...carried.items] : carried.items;
+  const files = entriesIn(items).flatMap(({ key, value = "" }) => (key === EXCLUDES ? value : []));
+  const excludes = new Map<string, string>();
+  const leftOut: string[] = [];
+  for (const file of files) {
+    const trusted = file.startsWith("/") ? site.trustedTrace(file)?.real : undefined;
+    const { real, stats } = site.disk.trace(from(workspace ?? "/", file));
+    const isOpen = !holes.isClosed(real) && (trusted !== undefined || isWithinAny(real, site.trees));
+    // git itself reads one in a writable tree, unless that would cost the patterns for the secrets.
+    if (!trusted && stats?.isFile() && isOpen && closed.length === 0) continue;
+    if (!trusted && stats?.isFile()) leftOut.push(`${file} could have been written by a run`);
+    const own = trusted && isOpen ? site.disk.text(trusted) : undefined;
+    excludes.set(file, [...(own ? [own] : []), ...new Set(closed)].join("\n"));
+  }
+  return {
+    items,
+    excludes,
+    signing: signingRepositories(site, holes, repositories),
+    warnings: [
+      ...carried.warnings,
+      ...leftOutWarning("ignore patterns", leftOut, "Move it out of the writable trees."),
+    ],
+  };
+}
+
+/** The patterns of the ignore file that applies where no `includeIf` names another. */
+export function usualExcludes({ items, excludes }: GitDefaults): string {
+  const last = items.findLast((item): item is GitEntry => !isSource(item) && item.key === EXCLUDES);
+  return excludes.get(last?.value ?? "") ?? "";
+}
+
+/** For those of the paths that are in the workspace. */
+export function ignorePatterns({ roots: { workspace } }: Site, paths: string[]): string[] {
+  return paths.flatMap((path) =>
+    workspace && isBelow(path, workspace) ? asPattern(path.slice(workspace.length)) : [],
+  );
+}
+
+function asPattern(path: string): string {
+  return path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?");
+}

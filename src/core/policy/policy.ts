@@ -1,0 +1,96 @@
+import { CageError, throwProblems, type Warning } from "../base/errors.js";
+import { isWithinAny } from "../base/paths.js";
+import type { Grant } from "../contract/plan.js";
+import type { Session } from "../helper/session.js";
+import type { Areas } from "./areas.js";
+import { ecosystemsInUse, type InUse } from "../../features/ecosystems/caches.js";
+import { join, NOTHING } from "./found.js";
+import type { CagedGit } from "./git/committed.js";
+import { gitDefaults, type GitDefaults } from "./git/defaults.js";
+import { readGlobalGitConfig, repositoriesAmong, userGitFiles, type Repository } from "./git/repositories.js";
+import { tokensAndTrackedSecrets } from "./git/secrets.js";
+import { spareSites } from "./git/spare-sites.js";
+import { collectGrants, type Needs } from "./grants.js";
+import type { Holes } from "./holes.js";
+import { carryGit } from "../../features/inherit/git.js";
+import { readGitSources } from "../../features/inherit/git-sources.js";
+import { otherNames } from "./links.js";
+import { searchGrants } from "./search.js";
+import { secretsByName } from "./secret-names.js";
+import type { Site } from "./site.js";
+import { standInsFor, type StandIns } from "../../features/stand-ins/paths.js";
+import { treeFiles } from "./startup/trees.js";
+
+/** Who may touch what in one run. It knows nothing of how that is enforced. */
+export interface Policy {
+  site: Site;
+  /** All but the run's own directories. */
+  grants: Grant[];
+  holes: Holes;
+  lifted: string[];
+  standIns: StandIns;
+  warnings: Warning[];
+  /** What lets the toolchains be found under another HOME. */
+  toolchainVariables: Record<string, string>;
+  ecosystems: InUse[];
+  git: GitDefaults;
+  /** Those with a checkout or a git directory in a writable tree. */
+  repositories: Repository[];
+}
+
+/** The second half of a survey: walks the granted trees, and joins what each source finds to the holes by place. */
+export async function surveyPolicy(areas: Areas, session: Session, needs: Needs, git: CagedGit): Promise<Policy> {
+  throwProblems(areas.problems);
+  const { site } = areas;
+  const gitSources = site.settings.traits.runsTools ? readGitSources(site) : [];
+  const forGit = carryGit(site, gitSources, areas.holes, needs.searchPath);
+  const granted = collectGrants(
+    site,
+    areas.holes,
+    { ...needs, read: [...needs.read, ...forGit.programs] },
+    forGit.named,
+  );
+  const userGit = readGlobalGitConfig(site);
+  const finds = await searchGrants(site, session, areas.holes, granted.grants);
+
+  const byName = join([
+    userGitFiles(site, userGit),
+    spareSites(site),
+    await secretsByName(site, finds),
+    site.settings.protectStartup ? await treeFiles(site, finds.named, userGit.settings) : NOTHING,
+  ]);
+  const named = areas.holes.with(byName.holes);
+  const inGit = await tokensAndTrackedSecrets(site, { holes: named, grants: granted.grants, finds: finds.named, git });
+  const direct = named.withoutSecretsAt(inGit.lifted).with(inGit.holes);
+  const holes = direct.with((await otherNames(site, session, direct, granted.grants)).holes);
+  refuseClosedTrees(site, holes);
+  const repositories = repositoriesAmong(
+    site,
+    finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
+  );
+  const defaults = gitDefaults(site, holes, carryGit(site, gitSources, holes, needs.searchPath), repositories);
+
+  return {
+    site,
+    grants: granted.grants,
+    holes,
+    lifted: [...byName.lifted, ...inGit.lifted].filter((path) => isWithinAny(path, site.lastingTrees)),
+    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings, ...defaults.warnings],
+    standIns: standInsFor(site, holes, granted.grants, { named: finds.named, includes: inGit.includes }),
+    toolchainVariables: granted.variables,
+    ecosystems: ecosystemsInUse(site, granted.caches, finds.named, needs.searchPath),
+    git: defaults,
+    repositories,
+  };
+}
+
+function refuseClosedTrees({ trees, roots }: Site, holes: Holes): void {
+  for (const tree of trees) {
+    const hole = holes.around(tree);
+    if (!hole) continue;
+    const remedy = hole.rule === "unsurveyed" ? "Make that directory readable." : "Work in a directory outside it.";
+    const area = `the ${hole.kind === "secret" ? "blocked" : "protected"} area ${hole.path} (${hole.rule})`;
+    const code = tree === roots.workspace ? "WORKSPACE_INVALID" : "WRITE_ALLOWLIST_INVALID";
+    throw new CageError(code, `${tree} cannot be written: it is inside ${area}. ${remedy}`);
+  }
+}

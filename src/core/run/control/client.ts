@@ -1,0 +1,41 @@
+import { connect } from "node:net";
+import { CageError } from "../../base/errors.js";
+import { errnoOf, messageOf } from "../../state/state-files.js";
+import { controlPath, hear, say, type ControlAnswer } from "./socket.js";
+
+const GREETING_MS = 5000;
+/** The supervisor may wait a minute for the audit log's lock. */
+const ANSWER_MS = 70_000;
+
+/** Has the supervisor of the run in `directory` allow these hosts, and resolves once they can be reached. */
+export async function askSupervisor(id: string, directory: string, hosts: string[]): Promise<void> {
+  const progress = { sent: false };
+  const { refusal } = await exchange(directory, hosts, progress).catch((cause: unknown) => {
+    const outcome = progress.sent ? "`runcage log` shows whether it was allowed" : "Nothing was allowed";
+    throw new CageError("ALLOW_FAILED", `The supervisor of run ${id} ${describe(cause)}. ${outcome}.`, { cause });
+  });
+  if (refusal !== undefined)
+    throw new CageError("ALLOW_FAILED", `Run ${id} was allowed nothing: ${refusal.replace(/\.$/, "")}.`);
+}
+
+async function exchange(directory: string, hosts: string[], progress: { sent: boolean }): Promise<ControlAnswer> {
+  const { path, release } = controlPath(directory);
+  const socket = connect(path).on("error", () => {});
+  socket.setTimeout(GREETING_MS, () => socket.destroy(Object.assign(new Error("no answer"), { code: "ETIMEDOUT" })));
+  try {
+    await hear(socket);
+    progress.sent = true;
+    say(socket.setTimeout(ANSWER_MS), { hosts });
+    return (await hear(socket)) as ControlAnswer;
+  } finally {
+    socket.destroy();
+    release();
+  }
+}
+
+function describe(error: unknown): string {
+  const code = errnoOf(error);
+  if (code === "ETIMEDOUT") return "does not answer. If it is stopped, as by Ctrl-Z, continue it and try again";
+  if (code === "ENOENT" || code === "ECONNREFUSED") return "is gone, and the run ends with it. Start it again";
+  return `cannot be asked: ${messageOf(error)}`;
+}

@@ -1,0 +1,48 @@
+import type { Report } from "../contract/report.js";
+import type { RunRequest } from "../contract/run.js";
+import type { CageContext } from "./context.js";
+import { asCageError } from "./failures.js";
+import { compile } from "./steps/compile.js";
+import { inspect } from "./steps/inspect.js";
+import { resolve } from "./steps/resolve.js";
+import { save } from "../../features/undo/feature.js";
+import { sign } from "./steps/sign.js";
+import { start, type Started } from "./steps/start.js";
+import { survey } from "./steps/survey.js";
+import { wait } from "./steps/wait.js";
+
+/**
+ * One run, from the request to its signed report. Each step reads what the earlier ones returned, and registers with
+ * `run.cleanUp` what it would leave behind. If this rejects before `onStarted`, nothing has run and nothing is left.
+ */
+export async function performRun(
+  context: CageContext,
+  request: RunRequest,
+  signal: AbortSignal,
+  onStarted: (started: Started) => void,
+): Promise<Report> {
+  const { busy } = context;
+  const run = await resolve(context, request, signal);
+  let started: Started | undefined;
+  try {
+    const surveyed = await busy.during(() => survey(run), signal);
+    const compiled = await compile(run, surveyed);
+    const saved = await save(run, surveyed);
+    started = await start(run, surveyed, compiled);
+    onStarted(started);
+    const ended = await wait(run, compiled, started);
+    const changed = await saved.compare();
+    const steps = { surveyed, compiled, started, ended, changed };
+    const findings = await busy.during(() => inspect(run, steps));
+    const report = await busy.during(() => sign(run, steps, findings));
+    await request.collect?.(surveyed.places.directories, report, changed.written);
+    return report;
+  } catch (error) {
+    if (started) throw error;
+    const failure = asCageError(signal.aborted ? signal.reason : error);
+    await run.cleanUp.afterFailedStart(failure);
+    throw failure;
+  } finally {
+    if (started) await run.cleanUp.afterEnd();
+  }
+}

@@ -1,0 +1,77 @@
+import type { RunFacts } from "../../audit/gather.js";
+import type { Recording } from "../../audit/recorder.js";
+import { baselineOf, type Baseline } from "../../../guard/planted/planted.js";
+import { readBaseCommit } from "../../policy/git/head.js";
+import { prepareKeeper, type Command } from "../keeper.js";
+import type { RunHelper } from "../run-helper.js";
+import { Vetting } from "../../../guard/vetting.js";
+import type { Compiled } from "./compile.js";
+import type { Run } from "./resolve.js";
+import type { Surveyed } from "./survey.js";
+
+export interface Started {
+  id: string;
+  helper: RunHelper;
+  command: Command;
+  recording: Recording;
+  baseline: Baseline;
+  vetting: Vetting;
+  at: Date;
+  /** On the monotonic clock. */
+  atNs: bigint;
+}
+
+/** Records the run in the audit log, and only then starts its command. */
+export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): Promise<Started> {
+  const { id, context, signal } = run;
+  const { helper, planned } = surveyed;
+  const { session } = helper;
+  signal.throwIfAborted();
+  const { privateDirectory } = surveyed.places;
+  const facts = { id, workspace: planned.plan.workspace, privateDirectory, helper: context.helper };
+  const vetting = new Vetting(facts, compiled.denials);
+  const answerers = { ...compiled.answerers, ...vetting.answerers };
+  const startCommand = prepareKeeper(session, { ...compiled, answerers }, run.request.onSuspend);
+
+  compiled.writeSealed();
+  const baseline = baselineOf(planned.policy);
+  const at = new Date();
+  vetting.begin(baseline, at);
+  run.cleanUp.ifNotStarted(() => vetting.abandon());
+  const recording = await context.recorder.begin(factsOf(run, surveyed, compiled, at), (lock, addition) =>
+    session.append(lock, addition, signal),
+  );
+  run.cleanUp.ifNotStarted((failure) => recording.abandon(failure, session.append));
+  signal.throwIfAborted();
+  const atNs = process.hrtime.bigint();
+  const command = await startCommand();
+  // What the survey read of the disk would burden the garbage collector for as long as the run lasts.
+  planned.policy.site.disk.forget();
+  return { id, helper, command, recording, baseline, vetting, at, atNs };
+}
+
+function factsOf(
+  { id, spec }: Run,
+  { helper, planned, places }: Surveyed,
+  { launch, scope }: Compiled,
+  at: Date,
+): RunFacts {
+  const { plan, commandPath } = planned;
+  const { disk, roots, settings } = planned.policy.site;
+  return {
+    id,
+    label: spec.label,
+    startedAt: at.toISOString(),
+    argv: launch.argv,
+    plan,
+    helperDigest: helper.session.digest,
+    keeperPid: helper.session.child.pid as number,
+    commandPath: commandPath && disk.trace(commandPath).real,
+    baseCommit: roots.workspace ? readBaseCommit(disk, plan.workspace) : (roots.checkout?.baseCommit ?? null),
+    scope: scope?.enforced ?? null,
+    agent: settings.agent,
+    workspaceNamed: settings.workspace !== undefined,
+    configFile: settings.configFile,
+    directory: places.directories.root,
+  };
+}

@@ -1,0 +1,67 @@
+import { throwProblems } from "../../base/errors.js";
+import { planRun, type Planned } from "../../enforce/planner.js";
+import { surveyAreas } from "../../policy/areas.js";
+import { placesFor, type Places } from "../../policy/places.js";
+import type { CheckoutRoots } from "../../policy/site.js";
+import { crontabFor } from "../../policy/startup/crontab.js";
+import { claimDirectories, makeTmpRoot } from "../directories.js";
+import { chooseEnforcement, type Enforcement } from "../enforcement.js";
+import { RunHelper } from "../run-helper.js";
+import { enterScope, type ScopeEntry } from "../scope/scope.js";
+import type { Run } from "./resolve.js";
+
+export interface Surveyed {
+  helper: RunHelper;
+  enforcement: Enforcement;
+  places: Places;
+  planned: Planned;
+  /** systemd is asked during the survey, and may not have answered by its end. */
+  scoping: Promise<ScopeEntry>;
+}
+
+/** Looks at the kernel and the disk, makes the run's directories, and plans who may touch what. */
+export async function survey(run: Run): Promise<Surveyed> {
+  await run.context.turns.pass();
+  run.signal.throwIfAborted();
+  const checkout = await enter(run);
+  // First, so that it starts up while the areas are surveyed.
+  const helper = new RunHelper(run);
+  return helper.unlessCancelled(() => surveyWith(helper, run, checkout));
+}
+
+/** Nothing resets or removes the run's checkout until all else is cleaned up. */
+async function enter({ spec, cleanUp }: Run): Promise<CheckoutRoots | undefined> {
+  if (spec.keptWorkspace !== undefined) return { path: spec.keptWorkspace };
+  if (spec.checkout === undefined) return undefined;
+  const { enterCheckout } = await import("../../../features/checkouts/enter.js");
+  const { roots, leave } = enterCheckout(spec.settings, spec.checkout);
+  cleanUp.ifNotStarted(leave);
+  cleanUp.atEnd(leave);
+  return spec.freshHome ? { ...roots, homes: undefined } : roots;
+}
+
+async function surveyWith(
+  helper: RunHelper,
+  { id, context, spec, cleanUp }: Run,
+  checkout?: CheckoutRoots,
+): Promise<Surveyed> {
+  const { session } = helper;
+  const { settings, limits } = spec;
+  const crontab = await crontabFor(settings);
+  await context.turns.pass();
+  const areas = surveyAreas(settings, context.data, crontab, checkout);
+  const { site } = areas;
+  throwProblems(areas.problems);
+  const enforcement = await chooseEnforcement(context, session, spec.network);
+  const hasTmp = settings.traits.runsTools && enforcement.broker && makeTmpRoot(site.tmpRoot);
+  const places = placesFor(site, id, spec.directories, hasTmp && settings.unixSockets === "own");
+
+  const pid = session.child.pid as number;
+  const scoping = enterScope({ id, pid, mode: settings.scope, limits, hostEnv: settings.hostEnv });
+  // Its failure is met by whoever needs the scope.
+  scoping.catch(() => {});
+  const made = claimDirectories(session, site.stateDir, places);
+  cleanUp.atEnd(() => helper.removeDirectories(places));
+  const [, planned] = await Promise.all([made, planRun(spec, areas, session, { places, made })]);
+  return { helper, enforcement, places, planned, scoping };
+}

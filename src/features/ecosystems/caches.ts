@@ -1,0 +1,77 @@
+import { childOf, expandHome, isWithinAny, nameOf } from "../../core/base/paths.js";
+import type { Find } from "../../core/helper/walk.js";
+import type { PolicyData } from "../../core/policy/data.js";
+import type { Holes } from "../../core/policy/holes.js";
+import type { Site } from "../../core/policy/site.js";
+import { findCommand, grantable } from "../../core/policy/toolchains.js";
+import { matchesOf } from "./patterns.js";
+import type { Ecosystem } from "./schema.js";
+
+/** An ecosystem, with where the user keeps its downloads. */
+export interface Located {
+  name: string;
+  data: Ecosystem;
+  /** Where they are or would be. */
+  place: string | undefined;
+  /** The real path of `place`, if something in it is readable. */
+  cache: string | undefined;
+  readable: string[];
+}
+
+export interface InUse extends Located {
+  /** The directories in the writable trees whose files may be hard links into the user's store. */
+  sharing: string[];
+}
+
+/** Finds what the user has downloaded. It costs a few looks, however large a cache is. */
+export function locateCaches(site: Site, holes: Holes): Located[] {
+  if (!site.settings.traits.runsTools) return [];
+  return Object.entries(site.data.ecosystems).map(([name, data]) => {
+    const [place] = (data.places ?? []).flatMap((candidate) => expand(site, candidate) ?? []);
+    const real = place && data.read ? grantable(site, place) : undefined;
+    const paths = real ? (data.read ?? []).flatMap((pattern) => pathsIn(real, pattern)) : [];
+    const readable = paths.flatMap((path) => grantable(site, path) ?? []).filter((path) => !holes.isClosed(path));
+    return { name, data, place, cache: readable.length > 0 ? real : undefined, readable };
+  });
+}
+
+/** Those whose `when` holds, by what the walk found. */
+export function ecosystemsInUse(site: Site, located: Located[], finds: Find[], searchPath: string[]): InUse[] {
+  const names = new Set(ecosystemNames(site.data));
+  const paths = finds
+    .map(({ path }) => path)
+    .filter((path) => names.has(nameOf(path)) && isWithinAny(path, site.trees));
+  const isUsed = ({ when }: Ecosystem): boolean =>
+    !when ||
+    paths.some((path) => when.names?.includes(nameOf(path))) ||
+    (when.commands ?? []).some((command) => findCommand(site, command, searchPath, "/"));
+  return located.flatMap((each): InUse | [] => {
+    const { unshare } = each.data;
+    const sharing = paths.filter(
+      (path) => nameOf(path) === unshare?.directory && site.disk.stat(`${path}/${unshare.records[0]}`),
+    );
+    return sharing.length > 0 || isUsed(each.data) ? { ...each, sharing } : [];
+  });
+}
+
+/** The names that the walk has to report. */
+export function ecosystemNames({ ecosystems }: PolicyData): string[] {
+  return Object.values(ecosystems).flatMap(({ when, unshare }) => [
+    ...(when?.names ?? []),
+    ...(unshare ? [unshare.directory] : []),
+  ]);
+}
+
+/** Undefined if the place starts with a variable that names no directory. */
+function expand({ settings }: Site, candidate: string): string | undefined {
+  const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(candidate) ?? [];
+  if (!variable) return expandHome(candidate, settings.homeRoot);
+  // GOPATH is a list, whose first entry has the cache.
+  const [value = ""] = (settings.hostEnv[variable] ?? "").split(":");
+  return value.startsWith("/") ? value.replace(/(?<=.)\/+$/, "") + rest : undefined;
+}
+
+function pathsIn(root: string, pattern: string): string[] {
+  const names = pattern.includes("*") ? matchesOf(root, pattern).map(({ path }) => path) : [pattern];
+  return names.map((name) => childOf(root, name));
+}

@@ -1,0 +1,72 @@
+import { constants, copyFileSync, lstatSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { decodeName, fsPath } from "../../core/base/names.js";
+import { pacer } from "../undo/snapshot/pace.js";
+import { matchesOf, type Match } from "./patterns.js";
+import type { Holes } from "../../core/policy/holes.js";
+import { atParent, replaceFile, unlessThere } from "../../core/fs/pinned-writes.js";
+
+export interface Mirror {
+  /** The user's, by its real path. */
+  cache: string | undefined;
+  home: string;
+  into: string;
+  link: string[];
+  copy?: string[] | undefined;
+  holes: Holes;
+}
+
+/**
+ * Shows the user's cache inside a directory of the run's HOME, for a tool that has only one place to look and to download
+ * to. What the run has downloaded itself stays. Copies are renewed only when there is something new to link.
+ */
+export async function mirror(spec: Mirror, signal: AbortSignal): Promise<void> {
+  const pause = pacer(signal);
+  const wanted = new Set(inCache(spec, spec.link).map(({ path }) => path));
+  const present = new Set<string>();
+  for (const { path, entry } of spec.link.flatMap((pattern) => matchesOf(`${spec.home}/${spec.into}`, pattern))) {
+    if (entry.isSymbolicLink() && isOutdated(spec, path, wanted)) removeLink(spec, path);
+    else present.add(path);
+    await pause();
+  }
+  const missing = [...wanted].filter((path) => !present.has(path));
+  if (missing.length === 0) return;
+  // The links come last, so that a start that is cut short leaves the copies to the next.
+  for (const { path, entry } of inCache(spec, spec.copy ?? [])) {
+    if (entry.isFile() && !wanted.has(path)) copyIfNewer(spec, path);
+    await pause();
+  }
+  for (const path of missing) {
+    atParent(spec.home, `${spec.into}/${path}`, (directory, name) =>
+      unlessThere(() => symlinkSync(fsPath(`${spec.cache}/${path}`), directory.at(name))),
+    );
+    await pause();
+  }
+}
+
+function inCache({ cache, holes }: Mirror, patterns: string[]): Match[] {
+  if (!cache) return [];
+  return patterns
+    .flatMap((pattern) => matchesOf(cache, pattern))
+    .filter(({ path }) => !holes.isClosed(`${cache}/${path}`));
+}
+
+/** Whether an earlier start made the link, to a file that is gone or to another cache. It would block a download. */
+function isOutdated({ cache, home, into }: Mirror, path: string, wanted: Set<string>): boolean {
+  const target = decodeName(readlinkSync(fsPath(`${home}/${into}/${path}`), "buffer"));
+  return target.endsWith(`/${path}`) && (!wanted.has(path) || target !== `${cache}/${path}`);
+}
+
+function removeLink({ home, into }: Mirror, path: string): void {
+  atParent(home, `${into}/${path}`, (directory, name) => rmSync(directory.at(name), { force: true }));
+}
+
+function copyIfNewer({ cache, home, into }: Mirror, path: string): void {
+  const source = fsPath(`${cache}/${path}`);
+  atParent(home, `${into}/${path}`, (directory, name) => {
+    const changed = lstatSync(source, { bigint: true, throwIfNoEntry: false })?.mtimeNs;
+    if (changed === undefined || changed < (directory.stat(name)?.mtimeNs ?? 0n)) return;
+    replaceFile(directory, name, (draft) =>
+      copyFileSync(source, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE),
+    );
+  });
+}

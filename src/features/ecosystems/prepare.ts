@@ -1,0 +1,46 @@
+import type { Warning } from "../../core/base/errors.js";
+import { messageOf } from "../../core/state/state-files.js";
+import type { InUse } from "./caches.js";
+import type { Policy } from "../../core/policy/policy.js";
+
+/** Does on disk what the run's ecosystems need. What fails is a warning, as an earlier run could make it fail for good. */
+export async function prepareEcosystems(policy: Policy, home: string, signal: AbortSignal): Promise<Warning[]> {
+  const warnings: Warning[] = [];
+  const orWarn = (work: Promise<void>, code: string, say: (cause: string) => string): Promise<void> =>
+    work.catch((error: unknown) => {
+      signal.throwIfAborted();
+      warnings.push({ code, message: say(messageOf(error).replace(/, \w+ '\/.*/s, "")) });
+    });
+  for (const ecosystem of policy.ecosystems) {
+    await orWarn(
+      furnishHome(policy, ecosystem, home, signal),
+      "ECOSYSTEM_UNPREPARED",
+      (cause) =>
+        `${ecosystem.name} may not find what you have downloaded, as its files in ${home} could not be written (${cause}). Remove any link or file that stands in their way.`,
+    );
+    for (const directory of ecosystem.sharing) {
+      const records = ecosystem.data.unshare?.records ?? [];
+      await orWarn(
+        import("./unshare.js").then(({ unshare }) => unshare(policy, directory, records, signal)),
+        "STORE_SHARED",
+        (cause) =>
+          `Files in ${directory} may still be hard links into your ${ecosystem.name} store, which the run could change through them (${cause}). Remove that directory and install again.`,
+      );
+    }
+  }
+  return warnings;
+}
+
+async function furnishHome(
+  { site, holes }: Policy,
+  { data, cache }: InUse,
+  home: string,
+  signal: AbortSignal,
+): Promise<void> {
+  if (data.files ?? data.lines) (await import("./home-files.js")).writeHomeFiles(home, data);
+  // Without a cache, the links of an earlier run lead nowhere and have to go.
+  if (data.mirror && (cache || site.disk.stat(`${home}/${data.mirror.into}`))) {
+    const { mirror } = await import("./mirror.js");
+    await mirror({ ...data.mirror, cache, home, holes }, signal);
+  }
+}

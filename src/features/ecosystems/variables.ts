@@ -1,0 +1,65 @@
+import type { Plan } from "../../core/contract/plan.js";
+import type { RunDirectories } from "../../core/contract/run.js";
+import type { Network } from "../../core/contract/settings.js";
+import { hasRuleFor } from "../../core/policy/environment.js";
+import type { Policy } from "../../core/policy/policy.js";
+import type { EcosystemVariable } from "./schema.js";
+
+type Variables = Record<string, string>;
+type Values = Record<string, string | undefined>;
+
+const QUOTING = {
+  // Commas and bars separate the entries of a list.
+  url: (path: string) => path.split("/").map(encodeURIComponent).join("/"),
+  // The JVM splits at spaces outside quotes, and knows no escapes.
+  jvm: (path: string) => (/[\s'"]/.test(path) ? `"${path.replaceAll('"', `"'"'"`)}"` : path),
+};
+
+/** `given` with the ecosystems' variables. A given value stays, and a given list gains their entries at its front. */
+export function withEcosystems(
+  given: Variables,
+  { site, ecosystems }: Policy,
+  plan: Plan,
+  { home, tmp }: RunDirectories,
+  proxyPort: number | undefined,
+): Variables {
+  const env = { ...given };
+  const isReadable = (path: string): boolean => path.startsWith("/") && hasRuleFor(plan, site.disk.trace(path).real);
+  for (const { data, place, cache } of ecosystems) {
+    for (const { name, ifReadable } of data.pass ?? []) {
+      const value = site.settings.hostEnv[name];
+      if (value && (!ifReadable || isReadable(`${value}/${ifReadable}`))) env[name] ??= value;
+    }
+    for (const variable of data.variables ?? []) {
+      const value = fill(variable, { home, tmp, place, cache, proxyPort: proxyPort?.toString() });
+      if (value !== undefined) env[variable.name] = combine(variable, value, env[variable.name], plan.network);
+    }
+  }
+  return env;
+}
+
+/** Undefined if a placeholder has no value in this run. */
+function fill({ value, quoting }: EcosystemVariable, values: Values): string | undefined {
+  const placeholder = /\{(\w+)\}/g;
+  if ([...value.matchAll(placeholder)].some(([, name = ""]) => values[name] === undefined)) return undefined;
+  const quote = quoting ? QUOTING[quoting] : String;
+  return value.replace(placeholder, (_, name: string) => quote(values[name] ?? ""));
+}
+
+function combine({ list }: EcosystemVariable, own: string, given: string | undefined, network: Network): string {
+  // An empty value is the way to do without.
+  if (!list || given === "") return given ?? own;
+  const others = given ?? list.default;
+  if (others === undefined) return own;
+  const [first = "", ...rest] = others.split(list.separator);
+  if (!list.fallback || !canReach(network, first)) return own + list.separator + others;
+  return [first + list.fallback + own, ...rest].join(list.separator);
+}
+
+function canReach(network: Network, url: string): boolean {
+  const hostname = URL.canParse(url) ? new URL(url).hostname : "";
+  if (hostname === "" || network.mode !== "allow") return hostname !== "" && network.mode === "open";
+  return network.hosts.some(({ host, kind }) =>
+    kind === "subdomains" ? hostname.endsWith(`.${host}`) : hostname === host,
+  );
+}

@@ -1,0 +1,85 @@
+import picomatch from "picomatch";
+import { isWithin } from "../../../core/base/names.js";
+import type { Inheritance } from "../../../agents/preset-data.js";
+import { digestOf, type AgentHome } from "./agent-home.js";
+import type { Copy } from "./collect.js";
+import { formatOf, parseOrNothing } from "./formats.js";
+import { changesIn, isEmpty, isSame, merged, split, type Table } from "./values.js";
+
+/** What was put into a HOME, by path: a file's digest, or the settings themselves. */
+export type Placed = Record<string, string | Table>;
+
+/**
+ * Brings HOME's copies up to the user's files, whatever a run did to them, and removes those whose original is gone.
+ * Only an unchanged copy is ever deleted.
+ */
+export async function placeCopies(
+  home: AgentHome,
+  data: Inheritance,
+  copies: Map<string, Copy>,
+  before: Placed,
+): Promise<Placed> {
+  const placed: Placed = {};
+  // Removals go first, since a file may have become a directory.
+  const gone = Object.keys(before).filter((path) => !copies.has(path));
+  for (const path of [...gone, ...copies.keys()]) {
+    const [copy, old] = [copies.get(path), before[path]];
+    const rule = data.settings.find(({ paths }) => picomatch.isMatch(path, paths, { dot: true }));
+    if (copy) placed[path] = "settings" in copy ? copy.settings : digestOf(copy.bytes);
+    if (copy && "bytes" in copy) placeFile(home, path, copy, old);
+    else if (rule) await placeSettings(home, path, rule.own, copy?.settings, typeof old === "object" ? old : {});
+    else placeFile(home, path, undefined, old);
+  }
+  const paths = [...copies.keys()];
+  for (const { path, over } of data.outranking) {
+    if (paths.some((each) => isWithin(each, over))) clear(home, path, paths);
+  }
+  return placed;
+}
+
+function placeFile(
+  home: AgentHome,
+  path: string,
+  copy: Extract<Copy, { bytes: Buffer }> | undefined,
+  oldDigest: unknown,
+): void {
+  const present = home.read(path);
+  const isCurrent = copy && present?.bytes?.equals(copy.bytes);
+  if (isCurrent && present?.executable === copy.executable) return;
+  if (present && !present.bytes) home.moveAside(path);
+  if (present?.bytes && !isCurrent && digestOf(present.bytes) !== oldDigest) home.keepAside(path, present.bytes);
+  if (copy) home.write(path, copy.bytes, copy.executable);
+  else home.remove(path);
+}
+
+/** The agent saves some choices in this file itself. Those under the `own` keys stay, unless the user's file makes them. */
+async function placeSettings(
+  home: AgentHome,
+  path: string,
+  own: string[],
+  users: Table | undefined,
+  old: Table,
+): Promise<void> {
+  const format = await formatOf(path);
+  const present = home.read(path);
+  const found = parseOrNothing(format, present?.bytes);
+  const { named, rest } = split(found ?? {}, own);
+  const wanted = merged(changesIn(named, old), users ?? {}, "replace");
+  const text = format.print(wanted);
+  // By its bytes: the agent would drop all rules of a file with a fault that this parser forgives.
+  if (users && present?.bytes?.toString() === text) return;
+  if (present && !present.bytes) home.moveAside(path);
+  const isCopy = found && [old, wanted].some((table) => isSame(rest, split(table, own).rest));
+  if (present?.bytes && !isCopy) home.keepAside(path, present.bytes);
+  if (users || !isEmpty(wanted)) home.write(path, text);
+  else home.remove(path);
+}
+
+/** Moves aside all at the path that is no copy. */
+function clear(home: AgentHome, path: string, copies: string[]): void {
+  if (!copies.some((copy) => isWithin(copy, path))) return home.read(path) && home.moveAside(path);
+  for (const name of home.list(path) ?? []) {
+    // Another run that starts now may have a draft here.
+    if (!/^\.runcage-[\da-f]{12}$/.test(name)) clear(home, `${path}/${name}`, copies);
+  }
+}

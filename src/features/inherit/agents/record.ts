@@ -1,0 +1,77 @@
+import { randomUUID } from "node:crypto";
+import { renameSync } from "node:fs";
+import type { Warning } from "../../../core/base/errors.js";
+import { printable } from "../../../core/base/printable.js";
+import { readState, writeState } from "../../../core/state/state-files.js";
+import { digestOf, REPLACED, type AgentHome } from "./agent-home.js";
+import type { Omission } from "./collect.js";
+import { JSON_FORMAT, parseOrNothing } from "./formats.js";
+import type { Placed } from "./place.js";
+import { isSame, tableAt, type Table } from "./values.js";
+
+const MOST_NAMED = 40;
+const MOST_REMEMBERED = 5000;
+
+/** What a HOME was given, and what the person has been told. Both lie in `stateDir`, where no run can change them. */
+export class InheritanceRecord {
+  readonly #file: string;
+  #content: Table;
+
+  constructor(stateDir: string, name: string) {
+    this.#file = `${stateDir}/inherited/${name}.json`;
+    this.#content = parseOrNothing(JSON_FORMAT, Buffer.from(readState(this.#file) ?? "")) ?? {};
+  }
+
+  get placed(): Placed {
+    return tableAt(this.#content, "placed") as Placed;
+  }
+
+  get #said(): unknown[] {
+    return Array.isArray(this.#content.said) ? this.#content.said : [];
+  }
+
+  savePlaced(placed: Placed): void {
+    if (!isSame(placed, this.placed)) this.#save({ placed });
+  }
+
+  /** The warnings that are news, and what marks them as told. */
+  news(omissions: Omission[]): { warnings: Warning[]; markSaid(): void } {
+    const said = new Set(this.#said);
+    const fresh = omissions.filter(({ text, isGuard }) => !isGuard && !said.has(digestOf(text)));
+    const guards = omissions.filter(({ isGuard }) => isGuard);
+    return {
+      warnings: [
+        ...listing("AGENT_RULES_LEFT_OUT", "The agent runs without the rules in", guards),
+        ...listing("AGENT_SETTINGS_LEFT_OUT", "Of your agent's set-up, these stay outside (said once)", fresh),
+      ],
+      markSaid: () => {
+        const digests = fresh.map(({ text }) => digestOf(text));
+        try {
+          if (digests.length > 0) this.#save({ said: [...said, ...digests].slice(-MOST_REMEMBERED) });
+        } catch {
+          // They are then told again, which is no reason to fail a run that has ended.
+        }
+      },
+    };
+  }
+
+  #save(change: Table): void {
+    this.#content = { ...this.#content, ...change };
+    const draft = `${this.#file}.${randomUUID()}`;
+    writeState(draft, JSON.stringify(this.#content));
+    renameSync(draft, this.#file);
+  }
+}
+
+export function replacedWarnings(home: AgentHome): Warning[] {
+  const heading = `These differed from your own files, so what they held is now in ${home.path}/${REPLACED}`;
+  const items = home.replaced.map((path) => ({ text: `~/${path}` }));
+  return listing("AGENT_FILES_REPLACED", heading, items);
+}
+
+function listing(code: string, heading: string, items: Omission[]): Warning[] {
+  if (items.length === 0) return [];
+  const named = items.slice(0, MOST_NAMED).map(({ text }) => printable(text));
+  const rest = items.length > MOST_NAMED ? [`and ${items.length - MOST_NAMED} more`] : [];
+  return [{ code, message: `${heading}: ${[...named, ...rest].join("; ")}.` }];
+}

@@ -1,0 +1,98 @@
+import picomatch from "picomatch";
+import { readBounded } from "../../../core/fs/read.js";
+import { isWithin } from "../../../core/base/names.js";
+import { childOf, isWithinAny, nameOf, parentOf } from "../../../core/base/paths.js";
+import { Pinned } from "../../../core/fs/pinned.js";
+import type { Settings } from "../../../core/contract/settings.js";
+import { surveyAreas, type Areas } from "../../../core/policy/areas.js";
+import { loadPolicyData, namesMeaning } from "../../../core/policy/data.js";
+import type { Trace } from "../../../core/policy/disk.js";
+import type { Inheritance } from "../../../agents/preset-data.js";
+
+/** The user's own files of one agent, and which of them may be copied. Paths are named as they are in a HOME. */
+export class Sources {
+  /** The agent's directory outside. */
+  readonly directory: string;
+  readonly areas: Areas;
+  readonly #hasSecretName: (name: string) => boolean;
+  /** The real places of the allowlist's entries. */
+  readonly #listed: string[];
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly data: Inheritance,
+  ) {
+    const moved = settings.hostEnv[data.directoryEnv];
+    const relocated = moved?.startsWith("/") && moved.replace(/\/+$/, "") + data.underVariable;
+    this.directory = relocated || childOf(settings.homeRoot, data.directory);
+    const policyData = loadPolicyData();
+    this.areas = surveyAreas(settings, policyData, { text: "" });
+    const named = (patterns: string[]): picomatch.Matcher => picomatch(patterns, { dot: true, nocase: true });
+    const isSecret = named(namesMeaning(policyData, "secret"));
+    const isHarmless = named(namesMeaning(policyData, "harmless"));
+    const isBackup = named(namesMeaning(policyData, "backup"));
+    // An editor's copy of a secret has its name, and a little more.
+    const original = (name: string): string => (isBackup(name) ? name.replace(/^#|[~#]$|\.\w+$/g, "") : name);
+    this.#hasSecretName = (name) => [name, original(name) || name].some((each) => isSecret(each) && !isHarmless(each));
+    const { disk } = this.areas.site;
+    this.#listed = [...data.files, ...data.settings]
+      .flatMap(({ paths }) => paths.flatMap((pattern) => this.matching(pattern)))
+      .map((path) => childOf(disk.trace(parentOf(this.outside(path))).real, nameOf(path)));
+  }
+
+  outside(path: string): string {
+    const { directory } = this.data;
+    if (isWithin(path, directory)) return this.directory + path.slice(directory.length);
+    return childOf(this.settings.homeRoot, path);
+  }
+
+  /** Those that exist. Only the last name of the pattern may have a `*`. */
+  matching(pattern: string): string[] {
+    const { disk } = this.areas.site;
+    const names = disk.list(disk.trace(this.outside(parentOf(pattern))).real).sort();
+    return names
+      .filter((name) => picomatch.isMatch(name, nameOf(pattern)))
+      .map((name) => `${parentOf(pattern)}/${name}`);
+  }
+
+  /** `own` are more files of the agent's that may be read, though they are closed to the run. */
+  objection({ real, stats, links }: Trace, own: string[] = []): string | undefined {
+    const { site, holes } = this.areas;
+    if (site.mayBeLeftByRun(real) || links.some((link) => site.mayBeLeftByRun(link.path)))
+      return "it leads into a tree that runs can write";
+    if (!stats) return "it is a link to nothing";
+    const isListed = isWithinAny(real, this.#listed) || own.includes(real);
+    const opened = [site.disk.trace(this.directory).real, ...own];
+    const closing = holes.allAround(real).filter(({ kind }) => kind === "secret");
+    if (closing.some(({ path, rule }) => !(isListed && rule === "credential" && opened.includes(path))))
+      return "it leads into a closed place";
+    if (isWithin(real, opened[0] as string) && !isListed) return "it leads into a closed place";
+    if (isWithinAny(real, ["/proc", "/sys", "/dev"]) || isWithin(this.settings.homeRoot, real))
+      return "it leads to a place that holds more than settings";
+    if (stats.isDirectory()) {
+      const isSecret = namesMeaning(site.data, "secretDirectory").includes(nameOf(real).toLowerCase());
+      return isSecret ? "it has a secret's name" : undefined;
+    }
+    const names = [...links.filter((link) => link.final).map((link) => link.path), real].map(nameOf);
+    if (names.some(this.#hasSecretName)) return "it has a secret's name";
+    // A package store shares its files by hard links, but those are root's.
+    if (stats.nlink > 1 && stats.uid !== 0) return "it has another hard link, which may be a secret's";
+    return stats.isFile() ? undefined : "it is not a regular file";
+  }
+}
+
+/** Reads a canonical path, and fails if a link has been put anywhere on it since it was judged. */
+export function readExactly(real: string, maxBytes: number): Buffer | undefined {
+  const held: Pinned[] = [];
+  try {
+    const directory = Pinned.directory(parentOf(real));
+    held.push(directory);
+    const file = directory.child(nameOf(real));
+    held.push(file);
+    return file.stats.isFile() ? readBounded(file.self, maxBytes) : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    for (const pinned of held) pinned.close();
+  }
+}

@@ -1,0 +1,45 @@
+import type { Warning } from "../../core/base/errors.js";
+import type { Plan } from "../../core/contract/plan.js";
+import { leftOutWarning } from "./left-out.js";
+import { registrySources } from "./registry-sources.js";
+import type { Policy } from "../../core/policy/policy.js";
+
+export interface Registries {
+  env: Record<string, string>;
+  warnings: Warning[];
+}
+
+const REMEDY = "Packages meant for a private registry may be looked up in the public one. See docs/inherit.md.";
+
+/**
+ * Gives the run the user's registries. What came from a file goes into the same file in the run's HOME, and what came
+ * from a variable stays one, so that each has the rank against a project's own config that it has outside.
+ */
+export async function inheritRegistries({ site, holes }: Policy, { network }: Plan, home: string): Promise<Registries> {
+  const { traits, inherit } = site.settings;
+  // Without a network no registry can be mistaken for another.
+  const isWorthTelling = network.mode !== "none";
+  const registries: Registries = { env: {}, warnings: [] };
+  if (!traits.runsTools) return registries;
+  const hasCopy = (copy: string | undefined): boolean =>
+    !!copy && !!site.keptHome && !!site.disk.stat(`${home}/${copy}`);
+  const matters = isWorthTelling || inherit.includes("registries");
+  const sources = registrySources(site, holes).filter(
+    ({ manager, files, variables }) => (matters && files.length + variables.length > 0) || hasCopy(manager.copy),
+  );
+  if (sources.length === 0) return registries;
+
+  const { carryRegistries } = await import("./registries.js");
+  const { writeIntoHome } = await import("./home-file.js");
+  const leftOut: string[] = [];
+  for (const source of sources) {
+    const { copy } = source.manager;
+    const { text, appendable, variables, ...carried } = carryRegistries(site, source);
+    Object.assign(registries.env, variables);
+    leftOut.push(...carried.leftOut);
+    if (!copy || !(text || hasCopy(copy))) continue;
+    if (!writeIntoHome(home, copy, text, appendable) && text)
+      leftOut.push(`${home}/${copy} is in their way, so remove it`);
+  }
+  return { ...registries, warnings: isWorthTelling ? leftOutWarning("registries", leftOut, REMEDY) : [] };
+}

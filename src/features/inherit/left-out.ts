@@ -1,0 +1,12 @@
+import type { Warning } from "../../core/base/errors.js";
+
+const MOST_SHOWN = 5;
+
+/** The one warning about all of a kind that stays outside, if there is any. A cause never quotes a value. */
+export function leftOutWarning(kind: string, causes: string[], remedy: string): Warning[] {
+  const all = [...new Set(causes)];
+  if (all.length === 0) return [];
+  const more = all.length > MOST_SHOWN ? `; and ${all.length - MOST_SHOWN} more` : "";
+  const message = `Some of your ${kind} do not apply inside: ${all.slice(0, MOST_SHOWN).join("; ")}${more}. ${remedy}`;
+  return [{ code: "NOT_INHERITED", message }];
+}

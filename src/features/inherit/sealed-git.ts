@@ -1,0 +1,56 @@
+import { writeFileSync } from "node:fs";
+import { encodeName, fsPath } from "../../core/base/names.js";
+import { SYSTEM_FILE } from "../../core/policy/git/user-config.js";
+import { gitCopies } from "./git-copies.js";
+import { routesBefore } from "./git-routes.js";
+import { matcher } from "./git-settings.js";
+import { literalPattern } from "./git-sources.js";
+import type { Policy } from "../../core/policy/policy.js";
+import { formatGitConfig, type GitEntry } from "../../core/git/config-file.js";
+
+export interface SealedGit {
+  env: Record<string, string>;
+  /** Writes the files that the variables name, where the run can only read. */
+  write(): void;
+}
+
+/** The user's git settings as the system's config: the lowest rank, so that `--global` and a repository's own still win. */
+export function sealedGit(sealed: string, { site, git }: Policy, routes: string): SealedGit | undefined {
+  const { items, excludes, signing } = git;
+  if (items.length + signing.length === 0 && !routes) return undefined;
+  const signingKeys = site.data.inherit.git.signing;
+  const isSigning = matcher([signingKeys]);
+  const files = new Map<string, string>();
+  const add = (name: string, text: string): string => {
+    files.set(`${sealed}/${name}`, text);
+    return `${sealed}/${name}`;
+  };
+  const convert = ({ key, value }: GitEntry): GitEntry | [] => {
+    // Not left out, since the system's file may turn it on too.
+    if (isSigning(key)) return { key, value: "false" };
+    const patterns = key === "core.excludesfile" ? excludes.get(value ?? "") : undefined;
+    return { key, value: patterns === undefined ? value : add(`gitignore${files.size || ""}`, `${patterns}\n`) };
+  };
+
+  const first = [...routesBefore(items, routes), { key: "include.path", value: SYSTEM_FILE }];
+  const copies = gitCopies(`${sealed}/gitconfig`, [...first, ...items], convert);
+  const env: Record<string, string> = { GIT_CONFIG_SYSTEM: `${sealed}/gitconfig` };
+  if (signing.length > 0) {
+    const off = add("git-unsigned", formatGitConfig(signingKeys.keys.map((key) => ({ key, value: "false" }))));
+    const where = add("git-unsigned-where", formatGitConfig(signing.flatMap((common) => includesFor(common, off))));
+    // The variable behind `git -c`, since nothing else outranks a repository's own config.
+    env.GIT_CONFIG_PARAMETERS = `'include.path=${where.replaceAll("'", "'\\''")}'`;
+  }
+  return {
+    env,
+    write() {
+      for (const [path, text] of [...files, ...copies]) writeFileSync(fsPath(path), encodeName(text));
+    },
+  };
+}
+
+/** For a repository and its linked worktrees. */
+function includesFor(common: string, file: string): GitEntry[] {
+  const pattern = literalPattern(common).replaceAll("\n", "?");
+  return [pattern, `${pattern}/worktrees/`].map((each) => ({ key: `includeif.gitdir:${each}.path`, value: file }));
+}

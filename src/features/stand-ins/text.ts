@@ -1,0 +1,49 @@
+import { decodeName, encodeName } from "../../core/base/names.js";
+import type { DotenvSettings } from "../../core/contract/settings.js";
+import { readDotenv, type Assignment } from "./dotenv.js";
+
+/** From the longest to the shortest. */
+const COMMENTS = [
+  "# runcage: a stand-in for a secret file. It has only what dotenv.keep and dotenv.set name.\n",
+  "# runcage stand-in: see dotenv.keep\n",
+  "# runcage stand-in\n",
+  "# runcage\n",
+  "",
+];
+
+/** The lines of a stand-in. `missed` says why a value that `keep` asks for may not be among them. */
+export function valuesFor({ keep, set }: DotenvSettings, real: Buffer): { values: Buffer; missed?: string } {
+  const { assignments, unclear, stoppedAt } = readDotenv(keep.length > 0 ? decodeName(real) : "");
+  const patterns = keep.map((name) => name.replaceAll(".", "\\.").replace(/\*+/g, ".*"));
+  const wanted = new RegExp(`^(?:${patterns.join("|")})$`);
+  const isKept = ({ name }: Assignment): boolean => wanted.test(name) && !Object.hasOwn(set, name);
+  const lines = [
+    ...assignments
+      .filter(isKept)
+      .map(({ exported, name, written }) => `${exported ? "export " : ""}${name}=${written}\n`),
+    ...Object.entries(set).map(([name, value]) => `${name}=${quoted(value)}\n`),
+  ];
+  const values = encodeName(lines.join(""));
+  const mixed = unclear.find(isKept);
+  if (mixed) return { values, missed: `line ${mixed.line} may set a second variable` };
+  const hasAll = keep.every((name) => assignments.some((each) => each.name === name));
+  if (stoppedAt && !hasAll)
+    return { values, missed: `loaders would disagree on where a value ends, from line ${stoppedAt} on` };
+  return { values };
+}
+
+/**
+ * Archivers take a file's size from its path, and fail if they then read more or less. So a stand-in is as long as the
+ * real file wherever its values fit: its comment is cut, or empty lines follow.
+ */
+export function fitTo(size: number, values: Buffer): Buffer {
+  const comment = COMMENTS.find(({ length }) => length + values.length <= size) ?? (COMMENTS[0] as string);
+  const padding = Math.max(0, size - comment.length - values.length);
+  return Buffer.concat([Buffer.from(comment), values, Buffer.alloc(padding, "\n")]);
+}
+
+/** The config's schema has refused what fits between neither kind of quotes. */
+function quoted(value: string): string {
+  if (/^[\w./:@%+,-]*$/.test(value)) return value;
+  return value.includes("'") ? `"${value}"` : `'${value}'`;
+}

@@ -1,0 +1,71 @@
+import { childOf, nameOf } from "../../../core/base/paths.js";
+import { pacer } from "../snapshot/pace.js";
+import { isAlike, type Entry, type Snapshot } from "../store/entry.js";
+import type { RunRecord } from "../store/records.js";
+import type { Trees } from "../store/trees.js";
+import { stagedDigest } from "./git-index.js";
+
+/** One path that differs between two snapshots. */
+export interface Change {
+  path: string;
+  before: Entry | undefined;
+  after: Entry | undefined;
+  /** The git directory that it is, or lies in. */
+  gitDirectory: string | undefined;
+}
+
+const INDEX_LIMIT = 256 << 20;
+
+/** Every difference, in the order of the names, with each directory before what lies in it. */
+export async function changesOf(
+  trees: Trees,
+  { gitRoots }: Pick<RunRecord, "gitRoots">,
+  before: Snapshot,
+  after: Snapshot,
+): Promise<Change[]> {
+  const pause = pacer();
+  const changes: Change[] = [];
+  const pending = before.toReversed().map((top): Change => {
+    const gitDirectory = gitRoots.includes(top.name) ? top.name : undefined;
+    return { path: top.name, before: top, after: after.find(({ name }) => name === top.name), gitDirectory };
+  });
+  for (let pair: Change | undefined; (pair = pending.pop());) {
+    if (isOutOfReach(pair)) continue;
+    if (!isSameFor(trees, pair, pair.before, pair.after)) changes.push(pair);
+    for (const child of pairsIn(trees, pair).reverse()) pending.push(child);
+    await pause();
+  }
+  return changes;
+}
+
+/** Like `isAlike`, and an index that was only refreshed counts as the same. */
+export function isSameFor(
+  { objects }: Trees,
+  { path, gitDirectory }: Pick<Change, "path" | "gitDirectory">,
+  one: Entry | undefined,
+  other: Entry | undefined,
+): boolean {
+  if (isAlike(one, other)) return true;
+  if (!gitDirectory || nameOf(path) !== "index") return false;
+  const [first, second] = [one, other].map((entry) => {
+    const isReadable = entry?.type === "file" && !entry.leftOut && entry.size <= INDEX_LIMIT;
+    return isReadable && entry.mode & 0o400 ? stagedDigest(objects.read(entry.content)) : undefined;
+  });
+  return first !== undefined && first === second;
+}
+
+/** The run could not write these, so a change there is the user's own. */
+function isOutOfReach({ before, after }: Change): boolean {
+  return before?.leftOut === "secret" || before?.leftOut === "protected" || after?.leftOut === "protected";
+}
+
+function pairsIn(trees: Trees, { path, before, after, gitDirectory }: Change): Change[] {
+  if (before?.leftOut || (before?.type === after?.type && before?.content === after?.content)) return [];
+  const [old, fresh] = [trees.list(before), trees.list(after)];
+  return [...new Set([...old.keys(), ...fresh.keys()])].sort().map((name) => ({
+    path: childOf(path, name),
+    before: old.get(name),
+    after: fresh.get(name),
+    gitDirectory: gitDirectory ?? (name === ".git" ? childOf(path, name) : undefined),
+  }));
+}

@@ -1,0 +1,46 @@
+import { isWithin } from "../../../core/base/names.js";
+import { childOf } from "../../../core/base/paths.js";
+import { isSavedDirectory, type Entry, type Snapshot } from "./entry.js";
+import type { Objects } from "./objects.js";
+
+export type Listing = ReadonlyMap<string, Entry>;
+
+const EMPTY: Listing = new Map();
+
+/** Empty for anything but a saved directory. */
+export function readListing(objects: Objects, directory: Entry | undefined): Listing {
+  if (!isSavedDirectory(directory)) return EMPTY;
+  const entries = JSON.parse(objects.read(directory.content).toString()) as Entry[];
+  return new Map(entries.map((entry) => [entry.name, entry]));
+}
+
+/** Reads snapshots. It remembers each directory that it has read, so it is for one task. */
+export class Trees {
+  readonly #listings = new Map<string, Listing>();
+
+  constructor(readonly objects: Objects) {}
+
+  list(directory: Entry | undefined): Listing {
+    if (!isSavedDirectory(directory)) return EMPTY;
+    const listing = this.#listings.get(directory.content) ?? readListing(this.objects, directory);
+    this.#listings.set(directory.content, listing);
+    return listing;
+  }
+
+  at(snapshot: Snapshot, path: string): Entry | undefined {
+    const top = snapshot.find(({ name }) => isWithin(path, name));
+    const names = top ? path.slice(top.name.length).split("/").slice(1) : [];
+    return names.reduce((directory, name) => this.list(directory).get(name), top);
+  }
+
+  /** All that the snapshot names and holds no copy of. */
+  leftOut(snapshot: Snapshot): { path: string; entry: Entry }[] {
+    const found = snapshot.map((entry) => ({ path: entry.name, entry }));
+    for (const { path, entry } of found) {
+      for (const child of entry.partial ? this.list(entry).values() : []) {
+        if (child.leftOut || child.partial) found.push({ path: childOf(path, child.name), entry: child });
+      }
+    }
+    return found.filter(({ entry }) => entry.leftOut);
+  }
+}

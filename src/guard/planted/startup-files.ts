@@ -1,0 +1,34 @@
+import { isWithin } from "../../core/base/names.js";
+import { isWithinAny } from "../../core/base/paths.js";
+import type { Find } from "../../core/helper/walk.js";
+import type { GitSetting } from "../../core/policy/git/config.js";
+import type { RuleName } from "../../core/policy/rules.js";
+import type { Site } from "../../core/policy/site.js";
+import { startupPathsIn } from "../../core/policy/startup/trees.js";
+import type { Scene } from "./scene.js";
+
+const REASONS: Partial<Record<RuleName, string>> = {
+  "git-config": "holds a repository's config, or says where that is: git runs the programs that a config names",
+  "git-hooks": "a hook, which git would run",
+  "git-program": "a program that git's config names, so git would run it",
+};
+const START_UP = "a start-up file, which a shell, an editor or an agent would run or obey";
+
+/** Lists the start-up files that were no holes: the run was free to make them. */
+export function checkStartupFiles(scene: Scene, site: Site, finds: Find[], global: GitSetting[]): void {
+  const { disk, trees, guarded, findings, sinceMs } = scene;
+  for (const { path, rule, watched } of startupPathsIn(site, trees, finds, global)) {
+    const { real, stats, links } = disk.trace(path);
+    const isOpenDirectory = stats?.isDirectory() && !guarded.holeAround(real);
+    const files = isOpenDirectory ? disk.list(real).map((name) => `${real}/${name}`) : [real];
+    // What would have been protected had it been there is new. Of the rest, only the ctime tells.
+    const inCheckout = site.roots.checkout !== undefined && isWithin(path, site.roots.checkout.path);
+    const isNewAnyway = site.settings.protectStartup && !watched && !inCheckout;
+    for (const each of [...links.map((link) => link.path), ...files.filter((file) => !file.endsWith(".sample"))]) {
+      const ctimeMs = isWithinAny(each, trees) && !guarded.holeAround(each) ? disk.stat(each)?.ctimeMs : undefined;
+      if (ctimeMs === undefined) continue;
+      if (isNewAnyway || (ctimeMs >= sinceMs && !scene.isUnchanged(each)))
+        findings.add(each, REASONS[rule] ?? START_UP);
+    }
+  }
+}

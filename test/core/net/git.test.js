@@ -1,0 +1,129 @@
+import { execa } from "execa";
+import { randomBytes } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { startForge, TOKEN } from "../../support/forge.js";
+import { makeHome, writeFiles } from "../../support/home.js";
+import { serve, setUpProxy } from "./fixture.js";
+
+const MAIN = "refs/heads/main";
+
+/** The real git, with the config that a run gets. `sh` runs a script in a project whose origin is the forge. */
+async function setUpGit({ place = makeHome(), names, remotes = [], ...access } = {}) {
+  const forge = await startForge(place, names);
+  const git = [{ url: forge.url(), tokenEnv: "FORGE_TOKEN", token: TOKEN, push: ["refs/heads/agent/*"], ...access }];
+  const { proxy } = await setUpProxy([], { git });
+  const config = join(place.root, "gitconfig");
+  writeFileSync(config, proxy.gitConfig(remotes));
+  place.git("remote", "add", "origin", git[0].url);
+  const env = { ...place.env, GIT_CONFIG_SYSTEM: config, GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: "http" };
+  const options = { cwd: place.project, env, extendEnv: false, all: true, reject: false };
+  return { ...place, forge, proxy, sh: (script) => execa("bash", ["-ec", script], options) };
+}
+
+const rulesOf = (proxy) => proxy.denials().map(({ rule }) => rule);
+
+test("git fetches, and pushes an allowed branch, small or large, with options and from a shallow clone", async () => {
+  const { sh, forge, proxy, project } = await setUpGit();
+  writeFiles(project, { large: randomBytes(3 * 1024 ** 2) });
+  const { all, exitCode } =
+    await sh(`git fetch origin; git commit --allow-empty -m one; git push origin HEAD:agent/small
+    git add large; git commit -m two; git push -o ci.skip origin HEAD:agent/déep/large
+    git clone --depth 1 -b agent/small ${forge.url()} ../shallow; cd ../shallow
+    git commit --allow-empty -m three; git push origin HEAD:agent/shallow; cat .git/config; git config -l`);
+  expect(exitCode, all).toBe(0);
+  const pushed = ["déep/large", "shallow", "small"].map((name) => `refs/heads/agent/${name}`);
+  expect([await forge.refs(), proxy.denials()]).toEqual([[...pushed, MAIN], []]);
+  expect(all).toContain(`url = ${forge.url()}`);
+  expect(all).not.toContain(TOKEN);
+});
+
+test.each([
+  [
+    "a branch outside the list",
+    "HEAD:other",
+    "push-not-allowed",
+    "only to refs/heads/agent/*, not to refs/heads/other",
+  ],
+  ["a tag", "HEAD:refs/tags/agent/v1", "push-not-allowed", "not to refs/tags/agent/v1"],
+  ["a deletion", ":agent/old", "push-deletes", "cannot delete refs/heads/agent/old"],
+  ["an option that merges", "-o merge_request.auto_merge", "push-option", "changes more than the pushed refs"],
+])("a push with %s is refused whole, and git says why", async (_, more, rule, reason) => {
+  const { sh, forge, proxy, project } = await setUpGit();
+  await forge.git("app", "branch", "agent/old");
+  writeFiles(project, { large: randomBytes(2 * 1024 ** 2) });
+  const { all, exitCode } = await sh(`git add large; git commit -qm work; git push origin HEAD:agent/fine ${more}`);
+  expect(await forge.refs()).toEqual(["refs/heads/agent/old", MAIN]);
+  expect([exitCode, all]).toEqual([1, expect.stringContaining(reason)]);
+  expect(proxy.denials()).toMatchObject([{ operation: "push", rule }]);
+  expect(forge.requests.map(({ method }) => method)).toEqual(["GET"]);
+});
+
+test("a signed push is judged by the commands in its certificate", async () => {
+  const { sh, forge, root } = await setUpGit();
+  const signature = "-----BEGIN PGP SIGNATURE-----\n\nbWFkZS11cA==\n-----END PGP SIGNATURE-----";
+  writeFiles(root, {
+    sign: `#!/bin/sh\ncat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo '${signature}'`,
+  });
+  const push = `git -c gpg.program=${root}/sign push --signed -o ci.skip origin`;
+  expect((await sh(`${push} HEAD:agent/signed; ${push} HEAD:other`)).all).toContain("not to refs/heads/other");
+  expect(await forge.refs()).toEqual(["refs/heads/agent/signed", MAIN]);
+});
+
+test("a SHA-256 repository is pushed to under the same rules", async () => {
+  const place = makeHome();
+  rmSync(join(place.project, ".git"), { recursive: true });
+  place.git("init", "-q", "--object-format=sha256");
+  place.git("commit", "--allow-empty", "-m", "start");
+  const { sh, forge, proxy } = await setUpGit({ place });
+  await sh("git push origin HEAD:agent/work; git push origin :agent/work");
+  expect([await forge.refs(), rulesOf(proxy)]).toEqual([["refs/heads/agent/work", MAIN], ["push-deletes"]]);
+});
+
+test("without a list of branches, git can fetch and is told that it cannot push", async () => {
+  const { sh, forge, proxy } = await setUpGit({ push: [] });
+  expect((await sh("git fetch origin; git push origin HEAD:agent/work")).all).toMatch(/remote: .*may only fetch/);
+  expect([await forge.refs(), rulesOf(proxy)]).toEqual([[MAIN], ["push-not-allowed"]]);
+});
+
+test("every spelling of the repository leads to the proxy, and no neighbour does", async () => {
+  const used = ["ssh://gitea@forge.test:2222/firm/app.git", "https://dev@forge.test/firm/app", "forge.test:/firm/app"];
+  const elsewhere = ["https://forge.test:8443/firm/app", "git@other.test:firm/app", "https://forge.test/firm/other"];
+  const url = "https://forge.test/firm/app.git";
+  const { sh, proxy } = await setUpGit({ url, names: [], remotes: [...used, ...elsewhere] });
+  const resolved = async (urls) => (await sh(urls.map((one) => `git ls-remote --get-url ${one}`).join("\n"))).stdout;
+  const bare = ["https://forge.test/firm/app", "git@forge.test:firm/app", "ssh://git@forge.test/firm/app"];
+  const same = [...bare, ...bare.map((one) => `${one}.git`), ...used];
+  expect(await resolved(same)).toBe(
+    same.map(() => `http://127.0.0.1:${proxy.port}/forge.test/firm/app.git`).join("\n"),
+  );
+  const others = [
+    ...elsewhere,
+    ...bare.flatMap((one) => ["-two.git", "2", ".js", ".github.io"].map((end) => one + end)),
+  ];
+  expect(await resolved(others)).toBe(others.join("\n"));
+});
+
+test("a token that the forge rejects is named, and git asks for no password", async () => {
+  const { sh } = await setUpGit({ token: "made-up-but-wrong" });
+  expect((await sh("git fetch origin")).all).toMatch(/remote: .*did not accept the token.*FORGE_TOKEN/);
+});
+
+test("a redirect is not followed, by the proxy or by git", async () => {
+  const other = await serve();
+  const location = `http://127.0.0.1:${other.port}/${TOKEN}/info/refs`;
+  const moved = await serve((_, response) => response.writeHead(301, { location }).end());
+  const { sh } = await setUpGit({ url: `http://127.0.0.1:${moved.port}/firm/app`, names: [] });
+  expect((await sh("git fetch origin")).all).toContain(`redirects to http://127.0.0.1:${other.port}/*****`);
+  expect(other.sockets).toEqual([]);
+});
+
+test("git is told why a push of too many refs is refused", async () => {
+  const { sh, forge, project, git } = await setUpGit();
+  const commit = git("rev-parse", "HEAD");
+  const refs = Array.from({ length: 550 }, (_, at) => `${commit} refs/heads/agent/${"xxxxxxxxx/".repeat(200)}${at}\n`);
+  writeFiles(project, { ".git/packed-refs": refs.join("") });
+  const { all } = await sh("git push origin 'refs/heads/agent/*' 2>&1 | grep -v xxx");
+  expect([all, await forge.refs()]).toEqual([expect.stringContaining("list of refs is longer than"), [MAIN]]);
+});

@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { cliHome, remarks } from "../../cli/support.js";
+import { writeFiles } from "../../support/home.js";
+
+const RUN = ["run", "--scope", "off"];
+
+test("a run with --undo ends in one line, and diff --stat and undo say what they find", async () => {
+  const { runcage, project } = cliHome();
+  writeFiles(project, { ".gitignore": ".env\nbuild\n", "build/out": "" });
+  const run = await runcage(...RUN, "--undo", "--", "sh", "-c", "echo x >> README; printf '\\0' > bin; git branch b");
+  expect(remarks(run)).toMatch(
+    /^runcage: 2 files changed \(1 added, 1 modified\), b created\. .*not saved: build\.\n$/,
+  );
+  const { stdout } = await runcage("diff", "--stat");
+  expect(stdout).toMatch(/^modified +README +\+1 -0\nadded +bin +binary\nref +b created +none -> [0-9a-f]{12}\nRun /);
+  const { id, files } = (await runcage("diff", "--json")).json();
+  expect(files).toContainEqual({ path: join(project, "bin"), status: "added", type: "file", inGitDirectory: false });
+  expect((await runcage("undo", id.slice(0, 6), "bin")).stdout).toMatch(/0 paths restored, 1 removed/);
+  expect((await runcage("undo", "--json")).json().restored).toEqual([join(project, "README")]);
+  expect((await runcage("gc", "--json")).json()).toEqual({ removed: [], failed: [] });
+});
+
+test("an agent's run takes snapshots unless told not to, and a plain run does not", async () => {
+  const { runcage } = cliHome({ ANTHROPIC_API_KEY: "made-up" });
+  await runcage(...RUN, "--", "touch", "a");
+  await runcage(...RUN, "--agent", "claude", "--no-undo", "--", "touch", "b");
+  expect(await runcage("diff")).toMatchObject({ status: 1, stderr: expect.stringMatching(/No run with a snapshot/) });
+  await runcage(...RUN, "--agent", "claude", "--", "touch", "c");
+  expect((await runcage("diff")).stdout).toMatch(/^diff --git a\/c b\/c\n/);
+  expect((await runcage(...RUN, "--undo", "--no-undo", "--", "true")).stderr).toMatch(/Drop one/);
+});
+
+test("an undo that removes the current directory still says what it kept", async () => {
+  const { runcage, shell } = cliHome();
+  await runcage(...RUN, "--undo", "--", "sh", "-c", "mkdir new; echo made-up > a.key");
+  const kept = expect.stringMatching(/kept:\n.*a\.key \(a secret\)/);
+  expect(await shell('cd new; "$CLI" undo')).toMatchObject({ status: 0, stderr: kept });
+});
+
+test("on a terminal the patch is coloured, and the run's escapes are neutralised", async () => {
+  const { runcage, launch } = cliHome({ TERM: "xterm" });
+  await runcage(...RUN, "--undo", "--", "sh", "-c", "printf '\\033]0;title\\007\\rhidden\\n' >> README");
+  const onTerminal = "import os, pty; pty.spawn([os.environ['CLI'], 'diff'])";
+  const { stdout } = await launch("python3", ["-c", onTerminal]);
+  expect(stdout).toContain("\x1b[32m+\\x1b]0;title\\x07\\x0dhidden\x1b[0m");
+  expect((await runcage("diff")).stdout).toContain("+\x1b]0;title\x07\rhidden\n");
+});
+
+test("after a supervisor was killed, undo names the changes and needs --force", async () => {
+  const { runcage, project } = cliHome();
+  const run = runcage(...RUN, "--undo", "--", "sh", "-c", "rm README; touch ready; sleep 600");
+  await vi.waitFor(() => expect(existsSync(join(project, "ready"))).toBe(true), 60_000);
+  run.child.kill("SIGKILL");
+  await run;
+  await vi.waitFor(async () => expect((await runcage("ps", "--json")).json()).toEqual([]), 60_000);
+  expect((await runcage("diff")).stdout).toContain("-hello");
+  expect(await runcage("undo")).toMatchObject({ status: 1, stderr: expect.stringMatching(/not recorded[^]*README/) });
+  expect(existsSync(join(project, "README"))).toBe(false);
+  expect((await runcage("undo", "--force")).status).toBe(0);
+  expect(["README", "ready"].map((name) => existsSync(join(project, name)))).toEqual([true, false]);
+});
