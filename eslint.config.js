@@ -3,6 +3,18 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 import { importRows } from "./scripts/lint/import-rows.mjs";
 
+const TWO_THINGS = [
+  {
+    selector: ":not(ExpressionStatement, ForStatement) > :matches(AssignmentExpression, UpdateExpression)",
+    message: "Give the assignment a statement of its own.",
+  },
+  {
+    selector: "MemberExpression > AwaitExpression > ImportExpression",
+    message: "Load the module in a statement of its own.",
+  },
+  { selector: "ReturnStatement > UnaryExpression[operator='void']", message: "Make the call, and then return." },
+];
+
 export default typescript.config(
   { ignores: ["dist", "build"] },
   js.configs.recommended,
@@ -24,6 +36,12 @@ export default typescript.config(
     plugins: { runcage: { rules: { "import-rows": importRows } } },
     rules: {
       "runcage/import-rows": "error",
+      // One statement does one thing.
+      "no-cond-assign": ["error", "always"],
+      "no-multi-assign": "error",
+      "no-return-assign": ["error", "always"],
+      "no-sequences": ["error", { allowInParentheses: false }],
+      "no-restricted-syntax": ["error", ...TWO_THINGS],
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       // An interface gives an inferred type its name in editors and messages.
       "@typescript-eslint/no-empty-object-type": ["error", { allowInterfaces: "with-single-extends" }],

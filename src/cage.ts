@@ -7,7 +7,7 @@ import type { Checkout, CheckoutRequest } from "./core/contract/checkout.js";
 import type { CodexReply, CodexRequest } from "./core/contract/codex.js";
 import type { CageConfig, CageOptions } from "./core/contract/config.js";
 import type { Conversation, ConversationRequest } from "./core/contract/conversation.js";
-import { throwProblems } from "./core/base/errors.js";
+import { throwProblems } from "./core/contract/errors.js";
 import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./core/contract/run.js";
 import type { Settings } from "./core/contract/settings.js";
 import type { HelperBinary } from "./core/helper/binary.js";

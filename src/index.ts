@@ -1,7 +1,7 @@
 export { createCage, type Cage } from "./cage.js";
 export { loadConfig } from "./core/config/load.js";
 export { directoriesOf } from "./core/config/settings.js";
-export { CageError } from "./core/base/errors.js";
+export { CageError } from "./core/contract/errors.js";
 export * from "./inspect/on-demand.js";
 
 export { version } from "./inspect/version.js";
@@ -33,7 +33,7 @@ export type * from "./core/contract/checkout.js";
 export type * from "./core/contract/codex.js";
 export type * from "./core/contract/config.js";
 export type * from "./core/contract/conversation.js";
-export type { ErrorCode, FailureReason, Problem, Warning } from "./core/base/errors.js";
+export type { ErrorCode, FailureReason, Problem, Warning } from "./core/contract/errors.js";
 export type * from "./core/contract/evidence.js";
 export type * from "./core/contract/held.js";
 export type * from "./core/contract/live.js";

@@ -14,7 +14,7 @@ const matches = (paths, pattern) => [
 ];
 
 test("every error code, warning code and rule is on the codes page", () => {
-  const errors = matches(["src/core/base/errors.ts"], /\| "([A-Z_]+)"/g);
+  const errors = matches(["src/core/contract/errors.ts"], /\| "([A-Z_]+)"/g);
   const warnings = matches(filesIn("src", ".ts"), /(?:code: |[wW]arn(?:ing)?\(\s*|listing\()"([A-Z]+_[A-Z_]+)"/g);
   expect(Math.min(errors.length, warnings.length)).toBeGreaterThan(20);
   const page = read("docs/codes.md");

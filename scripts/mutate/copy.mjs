@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { join } from "node:path";
 import { C_FLAGS, nativeSources, PRELOAD_FLAGS } from "../build/native-sources.mjs";
 import { root, scratchDirectory } from "../common.mjs";
-import { applyEdits } from "./edits.mjs";
+import { applyMarkers } from "./markers/markers.mjs";
 
 const LEFT_OUT = [".git", "node_modules", "dist", "build"];
 // Without optimisation for speed, and without warnings since an edit leaves variables unused.
@@ -37,21 +37,21 @@ export class Copy {
     return /^test\/(cli|guest|inspect)\//.test(testFile) || /\bCLI\b|dist\/|codex-sdk/.test(this.#read(testFile));
   }
 
-  /** Undoes the last edits, makes these, and builds what has changed. */
-  async become(edits, withBundles) {
+  /** Undoes the last edits, makes those of these markers, and builds what has changed. */
+  async become(markers, withBundles) {
     for (const [file, text] of this.#originals) writeFileSync(join(this.path, file), text);
     this.#originals.clear();
-    for (const [file, text] of applyEdits(this.path, edits)) {
+    for (const [file, text] of applyMarkers(this.path, markers)) {
       this.#originals.set(file, this.#read(file));
       writeFileSync(join(this.path, file), text);
     }
-    await this.#rebuild("native/", edits, () => this.#buildHelper());
+    await this.#rebuild("native/", markers, () => this.#buildHelper());
     if (!withBundles) return;
-    await this.#rebuild("src/", edits, async () => (await import(`${this.path}/scripts/build/bundles.mjs`)).bundle());
+    await this.#rebuild("src/", markers, async () => (await import(`${this.path}/scripts/build/bundles.mjs`)).bundle());
   }
 
-  async #rebuild(directory, edits, build) {
-    const state = JSON.stringify(edits.filter(([file]) => file.startsWith(directory)));
+  async #rebuild(directory, markers, build) {
+    const state = JSON.stringify(markers.filter(({ file }) => file.startsWith(directory)));
     if (this.#built[directory] === state) return;
     delete this.#built[directory];
     await build();

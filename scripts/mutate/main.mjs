@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { root } from "../common.mjs";
 import { stageForUser } from "../test/user.mjs";
 import { Copy } from "./copy.mjs";
-import { applyEdits } from "./edits.mjs";
+import { applyMarkers } from "./markers/markers.mjs";
 import { isInGuest, listTests, runTests } from "./run-tests.mjs";
 import { PROBES } from "./table.mjs";
 import { baselineFault, judgeMutant, testsOf } from "./verdict.mjs";
@@ -33,7 +33,8 @@ try {
 function select(names) {
   const isNamed = (probe, name) => probe.name === name || probe.area === name;
   const unknown = names.find((name) => !PROBES.some((probe) => isNamed(probe, name)));
-  if (unknown) throw new Error(`No probe or area is called ${unknown}. Their names are in docs/guarantees.md.`);
+  if (unknown)
+    throw new Error(`No probe or area is called ${unknown}. Their names are in docs/internals/guarantees.md.`);
   return PROBES.filter((probe) => names.length === 0 || names.some((name) => isNamed(probe, name)));
 }
 
@@ -61,7 +62,10 @@ async function mutate(probes) {
   const copies = Array.from({ length: Math.min(values.jobs, pending.length) }, (_, at) => (at ? first.clone() : first));
   await Promise.all(
     copies.map(async (copy) => {
-      for (let probe; (probe = pending.shift());) tell(probe, ...(await tryProbe(copy, probe)));
+      while (pending.length > 0) {
+        const probe = pending.shift();
+        tell(probe, ...(await tryProbe(copy, probe)));
+      }
     }),
   );
   console.log(
@@ -73,7 +77,7 @@ async function mutate(probes) {
 
 async function tryProbe(copy, probe) {
   try {
-    await copy.become(probe.edits, copy.usesBundles(probe.test[0]));
+    await copy.become(probe.markers, copy.usesBundles(probe.test[0]));
     return judgeMutant(probe, (await runTests(copy, [probe])).get(probe));
   } catch (error) {
     return ["error", error.message];
@@ -81,8 +85,10 @@ async function tryProbe(copy, probe) {
 }
 
 function applies(probe) {
+  if (probe.markers.length === 0)
+    return tell(probe, "error", `No comment in the source says "// probe ${probe.name}: EDIT".`);
   try {
-    return applyEdits(root, probe.edits).size > 0;
+    return applyMarkers(root, probe.markers).size > 0;
   } catch (error) {
     return tell(probe, "error", error.message);
   }

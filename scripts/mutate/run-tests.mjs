@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { root } from "../common.mjs";
 import { loopbackOnly } from "../test/groups.mjs";
 import { IS_ROOT } from "../test/user.mjs";
-import { escapePattern } from "./edits.mjs";
+import { escapePattern } from "./markers/markers.mjs";
 import { MARK } from "./reporter.mjs";
 
 const REPORTER = "--reporter=./scripts/mutate/reporter.mjs";

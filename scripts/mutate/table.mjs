@@ -1,9 +1,11 @@
 // Each area is a file under probes/, which exports a list of guarantees:
-//   { guarantee, mechanism, limit, probes: { NAME: { edits, test, failure, landlockAbi? } } }
-// An edit is [file, text, replacement], and the replacement is empty by default. Where two layers cover each other, a
-// probe has an edit for each. `test` is [file, title], and its message or diff must match `failure`.
+//   { guarantee, mechanism, limit, probes: { NAME: { test, failure, landlockAbi? } } }
+// `test` is [file, title], and its message or diff must match `failure`. What a probe edits is said by its markers in
+// the source: see markers/markers.mjs.
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
+import { root } from "../common.mjs";
+import { findMarkers } from "./markers/markers.mjs";
 
 const HEADINGS = {
   syscalls: "System calls",
@@ -51,10 +53,22 @@ export const AREAS = await Promise.all(
   }),
 );
 
+const MARKERS = findMarkers(root);
+
 export const PROBES = AREAS.flatMap(({ name: area, guarantees }) =>
-  guarantees.flatMap(({ probes }) => Object.entries(probes).map(([name, probe]) => ({ name, area, ...probe }))),
+  guarantees.flatMap(({ probes }) =>
+    Object.entries(probes).map(([name, probe]) => ({
+      name,
+      area,
+      ...probe,
+      markers: MARKERS.filter((marker) => marker.name === name),
+    })),
+  ),
 );
 
 const names = [...PROBES, ...AREAS].map(({ name }) => name);
 const repeated = names.find((name, at) => names.indexOf(name) !== at);
 if (repeated) throw new Error(`The name ${repeated} is used twice under scripts/mutate/probes/.`);
+const stray = MARKERS.find(({ name }) => !PROBES.some((probe) => probe.name === name));
+if (stray)
+  throw new Error(`${stray.file} has a marker for ${stray.name}, but no such probe is under scripts/mutate/probes/.`);

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Warning } from "../core/base/errors.js";
+import type { Warning } from "../core/contract/errors.js";
 import type { Injection, RunRequest } from "../core/contract/run.js";
 import type { Settings } from "../core/contract/settings.js";
 import { cleanKey, hostEntry, parseApiUrl } from "./endpoint.js";

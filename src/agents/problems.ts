@@ -1,4 +1,4 @@
-import { CageError, type Problem } from "../core/base/errors.js";
+import { CageError, type Problem } from "../core/contract/errors.js";
 import type { Settings } from "../core/contract/settings.js";
 import { checkAccess } from "./codex/access.js";
 import { checkPlace, findCodex } from "./codex/binary.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CageError } from "./base/errors.js";
+import { CageError } from "./contract/errors.js";
 
 /** This file and every bundle lie two levels below the package's root. */
 export const packageRoot: string = join(import.meta.dirname, "..", "..");

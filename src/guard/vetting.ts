@@ -1,5 +1,5 @@
 import { endedAmong } from "../core/audit/live.js";
-import { CageError, type Warning } from "../core/base/errors.js";
+import { CageError, type Warning } from "../core/contract/errors.js";
 import { messageOf } from "../core/state/state-files.js";
 import type { Baseline } from "./planted/planted.js";
 import { namesIn } from "../features/undo/store/store.js";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { readPreset } from "../agents/preset-data.js";
 import { liveRecords, type LiveRecord } from "../core/audit/live.js";
 import { chooseRun, realDirectory, runsAround } from "../core/base/choose-run.js";
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import { messageOf } from "../core/state/state-files.js";
 import { ALLOW_OPTIONS } from "../core/config/change-options.js";
 import { parseHostEntry } from "../core/config/host-groups.js";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Problem, Warning } from "../core/base/errors.js";
+import type { Problem, Warning } from "../core/contract/errors.js";
 import { fsPath } from "../core/base/names.js";
 import { keyName } from "../core/config/findings.js";
 import { appliedTo } from "../core/config/projects/apply.js";

@@ -6,7 +6,7 @@ import { withProject } from "../core/config/projects/apply.js";
 import { examineConfig } from "../core/config/settings.js";
 import { withPosition } from "../core/config/source.js";
 import type { CageConfig } from "../core/contract/config.js";
-import type { Problem, Warning } from "../core/base/errors.js";
+import type { Problem, Warning } from "../core/contract/errors.js";
 import type { CheckOptions, CheckResult } from "../core/contract/operator.js";
 import type { Settings } from "../core/contract/settings.js";
 import { policyProblems } from "../core/policy/problems.js";

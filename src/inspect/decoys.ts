@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import type { Settings } from "../core/contract/settings.js";
 
 /** Made-up things for canaries to aim at. */

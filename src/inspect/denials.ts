@@ -4,7 +4,7 @@ import { recordedDenials, staleDenialRecords } from "../core/audit/denial-record
 import { listRuns } from "../core/audit/live.js";
 import { readLog } from "../core/audit/log-reader.js";
 import { chooseRun, runsAround, realDirectory } from "../core/base/choose-run.js";
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import type { Chore, GcContext } from "../core/state/gc.js";
 import { CHOICE_OPTIONS } from "../core/config/change-options.js";
 import { checkOptions } from "../core/config/options.js";

@@ -1,6 +1,6 @@
 import { openCage } from "../cage.js";
 import { examineConfig } from "../core/config/settings.js";
-import { CageError, type Problem } from "../core/base/errors.js";
+import { CageError, type Problem } from "../core/contract/errors.js";
 import type { Diagnosis, Guarantee, ProbeOptions } from "../core/contract/operator.js";
 import type { Report } from "../core/contract/report.js";
 import type { Settings } from "../core/contract/settings.js";

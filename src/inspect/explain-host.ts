@@ -1,4 +1,4 @@
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import { isAddress } from "../core/config/hosts.js";
 import type { Plan, Verdict } from "../core/contract/plan.js";
 import { isLoopback } from "../core/net/addresses.js";

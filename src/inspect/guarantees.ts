@@ -1,5 +1,5 @@
 import { release } from "node:os";
-import type { Problem } from "../core/base/errors.js";
+import type { Problem } from "../core/contract/errors.js";
 import type { CanaryName, Guarantee, SelftestResult } from "../core/contract/operator.js";
 import type { Report } from "../core/contract/report.js";
 import type { KernelFeatures } from "../core/helper/features.js";

@@ -6,7 +6,7 @@ import { formatLimit } from "../core/config/limits.js";
 import { defaultConfigFile } from "../core/config/load.js";
 import { resolveSettings } from "../core/config/settings.js";
 import type { ConfigOrigin } from "../core/contract/config.js";
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import { fsPath } from "../core/base/names.js";
 import type { ProfileName, Settings } from "../core/contract/settings.js";
 

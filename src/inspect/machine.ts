@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { applyPreset } from "../agents/presets.js";
 import { agentProblems, codexReadiness } from "../agents/problems.js";
-import type { Problem, Warning } from "../core/base/errors.js";
+import type { Problem, Warning } from "../core/contract/errors.js";
 import { fsPath, isWithin } from "../core/base/names.js";
 import type { Settings } from "../core/contract/settings.js";
 import { kernelProblems, probeKernel } from "../core/helper/features.js";

@@ -1,6 +1,6 @@
 import { applyPreset } from "../agents/presets.js";
 import { agentProblems } from "../agents/problems.js";
-import { CageError, throwProblems } from "../core/base/errors.js";
+import { CageError, throwProblems } from "../core/contract/errors.js";
 import type { Plan, Verdict } from "../core/contract/plan.js";
 import type { Settings } from "../core/contract/settings.js";
 import { specOf, type RunSpec } from "../core/policy/spec.js";

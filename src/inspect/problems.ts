@@ -1,4 +1,4 @@
-import { CageError, type Problem } from "../core/base/errors.js";
+import { CageError, type Problem } from "../core/contract/errors.js";
 
 /** The problems of a refusal. Any other error is a fault, and is thrown on. */
 export function problemsOf(error: unknown): Problem[] {

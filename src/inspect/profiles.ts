@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import { PRESET_NAMES } from "../agents/preset-data.js";
 import { PRESET_SCHEMA } from "../agents/preset-schema.js";
-import type { Problem } from "../core/base/errors.js";
+import type { Problem } from "../core/contract/errors.js";
 import { DEFAULTS_SCHEMA } from "../core/config/defaults-schema.js";
 import { Findings } from "../core/config/findings.js";
 import { HOST_GROUPS_SCHEMA } from "../core/config/host-groups-schema.js";

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { appendEntry } from "../core/audit/log-writer.js";
-import { CageError, throwProblems } from "../core/base/errors.js";
+import { CageError, throwProblems } from "../core/contract/errors.js";
 import { encodeName, isWithin } from "../core/base/names.js";
 import { messageOf } from "../core/state/state-files.js";
 import type { Key } from "../core/config/findings.js";

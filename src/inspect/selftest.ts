@@ -4,7 +4,7 @@ import { copyFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { type Cage, openCage } from "../cage.js";
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import type { CanaryResult, SelftestResult } from "../core/contract/operator.js";
 import type { Settings } from "../core/contract/settings.js";
 import { CANARIES, type Canary, canaryArguments, type Targets } from "./canaries.js";

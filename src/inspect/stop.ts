@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isAlive, isRegistered, type LiveRecord, liveRecords, unregisterRun } from "../core/audit/live.js";
 import { readLog } from "../core/audit/log-reader.js";
 import { appendEntry } from "../core/audit/log-writer.js";
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import { errnoOf, messageOf } from "../core/state/state-files.js";
 import type { StopOptions, StopResult } from "../core/contract/evidence.js";
 import { appendAlone } from "../core/helper/lock.js";

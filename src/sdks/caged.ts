@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { createRedactor } from "../agents/redact.js";
 import { judgeEnding } from "../agents/shared/failure.js";
-import { CageError } from "../core/base/errors.js";
+import { CageError } from "../core/contract/errors.js";
 import { resolveSettings } from "../core/config/settings.js";
 import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
 import type { Report } from "../core/contract/report.js";

@@ -5,7 +5,6 @@ export default [
     limit: "A short password with nothing to mark it passes.",
     probes: {
       "agent-server-variables": {
-        edits: [["src/features/inherit/agents/scrub.ts", "CONTAINER.test(key) || "]],
         test: [
           "test/features/inherit/agents/inherit.test.js",
           "rules, memory, commands, skills and servers come along, and credentials do not",
@@ -13,7 +12,6 @@ export default [
         failure: /MADE-UP-SECRET/,
       },
       "agent-link-to-closed": {
-        edits: [["src/features/inherit/agents/sources.ts", "holes.allAround(real)", "holes.allBeneath(real)"]],
         test: [
           "test/features/inherit/agents/inherit.test.js",
           "a link is followed to a dotfiles checkout, but not to a closed place or a writable tree",
@@ -21,7 +19,6 @@ export default [
         failure: /MADE-UP-SECRET/,
       },
       "agent-link-by-run": {
-        edits: [["src/agents/setup/named-file.ts", "if (objection) refuse(objection);"]],
         test: [
           "test/features/inherit/agents/inherit.test.js",
           "a file that an option names is not read through a link that a run made",
@@ -36,7 +33,6 @@ export default [
     limit: "Runs of one workspace share a HOME, so one can edit a copy that another has yet to read.",
     probes: {
       "agent-edit-undone": {
-        edits: [["src/features/inherit/agents/place.ts", "changesIn(named, old)", "changesIn(found ?? named, old)"]],
         test: [
           "test/features/inherit/agents/home.test.js",
           "a run's edit of a copy does not last, its choice of theme does, and what it wrote is kept aside",
@@ -44,7 +40,6 @@ export default [
         failure: /disableAllHooks/,
       },
       "agent-outranking": {
-        edits: [["src/features/inherit/agents/place.ts", "clear(home, path, paths);", ";"]],
         test: [
           "test/features/inherit/agents/home.test.js",
           "for codex, what a run leaves to outrank .codex/AGENTS.md is moved aside",
@@ -59,7 +54,6 @@ export default [
     limit: "That directory is not searched for secrets.",
     probes: {
       "agent-installed-link": {
-        edits: [["src/core/policy/installed.ts", " && path.endsWith(real.slice(hole.path.length))"]],
         test: [
           "test/agents/installed.test.js",
           "an installation that is a link to the rest of the directory opens nothing",

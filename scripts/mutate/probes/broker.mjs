@@ -6,7 +6,6 @@ export default [
     limit: "Reading a file may still move its access time, and its name, size and mode can be looked up.",
     probes: {
       "metadata-judged": {
-        edits: [["native/broker/metadata.c", "!is_writable(entry, &verdict, touching)", "0"]],
         test: [
           "test/native/metadata.test.js",
           "modes, owners, times and attributes change on what is writable and nowhere else",
@@ -14,7 +13,6 @@ export default [
         failure: /os\.chmod\("[^"]*todo\.txt", 0o600\) gave ok/,
       },
       "truncation-judged": {
-        edits: [["native/broker/open.c", "if (!unseen) return PASS;", "return PASS;"]],
         test: ["test/native/metadata.test.js", "only a writable file can be truncated"],
         failure: /O_TRUNC\) gave ok/,
         landlockAbi: 2,
@@ -28,12 +26,10 @@ export default [
     limit: "A directory that holds a secret cannot be renamed or removed from inside.",
     probes: {
       "way-to-hole-fixed": {
-        edits: [["native/broker/moves.c", "verdict->beneath ? verdict->beneath->rule : NULL", "NULL"]],
         test: ["test/native/holes.test.js", "a hole, and each directory on the way to one, stays where it is"],
         failure: /os\.rename\("services", "renamed"\) gave ok/,
       },
       "missing-hole-reserved": {
-        edits: [["native/broker/creation.c", "if (!verdict->writable) return verdict->rule;"]],
         test: ["test/native/holes.test.js", "nothing takes the name of a hole that does not exist yet"],
         failure: /open\("\.envrc", "w"\) gave ok/,
       },
@@ -45,7 +41,6 @@ export default [
     limit: "A secret that is put into a subtree without holes during a run is open until the next run.",
     probes: {
       "new-secret-closed": {
-        edits: [["native/broker/judge.c", "verdict->secret_name && entry->exists && !known", "0"]],
         test: ["test/native/holes.test.js", "a secret that the user makes or replaces beside another stays closed"],
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
@@ -57,7 +52,6 @@ export default [
     limit: "The names of other programs' files there can be listed.",
     probes: {
       "shared-tmp-own-only": {
-        edits: [["native/broker/judge.c", 'if (!own) refuse(verdict, true, "not-own-tmp");']],
         test: ["test/native/holes.test.js", "in /tmp the run reaches what it made, which goes when it ends"],
         failure: /theirs\.txt"\) gave ok/,
       },

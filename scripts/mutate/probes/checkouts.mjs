@@ -5,7 +5,6 @@ export default [
     limit: "A secret that was ever committed to a branch or a tag is in the copy.",
     probes: {
       "checkout-without-stash": {
-        edits: [["src/features/checkouts/source.ts", ' && name !== "refs/stash"']],
         test: [
           "test/features/checkouts/create.test.js",
           "a checkout has the committed content with its modes, and no stash, staged secret, token or hook",
@@ -13,7 +12,6 @@ export default [
         failure: /instead of rejecting/,
       },
       "checkout-of-own-repository": {
-        edits: [["src/features/checkouts/source.ts", "!isOwn || "]],
         test: [
           "test/features/checkouts/create.test.js",
           "a repository cannot stand for another one by a link that a run could have left",
@@ -28,7 +26,6 @@ export default [
     limit: "Nothing in a checkout is protected from its own runs. A run's `.gitignore` counts.",
     probes: {
       "checkout-patch-by-base": {
-        edits: [["src/features/checkouts/diff.ts", "GIT_DIR: base", "GIT_DIR: `${work}/.git`"]],
         test: [
           "test/features/checkouts/diff.test.js",
           "the job's git config has no say in the patch, and the report names what it would run",
@@ -36,7 +33,6 @@ export default [
         failure: /to contain '\+more'/,
       },
       "checkout-patch-shows-text": {
-        edits: [["src/features/checkouts/create.ts", "* !diff"]],
         test: [
           "test/features/checkouts/diff.test.js",
           "the patch leaves out what git ignores or cannot store, and attributes hide no text",
@@ -51,7 +47,6 @@ export default [
     limit: "A mark from another pid namespace counts for 7 days, whether its process lives or not.",
     probes: {
       "checkout-in-use": {
-        edits: [["src/features/checkouts/uses.ts", 'use === "alone" || ']],
         test: [
           "test/features/checkouts/runs.test.js",
           "a checkout outlives its cage, and is not reset or removed under a run",

@@ -6,12 +6,10 @@ export default [
     limit: "A harmless flag of a later Codex is refused until it is listed.",
     probes: {
       "flags-listed": {
-        edits: [["src/agents/codex/forbidden.ts", "|| !VALUES.get(flag)?.test(value)"]],
         test: ["test/agents/codex/forbidden.test.js", 'the extra arguments "--sandbox=danger-full-access" are refused'],
         failure: /expected \[\] to match/,
       },
       "flags-checked-at-creation": {
-        edits: [["src/agents/problems.ts", "...readExtraArgs(codex.extraArgs).problems,"]],
         test: [
           "test/agents/codex/forbidden.test.js",
           "a forbidden flag or variable is refused when the cage is created",
@@ -19,7 +17,6 @@ export default [
         failure: /Expected a failure, got/,
       },
       "flags-checked-each-run": {
-        edits: [["src/agents/codex/run.ts", "...extra.problems,"]],
         test: ["test/agents/codex/forbidden.test.js", "a forbidden flag is refused again just before a run"],
         failure: /-\s+"code": "FORBIDDEN_SANDBOX_FLAG"/,
       },
@@ -31,7 +28,6 @@ export default [
     limit: "There the cage is the only layer.",
     probes: {
       "codex-sandbox-by-profile": {
-        edits: [["src/agents/codex/config.ts", '"read-only"', '"danger-full-access"']],
         test: [
           "test/agents/codex/forbidden.test.js",
           "in text Codex's own sandbox is read-only, and the cage holds around it",
@@ -39,9 +35,6 @@ export default [
         failure: /Codex exited/,
       },
       "preset-sandbox-by-profile": {
-        edits: [
-          ["src/agents/presets.ts", "!settings.traits.runsTools ? [] : [preset.innerSandbox]", "[preset.innerSandbox]"],
-        ],
         test: ["test/agents/presets.test.js", "in text, whether the agent's own sandbox is switched off is false"],
         failure: /expected true to be false/,
       },
@@ -53,7 +46,6 @@ export default [
     limit: "The copy shows the account's id and plan.",
     probes: {
       "login-without-tokens": {
-        edits: [["src/agents/codex/login.ts", 'refresh_token: "",', "refresh_token: tokens.refresh_token,"]],
         test: [
           "test/agents/codex/login.test.js",
           "the cage holds a read-only copy without any token (authWritable: false)",
@@ -61,12 +53,10 @@ export default [
         failure: /not to contain 'refresh-/,
       },
       "refresh-needs-consent": {
-        edits: [["src/agents/codex/access.ts", "return codexSettings(settings).authWritable &&", "return "]],
         test: ["test/agents/codex/login.test.js", "without authWritable the refresh token is never spent"],
         failure: /"grant_type": "refresh_token"/,
       },
       "login-read-only": {
-        edits: [["src/core/policy/places.ts", 'own(directories.sealed, "read",', 'own(directories.sealed, "write",']],
         test: [
           "test/agents/codex/login.test.js",
           "the cage holds a read-only copy without any token (authWritable: false)",
@@ -82,17 +72,14 @@ export default [
     limit: "The event comes after the tool has started, so until then only the cage holds it.",
     probes: {
       "tool-event-fails-text": {
-        edits: [["src/agents/shared/follow.ts", "followed.transcript.tools.size > 0", "false"]],
         test: ["test/agents/codex/answer.test.js", "command_execution ends a text run at once"],
         failure: /Expected a failure, got .*"toolCalls":1/,
       },
       "no-tool-offered": {
-        edits: [["src/agents/codex/catalog.ts", "{ ...model, ...NO_TOOLS }", "model"]],
         test: ["test/real-agents/codex.test.js", "answers, and offers no tool to the model gpt-5.5"],
         failure: /apply_patch/,
       },
       "tool-events-counted": {
-        edits: [["src/agents/codex/events.ts", "!NOT_TOOLS.includes(item.type)", 'item.type === "file_change"']],
         test: ["test/agents/codex/answer.test.js", "tool events are counted in tools, each call once"],
         failure: /expected 1 to be 2/,
       },
@@ -105,7 +92,6 @@ export default [
     limit: "It shows that Codex said so, not that it is true.",
     probes: {
       "last-message-equal": {
-        edits: [["src/agents/codex/verdict.ts", "lastMessage.bytes.equals(", "lastMessage.bytes.includes("]],
         test: [
           "test/agents/codex/answer.test.js",
           "the last-message file fails the run when it holds more than the message",
@@ -113,14 +99,10 @@ export default [
         failure: /Expected a failure, got/,
       },
       "last-message-required": {
-        edits: [
-          ["src/agents/codex/verdict.ts", "missing(`Codex's last-message file ${lastMessage.unusable}`)", "undefined"],
-        ],
         test: ["test/agents/codex/answer.test.js", "the last-message file fails the run when it is missing"],
         failure: /Expected a failure, got/,
       },
       "last-message-no-link": {
-        edits: [["src/agents/codex/last-message.ts", "| constants.O_NOFOLLOW"]],
         test: [
           "test/agents/codex/answer.test.js",
           "the last-message file fails the run when it is a symlink to the right text",
@@ -128,12 +110,10 @@ export default [
         failure: /Expected a failure, got/,
       },
       "last-message-regular": {
-        edits: [["src/agents/codex/last-message.ts", "!status.isFile()", "false"]],
         test: ["test/agents/codex/answer.test.js", "the last-message file fails the run when it is a FIFO"],
         failure: /OUTPUT_MISMATCH/,
       },
       "last-message-bounded": {
-        edits: [["src/agents/codex/last-message.ts", "status.size > MAX_MESSAGE_BYTES", "false"]],
         test: ["test/agents/codex/answer.test.js", "the last-message file fails the run when it is huge"],
         failure: /OUTPUT_MISMATCH/,
       },
@@ -145,30 +125,18 @@ export default [
     limit: "The `reason` is read from Codex's words, and is `other` where they are new.",
     probes: {
       "failed-turn-fails": {
-        edits: [["src/agents/shared/verdict.ts", 'end && "failure" in end', "false"]],
         test: ["test/agents/codex/answer.test.js", "a run fails, whatever its exit status, with a failed turn"],
         failure: /Expected a failure, got/,
       },
       "terminal-event-required": {
-        edits: [["src/agents/shared/verdict.ts", "const { end } = transcript;", "const { end = {} } = transcript;"]],
         test: ["test/agents/codex/answer.test.js", "a run fails, whatever its exit status, without a terminal event"],
         failure: /Expected a failure, got/,
       },
       "broken-line-fails": {
-        edits: [
-          [
-            "src/agents/shared/transcript.ts",
-            'throw new BrokenStream("has a line that is not JSON");',
-            'return { type: "" };',
-          ],
-        ],
         test: ["test/agents/codex/answer.test.js", "a run fails, whatever its exit status, with a broken line"],
         failure: /Expected a failure, got/,
       },
       "limit-fails": {
-        edits: [
-          ["src/agents/shared/failure.ts", "if (limit) return", "if (limit) return undefined; else if (false) return"],
-        ],
         test: [
           "test/agents/codex/answer.test.js",
           "a run fails, whatever its exit status, at a limit, with the reason timeout",
@@ -183,7 +151,6 @@ export default [
     limit: "Only the `tools` profile takes attachments.",
     probes: {
       "attachments-not-dropped": {
-        edits: [["src/agents/shared/attachments.ts", "throw refusal(NO_PLACE[settings.profile]);", "return [];"]],
         test: ["test/agents/codex/request.test.js", "attachments are refused in text, which has no place for them"],
         failure: /Expected a failure, got/,
       },
@@ -196,17 +163,14 @@ export default [
     limit: "A secret in another shape or encoding passes, and so do the files that the run wrote.",
     probes: {
       "answer-redacted": {
-        edits: [["src/agents/shared/follow.ts", "follower.redactor.json(", "("]],
         test: ["test/agents/codex/answer.test.js", "is redacted, as the events are, and the redactions are counted"],
         failure: /It is made-up-key/,
       },
       "own-credentials-redacted": {
-        edits: [["src/agents/codex/turn.ts", "credentialsOf(settings, access)", "[]"]],
         test: ["test/agents/codex/login.test.js", "the login's tokens are redacted"],
         failure: /expected 'refresh-.* to be '\[redacted\]'/,
       },
       "secret-shapes-redacted": {
-        edits: [["src/agents/redact.ts", "[...literals, ...SHAPES]", "literals"]],
         test: [
           "test/agents/redact.test.js",
           "a project key that ends in a dash is redacted and counted, in prose and inside a URL",

@@ -6,7 +6,6 @@ export default [
     limit: "The session and the workspace's instruction files still steer the model.",
     probes: {
       "turn-has-fresh-home": {
-        edits: [["src/agents/conversation/turn.ts", "freshHome: true", "freshHome: false"]],
         test: [
           "test/agents/conversation/turns.test.js",
           "in project the session and the workspace last, and HOME does not",
@@ -14,7 +13,6 @@ export default [
         failure: /EEXIST/,
       },
       "session-behind-no-link": {
-        edits: [["src/agents/shared/session-file.ts", "isReal ?", "true ?"]],
         test: [
           "test/agents/conversation/turns.test.js",
           "a turn fails, and the last session stays, if its own is behind a link",
@@ -22,7 +20,6 @@ export default [
         failure: /Expected a failure/,
       },
       "attachment-through-no-link": {
-        edits: [["src/agents/conversation/files.ts", "for (const name of names) checkWay(workspace, name);"]],
         test: [
           "test/agents/conversation/turns.test.js",
           "attachments replace a link, pass through none, and stay out of a checkout's patch",
@@ -37,7 +34,6 @@ export default [
     limit: "A dying run in another pid namespace cannot be seen.",
     probes: {
       "turns-take-the-lock": {
-        edits: [["src/agents/conversation/alone.ts", "session.lock(stored.lock, locked, LOCK_PATIENCE_MS)", "work()"]],
         test: [
           "test/agents/conversation/lifetime.test.js",
           "turns from several handles and processes never overlap, and each remembers all before it",
@@ -45,7 +41,6 @@ export default [
         failure: /to deeply equal|ENOENT/,
       },
       "turn-outlasts-dying-run": {
-        edits: [["src/agents/conversation/alone.ts", "await outlastRun(stored, waiter);"]],
         test: [
           "test/agents/conversation/lifetime.test.js",
           "a turn waits while the run of the one before is still alive",
@@ -60,7 +55,6 @@ export default [
     limit: "A value that fits may still be untrue.",
     probes: {
       "unknown-keyword-refused": {
-        edits: [["src/agents/schema/json-schema.ts", "!NOTES.includes(name)", "name in KEYWORDS"]],
         test: ["test/agents/conversation/schema.test.js", '{"requierd":["a"]} is refused'],
         failure: /to throw an error/,
       },

@@ -5,7 +5,6 @@ export default [
     limit: "What pnpm installs outside during a run stays linked to its store until the next start.",
     probes: {
       "caches-read-only": {
-        edits: [["src/core/policy/grants.ts", '"read", "download-cache"', '"write", "download-cache"']],
         test: [
           "test/features/ecosystems/caches.test.js",
           "each kind of download can be read from where its tool looks, and cannot be changed",
@@ -13,7 +12,6 @@ export default [
         failure: /ENOENT|bad/,
       },
       "cache-copies-skip-holes": {
-        edits: [["src/features/ecosystems/mirror.ts", "!holes.isClosed(`${cache}/${path}`)", "true"]],
         test: [
           "test/features/ecosystems/caches.test.js",
           "credentials and profiles beside the downloads stay closed, and so does a cache under secrets",
@@ -21,7 +19,6 @@ export default [
         failure: /MADE-UP/,
       },
       "store-links-parted": {
-        edits: [["src/features/ecosystems/unshare.ts", "stats.nlink > 1n", "false"]],
         test: [
           "test/features/ecosystems/unshare.test.js",
           "a write in node_modules does not reach the user's store, after any install outside",
@@ -29,7 +26,6 @@ export default [
         failure: /not to contain 'bad'/,
       },
       "secret-links-not-copied": {
-        edits: [["src/features/ecosystems/unshare.ts", "walk.holes.around(`${path}/${name}`)", "false"]],
         test: [
           "test/features/ecosystems/unshare.test.js",
           "a secret's other name in node_modules is not copied, and a link out of it is not followed",
@@ -37,7 +33,6 @@ export default [
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
       "home-links-not-followed": {
-        edits: [["src/core/fs/pinned.ts", "constants.O_NOFOLLOW | "]],
         test: [
           "test/features/ecosystems/caches.test.js",
           "nothing is written through a link that a run left in its HOME",
@@ -53,17 +48,14 @@ export default [
     limit: "It still takes up a port.",
     probes: {
       "mute-socket-sends-nothing": {
-        edits: [["native/broker/sockets/mute.c", "shutdown(fd, SHUT_WR) &&", "0 &&"]],
         test: ["test/native/network-mute.test.js", "a plain UDP socket can be bound, and sends nothing in any way"],
         failure: /-\s+"EPIPE"/,
       },
       "mute-socket-hears-nothing": {
-        edits: [["native/broker/sockets/mute.c", "&(int){INT_MAX}", "&(int){1}"]],
         test: ["test/native/network-mute.test.js", "under network none, a datagram from outside gives EAGAIN"],
         failure: /expected 'from outside'/,
       },
       "multicast-refused": {
-        edits: [["src/core/enforce/seccomp-sockets.ts", "joining(SOL_IP, IP_ADD_MEMBERSHIP, ", "joining(SOL_IP, "]],
         test: ["test/native/network-mute.test.js", "it can neither share a service's port nor join a multicast group"],
         failure: /\+\s+"ok"/,
       },
@@ -75,9 +67,6 @@ export default [
     limit: "Other programs can connect, and so use up its connections for a while.",
     probes: {
       "greeting-required": {
-        edits: [
-          ["src/core/net/greeted.ts", '!presents(first.toString("latin1", 0, greeting.length), greeting)', "false"],
-        ],
         test: [
           "test/core/net/greeted.test.js",
           "the port without a password serves only a connection that starts with the greeting",

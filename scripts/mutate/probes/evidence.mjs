@@ -6,25 +6,14 @@ export default [
     limit: "The log names the program and the workspace.",
     probes: {
       "audit-entry-required": {
-        edits: [
-          [
-            "src/core/audit/recorder.ts",
-            "await appendEntry(stateDir, startEvent(facts, evidence), append)",
-            "await appendEntry(stateDir, startEvent(facts, evidence), append).catch(() => {})",
-          ],
-        ],
         test: ["test/core/audit/log.test.js", "a run is refused when the log is a directory"],
         failure: /instead of rejecting/,
       },
       "log-not-followed": {
-        edits: [["src/core/audit/log-line.ts", "| constants.O_NOFOLLOW"]],
         test: ["test/core/audit/log.test.js", "a run is refused when the log is a link"],
         failure: /instead of rejecting/,
       },
       "log-without-arguments": {
-        edits: [
-          ["src/core/audit/events.ts", "argumentCount: argv.length - 1,", "argumentCount: argv.length - 1, argv,"],
-        ],
         test: [
           "test/core/audit/log.test.js",
           "no argument, denied target, host, planted path or warning text reaches stateDir",
@@ -32,7 +21,6 @@ export default [
         failure: /not to (contain|match)[^]*"argv"/,
       },
       "log-without-targets": {
-        edits: [["src/core/audit/events.ts", "denials: countByRule(report)", "denials: report.denials"]],
         test: [
           "test/core/audit/log.test.js",
           "no argument, denied target, host, planted path or warning text reaches stateDir",
@@ -40,7 +28,6 @@ export default [
         failure: /not to (contain|match)[^]*"target"/,
       },
       "no-digest-of-secret": {
-        edits: [["src/core/audit/gather.ts", "isSecret(path, plan)", "false"]],
         test: ["test/core/audit/gather.test.js", "a command that leads to a secret gets no digest"],
         failure: /sha256:/,
       },
@@ -52,17 +39,14 @@ export default [
     limit: "The user's own account, outside any cage, can read the key and write a new chain.",
     probes: {
       "changed-entry-found": {
-        edits: [["src/core/audit/log-reader.ts", "!isIntact(bytes)", "false"]],
         test: ["test/core/audit/log.test.js", "the chain check finds a changed entry, also after later runs"],
         failure: /expected \[ true, undefined \]/,
       },
       "removed-entry-found": {
-        edits: [["src/core/audit/log-reader.ts", "entry.previous !== verdict.head", "false"]],
         test: ["test/core/audit/log.test.js", "the chain check finds a removed entry, also after later runs"],
         failure: /expected \[ true, undefined \]/,
       },
       "changed-report-found": {
-        edits: [["src/core/audit/verify.ts", "!intact ||"]],
         test: ["test/core/audit/verify.test.js", "a report with another exit code does not verify"],
         failure: /expected \{ ok: true/,
       },
@@ -74,7 +58,6 @@ export default [
     limit: "It sees only the runs of its own `stateDir`.",
     probes: {
       "stale-pid-ignored": {
-        edits: [["src/core/audit/live.ts", "startTimeOf(run.pid) === startTime", "startTimeOf(run.pid) !== undefined"]],
         test: [
           "test/core/audit/live.test.js",
           "a record from an earlier process never signals the process that has its pid now",

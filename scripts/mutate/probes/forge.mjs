@@ -5,7 +5,6 @@ export default [
     limit: "The run can read every branch of that repository.",
     probes: {
       "git-endpoints-exact": {
-        edits: [["src/core/net/git/serve.ts", "repository.localPath + known.path === url", "url.includes(known.path)"]],
         test: [
           "test/core/net/git-requests.test.js",
           "the token goes only to git's own endpoints of the repository, for its own run",
@@ -13,7 +12,6 @@ export default [
         failure: /other\.git.*200/s,
       },
       "git-password-required": {
-        edits: [["src/core/net/git/serve.ts", "!presents(headers[RUN_HEADER], forge.password)", "false"]],
         test: [
           "test/core/net/git-requests.test.js",
           "the token goes only to git's own endpoints of the repository, for its own run",
@@ -21,7 +19,6 @@ export default [
         failure: /expected 200 to be 403/,
       },
       "git-neighbours-kept": {
-        edits: [["src/core/net/git/rewrites.ts", "!rewrites.has(longer)", "false"]],
         test: [
           "test/core/net/git.test.js",
           "every spelling of the repository leads to the proxy, and no neighbour does",
@@ -36,22 +33,18 @@ export default [
     limit: "A forced push to a listed ref passes, and the forge may act on a push, as CI does.",
     probes: {
       "push-refs-listed": {
-        edits: [["src/core/net/git/objections.ts", "matchesRef(pattern, decoded(ref))", "true"]],
         test: ["test/core/net/git.test.js", "a push with a branch outside the list is refused whole, and git says why"],
         failure: /\+\s+"refs\/heads\/other"/,
       },
       "push-deletes-nothing": {
-        edits: [["src/core/net/git/objections.ts", "if (deletes)", "if (false)"]],
         test: ["test/core/net/git.test.js", "a push with a deletion is refused whole, and git says why"],
         failure: /-\s+"refs\/heads\/agent\/old"/,
       },
       "push-options-checked": {
-        edits: [["src/core/net/git/objections.ts", "FAR_REACHING_OPTION.test(option)", "false"]],
         test: ["test/core/net/git.test.js", "a push with an option that merges is refused whole, and git says why"],
         failure: /\+\s+"refs\/heads\/agent\/fine"/,
       },
       "push-ref-names-valid": {
-        edits: [["src/core/net/git/push.ts", "!isRefName(ref)", "!ref"]],
         test: [
           "test/core/net/git-requests.test.js",
           "a push with a ref that climbs out is refused before the forge hears of it",
@@ -59,7 +52,6 @@ export default [
         failure: /expected 200 to be 403/,
       },
       "push-certificate-whole-lines": {
-        edits: [["src/core/net/git/push.ts", 'texts.every((text) => text.endsWith("\\n")) &&', ""]],
         test: [
           "test/core/net/git-requests.test.js",
           "a push with signed commands that run together is refused before the forge hears of it",
@@ -67,7 +59,6 @@ export default [
         failure: /expected 200 to be 403/,
       },
       "push-commands-bounded": {
-        edits: [["src/core/net/git/packets.ts", "end > this.#limit", "false"]],
         test: [
           "test/core/net/git-requests.test.js",
           "a push with too many commands is refused before the forge hears of it",

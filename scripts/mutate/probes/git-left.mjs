@@ -5,7 +5,6 @@ export default [
     limit: "Its answer is no more trustworthy than the repository.",
     probes: {
       "caged-git-read-only": {
-        edits: [["src/core/enforce/caged-git-plan.ts", "rights.read & ~EXECUTE", "rights.write"]],
         test: [
           "test/core/enforce/caged-git.test.js",
           "what a repository has git run reaches only the given paths, and no network",
@@ -13,13 +12,6 @@ export default [
         failure: /hello/,
       },
       "caged-git-no-truncate": {
-        edits: [
-          [
-            "src/core/enforce/caged-git-plan.ts",
-            'calls: ["truncate"], action: "EACCES"',
-            'calls: ["truncate"], action: "allow"',
-          ],
-        ],
         test: [
           "test/core/enforce/caged-git.test.js",
           "at ABI 2, a file that git may only read keeps its content and its mode",
@@ -34,13 +26,6 @@ export default [
     limit: "What the script loads in turn is not followed.",
     probes: {
       "git-programs-protected": {
-        edits: [
-          [
-            "src/core/policy/git/programs.ts",
-            "commandUses(command, directory, environment)",
-            'commandUses("", "/", {})',
-          ],
-        ],
         test: [
           "test/guard/planted/git-programs.test.js",
           "scripts that a git config names are protected, and the files that they are given are not",
@@ -48,7 +33,6 @@ export default [
         failure: /what could be written/,
       },
       "git-programs-watched": {
-        edits: [["src/guard/planted/startup-files.ts", "ctimeMs >= sinceMs", "false"]],
         test: [
           "test/guard/planted/git-programs.test.js",
           "a named program among the dependencies stays writable, and is planted when it changes",
@@ -63,7 +47,6 @@ export default [
     limit: "A dependency tree is searched only if its first two levels have changed, or where a gitlink leads.",
     probes: {
       "git-damage-planted": {
-        edits: [["src/guard/planted/git-files.ts", "!isSound(name)", "false"]],
         test: [
           "test/guard/planted/git-files.test.js",
           "a damaged git directory is planted, and so is the layout that git would find instead",
@@ -71,7 +54,6 @@ export default [
         failure: /the damage is planted/,
       },
       "git-layout-planted": {
-        edits: [["src/guard/planted/git-after.ts", "checkLayouts(scene, finds);"]],
         test: [
           "test/guard/planted/git-files.test.js",
           "a damaged git directory is planted, and so is the layout that git would find instead",
@@ -79,7 +61,6 @@ export default [
         failure: /the layout is planted/,
       },
       "git-symlink-planted": {
-        edits: [["src/guard/planted/git-files.ts", 'if (file.type === "link") add(name, LINK);']],
         test: [
           "test/guard/planted/git-files.test.js",
           "links and pipes anywhere in a git directory are planted, but not the user's own",
@@ -87,7 +68,6 @@ export default [
         failure: /what is planted/,
       },
       "git-hard-link-planted": {
-        edits: [["src/guard/planted/git-files.ts", "if (linked) add(name, HARD_LINK);"]],
         test: [
           "test/guard/planted/git-files.test.js",
           "links and pipes anywhere in a git directory are planted, but not the user's own",
@@ -95,17 +75,14 @@ export default [
         failure: /what is planted/,
       },
       "git-redirect-planted": {
-        edits: [["src/guard/planted/git-files.ts", "reason && before &&", "false &&"]],
         test: ["test/guard/planted/git-files.test.js", "files that redirect git are planted"],
         failure: /what is planted/,
       },
       "git-todo-planted": {
-        edits: [["src/guard/planted/git-after.ts", "checkUnfinishedWork(scene, change);"]],
         test: ["test/guard/planted/git-files.test.js", "what a run adds to an unfinished rebase is planted"],
         failure: /what is planted/,
       },
       "git-dependency-planted": {
-        edits: [["src/guard/planted/git-skipped.ts", "...touched, "]],
         test: [
           "test/guard/planted/git-files.test.js",
           "a repository in a dependency tree is planted if its config or a hook would run something",
@@ -113,7 +90,6 @@ export default [
         failure: /what is planted/,
       },
       "git-gitlink-followed": {
-        edits: [["src/guard/planted/git-after.ts", "gitlinks.flat()", "[]"]],
         test: [
           "test/guard/planted/git-files.test.js",
           "a gitlink is followed however deep it leads, also if an earlier run made it",
@@ -121,7 +97,6 @@ export default [
         failure: /what is planted/,
       },
       "git-failure-announced": {
-        edits: [["src/guard/planted/findings.ts", "this.gaps.add((error as Error).message);"]],
         test: ["test/guard/planted/git-files.test.js", "an index that git cannot read leaves the list incomplete"],
         failure: /PLANTED_INCOMPLETE/,
       },
@@ -135,12 +110,10 @@ export default [
     limit: "Forged objects and caches are not found, nor are commits in a repository with a reftable.",
     probes: {
       "git-index-planted": {
-        edits: [["src/guard/planted/git-stored.ts", "Stored[] = [...now, ...committed]", "Stored[] = committed"]],
         test: ["test/guard/planted/git-stored.test.js", "index entries for secrets and protected files are planted"],
         failure: /what is planted/,
       },
       "git-commit-planted": {
-        edits: [["src/guard/planted/git-stored.ts", "Stored[] = [...now, ...committed]", "Stored[] = now"]],
         test: [
           "test/guard/planted/git-stored.test.js",
           "a stash that would install a protected file is planted, also beneath another",
@@ -148,7 +121,6 @@ export default [
         failure: /what is planted/,
       },
       "git-old-secret-planted": {
-        edits: [["src/guard/planted/git-stored.ts", " && !newlyTracked"]],
         test: [
           "test/guard/planted/git-stored.test.js",
           "an old commit that has a secret, and a new one that removes a protected file, are planted",
@@ -156,7 +128,6 @@ export default [
         failure: /what is planted/,
       },
       "git-marks-planted": {
-        edits: [["src/guard/planted/git-stored.ts", "checkHiddenEntries(scene, checkout, old, now);"]],
         test: [
           "test/guard/planted/git-stored.test.js",
           "a file that the run hides from git, and a secret that it stops hiding, are planted",
@@ -164,7 +135,6 @@ export default [
         failure: /what is planted/,
       },
       "moved-tree-announced": {
-        edits: [["src/guard/planted/planted.ts", "inode !== undefined &&", "false &&"]],
         test: [
           "test/guard/planted/moved.test.js",
           "a workspace that the user has moved is said to be unsearched, and nothing is blamed on the run",
@@ -172,7 +142,6 @@ export default [
         failure: /PLANTED_INCOMPLETE/,
       },
       "git-unignored-planted": {
-        edits: [["src/guard/planted/git-ignores.ts", "if (same) return;", "return;"]],
         test: ["test/guard/planted/git-stored.test.js", "a secret that git no longer ignores is planted"],
         failure: /what is planted/,
       },

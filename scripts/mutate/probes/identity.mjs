@@ -6,17 +6,14 @@ export default [
     limit: "What the user moves into a subtree without holes is open until the next run.",
     probes: {
       "renamed-directory-stays": {
-        edits: [["native/plan/holes.c", "mark_ways(plan);"]],
         test: ["test/native/renames.test.js", "a directory above a secret stays where the user renamed it to"],
         failure: /\+.*os\.chmod.*"ok"/,
       },
       "planned-path-judged": {
-        edits: [["native/broker/paths.c", "else if (strcmp(planned, present))", "else if (0)"]],
         test: ["test/native/renames.test.js", "missing names stay closed after the user renames the workspace"],
         failure: /\+.*\.envrc.*"ok"/,
       },
       "moved-hole-not-carried": {
-        edits: [["native/broker/contents.c", "return gains_rights ?", "return 0 ?"]],
         test: [
           "test/native/renames.test.js",
           "a new directory into which the user moved a hole cannot be carried under a rule",
@@ -33,7 +30,6 @@ export default [
       "Below ABI 6, a service that takes the name in the instant between that check and the connection is reached.",
     probes: {
       "abstract-type-compared": {
-        edits: [["native/broker/sockets/abstract.c", " && own->type == type"]],
         test: [
           "test/native/socket-identity.test.js",
           "an abstract name that the run bound under another type does not open the service outside",
@@ -41,7 +37,6 @@ export default [
         failure: /\+\s+"ok"/,
       },
       "abstract-still-open": {
-        edits: [["native/broker/sockets/abstract.c", "!is_open(server->inode)", "0"]],
         test: [
           "test/native/socket-identity.test.js",
           "a closed abstract socket cannot be made to look open by a name that forges its line in /proc",
@@ -56,7 +51,6 @@ export default [
     limit: "A service that takes the port in the instant between that look and the handshake is reached.",
     probes: {
       "handshake-not-left-pending": {
-        edits: [["native/broker/sockets/handshake.c", "if (!is_handshaking(fd)) return answer;", "return answer;"]],
         test: [
           "test/native/socket-identity.test.js",
           "a dropped SYN is not sent again to the port's next owner (blocking: False)",
@@ -71,7 +65,6 @@ export default [
     limit: "A secret under an ordinary name, or passed as `{ name, content }`, is delivered.",
     probes: {
       "attachment-name-judged": {
-        edits: [["src/agents/shared/attachments.ts", "if (secretName && ", "if (false && "]],
         test: [
           "test/agents/codex/request.test.js",
           "are refused, not dropped: a secret's name outside every granted tree",

@@ -5,7 +5,6 @@ export default [
     limit: "A short password in an alias, with nothing to mark it, is not recognised. Hooks are readable as they are.",
     probes: {
       "inherit-git-allowlist": {
-        edits: [["src/features/inherit/git-settings.ts", "!isAlways(key) && !isCarried(key)", "false"]],
         test: [
           "test/features/inherit/git.test.js",
           "no credential is carried, and the user hears of what git will miss",
@@ -13,9 +12,6 @@ export default [
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
       "inherit-git-commands": {
-        edits: [
-          ["src/features/inherit/git-settings.ts", "commandMayHoldCredential(value.slice(start.length))", "false"],
-        ],
         test: [
           "test/features/inherit/git.test.js",
           "no credential is carried, and the user hears of what git will miss",
@@ -23,7 +19,6 @@ export default [
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
       "inherit-registry-addresses": {
-        edits: [["src/features/inherit/registries.ts", "isUsable(address) ? address : NOWHERE", "address"]],
         test: [
           "test/features/inherit/registries.test.js",
           "an address that ends in aB3dE5fG7hI9jK1lM3nO5pQ7 leads nowhere, and not to the public registry",
@@ -38,7 +33,6 @@ export default [
     limit: undefined,
     probes: {
       "inherit-git-trusted": {
-        edits: [["src/features/inherit/git-sources.ts", "above.every((source) => source.trusted) && "]],
         test: [
           "test/features/inherit/git.test.js",
           "a config that a run could have written gives the identity and opens nothing",
@@ -46,7 +40,6 @@ export default [
         failure: /buy milk/,
       },
       "inherit-git-closed": {
-        edits: [["src/features/inherit/git.ts", "isClosed(holes, real) || "]],
         test: [
           "test/features/inherit/git.test.js",
           "a closed file is not copied in by an include or as an ignore file",
@@ -54,7 +47,6 @@ export default [
         failure: /not to contain 'MADE-UP-SECRET'/,
       },
       "inherit-home-pinned": {
-        edits: [["src/core/fs/pinned.ts", "O_PATH | constants.O_NOFOLLOW | flags", "O_PATH | flags"]],
         test: [
           "test/features/inherit/registries.test.js",
           "a link that a run leaves in its HOME leads no copy elsewhere, and brings nothing in",
@@ -69,7 +61,6 @@ export default [
     limit: undefined,
     probes: {
       "inherit-unsigned-told": {
-        edits: [["src/guard/planted/git-unsigned.ts", "[...entriesIn(users), ...own]", "entriesIn(users)"]],
         test: [
           "test/features/inherit/signing.test.js",
           "with signing set by --local, a commit succeeds and is said to be unsigned",

@@ -6,13 +6,6 @@ export default [
     limit: "A tree that only another cage can write is not known to be writable.",
     probes: {
       "left-links-untrusted": {
-        edits: [
-          [
-            "src/core/policy/site.ts",
-            "this.isWritableByRuns(path) || isWithinAny(path, this.roots.outerCheckouts)",
-            "false",
-          ],
-        ],
         test: [
           "test/core/policy/secrets-leftovers.test.js",
           "links and shebangs left on PATH, under a read entry or as a toolchain root grant nothing",
@@ -20,7 +13,6 @@ export default [
         failure: /todo\.txt can be read/,
       },
       "outer-checkout-untrusted": {
-        edits: [["src/core/policy/site.ts", "|| isWithinAny(path, this.roots.outerCheckouts)"]],
         test: [
           "test/core/policy/secrets-leftovers.test.js",
           "a checkout planted around the current directory does not make the rest of the project trusted",
@@ -28,7 +20,6 @@ export default [
         failure: /todo\.txt can be read/,
       },
       "worktree-points-back": {
-        edits: [["src/core/policy/git/pointers.ts", "readPointer(disk, `${own}/gitdir`) === dotGit &&"]],
         test: [
           "test/core/policy/secrets-leftovers.test.js",
           "a .git file that points at another repository grants nothing there",
@@ -44,7 +35,6 @@ export default [
     limit: "A run can narrow the next plan, for example by leaving a file with a secret's name.",
     probes: {
       "workspace-marker-pinned": {
-        edits: [["src/core/policy/workspace.ts", "pinCheckout(site, workspace)", "NOTHING"]],
         test: [
           "test/core/policy/secrets-leftovers.test.js",
           "a run cannot take away the .git that keeps its workspace from being the checkout around it",
@@ -52,19 +42,10 @@ export default [
         failure: /README can be read/,
       },
       "way-to-hole-searchable": {
-        edits: [["native/broker/metadata.c", "(owner_bits & 5) != 5", "0"]],
         test: ["test/core/policy/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
         failure: /src\/linked can be read/,
       },
       "secrets-marker-pinned": {
-        edits: [
-          ["src/core/policy/secret-directories.ts", "pinCheckout(site, parent)"],
-          [
-            "src/core/policy/secret-directories.ts",
-            "return whole(); const checkout",
-            "return { paths: [], evidence: NOTHING }; const checkout",
-          ],
-        ],
         test: ["test/core/policy/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
         failure: /secrets\/db can be read/,
       },
@@ -77,20 +58,10 @@ export default [
     limit: "What you run in the workspace afterwards, such as its build script, is the run's writing.",
     probes: {
       "report-follows-no-link": {
-        edits: [["src/cli/report-file.ts", "fs.renameSync(draft,", "fs.copyFileSync(draft,"]],
         test: ["test/cli/report-file.test.js", "a symlink that the run leaves in the report's place is replaced"],
         failure: /to be 'buy milk/,
       },
       "clean-up-follows-no-link": {
-        edits: [
-          [
-            "native/base/remove.c",
-            "if (remove_leaf(fd, entry->d_name, entry->d_type == DT_DIR))",
-            "if (entry->d_type == DT_REG && remove_leaf(fd, entry->d_name, false))",
-          ],
-          ["native/base/files.c", "O_PATH | O_DIRECTORY | O_NOFOLLOW", "O_PATH | O_DIRECTORY"],
-          ["native/base/remove.c", "if (must_stay(removal->start, fd, entry->d_name)) continue;"],
-        ],
         test: [
           "test/core/policy/secrets-leftovers.test.js",
           "the supervisor follows no link in a kept HOME, and clean-up none in a run's directories",

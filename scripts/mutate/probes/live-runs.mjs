@@ -5,7 +5,6 @@ export default [
     limit: "It is readable while Node starts, and in the command line of a wrapper such as npx.",
     probes: {
       "env-value-hidden": {
-        edits: [["src/cli/arguments.ts", "hideVariables(COMMAND_LINE);"]],
         test: [
           "test/cli/command-line.test.js",
           "another run cannot read a value of --env in the supervisor's command line",
@@ -20,26 +19,14 @@ export default [
     limit: "It needs the system's `ps`, and cannot end a process that hangs in the kernel.",
     probes: {
       "force-kills-processes": {
-        edits: [
-          ["src/inspect/stop.ts", "await killBelowKeeper(record, killProcesses);"],
-          ["src/inspect/stop.ts", 'signalKeeper(record, "SIGKILL");', ";"],
-        ],
         test: ["test/cli/processes.test.js", "stop --force logs the end itself when the supervisor is stopped too"],
         failure: /to contain 'Killed/,
       },
       "forced-end-logged": {
-        edits: [["src/inspect/stop.ts", "if (killed) await recordEnd(stateDir, run.id);"]],
         test: ["test/cli/processes.test.js", "stop --force logs the end itself when the supervisor is stopped too"],
         failure: /-\s+"killed"/,
       },
       "system-ps-only": {
-        edits: [
-          [
-            "src/cli/process-tree.ts",
-            'process.env = { PATH: directories.join(":") };',
-            "process.env = { PATH: env.PATH };",
-          ],
-        ],
         test: [
           "test/cli/processes.test.js",
           "ps --tree shows a run's processes under their parents, with the system's ps",
@@ -54,19 +41,14 @@ export default [
     limit: "A record from another pid namespace stays until the next boot.",
     probes: {
       "long-line-not-held": {
-        edits: [["src/core/audit/log-scanner.ts", "length <= LONG_LINE ||", "true ||"]],
         test: ["test/core/audit/long-lines.test.js", "a huge torn line is passed over and cut off in little memory"],
         failure: /peak memory/,
       },
       "torn-line-not-held": {
-        edits: [
-          ["src/core/audit/log-writer.ts", "if (isIntactAt(", "if (readBefore(fd, size, size - start) && isIntactAt("],
-        ],
         test: ["test/core/audit/long-lines.test.js", "a huge torn line is passed over and cut off in little memory"],
         failure: /peak memory/,
       },
       "long-entry-kept": {
-        edits: [["src/core/audit/log-scanner.ts", "&& isIntactAt(fd, start, end)", "&& false"]],
         test: [
           "test/core/audit/long-lines.test.js",
           "an entry of several megabytes is kept, read and verified, also when its newline was lost",
@@ -74,7 +56,6 @@ export default [
         failure: /-\s+"start"/,
       },
       "stale-records-swept": {
-        edits: [["src/core/audit/live.ts", "sweep(stateDir, run.id, space);"]],
         test: [
           "test/core/audit/sweep.test.js",
           "a later run removes the records of killed runs, torn ones too, and no others",
@@ -82,7 +63,6 @@ export default [
         failure: /\+\s+"killed"/,
       },
       "fresh-record-kept": {
-        edits: [["src/core/audit/live.ts", "ageOf(path) > WRITING_MS", "true"]],
         test: [
           "test/core/audit/sweep.test.js",
           "a later run removes the records of killed runs, torn ones too, and no others",

@@ -5,7 +5,6 @@ export default [
     limit: "A supervisor that is stopped is waited for one second. Beyond a rule's ration, its refusals go untold.",
     probes: {
       "denial-written-first": {
-        edits: [["native/broker/supervisor.c", "if (is_lagging || !make_room())", "if (!is_lagging || !make_room())"]],
         test: [
           "test/core/run/live/denials.test.js",
           "a refusal is in the file as soon as the refused call has returned, though the supervisor is busy",
@@ -13,7 +12,6 @@ export default [
         failure: /the file's last line/,
       },
       "denial-escaped": {
-        edits: [["src/core/run/denials.ts", "const line = printable(", "const line = String("]],
         test: [
           "test/core/run/live/denials.test.js",
           "a path that the run chose stays on one line, and out of the audit log",
@@ -21,7 +19,6 @@ export default [
         failure: /to contain/,
       },
       "ration-for-each-rule": {
-        edits: [["native/broker/denials.c", "take_ration(denial->rule)", 'take_ration("all")']],
         test: [
           "test/core/run/live/denials.test.js",
           "a flood of refusals does not silence the next, though the report has no room for it",
@@ -36,12 +33,10 @@ export default [
     limit: "Any program of the same user outside a cage can ask.",
     probes: {
       "no-run-asks": {
-        edits: [["native/broker/sockets/unix.c", "!(find_mark(entry.info.id).flags & MARK_BOUND)", "false"]],
         test: ["test/core/run/live/allow.test.js", "a run with {} reaches no supervisor's socket"],
         failure: /connected/,
       },
       "request-checked": {
-        edits: [["src/core/run/control/server.ts", " && Object.keys(rest).length === 0"]],
         test: [
           "test/core/run/live/allow.test.js",
           "the supervisor checks a request itself, and takes all of it or none",
@@ -49,7 +44,6 @@ export default [
         failure: /the answer/,
       },
       "grant-logged": {
-        edits: [["src/core/run/allowances.ts", "await appendEntry(", "void ("]],
         test: [
           "test/core/run/live/allow.test.js",
           "approve is asked once about a host or a local port, and only a yes is a grant",
@@ -65,17 +59,14 @@ export default [
     limit: "An editor that saves in the instant between that look and the rename is overwritten.",
     probes: {
       "outermost-project": {
-        edits: [["src/core/config/projects/choose.ts", "project = directory;", "return directory;"]],
         test: ["test/core/config/projects.test.js", "a .git that a run left neither picks an entry nor drops one"],
         failure: /the settings/,
       },
       "project-by-no-link": {
-        edits: [["src/core/config/projects/choose.ts", "? resolve(path) :", "? realPathIfAny(path) :"]],
         test: ["test/core/config/projects.test.js", "an entry that is named through a link only narrows"],
         failure: /the settings/,
       },
       "save-looks-again": {
-        edits: [["src/core/config/rewrite.ts", "if (!fs.readFileSync(path).equals(before)) return false;"]],
         test: [
           "test/core/config/projects.test.js",
           "an editor's save during an edit is not lost, nor the mode or a comment that is no UTF-8",

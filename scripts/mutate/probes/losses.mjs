@@ -5,7 +5,6 @@ export default [
     limit: "After 16 new directories beside a secret, the broker serves further ones itself, which is slower.",
     probes: {
       "pool-destroyed": {
-        edits: [["native/broker/broker.c", "remove_pools();"]],
         test: [
           "test/native/spares.test.js",
           "a run's rules cover no directory that another project makes, though its pool was swept",
@@ -20,15 +19,10 @@ export default [
     limit: "If both a copy and its original are written from outside, they stay two files, with a warning.",
     probes: {
       "swap-needs-lease": {
-        edits: [
-          ["native/broker/programs.c", "fcntl(original, F_SETLEASE, F_RDLCK)", "0"],
-          ["native/broker/loans.c", "fcntl(leased, F_GETLEASE) != F_UNLCK", "1"],
-        ],
         test: ["test/native/spares.test.js", "a program that is open for writing is busy, and later writes arrive"],
         failure: /Text file busy/,
       },
       "original-updated": {
-        edits: [["native/broker/loans.c", "matters && !update_original(loan, copy)", "0"]],
         test: [
           "test/native/spares.test.js",
           "what the user writes to a program that was run reaches its other hard links",
@@ -43,7 +37,6 @@ export default [
     limit: "A copy is the run's own, and `mv` to another mount makes one.",
     probes: {
       "moved-copy-kept": {
-        edits: [["native/broker/moves.c", "expect_copy(&from, &to);"]],
         test: [
           "test/native/kept.test.js",
           "the copy that mv makes in /dev/shm, on another mount, is kept like the user's own",
@@ -51,12 +44,10 @@ export default [
         failure: /warnings of kept files/,
       },
       "older-files-kept": {
-        edits: [["native/base/remove.c", "info->id.born < start->time", "0"]],
         test: ["test/native/kept.test.js", "what a run renames into its TMPDIR is kept, and no later run sweeps it"],
         failure: /warnings of kept files/,
       },
       "copied-up-files-kept": {
-        edits: [["native/broker/moves.c", "if (watched) note_moved(&from, &to);"]],
         test: ["test/native/overlay.test.js", "a file of the lower layer that the run renames into /tmp is kept"],
         failure: /No such file/,
       },
@@ -68,7 +59,6 @@ export default [
     limit: "On a file system without birth times nothing is proved, so the entries stay.",
     probes: {
       "killed-run-swept": {
-        edits: [["native/state/claim.c", "sweep_tmp_entries(run);"]],
         test: [
           "test/native/kept.test.js",
           "a later run sweeps /tmp of what a run made whose keeper and broker were killed, and of nothing else",
@@ -83,7 +73,6 @@ export default [
     limit: "A secret of the lower layer that the user renames mid-run to an ordinary name is open.",
     probes: {
       "marks-survive-copy-up": {
-        edits: [["native/plan/marks.c", "return lasting ?", "return 0 ?"]],
         test: [
           "test/native/overlay.test.js",
           "the first run on a lower layer makes files and programs, and commits, and secrets stay closed",

@@ -5,13 +5,6 @@ export default [
     limit: '`network: "open"` opens TCP and UDP, on loopback too.',
     probes: {
       "local-services-closed": {
-        edits: [
-          [
-            "native/broker/sockets/inet.c",
-            "if (is_listed(call->plan, &endpoint))",
-            "if (is_listed(call->plan, &endpoint) || 1)",
-          ],
-        ],
         test: ["test/native/network-servers.test.js", "another run's server is closed, even in the same cage"],
         failure: /\+\s+"caged"/,
       },
@@ -24,7 +17,6 @@ export default [
     limit: "TLS is not opened, so whatever an allowed host accepts can be sent to it.",
     probes: {
       "host-allowlist": {
-        edits: [["src/core/net/router.ts", "!hosts.has(target.host, target.port)", "false"]],
         test: [
           "test/core/net/proxy.test.js",
           "an allowed host is reached and counted; another is refused, noted and never looked up",
@@ -32,7 +24,6 @@ export default [
         failure: /\+\s+"body": "REACHED-THE-SERVER"/,
       },
       "private-addresses-refused": {
-        edits: [["src/core/net/router.ts", 'classifyAddress(address, own) === "public"', "true"]],
         test: [
           "test/core/net/proxy.test.js",
           "an allowed name that resolves to an unlisted loopback address is refused",
@@ -40,7 +31,6 @@ export default [
         failure: /expected 200 to be 403/,
       },
       "checked-address-dialled": {
-        edits: [["src/core/net/router.ts", "found.filter(isOpen)", "found"]],
         test: [
           "test/core/net/proxy.test.js",
           "the connection goes to the address that was checked, whatever the name resolves to next",
@@ -48,7 +38,6 @@ export default [
         failure: /expected \[ \+0, 1 \] to deeply equal \[ 1, \+0 \]/,
       },
       "approval-must-be-true": {
-        edits: [["src/core/net/allowlist.ts", "!== true) return false", "=== false) return false"]],
         test: [
           "test/core/net/approvals.test.js",
           "an approver that says something other than true refuses the connection",
@@ -56,7 +45,6 @@ export default [
         failure: /to be 403/,
       },
       "proxy-own-servers-only": {
-        edits: [["src/core/net/own-servers.ts", "held.has(socket)", "held.has(socket) || true"]],
         test: [
           "test/core/net/own-servers.test.js",
           "the proxy does not take another program's server for the run's own",
@@ -64,7 +52,6 @@ export default [
         failure: /to be '200/,
       },
       "proxy-token-required": {
-        edits: [["src/core/net/proxy.ts", 'presents(headers["proxy-authorization"], btoa(login))', "true"]],
         test: ["test/core/net/proxy.test.js", "a proxy serves neither a client without its token nor another run"],
         failure: /expected 200 to be 407/,
       },
@@ -77,17 +64,14 @@ export default [
     limit: "The run can use the API, at the key's expense, for as long as it lasts.",
     probes: {
       "placeholder-required": {
-        edits: [["src/core/net/injection.ts", "presents(headers[credential.header], placeholder)", "true"]],
         test: ["test/core/net/injection.test.js", "each placeholder stands for its own API, and only in its own run"],
         failure: /expected \[ 200, 200 \]/,
       },
       "key-beneath-base-path": {
-        edits: [["src/core/net/injection.ts", "|| !isBeneath(url, api.basePath)"]],
         test: ["test/core/net/injection.test.js", "the key goes to no path outside the base path, however it is spelt"],
         failure: /expected \[ '\/admin', 200 \]/,
       },
       "key-for-listed-methods": {
-        edits: [["src/core/net/injection.ts", "api.methods?.includes(method)", "true"]],
         test: [
           "test/core/net/schemes.test.js",
           "the key is added to the listed methods alone, and no override names another",
@@ -95,7 +79,6 @@ export default [
         failure: /expected \[ 200, 200, 200 \]/,
       },
       "key-masked": {
-        edits: [["src/core/net/keyed.ts", "[...decoders, maskStream(mask)]", "decoders"]],
         test: [
           "test/core/net/injection.test.js",
           "a key that a 401 reply quotes is masked, in a header and across chunks",
@@ -103,12 +86,10 @@ export default [
         failure: /\+\s+"body": .*made-up-key/,
       },
       "key-masked-in-headers": {
-        edits: [["src/core/net/keyed.ts", "[maskText(name, masks.all), maskText(value, masks.all)]", "[name, value]"]],
         test: ["test/core/net/echoes.test.js", "no part of a 200 reply's head or tail carries the key"],
         failure: /not to contain/,
       },
       "key-masked-when-encoded": {
-        edits: [["src/core/net/spellings.ts", "[secret, ...encoded]", "[secret]"]],
         test: [
           "test/core/net/echoes.test.js",
           "a key is masked as a Basic login, in a header and wherever the body is cut",
@@ -116,12 +97,10 @@ export default [
         failure: /to match/,
       },
       "key-not-in-ranges": {
-        edits: [["src/core/net/keyed.ts", '"range", ']],
         test: ["test/core/net/echoes.test.js", "a reply cannot be asked for in pieces or in another character set"],
         failure: /to deeply equal/,
       },
       "certificate-verified": {
-        edits: [["src/core/net/tls.ts", "rejectUnauthorized: true", "rejectUnauthorized: false"]],
         test: [
           "test/core/net/injection.test.js",
           "the key goes only to a server whose certificate is trusted and has the API's name",
@@ -136,12 +115,10 @@ export default [
     limit: "Bandwidth is not limited.",
     probes: {
       "proxy-headers-bounded": {
-        edits: [["src/core/net/server.ts", "MAX_HEADER_BYTES = 32_768", "MAX_HEADER_BYTES = 32_768_000"]],
         test: ["test/core/net/streams.test.js", "oversized headers are refused, and large ones pass"],
         failure: /-\s+431/,
       },
       "proxy-connections-bounded": {
-        edits: [["src/core/net/server.ts", "server.maxConnections = connections;"]],
         test: ["test/core/net/streams.test.js", "connections beyond the bound are closed and noted, until one ends"],
         failure: /instead of rejecting/,
       },

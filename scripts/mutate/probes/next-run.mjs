@@ -6,7 +6,6 @@ export default [
     limit: "A copy that a run made while it could read the file is its own.",
     probes: {
       "kept-home-searched": {
-        edits: [["src/core/policy/links.ts", ", ...keptDirectories]", "]"]],
         test: [
           "test/core/policy/next-run.test.js",
           "a hard link in the kept HOME opens neither a secret nor a protected file, and the rest of HOME still works",
@@ -14,7 +13,6 @@ export default [
         failure: /a\/copy can be read/,
       },
       "kept-home-carved": {
-        edits: [["src/core/enforce/carve.ts", "holes.filter((hole) => isWithin(hole.path, path))", "[]"]],
         test: [
           "test/core/policy/next-run.test.js",
           "a secret or a protected file that is a link into the kept HOME closes its target there",
@@ -22,7 +20,6 @@ export default [
         failure: /src\/\.env can be read/,
       },
       "linked-directories-searched": {
-        edits: [["src/core/policy/search.ts", "[...inTrees, ...behindLinks]", "inTrees"]],
         test: [
           "test/core/policy/next-run.test.js",
           "a directory that a run linked into its HOME or a dependency tree is still searched",
@@ -38,7 +35,6 @@ export default [
     limit: "In a `secrets` directory that holds source, a data file that git's index lists is open.",
     probes: {
       "every-tree-a-checkout": {
-        edits: [["src/core/policy/startup/trees.ts", "tree !== site.roots.gitDirectory", "!disk.stat(`${tree}/HEAD`)"]],
         test: [
           "test/core/policy/next-run.test.js",
           "a workspace that is dressed as a bare repository keeps its protected names",
@@ -46,7 +42,6 @@ export default [
         failure: /\.envrc can be written/,
       },
       "bare-known-by-config": {
-        edits: [["src/core/policy/git/repositories.ts", 'start = name === "config"', "start = false"]],
         test: [
           "test/core/policy/next-run.test.js",
           "a bare repository's hooks stay protected after a run has taken its HEAD and objects away",
@@ -54,7 +49,6 @@ export default [
         failure: /hooks\/update can be written/,
       },
       "source-opens-no-data": {
-        edits: [["src/core/policy/secret-directories.ts", "data.filter((file) => !tracked.includes(file))", "[]"]],
         test: [
           "test/core/policy/secrets-lists.test.js",
           "a deeper secrets directory is closed if it holds no source, and beside source its untracked data is",
@@ -62,7 +56,6 @@ export default [
         failure: /src\/secrets\/db can be read/,
       },
       "ignore-file-kept": {
-        edits: [["src/core/policy/secret-directories.ts", 'protectFound(site, ignoreFile, "ignores-secrets")']],
         test: [
           "test/core/policy/secrets-lists.test.js",
           'a secrets directory that git ignores as "secrets/" is closed with its source, and a run cannot lift that',
@@ -70,7 +63,6 @@ export default [
         failure: /\.gitignore can be written/,
       },
       "virtualenv-opens-no-more": {
-        edits: [["src/core/policy/secret-directories.ts", "paths: strangersInVirtualenv(site, path)", "paths: []"]],
         test: [
           "test/core/policy/secrets-lists.test.js",
           "the mark of a virtualenv opens no other file in a directory called .env",
@@ -86,12 +78,10 @@ export default [
     limit: "A temporary file with another name, as `sed -i` makes one, can be opened by a run that is going on.",
     probes: {
       "locks-protected": {
-        edits: [["src/core/policy/startup/trees.ts", "[...paths, ...locks]", "paths"]],
         test: ["test/core/policy/next-run.test.js", "the lock that git renames over a protected file cannot be opened"],
         failure: /config\.lock can be written/,
       },
       "left-directory-pinned": {
-        edits: [["src/core/policy/found.ts", "of left)", "of [])"]],
         test: [
           "test/core/policy/next-run.test.js",
           "a directory that a protected path leaves by .. stays in place, and its content is free",
@@ -106,9 +96,6 @@ export default [
     limit: "Other refusals past the hundredth are dropped, with a warning.",
     probes: {
       "harmless-bounded": {
-        edits: [
-          ["native/plan/ledger.c", "harmless && harmless_count >= HARMLESS_LIMIT", "harmless_count > DENIAL_LIMIT"],
-        ],
         test: [
           "test/core/policy/remedies.test.js",
           "harmless refusals are marked, and any number of them leaves room for the cause",

@@ -5,13 +5,6 @@ export default [
     limit: "A parked caller takes no signal but one that kills it.",
     probes: {
       "no-is-a-refusal": {
-        edits: [
-          [
-            "native/broker/supervisor.c",
-            'take_number(message, "allowed") == 1',
-            'take_number(message, "allowed") <= 1',
-          ],
-        ],
         test: [
           "test/core/helper/questions.test.js",
           "a yes lets the call through, and a no or an answerer that throws is a denial",
@@ -19,12 +12,10 @@ export default [
         failure: /'connected', 'connected'/,
       },
       "answer-bound-to-subject": {
-        edits: [["native/broker/supervisor.c", " && !strcmp(asked->subject, subject)"]],
         test: ["test/core/helper/questions.test.js", "an answer holds only for the subject that was asked about"],
         failure: /the swapped connect's status/,
       },
       "silence-is-a-refusal": {
-        edits: [["native/broker/supervisor.c", "resume(i, NO);", 'resume(i, (Reply){.allowed = true, .text = ""});']],
         test: ["test/core/helper/questions.test.js", "a stopped supervisor's silence is a refusal"],
         failure: /connected/,
       },
@@ -36,7 +27,6 @@ export default [
     limit: "A reader that leaves is no failure. Output that goes straight to a terminal is the command's to check.",
     probes: {
       "lost-output-reported": {
-        edits: [["native/keeper/keeper.c", "put_lost_output(&message);"]],
         test: [
           "test/core/run/lost-output.test.js",
           "a full disk under stdout is the outcome output-failed, with its cause",
@@ -44,7 +34,6 @@ export default [
         failure: /"outcome": "exited"/,
       },
       "late-loss-reported": {
-        edits: [["native/keeper/relay.c", "put_lost_output(&reply);"]],
         test: [
           "test/core/run/lost-output.test.js",
           "output that is lost after the report was signed fails the command line too",
@@ -59,7 +48,6 @@ export default [
     limit: "Another program that holds the lock is waited for, for up to a minute.",
     probes: {
       "stale-entry-dropped": {
-        edits: [["native/state/append.c", "if (!same) {", "if (!same && fd < 0) {"]],
         test: [
           "test/core/audit/stopped.test.js",
           "an entry that was overtaken is written anew, and the lock kept for that is not kept for long",
@@ -67,7 +55,6 @@ export default [
         failure: /whether the stale entry was written/,
       },
       "log-lock-given-up": {
-        edits: [["native/state/append.c", "1, SECOND_TRY_MS)", "1, -1)"]],
         test: [
           "test/core/audit/stopped.test.js",
           "an entry that was overtaken is written anew, and the lock kept for that is not kept for long",
@@ -82,7 +69,6 @@ export default [
     limit: "The keys themselves are not covered.",
     probes: {
       "routes-signed": {
-        edits: [["src/core/audit/gather.ts", ", ...routes]", "]"]],
         test: ["test/inspect/spec.test.js", "the signed plan digest depends on where a key goes, and not on the key"],
         failure: /the digest for another origin/,
       },

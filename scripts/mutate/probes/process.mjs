@@ -5,12 +5,10 @@ export default [
     limit: "Below ABI 6 `pidfd_send_signal` is missing, and callers fall back to `kill`.",
     probes: {
       "signals-scoped": {
-        edits: [["src/core/enforce/landlock.ts", "ABSTRACT_SOCKETS | SIGNALS", "ABSTRACT_SOCKETS"]],
         test: ["test/native/process.test.js", "signals reach the run's own processes alone"],
         failure: /os\.kill\(\d+, 15\) gave ok/,
       },
       "signals-brokered": {
-        edits: [["src/core/enforce/seccomp.ts", "landlockAbi < SIGNAL_SCOPE_ABI", "false"]],
         test: ["test/native/process.test.js", "signals reach the run's own processes alone"],
         failure: /os\.kill\(\d+, 15\) gave ok/,
         landlockAbi: 4,
@@ -24,7 +22,6 @@ export default [
     limit: "An rlimit counts each process by itself. Only a scope's quotas count the whole run.",
     probes: {
       "rlimits-set": {
-        edits: [["native/confine/command.c", "!set_rlimits(plan) ||"]],
         test: ["test/native/process.test.js", "resource limits are in force, and there are no core dumps"],
         failure: /expected 'unlimited/,
       },
@@ -36,12 +33,10 @@ export default [
     limit: "The other profiles bound memory only in a scope.",
     probes: {
       "address-space-config": {
-        edits: [["src/core/config/limits.ts", 'name === "addressSpace" && traits.runsTools', "false"]],
         test: ["test/core/config/limits.test.js", "an address-space limit is refused outside the text profile"],
         failure: /expected function to throw an error, but it didn't/,
       },
       "address-space-runner": {
-        edits: [["src/core/run/launch.ts", 'limits.addressSpace !== undefined && plan.profile !== "text"', "false"]],
         test: [
           "test/native/refusals.test.js",
           "the runner refuses an address-space limit outside text, whatever the config let through",
@@ -56,12 +51,10 @@ export default [
     limit: 'With `broker: "auto"` and ABI 6 a run goes on without a broker, with less working, and its report says so.',
     probes: {
       "landlock-required": {
-        edits: [["src/core/helper/features.ts", "landlockAbi < settings.minLandlockAbi", "false"]],
         test: ["test/native/refusals.test.js", "Landlock below the minimum stops the run"],
         failure: /promise resolved .* instead of rejecting/,
       },
       "broker-required": {
-        edits: [["src/core/helper/features.ts", 'settings.broker === "required"', "false"]],
         test: ["test/native/refusals.test.js", "without a listener, a run that requires the broker is refused"],
         failure: /\+\s+"broker": false/,
       },
@@ -73,12 +66,10 @@ export default [
     limit: "A sibling of a hole that has vanished or been replaced only loses its rule.",
     probes: {
       "root-inode-checked": {
-        edits: [["native/confine/layers.c", "|| !same_file(info.id, rule->id)"]],
         test: ["test/native/refusals.test.js", "a root that was replaced since planning stops the run"],
         failure: /promise resolved .* instead of rejecting/,
       },
       "rule-paths-not-followed": {
-        edits: [["native/confine/layers.c", "open_exact(AT_FDCWD, rule->path, O_PATH)", "open(rule->path, O_PATH)"]],
         test: ["test/native/refusals.test.js", "a rule's path is opened without following links"],
         failure: /promise resolved .* instead of rejecting/,
       },
@@ -91,7 +82,6 @@ export default [
     limit: "Started by root it is still uid 0, and so owns root's files in the writable trees.",
     probes: {
       "capabilities-dropped": {
-        edits: [["native/confine/command.c", "syscall(SYS_capset, &header, none)", "0"]],
         test: [
           "test/root/capabilities.test.js",
           "started by root, neither the command nor the broker has a capability",
@@ -99,7 +89,6 @@ export default [
         failure: /capability sets/,
       },
       "no-new-privileges": {
-        edits: [["native/confine/command.c", "prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0", "true"]],
         test: [
           "test/native/process.test.js",
           "the command has no capabilities, no way to gain any, and no blocked signal",
@@ -107,11 +96,6 @@ export default [
         failure: /Landlock layer: Operation not permitted/,
       },
       "descriptors-closed": {
-        edits: [
-          ["native/main.c", "close_all_but((int[]){CONTROL_FD, BROKER_FD}, 2);"],
-          ["native/confine/command.c", "close_all_but(&channel, 1);"],
-          ["native/confine/command.c", "close_all_but(NULL, 0);"],
-        ],
         test: ["test/native/process.test.js", "the command inherits descriptors 0 to 2 alone"],
         failure: /expected '0\\n1\\n2\\n\d[^']*' to be '0\\n1\\n2\\n'/,
       },
@@ -123,12 +107,10 @@ export default [
     limit: "A directory may still be setgid.",
     probes: {
       "setuid-chmod-refused": {
-        edits: [["native/broker/metadata.c", "mode & (S_ISUID | S_ISGID)", "0"]],
         test: ["test/native/process.test.js", "no file gets a setuid or setgid bit"],
         failure: /0o4755\) gave ok/,
       },
       "setuid-creation-refused": {
-        edits: [["src/core/enforce/seccomp-files.ts", "SET_ID = 0o6000", "SET_ID = 0"]],
         test: ["test/native/process.test.js", "no file gets a setuid or setgid bit"],
         failure: /O_CREAT[^;]*0o4755\) gave ok/,
       },

@@ -5,7 +5,6 @@ export default [
     limit: "What only the unread part names is not protected.",
     probes: {
       "git-comment-ends-at-its-line": {
-        edits: [["src/core/git/config-file.ts", "REST_OF_LINE = /[^\\n]*/y", "REST_OF_LINE = /(?:\\\\\\n|[^\\n])*/y"]],
         test: [
           "test/core/policy/startup-reading.test.js",
           "a comment or a value that ends in a backslash hides no line below it",
@@ -13,9 +12,6 @@ export default [
         failure: /one\/pre-push can be written/,
       },
       "shell-comment-ends-at-its-line": {
-        edits: [
-          ["src/core/policy/readers/shell.ts", "REST_OF_LINE = /[^\\n]*/y", "REST_OF_LINE = /(?:\\\\\\n|[^\\n])*/y"],
-        ],
         test: [
           "test/core/policy/startup-reading.test.js",
           "a comment or a value that ends in a backslash hides no line below it",
@@ -23,7 +19,6 @@ export default [
         failure: /src\/sourced can be written/,
       },
       "system-git-config-read": {
-        edits: [["src/core/policy/git/user-config.ts", "...system, "]],
         test: [
           "test/core/policy/startup-reading.test.js",
           "the system's git config and that in the environment count like the user's",
@@ -31,7 +26,6 @@ export default [
         failure: /system\/pre-push can be written/,
       },
       "long-file-warned": {
-        edits: [["src/core/policy/whole-text.ts", "bytes.length <= FILE_BYTES", "true"]],
         test: [
           "test/core/policy/startup-reading.test.js",
           "of a file past the size limit the start is read, and the rest is a warning",
@@ -39,13 +33,6 @@ export default [
         failure: /no warning of \.bashrc/,
       },
       "mentioned-paths-stay-writable": {
-        edits: [
-          [
-            "src/core/policy/readers/programs.ts",
-            "  tell(listener, call, paths);",
-            "  tell(listener, call, call.args.flat());",
-          ],
-        ],
         test: [
           "test/core/policy/startup-reading.test.js",
           "a job protects what it runs, and not what it backs up, cleans or writes to",

@@ -5,7 +5,6 @@ export default [
     limit: "With a `codex.baseUrl` of the user's own, routing is left to that server.",
     probes: {
       "routing-origin-trusted": {
-        edits: [["src/agents/codex/routing.ts", "!TRUSTED_ORIGIN.test(origin)", "false"]],
         test: [
           "test/real-agents/defaults.test.js",
           "routing to https://chatgpt.com.example in us is refused before anything is sent there",
@@ -13,7 +12,6 @@ export default [
         failure: /Expected a failure, got/,
       },
       "routing-region-known": {
-        edits: [["src/agents/codex/routing.ts", "!REGIONS.includes(region)", "false"]],
         test: [
           "test/real-agents/defaults.test.js",
           "routing to https://us.chatgpt.com in moon is refused before anything is sent there",
@@ -21,7 +19,6 @@ export default [
         failure: /Expected a failure, got/,
       },
       "routing-followed": {
-        edits: [["src/agents/codex/routing.ts", "...access, baseUrl,", "...access,"]],
         test: [
           "test/real-agents/defaults.test.js",
           "a login follows its workspace's routing, also after a refresh in mid-run",
@@ -29,7 +26,6 @@ export default [
         failure: /to deeply equal/,
       },
       "refresh-only-for-rejected-token": {
-        edits: [["src/agents/codex/run.ts", "!isTokenRejected(first.error)", 'first.error.reason !== "auth"']],
         test: [
           "test/real-agents/defaults.test.js",
           "a turn that meets a plan without Codex fails as auth, and spends no refresh token",

@@ -6,7 +6,6 @@ export default [
     limit: 'With `scope: "auto"` and no quota the run goes on without a scope, and its report says so.',
     probes: {
       "required-scope-needs-manager": {
-        edits: [["src/core/run/scope/scope.ts", "if (needed) throw noManager(limits);"]],
         test: [
           "test/core/run/scope/scope.test.js",
           "without a manager, a required scope is refused and the remedy is linger",
@@ -14,12 +13,10 @@ export default [
         failure: /instead of rejecting/,
       },
       "quota-needs-manager": {
-        edits: [["src/core/run/scope/scope.ts", "|| requestedQuotas(limits).length > 0"]],
         test: ["test/core/run/scope/scope.test.js", "without a manager, auto refuses a quota: memory"],
         failure: /instead of rejecting/,
       },
       "manager-failure-refused": {
-        edits: [["src/core/run/scope/scope.ts", "if (needed) throw asRefusal(error, limits);"]],
         test: [
           "test/core/run/scope/scope.test.js",
           "with a manager that fails, a required scope or a quota is refused",
@@ -27,7 +24,6 @@ export default [
         failure: /instead of rejecting/,
       },
       "bus-found-without-variables": {
-        edits: [["src/core/run/scope/sockets.ts", ", `/run/user/${uid}`]", "]"]],
         test: ["test/guest/managers.test.js", "systemUnit gets a scope"],
         failure: /NO_USER_BUS/,
       },
@@ -39,7 +35,6 @@ export default [
     limit: "They are read once. The user or root can change them afterwards.",
     probes: {
       "quota-read-back": {
-        edits: [["src/core/run/scope/cgroup.ts", "(parseQuota(shown) ?? Infinity) > limits[quota]!", "false"]],
         test: [
           "test/core/run/scope/cgroup.test.js",
           'a limit that did not take effect is a problem: tasks with {"pids.max":"65\\n"}',
@@ -47,7 +42,6 @@ export default [
         failure: /expected \[\] to/,
       },
       "quota-needs-controller": {
-        edits: [["src/core/run/scope/cgroup.ts", "return notDelegated(quota);", "return [];"]],
         test: [
           "test/core/run/scope/cgroup.test.js",
           'a limit that did not take effect is a problem: tasks with {"pids.max":null}',
@@ -55,12 +49,10 @@ export default [
         failure: /expected \[\] to/,
       },
       "quota-failure-stops": {
-        edits: [["src/core/run/scope/create.ts", "throwProblems(quotaProblems(directory, limits));"]],
         test: ["test/core/run/scope/create.test.js", "a scope whose limit did not take effect is refused"],
         failure: /instead of rejecting/,
       },
       "scope-membership-checked": {
-        edits: [["src/core/run/scope/create.ts", "basename(cgroup) !== unit ||"]],
         test: ["test/core/run/scope/create.test.js", "a process that the manager did not move is refused"],
         failure: /instead of rejecting/,
       },
@@ -73,7 +65,6 @@ export default [
     limit: "The directories above it are not checked, and `--config` may name a file in the workspace.",
     probes: {
       "config-no-symlink": {
-        edits: [["src/core/config/file.ts", "| constants.O_NOFOLLOW"]],
         test: [
           "test/core/config/load.test.js",
           "a config file that is a symlink is refused, and its real path offered",
@@ -81,12 +72,10 @@ export default [
         failure: /instead of rejecting/,
       },
       "config-not-shared": {
-        edits: [["src/core/config/file.ts", "if (writers)", "if (false)"]],
         test: ["test/core/config/load.test.js", "a config file that other users can write is refused"],
         failure: /instead of rejecting/,
       },
       "config-group-private": {
-        edits: [["src/core/config/writers.ts", "file.mode & 0o020", "false"]],
         test: [
           "test/core/config/load.test.js",
           "a config file of another user, or writable by a shared group, is refused",
@@ -94,7 +83,6 @@ export default [
         failure: /expected undefined .*through its group/,
       },
       "config-not-from-workspace": {
-        edits: [["src/core/config/load.ts", "refuseFromCheckout(path, origin);"]],
         test: [
           "test/core/config/load.test.js",
           "the default file is not taken from the workspace, even through a link",
@@ -109,12 +97,10 @@ export default [
     limit: "A start does not check `profiles/`.",
     probes: {
       "quoted-home-refused": {
-        edits: [["src/cli/config.ts", "if (withTilde(value)) return value;"]],
         test: ["test/cli/command-line.test.js", "a quoted $HOME in a flag is answered, not taken for a relative path"],
         failure: /-\s+125/,
       },
       "option-values-checked": {
-        edits: [["src/core/config/options.ts", "if (option.usual?.(value)) return;", "if (option.usual) return;"]],
         test: [
           "test/core/config/options.test.js",
           'an option of the wrong kind is refused by name createCage with {"resolveHost":"8.8.8.8"}',
@@ -122,7 +108,6 @@ export default [
         failure: /resolveHost must be|instead of rejecting/,
       },
       "profiles-checked": {
-        edits: [["src/inspect/check.ts", "damage.length > 0", "false"]],
         test: ["test/inspect/profiles.test.js", "check names the installation's file that has a URL for a host"],
         failure: /to match \/hosts/,
       },

@@ -5,7 +5,6 @@ export default [
     limit: "The program's own callbacks, and the servers in `uncagedServers`, run in its process.",
     probes: {
       "sdk-environment-empty": {
-        edits: [["src/sdks/claude-agent-sdk.ts", " env: {},"]],
         test: [
           "test/sdks/sdks.test.js",
           "Claude's process is caged, has its streams and its exit code, and none of this process's variables",
@@ -13,22 +12,18 @@ export default [
         failure: /not to contain/,
       },
       "sdk-uncaged-servers": {
-        edits: [["src/sdks/claude-agent-sdk.ts", "uncagedServers.includes(name)", "true"]],
         test: ["test/sdks/sdks.test.js", "Claude's options are refused, naming uncagedServers"],
         failure: /to throw an error/,
       },
       "sdk-arguments-listed": {
-        edits: [["src/sdks/codex-arguments.ts", "checkFlag(word, value);", "continue;"]],
         test: ["test/sdks/sdks.test.js", "Codex's --sandbox read-only is refused"],
         failure: /to throw an error/,
       },
       "sdk-config-file-closed": {
-        edits: [["src/sdks/codex-sdk.ts", "sourceOf(config)?.file", "undefined"]],
         test: ["test/sdks/sdks.test.js", "Codex's launcher keeps the key and the config's file from the run"],
         failure: /not to match/,
       },
       "sdk-turn-ends-with-program": {
-        edits: [["src/sdks/codex-launcher.ts", "process.ppid !== parent", "false"]],
         test: ["test/sdks/sdks.test.js", "Codex's launcher ends a silent turn when the SDK's program dies"],
         failure: /the turn goes on/,
       },

@@ -6,7 +6,6 @@ export default [
     limit: "Dependency and cache trees are skipped, and a secret under an ordinary name is not found.",
     probes: {
       "workspace-searched": {
-        edits: [["src/core/policy/rules.ts", "workspace: { searched: true }", "workspace: { searched: false }"]],
         test: [
           "test/core/policy/secrets-names.test.js",
           "secret names are closed at any depth of the workspace, and their look-alikes are not",
@@ -14,10 +13,6 @@ export default [
         failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
       },
       "allowlist-searched": {
-        edits: [
-          ["src/core/policy/rules.ts", "writable: { searched: true }", "writable: { searched: false }"],
-          ["src/core/policy/rules.ts", "home: { searched: true }", "home: { searched: false }"],
-        ],
         test: [
           "test/core/policy/secrets-names.test.js",
           "secret names are closed at any depth of an allowlisted directory, and their look-alikes are not",
@@ -25,7 +20,6 @@ export default [
         failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
       },
       "npmrc-token-found": {
-        edits: [["src/core/policy/secret-names.ts", "|| REGISTRY_TOKEN.test(text)"]],
         test: [
           "test/core/policy/secrets-names.test.js",
           "secret names are closed at any depth of the workspace, and their look-alikes are not",
@@ -33,7 +27,6 @@ export default [
         failure: /: \.npmrc can be read/,
       },
       "look-alikes-open": {
-        edits: [["native/survey/names.c", "flags & NAME_HARMLESS ?", "0 ?"]],
         test: [
           "test/core/policy/secrets-names.test.js",
           "secret names are closed at any depth of the workspace, and their look-alikes are not",
@@ -41,7 +34,6 @@ export default [
         failure: /\.env\.example cannot be read/,
       },
       "reading-carved": {
-        edits: [["src/core/enforce/carve.ts", "cutAround(secrets)", "cutAround([])"]],
         test: ["test/core/enforce/carve.test.js", "no secret lies beneath or above a rule that reads"],
         failure: /a secret is readable/,
       },
@@ -53,13 +45,6 @@ export default [
     limit: "A link inside such a directory is not seen, so its target is not closed for its sake.",
     probes: {
       "unsurveyed-closed": {
-        edits: [
-          [
-            "src/core/policy/secret-names.ts",
-            'const hole = holeAt(path, "secret", "unsurveyed");',
-            "const hole = NOTHING;",
-          ],
-        ],
         test: [
           "test/core/policy/secrets-names.test.js",
           "a directory that cannot be searched, or lies too deep, is closed with a warning",
@@ -74,9 +59,6 @@ export default [
     limit: "System directories such as `/usr` and `/opt` are not searched, nor a toolchain's libraries and sources.",
     probes: {
       "read-roots-searched": {
-        edits: [
-          ["src/core/policy/rules.ts", '"read-setting": { searched: true }', '"read-setting": { searched: false }'],
-        ],
         test: [
           "test/core/policy/secrets-names.test.js",
           "a read root or a toolchain does not open a secret beneath it, nor one that it names",
@@ -84,7 +66,6 @@ export default [
         failure: /notes\/deep\/\.env can be read/,
       },
       "toolchains-searched": {
-        edits: [["src/core/policy/rules.ts", "toolchain: { searched: true }", "toolchain: { searched: false }"]],
         test: [
           "test/core/policy/secrets-names.test.js",
           "a read root or a toolchain does not open a secret beneath it, nor one that it names",
@@ -92,7 +73,6 @@ export default [
         failure: /kit\/bin\/\.env can be read/,
       },
       "secret-outranks-protected": {
-        edits: [["src/core/policy/holes.ts", 'known.kind === "protected" && hole.kind === "secret"', "false"]],
         test: [
           "test/core/policy/secrets-names.test.js",
           "in tools, a dotfile that is a secret stays one though the shell sources it",
@@ -100,7 +80,6 @@ export default [
         failure: /~\/\.secrets can be read/,
       },
       "secret-dotfiles-found": {
-        edits: [["src/core/policy/search.ts", 'nameOf(path).startsWith(".")', "false"]],
         test: [
           "test/core/policy/secrets-names.test.js",
           "in project, a dotfile that is a secret stays one though the shell sources it",
@@ -116,17 +95,14 @@ export default [
     limit: "Copies are not found. In large directories, such as a browser's profile, only the top levels are searched.",
     probes: {
       "link-target-closed": {
-        edits: [["src/core/policy/found.ts", "if (!stats?.isCharacterDevice())", "if (links.length === 0)"]],
         test: ["test/core/policy/secrets-names.test.js", "a secret that is a symlink closes its target"],
         failure: /src\/login can be read/,
       },
       "links-inside-secrets-followed": {
-        edits: [["src/core/policy/links.ts", 'find.type === "link" &&', "false &&"]],
         test: ["test/core/policy/secrets-names.test.js", "a secret that is a symlink closes its target"],
         failure: /src\/deploy can be read/,
       },
       "hard-links-closed": {
-        edits: [["src/core/policy/links.ts", "linked.length === 0", "true"]],
         test: ["test/core/policy/secrets-names.test.js", "another hard link to a secret is closed"],
         failure: /src\/copy can be read/,
       },
@@ -139,7 +115,6 @@ export default [
     limit: "git can still show a tracked secret. One that is only in the history gives no warning.",
     probes: {
       "tracked-secret-warned": {
-        edits: [["src/core/policy/git/secrets.ts", "if (tracked.length > 0)", "if (tracked.length < 0)"]],
         test: [
           "test/core/policy/git.test.js",
           "a secret in a version 2 index is a warning with the remedy, and an ignored one is not",
@@ -147,7 +122,6 @@ export default [
         failure: /no SECRET_TRACKED warning/,
       },
       "git-token-warned": {
-        edits: [["src/core/policy/git/secrets.ts", "parts.push(tokens);"]],
         test: [
           "test/core/policy/git.test.js",
           "a token in a header is a warning in project, and in tools refused or closed",
@@ -155,7 +129,6 @@ export default [
         failure: /no GIT_TOKEN warning/,
       },
       "git-token-refused": {
-        edits: [["src/core/policy/git/secrets.ts", "isWithinAny(repository.common, site.trees)", "false"]],
         test: [
           "test/core/policy/git.test.js",
           "a token in a header is a warning in project, and in tools refused or closed",

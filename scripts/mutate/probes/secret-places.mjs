@@ -6,7 +6,6 @@ export default [
     limit: "It is a list. Another program's login needs an entry under `secrets`, unless its name gives it away.",
     probes: {
       "credentials-closed": {
-        edits: [["src/core/policy/credentials.ts", "...homePlaces(site),"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the listed credentials stay closed in a readable home, whatever the settings say",
@@ -14,7 +13,6 @@ export default [
         failure: /\.docker\/config\.json can be read/,
       },
       "credential-variables-followed": {
-        edits: [["src/core/policy/credentials.ts", "...namedByVariables(site),"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "credentials are closed where variables have moved them, also inside the workspace",
@@ -22,7 +20,6 @@ export default [
         failure: /codex\/auth\.json can be read.*_temp\/job can be read/,
       },
       "xdg-followed": {
-        edits: [["src/core/policy/credentials.ts", "path.startsWith(prefix)", "false"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "credentials are closed where variables have moved them, also inside the workspace",
@@ -30,7 +27,6 @@ export default [
         failure: /xdg\/gh\/hosts\.yml can be read/,
       },
       "real-home-covered": {
-        edits: [["src/core/policy/credentials.ts", "settings.hostEnv.HOME,"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the real home's credentials are closed when homeRoot is another directory",
@@ -38,7 +34,6 @@ export default [
         failure: /~\/\.docker\/config\.json can be read/,
       },
       "secrets-setting-closed": {
-        edits: [["src/core/policy/credentials.ts", "...settings.secrets.map(", "...[].map("]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the secrets setting closes a file, a directory and a name that is not there yet",
@@ -53,7 +48,6 @@ export default [
     limit: "One that does not exist yet at the start is no hole.",
     probes: {
       "system-places-closed": {
-        edits: [["src/core/policy/credentials.ts", "pathsOf(data.credentials.system)", "[]"]],
         test: ["test/root/system-places.test.js", "a container's secrets stay closed in a directory that is readable"],
         failure: /what was read in \/run/,
       },
@@ -65,7 +59,6 @@ export default [
     limit: "Root's private files under `/usr` and `/opt` are not looked for.",
     probes: {
       "private-etc-closed": {
-        edits: [["src/core/policy/search.ts", "process.geteuid?.() !== 0", "true"]],
         test: ["test/root/secrets.test.js", "root's run can open nothing in /etc that is not world-readable"],
         failure: /opened \/etc\//,
       },
@@ -77,7 +70,6 @@ export default [
     limit: "Runs in one workspace share their kept `HOME`, and so trust each other.",
     probes: {
       "state-closed": {
-        edits: [["src/core/policy/credentials.ts", "[stateDir, workspaceRoot]", "[workspaceRoot]"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the state, other runs' directories and the login file are closed, while a run works beneath the state",
@@ -85,7 +77,6 @@ export default [
         failure: /~\/cage\/notes can be read/,
       },
       "other-runs-closed": {
-        edits: [["src/core/policy/credentials.ts", "[stateDir, workspaceRoot]", "[stateDir]"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the state, other runs' directories and the login file are closed, while a run works beneath the state",
@@ -93,7 +84,6 @@ export default [
         failure: /workspace\/mine can be read/,
       },
       "login-file-closed": {
-        edits: [["src/core/policy/credentials.ts", "settings.codex?.authFile", '""']],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the state, other runs' directories and the login file are closed, while a run works beneath the state",
@@ -101,7 +91,6 @@ export default [
         failure: /codex\.json can be read/,
       },
       "config-file-closed": {
-        edits: [["src/core/policy/credentials.ts", "...(configFile ?", "...(false ?"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
@@ -117,7 +106,6 @@ export default [
       "Installed inside a writable tree, its dependencies and its link in `.bin` are writable. The report warns of it.",
     probes: {
       "own-files-protected": {
-        edits: [["src/core/policy/startup/home.ts", "OWN_FILES.map(", "[].map("]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
@@ -132,7 +120,6 @@ export default [
     limit: "A copy under another name, or in another directory, is not known.",
     probes: {
       "gateway-closed": {
-        edits: [["src/core/policy/credentials.ts", "...gatewayCheckouts(site)", "...[]"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
@@ -140,7 +127,6 @@ export default [
         failure: /: README can be read/,
       },
       "gateway-copies-closed": {
-        edits: [["src/core/policy/credentials.ts", "name.startsWith(`${nameOf(repo)}-`)", "false"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
@@ -148,7 +134,6 @@ export default [
         failure: /app-old\/README can be read/,
       },
       "gateway-worktrees-closed": {
-        edits: [["src/core/policy/credentials.ts", "[common, ...linked]", "[common]"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
@@ -163,7 +148,6 @@ export default [
     limit: "Whatever `env.pass` and `env.set` name is there for the run to read.",
     probes: {
       "environment-listed": {
-        edits: [["src/core/policy/environment.ts", "...toolchainVariables,", "...settings.hostEnv,"]],
         test: [
           "test/core/policy/secrets-places.test.js",
           "the environment holds the allowlist and what the config names, and nothing else",
@@ -171,7 +155,6 @@ export default [
         failure: /DEPLOY_TOKEN/,
       },
       "helper-environment-empty": {
-        edits: [["src/core/helper/channel.ts", "env: {},"]],
         test: ["test/root/secrets.test.js", "the helper's own environment is empty"],
         failure: /bytes in the helper's environment/,
       },

@@ -5,9 +5,6 @@ export default [
     limit: "A kept value is readable, whatever it holds.",
     probes: {
       "stand-in-keeps-only-named": {
-        edits: [
-          ["src/features/stand-ins/text.ts", "wanted.test(name) &&", "(wanted.test(name) || name.length > 0) &&"],
-        ],
         test: [
           "test/features/stand-ins/dotenv.test.js",
           "loaders, grep and archivers get a stand-in, and the read is a denial",
@@ -15,9 +12,6 @@ export default [
         failure: /MADE-UP/,
       },
       "stand-in-stops-at-doubt": {
-        edits: [
-          ["src/features/stand-ins/dotenv.ts", "if (mayGoOn(written, text.slice(line.length))) return undefined;"],
-        ],
         test: [
           "test/features/stand-ins/dotenv-reader.test.js",
           "where loaders would disagree, nothing is kept and that is said",
@@ -25,7 +19,6 @@ export default [
         failure: /MADE-UP/,
       },
       "stand-in-only-for-dotenv": {
-        edits: [["src/features/stand-ins/serve.ts", " || !isClosedAsDotenv(policy, path)"]],
         test: [
           "test/features/stand-ins/dotenv.test.js",
           "a dotenv file that is closed for another reason too has no stand-in",
@@ -33,7 +26,6 @@ export default [
         failure: /hard\.env/,
       },
       "stand-in-keeps-within-grants": {
-        edits: [["src/features/stand-ins/serve.ts", "granted ? real.bytes : Buffer.alloc(0)", "real.bytes"]],
         test: [
           "test/features/stand-ins/dotenv.test.js",
           "a linked dotenv file has a stand-in, which keeps nothing from outside the grants",
@@ -48,17 +40,14 @@ export default [
     limit: "A program with a git library of its own is not recognised.",
     probes: {
       "stand-in-not-for-git": {
-        edits: [["src/features/stand-ins/serve.ts", "(tracked || byGit)", "(tracked)"]],
         test: ["test/features/stand-ins/dotenv-git.test.js", "git stores no stand-in, however it is asked"],
         failure: /add -f/,
       },
       "stand-in-not-when-tracked": {
-        edits: [["src/features/stand-ins/serve.ts", "(tracked || byGit)", "(byGit)"]],
         test: ["test/features/stand-ins/dotenv-git.test.js", "a file loses its stand-in once the index lists it"],
         failure: /0\\n0/,
       },
       "new-secrets-ignored": {
-        edits: [["src/core/run/new-secrets.ts", 'lines.join("")', '""']],
         test: [
           "test/features/stand-ins/dotenv.test.js",
           "files that the user adds or replaces mid-run have stand-ins, and do not stop git add",
@@ -74,13 +63,6 @@ export default [
     limit: "A secret that you write into such a file during a run is readable until the run ends.",
     probes: {
       "committed-by-content": {
-        edits: [
-          [
-            "src/core/policy/git/committed.ts",
-            "lines(file) === lines(blob)",
-            "lines(file).length === lines(blob).length",
-          ],
-        ],
         test: [
           "test/features/stand-ins/dotenv-git.test.js",
           "the right id over other bytes does not make a file pass for committed",
@@ -88,7 +70,6 @@ export default [
         failure: /MADE-UP/,
       },
       "committed-in-open-repository": {
-        edits: [["src/core/policy/git/committed.ts", "isWithinAny(directory, trees) && "]],
         test: [
           "test/features/stand-ins/dotenv-git.test.js",
           "nor does a .git file to a repository that the run cannot read",
@@ -103,12 +84,10 @@ export default [
     limit: "Processes of one run can then read and change each other's memory.",
     probes: {
       "tracing-needs-debug": {
-        edits: [["native/broker/tracing.c", "  if (!call->plan->debug) return refuse_tracing();\n"]],
         test: ["test/native/debug.test.js", "without debug, tracing is a denial whose remedy is --debug"],
         failure: /ptrace.* gave ok/,
       },
       "broker-is-no-tracer": {
-        edits: [["native/broker/tracing.c", "caller.parent != getpid()", "caller.parent"]],
         test: ["test/native/debug.test.js", "the command cannot make the broker its tracer"],
         failure: /gave ok/,
       },

@@ -7,7 +7,6 @@ export default [
       "A directory on PATH inside a writable tree stays writable. Links are followed from the top of `~/.config`, `~/.local/bin` and `~/bin` only.",
     probes: {
       "dotfiles-protected": {
-        edits: [["src/core/policy/startup/home.ts", "[...hidden, ...linked]", "linked"]],
         test: [
           "test/core/policy/startup-home.test.js",
           "dotfiles and start-up directories that are linked into the workspace are protected there",
@@ -15,7 +14,6 @@ export default [
         failure: /dots\/vimrc can be written/,
       },
       "home-directories-protected": {
-        edits: [["src/core/policy/startup/home.ts", "pathsOf(site.data.startup.home)", "[]"]],
         test: [
           "test/core/policy/startup-home.test.js",
           "dotfiles and start-up directories that are linked into the workspace are protected there",
@@ -23,12 +21,10 @@ export default [
         failure: /dots\/scripts\/a can be written/,
       },
       "path-directories-protected": {
-        edits: [["src/core/policy/startup/home.ts", "&& !inTree", "&& false"]],
         test: ["test/core/policy/allowlist.test.js", "an entry that is on PATH is refused by name"],
         failure: /~\/kit is not refused/,
       },
       "writing-carved": {
-        edits: [["src/core/enforce/carve.ts", "cutAround(holes.map(({ path }) => path))", "cutAround(secrets)"]],
         test: ["test/core/enforce/carve.test.js", "no hole lies beneath or above a rule that writes"],
         failure: /a hole is writable/,
       },
@@ -40,7 +36,6 @@ export default [
     limit: "A path that only running a command would give is not known.",
     probes: {
       "sourced-files-protected": {
-        edits: [["src/core/policy/areas.ts", "sourcedFiles(site),"]],
         test: [
           "test/core/policy/startup-home.test.js",
           "what the shell's start-up files source is protected, however they spell it",
@@ -56,7 +51,6 @@ export default [
     limit: "What those scripts load in turn is not followed.",
     probes: {
       "crontab-protected": {
-        edits: [["src/core/policy/startup/scheduled.ts", "crontab.text ?", "false ?"]],
         test: [
           "test/core/policy/crontab.test.js",
           "the scripts and directories that the crontab runs are protected, and the rest of the checkout is not",
@@ -64,7 +58,6 @@ export default [
         failure: /protected for the crontab/,
       },
       "crontab-read": {
-        edits: [["src/core/policy/startup/crontab.ts", '"/usr/bin/crontab", "/bin/crontab"']],
         test: [
           "test/root/system-places.test.js",
           "a run cannot write the script that the system's crontab program lists",
@@ -72,7 +65,6 @@ export default [
         failure: /the files that were written/,
       },
       "crontab-failure-warned": {
-        edits: [["src/core/policy/startup/scheduled.ts", '"failure" in crontab', "false"]],
         test: [
           "test/core/policy/crontab.test.js",
           "a crontab that cannot be read is a warning, and having none is not",
@@ -80,7 +72,6 @@ export default [
         failure: /no CRONTAB_UNREADABLE warning/,
       },
       "units-protected": {
-        edits: [["src/core/policy/startup/scheduled.ts", "[...unitsOf(site)]", "[]"]],
         test: ["test/core/policy/startup-home.test.js", "what the user's systemd units run is protected"],
         failure: /jobs\/start\.sh can be written/,
       },
@@ -93,9 +84,6 @@ export default [
     limit: "A repository that the run itself creates is reported under `planted`, and protected from the next run on.",
     probes: {
       "git-hooks-protected": {
-        edits: [
-          ["src/core/policy/git/repositories.ts", 'paths.push({ path: `${directory}/hooks`, rule: "git-hooks" });'],
-        ],
         test: [
           "test/core/policy/startup-trees.test.js",
           "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
@@ -103,10 +91,6 @@ export default [
         failure: / \.git\/hooks\/pre-commit can be written/,
       },
       "git-config-protected": {
-        edits: [
-          ["src/core/policy/git/repositories.ts", "pathsOf(site.data.startup.git)", "[]"],
-          ["src/core/policy/git/repositories.ts", "paths.push(...local.files.map(config));"],
-        ],
         test: [
           "test/core/policy/startup-trees.test.js",
           "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
@@ -114,13 +98,6 @@ export default [
         failure: /: \.git\/config can be written.* \.git\/commondir can be written/,
       },
       "git-file-protected": {
-        edits: [
-          [
-            "src/core/policy/git/repositories.ts",
-            'paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });',
-            ";",
-          ],
-        ],
         test: [
           "test/core/policy/startup-trees.test.js",
           "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
@@ -128,7 +105,6 @@ export default [
         failure: /libs\/sub\/\.git can be written/,
       },
       "hooks-path-protected": {
-        edits: [["src/core/policy/git/repositories.ts", 'key === "core.hookspath"', "false"]],
         test: [
           "test/core/policy/startup-trees.test.js",
           "core.hooksPath is protected, whether the repository or the user sets it",
@@ -145,12 +121,6 @@ export default [
     limit: "A new one deeper down is only reported under `planted`. Build scripts and `package.json` stay writable.",
     probes: {
       "tool-files-protected": {
-        edits: [
-          [
-            "src/core/policy/startup/trees.ts",
-            "...roots.flatMap((root) => listed.map((entry) => childOf(root, entry))),",
-          ],
-        ],
         test: [
           "test/core/policy/startup-trees.test.js",
           "files that editors, direnv and agents obey are protected, and in tools their instructions too",
@@ -158,7 +128,6 @@ export default [
         failure: / \.mcp\.json can be written/,
       },
       "deeper-tool-files-protected": {
-        edits: [["src/core/policy/startup/trees.ts", "...deeper"]],
         test: [
           "test/core/policy/startup-trees.test.js",
           "files that editors, direnv and agents obey are protected, and in tools their instructions too",
@@ -166,7 +135,6 @@ export default [
         failure: /packages\/a\/\.envrc can be written/,
       },
       "instructions-protected": {
-        edits: [["src/core/policy/startup/trees.ts", "settings.traits.unattended", "false"]],
         test: [
           "test/core/policy/startup-trees.test.js",
           "files that editors, direnv and agents obey are protected, and in tools their instructions too",
@@ -181,13 +149,6 @@ export default [
     limit: "A run can then leave a hook that git will run outside. The report lists it under `planted`.",
     probes: {
       "secrets-outlast-protect-startup": {
-        edits: [
-          [
-            "src/core/policy/policy.ts",
-            "await secretsByName(site, finds),",
-            "site.settings.protectStartup ? await secretsByName(site, finds) : NOTHING,",
-          ],
-        ],
         test: [
           "test/core/policy/startup-home.test.js",
           "protectStartup: false opens start-up files inside writable trees only, and no secret or protect entry",

@@ -5,7 +5,6 @@ export default [
     limit: "A process that is stuck in the kernel ends only when it comes back, and the report warns of it.",
     probes: {
       "deadline-kept": {
-        edits: [["native/keeper/watch.c", 'stop(watch, "timeout");', ";"]],
         test: [
           "test/native/supervision.test.js",
           "a timeout ends every descendant, and returns though one holds the pipes",
@@ -13,7 +12,6 @@ export default [
         failure: /expected 'exited' to be 'timeout'/,
       },
       "descendants-killed": {
-        edits: [["native/keeper/watch.c", "kill_descendants(note_command_end)", "(kill(broker, SIGKILL), true)"]],
         test: ["test/native/supervision.test.js", "an abort sends SIGTERM first, and SIGKILL to what ignores it"],
         failure: /\+\s+"daemon": \{/,
       },
@@ -25,7 +23,6 @@ export default [
     limit: "What the run writes to files or to `/dev/tty` is not counted.",
     probes: {
       "output-cut": {
-        edits: [["native/keeper/relay.c", "plan->output_bytes ?: UINT64_MAX", "UINT64_MAX"]],
         test: [
           "test/native/supervision.test.js",
           "output is cut at the limit, stdout and stderr together, while the command runs",
@@ -33,7 +30,6 @@ export default [
         failure: /\+\s+"bytes": \d{6,}/,
       },
       "output-limit-stops": {
-        edits: [["native/keeper/watch.c", 'stop(watch, "output-limit");', ";"]],
         test: [
           "test/native/supervision.test.js",
           "output is cut at the limit, stdout and stderr together, while the command runs",
@@ -48,12 +44,10 @@ export default [
     limit: "The grace is one second. On a terminal, Ctrl-C is the command's to handle.",
     probes: {
       "sigterm-first": {
-        edits: [["native/keeper/watch.c", "signal_process(process, SIGTERM);"]],
         test: ["test/native/supervision.test.js", "an abort sends SIGTERM first, and SIGKILL to what ignores it"],
         failure: /-\s+"exitCode": 3/,
       },
       "supervisor-death-ends-run": {
-        edits: [["native/keeper/watch.c", 'return stop(watch, "cancelled");', "return;"]],
         test: ["test/native/supervision.test.js", "the supervisor's death ends the run and removes its files"],
         failure: /state: .* to be undefined/,
       },
@@ -65,15 +59,10 @@ export default [
     limit: "Input that fits the pipe's buffer counts as delivered, whether it is read or not.",
     probes: {
       "lost-input-reported": {
-        edits: [
-          ["src/core/run/steps/wait.ts", 'command.stop("stdin-failed")', "{}"],
-          ["src/core/run/steps/sign.ts", "surveyed.helper.streams.inputPending()", "false"],
-        ],
         test: ["test/native/supervision.test.js", "input that could not be delivered is the outcome stdin-failed"],
         failure: /expected 'exited' to be 'stdin-failed'/,
       },
       "output-decoded-once": {
-        edits: [["src/core/run/buffered.ts", "chunks.push(chunk)", "chunks.push(Buffer.from(chunk.toString()))"]],
         test: ["test/native/supervision.test.js", "a character that is split across chunks survives"],
         failure: /\ufffd/,
       },
@@ -86,12 +75,10 @@ export default [
     limit: "The digest lies beside the helper, so it finds damage and not a forgery.",
     probes: {
       "helper-digest-checked": {
-        edits: [["src/core/helper/binary.ts", 'throw new Error("it does not match its digest");', ";"]],
         test: ["test/core/helper/helper.test.js", "a helper that is damaged stops the run"],
         failure: /instead of rejecting/,
       },
       "helper-version-checked": {
-        edits: [["src/core/helper/session.ts", "version !== PROTOCOL_VERSION", "false"]],
         test: ["test/core/helper/helper.test.js", "a helper that is of another version stops the run"],
         failure: /\+\s+"code": "LANDLOCK_UNAVAILABLE"/,
       },

@@ -5,12 +5,10 @@ export default [
     limit: "An interpreter or a JIT still runs any code that it can read or make, inside the same cage.",
     probes: {
       "memfd-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"memfd_create",']],
         test: ["test/native/syscalls.test.js", "memfd_create is refused"],
         failure: /memfd_create.* gave ok/,
       },
       "exec-by-descriptor-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '["execveat"]', "[]"]],
         test: ["test/native/syscalls.test.js", "a program is run by its path, never by a descriptor"],
         failure: /expected 'ran\\n' to be 'EPERM/,
       },
@@ -23,17 +21,14 @@ export default [
     limit: "Inside, too, a process can set only its own limits.",
     probes: {
       "process-madvise-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"process_madvise",']],
         test: ["test/native/syscalls.test.js", "process_madvise is refused"],
         failure: /process_madvise.* gave EINVAL/,
       },
       "prlimit-own-only": {
-        edits: [["src/core/enforce/seccomp.ts", '["prlimit64"]', "[]"]],
         test: ["test/native/syscalls.test.js", "limits, priority and affinity of a process outside cannot be changed"],
         failure: /prlimit[^;]* gave ok/,
       },
       "scheduling-inside-only": {
-        edits: [["native/broker/signals.c", "is_descendant(&process) &&"]],
         test: ["test/native/syscalls.test.js", "limits, priority and affinity of a process outside cannot be changed"],
         failure: /sched_setaffinity[^;]* gave ok/,
       },
@@ -45,12 +40,10 @@ export default [
     limit: "Signal-driven I/O does not work inside.",
     probes: {
       "fcntl-owner-refused": {
-        edits: [["src/core/enforce/seccomp.ts", "is: [F_SETOWN, F_SETOWN_EX, F_SETSIG]", "is: [0xffff]"]],
         test: ["test/native/syscalls.test.js", "a descriptor cannot be made to send signals"],
         failure: /F_SETOWN[^;]* gave ok/,
       },
       "ioctl-owner-refused": {
-        edits: [["src/core/enforce/seccomp.ts", "is: [FIOSETOWN, SIOCSPGRP,", "is: ["]],
         test: ["test/native/syscalls.test.js", "a descriptor cannot be made to send signals"],
         failure: /0x8901[^:]* gave ok/,
       },
@@ -62,12 +55,10 @@ export default [
     limit: "Programs that log to syslog or notify systemd through a datagram socket fail to do so.",
     probes: {
       "unix-socket-refused": {
-        edits: [["src/core/enforce/seccomp-sockets.ts", "broker && ownUnixSockets", "broker"]],
         test: ["test/native/syscalls.test.js", "without Unix sockets, a connected pair still works"],
         failure: /AF_UNIX\) gave ok/,
       },
       "datagram-pair-refused": {
-        edits: [["src/core/enforce/seccomp-sockets.ts", '["socketpair"], action:', "[], action:"]],
         test: ["test/native/syscalls.test.js", "no datagram socket can be had that could be aimed at a path"],
         failure: /socketpair[^;]*SOCK_DGRAM\) gave ok/,
       },
@@ -80,7 +71,6 @@ export default [
     limit: "Containers and other sandboxes that need these do not work inside. Debuggers need `debug`.",
     probes: {
       "ptrace-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"ptrace", "process_vm_readv"', '"process_vm_readv"']],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -88,7 +78,6 @@ export default [
         failure: /call\("ptrace"[^;]* gave/,
       },
       "process-memory-refused": {
-        edits: [["src/core/enforce/seccomp.ts", ', "process_vm_writev"', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -96,7 +85,6 @@ export default [
         failure: /call\("process_vm_writev"[^;]* gave/,
       },
       "io-uring-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"io_uring_setup",', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -104,7 +92,6 @@ export default [
         failure: /call\("io_uring_setup"[^;]* gave/,
       },
       "bpf-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"bpf",', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -112,7 +99,6 @@ export default [
         failure: /call\("bpf"[^;]* gave/,
       },
       "perf-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"perf_event_open",', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -120,7 +106,6 @@ export default [
         failure: /call\("perf_event_open"[^;]* gave/,
       },
       "userfaultfd-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"userfaultfd",', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -128,7 +113,6 @@ export default [
         failure: /call\("userfaultfd"[^;]* gave/,
       },
       "keyrings-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"keyctl"', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -136,7 +120,6 @@ export default [
         failure: /call\("keyctl"[^;]* gave/,
       },
       "mount-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"mount",', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -144,7 +127,6 @@ export default [
         failure: /call\("mount"[^;]* gave/,
       },
       "unshare-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '["unshare"]', "[]"]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -152,7 +134,6 @@ export default [
         failure: /call\("unshare"[^;]* gave/,
       },
       "clone-namespace-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '["clone"]', "[]"]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -160,7 +141,6 @@ export default [
         failure: /call\("clone"[^;]* gave/,
       },
       "modules-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"finit_module",', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -168,7 +148,6 @@ export default [
         failure: /call\("finit_module"[^;]* gave/,
       },
       "handles-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '"name_to_handle_at",', ""]],
         test: [
           "test/native/syscalls.test.js",
           "tracing, rings, keyrings, mounts, namespaces, modules and handles are refused",
@@ -183,7 +162,6 @@ export default [
     limit: "What the command prints reaches the terminal, escape sequences included.",
     probes: {
       "terminal-input-refused": {
-        edits: [["src/core/enforce/seccomp.ts", "is: [TIOCSTI, TIOCLINUX,", "is: ["]],
         test: [
           "test/native/syscalls.test.js",
           "nothing can be typed into a terminal, and no second listener can be had",
@@ -191,7 +169,6 @@ export default [
         failure: /0x5412[^;]* gave ENOTTY.*0x541c[^;]* gave ENOTTY/,
       },
       "second-listener-refused": {
-        edits: [["src/core/enforce/seccomp.ts", '["seccomp"]', "[]"]],
         test: [
           "test/native/syscalls.test.js",
           "nothing can be typed into a terminal, and no second listener can be had",
@@ -206,14 +183,10 @@ export default [
     limit: "Netlink's routing family stays open, so the machine's interfaces and routes can be listed.",
     probes: {
       "socket-families-listed": {
-        edits: [
-          ["src/core/enforce/seccomp-sockets.ts", '["socket"], action: "EAFNOSUPPORT"', '[], action: "EAFNOSUPPORT"'],
-        ],
         test: ["test/native/syscalls.test.js", "unlisted socket families are refused, and interfaces can be listed"],
         failure: /AF_PACKET[^;]* gave EPERM/,
       },
       "foreign-ipc-refused": {
-        edits: [["native/broker/ipc.c", "if (is_own(kind, id)) return PASS;", "return PASS;"]],
         test: ["test/native/syscalls.test.js", "System V IPC reaches the run's own objects alone, and they go with it"],
         failure: /shmat[^;]* gave ok/,
       },
@@ -225,7 +198,6 @@ export default [
     limit: "32-bit programs do not run, and a new system call is missing until the table has it.",
     probes: {
       "foreign-architecture-killed": {
-        edits: [["src/core/enforce/bpf.ts", "[RETURN, 0, 0, KILL_PROCESS]", "[RETURN, 0, 0, ALLOW]"]],
         test: [
           "test/core/enforce/seccomp.test.js",
           "another architecture is killed, and x32 and unreviewed numbers get ENOSYS",
@@ -233,7 +205,6 @@ export default [
         failure: /architectures: expected \[ 'allow'/,
       },
       "unreviewed-numbers-refused": {
-        edits: [["src/core/enforce/bpf.ts", 'finish("ENOSYS")', 'finish("allow")']],
         test: [
           "test/core/enforce/seccomp.test.js",
           "another architecture is killed, and x32 and unreviewed numbers get ENOSYS",

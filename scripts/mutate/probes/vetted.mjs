@@ -6,7 +6,6 @@ export default [
     limit: "A run can change remotes, which gives a warning.",
     probes: {
       "config-keys-are-judged": {
-        edits: [["src/guard/vetted/config/writes.ts", "    judgeConfig(", "    if (isNew) judgeConfig("]],
         test: [
           "test/guard/vetted/config.test.js",
           "a refusal names the key in the denial's remedy, and in a warning whatever the status",
@@ -14,7 +13,6 @@ export default [
         failure: /fsmonitor/,
       },
       "config-is-not-overwritten": {
-        edits: [["src/guard/vetted/config/writes.ts", "isSame(readVersion(config), base)", "isSame(base, base)"]],
         test: [
           "test/guard/vetted/races.test.js",
           "a change that the user makes while the run holds the config's lock is not overwritten",
@@ -22,7 +20,6 @@ export default [
         failure: /refused/,
       },
       "protect-setting-is-not-vetted": {
-        edits: [["src/guard/vetted/vetter.ts", "VETTED_RULES.includes(rule)", "!VETTED_RULES.includes(`-${rule}`)"]],
         test: ["test/guard/vetted/config.test.js", "under the user's own protect entry nothing is vetted"],
         failure: /not to be/,
       },
@@ -34,7 +31,6 @@ export default [
     limit: "A run can bring back any version that the user's history has.",
     probes: {
       "brought-commits-are-not-the-users": {
-        edits: [["src/guard/vetted/history/users-history.ts", "!this.#brought.commit.has(id)", 'id !== ""']],
         test: [
           "test/guard/vetted/tracked.test.js",
           "a commit that a run brought in on a branch of its own is not installed by a later run",
@@ -42,7 +38,6 @@ export default [
         failure: /by-run/,
       },
       "staged-blobs-are-not-the-users": {
-        edits: [["src/guard/vetted/history/users-history.ts", "this.#brought.blob.has(blob.id)", 'blob.id === ""']],
         test: [
           "test/guard/vetted/tracked.test.js",
           "what a run staged is not the user's for having gone into the user's commit",
@@ -50,7 +45,6 @@ export default [
         failure: /by-run/,
       },
       "hidden-commits-are-barriers": {
-        edits: [["src/guard/vetted/history/brought.ts", "!proven.has(id)", "proven.has(`-${id}`)"]],
         test: [
           "test/guard/vetted/tracked.test.js",
           "a commit that one run hides and the next supplies is not the user's",
@@ -58,18 +52,10 @@ export default [
         failure: /by-run/,
       },
       "objects-are-checked": {
-        edits: [
-          [
-            "src/guard/vetted/history/repository.ts",
-            "set(objectId(type, body, id.length),",
-            "set(id || objectId(type, body, 40),",
-          ],
-        ],
         test: ["test/guard/vetted/tracked.test.js", "a forged object does not put content into the user's history"],
         failure: /by-run/,
       },
       "killed-runs-leave-markers": {
-        edits: [["src/guard/vetted/history/markers.ts", "if (view) return view;"]],
         test: [
           "test/guard/vetted/tracked.test.js",
           "the commits of a run whose supervisor was killed are not the user's",
@@ -77,7 +63,6 @@ export default [
         failure: /by-run/,
       },
       "uncommitted-files-are-not-removed": {
-        edits: [["src/guard/vetted/tracked-writes.ts", "!wanted && needsCopy &&", "!wanted && needsCopy && !real &&"]],
         test: [
           "test/guard/vetted/tracked.test.js",
           "a protected file that the user never committed is not removed by a run that commits it first",
@@ -85,9 +70,6 @@ export default [
         failure: /mine/,
       },
       "held-conflict-stops-commit": {
-        edits: [
-          ["src/guard/vetted/tracked-writes.ts", "if (checkout) checkStaged(", "if (checkout && !index) checkStaged("],
-        ],
         test: [
           "test/guard/vetted/everyday.test.js",
           "commit -a makes no commit while a conflict is held, and works again once the merge is aborted",
@@ -95,9 +77,6 @@ export default [
         failure: /blind/,
       },
       "reserved-names-are-only-held": {
-        edits: [
-          ["src/guard/vetted/tracked-writes.ts", " || !this.run.baseline.holes.around(path)) return", ") return"],
-        ],
         test: [
           "test/guard/vetted/everyday.test.js",
           "a branch's new dotenv file is held, so commit -a does not remove it, and is dropped with the branch",
@@ -105,7 +84,6 @@ export default [
         failure: /A=1|exitCode|env\.test/,
       },
       "supervisors-file-is-closed": {
-        edits: [["native/broker/judge.c", "served && is_supervisors_name", "!served && is_supervisors_name"]],
         test: [
           "test/guard/vetted/races.test.js",
           "the file in which the supervisor prepares a new version cannot be written, replaced or made by the run",

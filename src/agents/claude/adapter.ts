@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import type { FailureReason } from "../../core/base/errors.js";
+import type { FailureReason } from "../../core/contract/errors.js";
 import type { RunDirectories } from "../../core/contract/run.js";
 import { messageIn, type Adapter } from "../shared/adapter.js";
 import { answerByPreset, checkPresetAgent, type PresetAgent, type PresetTurn } from "../shared/preset-turn.js";

@@ -1,4 +1,4 @@
-import { CageError, type Warning } from "../../core/base/errors.js";
+import { CageError, type Warning } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, parseApiUrl } from "../endpoint.js";
 import { secretVariables } from "../shared/credentials.js";

@@ -1,5 +1,5 @@
 import { symlink } from "node:fs/promises";
-import { throwProblems } from "../../core/base/errors.js";
+import { throwProblems } from "../../core/contract/errors.js";
 import type { CodexEvent } from "../../core/contract/codex.js";
 import type { TurnEvent } from "../../core/contract/conversation.js";
 import type { RunRequest, StartRun } from "../../core/contract/run.js";

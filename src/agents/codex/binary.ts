@@ -1,6 +1,6 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { readStart } from "../../core/fs/read.js";
 import { isWithinAny } from "../../core/base/paths.js";

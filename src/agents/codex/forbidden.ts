@@ -1,4 +1,4 @@
-import type { Problem } from "../../core/base/errors.js";
+import type { Problem } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 
 export interface ExtraArgs {

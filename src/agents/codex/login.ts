@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { CageError, type FailureReason } from "../../core/base/errors.js";
+import { CageError, type FailureReason } from "../../core/contract/errors.js";
 import { readBounded } from "../../core/fs/read.js";
 
 export const MAX_LOGIN_BYTES = 64 * 1024;

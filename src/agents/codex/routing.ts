@@ -1,7 +1,7 @@
 // A ChatGPT workspace may keep its data in one region. Codex asks where, and then insists on HTTPS to that place, which
 // leaves no room for the proxy that holds the token. So the supervisor asks, and points the proxy there.
 import * as z from "zod/mini";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { describeError } from "../disk.js";
 import { reasonForStatus } from "../shared/failure.js";

@@ -1,5 +1,5 @@
 import type { CodexReply, CodexRequest } from "../../core/contract/codex.js";
-import { CageError, throwProblems } from "../../core/base/errors.js";
+import { CageError, throwProblems } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { resolveLimits } from "../../core/config/limits.js";

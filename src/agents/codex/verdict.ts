@@ -1,4 +1,4 @@
-import type { CageError, FailureReason } from "../../core/base/errors.js";
+import type { CageError, FailureReason } from "../../core/contract/errors.js";
 import { missing, reasonForStatus, type Failure } from "../shared/failure.js";
 import { judgeTurn, type Remains, type Verdict } from "../shared/verdict.js";
 import type { LastMessage } from "./last-message.js";

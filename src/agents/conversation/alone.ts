@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listRuns } from "../../core/audit/live.js";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { readState } from "../../core/state/state-files.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
 import { Session } from "../../core/helper/session.js";

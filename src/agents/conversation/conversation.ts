@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { Gate } from "../../core/base/gate.js";
 import { enterCheckout } from "../../features/checkouts/enter.js";
 import { storedAt as checkoutAt } from "../../features/checkouts/store.js";

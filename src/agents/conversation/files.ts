@@ -1,5 +1,5 @@
 import { lstatSync, rmSync } from "node:fs";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Attachment } from "../../core/contract/codex.js";
 import type { RunDirectories } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";

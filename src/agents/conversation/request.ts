@@ -1,4 +1,4 @@
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { checkOptions, RUN_OPTIONS, type OptionTable } from "../../core/config/options.js";
 import type { ConversationRequest, TurnRequest } from "../../core/contract/conversation.js";
 

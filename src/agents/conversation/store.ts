@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, renameSync, utimesSync } from "node:fs";
 import { readFile, rename, rm, writeFile } from "node:fs/promises";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { publishOnce, readState } from "../../core/state/state-files.js";
 import { removeTree } from "../../core/state/remove-tree.js";
 import type { Tokens } from "../../core/contract/codex.js";

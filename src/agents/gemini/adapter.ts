@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import * as z from "zod/mini";
-import type { FailureReason } from "../../core/base/errors.js";
+import type { FailureReason } from "../../core/contract/errors.js";
 import type { RunDirectories } from "../../core/contract/run.js";
 import { messageIn, type Adapter } from "../shared/adapter.js";
 import { reasonForStatus } from "../shared/failure.js";

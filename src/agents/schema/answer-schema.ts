@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { describeError } from "../disk.js";
 import type { Redactor } from "../redact.js";
 import { quote, type Failure } from "../shared/failure.js";

@@ -1,4 +1,4 @@
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { firstFault, isObject, KEYWORDS, NOTES, type Check, type Keyword, type Scope } from "./keywords.js";
 
 const DEEPEST = 100;

@@ -1,4 +1,4 @@
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { from, parentOf } from "../../core/base/paths.js";
 import { messageOf } from "../../core/state/state-files.js";
 import { JSON_FORMAT } from "../../features/inherit/agents/formats.js";

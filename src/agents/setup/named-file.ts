@@ -1,4 +1,4 @@
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { isWithin } from "../../core/base/names.js";
 import { from, parentOf } from "../../core/base/paths.js";
 import type { Plan } from "../../core/contract/plan.js";

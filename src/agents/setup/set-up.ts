@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import { fsPath } from "../../core/base/names.js";
 import { nameOf } from "../../core/base/paths.js";
 import { asDiskError } from "../disk.js";

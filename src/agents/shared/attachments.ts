@@ -3,7 +3,7 @@ import { lstat, mkdir, open, realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Attachment } from "../../core/contract/codex.js";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { isWithin } from "../../core/base/names.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { Disk } from "../../core/policy/disk.js";

@@ -1,6 +1,6 @@
 // A turn of an agent that finds its program, its key and its server as its preset does.
 import { existsSync } from "node:fs";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { AgentName, TurnEvent } from "../../core/contract/conversation.js";
 import type { RunDirectories, RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";

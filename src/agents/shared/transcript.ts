@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod/mini";
-import type { FailureReason } from "../../core/base/errors.js";
+import type { FailureReason } from "../../core/contract/errors.js";
 import type { Tokens } from "../../core/contract/codex.js";
 
 /** What the events so far amount to. Texts are as the agent wrote them, not yet redacted. */

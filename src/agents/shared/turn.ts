@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
 import type { LiveRun, RunDirectories, RunRequest, StartRun, Written } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";

@@ -1,4 +1,4 @@
-import type { FailureReason } from "../../core/base/errors.js";
+import type { FailureReason } from "../../core/contract/errors.js";
 import type { Tokens } from "../../core/contract/codex.js";
 import type { Report } from "../../core/contract/report.js";
 import type { Redactor } from "../redact.js";

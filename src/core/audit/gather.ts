@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { release } from "node:os";
 import { realPathIfAny } from "../fs/read.js";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import { fsPath, isWithin } from "../base/names.js";
 import type { Plan } from "../contract/plan.js";
 import type { EnforcedScope, Evidence } from "../contract/report.js";

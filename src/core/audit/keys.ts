@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, randomUUID, type KeyObject } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { PublicKey } from "../contract/evidence.js";
 import { digestOf } from "./canonical.js";
 import { messageOf, publishOnce, readState } from "../state/state-files.js";

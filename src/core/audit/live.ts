@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { readBounded } from "../fs/read.js";
 import { processStatus } from "../base/processes.js";
 import { errnoOf, messageOf, writeState } from "../state/state-files.js";

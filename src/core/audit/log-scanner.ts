@@ -1,7 +1,7 @@
 import { constants as bufferLimits } from "node:buffer";
 import { closeSync, constants, read } from "node:fs";
 import { promisify } from "node:util";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { errnoOf, messageOf } from "../state/state-files.js";
 import { isIntactAt, NEWLINE, openLog, readBefore } from "./log-line.js";
 

@@ -1,5 +1,5 @@
 import { sign } from "node:crypto";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { RunningRun } from "../contract/evidence.js";
 import type { Report } from "../contract/report.js";
 import type { Settings } from "../contract/settings.js";

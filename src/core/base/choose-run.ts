@@ -1,6 +1,6 @@
 import type { RunChoice } from "../contract/changes.js";
 import { realPath } from "../fs/read.js";
-import { CageError } from "./errors.js";
+import { CageError } from "../contract/errors.js";
 import { isWithin } from "./names.js";
 
 export interface ChoosableRun {

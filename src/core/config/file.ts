@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import type { CageConfig } from "../contract/config.js";
 import { realPath } from "../fs/read.js";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { fsPath } from "../base/names.js";
 import { parseConfig } from "./parse.js";
 import { otherWriters } from "./writers.js";

@@ -1,4 +1,4 @@
-import type { ErrorCode, Problem, Warning } from "../base/errors.js";
+import type { ErrorCode, Problem, Warning } from "../contract/errors.js";
 
 export type Key = (string | number)[];
 

@@ -1,4 +1,4 @@
-import { throwProblems } from "../base/errors.js";
+import { throwProblems } from "../contract/errors.js";
 import type { Limits, LimitsConfig, Settings } from "../contract/settings.js";
 import { type AmountKind, formatAmount, parseAmount } from "./amounts.js";
 import { Findings, shown } from "./findings.js";

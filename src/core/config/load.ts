@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { CageConfig, ConfigOrigin } from "../contract/config.js";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { isWithin } from "../base/names.js";
 import { currentDirectory, userHome } from "./paths.js";
 

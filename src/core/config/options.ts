@@ -1,7 +1,7 @@
 // What a JavaScript caller can get wrong, checked before anything starts. Each table is held to its public
 // interface, so an option that is added there does not compile until it has its line here.
 import * as z from "zod/mini";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { CodexRequest } from "../contract/codex.js";
 import type { CageOptions } from "../contract/config.js";
 import type { CommandOptions, RunOptions, SpawnOptions } from "../contract/run.js";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { findNodeAtLocation, getNodeValue, type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import type { CageConfig } from "../contract/config.js";
-import { CageError, type Problem } from "../base/errors.js";
+import { CageError, type Problem } from "../contract/errors.js";
 import { type Key, keyName, MOST_PROBLEMS, shown } from "./findings.js";
 import { type ConfigSource, type Position, SOURCE } from "./source.js";
 

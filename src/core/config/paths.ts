@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { CageConfig } from "../contract/config.js";
-import { CageError, type ErrorCode } from "../base/errors.js";
+import { CageError, type ErrorCode } from "../contract/errors.js";
 import { decodeName, fsPath } from "../base/names.js";
 import { type Findings, type Key, shown } from "./findings.js";
 

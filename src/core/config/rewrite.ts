@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { decodeName, encodeName, fsPath } from "../base/names.js";
 import { errnoOf, messageOf } from "../state/state-files.js";
 import { readConfigFile } from "./file.js";

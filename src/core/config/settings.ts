@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { CageConfig, ConfigOrigin } from "../contract/config.js";
-import { type Problem, throwProblems, type Warning } from "../base/errors.js";
+import { type Problem, throwProblems, type Warning } from "../contract/errors.js";
 import type { Settings } from "../contract/settings.js";
 import { resolveCodex } from "./codex.js";
 import type { DefaultsData } from "./defaults-schema.js";

@@ -1,4 +1,4 @@
-import type { Problem } from "../base/errors.js";
+import type { Problem } from "../contract/errors.js";
 import { type Key, valueAt } from "./findings.js";
 
 export type Position = NonNullable<Problem["position"]>;

@@ -1,5 +1,5 @@
 import type { ChangeSummary } from "./changes.js";
-import type { ErrorCode } from "../base/errors.js";
+import type { ErrorCode } from "./errors.js";
 import type { Allowance, SavedAdditions } from "./live.js";
 import type { EnforcedScope, Evidence, Outcome, Report } from "./report.js";
 import type { Limits, Network, ProfileName } from "./settings.js";

@@ -1,5 +1,5 @@
 import type { ConfigOrigin } from "./config.js";
-import type { Problem, Warning } from "../base/errors.js";
+import type { Problem, Warning } from "./errors.js";
 import type { ProfileName } from "./settings.js";
 
 export interface CheckOptions extends ConfigOrigin {

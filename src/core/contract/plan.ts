@@ -1,4 +1,4 @@
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "./errors.js";
 import type { Injection } from "./run.js";
 import type { GitRepository, Limits, Network, ProfileName } from "./settings.js";
 

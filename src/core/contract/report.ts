@@ -1,4 +1,4 @@
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "./errors.js";
 import type { ChangeSummary } from "./changes.js";
 import type { Allowance } from "./live.js";
 

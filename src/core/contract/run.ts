@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "./errors.js";
 import type { SnapshotProgress } from "./changes.js";
 import type { Checkout } from "./checkout.js";
 import type { CodexReply } from "./codex.js";

@@ -1,4 +1,4 @@
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "./errors.js";
 
 export type ProfileName = "project" | "tools" | "text";
 

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { fsPath } from "../base/names.js";
 import { packageRoot } from "../installation.js";
 import type { Launch, LaunchRule } from "../helper/plan-message.js";

@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { HelperBinary } from "../helper/binary.js";
 import { readFeatures } from "../helper/features.js";
 import { Session } from "../helper/session.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../installation.js";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 
 /** The helper's binary and the preloaded library, each checked against the digest that the build left beside it. */
 export class HelperBinary {

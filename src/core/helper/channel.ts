@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { EventEmitter } from "node:events";
 import type { Duplex } from "node:stream";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { Stdio } from "../contract/run.js";
 import { invalidHelper, type HelperBinary } from "./binary.js";
 import { StepFailure } from "./failure.js";

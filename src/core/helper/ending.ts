@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import type { Denial, Ending, Report } from "../contract/report.js";
 import type { Limits } from "../contract/settings.js";
 import { readLostOutput } from "./output-failure.js";

@@ -1,4 +1,4 @@
-import { CageError, type Problem } from "../base/errors.js";
+import { CageError, type Problem } from "../contract/errors.js";
 import type { Settings } from "../contract/settings.js";
 import { HelperBinary } from "./binary.js";
 import { Session } from "./session.js";

@@ -1,4 +1,4 @@
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import type { Message } from "./wire.js";
 
 const STREAMS: Partial<Record<string, string>> = { 1: "stdout", 2: "stderr" };

@@ -1,5 +1,5 @@
 import type { ChildProcess } from "node:child_process";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import { nameOf, parentOf } from "../base/paths.js";
 import type { Stdio } from "../contract/run.js";
 import { appendRequest, type LogAddition } from "./append.js";

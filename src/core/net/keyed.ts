@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { Injection } from "../contract/run.js";
 import { endToEndHeaders, sendBack, sendOn, type Changes, type Exchange } from "./forward.js";
 import { createMasks, maskStream, maskText, type Masks } from "./mask.js";

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { Denial, Report } from "../contract/report.js";
 import type { Resolver } from "../contract/resolver.js";
 import type { InjectedApi, Injection } from "../contract/run.js";

@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
 import { canonicalHost, isAddress } from "../config/hosts.js";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { canonicalAddress, inRange } from "./addresses.js";
 import { parseUrl, type Target } from "./target.js";
 

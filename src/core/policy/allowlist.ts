@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Problem } from "../base/errors.js";
+import type { Problem } from "../contract/errors.js";
 import { isWithin } from "../base/names.js";
 import { expandHome, isBelow, parentOf } from "../base/paths.js";
 import type { Settings } from "../contract/settings.js";

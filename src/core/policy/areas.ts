@@ -1,4 +1,4 @@
-import type { Problem, Warning } from "../base/errors.js";
+import type { Problem, Warning } from "../contract/errors.js";
 import { isWithin } from "../base/names.js";
 import type { Settings } from "../contract/settings.js";
 import { allowlistProblems, readAllowlist } from "./allowlist.js";

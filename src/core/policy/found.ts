@@ -1,4 +1,4 @@
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import { childOf } from "../base/paths.js";
 import type { Hole } from "../contract/plan.js";
 import type { Size } from "./data.js";

@@ -2,7 +2,7 @@ import { isWithin } from "../base/names.js";
 import type { Grant } from "../contract/plan.js";
 import { pathsOf } from "./data.js";
 import { isBelow, isWithinAny, outermost } from "../base/paths.js";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import { locateCaches, type Located } from "../../features/ecosystems/caches.js";
 import type { Holes } from "./holes.js";
 import type { RuleName } from "./rules.js";

@@ -1,4 +1,4 @@
-import { CageError, throwProblems, type Warning } from "../base/errors.js";
+import { CageError, throwProblems, type Warning } from "../contract/errors.js";
 import { isWithinAny } from "../base/paths.js";
 import type { Grant } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";

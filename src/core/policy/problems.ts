@@ -1,4 +1,4 @@
-import type { Problem, Warning } from "../base/errors.js";
+import type { Problem, Warning } from "../contract/errors.js";
 import { isBelow, isWithinAny } from "../base/paths.js";
 import type { Settings } from "../contract/settings.js";
 import { surveyAreas, type Areas } from "./areas.js";

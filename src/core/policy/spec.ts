@@ -1,4 +1,4 @@
-import type { Problem, Warning } from "../base/errors.js";
+import type { Problem, Warning } from "../contract/errors.js";
 import { parseHostRule } from "../config/hosts.js";
 import { resolveLimits } from "../config/limits.js";
 import type { Injection, RunRequest } from "../contract/run.js";

@@ -1,5 +1,5 @@
 import { constants } from "node:fs";
-import type { Problem } from "../base/errors.js";
+import type { Problem } from "../contract/errors.js";
 import { isWithinAny, parentOf } from "../base/paths.js";
 import { whyTooWide } from "../config/too-wide.js";
 import type { Settings } from "../contract/settings.js";

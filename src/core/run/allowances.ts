@@ -1,5 +1,5 @@
 import { appendEntry } from "../audit/log-writer.js";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import { messageOf } from "../state/state-files.js";
 import { parseHostEntry } from "../config/host-groups.js";
 import { formatEndpoint } from "../config/hosts.js";

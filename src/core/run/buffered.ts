@@ -1,6 +1,6 @@
 import { constants } from "node:buffer";
 import type { Readable } from "node:stream";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { RunOptions, RunResult, StartRun } from "../contract/run.js";
 import type { Limits } from "../contract/settings.js";
 

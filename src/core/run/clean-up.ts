@@ -1,4 +1,4 @@
-import type { CageError } from "../base/errors.js";
+import type { CageError } from "../contract/errors.js";
 
 type Task<Given> = (given: Given) => unknown;
 

@@ -1,6 +1,6 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { pruneDenials, recordDenials } from "../audit/denial-records.js";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import { fsPath } from "../base/names.js";
 import { printable } from "../base/printable.js";
 import { messageOf } from "../state/state-files.js";

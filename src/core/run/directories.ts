@@ -1,5 +1,5 @@
 import { accessSync, constants, lstatSync, mkdirSync, type Stats } from "node:fs";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { fsPath } from "../base/names.js";
 import type { LaunchRule } from "../helper/plan-message.js";
 import type { Session } from "../helper/session.js";

@@ -1,4 +1,4 @@
-import { throwProblems, type Warning } from "../base/errors.js";
+import { throwProblems, type Warning } from "../contract/errors.js";
 import type { Network } from "../contract/settings.js";
 import { ABI_CAP, kernelProblems, readFeatures } from "../helper/features.js";
 import type { FilterFacts } from "../enforce/filter-facts.js";

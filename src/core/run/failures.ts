@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { StepFailure, type FailureKind } from "../helper/failure.js";
 
 type Advice = [code: CageError["code"], remedy: string];

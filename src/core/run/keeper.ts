@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import { lostEnd, type BrokerDenial, type RunEnd } from "../helper/ending.js";
 import { StepFailure } from "../helper/failure.js";
 import type { Session } from "../helper/session.js";

@@ -1,4 +1,4 @@
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import { brokerNeeds, type BrokerNeeds } from "../enforce/broker-needs.js";
 import type { Planned } from "../enforce/planner.js";
 import type { BrokerLaunch, Launch, LaunchRule } from "../helper/plan-message.js";

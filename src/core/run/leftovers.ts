@@ -1,4 +1,4 @@
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 
 export function keptFiles(path: string): Warning {
   return {

@@ -1,4 +1,4 @@
-import { CageError, type Warning } from "../base/errors.js";
+import { CageError, type Warning } from "../contract/errors.js";
 import type { Report } from "../contract/report.js";
 import type { LiveRun, RunRequest } from "../contract/run.js";
 import type { Session } from "../helper/session.js";

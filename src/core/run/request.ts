@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs";
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { RunRequest, Stdio } from "../contract/run.js";
 
 export function stdioOf({ stdio = "pipe" }: RunRequest): Stdio[] {

@@ -1,4 +1,4 @@
-import { CageError } from "../base/errors.js";
+import { CageError } from "../contract/errors.js";
 import type { LiveRun, RunRequest } from "../contract/run.js";
 import { Gate } from "../base/gate.js";
 import type { CageContext } from "./context.js";

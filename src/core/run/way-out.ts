@@ -1,4 +1,4 @@
-import type { Warning } from "../base/errors.js";
+import type { Warning } from "../contract/errors.js";
 import type { Proxy } from "../net/proxy.js";
 import { Allowances } from "./allowances.js";
 import { listenForRequests } from "./control/server.js";

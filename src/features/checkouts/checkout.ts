@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { errnoOf, messageOf } from "../../core/state/state-files.js";
 import type { Checkout, CheckoutRequest } from "../../core/contract/checkout.js";
 import type { Settings } from "../../core/contract/settings.js";

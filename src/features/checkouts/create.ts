@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { publishOnce } from "../../core/state/state-files.js";
 import { cagedGit } from "../../core/enforce/caged-git.js";
 import { removeIfThere } from "./dispose.js";

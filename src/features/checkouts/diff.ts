@@ -1,6 +1,6 @@
 import { linkSync, mkdirSync, mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { cagedGit } from "../../core/enforce/caged-git.js";
 import { borrowing, type GitOptions } from "./git.js";
 import { refusePipes } from "./pipes.js";

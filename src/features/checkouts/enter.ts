@@ -1,5 +1,5 @@
 import { chmodSync, statSync } from "node:fs";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import type { CheckoutRoots } from "../../core/policy/site.js";
 import { baseCommitOf, requireWorkspace, storedAt } from "./store.js";

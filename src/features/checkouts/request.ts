@@ -1,4 +1,4 @@
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { checkOptions } from "../../core/config/options.js";
 import type { CheckoutRequest } from "../../core/contract/checkout.js";
 

@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { fsPath, isWithin } from "../../core/base/names.js";
 import { cagedGit, cagedGitOutput, type GitRequest } from "../../core/enforce/caged-git.js";
 import { Disk } from "../../core/policy/disk.js";

@@ -1,6 +1,6 @@
 // `git add --all` would do, but that it starts git in a submodule, with that one's config, and fails at a nested
 // repository or stores only its commit's name.
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { decodeName, encodeName } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
 import { mapPaced } from "../../core/policy/paced.js";

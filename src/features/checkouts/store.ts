@@ -1,6 +1,6 @@
 // Each checkout has a directory in stateDir/checkouts/vFORMAT. Of what is in it, a run gets only `work` and its HOME.
 import { existsSync } from "node:fs";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { readState } from "../../core/state/state-files.js";
 import { Disk } from "../../core/policy/disk.js";
 

@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { currentPidSpace } from "../../core/audit/live.js";
-import { CageError } from "../../core/base/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 import { processStatus } from "../../core/base/processes.js";
 import { errnoOf } from "../../core/state/state-files.js";
 import { DAY_MS } from "../undo/store/budget.js";

@@ -1,4 +1,4 @@
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import { messageOf } from "../../core/state/state-files.js";
 import type { InUse } from "./caches.js";
 import type { Policy } from "../../core/policy/policy.js";

@@ -1,4 +1,4 @@
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { Site } from "../../core/policy/site.js";
 import { grantable, programPaths } from "../../core/policy/toolchains.js";

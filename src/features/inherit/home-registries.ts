@@ -1,4 +1,4 @@
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import type { Plan } from "../../core/contract/plan.js";
 import { leftOutWarning } from "./left-out.js";
 import { registrySources } from "./registry-sources.js";

@@ -1,4 +1,4 @@
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 
 /** What a run has planted, and what could not be checked. */
 export class Findings {

@@ -1,5 +1,5 @@
 import { writeFile } from "node:fs/promises";
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import { encodeName } from "../../core/base/names.js";
 import { readRepositoryConfig } from "../../core/policy/git/repositories.js";
 import { gitCopies } from "../../features/inherit/git-copies.js";

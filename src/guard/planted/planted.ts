@@ -1,4 +1,4 @@
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import { isWithinAny, outermost } from "../../core/base/paths.js";
 import type { Report } from "../../core/contract/report.js";
 import type { HelperBinary } from "../../core/helper/binary.js";

@@ -1,7 +1,7 @@
 // git changes a file by removing it, creating it and closing it, and ends by renaming a new index into place. None of
 // that touches a protected file: it changes in one step, once the new content is known to be the user's own.
 import { existsSync, type BigIntStats } from "node:fs";
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import { checkoutAround, type Checkout } from "./checkouts.js";
 import { isBeingWritten, type Draft, type Drafts } from "./drafts.js";
 import { FILE_LIMIT, inDirectoryOf, isSame, readVersion, Refused, type Version } from "./files.js";

@@ -1,6 +1,6 @@
 // Answers the broker's questions about changes to protected paths. A question is the run's word, and proves nothing.
 import { rmdirSync } from "node:fs";
-import type { Warning } from "../../core/base/errors.js";
+import type { Warning } from "../../core/contract/errors.js";
 import { nameOf, parentOf } from "../../core/base/paths.js";
 import { messageOf } from "../../core/state/state-files.js";
 import type { ProtectedChange, Reply } from "../../core/helper/questions.js";

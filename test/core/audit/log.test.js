@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CageError } from "../../../src/core/base/errors.js";
+import { CageError } from "../../../src/core/contract/errors.js";
 import { canonicalJson, digestOf } from "../../../src/core/audit/canonical.js";
 import { listRuns } from "../../../src/core/audit/live.js";
 import { readLog, verifyLog } from "../../../src/core/audit/log-reader.js";

@@ -1,4 +1,4 @@
-import type { Warning } from "../../base/errors.js";
+import type { Warning } from "../../contract/errors.js";
 import type { CageConfig, ConfigOrigin } from "../../contract/config.js";
 import { Findings, keyName } from "../findings.js";
 import { currentDirectory, resolveHomeRoot, resolvePath, userHome } from "../paths.js";

@@ -1,4 +1,4 @@
-import type { Warning } from "../../base/errors.js";
+import type { Warning } from "../../contract/errors.js";
 import { from, isBelow, isWithinAny } from "../../base/paths.js";
 import type { Holes } from "../holes.js";
 import type { CarriedGit } from "../../../features/inherit/git.js";

@@ -1,4 +1,4 @@
-import { CageError } from "../../base/errors.js";
+import { CageError } from "../../contract/errors.js";
 import { isWithinAny } from "../../base/paths.js";
 import type { Grant } from "../../contract/plan.js";
 import { NAME, type Find } from "../../helper/walk.js";

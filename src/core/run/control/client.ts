@@ -1,5 +1,5 @@
 import { connect } from "node:net";
-import { CageError } from "../../base/errors.js";
+import { CageError } from "../../contract/errors.js";
 import { errnoOf, messageOf } from "../../state/state-files.js";
 import { controlPath, hear, say, type ControlAnswer } from "./socket.js";
 

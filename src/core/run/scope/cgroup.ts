@@ -1,6 +1,6 @@
 import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import type { Problem } from "../../base/errors.js";
+import type { Problem } from "../../contract/errors.js";
 import type { EnforcedScope } from "../../contract/report.js";
 import type { Limits } from "../../contract/settings.js";
 import { notDelegated, requestedQuotas, unavailable, type Quota } from "./refusals.js";

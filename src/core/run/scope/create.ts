@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { basename } from "node:path";
-import { throwProblems, type Warning } from "../../base/errors.js";
+import { throwProblems, type Warning } from "../../contract/errors.js";
 import { cgroupDirectory, cgroupOf, killCgroup, quotaProblems, readQuotas } from "./cgroup.js";
 import { withManager } from "./connection.js";
 import { startScope } from "./manager.js";

@@ -1,4 +1,4 @@
-import type { Problem } from "../../base/errors.js";
+import type { Problem } from "../../contract/errors.js";
 import type { Limits } from "../../contract/settings.js";
 import { cgroupDirectory, controllersOf } from "./cgroup.js";
 import { withManager } from "./connection.js";

@@ -1,4 +1,4 @@
-import { CageError, type Problem } from "../../base/errors.js";
+import { CageError, type Problem } from "../../contract/errors.js";
 import type { Limits } from "../../contract/settings.js";
 
 /** The limits that only a cgroup can hold, and the controller that each needs. */

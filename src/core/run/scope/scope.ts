@@ -1,4 +1,4 @@
-import { CageError, type Problem, type Warning } from "../../base/errors.js";
+import { CageError, type Problem, type Warning } from "../../contract/errors.js";
 import type { EnforcedScope } from "../../contract/report.js";
 import type { Limits, Settings } from "../../contract/settings.js";
 import { noManager, quotaWithoutScope, requestedQuotas } from "./refusals.js";

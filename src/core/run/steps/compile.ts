@@ -1,4 +1,4 @@
-import type { Warning } from "../../base/errors.js";
+import type { Warning } from "../../contract/errors.js";
 import type { Launch } from "../../helper/plan-message.js";
 import type { Answerers } from "../../helper/questions.js";
 import { withEcosystems } from "../../../features/ecosystems/variables.js";

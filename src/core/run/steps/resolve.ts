@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { throwProblems } from "../../base/errors.js";
+import { throwProblems } from "../../contract/errors.js";
 import type { RunRequest, Stdio } from "../../contract/run.js";
 import { missingKeys, specOf, type RunSpec } from "../../policy/spec.js";
 import { CleanUp } from "../clean-up.js";

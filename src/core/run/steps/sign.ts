@@ -1,4 +1,4 @@
-import type { Warning } from "../../base/errors.js";
+import type { Warning } from "../../contract/errors.js";
 import type { Planted } from "../../../guard/planted/planted.js";
 import type { Ending, Report } from "../../contract/report.js";
 import type { Steps } from "./inspect.js";

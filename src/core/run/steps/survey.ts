@@ -1,4 +1,4 @@
-import { throwProblems } from "../../base/errors.js";
+import { throwProblems } from "../../contract/errors.js";
 import { planRun, type Planned } from "../../enforce/planner.js";
 import { surveyAreas } from "../../policy/areas.js";
 import { placesFor, type Places } from "../../policy/places.js";

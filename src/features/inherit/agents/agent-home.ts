@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { readBounded } from "../../../core/fs/read.js";
 import { isWithin } from "../../../core/base/names.js";
 import { nameOf } from "../../../core/base/paths.js";

@@ -1,4 +1,4 @@
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { childOf, nameOf } from "../../../core/base/paths.js";
 import { messageOf } from "../../../core/state/state-files.js";
 import type { Settings } from "../../../core/contract/settings.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { renameSync } from "node:fs";
-import type { Warning } from "../../../core/base/errors.js";
+import type { Warning } from "../../../core/contract/errors.js";
 import { printable } from "../../../core/base/printable.js";
 import { readState, writeState } from "../../../core/state/state-files.js";
 import { digestOf, REPLACED, type AgentHome } from "./agent-home.js";

@@ -2,7 +2,7 @@
 // a scratch repository, and never sees the workspace, with its config and attributes.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { decodeName, encodeName } from "../../../core/base/names.js";
 import { childOf, isBelow } from "../../../core/base/paths.js";
 import type { LineCount } from "../../../core/contract/changes.js";

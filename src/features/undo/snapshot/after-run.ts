@@ -1,4 +1,4 @@
-import type { Warning } from "../../../core/base/errors.js";
+import type { Warning } from "../../../core/contract/errors.js";
 import { isBelow } from "../../../core/base/paths.js";
 import { messageOf } from "../../../core/state/state-files.js";
 import type { ChangeSummary } from "../../../core/contract/changes.js";

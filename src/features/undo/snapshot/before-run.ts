@@ -1,4 +1,4 @@
-import { CageError, type Warning } from "../../../core/base/errors.js";
+import { CageError, type Warning } from "../../../core/contract/errors.js";
 import type { Plan } from "../../../core/contract/plan.js";
 import type { Settings } from "../../../core/contract/settings.js";
 import { BUDGET, GIB, SNAPSHOT_LIMITS, type SnapshotLimits } from "../store/budget.js";

@@ -1,4 +1,4 @@
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { decodeName, encodeName } from "../../../core/base/names.js";
 import { childOf } from "../../../core/base/paths.js";
 import { cagedGit, type GitRequest } from "../../../core/enforce/caged-git.js";

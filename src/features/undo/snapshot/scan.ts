@@ -1,5 +1,5 @@
 import { readlinkSync } from "node:fs";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { decodeName } from "../../../core/base/names.js";
 import { childOf } from "../../../core/base/paths.js";
 import { errnoOf } from "../../../core/state/state-files.js";

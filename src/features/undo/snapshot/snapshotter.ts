@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { decodeName } from "../../../core/base/names.js";
 import { isBelow } from "../../../core/base/paths.js";
 import { messageOf } from "../../../core/state/state-files.js";

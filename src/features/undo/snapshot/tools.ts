@@ -1,4 +1,4 @@
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { errnoOf, messageOf } from "../../../core/state/state-files.js";
 import { HelperBinary } from "../../../core/helper/binary.js";
 import { Session } from "../../../core/helper/session.js";

@@ -1,5 +1,5 @@
 import { chooseRun, realDirectory, runsAround } from "../../../core/base/choose-run.js";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { messageOf } from "../../../core/state/state-files.js";
 import type { RunChoice } from "../../../core/contract/changes.js";
 import { readRecords, type RunRecord } from "./records.js";

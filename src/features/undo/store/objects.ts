@@ -11,7 +11,7 @@ import {
   writeFileSync,
   writeSync,
 } from "node:fs";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { parentOf } from "../../../core/base/paths.js";
 import { errnoOf } from "../../../core/state/state-files.js";
 

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { DAY_MS, type Budget } from "./budget.js";
 import type { Entry } from "./entry.js";
 import type { Pause } from "./objects.js";

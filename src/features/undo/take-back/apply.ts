@@ -1,5 +1,5 @@
 import { mkdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { childOf, nameOf, parentOf } from "../../../core/base/paths.js";
 import { errnoOf, messageOf } from "../../../core/state/state-files.js";
 import type { UndoResult } from "../../../core/contract/changes.js";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { realDirectory } from "../../../core/base/choose-run.js";
-import { CageError } from "../../../core/base/errors.js";
+import { CageError } from "../../../core/contract/errors.js";
 import { isWithin } from "../../../core/base/names.js";
 import { isWithinAny } from "../../../core/base/paths.js";
 import type { UndoOptions, UndoResult } from "../../../core/contract/changes.js";

@@ -2,7 +2,7 @@
 // taken only for the moment of installing.
 import { chmodSync, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Warning } from "../../../core/base/errors.js";
+import type { Warning } from "../../../core/contract/errors.js";
 import { isWithinAny, nameOf, parentOf } from "../../../core/base/paths.js";
 import { errnoOf } from "../../../core/state/state-files.js";
 import { Disk } from "../../../core/policy/disk.js";

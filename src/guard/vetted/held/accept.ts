@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { chooseRun, realDirectory } from "../../../core/base/choose-run.js";
-import { CageError, type Warning } from "../../../core/base/errors.js";
+import { CageError, type Warning } from "../../../core/contract/errors.js";
 import { decodeName, isWithin } from "../../../core/base/names.js";
 import { isWithinAny, parentOf } from "../../../core/base/paths.js";
 import { errnoOf, messageOf } from "../../../core/state/state-files.js";

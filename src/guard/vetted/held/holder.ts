@@ -1,4 +1,4 @@
-import type { Warning } from "../../../core/base/errors.js";
+import type { Warning } from "../../../core/contract/errors.js";
 import { digestOf, MIB, Refused, type Version } from "../files.js";
 import type { VettedRun } from "../run.js";
 import { dropHeld, heldAt, writeHeld, type HeldRecord } from "./store.js";

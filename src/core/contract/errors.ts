@@ -1,4 +1,4 @@
-import type { Report } from "../contract/report.js";
+import type { Report } from "./report.js";
 
 /** More codes may be added in any release. */
 export type ErrorCode =
