@@ -1,5 +1,5 @@
-import { CONFIG_FLAGS, STATE_FLAGS } from "./config-flags.js";
-import type { Flags, Syntax } from "./flags.js";
+import { CONFIG_FLAGS, STATE_FLAGS } from "./shared/config-flags.js";
+import type { Flags, Syntax } from "./shared/flags.js";
 
 export interface Command extends Syntax {
   summary: string;

@@ -1,7 +1,7 @@
 // First, since it hides the values of --env from other processes.
-import { COMMAND_LINE } from "./arguments.js";
+import { COMMAND_LINE } from "./shared/arguments.js";
 import { COMMANDS } from "./commands.js";
-import { parseFlags, UsageError } from "./flags.js";
+import { parseFlags, UsageError } from "./shared/flags.js";
 
 void main(COMMAND_LINE).then((status) => process.exit(status));
 
@@ -18,7 +18,7 @@ async function main([name = "", ...args]: string[]): Promise<number> {
     }
     return await (await command.load()).main(flags, operands);
   } catch (error) {
-    const { printFailure } = await import("./failure.js");
+    const { printFailure } = await import("./shared/failure.js");
     printFailure(error, name, "json" in command.flags && args.includes("--json"));
     return name === "run" ? 125 : 1;
   }

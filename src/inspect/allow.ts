@@ -9,7 +9,7 @@ import { parseHostEntry } from "../core/config/host-groups.js";
 import { defaultConfigFile } from "../core/config/load.js";
 import { checkOptions } from "../core/config/options.js";
 import { userHome } from "../core/config/paths.js";
-import { projectOf, realOrGiven } from "../core/config/projects/choose.js";
+import { projectOf, realOrGiven } from "../core/config/project-choice.js";
 import type { RunChoice } from "../core/contract/changes.js";
 import type { StartEvent } from "../core/contract/evidence.js";
 import type { AllowOptions, AllowResult } from "../core/contract/live.js";

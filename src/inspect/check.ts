@@ -2,7 +2,7 @@ import { userInfo } from "node:os";
 import { agentProblems } from "../agents/problems.js";
 import { abridged, type Key } from "../core/config/findings.js";
 import { userHome } from "../core/config/paths.js";
-import { withProject } from "../core/config/projects/apply.js";
+import { withProject } from "../core/config/projects.js";
 import { examineConfig } from "../core/config/settings.js";
 import { withPosition } from "../core/config/source.js";
 import type { CageConfig } from "../core/contract/config.js";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { printable } from "../../src/core/base/printable.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
-import { describeDenials } from "../../src/cli/denials.ts";
-import { parseFlags } from "../../src/cli/flags.ts";
-import { formatJson } from "../../src/cli/output.ts";
+import { describeDenials } from "../../src/cli/shared/denials.ts";
+import { parseFlags } from "../../src/cli/shared/flags.ts";
+import { formatJson } from "../../src/cli/shared/output.ts";
 import { cliHome } from "./support.js";
 
 const HOSTILE = "a\x1b]0;x\x07\r\n\x9b\u202e\udcff\u00e9\u{1f600}";

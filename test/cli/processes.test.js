@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { processStatus } from "../../src/core/base/processes.js";
-import { killDescendants, processTree } from "../../src/cli/process-tree.js";
+import { killDescendants, processTree } from "../../src/cli/shared/process-tree.js";
 import { stopRun } from "../../src/inspect/stop.js";
 import { setUpRecorder } from "../core/audit/fixture.js";
 import { cliHome } from "./support.js";

@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import { accept, held, type AcceptResult, type HeldChange } from "../../index.js";
-import { shortPath } from "../changes.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { counted, print, printJson, STDERR, STDOUT } from "../output.js";
-import { splitRunOperand } from "../run-operand.js";
+import { shortPath } from "../shared/changes.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { counted, print, printJson, STDERR, STDOUT } from "../shared/output.js";
+import { splitRunOperand } from "../shared/run-operand.js";
 
 const CONTEXT_LINES = 3;
 

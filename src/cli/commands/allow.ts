@@ -1,8 +1,8 @@
 import { allow, type AllowResult, CageError } from "../../index.js";
-import { stateDirFrom, typedPath } from "../config.js";
-import type { Flags } from "../flags.js";
-import { print, printJson, STDOUT } from "../output.js";
-import { LIFTING_FLAGS, pickRefusals } from "../pick.js";
+import { stateDirFrom, typedPath } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { print, printJson, STDOUT } from "../shared/output.js";
+import { LIFTING_FLAGS, pickRefusals } from "../shared/pick.js";
 
 export async function main(flags: Flags, [id]: string[]): Promise<number> {
   // Only to explain: what keeps a run from allowing is that it reaches neither a supervisor nor the user's config.

@@ -12,16 +12,16 @@ import {
   type Report,
   type TurnReply,
 } from "../../index.js";
-import { printAgentAftermath } from "../aftermath.js";
-import { absolute } from "../arguments.js";
-import { withConfig } from "../config.js";
-import { type Flags, UsageError } from "../flags.js";
-import { print, printJson, STDERR, STDOUT, write } from "../output.js";
-import { preparePatchFile, type PatchFile, RescuedPatch } from "../patch-file.js";
-import { printAnswer, readPrompt } from "../prompt.js";
-import { prepareReportFile } from "../report-file.js";
-import { catchSignals } from "../signals.js";
-import { turnPrinter } from "../turn-progress.js";
+import { printAgentAftermath } from "../shared/aftermath.js";
+import { absolute } from "../shared/arguments.js";
+import { withConfig } from "../shared/config.js";
+import { type Flags, UsageError } from "../shared/flags.js";
+import { print, printJson, STDERR, STDOUT, write } from "../shared/output.js";
+import { preparePatchFile, type PatchFile, RescuedPatch } from "../shared/patch-file.js";
+import { printAnswer, readPrompt } from "../shared/prompt.js";
+import { prepareReportFile } from "../shared/report-file.js";
+import { catchSignals } from "../shared/signals.js";
+import { turnPrinter } from "../shared/turn-progress.js";
 
 /** The command line, checked. */
 interface Task {

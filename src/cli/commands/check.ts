@@ -1,8 +1,8 @@
 import { check } from "../../index.js";
-import { configFrom } from "../config.js";
-import { printFindings } from "../findings.js";
-import type { Flags } from "../flags.js";
-import { counted, print, printJson, STDOUT } from "../output.js";
+import { configFrom } from "../shared/config.js";
+import { printFindings } from "../shared/findings.js";
+import type { Flags } from "../shared/flags.js";
+import { counted, print, printJson, STDOUT } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
   const result = await check(configFrom(flags), { configOnly: flags["config-only"] !== undefined });

@@ -1,12 +1,12 @@
 import { type CageConfig, CageError, type CodexReply, createCage, type Report } from "../../index.js";
-import { printAgentAftermath } from "../aftermath.js";
-import { absolute } from "../arguments.js";
-import { withConfig } from "../config.js";
-import type { Flags } from "../flags.js";
-import { print, printJson, STDERR } from "../output.js";
-import { printAnswer, readPrompt } from "../prompt.js";
-import { prepareReportFile } from "../report-file.js";
-import { catchSignals } from "../signals.js";
+import { printAgentAftermath } from "../shared/aftermath.js";
+import { absolute } from "../shared/arguments.js";
+import { withConfig } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { print, printJson, STDERR } from "../shared/output.js";
+import { printAnswer, readPrompt } from "../shared/prompt.js";
+import { prepareReportFile } from "../shared/report-file.js";
+import { catchSignals } from "../shared/signals.js";
 
 export function main(flags: Flags): Promise<number> {
   const reportFile = flags.report?.at(-1);

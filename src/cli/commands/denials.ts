@@ -1,7 +1,7 @@
 import { type ExplainedDenial, followDenials, readDenials } from "../../index.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { formatJson, print, printJson, STDOUT, write } from "../output.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { formatJson, print, printJson, STDOUT, write } from "../shared/output.js";
 
 export async function main(flags: Flags, [id]: string[]): Promise<number> {
   const stateDir = await stateDirFrom(flags);

@@ -1,9 +1,9 @@
 import { isatty } from "node:tty";
 import { type ChangedFile, decodeName, diff, isWithin, type LineCount, type RunDiff } from "../../index.js";
-import { describeChanges, describeIgnored, describeRef, LEFT_OUT, shortPath } from "../changes.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { type Cell, type Colour, counted, print, printJson, printTable, STDERR, STDOUT, write } from "../output.js";
+import { describeChanges, describeIgnored, describeRef, LEFT_OUT, shortPath } from "../shared/changes.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { type Cell, type Colour, counted, print, printJson, printTable, STDERR, STDOUT, write } from "../shared/output.js";
 
 const LINE_COLOURS: Partial<Record<string, Colour>> = { "+": "green", "-": "red", "@": "yellow" };
 

@@ -1,9 +1,9 @@
 import { type Diagnosis, doctor } from "../../index.js";
-import { configFrom } from "../config.js";
-import { printFindings } from "../findings.js";
-import type { Flags } from "../flags.js";
-import { type Cell, print, printJson, printTable, STDOUT } from "../output.js";
-import { catchSignals } from "../signals.js";
+import { configFrom } from "../shared/config.js";
+import { printFindings } from "../shared/findings.js";
+import type { Flags } from "../shared/flags.js";
+import { type Cell, print, printJson, printTable, STDOUT } from "../shared/output.js";
+import { catchSignals } from "../shared/signals.js";
 
 const COLOURS = { enforced: "green", degraded: "yellow", missing: "red" } as const;
 

@@ -1,7 +1,7 @@
 import { explain } from "../../index.js";
-import { withConfig } from "../config.js";
-import type { Flags } from "../flags.js";
-import { type Cell, print, printJson, printTable, STDOUT } from "../output.js";
+import { withConfig } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { type Cell, print, printJson, printTable, STDOUT } from "../shared/output.js";
 
 export async function main(flags: Flags, paths: string[]): Promise<number> {
   const verdicts = await withConfig(flags, (config) => explain(config, paths));

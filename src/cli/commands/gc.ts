@@ -1,7 +1,7 @@
 import { gc } from "../../index.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { counted, print, printJson, printTable, STDERR, STDOUT } from "../output.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { counted, print, printJson, printTable, STDERR, STDOUT } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
   const dryRun = !!flags["dry-run"];

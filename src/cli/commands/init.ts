@@ -1,6 +1,6 @@
 import { init, type ProfileName } from "../../index.js";
-import type { Flags } from "../flags.js";
-import { print, printJson, STDOUT } from "../output.js";
+import type { Flags } from "../shared/flags.js";
+import { print, printJson, STDOUT } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
   const file = flags.config?.at(-1);

@@ -1,7 +1,7 @@
 import { publicKey } from "../../index.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { printJson, STDOUT, write } from "../output.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { printJson, STDOUT, write } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
   const key = await publicKey(await stateDirFrom(flags));

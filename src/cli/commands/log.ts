@@ -1,7 +1,7 @@
 import { type LogEntry, readLog, verifyLog } from "../../index.js";
-import { stateDirFrom } from "../config.js";
-import { type Flags, UsageError } from "../flags.js";
-import { type Cell, counted, print, printJson, printTable, STDOUT } from "../output.js";
+import { stateDirFrom } from "../shared/config.js";
+import { type Flags, UsageError } from "../shared/flags.js";
+import { type Cell, counted, print, printJson, printTable, STDOUT } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
   const [last, id, head] = [flags.last?.at(-1), flags.id?.at(-1), flags.head?.at(-1)];

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { fsPath, isWithin } from "../../core/base/names.js";
 import { formatLimit } from "../../core/config/limits.js";
 import { type Grant, type Hole, type Limits, type Network, type Plan, plan } from "../../index.js";
-import { withConfig } from "../config.js";
-import { describeProblem } from "../failure.js";
-import type { Flags } from "../flags.js";
-import { type Cell, counted, print, printJson, printTable, STDOUT } from "../output.js";
+import { withConfig } from "../shared/config.js";
+import { describeProblem } from "../shared/failure.js";
+import type { Flags } from "../shared/flags.js";
+import { type Cell, counted, print, printJson, printTable, STDOUT } from "../shared/output.js";
 
 const LABELS: Record<Grant["access"] | Hole["kind"], Cell> = {
   list: ["list", "dim"],

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { decodeName } from "../../core/base/names.js";
 import { processStatus } from "../../core/base/processes.js";
 import { listRuns, type RunningRun } from "../../index.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { type Cell, printJson, printTable, STDOUT } from "../output.js";
-import type { Descendant } from "../process-tree.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { type Cell, printJson, printTable, STDOUT } from "../shared/output.js";
+import type { Descendant } from "../shared/process-tree.js";
 
 const WIDEST_COMMAND = 100;
 const DEEPEST_INDENT = 20;
@@ -26,7 +26,7 @@ export async function main(flags: Flags): Promise<number> {
 }
 
 async function withProcesses(runs: RunningRun[]): Promise<Listed[]> {
-  const below = await (await import("../process-tree.js")).processTree();
+  const below = await (await import("../shared/process-tree.js")).processTree();
   return runs.map((run) => ({ ...run, processes: below(run.pid).flatMap(describe) }));
 }
 

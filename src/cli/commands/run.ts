@@ -1,22 +1,22 @@
 import { type CageConfig, createCage, type Report } from "../../index.js";
-import { withConfig } from "../config.js";
-import type { Flags } from "../flags.js";
-import { print, STDERR } from "../output.js";
-import { progressPrinter } from "../progress.js";
-import { catchSignals, type Interruption, signalStatus } from "../signals.js";
-import { suspendJob } from "../suspend.js";
+import { withConfig } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { print, STDERR } from "../shared/output.js";
+import { progressPrinter } from "../shared/progress.js";
+import { catchSignals, type Interruption, signalStatus } from "../shared/signals.js";
+import { suspendJob } from "../shared/suspend.js";
 
 export async function main(flags: Flags, argv: string[]): Promise<number> {
   const interruption = catchSignals();
   const reportFile = flags.report?.at(-1);
-  const saveReport = reportFile && (await import("../report-file.js")).prepareReportFile(reportFile);
+  const saveReport = reportFile && (await import("../shared/report-file.js")).prepareReportFile(reportFile);
   try {
     return await withConfig(flags, async (config) => {
       const { report, cutShort } = await runCaged(config, argv, interruption, flags);
       const status = exitStatus(report, interruption.received);
       const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0 || report.changes;
       const hadAgent = config.agent !== undefined;
-      if (hasNews || hadAgent) (await import("../aftermath.js")).printAftermath(report, hadAgent);
+      if (hasNews || hadAgent) (await import("../shared/aftermath.js")).printAftermath(report, hadAgent);
       if (saveReport) saveReport(report);
       if (cutShort instanceof Error) throw cutShort;
       return cutShort && status === 0 ? signalStatus(cutShort) : status;

@@ -1,8 +1,8 @@
 import { selftest } from "../../index.js";
-import { withConfig } from "../config.js";
-import type { Flags } from "../flags.js";
-import { type Cell, print, printJson, printTable, STDOUT } from "../output.js";
-import { catchSignals } from "../signals.js";
+import { withConfig } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { type Cell, print, printJson, printTable, STDOUT } from "../shared/output.js";
+import { catchSignals } from "../shared/signals.js";
 
 const COLOURS = { held: "green", inconclusive: "yellow", escaped: "red" } as const;
 

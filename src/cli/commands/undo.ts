@@ -1,9 +1,9 @@
 import { undo, type UndoResult } from "../../index.js";
-import { LEFT_OUT, shortPath } from "../changes.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { counted, print, printJson, STDERR, STDOUT } from "../output.js";
-import { splitRunOperand } from "../run-operand.js";
+import { LEFT_OUT, shortPath } from "../shared/changes.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { counted, print, printJson, STDERR, STDOUT } from "../shared/output.js";
+import { splitRunOperand } from "../shared/run-operand.js";
 
 const MOST_SHOWN = 20;
 

@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
 import { fsPath } from "../../core/base/names.js";
 import { CageError, verifyReport } from "../../index.js";
-import { stateDirFrom } from "../config.js";
-import type { Flags } from "../flags.js";
-import { print, printJson, STDOUT } from "../output.js";
+import { stateDirFrom } from "../shared/config.js";
+import type { Flags } from "../shared/flags.js";
+import { print, printJson, STDOUT } from "../shared/output.js";
 
 const LARGEST_REPORT = 256 * 2 ** 20;
 

@@ -19,7 +19,7 @@ import {
   resolvePaths,
   userHome,
 } from "./paths.js";
-import { appliedTo, checkProjectNames, withProject } from "./projects/apply.js";
+import { appliedTo, checkProjectNames, withProject } from "./projects.js";
 import { checkShape } from "./shape.js";
 import { isFromFile, sourceOf, withPosition } from "./source.js";
 

@@ -1,4 +1,4 @@
-import type { Outcome, Report } from "../index.js";
+import type { Outcome, Report } from "../../index.js";
 import { printChangeSummary } from "./changes.js";
 import { describeDenials } from "./denials.js";
 import { describeProblem } from "./failure.js";

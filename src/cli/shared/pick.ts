@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { isatty } from "node:tty";
-import { type ExplainedDenial, readDenials } from "../index.js";
+import { type ExplainedDenial, readDenials } from "../../index.js";
 import { type Flags, UsageError } from "./flags.js";
 import { print, STDOUT, write } from "./output.js";
 

@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
-import { realPath } from "../core/fs/read.js";
-import { fsPath, isWithin } from "../core/base/names.js";
-import { CageError, type Report } from "../index.js";
+import { realPath } from "../../core/fs/read.js";
+import { fsPath, isWithin } from "../../core/base/names.js";
+import { CageError, type Report } from "../../index.js";
 import { absolute } from "./arguments.js";
 import { formatJson, write } from "./output.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { decodeName } from "../core/base/names.js";
+import { decodeName } from "../../core/base/names.js";
 
 /** The arguments after the program's name. Taken as this module loads, so that they are hidden before any other does. */
 export const COMMAND_LINE: string[] = exactArguments();

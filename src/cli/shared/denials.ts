@@ -1,4 +1,4 @@
-import type { ExplainedDenial } from "../index.js";
+import type { ExplainedDenial } from "../../index.js";
 
 /** For each denial that may be a cause, what was refused and, unless the one before said the same, its remedy. */
 export function describeDenials(denials: ExplainedDenial[]): string[][] {

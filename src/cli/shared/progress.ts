@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import type { SnapshotProgress } from "../index.js";
+import type { SnapshotProgress } from "../../index.js";
 import { print, STDERR, write } from "./output.js";
 
 /** On a terminal one line that is rewritten and wiped, elsewhere one line once. */

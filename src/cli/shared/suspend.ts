@@ -1,5 +1,5 @@
-import { processStatus } from "../core/base/processes.js";
-import { messageOf } from "../core/state/state-files.js";
+import { processStatus } from "../../core/base/processes.js";
+import { messageOf } from "../../core/state/state-files.js";
 
 /**
  * Stops this process, which the shell waits for, and not its group: a caged program must not stop other processes.

@@ -1,6 +1,6 @@
-import type { CageConfig, ProjectConfig } from "../../contract/config.js";
-import type { Key } from "../findings.js";
-import { isFromFile, SOURCE, sourceOf, type ConfigSource } from "../source.js";
+import type { CageConfig, ProjectConfig } from "../contract/config.js";
+import type { Key } from "./findings.js";
+import { isFromFile, SOURCE, sourceOf, type ConfigSource } from "./source.js";
 
 type Section = Record<string, unknown>;
 /** A value of the merged config, and where it was written. */

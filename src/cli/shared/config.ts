@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { normalize, resolve } from "node:path";
-import { withTilde } from "../core/config/paths.js";
-import { withProject } from "../core/config/projects/apply.js";
-import { withPosition } from "../core/config/source.js";
-import { type CageConfig, CageError, directoriesOf, loadConfig } from "../index.js";
+import { withTilde } from "../../core/config/paths.js";
+import { withProject } from "../../core/config/projects.js";
+import { withPosition } from "../../core/config/source.js";
+import { type CageConfig, CageError, directoriesOf, loadConfig } from "../../index.js";
 import { absolute } from "./arguments.js";
 import { CONFIG_FLAGS } from "./config-flags.js";
 import { type Flags, UsageError } from "./flags.js";

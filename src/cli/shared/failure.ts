@@ -1,5 +1,5 @@
-import { closest } from "../core/base/suggest.js";
-import { CageError, type Problem } from "../index.js";
+import { closest } from "../../core/base/suggest.js";
+import { CageError, type Problem } from "../../index.js";
 import { UsageError } from "./flags.js";
 import { type Cell, print, printJson, STDERR } from "./output.js";
 

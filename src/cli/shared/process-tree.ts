@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import pidtree from "pidtree";
 import treeKill from "tree-kill";
-import { CageError } from "../core/contract/errors.js";
-import { processStatus } from "../core/base/processes.js";
+import { CageError } from "../../core/contract/errors.js";
+import { processStatus } from "../../core/base/processes.js";
 
 /** Never the user's PATH: it may hold a directory that a run can write, such as `node_modules/.bin` under npx. */
 const SYSTEM_DIRECTORIES = ["/usr/bin", "/bin", "/run/current-system/sw/bin"];

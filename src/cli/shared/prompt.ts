@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { addAbortSignal } from "node:stream";
 import { isatty } from "node:tty";
-import { printable } from "../core/base/printable.js";
-import { CageError } from "../index.js";
+import { printable } from "../../core/base/printable.js";
+import { CageError } from "../../index.js";
 import { UsageError } from "./flags.js";
 import { print, STDERR, STDOUT, write } from "./output.js";
 

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import type { TurnEvent } from "../index.js";
+import type { TurnEvent } from "../../index.js";
 import { print, STDERR } from "./output.js";
 
 const WIDEST = 120;

@@ -1,6 +1,6 @@
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
-import { printable, unicodeEscape, UNSAFE } from "../core/base/printable.js";
+import { printable, unicodeEscape, UNSAFE } from "../../core/base/printable.js";
 
 export const STDOUT = 1;
 export const STDERR = 2;

@@ -1,4 +1,4 @@
-import type { CheckResult } from "../index.js";
+import type { CheckResult } from "../../index.js";
 import { describeProblem } from "./failure.js";
 import { print, STDOUT } from "./output.js";
 

@@ -1,5 +1,5 @@
 import { applyEdits, findNodeAtLocation, modify, parseTree, type Node } from "jsonc-parser";
-import type { Key } from "../findings.js";
+import type { Key } from "./findings.js";
 
 /** The text of a config with `value` in the list at `key`. Comments, line ends and the layout elsewhere stay. */
 export function withListEntry(text: string, key: Key, value: string): string {

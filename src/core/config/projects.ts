@@ -1,10 +1,10 @@
-import type { Warning } from "../../contract/errors.js";
-import type { CageConfig, ConfigOrigin } from "../../contract/config.js";
-import { Findings, keyName } from "../findings.js";
-import { currentDirectory, resolveHomeRoot, resolvePath, userHome } from "../paths.js";
-import { projectSchema } from "../schema.js";
-import { directoryOf, projectOf, whyInDoubt, type Start } from "./choose.js";
-import { isSection, mergeEntry } from "./merge.js";
+import type { Warning } from "../contract/errors.js";
+import type { CageConfig, ConfigOrigin } from "../contract/config.js";
+import { Findings, keyName } from "./findings.js";
+import { currentDirectory, resolveHomeRoot, resolvePath, userHome } from "./paths.js";
+import { projectSchema } from "./schema.js";
+import { directoryOf, projectOf, whyInDoubt, type Start } from "./project-choice.js";
+import { isSection, mergeEntry } from "./project-merge.js";
 
 /** What a config remembers of having been given its project's entry. */
 interface Applied {

@@ -3,12 +3,12 @@
 // the outermost counts, since a run in that one could have made the `.git` of any other.
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { realPathIfAny } from "../../fs/read.js";
-import { fsPath, isWithin } from "../../base/names.js";
-import { childOf, expandHome, parentOf } from "../../base/paths.js";
-import { readProfileData } from "../../installation.js";
-import { userHome } from "../paths.js";
-import { whyTooWide, type SystemDirectories } from "../too-wide.js";
+import { realPathIfAny } from "../fs/read.js";
+import { fsPath, isWithin } from "../base/names.js";
+import { childOf, expandHome, parentOf } from "../base/paths.js";
+import { readProfileData } from "../installation.js";
+import { userHome } from "./paths.js";
+import { whyTooWide, type SystemDirectories } from "./too-wide.js";
 
 /** Where a run starts, by real paths. */
 export interface Start {
