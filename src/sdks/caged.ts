@@ -1,6 +1,6 @@
 // What the adapters for both SDKs share. Each process that an SDK asks for becomes one run, in a cage of its own.
 import { basename } from "node:path";
-import { createRedactor } from "../agents/redact.js";
+import { createRedactor } from "../core/secrets/redact.js";
 import { judgeEnding } from "../agents/shared/failure.js";
 import { CageError } from "../core/contract/errors.js";
 import { resolveSettings } from "../core/config/settings.js";

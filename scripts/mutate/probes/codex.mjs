@@ -172,7 +172,7 @@ export default [
       },
       "secret-shapes-redacted": {
         test: [
-          "test/agents/redact.test.js",
+          "test/core/secrets/redact.test.js",
           "a project key that ends in a dash is redacted and counted, in prose and inside a URL",
         ],
         failure: /expected 'Use sk-proj-/,

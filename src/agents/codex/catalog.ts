@@ -7,7 +7,7 @@ import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { asDiskError } from "../disk.js";
-import { createRedactor } from "../redact.js";
+import { createRedactor } from "../../core/secrets/redact.js";
 import { checkPlace, codexPlaces, type Codex } from "./binary.js";
 import { readOutput } from "../shared/lines.js";
 import { parseJson } from "./login.js";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CageError } from "../../core/contract/errors.js";
 import { describeError } from "../disk.js";
-import type { Redactor } from "../redact.js";
+import type { Redactor } from "../../core/secrets/redact.js";
 import { quote, type Failure } from "../shared/failure.js";
 import { compileJsonSchema } from "./json-schema.js";
 

@@ -1,7 +1,7 @@
 // The one set of reasons and words for a turn that failed. `title` is the agent, as messages name it.
 import type { ErrorCode, FailureReason } from "../../core/contract/errors.js";
 import type { Outcome, Report } from "../../core/contract/report.js";
-import type { Redactor } from "../redact.js";
+import type { Redactor } from "../../core/secrets/redact.js";
 
 export interface Failure {
   code: ErrorCode;

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import { describeError } from "../disk.js";
-import type { Redactor } from "../redact.js";
+import type { Redactor } from "../../core/secrets/redact.js";
 import type { Failure } from "./failure.js";
 import { LineTooLong, splitLines } from "./lines.js";
 import { BrokenStream, type Dialect, type Transcript } from "./transcript.js";

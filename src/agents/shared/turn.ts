@@ -4,7 +4,7 @@ import type { Report } from "../../core/contract/report.js";
 import type { LiveRun, RunDirectories, RunRequest, StartRun, Written } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { asDiskError, diskFull, isDiskFull } from "../disk.js";
-import { createRedactor } from "../redact.js";
+import { createRedactor } from "../../core/secrets/redact.js";
 import type { Failure } from "./failure.js";
 import { followEvents } from "./follow.js";
 import { readOutput } from "./lines.js";

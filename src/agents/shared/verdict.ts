@@ -1,7 +1,7 @@
 import type { FailureReason } from "../../core/contract/errors.js";
 import type { Tokens } from "../../core/contract/codex.js";
 import type { Report } from "../../core/contract/report.js";
-import type { Redactor } from "../redact.js";
+import type { Redactor } from "../../core/secrets/redact.js";
 import { endedAtLimit, failed, failedTurn, judgeEnding, missing, quote, type Failure } from "./failure.js";
 import type { Followed } from "./follow.js";
 

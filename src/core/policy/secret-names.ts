@@ -2,6 +2,7 @@ import { readBounded } from "../fs/read.js";
 import { isWithin } from "../base/names.js";
 import { isWithinAny } from "../base/paths.js";
 import { NAME, type Find } from "../helper/walk.js";
+import { holdsCredential } from "../secrets/patterns.js";
 import type { PolicyData } from "./data.js";
 import { ecosystemNames } from "../../features/ecosystems/caches.js";
 import { holeAt, holeFoundAt, join, NOTHING, warning, type Found } from "./found.js";
@@ -15,10 +16,6 @@ import { startupNames } from "./startup/trees.js";
 export const ANY_SECRET_NAME: number = NAME.secret | NAME.secretDirectory | NAME.suspect;
 
 const CONTENT_LIMIT = 1 << 20;
-const PRIVATE_KEY = /PRIVATE KEY-----/;
-/** A literal value: `${NPM_TOKEN}` holds nothing. */
-const REGISTRY_TOKEN =
-  /(?:_auth|_authToken|_password|npmAuthToken|npmAuthIdent)["']?[ \t]*[=:][ \t]*["']?[^\s"'$]|:\/\/[^/\s:@]{1,256}:[^/\s@$]{1,4096}@/i;
 
 /** The secrets among what the walk found, and the directories that it could not search. */
 export async function secretsByName(site: Site, finds: Finds): Promise<Found> {
@@ -72,7 +69,8 @@ export function holdsSecret(path: string): boolean {
 }
 
 export function isSecretText(text: string): boolean {
-  return PRIVATE_KEY.test(text) || REGISTRY_TOKEN.test(text);
+  // probe npmrc-token-found: without setting: "certain"
+  return holdsCredential(text, { privateKey: "possible", setting: "certain", url: "certain" });
 }
 
 function withIdleRead({ settings, disk }: Site, { path }: Find, found: Found): Found {

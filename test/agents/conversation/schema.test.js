@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
 import * as mini from "zod/mini";
-import { createRedactor } from "../../../src/agents/redact.js";
+import { createRedactor } from "../../../src/core/secrets/redact.js";
 import { readSchema } from "../../../src/agents/schema/answer-schema.js";
 
 const read = (schema, answer) => readSchema(schema).read(answer, createRedactor(["made/up/key"]));

@@ -1,4 +1,4 @@
-import { createRedactor } from "../../../agents/redact.js";
+import { createRedactor } from "../../../core/secrets/redact.js";
 import { isTable, type Table } from "./values.js";
 
 /** Tables of names and values, any of which may be a credential. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createRedactor } from "../../src/agents/redact.js";
+import { createRedactor } from "../../../src/core/secrets/redact.js";
 
 const filler = (length) => "Ab3dEf6h".repeat(20).slice(0, length);
 const pem = (edge) => `-----${edge} OPENSSH PRIVATE KEY-----`;
