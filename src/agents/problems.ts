@@ -11,6 +11,7 @@ export function agentProblems(settings: Settings): Problem[] {
   const { agent, codex } = settings;
   return [
     ...(agent === undefined ? [] : problemsOf(["agent"], () => readPreset(agent))),
+    // probe flags-checked-at-creation: without ...readExtraArgs(codex.extraArgs).problems
     ...(codex ? [...readExtraArgs(codex.extraArgs).problems, ...variableProblems(settings)] : []),
   ];
 }

@@ -61,7 +61,8 @@ export function cagedOptions<Options extends object = object>(
   options: Options = {} as Options,
   { onReport = emitWarnings, uncagedServers = [], ...origin }: ClaudeCageOptions = {},
 ): Options & { spawnClaudeCodeProcess: (request: SpawnRequest) => CagedProcess } {
-  const known: Known = options;
+  // An option that is null counts as left out.
+  const known: Known = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== null));
   checkOptions(known, uncagedServers);
   const cwd = resolve(currentDirectory(origin.cwd), known.cwd ?? ".");
   const settings = settingsFor("claude", config, { ...origin, cwd });
@@ -85,7 +86,8 @@ export function cagedOptions<Options extends object = object>(
       return cage.spawn([command, ...args, ...prompt.args], { cwd, env: Object.fromEntries(added), signal: stop });
     });
   // From an empty environment the SDK passes on only its own variables, and none of this process's secrets.
-  return { ...options, ...prompt.options, cwd, env: {}, spawnClaudeCodeProcess };
+  // probe sdk-environment-empty: without env: {}
+  return { ...(known as Options), ...prompt.options, cwd, env: {}, spawnClaudeCodeProcess };
 }
 
 /** The SDK sends `append` in a message, where it would replace the briefing. As an argument it is merged with it. */
@@ -104,7 +106,9 @@ function checkOptions(options: Known, uncagedServers: string[]): void {
     throw refusal("The option settingsDelivery", "runcage merges the settings with its own, as an argument. Remove it");
   }
   for (const [name, { type }] of Object.entries(mcpServers)) {
-    if (type !== "sdk" || uncagedServers.includes(name)) continue;
+    if (type !== "sdk") continue;
+    // probe sdk-uncaged-servers: true
+    if (uncagedServers.includes(name)) continue;
     const why = "its tools would run in this process, uncaged. If that is meant, list it in uncagedServers";
     throw refusal(`The server ${JSON.stringify(name)}`, why);
   }

@@ -1,3 +1,4 @@
+import { parseArguments } from "../agents/shared/arguments.js";
 import type { CageConfig } from "../core/contract/config.js";
 import { refusal } from "./caged.js";
 
@@ -34,26 +35,21 @@ const REFUSED_KEYS: [RegExp, string][] = [
 export function readInvocation(given: string[]): Invocation {
   const found: Invocation = { args: [], directory: ".", schemaFiles: [], images: [] };
   const overrides: string[] = [];
-  for (let at = 0; at < given.length; at++) {
-    const word = given[at] as string;
-    if (SWITCHES.includes(word)) {
-      found.args.push(word);
-      continue;
-    }
-    const value = given[++at] ?? "";
-    if (word === "--output-schema") found.schemaFiles.push(value);
-    if (word === "--image") found.images.push(value);
+  for (const { name, value = "", words } of parseArguments(given, (word) => !SWITCHES.includes(word))) {
+    if (name === "--output-schema") found.schemaFiles.push(value);
+    if (name === "--image") found.images.push(value);
 
-    if (PASSED.includes(word)) found.args.push(word, value);
-    else if (word === "--cd") found.directory = value;
-    else if (word !== "--config") checkFlag(word, value);
+    if (SWITCHES.includes(name) || PASSED.includes(name)) found.args.push(...words);
+    else if (name === "--cd") found.directory = value;
+    else if (name !== "--config") checkFlag(name, value);
     else if (value.startsWith('openai_base_url="')) found.baseUrl = JSON.parse(value.replace(/^\w+=/, "")) as string;
-    else overrides.push(word, checkedOverride(value));
+    else overrides.push(name, checkedOverride(value));
   }
   // Overrides that follow `exec` would replace those before it, which are the cage's own.
   return { ...found, args: [...overrides, ...found.args] };
 }
 
+// probe sdk-arguments-listed: undefined
 function checkFlag(flag: string, value: string): void {
   if (flag === "--sandbox" && value === "danger-full-access") return;
   if (flag === "--sandbox") throw refusal(`sandboxMode ${value}`, OWN_SANDBOX);

@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 // The program that the Codex SDK starts in place of Codex. It supervises one caged turn.
+import { writeSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { messageOf } from "../core/state/state-files.js";
 import { openCage } from "../cage.js";
 import type { Report } from "../core/contract/report.js";
+import { messageOf } from "../core/state/state-files.js";
 import { cageEnding, refusal, requireReadable, settingsFor } from "./caged.js";
 import { JOB_VARIABLE, readInvocation, type CodexJob } from "./codex-arguments.js";
 
@@ -13,9 +14,7 @@ const stop = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => stop.abort());
 // The SDK has gone, or no longer listens.
 process.stdout.on("error", () => stop.abort());
-// While a tool is silent, no failed write tells that the SDK's program has died.
-const parent = process.ppid;
-setInterval(() => process.ppid !== parent && stop.abort(), PARENT_CHECK_MS).unref();
+stopWithParent();
 
 try {
   const report = await runTurn();
@@ -64,4 +63,22 @@ async function runTurn(): Promise<Report> {
   const report = await run.result;
   await run.flushed;
   return report;
+}
+
+/** While a tool is silent, no failed write tells that the SDK's program has died. */
+function stopWithParent(): void {
+  const parent = process.ppid;
+  const timer = setInterval(() => {
+    // probe sdk-turn-ends-with-program: false
+    if (process.ppid !== parent) stop.abort();
+  }, PARENT_CHECK_MS);
+  timer.unref();
+  // If the program died while this one was loading, `parent` is already another process. Its end of stdout is closed
+  // then, and on a socket even an empty write shows that.
+  try {
+    // probe sdk-turn-needs-program: remove
+    writeSync(process.stdout.fd, "");
+  } catch {
+    stop.abort();
+  }
 }

@@ -19,6 +19,7 @@ export function cagedOptions<Options extends object = object>(
   const { hostEnv } = settingsFor("codex", config, origin);
   const job: CodexJob = {
     config,
+    // probe sdk-config-file-closed: undefined
     configFile: sourceOf(config)?.file,
     cwd: currentDirectory(origin.cwd),
     env: hostEnv,

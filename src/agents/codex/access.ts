@@ -53,7 +53,9 @@ export async function obtainAccess(settings: Settings, timeout = 0): Promise<Acc
 }
 
 export function canRenew(settings: Settings, access: Access): boolean {
-  return codexSettings(settings).authWritable && access.login !== undefined;
+  // probe refresh-needs-consent: false
+  if (!codexSettings(settings).authWritable) return false;
+  return access.login !== undefined;
 }
 
 export async function renewAccess(settings: Settings, access: Access): Promise<Access> {

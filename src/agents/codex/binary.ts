@@ -89,13 +89,12 @@ function launcherPackage(named: string): string | undefined {
 }
 
 function behindLauncher(packageRoot: string): string {
-  // Where Node would look for the platform's package, and then where older releases kept the program.
+  // Where Node would look for the platform's package.
   const packages: string[] = [];
   for (let directory = packageRoot; directory !== "/"; directory = dirname(directory)) {
     packages.push(join(directory, basename(directory) === "node_modules" ? "" : "node_modules", PLATFORM_PACKAGE));
   }
-  const vendors = [...packages, packageRoot].map((root) => join(root, "vendor", TARGET));
-  const found = vendors.flatMap((vendor) => [join(vendor, "bin/codex"), join(vendor, "codex/codex")]).find(isProgram);
+  const found = packages.map((root) => join(root, "vendor", TARGET, "bin/codex")).find(isProgram);
   if (found) return found;
   throw unusable(`${packageRoot} lacks ${PLATFORM_PACKAGE}. Reinstall it with its optional dependencies.`);
 }

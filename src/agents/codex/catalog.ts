@@ -62,6 +62,7 @@ export async function toollessCatalog(
 }
 
 function catalogOf(model: Model): string {
+  // probe no-tool-offered: without ...NO_TOOLS
   return JSON.stringify({ models: [{ ...model, ...NO_TOOLS }] });
 }
 

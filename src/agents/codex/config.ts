@@ -74,6 +74,7 @@ export function configToml(profile: ProfileName, more: CodexConfig): string {
  * cage's profile alone, and these arguments go nowhere but into that cage.
  */
 export function execArgs(profile: ProfileName, lastMessage: string, extra: string[], session?: CodexSession): string[] {
+  // probe codex-sandbox-by-profile: "danger-full-access"
   const sandbox = profile === "text" ? "read-only" : "danger-full-access";
   const flags = ["--json", "--skip-git-repo-check", "--ephemeral", ...extra];
   const wanted = session ? flags.filter((flag) => flag !== "--ephemeral") : flags;

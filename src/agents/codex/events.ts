@@ -50,6 +50,7 @@ function recordLine(transcript: Transcript, line: Buffer): CodexEvent {
 }
 
 function recordItem(transcript: Transcript, event: CodexEvent, item: NonNullable<CodexEvent["item"]>): void {
+  // probe tool-events-counted: item.type === "file_change"
   if (!NOT_TOOLS.includes(item.type)) transcript.tools.set(item.id ?? `#${transcript.tools.size}`, item.type);
   if (item.type === "agent_message" && event.type === "item.completed") {
     transcript.lastMessage = parseEvent(Message, event).item.text;

@@ -1,5 +1,6 @@
 import type { Problem } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
+import { parseArguments, type Argument } from "../shared/arguments.js";
 
 export interface ExtraArgs {
   /** Each as one word, `--flag=value`, so that no value can be read as a flag or a subcommand. */
@@ -28,17 +29,11 @@ const HARMLESS_VARIABLES = ["CODEX_CA_CERTIFICATE", "CODEX_REFRESH_TOKEN_URL_OVE
 
 export function readExtraArgs(written: string[]): ExtraArgs {
   const extra: ExtraArgs = { args: [], problems: [] };
-  for (let at = 0; at < written.length; at += 1) {
-    const [start, word = ""] = [at, written[at]];
-    if (SWITCHES.includes(word)) {
-      extra.args.push(word);
-      continue;
-    }
-    const [, name = word, attached] = /^(--[^=]+)=(.*)$/s.exec(word) ?? /^(-[^-])=?(.+)$/s.exec(word) ?? [];
+  for (const argument of parseArguments(written, takesNext)) {
+    const { name, value } = argument;
     const flag = SHORT_FLAGS.get(name) ?? name;
-    const takesNext = attached === undefined && name.startsWith("-") && written[at + 1]?.startsWith("-") === false;
-    const value = takesNext ? written[++at] : attached;
-    if (value === undefined || !VALUES.get(flag)?.test(value)) extra.problems.push(refusal(written, start, at));
+    if (value === undefined && SWITCHES.includes(flag)) extra.args.push(flag);
+    else if (value === undefined || !isListed(flag, value)) extra.problems.push(refusal(argument));
     else if (flag === "--model") extra.model = value;
     else extra.args.push(`${flag}=${value}`);
   }
@@ -60,12 +55,21 @@ export function variableProblems({ env }: Settings): Problem[] {
     }));
 }
 
-function refusal(written: string[], first: number, last: number): Problem {
-  const given = JSON.stringify(written.slice(first, last + 1).join(" "));
+function takesNext(name: string, next: string): boolean {
+  return name.startsWith("-") && !SWITCHES.includes(name) && !next.startsWith("-");
+}
+
+// probe flags-listed: true
+function isListed(flag: string, value: string): boolean {
+  return VALUES.get(flag)?.test(value) === true;
+}
+
+function refusal({ words, at }: Argument): Problem {
+  const given = JSON.stringify(words.join(" "));
   const flags = [...VALUES.keys()].filter((flag) => flag !== "--config").join(", ");
   return {
     code: "FORBIDDEN_SANDBOX_FLAG",
     message: `codex.extraArgs has ${given}, which is not known to keep the run as it is caged. Remove it. Allowed are ${flags}, each with a value, --strict-config, and -c KEY=WORD for ${TUNING_KEYS.join(", ")}.`,
-    key: ["codex", "extraArgs", first],
+    key: ["codex", "extraArgs", at],
   };
 }

@@ -46,7 +46,13 @@ export function cagedCopy({ tokens }: Login, placeholder: string): string {
   const unsigned = `${tokens.id_token.split(".", 2).join(".")}.unsigned`;
   return JSON.stringify({
     auth_mode: "chatgptAuthTokens",
-    tokens: { id_token: unsigned, access_token: placeholder, refresh_token: "", account_id: tokens.account_id },
+    tokens: {
+      id_token: unsigned,
+      access_token: placeholder,
+      // probe login-without-tokens: tokens.refresh_token
+      refresh_token: "",
+      account_id: tokens.account_id,
+    },
     last_refresh: new Date().toISOString(),
   });
 }

@@ -65,13 +65,16 @@ function accountIn({ status, body }: Awaited<ReturnType<typeof ask>>, login: Log
 function follow(access: Access, account: z.infer<typeof Account>): Access {
   const origin = account.workspace_backend_origin ?? "";
   const region = account.account_routing_override ?? "";
+  // probe routing-origin-trusted: false
   if (origin !== ANYWHERE && !TRUSTED_ORIGIN.test(origin)) {
     throw unfollowable(
       `the server ${shown(origin)}, but the token goes only to chatgpt.com and its subdomains, by HTTPS`,
     );
   }
+  // probe routing-region-known: false
   if (region !== ANYWHERE && !REGIONS.includes(region)) throw unfollowable(`the unknown region ${shown(region)}`);
   const baseUrl = origin === ANYWHERE ? CHATGPT_URL : new URL(new URL(CHATGPT_URL).pathname, origin).href;
+  // probe routing-followed: without baseUrl
   return { ...access, baseUrl, region: region === ANYWHERE ? undefined : region };
 }
 

@@ -25,7 +25,7 @@ export function readSchema(schema: unknown): AnswerSchema {
   if (!isZod && "parse" in schema) {
     throw new CageError("CONFIG_INVALID", "schema is not one of zod 4. Pass one of those, or a JSON Schema.");
   }
-  const text = spell(() => (isZod ? z.toJSONSchema(schema as z.ZodMiniType, { io: "input" }) : schema));
+  const text = jsonSchemaText(() => (isZod ? z.toJSONSchema(schema as z.ZodMiniType, { io: "input" }) : schema));
   const fit = isZod ? zodFit(schema as z.ZodMiniType) : jsonFit(text);
   return {
     instruction: `Your last message must be one JSON value that fits this JSON Schema, and nothing else: ${text}`,
@@ -55,7 +55,7 @@ async function fitAnswer(answer: string, redactor: Redactor, fit: Fit): ReturnTy
   }
 }
 
-function spell(jsonSchema: () => unknown): string {
+function jsonSchemaText(jsonSchema: () => unknown): string {
   try {
     const text = JSON.stringify(jsonSchema());
     if (text.length > LARGEST_SCHEMA) throw new Error("it is larger than 1 MiB");
@@ -76,9 +76,9 @@ function zodFit(schema: z.ZodMiniType): Fit {
 }
 
 function jsonFit(text: string): Fit {
-  const check = compileJsonSchema(JSON.parse(text));
+  const check = compileJsonSchema(JSON.parse(text) as object);
   return (value) => {
-    const fault = check(value, "answer");
+    const fault = check(value);
     return Promise.resolve(fault === undefined ? { value } : { fault });
   };
 }

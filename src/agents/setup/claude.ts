@@ -1,13 +1,14 @@
-import { CageError } from "../../core/contract/errors.js";
 import { from, parentOf } from "../../core/base/paths.js";
+import { CageError } from "../../core/contract/errors.js";
 import { messageOf } from "../../core/state/state-files.js";
 import { JSON_FORMAT } from "../../features/inherit/agents/formats.js";
 import { isEmpty, merged, split, tableAt, type Table } from "../../features/inherit/agents/values.js";
 import { readPreset } from "../preset-data.js";
+import { takeOption } from "../shared/arguments.js";
 import { skipFirstStart, usersServers } from "./claude-state.js";
 import { hookFor } from "./hook.js";
 import { readNamedFile } from "./named-file.js";
-import { takeOption, type AgentPart, type Arguments, type Stage } from "./stage.js";
+import type { AgentPart, Arguments, Stage } from "./stage.js";
 
 /** Claude Code rereads HOME's settings while it runs, so these are also given where no run can edit them. */
 const RESTRICTIONS = [

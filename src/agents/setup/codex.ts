@@ -5,9 +5,10 @@ import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/agents/formats.js";
 import { readExactly } from "../../features/inherit/agents/sources.js";
 import { tableAt, type Table } from "../../features/inherit/agents/values.js";
+import { takeOption } from "../shared/arguments.js";
 import { hookFor } from "./hook.js";
 import { isReadable } from "./named-file.js";
-import { takeOption, type AgentPart, type Arguments, type Stage } from "./stage.js";
+import type { AgentPart, Arguments, Stage } from "./stage.js";
 
 const CONFIG = ["-c", "--config"];
 const INSTRUCTIONS = /^\s*developer_instructions\s*=/;

@@ -25,6 +25,7 @@ export function readNamedFile(stage: Stage, option: string, path: string): { byt
     const { sources } = stage.collection();
     const liesWithSettings = parentOf(trace.real) === disk.trace(sources.directory).real;
     const objection = sources.objection(trace, liesWithSettings && !trace.links.at(-1)?.final ? [trace.real] : []);
+    // probe agent-link-by-run: remove
     if (objection) refuse(objection);
   }
   const bytes = readExactly(trace.real, MOST_FILE_BYTES) ?? refuse("it is no readable file of at most 2 MiB");

@@ -40,26 +40,3 @@ export interface AgentPart {
   /** Runs only if the command is the agent. */
   compose?(stage: Stage, args: Arguments): Promise<string[]>;
 }
-
-/** Takes an option out of the arguments, as `--name VALUE`, `--name=VALUE` or `-nVALUE`. `accepts` picks among its values. */
-export function takeOption(
-  args: string[],
-  names: string[],
-  accepts: (value: string) => boolean = () => true,
-): { values: string[]; rest: string[] } {
-  const taken = { values: [] as string[], rest: [] as string[] };
-  for (let at = 0; at < args.length; at++) {
-    const arg = args[at] as string;
-    if (arg === "--") return { ...taken, rest: [...taken.rest, ...args.slice(at)] };
-    const isApart = names.includes(arg);
-    const joined = names.find((name) => arg.startsWith(name.length === 2 ? name : `${name}=`));
-    const value = isApart ? args[at + 1] : joined && arg.slice(joined.length).replace(/^=/, "");
-    if (value === undefined || !accepts(value)) {
-      taken.rest.push(arg);
-      continue;
-    }
-    taken.values.push(value);
-    if (isApart) at++;
-  }
-  return taken;
-}

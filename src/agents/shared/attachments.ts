@@ -25,6 +25,7 @@ const NO_PLACE = {
 /** Refuses attachments that could not be delivered. */
 export async function checkAttachments(settings: Settings, files: Attachment[] = []): Promise<Delivery[]> {
   if (!Array.isArray(files)) throw refusal("files is not an array. Pass paths or { name, content } in one");
+  // probe attachments-not-dropped: files.length === 0 || settings.profile !== "tools"
   if (files.length === 0) return [];
   if (settings.profile !== "tools") throw refusal(NO_PLACE[settings.profile]);
   const deliveries: Delivery[] = [];
@@ -52,6 +53,7 @@ export async function refuseSecrets(settings: Settings, deliveries: Delivery[]):
     if (!NOT_FOR_SECRECY.includes(reading))
       throw refusal(`${quoted} is closed to the cage (${reading}). If it is no secret, attach a copy`);
     // No survey has looked at it, so its name is all there is to go by.
+    // probe attachment-name-judged: false
     if (secretName && !lifts(source, [dirname(source)]))
       throw refusal(`${quoted} has a secret's name. If it is none, list it under notSecret`);
   }

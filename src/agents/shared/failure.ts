@@ -26,7 +26,11 @@ const REMEDIES: Partial<Record<FailureReason, string>> = {
 /** The failure, unless the agent exited by itself with status 0. */
 export function judgeEnding(title: string, report: Report, lastWords: string, redactor: Redactor): Failure | undefined {
   const limit = LIMITS[report.outcome];
-  if (limit) return failed(limit[0], `${title} ${limit[1]} if the job needs more.`);
+  if (limit) {
+    const [reason, what] = limit;
+    // probe limit-fails: undefined
+    return failed(reason, `${title} ${what} if the job needs more.`);
+  }
   if (report.outcome === "cancelled") {
     return { code: "CANCELLED", reason: "cancelled", message: `The ${title} run was cancelled.` };
   }

@@ -43,9 +43,33 @@ test.each([
   [{ pattern: "(" }, "a regular expression"],
   [{ items: [{}] }, "is no schema"],
   [{ $ref: "https://example.com/schema" }, "names no part"],
+  [{ $ref: "#/$defs/missing" }, "names no part"],
+  [{ required: [1] }, "#/required/0"],
+  [{ $async: true }, "cannot enforce"],
+  [JSON.parse('{"properties":{"__proto__":{"type":"string"}}}'), "has __proto__"],
   ["object", "must be a JSON Schema"],
 ])("%j is refused", (schema, words) => {
   expect(() => readSchema(schema)).toThrow(words);
+});
+
+test.each([
+  [{ properties: { a: { items: { type: "string" } } } }, { a: ["x", 1] }, "answer.a[1] must be of type string"],
+  [{ required: ["a"] }, {}, "answer.a is missing"],
+  [{ additionalProperties: false }, { b: 1 }, "answer.b is not allowed"],
+  [{ enum: ["x", "y"] }, "z", 'answer must be "x" or "y"'],
+  [{ uniqueItems: true }, [1, 1], "answer must have no item twice"],
+])("with %j, the message says what is wrong with %j", async (schema, bad, words) => {
+  expect((await read(schema, JSON.stringify(bad))).message).toContain(words);
+});
+
+test("notes ask nothing of the answer, whichever draft $schema names", async () => {
+  const schema = { $schema: "http://json-schema.org/draft-07/schema#", properties: { a: { default: 1, title: "A" } } };
+  expect(await read(schema, "{}")).toEqual({ value: {} });
+});
+
+test("a long list is checked for repeats without comparing each pair", async () => {
+  const list = Array.from({ length: 200_000 }, (_, at) => at);
+  expect(await read({ uniqueItems: true }, JSON.stringify(list))).toHaveProperty("value.length", list.length);
 });
 
 test("a zod schema is told to the model, and reads the answer with its own rules", async () => {

@@ -32,6 +32,7 @@ export async function placeCopies(
   }
   const paths = [...copies.keys()];
   for (const { path, over } of data.outranking) {
+    // probe agent-outranking: remove
     if (paths.some((each) => isWithin(each, over))) clear(home, path, paths);
   }
   return placed;
@@ -64,7 +65,9 @@ async function placeSettings(
   const present = home.read(path);
   const found = parseOrNothing(format, present?.bytes);
   const { named, rest } = split(found ?? {}, own);
-  const wanted = merged(changesIn(named, old), users ?? {}, "replace");
+  // probe agent-edit-undone: changesIn(found ?? {}, old)
+  const choices = changesIn(named, old);
+  const wanted = merged(choices, users ?? {}, "replace");
   const text = format.print(wanted);
   // By its bytes: the agent would drop all rules of a file with a fault that this parser forgives.
   if (users && present?.bytes?.toString() === text) return;

@@ -63,6 +63,7 @@ export class Sources {
     if (!stats) return "it is a link to nothing";
     const isListed = isWithinAny(real, this.#listed) || own.includes(real);
     const opened = [site.disk.trace(this.directory).real, ...own];
+    // probe agent-link-to-closed: []
     const closing = holes.allAround(real).filter(({ kind }) => kind === "secret");
     if (closing.some(({ path, rule }) => !(isListed && rule === "credential" && opened.includes(path))))
       return "it leads into a closed place";

@@ -52,9 +52,14 @@ export function changesIn(now: Table, before: Table): Table {
 
 /** Whatever the order of their keys. */
 export function isSame(one: unknown, other: unknown): boolean {
-  const sorted = (_: string, value: unknown): unknown =>
-    isTable(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return JSON.stringify(one, sorted) === JSON.stringify(other, sorted);
+  return canonicalJson(one) === canonicalJson(other);
+}
+
+/** The same text for equal values, whatever the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  const sorted = (_: string, inner: unknown): unknown =>
+    isTable(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner;
+  return JSON.stringify(value, sorted);
 }
 
 export function isEmpty(table: Table): boolean {
