@@ -14,7 +14,7 @@ export function cagedOptions<Options extends object = object>(
   origin: ConfigOrigin = {},
 ): Options & { codexPathOverride: string; env: Record<string, string> } {
   refuseOptions(options, { env: ENV_REFUSAL });
-  const { codexPathOverride: binary = "codex" } = options as { codexPathOverride?: string };
+  const binary = (options as { codexPathOverride?: string }).codexPathOverride ?? "codex";
   checkProgram(binary, "codex");
   const { hostEnv } = settingsFor("codex", config, origin);
   const job: CodexJob = {

@@ -39,6 +39,10 @@ test.each([
   expect(() => forClaude.cagedOptions(CONFIG, options, setUp().origin)).toThrow(name);
 });
 
+test.each(["systemPrompt", "settings", "mcpServers", "plugins"])("Claude's %s counts as left out if it is null", (name) => {
+  expect(forClaude.cagedOptions(CONFIG, { [name]: null }, setUp().origin)).not.toHaveProperty(name);
+});
+
 test("a server in this process is allowed once it is named", () => {
   const options = { mcpServers: { mine: { type: "sdk" }, caged: { command: "server" } } };
   expect(forClaude.cagedOptions(CONFIG, options, { ...setUp().origin, uncagedServers: ["mine"] })).toMatchObject(
@@ -112,4 +116,19 @@ test("Codex's launcher ends a silent turn when the SDK's program dies", async ()
   host.kill("SIGKILL");
   await expect.poll(isRunning, { timeout: 10_000, message: "the turn goes on" }).toBe(false);
   await host;
+});
+
+test("Codex's launcher starts no turn for a program that died before it had loaded", async () => {
+  const { program, origin, project } = setUp("codex", "touch ran");
+  const { codexPathOverride, env } = forCodex.cagedOptions(CONFIG, { codexPathOverride: program }, origin);
+  // As the SDK does, it gives the launcher a stdout of its own. The launcher's stderr shows when that has ended.
+  const script = `const { spawn } = require("node:child_process");
+    const child = spawn(process.argv[1], ["exec", "--experimental-json"], { stdio: ["ignore", "pipe", "inherit"] });
+    if (process.argv[2] === "die") process.kill(process.pid, "SIGKILL");
+    child.stdout.resume();`;
+  const host = (fate) => execa(process.execPath, ["-e", script, codexPathOverride, fate], { env, extendEnv: false, reject: false });
+  await host("die");
+  expect(existsSync(join(project, "ran")), "the turn ran").toBe(false);
+  await host("live");
+  expect(existsSync(join(project, "ran"))).toBe(true);
 });

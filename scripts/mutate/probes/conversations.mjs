@@ -55,7 +55,7 @@ export default [
     limit: "A value that fits may still be untrue.",
     probes: {
       "unknown-keyword-refused": {
-        test: ["test/agents/conversation/schema.test.js", '{"requierd":["a"]} is refused'],
+        test: ["test/agents/conversation/schema.test.js", '{"$defs":{"unused":{"if":{}}}} is refused'],
         failure: /to throw an error/,
       },
     },

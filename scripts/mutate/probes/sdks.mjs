@@ -27,6 +27,10 @@ export default [
         test: ["test/sdks/sdks.test.js", "Codex's launcher ends a silent turn when the SDK's program dies"],
         failure: /the turn goes on/,
       },
+      "sdk-turn-needs-program": {
+        test: ["test/sdks/sdks.test.js", "Codex's launcher starts no turn for a program that died before it had loaded"],
+        failure: /the turn ran/,
+      },
     },
   },
 ];

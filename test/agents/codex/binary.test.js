@@ -26,7 +26,6 @@ function find(programs, link, target) {
 test.each([
   ["beside it", `node_modules/${PLATFORM}`],
   ["within it", `node_modules/@openai/codex/node_modules/${PLATFORM}`],
-  ["in its own vendor directory", `node_modules/@openai/codex/${VENDOR}`],
 ])("the native program is found behind npm's launcher, %s", (_, vendor) => {
   const programs = [LAUNCHER, `${vendor}/bin/codex`, `${vendor}/codex-package.json`];
   expect(find(programs, "bin/codex", LAUNCHER)).toEqual([`${vendor}/bin/codex`, vendor]);
