@@ -48,7 +48,7 @@ export async function openCage(
   const runs = new Runs(context);
   const start: StartRun = async (request) => {
     if (!settings.agent) return runs.start(request);
-    const { applyPreset } = await import("./agents/presets.js");
+    const { applyPreset } = await import("./agents/setup/presets.js");
     return runs.start(await applyPreset(settings, request));
   };
   const run = async (argv: string[], own: RunOptions = {}): Promise<RunResult<string | Buffer>> => {

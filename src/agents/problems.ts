@@ -4,7 +4,7 @@ import { checkAccess } from "./codex/access.js";
 import { checkPlace, findCodex } from "./codex/binary.js";
 import { codexSettings } from "./codex/config.js";
 import { readExtraArgs, variableProblems } from "./codex/forbidden.js";
-import { readPreset } from "./preset-data.js";
+import { readPreset } from "./shared/preset-data.js";
 
 /** What is wrong with the `agent` and `codex` settings, on any machine. */
 export function agentProblems(settings: Settings): Problem[] {

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { readPreset } from "../agents/preset-data.js";
+import { readPreset } from "../agents/shared/preset-data.js";
 import { liveRecords, type LiveRecord } from "../core/audit/live.js";
 import { chooseRun, realDirectory, runsAround } from "../core/base/choose-run.js";
 import { CageError } from "../core/contract/errors.js";

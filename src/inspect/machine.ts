@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { applyPreset } from "../agents/presets.js";
+import { applyPreset } from "../agents/setup/presets.js";
 import { agentProblems, codexReadiness } from "../agents/problems.js";
 import type { Problem, Warning } from "../core/contract/errors.js";
 import { fsPath, isWithin } from "../core/base/names.js";

@@ -1,4 +1,4 @@
-import { applyPreset } from "../agents/presets.js";
+import { applyPreset } from "../agents/setup/presets.js";
 import { agentProblems } from "../agents/problems.js";
 import { CageError, throwProblems } from "../core/contract/errors.js";
 import type { Plan, Verdict } from "../core/contract/plan.js";

@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
-import { PRESET_NAMES } from "../agents/preset-data.js";
-import { PRESET_SCHEMA } from "../agents/preset-schema.js";
+import { PRESET_NAMES } from "../agents/shared/preset-data.js";
+import { PRESET_SCHEMA } from "../agents/shared/preset-schema.js";
 import type { Problem } from "../core/contract/errors.js";
 import { DEFAULTS_SCHEMA } from "../core/config/defaults-schema.js";
 import { Findings } from "../core/config/findings.js";

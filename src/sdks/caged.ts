@@ -1,7 +1,7 @@
 // What the adapters for both SDKs share. Each process that an SDK asks for becomes one run, in a cage of its own.
 import { basename } from "node:path";
 import { createRedactor } from "../core/secrets/redact.js";
-import { judgeEnding } from "../agents/shared/failure.js";
+import { judgeEnding } from "../agents/turn/failure.js";
 import { CageError } from "../core/contract/errors.js";
 import { resolveSettings } from "../core/config/settings.js";
 import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";

@@ -39,9 +39,12 @@ test.each([
   expect(() => forClaude.cagedOptions(CONFIG, options, setUp().origin)).toThrow(name);
 });
 
-test.each(["systemPrompt", "settings", "mcpServers", "plugins"])("Claude's %s counts as left out if it is null", (name) => {
-  expect(forClaude.cagedOptions(CONFIG, { [name]: null }, setUp().origin)).not.toHaveProperty(name);
-});
+test.each(["systemPrompt", "settings", "mcpServers", "plugins"])(
+  "Claude's %s counts as left out if it is null",
+  (name) => {
+    expect(forClaude.cagedOptions(CONFIG, { [name]: null }, setUp().origin)).not.toHaveProperty(name);
+  },
+);
 
 test("a server in this process is allowed once it is named", () => {
   const options = { mcpServers: { mine: { type: "sdk" }, caged: { command: "server" } } };
@@ -126,7 +129,8 @@ test("Codex's launcher starts no turn for a program that died before it had load
     const child = spawn(process.argv[1], ["exec", "--experimental-json"], { stdio: ["ignore", "pipe", "inherit"] });
     if (process.argv[2] === "die") process.kill(process.pid, "SIGKILL");
     child.stdout.resume();`;
-  const host = (fate) => execa(process.execPath, ["-e", script, codexPathOverride, fate], { env, extendEnv: false, reject: false });
+  const host = (fate) =>
+    execa(process.execPath, ["-e", script, codexPathOverride, fate], { env, extendEnv: false, reject: false });
   await host("die");
   expect(existsSync(join(project, "ran")), "the turn ran").toBe(false);
   await host("live");

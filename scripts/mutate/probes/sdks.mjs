@@ -28,7 +28,10 @@ export default [
         failure: /the turn goes on/,
       },
       "sdk-turn-needs-program": {
-        test: ["test/sdks/sdks.test.js", "Codex's launcher starts no turn for a program that died before it had loaded"],
+        test: [
+          "test/sdks/sdks.test.js",
+          "Codex's launcher starts no turn for a program that died before it had loaded",
+        ],
         failure: /the turn ran/,
       },
     },

@@ -1,6 +1,6 @@
 import { CageError, type Warning } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { cleanKey, parseApiUrl } from "../endpoint.js";
+import { cleanKey, parseApiUrl } from "../shared/endpoint.js";
 import { secretVariables } from "../shared/credentials.js";
 import { codexSettings } from "./config.js";
 import { likelyExpiry, loginFailure, readLogin, statedExpiry, type Login } from "./login.js";

@@ -8,8 +8,8 @@ import { surveyAreas } from "../../core/policy/areas.js";
 import { loadPolicyData } from "../../core/policy/data.js";
 import { Disk } from "../../core/policy/disk.js";
 import { installedGrants } from "../../core/policy/installed.js";
-import { installedPlaces } from "../installed.js";
-import { readPreset } from "../preset-data.js";
+import { installedPlaces } from "../shared/installed.js";
+import { readPreset } from "../shared/preset-data.js";
 import { codexSettings } from "./config.js";
 
 export interface Codex {

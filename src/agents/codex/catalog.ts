@@ -6,12 +6,12 @@ import type { CodexRequest } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { asDiskError } from "../disk.js";
+import { asDiskError } from "../shared/disk.js";
 import { createRedactor } from "../../core/secrets/redact.js";
 import { checkPlace, codexPlaces, type Codex } from "./binary.js";
-import { readOutput } from "../shared/lines.js";
+import { readOutput } from "../turn/lines.js";
 import { parseJson } from "./login.js";
-import { judgeEnding } from "../shared/failure.js";
+import { judgeEnding } from "../turn/failure.js";
 
 const MAX_CATALOG_BYTES = 16 * 1024 * 1024;
 const Catalog = z.object({

@@ -7,7 +7,7 @@ import {
   refuseAfterEnd,
   type Dialect,
   type Transcript,
-} from "../shared/transcript.js";
+} from "../turn/transcript.js";
 
 export const CODEX_DIALECT: Dialect<CodexEvent> = {
   title: "Codex",

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Settings } from "../../core/contract/settings.js";
-import { describeError } from "../disk.js";
-import { parseApiUrl } from "../endpoint.js";
+import { describeError } from "../shared/disk.js";
+import { parseApiUrl } from "../shared/endpoint.js";
 import { loginFailure, parseJson, type Login } from "./login.js";
 import { ask, type Question } from "./request.js";
 

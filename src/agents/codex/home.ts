@@ -2,7 +2,7 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { InjectedApi, RunDirectories, RunRequest } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { hostEntry } from "../endpoint.js";
+import { hostEntry } from "../shared/endpoint.js";
 import type { Access } from "./access.js";
 import { codexSettings, configToml, type CodexConfig, type CodexSession } from "./config.js";
 import { cagedCopy } from "./login.js";

@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import { lstat, open, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
-import { MAX_MESSAGE_BYTES } from "../shared/follow.js";
+import { MAX_MESSAGE_BYTES } from "../turn/follow.js";
 
 export type LastMessage = { bytes: Buffer } | { unusable: string };
 

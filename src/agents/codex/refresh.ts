@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { Settings } from "../../core/contract/settings.js";
 import { readBounded } from "../../core/fs/read.js";
 import { fileLock } from "../../core/helper/lock.js";
-import { asDiskError, describeError } from "../disk.js";
+import { asDiskError, describeError } from "../shared/disk.js";
 import { exchange } from "./exchange.js";
 import { accountOf, loginFailure, MAX_LOGIN_BYTES, parseLogin, readLogin, type Login } from "./login.js";
 

@@ -3,7 +3,7 @@ import type { Settings } from "../../core/contract/settings.js";
 import { openRequest } from "../../core/net/outbound.js";
 import { createRouter } from "../../core/net/router.js";
 import { parseUrl } from "../../core/net/target.js";
-import { readOutput } from "../shared/lines.js";
+import { readOutput } from "../turn/lines.js";
 
 export interface Question {
   method: "GET" | "POST";

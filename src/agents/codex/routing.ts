@@ -3,8 +3,8 @@
 import * as z from "zod/mini";
 import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { describeError } from "../disk.js";
-import { reasonForStatus } from "../shared/failure.js";
+import { describeError } from "../shared/disk.js";
+import { reasonForStatus } from "../turn/failure.js";
 import { canRenew, CHATGPT_URL, renewAccess, type Access } from "./access.js";
 import { accountOf, loginFailure, parseJson, type Login } from "./login.js";
 import { ask } from "./request.js";

@@ -1,6 +1,6 @@
 import type { CageError, FailureReason } from "../../core/contract/errors.js";
-import { missing, reasonForStatus, type Failure } from "../shared/failure.js";
-import { judgeTurn, type Remains, type Verdict } from "../shared/verdict.js";
+import { missing, reasonForStatus, type Failure } from "../turn/failure.js";
+import { judgeTurn, type Remains, type Verdict } from "../turn/verdict.js";
 import type { LastMessage } from "./last-message.js";
 
 const BLOCK_PAGE = /status:? 403\b[^<{]*<(!doctype|html|head|body)|blocked by cloudflare/i;

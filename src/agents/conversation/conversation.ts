@@ -14,9 +14,9 @@ import type {
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
-import { asDiskError } from "../disk.js";
-import type { Adapter } from "../shared/adapter.js";
-import { alone } from "./alone.js";
+import { asDiskError } from "../shared/disk.js";
+import type { Adapter } from "../turn/adapter.js";
+import { alone } from "./lock.js";
 import { checkConversationRequest } from "./request.js";
 import { createStored, removeStored, storedAt, useTerms, type Stored, type Terms } from "./store.js";
 import { planTurn, takeTurn } from "./turn.js";
@@ -31,9 +31,9 @@ export interface Host {
 }
 
 const ADAPTERS: Record<AgentName, () => Promise<Adapter>> = {
-  codex: async () => (await import("../codex/adapter.js")).CODEX,
-  claude: async () => (await import("../claude/adapter.js")).CLAUDE,
-  gemini: async () => (await import("../gemini/adapter.js")).GEMINI,
+  codex: async () => (await import("./codex.js")).CODEX,
+  claude: async () => (await import("./claude.js")).CLAUDE,
+  gemini: async () => (await import("./gemini.js")).GEMINI,
 };
 
 /** Starts a conversation, or opens one again. No agent runs until `send`. */

@@ -3,7 +3,7 @@ import { CageError } from "../../core/contract/errors.js";
 import type { Attachment } from "../../core/contract/codex.js";
 import type { RunDirectories } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { checkAttachments, deliver, refuseSecrets } from "../shared/attachments.js";
+import { checkAttachments, deliver, refuseSecrets } from "../turn/attachments.js";
 
 export interface TurnFiles {
   /** For the prompt. Empty without files. */

@@ -8,7 +8,7 @@ import { removeTree } from "../../core/state/remove-tree.js";
 import type { Tokens } from "../../core/contract/codex.js";
 import type { AgentName } from "../../core/contract/conversation.js";
 import { Disk } from "../../core/policy/disk.js";
-import type { SessionFile } from "../shared/session-file.js";
+import type { SessionFile } from "../turn/session-file.js";
 
 const FORMAT = 1;
 export const CONVERSATION_ID = /^[0-9a-f]{20}$/;

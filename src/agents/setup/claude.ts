@@ -3,7 +3,7 @@ import { CageError } from "../../core/contract/errors.js";
 import { messageOf } from "../../core/state/state-files.js";
 import { JSON_FORMAT } from "../../features/inherit/agents/formats.js";
 import { isEmpty, merged, split, tableAt, type Table } from "../../features/inherit/agents/values.js";
-import { readPreset } from "../preset-data.js";
+import { readPreset } from "../shared/preset-data.js";
 import { takeOption } from "../shared/arguments.js";
 import { skipFirstStart, usersServers } from "./claude-state.js";
 import { hookFor } from "./hook.js";

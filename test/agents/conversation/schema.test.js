@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import * as mini from "zod/mini";
 import { createRedactor } from "../../../src/core/secrets/redact.js";
-import { readSchema } from "../../../src/agents/schema/answer-schema.js";
+import { readSchema } from "../../../src/agents/conversation/answer-schema.js";
 
 const read = (schema, answer) => readSchema(schema).read(answer, createRedactor(["made/up/key"]));
 const TREE = { $defs: { tree: { type: "array", items: { $ref: "#/$defs/tree" } } }, $ref: "#/$defs/tree" };

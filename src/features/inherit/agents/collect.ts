@@ -4,7 +4,7 @@ import { messageOf } from "../../../core/state/state-files.js";
 import type { Settings } from "../../../core/contract/settings.js";
 import { namesMeaning } from "../../../core/policy/data.js";
 import { isSecretText } from "../../../core/policy/secret-names.js";
-import type { Inheritance } from "../../../agents/preset-data.js";
+import type { Inheritance } from "../../../agents/shared/preset-data.js";
 import { formatOf } from "./formats.js";
 import { givesServerValues, Scrubber } from "./scrub.js";
 import { readExactly, Sources } from "./sources.js";

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import { isWithin } from "../../../core/base/names.js";
-import type { Inheritance } from "../../../agents/preset-data.js";
+import type { Inheritance } from "../../../agents/shared/preset-data.js";
 import { digestOf, type AgentHome } from "./agent-home.js";
 import type { Copy } from "./collect.js";
 import { formatOf, parseOrNothing } from "./formats.js";

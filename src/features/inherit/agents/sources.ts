@@ -7,7 +7,7 @@ import type { Settings } from "../../../core/contract/settings.js";
 import { surveyAreas, type Areas } from "../../../core/policy/areas.js";
 import { loadPolicyData, namesMeaning } from "../../../core/policy/data.js";
 import type { Trace } from "../../../core/policy/disk.js";
-import type { Inheritance } from "../../../agents/preset-data.js";
+import type { Inheritance } from "../../../agents/shared/preset-data.js";
 
 /** The user's own files of one agent, and which of them may be copied. Paths are named as they are in a HOME. */
 export class Sources {

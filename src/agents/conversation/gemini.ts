@@ -2,12 +2,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import * as z from "zod/mini";
 import type { FailureReason } from "../../core/contract/errors.js";
 import type { RunDirectories } from "../../core/contract/run.js";
-import { messageIn, type Adapter } from "../shared/adapter.js";
-import { reasonForStatus } from "../shared/failure.js";
-import { answerByPreset, checkPresetAgent, type PresetAgent, type PresetTurn } from "../shared/preset-turn.js";
-import { findSessionFile } from "../shared/session-file.js";
-import { judgeTurn, type Remains, type Verdict } from "../shared/verdict.js";
-import { createRecorder } from "./events.js";
+import { messageIn, type Adapter } from "../turn/adapter.js";
+import { reasonForStatus } from "../turn/failure.js";
+import { answerByPreset, checkPresetAgent, type PresetAgent, type PresetTurn } from "./preset-turn.js";
+import { findSessionFile } from "../turn/session-file.js";
+import { judgeTurn, type Remains, type Verdict } from "../turn/verdict.js";
+import { createRecorder } from "./gemini-events.js";
 
 const title = "Gemini CLI";
 const AGENT: PresetAgent = { name: "gemini", title, npmPackage: "@google/gemini-cli" };

@@ -5,13 +5,13 @@ import type { AgentName, TurnEvent } from "../../core/contract/conversation.js";
 import type { RunDirectories, RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { searchPathFor } from "../../core/policy/environment.js";
-import { asDiskError } from "../disk.js";
-import { readPreset } from "../preset-data.js";
-import { applyPreset } from "../presets.js";
-import type { Question } from "./adapter.js";
-import { secretVariables } from "./credentials.js";
-import type { Dialect } from "./transcript.js";
-import { performTurn, type Turn } from "./turn.js";
+import { asDiskError } from "../shared/disk.js";
+import { readPreset } from "../shared/preset-data.js";
+import { applyPreset } from "../setup/presets.js";
+import type { Question } from "../turn/adapter.js";
+import { secretVariables } from "../shared/credentials.js";
+import type { Dialect } from "../turn/transcript.js";
+import { performTurn, type Turn } from "../turn/turn.js";
 
 export interface PresetAgent {
   name: AgentName;

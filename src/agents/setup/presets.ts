@@ -1,10 +1,10 @@
 import { basename } from "node:path";
-import type { Warning } from "../core/contract/errors.js";
-import type { Injection, RunRequest } from "../core/contract/run.js";
-import type { Settings } from "../core/contract/settings.js";
-import { cleanKey, hostEntry, parseApiUrl } from "./endpoint.js";
-import { installedPlaces } from "./installed.js";
-import { readPreset, type Adjustment, type Preset, type PresetApi } from "./preset-data.js";
+import type { Warning } from "../../core/contract/errors.js";
+import type { Injection, RunRequest } from "../../core/contract/run.js";
+import type { Settings } from "../../core/contract/settings.js";
+import { cleanKey, hostEntry, parseApiUrl } from "../shared/endpoint.js";
+import { installedPlaces } from "../shared/installed.js";
+import { readPreset, type Adjustment, type Preset, type PresetApi } from "../shared/preset-data.js";
 
 type Variables = Record<string, string | undefined>;
 type Shape = { args: string[]; env: Record<string, string> };
@@ -42,7 +42,7 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
         Object.assign(hidden, { [api.keyEnv]: placeholder, [api.baseUrlEnv]: baseUrl });
       }
       const env = { ...shape.env, ...chosen, ...hidden };
-      const { setUpAgent } = await import("./setup/set-up.js");
+      const { setUpAgent } = await import("./set-up.js");
       const args = isAgent ? { ours: shape.args, theirs: request.argv.slice(1) } : undefined;
       const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env }, args);
       markSaid = setUp.markSaid;

@@ -1,5 +1,5 @@
-import { expandHome } from "../core/base/paths.js";
-import type { Settings } from "../core/contract/settings.js";
+import { expandHome } from "../../core/base/paths.js";
+import type { Settings } from "../../core/contract/settings.js";
 import type { Preset } from "./preset-data.js";
 
 /** Where the agent's own installer puts it, inside the directory that also holds its login. */

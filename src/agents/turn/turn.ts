@@ -3,7 +3,7 @@ import { CageError } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
 import type { LiveRun, RunDirectories, RunRequest, StartRun, Written } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { asDiskError, diskFull, isDiskFull } from "../disk.js";
+import { asDiskError, diskFull, isDiskFull } from "../shared/disk.js";
 import { createRedactor } from "../../core/secrets/redact.js";
 import type { Failure } from "./failure.js";
 import { followEvents } from "./follow.js";

@@ -1,7 +1,7 @@
 import { Ajv2020, type ErrorObject, type Options, type ValidateFunction } from "ajv/dist/2020.js";
 import { CageError } from "../../core/contract/errors.js";
 import { canonicalJson } from "../../features/inherit/agents/values.js";
-import { describeError } from "../disk.js";
+import { describeError } from "../shared/disk.js";
 
 const OPTIONS: Options = {
   strict: true,
@@ -18,8 +18,27 @@ const OPTIONS: Options = {
 };
 
 /** These ask nothing of a value. */
-const NOTES = ["$schema", "$comment", "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"];
-const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems"];
+const NOTES = [
+  "$schema",
+  "$comment",
+  "title",
+  "description",
+  "default",
+  "examples",
+  "deprecated",
+  "readOnly",
+  "writeOnly",
+];
+const BOUNDS = [
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+];
 const TYPES = ["null", "boolean", "string", "number", "integer", "array", "object"];
 const NO_PART = 'names no part of this schema. Write it like "#/$defs/name"';
 
@@ -78,7 +97,8 @@ function compile(schema: object): ValidateFunction {
     if (cause instanceof CageError) throw cause;
     const { missingRef } = cause as { missingRef?: string };
     if (missingRef !== undefined) throw refusal(missingRef, NO_PART);
-    const why = cause instanceof RangeError ? "it is too deep or too wide, or refers only to itself" : describeError(cause);
+    const why =
+      cause instanceof RangeError ? "it is too deep or too wide, or refers only to itself" : describeError(cause);
     throw new CageError("CONFIG_INVALID", `The schema cannot be enforced: ${why}. Use a simpler one.`, { cause });
   }
 }
@@ -91,7 +111,8 @@ function withLinearUniqueItems(ajv: Ajv2020): Ajv2020 {
     type: "array",
     errors: false,
     error: { message: "must have no item twice" },
-    validate: (isWanted: boolean, items: unknown[]) => !isWanted || new Set(items.map(canonicalJson)).size === items.length,
+    validate: (isWanted: boolean, items: unknown[]) =>
+      !isWanted || new Set(items.map(canonicalJson)).size === items.length,
   });
   return ajv;
 }

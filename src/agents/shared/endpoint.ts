@@ -1,4 +1,4 @@
-import { CageError } from "../core/contract/errors.js";
+import { CageError } from "../../core/contract/errors.js";
 
 /** Refuses what cannot be an API's URL. The message leaves the value out, as it may hold a password. */
 export function parseApiUrl(text: string, setting: string): URL {

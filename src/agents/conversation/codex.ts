@@ -4,15 +4,15 @@ import type { CodexEvent } from "../../core/contract/codex.js";
 import type { TurnEvent } from "../../core/contract/conversation.js";
 import type { RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { parseApiUrl } from "../endpoint.js";
-import type { Adapter } from "../shared/adapter.js";
-import { checkAccess } from "./access.js";
-import { findCodex } from "./binary.js";
-import { codexSettings } from "./config.js";
-import { CODEX_DIALECT, NOT_TOOLS } from "./events.js";
-import { variableProblems } from "./forbidden.js";
-import { CODEX_HOME } from "./home.js";
-import { askCodex } from "./run.js";
+import { parseApiUrl } from "../shared/endpoint.js";
+import type { Adapter } from "../turn/adapter.js";
+import { checkAccess } from "../codex/access.js";
+import { findCodex } from "../codex/binary.js";
+import { codexSettings } from "../codex/config.js";
+import { CODEX_DIALECT, NOT_TOOLS } from "../codex/events.js";
+import { variableProblems } from "../codex/forbidden.js";
+import { CODEX_HOME } from "../codex/home.js";
+import { askCodex } from "../codex/run.js";
 
 export const CODEX: Adapter = {
   title: "Codex",

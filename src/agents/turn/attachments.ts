@@ -10,7 +10,7 @@ import { Disk } from "../../core/policy/disk.js";
 import { loadLifter } from "../../core/policy/not-secret.js";
 import { specOf } from "../../core/policy/spec.js";
 import { judgePaths } from "../../core/run/judge.js";
-import { describeError, diskFull, isDiskFullError } from "../disk.js";
+import { describeError, diskFull, isDiskFullError } from "../shared/disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
 

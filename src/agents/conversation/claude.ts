@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import type { FailureReason } from "../../core/contract/errors.js";
 import type { RunDirectories } from "../../core/contract/run.js";
-import { messageIn, type Adapter } from "../shared/adapter.js";
-import { answerByPreset, checkPresetAgent, type PresetAgent, type PresetTurn } from "../shared/preset-turn.js";
-import { judgeTurn } from "../shared/verdict.js";
-import { recordLine } from "./events.js";
+import { messageIn, type Adapter } from "../turn/adapter.js";
+import { answerByPreset, checkPresetAgent, type PresetAgent, type PresetTurn } from "./preset-turn.js";
+import { judgeTurn } from "../turn/verdict.js";
+import { recordLine } from "./claude-events.js";
 
 const title = "Claude Code";
 const AGENT: PresetAgent = { name: "claude", title, npmPackage: "@anthropic-ai/claude-code" };

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { hostEntry, matching, reasoned, relativePath } from "../core/config/profile-shapes.js";
-import { section, text, variable, word } from "../core/config/shapes.js";
+import { hostEntry, matching, reasoned, relativePath } from "../../core/config/profile-shapes.js";
+import { section, text, variable, word } from "../../core/config/shapes.js";
 
 // In arguments and values, `{tmp}` is the run's temporary directory, and `{baseUrl}` is an API's local URL.
 const adjustment = {

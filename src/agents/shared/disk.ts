@@ -1,5 +1,5 @@
 import { statfsSync } from "node:fs";
-import { CageError, type CageErrorDetails } from "../core/contract/errors.js";
+import { CageError, type CageErrorDetails } from "../../core/contract/errors.js";
 
 /** Less than Codex's databases take. */
 const NEARLY_NOTHING = 256 * 1024;

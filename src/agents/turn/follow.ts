@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { describeError } from "../disk.js";
+import { describeError } from "../shared/disk.js";
 import type { Redactor } from "../../core/secrets/redact.js";
 import type { Failure } from "./failure.js";
 import { LineTooLong, splitLines } from "./lines.js";

@@ -1,5 +1,5 @@
-import { readProfileData } from "../core/installation.js";
-import { CageError } from "../core/contract/errors.js";
+import { readProfileData } from "../../core/installation.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Preset } from "./preset-schema.js";
 
 export type { Adjustment, Inheritance, Preset, PresetApi } from "./preset-schema.js";

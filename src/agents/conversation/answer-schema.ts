@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { CageError } from "../../core/contract/errors.js";
-import { describeError } from "../disk.js";
+import { describeError } from "../shared/disk.js";
 import type { Redactor } from "../../core/secrets/redact.js";
-import { quote, type Failure } from "../shared/failure.js";
+import { quote, type Failure } from "../turn/failure.js";
 import { compileJsonSchema } from "./json-schema.js";
 
 /** No agent can be relied on to check its answer, so the model is told the schema, and runcage holds it to it. */

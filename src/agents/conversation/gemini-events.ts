@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import type { TurnEvent } from "../../core/contract/conversation.js";
-import { toolStarted } from "../shared/adapter.js";
-import { MAX_MESSAGE_BYTES } from "../shared/follow.js";
-import { LineTooLong } from "../shared/lines.js";
-import { decodeLine, parseEvent, refuseAfterEnd, tokenCount, type Transcript } from "../shared/transcript.js";
+import { toolStarted } from "../turn/adapter.js";
+import { MAX_MESSAGE_BYTES } from "../turn/follow.js";
+import { LineTooLong } from "../turn/lines.js";
+import { decodeLine, parseEvent, refuseAfterEnd, tokenCount, type Transcript } from "../turn/transcript.js";
 
 const Complaint = z.object({ message: z.string() });
 const AnyEvent = z.looseObject({ type: z.string() });

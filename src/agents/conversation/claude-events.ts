@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import type { TurnEvent } from "../../core/contract/conversation.js";
-import { toolStarted } from "../shared/adapter.js";
-import { reasonForStatus } from "../shared/failure.js";
-import { decodeLine, parseEvent, refuseAfterEnd, tokenCount, type Transcript } from "../shared/transcript.js";
+import { toolStarted } from "../turn/adapter.js";
+import { reasonForStatus } from "../turn/failure.js";
+import { decodeLine, parseEvent, refuseAfterEnd, tokenCount, type Transcript } from "../turn/transcript.js";
 
 const text = z.optional(z.string());
 const AnyEvent = z.looseObject({ type: z.string(), subtype: text });
