@@ -9,9 +9,10 @@ import {
   type BigIntStats,
 } from "node:fs";
 import { decodeName, fsPath } from "../base/names.js";
+import { nameOf, parentOf } from "../base/paths.js";
 
 /** Node lacks the name. The value is that of x86-64 and arm64. */
-const O_PATH = 0o10000000;
+export const O_PATH = 0o10000000;
 export const MODE_BITS = 0o7777;
 
 /**
@@ -25,6 +26,9 @@ export class Pinned {
   #finalMode: number | undefined;
 
   private constructor(path: string | Buffer, flags: number) {
+    // probe home-links-not-followed: without constants.O_NOFOLLOW
+    // probe inherit-home-pinned: without constants.O_NOFOLLOW
+    // probe pins-follow-no-link: without constants.O_NOFOLLOW
     this.#fd = openSync(path, O_PATH | constants.O_NOFOLLOW | flags);
     this.stats = fstatSync(this.#fd, { bigint: true });
   }
@@ -92,5 +96,15 @@ export class Pinned {
     } finally {
       closeSync(this.#fd);
     }
+  }
+}
+
+/** Calls `work` on the directory that holds a canonical path. Fails with ENOTDIR if a link lies on the way. */
+export function inDirectoryOf<Result>(path: string, work: (directory: Pinned, name: string) => Result): Result {
+  const directory = Pinned.directory(parentOf(path));
+  try {
+    return work(directory, nameOf(path));
+  } finally {
+    directory.close();
   }
 }

@@ -181,6 +181,20 @@ export class Session {
   }
 }
 
+/** Lends `work` a helper of its own, which has gone when the promise settles. */
+export async function withHelper<Result>(
+  binary: HelperBinary,
+  work: (session: Session) => Promise<Result>,
+  stdio?: Stdio[],
+): Promise<Result> {
+  const session = new Session(binary, stdio);
+  try {
+    return await work(session);
+  } finally {
+    await session.close();
+  }
+}
+
 function readHello({ fields }: Message, helper: HelperBinary): KernelFeatures {
   const { version, landlockAbi = 0, listener, pidfdGetfd, yamaScope } = fields;
   if (version !== PROTOCOL_VERSION) throw invalidHelper(helper.path, "it is from another version of runcage");

@@ -1,13 +1,9 @@
 import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
-export function errnoOf(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
+import { errnoOf } from "../base/errors.js";
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+export { errnoOf, messageOf } from "../base/errors.js";
 
 /** The text of a file in `stateDir`, or undefined if there is none. */
 export function readState(path: string): string | undefined {
