@@ -37,8 +37,8 @@ export async function bundle() {
 }
 
 export async function writeConfigSchema() {
-  const { configJsonSchema } = await importSource("core/config/json-schema");
-  const schema = configJsonSchema(readFileSync(join(root, "src/core/config/schema.ts"), "utf8"));
+  const { configJsonSchema } = await importSource("core/config/schema");
+  const schema = configJsonSchema();
   mkdirSync(join(root, "dist"), { recursive: true });
   writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
 }

@@ -23,3 +23,8 @@ export function profilePath(name: string): string {
 export function homeFilePath(name: string): string {
   return join(packageRoot, "profiles", "home-files", name);
 }
+
+export function version(): string {
+  const manifest = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")) as { version: string };
+  return manifest.version;
+}

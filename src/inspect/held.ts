@@ -1,6 +1,5 @@
 import { acceptHeld, heldChanges } from "../guard/vetted/held/accept.js";
-import { ACCEPT_OPTIONS, HELD_OPTIONS } from "../core/config/change-options.js";
-import { checkOptions } from "../core/config/options.js";
+import { ACCEPT_OPTIONS, HELD_OPTIONS, checkOptions } from "../core/config/options.js";
 import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../core/contract/held.js";
 
 export function heldIn(stateDir: string, choice: HeldChoice): HeldChanges {

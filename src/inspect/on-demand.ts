@@ -38,30 +38,36 @@ export async function doctor(
 
 /** Runs canaries under the config, on decoys, each beside an uncaged control. */
 export async function selftest(config: CageConfig = {}, options: ProbeOptions = {}): Promise<SelftestResult> {
-  return (await import("./selftest.js")).runSelftest(resolveSettings(config, options), options.signal);
+  const loaded = await import("./selftest.js");
+  return loaded.runSelftest(resolveSettings(config, options), options.signal);
 }
 
 /** Whether a run could read and write each path now, and the rule that decides. */
 export async function explain(config: CageConfig, paths: string[], origin: ConfigOrigin = {}): Promise<Verdict[]> {
-  return (await import("./preview.js")).explainUnder(resolveSettings(config, origin), paths);
+  const loaded = await import("./preview.js");
+  return loaded.explainUnder(resolveSettings(config, origin), paths);
 }
 
 /** The plan that a run would get now; with `argv`, that command's installation too. */
 export async function plan(config: CageConfig = {}, options: ConfigOrigin & { argv?: string[] } = {}): Promise<Plan> {
-  return (await import("./preview.js")).planUnder(resolveSettings(config, options), options.argv);
+  const loaded = await import("./preview.js");
+  return loaded.planUnder(resolveSettings(config, options), options.argv);
 }
 
 /** Writes a commented starter config, by default the user's own, and returns its path. It never overwrites. */
 export async function init(options: ConfigOrigin & { file?: string; profile?: ProfileName } = {}): Promise<string> {
-  return (await import("./init.js")).writeStarter(options);
+  const loaded = await import("./init.js");
+  return loaded.writeStarter(options);
 }
 
 export async function readLog(stateDir: string, options?: { last?: number; id?: string }): Promise<LogEntry[]> {
-  return (await import("../core/audit/log-reader.js")).readLog(stateDir, options);
+  const loaded = await import("../core/audit/log-reader.js");
+  return loaded.readLog(stateDir, options);
 }
 
 export async function verifyLog(stateDir: string, options?: { head?: string }): Promise<LogVerdict> {
-  return (await import("../core/audit/log-reader.js")).verifyLog(stateDir, options);
+  const loaded = await import("../core/audit/log-reader.js");
+  return loaded.verifyLog(stateDir, options);
 }
 
 /** `report` is a report, a run's result, or either as JSON text. `key` is PEM text or a file's path. */
@@ -69,58 +75,70 @@ export async function verifyReport(
   report: unknown,
   trust: { stateDir: string } | { key: string },
 ): Promise<ReportVerdict> {
-  return (await import("../core/audit/verify.js")).verifyReport(report, trust);
+  const loaded = await import("../core/audit/verify.js");
+  return loaded.verifyReport(report, trust);
 }
 
 export async function publicKey(stateDir: string): Promise<PublicKey> {
-  return (await import("../core/audit/keys.js")).publicKey(stateDir);
+  const loaded = await import("../core/audit/keys.js");
+  return loaded.publicKey(stateDir);
 }
 
 export async function listRuns(stateDir: string): Promise<RunningRun[]> {
-  return (await import("../core/audit/live.js")).listRuns(stateDir);
+  const loaded = await import("../core/audit/live.js");
+  return loaded.listRuns(stateDir);
 }
 
 /** `id` may be cut short while it stays unique. */
 export async function stopRun(stateDir: string, id: string, options?: StopOptions): Promise<StopResult> {
-  return (await import("./stop.js")).stopRun(stateDir, id, options);
+  const loaded = await import("./stop.js");
+  return loaded.stopRun(stateDir, id, options);
 }
 
 /** What a run has been refused, while it lasts or afterwards. */
 export async function readDenials(stateDir: string, choice: RunChoice = {}): Promise<ExplainedDenial[]> {
-  return (await import("./denials.js")).denialsIn(stateDir, choice);
+  const loaded = await import("./denials.js");
+  return loaded.denialsIn(stateDir, choice);
 }
 
 /** The same, and then each new denial, until the run ends. */
 export async function* followDenials(stateDir: string, choice: RunChoice = {}): AsyncGenerator<ExplainedDenial> {
-  yield* (await import("./denials.js")).followDenialsIn(stateDir, choice);
+  const loaded = await import("./denials.js");
+  yield* loaded.followDenialsIn(stateDir, choice);
 }
 
 /** Gives a live run more hosts, and saves paths for the next start in its project. */
 export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
-  return (await import("./allow.js")).allowIn(stateDir, options);
+  const loaded = await import("./allow.js");
+  return loaded.allowIn(stateDir, options);
 }
 
 /** What a run with `undo` changed. */
 export async function diff(stateDir: string, choice: RunChoice = {}): Promise<RunDiff> {
-  return (await import("./changes.js")).diffIn(stateDir, choice);
+  const loaded = await import("./changes.js");
+  return loaded.diffIn(stateDir, choice);
 }
 
 /** Takes a run's changes back. `ok` is false, and nothing is changed, if something has changed since. */
 export async function undo(stateDir: string, options: UndoOptions = {}): Promise<UndoResult> {
-  return (await import("./changes.js")).undoIn(stateDir, options);
+  const loaded = await import("./changes.js");
+  return loaded.undoIn(stateDir, options);
 }
 
 /** Removes old snapshots, and kept homes whose workspace is gone. */
 export async function gc(stateDir: string, options: { dryRun?: boolean } = {}): Promise<GcResult> {
-  return (await import("./changes.js")).gcIn(stateDir, options);
+  const loaded = await import("./changes.js");
+  return loaded.gcIn(stateDir, options);
 }
 
 /** A run's changes to protected files that wait to be accepted. */
 export async function held(stateDir: string, choice: HeldChoice = {}): Promise<HeldChanges> {
-  return (await import("./held.js")).heldIn(stateDir, choice);
+  const loaded = await import("./held.js");
+  return loaded.heldIn(stateDir, choice);
 }
 
 /** Installs held changes. `ok` is false, and nothing is changed, if a file has changed since. */
 export async function accept(stateDir: string, options: AcceptOptions = {}): Promise<AcceptResult> {
-  return (await import("./held.js")).acceptIn(stateDir, options);
+  const loaded = await import("./held.js");
+  return loaded.acceptIn(stateDir, options);
 }

@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
-import { type ChangedFile, decodeName, diff, isWithin, type LineCount, type RunDiff } from "../../index.js";
+import { decodeName, isWithin } from "../../core/base/names.js";
+import { type ChangedFile, diff, type LineCount, type RunDiff } from "../../index.js";
 import { describeChanges, describeIgnored, describeRef, LEFT_OUT, shortPath } from "../shared/changes.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";

@@ -1,4 +1,5 @@
-import { type ChangeSummary, isWithin, type MovedRef, type UndoResult } from "../../index.js";
+import { isWithin } from "../../core/base/names.js";
+import type { ChangeSummary, MovedRef, UndoResult } from "../../index.js";
 import { counted, print, STDERR } from "./output.js";
 
 export const LEFT_OUT: Record<UndoResult["kept"][number]["reason"], string> = {

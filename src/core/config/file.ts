@@ -1,12 +1,24 @@
-import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readSync } from "node:fs";
-import type { CageConfig } from "../contract/config.js";
-import { realPath } from "../fs/read.js";
-import { CageError } from "../contract/errors.js";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readSync,
+  readFileSync,
+  type Stats,
+} from "node:fs";
 import { fsPath } from "../base/names.js";
+import type { CageConfig } from "../contract/config.js";
+import { CageError } from "../contract/errors.js";
+import { realPath } from "../fs/read.js";
 import { parseConfig } from "./parse.js";
-import { otherWriters } from "./writers.js";
 
 const LARGEST_FILE = 2 ** 20;
+
+// Below this lie system accounts, some of which share `nogroup` or `root` as their group and never log in.
+const FIRST_PERSON = 1000;
 
 /** Reads a config file that nobody but the user and root can have written. `path` is absolute. */
 export function readConfigFile(path: string): CageConfig {
@@ -15,6 +27,7 @@ export function readConfigFile(path: string): CageConfig {
     const stats = fstatSync(descriptor);
     if (!stats.isFile()) throw refusal(path, "is not a regular file. Name a file of JSON.");
     const writers = otherWriters(stats, path);
+    // probe config-not-shared: false
     if (writers) throw refusal(path, writers);
     if (stats.size > LARGEST_FILE) throw refusal(path, "is larger than 1 MiB, too large for a config. Check the path.");
     const bytes = Buffer.alloc(stats.size);
@@ -25,8 +38,10 @@ export function readConfigFile(path: string): CageConfig {
 }
 
 function open(path: string): number {
+  // probe config-no-symlink: without constants.O_NOFOLLOW
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
   try {
-    return openSync(fsPath(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    return openSync(fsPath(path), flags);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") throw refusal(path, "does not exist. Check the path, or write one with `runcage init`.");
@@ -52,4 +67,43 @@ function offer(link: string): string {
 
 function refusal(path: string, message: string): CageError {
   return new CageError("CONFIG_INVALID", `The config file ${path} ${message}`);
+}
+
+/** Says who besides this user and root can write a file, and how to stop that; undefined if nobody can. */
+export function otherWriters(file: Pick<Stats, "uid" | "gid" | "mode">, path: string): string | undefined {
+  if (file.uid !== 0 && file.uid !== process.geteuid?.()) {
+    return `belongs to another user (uid ${file.uid}), who can write it. Use a copy of your own.`;
+  }
+  if (file.mode & 0o002) return `is writable by other users. Run: chmod go-w ${path}`;
+  // probe config-group-private: false
+  if (file.mode & 0o020 && !isPrivateGroup(file, readTable("/etc/passwd"), readTable("/etc/group"))) {
+    return `is writable by other users, through its group (gid ${file.gid}). Run: chmod g-w ${path}`;
+  }
+  return undefined;
+}
+
+/** Whether the file's group is its owner's alone, going by the rows of /etc/passwd and /etc/group. */
+export function isPrivateGroup(
+  { uid, gid }: Pick<Stats, "uid" | "gid">,
+  users: string[][],
+  groups: string[][],
+): boolean {
+  const group = groups.find((row) => row[2] === String(gid));
+  // A directory service's groups are not listed. There, equal numbers are the convention for a private one.
+  if (!group) return gid === uid;
+  const owner = users.find((row) => row[2] === String(uid));
+  if ((owner ? Number(owner[3]) : uid) !== gid) return false;
+  const members = (group[3] ?? "").split(",").filter((name) => name !== "" && name !== owner?.[0]);
+  const sharers = users.filter((row) => row !== owner && row[3] === String(gid) && Number(row[2]) >= FIRST_PERSON);
+  return members.length === 0 && sharers.length === 0;
+}
+
+function readTable(path: string): string[][] {
+  try {
+    return readFileSync(path, "utf8")
+      .split("\n")
+      .map((line) => line.split(":"));
+  } catch {
+    return [];
+  }
 }

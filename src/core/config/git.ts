@@ -8,9 +8,8 @@ const EXAMPLE = '"https://forge.example/firm/app.git"';
 
 export function resolveGit(git: CageConfig["git"] = [], { runsTools }: Traits, findings: Findings): GitRepository[] {
   if (!runsTools && [git].flat().length > 0) {
-    return (
-      findings.refuse(["git"], "has no effect in a profile without tools. Remove it, or use another profile.") ?? []
-    );
+    findings.refuse(["git"], "has no effect in a profile without tools. Remove it, or use another profile.");
+    return [];
   }
   const seen = new Set<string>();
   return (Array.isArray(git) ? git : [git]).flatMap((entry: Partial<GitConfig>, at) => {

@@ -1,6 +1,6 @@
 import { closest } from "../base/suggest.js";
 import type { HostRule } from "../contract/settings.js";
-import type { HostGroups } from "./host-groups-schema.js";
+import type { HostGroups } from "./profile-schemas.js";
 import { parseHostRule } from "./hosts.js";
 import { readProfileData } from "../installation.js";
 

@@ -1,8 +1,7 @@
+import { unknownKeyHint } from "../base/suggest.js";
 import { throwProblems } from "../contract/errors.js";
 import type { Limits, LimitsConfig, Settings } from "../contract/settings.js";
-import { type AmountKind, formatAmount, parseAmount } from "./amounts.js";
 import { Findings, shown } from "./findings.js";
-import { unknownKeyHint } from "../base/suggest.js";
 
 interface Range {
   kind: AmountKind;
@@ -32,6 +31,32 @@ const RANGES: Record<keyof Limits, Range> = {
 
 const QUOTAS = ["memory", "tasks", "cpuQuota"];
 
+type AmountKind = "time" | "size" | "percent" | "count";
+
+/** Names as they are printed, largest first, then what else people write. */
+const UNITS: Record<AmountKind, [name: string, factor: number, spellings: RegExp][]> = {
+  time: [
+    ["d", 86_400_000, /^(d|days?)$/],
+    ["h", 3_600_000, /^(h|hrs?|hours?)$/],
+    ["m", 60_000, /^(m|mins?|minutes?)$/],
+    ["s", 1000, /^(s|secs?|seconds?)$/],
+    ["ms", 1, /^(ms|msecs?|milliseconds?)$/],
+  ],
+  size: [
+    ["TiB", 2 ** 40, /^(t|tib?|tebibytes?)$/],
+    ["TB", 1e12, /^(tb|terabytes?)$/],
+    ["GiB", 2 ** 30, /^(g|gib?|gibibytes?)$/],
+    ["GB", 1e9, /^(gb|gigabytes?)$/],
+    ["MiB", 2 ** 20, /^(m|mib?|mebibytes?)$/],
+    ["MB", 1e6, /^(mb|megabytes?)$/],
+    ["KiB", 2 ** 10, /^(k|kib?|kibibytes?)$/],
+    ["kB", 1e3, /^(kb|kilobytes?)$/],
+    ["B", 1, /^(b|bytes?)$/],
+  ],
+  percent: [["%", 1, /^(%|percent)$/]],
+  count: [["", 1, /^$/]],
+};
+
 /** The limits of one run: the cage's, with that run's own in their place. */
 export function resolveLimits(settings: Settings, overrides: LimitsConfig | undefined): Limits {
   if (overrides === undefined) return settings.limits;
@@ -59,6 +84,7 @@ export function applyLimits(
       delete limits[name];
     } else if (value !== undefined) {
       const amount = readLimit(name, value, findings);
+      // probe address-space-config: false
       if (name === "addressSpace" && traits.runsTools) {
         const cause = "compilers and runtimes reserve far more address space than they use";
         findings.refuse(key, `works only in the text profile, not in ${profile}: ${cause}. Use limits.memory.`);
@@ -95,4 +121,26 @@ function readLimit(name: keyof Limits, value: unknown, findings: Findings): numb
   }
   if (kind === "time") return Math.ceil(amount);
   return Number.isInteger(amount) ? amount : findings.refuse(key, `must be a whole number, not ${shown(value)}.`);
+}
+
+/** Milliseconds, bytes, percent or a count from text such as `10 min`, `1h30m` or `5 MB`; undefined if it is none. */
+function parseAmount(text: string, kind: AmountKind): number | undefined {
+  if (text.length > 60) return undefined;
+  const spelling = text.trim().toLowerCase();
+  const terms = [...spelling.matchAll(/(\d+(?:\.\d+)?|\.\d+)\s*([a-z%]*)\s*/gy)];
+  if (terms.length === 0 || terms.map(([term]) => term).join("") !== spelling) return undefined;
+  if (terms.length > 1 && kind !== "time") return undefined;
+  let total = 0;
+  for (const [, number, unit = ""] of terms) {
+    const factor = UNITS[kind].find(([, , spellings]) => spellings.test(unit))?.[1];
+    if (factor === undefined) return undefined;
+    total += Number(number) * factor;
+  }
+  return kind === "time" || kind === "size" ? Math.round(total) : total;
+}
+
+/** The amount in the largest unit that divides it. */
+function formatAmount(amount: number, kind: AmountKind): string {
+  const [name, factor] = UNITS[kind].find(([, each]) => amount % each === 0) ?? ["", 1];
+  return `${amount / factor}${name}`;
 }

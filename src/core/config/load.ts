@@ -16,6 +16,7 @@ export async function loadConfig(
   const path = file === undefined ? defaultConfigFile(origin) : resolve(currentDirectory(origin.cwd), file);
   if (file === undefined) {
     if (isAbsent(path)) return {};
+    // probe config-not-from-workspace: remove
     refuseFromCheckout(path, origin);
   }
   const { readConfigFile } = await import("./file.js");

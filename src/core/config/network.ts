@@ -13,7 +13,8 @@ export function resolveNetwork(network: CageConfig["network"], findings: Finding
     try {
       return parseHostEntry(entry);
     } catch (error) {
-      return findings.refuse(["network", "allow", at], `is refused: ${(error as Error).message}`) ?? [];
+      findings.refuse(["network", "allow", at], `is refused: ${(error as Error).message}`);
+      return [];
     }
   });
   return hosts.length > 0 ? { mode: "allow", hosts } : { mode: "none" };

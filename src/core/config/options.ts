@@ -1,32 +1,33 @@
 // What a JavaScript caller can get wrong, checked before anything starts. Each table is held to its public
 // interface, so an option that is added there does not compile until it has its line here.
 import * as z from "zod/mini";
-import { CageError } from "../contract/errors.js";
+import type { RunChoice, UndoOptions } from "../contract/changes.js";
 import type { CodexRequest } from "../contract/codex.js";
 import type { CageOptions } from "../contract/config.js";
+import { CageError } from "../contract/errors.js";
+import type { AcceptOptions, HeldChoice } from "../contract/held.js";
+import type { AllowOptions } from "../contract/live.js";
 import type { CommandOptions, RunOptions, SpawnOptions } from "../contract/run.js";
 import { shown } from "./findings.js";
+import { word, words } from "./shapes.js";
 
-interface Option {
-  /** Built when a value first needs it. */
-  schema(): z.ZodMiniType;
-  /** How the message goes on after the option's name. */
-  rule: string;
-  /** Values that pass without the schema. Building the first ones takes over a millisecond, which a plain run saves. */
-  usual?(value: unknown): boolean;
-}
-export type OptionTable<Options> = Record<keyof Options, Option | typeof CHECKED_WHERE_READ>;
+/** Says what is wrong with a value, in words that follow the option's name. Undefined if nothing is. */
+type Check = (value: unknown) => string | undefined;
+export type OptionTable<Options> = Record<keyof Options, Check | typeof CHECKED_WHERE_READ>;
 
 /** For an option whose reader has errors and codes of its own. */
 const CHECKED_WHERE_READ = null;
-const STREAMS = ["pipe", "inherit", "ignore"];
-const FLAG: Option = { schema: z.boolean, rule: "must be true or false", usual: (value) => typeof value === "boolean" };
+const STREAMS: unknown[] = ["pipe", "inherit", "ignore"];
+const FLAG = satisfying((value) => typeof value === "boolean", "must be true or false");
 const CALLBACK = satisfying((value) => typeof value === "function", "must be a function");
-const ENVIRONMENT_RULE = 'must be an object such as { TZ: "UTC" }';
+const PATH = satisfying((value) => typeof value === "string", "must be a path as a string");
+const PATHS = fitting(() => z.array(z.string()), "must be a list of paths");
+const WORDS = fitting(words, "must be a list of strings");
+const ENVIRONMENT = satisfying(isObject, 'must be an object such as { TZ: "UTC" }');
 
 export const CAGE_OPTIONS: OptionTable<CageOptions> = {
-  cwd: satisfying((value) => typeof value === "string", "must be a path as a string"),
-  env: orNull(satisfying(isObject, ENVIRONMENT_RULE)),
+  cwd: PATH,
+  env: orNull(ENVIRONMENT),
   resolveHost: orNull(CALLBACK),
   checkPaths: orNull(FLAG),
 };
@@ -36,8 +37,7 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   cwd: satisfying(isText, "must be a path as a string"),
   checkout: satisfying(hasId, "must be what cage.checkout() resolved to, or { id }"),
   label: satisfying(isLabel, "must be a string of 1 to 200 characters without control characters"),
-  // `z.record` takes plain objects alone, and `process.env` is none.
-  env: { schema: () => z.custom<object>(isObject).check(z.superRefine(checkVariables)), rule: ENVIRONMENT_RULE },
+  env: (value) => ENVIRONMENT(value) ?? variablesFault(value as object),
   limits: CHECKED_WHERE_READ,
   onSnapshotProgress: CALLBACK,
   onDenial: CALLBACK,
@@ -46,20 +46,16 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
 
 export const RUN_OPTIONS: OptionTable<RunOptions> = {
   ...COMMAND_OPTIONS,
-  input: {
-    schema: () => z.union([z.string(), z.instanceof(Uint8Array)]),
-    rule: "must be a string or a Uint8Array. For a stream, use spawn",
-  },
-  encoding: { schema: encoding, rule: "must name an encoding" },
+  input: fitting(
+    () => z.union([z.string(), z.instanceof(Uint8Array)]),
+    "must be a string or a Uint8Array. For a stream, use spawn",
+  ),
+  encoding: encodingFault,
 };
 
 export const SPAWN_OPTIONS: OptionTable<SpawnOptions> = {
   ...COMMAND_OPTIONS,
-  stdio: {
-    schema: stdio,
-    rule: 'must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers',
-    usual: (value) => STREAMS.includes(value as string),
-  },
+  stdio: satisfying(isStdio, 'must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers'),
   onSuspend: orNull(CALLBACK),
   onWait: CALLBACK,
 };
@@ -75,7 +71,33 @@ const CODEX_OPTIONS: OptionTable<CodexRequest> = {
   limits: CHECKED_WHERE_READ,
 };
 
-const schemas = new Map<Option, z.ZodMiniType>();
+// A misspelt `paths` or `dryRun` would undo or remove more than was meant, so these are checked like a run's options.
+export const CHOICE_OPTIONS: OptionTable<RunChoice> = {
+  id: fitting(z.string, "must be a run's id, or the start of one"),
+  cwd: PATH,
+};
+
+export const UNDO_OPTIONS: OptionTable<UndoOptions> = { ...CHOICE_OPTIONS, paths: PATHS, force: FLAG };
+
+export const HELD_OPTIONS: OptionTable<HeldChoice> = { ...CHOICE_OPTIONS, paths: PATHS };
+
+export const ACCEPT_OPTIONS: OptionTable<AcceptOptions> = {
+  ...HELD_OPTIONS,
+  discard: FLAG,
+  digests: fitting(() => z.array(z.string()), "must be a list of digests"),
+};
+
+export const GC_OPTIONS: OptionTable<{ dryRun?: boolean }> = { dryRun: FLAG };
+
+export const ALLOW_OPTIONS: OptionTable<AllowOptions> = {
+  ...CHOICE_OPTIONS,
+  hosts: WORDS,
+  read: WORDS,
+  write: WORDS,
+  notSecret: WORDS,
+  save: FLAG,
+  configFile: fitting(word, "must be a path as a string"),
+};
 
 /** Refuses a value of the wrong kind, and an option that would otherwise be accepted and do nothing. */
 export function checkOptions<Options extends object>(
@@ -91,9 +113,12 @@ export function checkOptions<Options extends object>(
     const known = Object.keys(table).join(", ");
     throw invalid(`${noSuch(JSON.stringify(unknown))}. The options are ${known}.`);
   }
-  for (const [name, option] of Object.entries<Option | null>(table)) {
+  for (const [name, check] of Object.entries<Check | null>(table)) {
     const value = options[name as keyof Options];
-    if (option !== CHECKED_WHERE_READ && value !== undefined) checkOption(name, value, option);
+    if (check === CHECKED_WHERE_READ || value === undefined) continue;
+    // probe option-values-checked: undefined
+    const fault = check(value);
+    if (fault) throw invalid(`${name} ${fault}.`);
   }
 }
 
@@ -112,40 +137,36 @@ export function checkCodexRequest(request: CodexRequest): void {
   checkOptions(request, CODEX_OPTIONS, (name) => `codex() has no option ${name}`);
 }
 
-function checkOption(name: string, value: unknown, option: Option): void {
-  if (option.usual?.(value)) return;
-  const schema = schemas.get(option) ?? option.schema();
-  schemas.set(option, schema);
-  const { error } = schema.safeParse(value, { error: () => option.rule });
-  if (error) throw invalid(`${name} ${error.issues[0]?.message}.`);
+/** Building the first schemas takes over a millisecond, so the options of a plain start are checked this way. */
+function satisfying(test: (value: unknown) => boolean, rule: string): Check {
+  return (value) => (test(value) ? undefined : rule);
 }
 
-/** For a value that has no parts to check. */
-function satisfying(test: (value: unknown) => boolean, rule: string): Option {
-  return { schema: () => z.custom(test), rule, usual: test };
+function fitting(schema: () => z.ZodMiniType, rule: string): Check {
+  return satisfying((value) => schema().safeParse(value).success, rule);
 }
 
 /** For an option where `null` means the default. */
-function orNull(option: Option): Option {
-  return { ...option, schema: () => z.nullable(option.schema()) };
+function orNull(check: Check): Check {
+  return (value) => (value === null ? undefined : check(value));
 }
 
-function checkVariables(env: object, context: z.core.$RefinementCtx): void {
-  const rule = 'needs a name without "=" and a string value without NUL bytes';
-  for (const [name, value] of Object.entries(env)) {
-    if (!/^[^=\0]+$/.test(name) || !isText(value)) context.addIssue(`${JSON.stringify(name)} ${rule}`);
-  }
+function variablesFault(env: object): string | undefined {
+  const faulty = Object.entries(env).find(([name, value]) => !/^[^=\0]+$/.test(name) || !isText(value));
+  return faulty && `${JSON.stringify(faulty[0])} needs a name without "=" and a string value without NUL bytes`;
 }
 
-function encoding(): z.ZodMiniType {
-  return z.custom((name) => name === "buffer" || Buffer.isEncoding(name as string), {
-    error: ({ input }) => `${shown(input)} is unknown. Use "utf8", "buffer" or another of Node's`,
-  });
+function encodingFault(name: unknown): string | undefined {
+  if (name === "buffer" || Buffer.isEncoding(name as string)) return undefined;
+  return `${shown(name)} is unknown. Use "utf8", "buffer" or another of Node's`;
 }
 
-function stdio(): z.ZodMiniType {
-  const stream = z.union([z.enum(STREAMS), z.int().check(z.minimum(0))]);
-  return z.union([stream, z.tuple([stream, stream, stream])]);
+function isStdio(value: unknown): boolean {
+  return Array.isArray(value) ? value.length === 3 && [...value].every(isStream) : isStream(value);
+}
+
+function isStream(value: unknown): boolean {
+  return STREAMS.includes(value) || (Number.isSafeInteger(value) && Number(value) >= 0);
 }
 
 function isObject(value: unknown): boolean {

@@ -63,9 +63,12 @@ function isWide(bytes: Buffer): boolean {
 function checkSyntax(text: string, validUtf8: boolean, stop: (offset: number, cause: string) => never): void {
   let depth = 0;
   const enter = (offset: number): void => {
-    if (++depth > DEEPEST) stop(offset, `it is nested more than ${DEEPEST} deep. No setting has more than 6 levels`);
+    depth++;
+    if (depth > DEEPEST) stop(offset, `it is nested more than ${DEEPEST} deep. No setting has more than 6 levels`);
   };
-  const leave = (): void => void depth--;
+  const leave = (): void => {
+    depth--;
+  };
   // A Latin-1 comment does no harm, but a damaged path would protect nothing.
   const onText = (value: unknown, offset: number): void => {
     if (!validUtf8 && String(value).includes("\ufffd")) stop(offset, "this string is not UTF-8. Save it as UTF-8");

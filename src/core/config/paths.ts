@@ -32,7 +32,8 @@ export function resolvePaths(config: CageConfig, name: "read" | "protect" | "sec
     const path = resolvePath(value, [name, at], context);
     if (path !== undefined && /[*?]/.test(value) && !existsSync(fsPath(path))) {
       const remedy = "List each path, or the directory that holds them";
-      return context.findings.refuse([name, at], `takes a path, not a pattern like ${shown(value)}. ${remedy}.`) ?? [];
+      context.findings.refuse([name, at], `takes a path, not a pattern like ${shown(value)}. ${remedy}.`);
+      return [];
     }
     return path ?? [];
   });
@@ -44,7 +45,8 @@ export function resolveGlobs(globs: string[], { homeRoot, findings }: PathContex
     if (glob.startsWith("~/")) return homeRoot.replace(/[\\*?[\]{}()!+@|]/g, "\\$&") + glob.slice(1);
     if (!glob.startsWith("!") && !glob.split("/").includes("..")) return glob.replace(/^(\.\/)+/, "");
     const remedy = "Name the files that are no secrets, from the top of their tree";
-    return findings.refuse(["notSecret", at], `cannot use "!" or "..", as ${shown(glob)} does. ${remedy}.`) ?? [];
+    findings.refuse(["notSecret", at], `cannot use "!" or "..", as ${shown(glob)} does. ${remedy}.`);
+    return [];
   });
 }
 

@@ -23,17 +23,21 @@ export function projectOf({ cwd, homeRoot, workspace }: Start): string {
   if (workspace !== undefined) return realOrGiven(workspace);
   const { systemDirectories } = readProfileData<{ systemDirectories: SystemDirectories }>("access");
   const bounds = { homeRoot, accountHome: userHome({}), systemDirectories };
-  let project = cwd;
+  const checkouts: string[] = [];
   for (let directory = cwd; !whyTooWide(directory, bounds); directory = parentOf(directory)) {
-    if (existsSync(fsPath(childOf(directory, ".git")))) project = directory;
+    if (existsSync(fsPath(childOf(directory, ".git")))) checkouts.push(directory);
   }
-  return project;
+  // probe outermost-project: 0
+  const outermost = checkouts.length - 1;
+  return checkouts[outermost] ?? cwd;
 }
 
 /** The directory that an entry's name spells. Undefined if it spells none. */
 export function directoryOf(name: string, homeRoot: string): string | undefined {
   const path = expandHome(name, homeRoot);
-  return isAbsolute(path) ? resolve(path) : undefined;
+  if (!isAbsolute(path)) return undefined;
+  // probe project-by-no-link: realPathIfAny(path)
+  return resolve(path);
 }
 
 /** Why an entry that its writer may well have meant for this run does not apply, with the remedy. */

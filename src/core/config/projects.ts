@@ -1,10 +1,10 @@
+import type { CageConfig, ConfigOrigin, ProjectConfig } from "../contract/config.js";
 import type { Warning } from "../contract/errors.js";
-import type { CageConfig, ConfigOrigin } from "../contract/config.js";
-import { Findings, keyName } from "./findings.js";
+import { Findings, keyName, type Key } from "./findings.js";
 import { currentDirectory, resolveHomeRoot, resolvePath, userHome } from "./paths.js";
-import { projectSchema } from "./schema.js";
 import { directoryOf, projectOf, whyInDoubt, type Start } from "./project-choice.js";
-import { isSection, mergeEntry } from "./project-merge.js";
+import { projectSchema } from "./schema.js";
+import { isFromFile, SOURCE, sourceOf, type ConfigSource } from "./source.js";
 
 /** What a config remembers of having been given its project's entry. */
 interface Applied {
@@ -15,6 +15,10 @@ interface Applied {
 
 /** Like a config's source, it survives `{ ...config }`. */
 const APPLIED: unique symbol = Symbol("runcage.projectApplied");
+
+type Section = Record<string, unknown>;
+/** A value of the merged config, and where it was written. */
+type Move = [to: Key, from: Key];
 
 /**
  * The config with the entry of `projects` for this start laid over it, once. It need not have been checked: what is
@@ -76,4 +80,48 @@ function notApplied(name: string, cause: string): Warning {
   const key = ["projects", name];
   const message = `Only secrets and protect are taken from ${keyName(key)}: it ${cause}`;
   return { code: "PROJECT_NOT_APPLIED", message, key };
+}
+
+/** Lays the entry `name` of `projects` over a config: lists append, objects merge, and any other value replaces. */
+function mergeEntry(config: CageConfig, name: string, entry: ProjectConfig): CageConfig {
+  const source = sourceOf(config);
+  const moves: Move[] = [];
+
+  const merge = (base: unknown, over: unknown, key: Key): unknown => {
+    const from = ["projects", name, ...key];
+    if (over === undefined) return base;
+    // `git` is one repository, or a list of them.
+    const isList = (Array.isArray(base) && Array.isArray(over)) || (key.join() === "git" && base !== undefined);
+    if (isList) {
+      const [before, after] = [[base].flat(), [over].flat()];
+      after.forEach((_, at) => moves.push([[...key, before.length + at], Array.isArray(over) ? [...from, at] : from]));
+      return [...before, ...after];
+    }
+    if (isSection(base) && isSection(over)) {
+      const merged = Object.entries(over).map(([part, value]) => [part, merge(base[part], value, [...key, part])]);
+      return { ...base, ...Object.fromEntries(merged) };
+    }
+    // What a program has changed in a loaded config counts like a flag.
+    if (source && base !== undefined && !isFromFile(config, key)) return base;
+    moves.push([key, from]);
+    return structuredClone(over);
+  };
+
+  const merged = merge(config, entry, []) as CageConfig;
+  return source ? ({ ...merged, [SOURCE]: moved(source, moves) } as CageConfig) : merged;
+}
+
+export function isSection(value: unknown): value is Section {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** So that a problem with a merged value points into the entry. */
+function moved(source: ConfigSource, moves: Move[]): ConfigSource {
+  return {
+    ...source,
+    keyInFile(key) {
+      const [to, from] = moves.find(([start]) => start.every((part, at) => part === key[at])) ?? [];
+      return to && from ? [...from, ...key.slice(to.length)] : (source.keyInFile?.(key) ?? key);
+    },
+  };
 }

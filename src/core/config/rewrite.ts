@@ -1,10 +1,12 @@
-import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
+import { applyEdits, findNodeAtLocation, modify, parseTree, type Node } from "jsonc-parser";
+import { randomBytes } from "node:crypto";
 import { dirname } from "node:path";
-import { CageError } from "../contract/errors.js";
 import { decodeName, encodeName, fsPath } from "../base/names.js";
+import { CageError } from "../contract/errors.js";
 import { errnoOf, messageOf } from "../state/state-files.js";
 import { readConfigFile } from "./file.js";
+import type { Key } from "./findings.js";
 
 const TRIES = 5;
 const EMPTY = "{}\n";
@@ -48,6 +50,7 @@ function replace(file: string, before: Buffer | undefined, bytes: Buffer): boole
     const { uid, gid, mode } = fs.statSync(path);
     fs.chownSync(draft, uid, gid);
     fs.chmodSync(draft, mode);
+    // probe save-looks-again: remove
     if (!fs.readFileSync(path).equals(before)) return false;
     fs.renameSync(draft, path);
     return true;
@@ -64,4 +67,32 @@ function linkUnlessTaken(draft: fs.PathLike, path: fs.PathLike): boolean {
     if (errnoOf(error) === "EEXIST") return false;
     throw error;
   }
+}
+
+/** The text of a config with `value` in the list at `key`. Comments, line ends and the layout elsewhere stay. */
+export function withListEntry(text: string, key: Key, value: string): string {
+  const [, mark = "", body = ""] = /^(\ufeff*)(.*)$/s.exec(text) ?? [];
+  const root = parseTree(body, [], { allowTrailingComma: true }) as Node;
+  const list = findNodeAtLocation(root, key);
+  if (list?.children?.some((entry) => entry.value === value)) return text;
+
+  let depth = key.length;
+  while (!findNodeAtLocation(root, key.slice(0, depth))) depth--;
+  const parent = findNodeAtLocation(root, key.slice(0, depth)) as Node;
+  const at = insertionIndex(body, parent);
+  const indent = /^[ \t]+(?=")/m.exec(body)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length };
+  const options = { formattingOptions, getInsertionIndex: () => at, isArrayInsertion: true };
+  if (parent === list) return mark + applyEdits(body, modify(body, [...key, at], value, options));
+  if (parent.type === "object") return mark + applyEdits(body, modify(body, key, [value], options));
+  // A word such as `"network": "none"` gives way to the object that holds the list.
+  const inner = key.slice(depth).reduceRight<unknown>((held, part) => ({ [part]: held }), [value]);
+  return mark + applyEdits(body, modify(body, key.slice(0, depth), inner, options));
+}
+
+/** At the end, unless that would come between the last member and its comment. */
+function insertionIndex(text: string, { children = [] }: Node): number {
+  const last = children.at(-1);
+  const isCommented = last && /^[ \t,]*\/[/*]/.test(text.slice(last.offset + last.length));
+  return isCommented ? 0 : children.length;
 }

@@ -1,15 +1,14 @@
 import { join } from "node:path";
-import type { CageConfig, ConfigOrigin } from "../contract/config.js";
+import type { CageConfig, ConfigOrigin, CodexConfig } from "../contract/config.js";
 import { type Problem, throwProblems, type Warning } from "../contract/errors.js";
-import type { Settings } from "../contract/settings.js";
-import { resolveCodex } from "./codex.js";
-import type { DefaultsData } from "./defaults-schema.js";
+import type { Settings, CodexSettings } from "../contract/settings.js";
+import { readProfileData } from "../installation.js";
+import type { DefaultsData } from "./profile-schemas.js";
 import { checkEnvironment } from "./environment.js";
 import { abridged, Findings } from "./findings.js";
 import { resolveGit } from "./git.js";
-import { readProfileData } from "../installation.js";
 import { applyLimits } from "./limits.js";
-import { resolveInjections, resolveNetwork } from "./network.js";
+import { resolveInjections, resolveNetwork, checkBaseUrl } from "./network.js";
 import {
   currentDirectory,
   refusesHomeVariable,
@@ -18,6 +17,7 @@ import {
   resolvePath,
   resolvePaths,
   userHome,
+  type PathContext,
 } from "./paths.js";
 import { appliedTo, checkProjectNames, withProject } from "./projects.js";
 import { checkShape } from "./shape.js";
@@ -26,7 +26,7 @@ import { isFromFile, sourceOf, withPosition } from "./source.js";
 type Origin = ConfigOrigin & { configFile?: string };
 type Profile = Pick<Settings, "profile" | "traits">;
 
-export interface Examination {
+interface Examination {
   /** Made of the valid part of the config. Nothing may run with it if there are problems. */
   settings: Settings;
   problems: Problem[];
@@ -122,6 +122,7 @@ function allowlistOf({ writeAllowlist = [] }: CageConfig, { traits }: Profile, f
   const entries = writeAllowlist.filter(
     (entry, at) => !refusesHomeVariable(entry, ["writeAllowlist", at], findings, "WRITE_ALLOWLIST_INVALID"),
   );
+  // probe text-allowlist-config: true
   if (entries.length === 0 || traits.runsTools) return entries;
   const cause = `has ${JSON.stringify(entries[0])}, but the text profile writes only to the run's own directories`;
   findings.refuse(
@@ -155,4 +156,24 @@ function inheritOf(inherit: Settings["inherit"], traits: Profile["traits"], find
 
 function definedValues(env: NodeJS.ProcessEnv): Record<string, string> {
   return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
+
+function resolveCodex(config: CodexConfig, context: PathContext): CodexSettings {
+  const { findings } = context;
+  const { binary = "codex", model, baseUrl, extraArgs = [], apiKeyEnv, authFile, authWritable = false } = config;
+  if (apiKeyEnv !== undefined && authFile !== undefined) {
+    findings.refuse(["codex", "authFile"], "and codex.apiKeyEnv are two ways to log in. Keep one, not both.");
+  }
+  if (authWritable && authFile === undefined) {
+    findings.refuse(["codex", "authWritable"], "has no effect without codex.authFile. Set that, or remove this.");
+  }
+  return {
+    binary: binary.includes("/") ? (resolvePath(binary, ["codex", "binary"], context) ?? binary) : binary,
+    model,
+    baseUrl: baseUrl === undefined ? undefined : checkBaseUrl(baseUrl, ["codex", "baseUrl"], findings),
+    extraArgs: extraArgs.flat(),
+    apiKeyEnv,
+    authFile: resolvePath(authFile, ["codex", "authFile"], context),
+    authWritable,
+  };
 }

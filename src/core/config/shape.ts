@@ -19,7 +19,8 @@ const TYPE_NAMES: Record<string, string> = {
 export function checkShape(config: unknown, findings: Findings): CageConfig {
   if (typeof config !== "object" || config === null || Array.isArray(config) || config instanceof Promise) {
     const got = config instanceof Promise ? "a promise. Await it" : shown(config);
-    return findings.refuse([], `must be an object in { }, not ${got}.`) ?? {};
+    findings.refuse([], `must be an object in { }, not ${got}.`);
+    return {};
   }
   if (Object.keys(config).length === 0) return {};
   // zod drops this name from a record without a word.
@@ -45,11 +46,11 @@ export function holdToSchema<Value>(
   findings: Findings,
 ): Value | undefined {
   const { data, error } = schema.safeParse(value, { error: () => "" });
-  for (const issue of error?.issues ?? []) describe(issue, [], value, findings);
+  for (const issue of error?.issues ?? []) reportIssue(issue, [], value, findings);
   return data;
 }
 
-function describe(issue: z.core.$ZodIssue, base: Key, config: unknown, findings: Findings): void {
+function reportIssue(issue: z.core.$ZodIssue, base: Key, config: unknown, findings: Findings): void {
   const key = [...base, ...(issue.path as Key)];
   const value = valueAt(config, key);
   if (issue.code === "unrecognized_keys") {
@@ -60,7 +61,7 @@ function describe(issue: z.core.$ZodIssue, base: Key, config: unknown, findings:
   if (issue.code === "invalid_union") {
     // The branch of the right type has complaints about the value's parts, which say more.
     const inner = issue.errors.find((issues) => issues.some(({ path }) => path.length > 0));
-    if (inner) return inner.forEach((each) => describe(each, key, config, findings));
+    if (inner) return inner.forEach((each) => reportIssue(each, key, config, findings));
   }
   findings.refuse(key, sentence(issue, value));
 }

@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { isAddress } from "../config/hosts.js";
-import type { Resolver } from "../contract/resolver.js";
+import type { Resolver } from "../contract/config.js";
 import { canonicalAddress } from "./addresses.js";
 import { Refusal } from "./target.js";
 

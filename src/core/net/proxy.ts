@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { CageError } from "../contract/errors.js";
 import type { Denial, Report } from "../contract/report.js";
-import type { Resolver } from "../contract/resolver.js";
+import type { Resolver } from "../contract/config.js";
 import type { InjectedApi, Injection } from "../contract/run.js";
 import type { HostRule } from "../contract/settings.js";
 import { isLoopback } from "./addresses.js";

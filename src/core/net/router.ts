@@ -1,7 +1,7 @@
 import { networkInterfaces } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatEndpoint } from "../config/hosts.js";
-import type { Resolver } from "../contract/resolver.js";
+import type { Resolver } from "../contract/config.js";
 import { classifyAddress, isLoopback } from "./addresses.js";
 import type { Allowlist } from "./allowlist.js";
 import type { Ledger } from "./ledger.js";

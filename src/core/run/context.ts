@@ -1,4 +1,4 @@
-import type { Resolver } from "../contract/resolver.js";
+import type { Resolver } from "../contract/config.js";
 import type { Settings } from "../contract/settings.js";
 import { createRecorder, type Recorder } from "../audit/recorder.js";
 import { HelperBinary } from "../helper/binary.js";

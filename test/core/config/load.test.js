@@ -3,7 +3,7 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../../src/core/config/load.ts";
-import { isPrivateGroup, otherWriters } from "../../../src/core/config/writers.ts";
+import { isPrivateGroup, otherWriters } from "../../../src/core/config/file.ts";
 import { writeFiles } from "../../support/home.js";
 import { configHome } from "./support.js";
 

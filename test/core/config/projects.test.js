@@ -1,8 +1,7 @@
 import { chmodSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { withListEntry } from "../../../src/core/config/edit.js";
-import { rewriteConfig } from "../../../src/core/config/rewrite.js";
+import { rewriteConfig, withListEntry } from "../../../src/core/config/rewrite.js";
 import { examineConfig, resolveSettings } from "../../../src/core/config/settings.js";
 import { check, loadConfig } from "../../../src/index.js";
 import { cliHome } from "../../cli/support.js";

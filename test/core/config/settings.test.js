@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { configJsonSchema } from "../../../src/core/config/json-schema.ts";
+import { configJsonSchema } from "../../../src/core/config/schema.ts";
 import { resolveSettings } from "../../../src/core/config/settings.ts";
 import { configHome } from "./support.js";
 
@@ -128,10 +128,10 @@ test("an injection's header defaults to authorization and is lower case", () => 
 });
 
 test("the JSON Schema refuses unknown keys and describes each known one", () => {
-  const source = readFileSync(`${import.meta.dirname}/../../../src/core/config/schema.ts`, "utf8");
-  const { additionalProperties, properties } = configJsonSchema(source);
+  const { additionalProperties, properties } = configJsonSchema();
   expect(additionalProperties).toBe(false);
   expect(properties.profile.enum).toEqual(["project", "tools", "text"]);
   expect(Object.keys(properties).filter((name) => !properties[name].description)).toEqual([]);
   expect(properties.read.description).toBe("More paths to read.");
+  expect(properties.projects.additionalProperties.properties.read).toEqual(properties.read);
 });

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { reasoned } from "./profile-shapes.js";
+import { reasoned, distinct, hostEntry, matching } from "./profile-shapes.js";
 import { settingSchema } from "./schema.js";
 import { section } from "./shapes.js";
 
@@ -18,3 +18,11 @@ const profile = section({
 export const DEFAULTS_SCHEMA = section({ project: profile, tools: profile, text: profile });
 
 export type DefaultsData = z.infer<typeof DEFAULTS_SCHEMA>;
+
+/** `profiles/host-groups.json`. */
+export const HOST_GROUPS_SCHEMA = z.record(
+  matching(/^[a-z][a-z\d-]*$/, "must be a name in lower case"),
+  reasoned({ hosts: distinct(hostEntry()) }),
+);
+
+export type HostGroups = z.infer<typeof HOST_GROUPS_SCHEMA>;
