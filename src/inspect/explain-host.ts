@@ -4,7 +4,7 @@ import type { Plan, Verdict } from "../core/contract/plan.js";
 import { isLoopback } from "../core/net/addresses.js";
 import { Allowlist } from "../core/net/allowlist.js";
 import { endpointOf, parseAuthority, type Target } from "../core/net/target.js";
-import { hostRemedy } from "../core/policy/remedies/network.js";
+import { hostRemedy } from "../core/policy/remedy.js";
 
 const URL_START = /^([a-z][a-z\d+.-]*):\/\/(?:[^/?#]*@)?([^/?#]*)/i;
 const HOST_AND_PORT = /^(\[[^\]]*\]|[^/:]+):\d+$/;

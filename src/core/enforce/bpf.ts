@@ -27,12 +27,15 @@ const [LOAD, AND, JUMP, IF_EQUAL, IF_AT_LEAST, IF_ANY, RETURN] = [0x20, 0x54, 0x
 const [NUMBER_OFFSET, ARCHITECTURE_OFFSET, ARGUMENTS_OFFSET] = [0, 4, 16];
 const [KILL_PROCESS, ERRNO, NOTIFY, ALLOW] = [0x80000000, 0x50000, 0x7fc00000, 0x7fff0000];
 const LONGEST_BRANCH = 255;
+// probe unreviewed-numbers-refused: "allow"
+const UNREVIEWED: Action = "ENOSYS";
 
 /** Compiles the table to classic BPF, as a binary search over call numbers. */
 export function compileFilter(rows: Row[], architecture: Architecture): Buffer {
   const program: Instruction[] = [
     [LOAD, 0, 0, ARCHITECTURE_OFFSET],
     [IF_EQUAL, 1, 0, ARCHITECTURES[architecture].audit],
+    // probe foreign-architecture-killed: [RETURN, 0, 0, 0x7fff0000]
     [RETURN, 0, 0, KILL_PROCESS],
     [LOAD, 0, 0, NUMBER_OFFSET],
     ...search(spansOf(rows, architecture)),
@@ -53,7 +56,10 @@ function spansOf(rows: Row[], architecture: Architecture): Span[] {
   const { column, reviewed } = ARCHITECTURES[architecture];
   const allowed = [finish("allow")];
   const starts = new Map<number, Instruction[]>();
-  for (const [first, last] of reviewed) starts.set(first, allowed).set(last + 1, [finish("ENOSYS")]);
+  for (const [first, last] of reviewed) {
+    starts.set(first, allowed);
+    starts.set(last + 1, [finish(UNREVIEWED)]);
+  }
   const byNumber = new Map<number, Row[]>();
   for (const row of rows) {
     for (const call of row.calls) {
@@ -65,7 +71,7 @@ function spansOf(rows: Row[], architecture: Architecture): Span[] {
     starts.set(number, decide(own));
     if (!starts.has(number + 1)) starts.set(number + 1, allowed);
   });
-  const spans = Array.from(starts, (entry) => ({ from: entry[0], code: entry[1] })).sort((a, b) => a.from - b.from);
+  const spans = Array.from(starts, ([from, code]) => ({ from, code })).sort((a, b) => a.from - b.from);
   return spans.filter((span, index) => !isSameReturn(span.code, spans[index - 1]?.code));
 }
 

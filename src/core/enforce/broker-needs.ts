@@ -24,7 +24,7 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
   const served = servedDirectories(site, plan);
   const carved = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...served];
   const shared = plan.grants.filter(({ access }) => access === "shared").map(({ path }) => path);
-  const rule = (kind: BrokerNeeds["rules"][number]["kind"], access: PathRule["access"]) => (path: string) => {
+  const ruleAt = (kind: BrokerNeeds["rules"][number]["kind"], access: PathRule["access"]) => (path: string) => {
     const identity = disk.identity(path);
     return identity ? [{ path, kind, access, identity }] : [];
   };
@@ -34,10 +34,10 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
   const sites = [`${stateDir}/spares`, ...spareSitesInGit(site)];
   return {
     rules: [
-      ...carved.flatMap(rule("tree", "write")),
-      ...shared.flatMap(rule("shared", "write")),
-      ...rule("broker", "read")("/proc"),
-      ...rule("broker", "device")("/dev/pts"),
+      ...carved.flatMap(ruleAt("tree", "write")),
+      ...shared.flatMap(ruleAt("shared", "write")),
+      ...ruleAt("broker", "read")("/proc"),
+      ...ruleAt("broker", "device")("/dev/pts"),
     ],
     holes: plan.holes
       .filter(({ path }) => !served.some((directory) => isBelow(directory, path)))

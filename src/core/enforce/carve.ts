@@ -12,7 +12,7 @@ export interface Layout {
 /** Paths to withhold, and every directory above one. */
 interface Cut {
   withheld: Set<string>;
-  ways: Set<string>;
+  ancestors: Set<string>;
 }
 
 /** One access to one grant, less what its cut withholds. */
@@ -36,10 +36,10 @@ export function carve(grants: Grant[], holes: Hole[], { roots, listings }: Layou
   };
   const descend = (rule: PathRule, directory: boolean, cut: Cut): void => {
     if (cut.withheld.has(rule.path)) return;
-    if (!directory || !cut.ways.has(rule.path)) return add(rule);
+    if (!directory || !cut.ancestors.has(rule.path)) return add(rule);
     if (rule.root) add({ ...rule, access: "list" });
-    for (const { name, identity, directory: deeper } of listings.get(rule.path) ?? []) {
-      descend({ path: childOf(rule.path, name), access: rule.access, identity, root: false }, deeper, cut);
+    for (const { name, identity, directory: isDirectory } of listings.get(rule.path) ?? []) {
+      descend({ path: childOf(rule.path, name), access: rule.access, identity, root: false }, isDirectory, cut);
     }
   };
   for (const { path, access, cut } of passes(grants, holes)) {
@@ -53,30 +53,31 @@ export function carve(grants: Grant[], holes: Hole[], { roots, listings }: Layou
 export function directoriesToList(grants: Grant[], holes: Hole[]): string[] {
   const directories = new Set<string>();
   for (const { path, cut } of passes(grants, holes)) {
-    if (cut.ways.has(path)) for (const way of cut.ways) if (isWithin(way, path)) directories.add(way);
+    if (!cut.ancestors.has(path)) continue;
+    for (const ancestor of cut.ancestors) if (isWithin(ancestor, path)) directories.add(ancestor);
   }
   return [...directories];
 }
 
 function passes(grants: Grant[], holes: Hole[]): Pass[] {
   const secrets = secretsAmong(holes);
-  const [none, reading, writing] = [cutAround([]), cutAround(secrets), cutAround(holes.map(({ path }) => path))];
-  return grants.flatMap(({ path, access, own, except }) => {
-    if (access === "shared") return [{ path, access: "list" as const, cut: none }];
+  // probe reading-carved: cutAround([])
+  const reading = cutAround(secrets);
+  // probe writing-carved: reading
+  const writing = cutAround(holes.map(({ path }) => path));
+  return grants.flatMap(({ path, access, own, except }): Pass[] => {
+    if (access === "shared") return [{ path, access: "list", cut: cutAround([]) }];
     if (own) return ownPasses(path, access, holes);
-    const first = {
-      path,
-      access: access === "write" ? "read" : access,
-      cut: except ? cutAround([...secrets, except]) : reading,
-    } as const;
-    return [first, ...(access === "write" ? [{ path, access, cut: writing }] : [])].filter(
-      ({ cut }) => !isWithheld(path, cut),
-    );
+    const readingCut = except ? cutAround([...secrets, except]) : reading;
+    const all: Pass[] = [{ path, access: access === "write" ? "read" : access, cut: readingCut }];
+    if (access === "write") all.push({ path, access, cut: writing });
+    return all.filter(({ cut }) => !isWithheld(path, cut));
   });
 }
 
 // The run's own directories lie in a hole, so only the holes inside them count.
 function ownPasses(path: string, access: PathRule["access"], holes: Hole[]): Pass[] {
+  // probe kept-home-carved: []
   const inside = holes.filter((hole) => isWithin(hole.path, path));
   const whole: Pass = { path, access, cut: cutAround(inside.map((hole) => hole.path)) };
   if (inside.length === 0) return [whole];
@@ -88,11 +89,11 @@ function secretsAmong(holes: Hole[]): string[] {
 }
 
 function cutAround(paths: string[]): Cut {
-  const ways = new Set<string>();
+  const ancestors = new Set<string>();
   for (const path of paths) {
-    for (let way = parentOf(path); !ways.has(way); way = parentOf(way)) ways.add(way);
+    for (let above = parentOf(path); !ancestors.has(above); above = parentOf(above)) ancestors.add(above);
   }
-  return { withheld: new Set(paths), ways };
+  return { withheld: new Set(paths), ancestors };
 }
 
 function isWithheld(path: string, cut: Cut): boolean {

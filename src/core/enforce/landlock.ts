@@ -28,6 +28,7 @@ const ABIS: ({ abi: number } & Partial<Layer>)[] = [
   { abi: 3, files: TRUNCATE },
   { abi: 4, network: BIND_TCP | CONNECT_TCP },
   { abi: 5, files: IOCTL_DEV },
+  // probe signals-scoped: without SIGNALS
   { abi: 6, scopes: ABSTRACT_SOCKETS | SIGNALS },
   { abi: 9, files: RESOLVE_UNIX },
   { abi: 10, network: BIND_UDP | SEND_UDP },

@@ -3,6 +3,7 @@ import type { FilterFacts } from "./filter-facts.js";
 
 const [O_ACCMODE, O_CREAT, O_TRUNC, O_PATH, O_TMPFILE_BIT] = [3, 0x40, 0x200, 0x200000, 0x400000];
 const O_DIRECTORY = { x64: 0x10000, arm64: 0x4000 };
+// probe setuid-creation-refused: 0
 const SET_ID = 0o6000;
 const TRUNCATE_ABI = 3;
 /** The mark of `native/preload/marking.h`. */
@@ -18,26 +19,26 @@ const INODE_IOCTLS = [0x40046602, 0x40087602, 0x40086604, 0x40806685, 0x800c6613
 // prettier-ignore
 export function fileRows(facts: FilterFacts): Row[] {
   // Landlock itself refuses what is not allowed, and the broker only adds.
-  const helped: Action = facts.broker ? "broker" : "allow";
+  const brokerOrAllow: Action = facts.broker ? "broker" : "allow";
   // Landlock does not see the call at all.
-  const performed: Action = facts.broker ? "broker" : "EPERM";
+  const brokerOrRefuse: Action = facts.broker ? "broker" : "EPERM";
   return [
-    ...openRows("open", 1, facts, helped),
-    ...openRows("openat", 2, facts, helped),
+    ...openRows("open", 1, facts, brokerOrAllow),
+    ...openRows("openat", 2, facts, brokerOrAllow),
     { calls: ["openat2"], action: "ENOSYS", reason: "its flags and mode are in memory; callers fall back to openat" },
     { calls: ["creat", "mknod"], when: [{ argument: 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
     { calls: ["mknodat"], when: [{ argument: 2, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
     { calls: ["mkdir", "mkdirat", "symlink", "symlinkat", "unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "link", "linkat"],
       when: [MARKED], action: "allow", reason: "the caller leaves it to Landlock" },
-    { calls: ["creat", "mkdir", "mkdirat", "mknod", "mknodat", "symlink", "symlinkat"], action: helped, reason: "new names in carved directories" },
-    { calls: ["unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "link", "linkat"], action: helped, reason: "moves in carved directories" },
-    { calls: ["execve", "execveat"], action: helped, reason: "a new program needs a spare inode" },
-    { calls: ["ioctl"], when: [{ argument: 1, is: [TIOCSPTLCK, TIOCGPTPEER] }], action: helped, reason: "the run's own terminals" },
-    { calls: ["truncate"], action: helped, reason: "Landlock sees it from ABI 3, and the floor alone needs 6" },
-    { calls: ["chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "lchown", "fchown", "fchownat"], action: performed, reason: "modes and owners" },
-    { calls: ["utime", "utimes", "futimesat", "utimensat"], action: performed, reason: "times" },
-    { calls: ["setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr"], action: performed, reason: "attributes" },
-    { calls: ["ioctl"], when: [{ argument: 1, is: [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] }], action: performed, reason: "file flags" },
+    { calls: ["creat", "mkdir", "mkdirat", "mknod", "mknodat", "symlink", "symlinkat"], action: brokerOrAllow, reason: "new names in carved directories" },
+    { calls: ["unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "link", "linkat"], action: brokerOrAllow, reason: "moves in carved directories" },
+    { calls: ["execve", "execveat"], action: brokerOrAllow, reason: "a new program needs a spare inode" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: [TIOCSPTLCK, TIOCGPTPEER] }], action: brokerOrAllow, reason: "the run's own terminals" },
+    { calls: ["truncate"], action: brokerOrAllow, reason: "Landlock sees it from ABI 3, and the floor alone needs 6" },
+    { calls: ["chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "lchown", "fchown", "fchownat"], action: brokerOrRefuse, reason: "modes and owners" },
+    { calls: ["utime", "utimes", "futimesat", "utimensat"], action: brokerOrRefuse, reason: "times" },
+    { calls: ["setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr"], action: brokerOrRefuse, reason: "attributes" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] }], action: brokerOrRefuse, reason: "file flags" },
     { calls: ["setxattrat", "removexattrat", "file_setattr"], action: "ENOSYS", reason: "new enough that callers fall back" },
     { calls: ["ioctl"], when: [{ argument: 1, is: INODE_IOCTLS }], action: "EPERM", reason: "they change a file through a read-only descriptor" },
     { calls: ["ioctl"], when: [{ argument: 1, is: [FICLONE, FICLONERANGE] }], action: "allow", reason: "a reflink needs a writable descriptor" },
@@ -46,10 +47,10 @@ export function fileRows(facts: FilterFacts): Row[] {
 }
 
 // prettier-ignore
-function openRows(call: "open" | "openat", flags: number, facts: FilterFacts, helped: Action): Row[] {
+function openRows(call: "open" | "openat", flags: number, facts: FilterFacts, brokerOrAllow: Action): Row[] {
   const calls = [call];
   const directory = O_DIRECTORY[facts.architecture];
-  const unseenTruncation: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_TRUNC, is: [O_TRUNC] }], action: helped,
+  const unseenTruncation: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_TRUNC, is: [O_TRUNC] }], action: brokerOrAllow,
     reason: "Landlock does not see a read-only open truncate, so no mark counts" };
   return [
     { calls, when: [{ argument: flags, anyOf: O_PATH }], action: "allow", reason: "opens nothing" },
@@ -57,8 +58,9 @@ function openRows(call: "open" | "openat", flags: number, facts: FilterFacts, he
     { calls, when: [{ argument: flags, anyOf: O_CREAT | O_TMPFILE_BIT }, { argument: flags + 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
     { calls, when: [{ argument: flags, mask: O_ACCMODE | O_CREAT | O_TRUNC | directory, is: [directory] }], action: "allow",
       reason: "listing needs no broker, and dash does not retry a glob's open after a signal" },
+    // probe mark-needs-floor: remove
     ...(facts.landlockAbi < TRUNCATE_ABI ? [unseenTruncation] : []),
     { calls, when: [MARKED], action: "allow", reason: "the caller leaves it to Landlock" },
-    { calls, action: helped, reason: "files that lie beneath no rule" },
+    { calls, action: brokerOrAllow, reason: "files that lie beneath no rule" },
   ];
 }

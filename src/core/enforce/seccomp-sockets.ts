@@ -17,30 +17,38 @@ const protocol = (...is: number[]): Test => ({ argument: 2, is });
 // prettier-ignore
 export function socketRows({ broker, pidfdGetfd, openNetwork, ownUnixSockets }: FilterFacts): Row[] {
   // Without pidfd_getfd, the broker can act only on sockets that it made.
-  const made: Action = broker ? (pidfdGetfd ? "allow" : "broker") : openNetwork ? "allow" : "EAFNOSUPPORT";
+  const withBroker: Action = pidfdGetfd ? "allow" : "broker";
+  const withoutBroker: Action = openNetwork ? "allow" : "EAFNOSUPPORT";
+  const create = broker ? withBroker : withoutBroker;
+  // probe unix-socket-refused: without ownUnixSockets
+  const hasUnixSockets = broker && ownUnixSockets;
+  const useWithoutBroker: Action = openNetwork ? "allow" : "EACCES";
   const inet = family(AF_INET, AF_INET6);
   const connected = [family(AF_UNIX), type(SOCK_STREAM, SOCK_SEQPACKET)];
   return [
     { calls: ["socketpair"], when: connected, action: "allow", reason: "its ends reach only each other" },
+    // probe datagram-pair-refused: remove
     { calls: ["socketpair"], action: "EAFNOSUPPORT", reason: "a datagram pair can be aimed at any path" },
-    { calls: ["socket"], when: connected, action: broker && ownUnixSockets ? made : "EAFNOSUPPORT", reason: "the user's bus is a way out" },
-    { calls: ["socket"], when: [inet, type(SOCK_STREAM), protocol(0, IPPROTO_TCP)], action: made, reason: "plain TCP" },
-    { calls: ["socket"], when: [inet, type(SOCK_DGRAM), protocol(0, IPPROTO_UDP)], action: broker && !openNetwork ? "broker" : made,
+    { calls: ["socket"], when: connected, action: hasUnixSockets ? create : "EAFNOSUPPORT", reason: "the user's bus is a way out" },
+    { calls: ["socket"], when: [inet, type(SOCK_STREAM), protocol(0, IPPROTO_TCP)], action: create, reason: "plain TCP" },
+    { calls: ["socket"], when: [inet, type(SOCK_DGRAM), protocol(0, IPPROTO_UDP)], action: broker && !openNetwork ? "broker" : create,
       reason: "UDP needs no connect, so it is for an open network alone; else the broker refuses the socket or makes it mute" },
     { calls: ["socket"], when: [inet], action: "EPROTONOSUPPORT", reason: "raw, ICMP, MPTCP and SCTP pass Landlock's rules" },
-    { calls: ["socket"], when: [family(AF_NETLINK), protocol(NETLINK_ROUTE)], action: made, reason: "lists interfaces; changes nothing without capabilities" },
+    { calls: ["socket"], when: [family(AF_NETLINK), protocol(NETLINK_ROUTE)], action: create, reason: "lists interfaces; changes nothing without capabilities" },
+    // probe socket-families-listed: remove
     { calls: ["socket"], action: "EAFNOSUPPORT", reason: "every other family" },
-    { calls: ["bind", "listen", "connect"], action: broker ? "broker" : made === "allow" ? "allow" : "EACCES", reason: "Landlock matches ports, not addresses" },
+    { calls: ["bind", "listen", "connect"], action: broker ? "broker" : useWithoutBroker, reason: "Landlock matches ports, not addresses" },
     { calls: ["sendto", "sendmmsg"], when: [{ argument: 3, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
     { calls: ["sendmsg"], when: [{ argument: 2, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
     ...(openNetwork ? [] : [
-      joining(SOL_IP, IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP),
-      joining(SOL_IPV6, IPV6_JOIN_GROUP, IPV6_JOIN_ANYCAST),
+      // probe multicast-refused: without IP_ADD_MEMBERSHIP
+      refuseGroups(SOL_IP, IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP),
+      refuseGroups(SOL_IPV6, IPV6_JOIN_GROUP, IPV6_JOIN_ANYCAST),
     ]),
   ];
 }
 
-function joining(level: number, ...options: number[]): Row {
+function refuseGroups(level: number, ...options: number[]): Row {
   const when: Test[] = [
     { argument: 1, is: [level] },
     { argument: 2, is: [...options, MCAST_JOIN_GROUP, MCAST_JOIN_SOURCE_GROUP] },

@@ -1,7 +1,6 @@
 import type { Problem, Warning } from "../contract/errors.js";
-import { isWithin } from "../base/names.js";
 import type { Settings } from "../contract/settings.js";
-import { allowlistProblems, readAllowlist } from "./allowlist.js";
+import { allowlistProblems, readAllowlist, readProblems } from "./allowlist.js";
 import { credentials } from "./credentials.js";
 import type { PolicyData } from "./data.js";
 import { Disk } from "./disk.js";
@@ -22,9 +21,6 @@ export interface Areas {
   problems: Problem[];
 }
 
-/** Reading these would open other programs' terminals, and no walk could search them. */
-const UNREADABLE = ["/dev/pts", "/proc"];
-
 export function surveyAreas(settings: Settings, data: PolicyData, crontab: Crontab, checkout?: CheckoutRoots): Areas {
   const disk = new Disk();
   const allowlist = readAllowlist(settings, disk);
@@ -38,6 +34,7 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
     credentials(site),
     protectSetting(site),
     ownFiles(site),
+    // probe sourced-files-protected: without sourcedFiles(site)
     ...(settings.protectStartup ? [homeFiles(site), sourcedFiles(site), scheduledFiles(site, crontab)] : []),
     workspaceMarkers(site),
   ]);
@@ -48,21 +45,4 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
     ...readProblems(site),
   ];
   return { site, holes, warnings: found.warnings, problems };
-}
-
-/** Whether a `read` entry may name this path. */
-export function canBeReadEntry(disk: Disk, path: string): boolean {
-  const { real, stats } = disk.trace(path);
-  const special = UNREADABLE.some(
-    (directory) => isWithin(directory, real) || (isWithin(real, directory) && real.startsWith("/dev/")),
-  );
-  return !special && (!stats || stats.isFile() || stats.isDirectory());
-}
-
-function readProblems({ settings, disk }: Site): Problem[] {
-  return settings.read.flatMap((path, index): Problem | [] => {
-    if (canBeReadEntry(disk, path)) return [];
-    const message = `read entry ${path} is or holds a device, a socket or /proc. Name the files or directories that are needed.`;
-    return { code: "CONFIG_INVALID", message, key: ["read", index] };
-  });
 }

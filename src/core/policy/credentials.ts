@@ -12,10 +12,14 @@ export function credentials(site: Site): Found {
   return join([
     ...ownState(site),
     ...logins(site).map((path) => close(site, path, "credential")),
+    // probe credentials-closed: remove
     ...homePlaces(site),
+    // probe credential-variables-followed: remove
     ...namedByVariables(site),
     ...systemPlaces(site).map((path) => close(site, path, "system-secret")),
+    // probe secrets-setting-closed: remove
     ...settings.secrets.map((path) => close(site, path, "secret-setting")),
+    // probe gateway-closed: remove
     ...gatewayCheckouts(site).map((path) => close(site, path, "gateway-repo", { large: true })),
   ]);
 }
@@ -24,14 +28,18 @@ function ownState(site: Site): Found[] {
   const { stateDir, workspaceRoot, configFile } = site.settings;
   return [
     // The runs' own directories hold whatever a run put there, so they are never searched.
+    // probe other-runs-closed: without workspaceRoot
+    // probe state-closed: without stateDir
     ...[stateDir, workspaceRoot].map((path) => close(site, path, "state", { unwalked: true })),
     holeAt(site.tmpRoot, "secret", "state"),
+    // probe config-file-closed: remove
     ...(configFile ? [close(site, configFile, "state")] : []),
   ];
 }
 
 // A refreshed login is written beside the file and renamed over it, and a rule would follow that inode.
 function logins({ settings, disk }: Site): string[] {
+  // probe login-file-closed: ""
   const path = settings.codex?.authFile;
   if (!path) return [];
   const { real } = disk.trace(path);
@@ -40,6 +48,7 @@ function logins({ settings, disk }: Site): string[] {
 
 function homePlaces(site: Site): Found[] {
   const { settings, data, disk } = site;
+  // probe real-home-covered: without settings.hostEnv.HOME
   const named = [settings.homeRoot, settings.hostEnv.HOME, data.accountHome].filter((home) => home?.startsWith("/"));
   const homes = new Set(
     named.map((home) => disk.trace(home as string)).flatMap(({ real, stats }) => (stats ? real : [])),
@@ -54,6 +63,7 @@ function homePlaces(site: Site): Found[] {
     for (const path of paths) {
       for (const home of homes) found.push(close(site, childOf(home, path), "credential", size));
       for (const { place, prefix } of moved) {
+        // probe xdg-followed: false
         if (path.startsWith(prefix))
           found.push(close(site, childOf(place, path.slice(prefix.length)), "credential", size));
       }
@@ -77,22 +87,26 @@ function namedByVariables(site: Site): Found[] {
   return [...named, ...runnerFiles.names.map((name) => close(site, childOf(runner, name), "credential"))];
 }
 
-// A hole costs a rule for each of its siblings, and /etc has many.
+// A hole costs a rule for each of its siblings, and /etc has many. So only what the user can read becomes one.
+// probe system-places-closed: []
 function systemPlaces({ data, disk }: Site): string[] {
   return pathsOf(data.credentials.system).filter((path) => disk.trace(path).stats && disk.allows(path, constants.R_OK));
 }
 
+/** The gateway's checkout, the copies beside it such as `gateway-old`, and its other worktrees. */
 function gatewayCheckouts({ settings, disk }: Site): string[] {
   const { gatewayRepo: path, protectStartup, homeRoot } = settings;
   if (!path) return [];
   if (!protectStartup) return [path];
   const { real } = disk.trace(path);
+  // probe gateway-copies-closed: []
   const copies = [...new Set([path, real])].flatMap((repo) => {
     const parent = disk.trace(parentOf(repo)).real;
     return disk.list(parent).flatMap((name) => (name.startsWith(`${nameOf(repo)}-`) ? childOf(parent, name) : []));
   });
   const gitDirectory = readPointer(disk, `${real}/.git`) ?? `${real}/.git`;
   const common = readPointer(disk, `${gitDirectory}/commondir`) ?? gitDirectory;
+  // probe gateway-worktrees-closed: []
   const linked = disk
     .list(`${common}/worktrees`)
     .flatMap((name) => readPointer(disk, `${common}/worktrees/${name}/gitdir`) ?? []);

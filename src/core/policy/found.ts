@@ -78,11 +78,13 @@ export function pinCheckout({ disk }: Site, checkout: string): Found {
 function holesAlong(site: Site, { real, stats, links, left }: Trace, hole: KnownHole, size: Size): Found {
   const holes: KnownHole[] = [];
   for (const link of links) holes.push({ ...hole, path: link.path, kind: link.final ? hole.kind : "protected" });
+  // probe left-directory-pinned: []
   for (const directory of left) {
     if (site.isWritableByRuns(directory))
       holes.push({ ...hole, path: childOf(directory, PIN_NAME), kind: "protected" });
   }
   // A secret is often switched off with a link to /dev/null.
+  // probe link-target-closed: links.length === 0
   if (!stats?.isCharacterDevice()) holes.push({ ...hole, path: real, search: stats && size });
   return { ...NOTHING, holes };
 }

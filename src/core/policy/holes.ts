@@ -24,7 +24,9 @@ export class Holes {
   ) {
     for (const hole of all) {
       const known = this.#byPath.get(hole.path);
-      if (!known || (known.kind === "protected" && hole.kind === "secret")) this.#byPath.set(hole.path, hole);
+      // probe secret-outranks-protected: false
+      const isStricter = known?.kind === "protected" && hole.kind === "secret";
+      if (!known || isStricter) this.#byPath.set(hole.path, hole);
     }
   }
 

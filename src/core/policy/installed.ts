@@ -13,9 +13,11 @@ export function installedGrants(site: Site, holes: Holes, paths: string[]): Gran
     if (!trace) return [];
     const { real } = trace;
     const secrets = [...holes.allAround(real), ...holes.allBeneath(real)].filter(({ kind }) => kind === "secret");
-    // With no link below that directory, which could lead to the login.
+    // A link below that directory could lead to the login.
+    // probe agent-installed-link: true
+    const hasNoLinkBelow = (hole: KnownHole): boolean => path.endsWith(real.slice(hole.path.length));
     const isItsDirectory = (hole: KnownHole): boolean =>
-      hole.rule === "credential" && isBelow(real, hole.path) && path.endsWith(real.slice(hole.path.length));
+      hole.rule === "credential" && isBelow(real, hole.path) && hasNoLinkBelow(hole);
     return secrets.length > 0 && secrets.every(isItsDirectory) ? real : [];
   });
   return outermost(open).map((path) => ({ path, access: "read", rule: "toolchain", own: true }));

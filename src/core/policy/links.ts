@@ -9,23 +9,32 @@ import type { Site } from "./site.js";
 
 type HoleRoot = WalkRoot & { hole: KnownHole };
 /** A file in a hole that has more names than one. */
-type Linked = { identity: Identity; hole: KnownHole };
+type LinkedFile = { identity: Identity; hole: KnownHole };
 
 /** Enough for `firefox/PROFILE/logins.json`. */
 const LARGE_LEVELS = 3;
-/** A walk with any bound skips dependency trees, which only a secret directory need not. */
+/** A walk with a bound on its depth skips dependency trees. That suits protected directories, so they get a generous one. */
 const PROTECTED_LEVELS = 64;
 const ROUND_LIMIT = 8;
 
-/** A hole is a name and an inode: closes the targets of links inside holes, and the other hard links of their files. */
+/** A file can be reached by more than one name. So the targets of links inside holes become holes, as do other hard links. */
 export async function otherNames(site: Site, session: Session, holes: Holes, grants: Grant[]): Promise<Found> {
   const targets: Found[] = [];
   const seen = new Set<string>();
-  const isNew = ({ path, kind, search }: KnownHole): boolean =>
-    search !== undefined && !holes.isClosed(parentOf(path)) && seen.size < seen.add(`${kind} ${path}`).size;
-  let linked: Linked[] = [];
-  for (let round = 0, latest = holes.all; round < ROUND_LIMIT && latest.length > 0; round++) {
-    const roots = latest.filter(isNew).flatMap((hole) => rootIn(site, hole));
+  const unsearched = (candidates: KnownHole[]): KnownHole[] => {
+    const fresh: KnownHole[] = [];
+    for (const hole of candidates) {
+      const key = `${hole.kind} ${hole.path}`;
+      if (hole.search === undefined || holes.isClosed(parentOf(hole.path)) || seen.has(key)) continue;
+      seen.add(key);
+      fresh.push(hole);
+    }
+    return fresh;
+  };
+  let linked: LinkedFile[] = [];
+  let latest = holes.all;
+  for (let round = 0; round < ROUND_LIMIT && latest.length > 0; round++) {
+    const roots = unsearched(latest).flatMap((hole) => rootIn(site, hole));
     const finds = await session.walk(roots, { avoid: site.runAreas });
     const found = join(finds.map((find) => linkTarget(site, find)));
     linked = linked.concat(
@@ -50,6 +59,7 @@ function rootIn(site: Site, hole: KnownHole): HoleRoot | [] {
 
 function linkTarget(site: Site, find: Find<HoleRoot>): Found {
   const { kind, rule, source, search } = find.root.hole;
+  // probe links-inside-secrets-followed: false
   const followed = find.type === "link" && (!search?.large || isTopLevelFile(site, find));
   return followed ? holeFoundAt(site, { path: find.path, kind, rule, source }) : NOTHING;
 }
@@ -60,22 +70,24 @@ function isTopLevelFile({ disk }: Site, { path, root }: Find): boolean {
   return parentOf(path) === root.path && stats?.isFile() === true && !(stats.mode & 0o111);
 }
 
-function linkedFile({ disk }: Site, hole: KnownHole): Linked | [] {
+function linkedFile({ disk }: Site, hole: KnownHole): LinkedFile | [] {
   const stats = hole.search && disk.stat(hole.path);
   return stats?.isFile() && stats.nlink > 1 ? { identity: disk.identity(hole.path) ?? "", hole } : [];
 }
 
-function linkedFind({ type, path, identity, root }: Find<HoleRoot>): Linked | [] {
+function linkedFind({ type, path, identity, root }: Find<HoleRoot>): LinkedFile | [] {
   return type === "file" ? { identity, hole: { ...root.hole, path } } : [];
 }
 
 /** The kept HOME and the checkout are searched as well: a run can link a file there before the user makes it a secret. */
-async function hardLinks(site: Site, session: Session, linked: Linked[], readable: string[]): Promise<Found> {
+async function hardLinks(site: Site, session: Session, linked: LinkedFile[], readable: string[]): Promise<Found> {
+  // probe hard-links-closed: true
   if (linked.length === 0) return NOTHING;
   const { disk, keptDirectories } = site;
   const byIdentity = new Map<Identity, KnownHole[]>();
   for (const { identity, hole } of linked) byIdentity.set(identity, [...(byIdentity.get(identity) ?? []), hole]);
   const places = linked.some(({ hole }) => hole.kind === "secret") ? readable : site.trees;
+  // probe kept-home-searched: without ...keptDirectories
   const directories = [...outermost(places), ...keptDirectories];
   const finds = await session.walk(
     directories.map((path): WalkRoot => ({ path, mode: "twins" })),

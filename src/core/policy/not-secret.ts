@@ -21,11 +21,6 @@ export function fixedPartOf(glob: string): { path: string; whole: boolean } {
   return { path: (whole ? start : start.replace(/\/?[^/]*$/, "")).replace(/\\(.)/gs, "$1"), whole };
 }
 
-/** The glob that matches this path alone. */
-export function literalGlob(path: string): string {
-  return path.replace(/[\\*?[\]{}()!+@|"]/g, "\\$&");
-}
-
 /** The broker knows no globs, so a name that is yet to be made is lifted only where `notSecret` spells it out. */
 export function liftedMissing({ settings, trees, disk }: Site): string[] {
   return settings.notSecret

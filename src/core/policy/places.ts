@@ -45,7 +45,13 @@ export function placesFor(site: Site, id: string, extra: string[], shortTmp: boo
       ...[directories.tmp, ...extra.map((name) => `${root}/${name}`)].map((path) =>
         own(path, "write", "run-directory"),
       ),
-      own(directories.sealed, "read", "run-directory"),
+      {
+        path: directories.sealed,
+        // probe login-read-only: "write"
+        access: "read",
+        rule: "run-directory",
+        own: true,
+      },
     ],
     privateDirectory: `${root}/private`,
     cwd: workspace && isWithin(settings.cwd, workspace) ? settings.cwd : directories.workspace,

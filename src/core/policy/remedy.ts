@@ -1,23 +1,48 @@
-import { isWithinAny, nameOf, parentOf } from "../base/paths.js";
+import { constants } from "node:fs";
+import { isWithin } from "../base/names.js";
+import { childOf, isWithinAny, nameOf, parentOf } from "../base/paths.js";
+import { shellWord } from "../base/shell-word.js";
+import { literalGlob } from "../base/wildcards.js";
+import { parseHostRule } from "../config/hosts.js";
 import type { ExplainedDenial, Remedy } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
-import { namesMeaning } from "./data.js";
-import type { KnownHole } from "./holes.js";
-import type { Policy } from "./policy.js";
-import { remedyWith, type Refusal } from "./remedies/refusal.js";
-import { ruleNamed } from "./rules.js";
+import { canBeReadEntry, whyNotAllowlisted } from "./allowlist.js";
+import { namesMeaning, pathsOf } from "./data.js";
+import type { Holes, KnownHole } from "./holes.js";
+import { ruleNamed, type ComputedRule } from "./rules.js";
+import type { Site } from "./site.js";
+
+/** What a remedy is worked out from. */
+interface Refusal extends BrokerDenial {
+  site: Site;
+  holes: Holes;
+  network: Network;
+}
 
 /** More would not be a remedy that anyone reads. */
 const MOST_FLAGS = 16;
 const HARMLESS: Remedy = { text: "Programs try this and do without it.", flags: [] };
 const NO_NEW_REPOSITORY =
   "A new repository here would change the workspace of later runs, as there is a subdirectory or a repository around it. Run `git init` once outside the cage.";
+const TOP_OF_HOME =
+  "No run can write at the top of your home. Use the run's own $HOME, or make a directory outside the cage and name it with --write.";
+
+const COMPUTED: Record<ComputedRule, (refusal: Refusal) => Remedy> = {
+  "host-not-allowed": hostRemedy,
+  "private-address": addressRemedy,
+  "local-service": ({ target }) => remedyWith("It belongs to a program outside the cage.", allowHost(target)),
+  network: bypassRemedy,
+  "not-readable": (refusal) => remedyWith("It is outside what may be read.", readFlags(refusal)),
+  "not-writable": writeRemedy,
+  "not-own-tmp": tmpRemedy,
+  "no-debug": () => remedyWith("Debuggers, strace and leak checkers need to trace the run's processes.", ["--debug"]),
+};
 
 /** Gives each denial its remedy. A flag is offered only if it lifts that refusal. */
 export function explainDenials(
   denials: BrokerDenial[],
-  policy: Pick<Policy, "site" | "holes">,
+  policy: { site: Site; holes: Holes },
   network: Network,
 ): ExplainedDenial[] {
   if (denials.length === 0) return [];
@@ -32,25 +57,30 @@ export function explainDenials(
 function remedyFor(refusal: Refusal): Remedy {
   const rule = ruleNamed(refusal.rule);
   if (!rule || "searched" in rule) return remedyWith("`runcage explain` says which rule decides on a path.");
-  if (!("remedy" in rule)) return holeRemedy(refusal);
-  return typeof rule.remedy === "string" ? remedyWith(rule.remedy) : rule.remedy(refusal);
+  if ("computed" in rule) return COMPUTED[refusal.rule as ComputedRule](refusal);
+  return "remedy" in rule ? remedyWith(rule.remedy) : holeRemedy(refusal);
+}
+
+/** The text ends with the flags, if there are any. The run chose their paths, and the user may paste them into a shell. */
+function remedyWith(cause: string, flags: string[] = [], lead: string = "Allow it with"): Remedy {
+  return { text: flags.length > 0 ? `${cause} ${lead} ${flags.map(shellWord).join(" ")}` : cause, flags };
 }
 
 function holeRemedy(refusal: Refusal): Remedy {
   const { site, target, operation } = refusal;
   const blocking = holesInTheWay(refusal);
-  const lifts = blocking.map((hole) => liftOf(hole));
+  const lifts = blocking.map((hole) => flagsThatLift(hole));
   const flags = [...new Map(lifts.map((lift) => [lift.join("\0"), lift])).values()].flat();
   // Taking a hole away helps only where a grant lies beneath it.
   const granted = operation === "read" || isWithinAny(target, site.lastingTrees);
   const works = granted && lifts.every((lift) => lift.length > 0) && flags.length <= MOST_FLAGS;
   const isNewRepository =
     operation === "create" && target === `${site.roots.workspace}/.git` && blocking[0]?.rule === "git-config";
-  const text = isNewRepository ? NO_NEW_REPOSITORY : describe(blocking[0] as KnownHole, target);
+  const text = isNewRepository ? NO_NEW_REPOSITORY : holeSentence(blocking[0] as KnownHole, target);
   return remedyWith(text, works ? flags : [], "Or allow it with");
 }
 
-/** The one to name is first: it exists, and no flag lifts it. */
+/** The best one to name comes first: one that exists, lies around the target, and is lifted by no flag. */
 function holesInTheWay(refusal: Refusal): KnownHole[] {
   const { site, holes, target, operation, rule } = refusal;
   const reading = operation === "read" || operation === "execute";
@@ -59,7 +89,7 @@ function holesInTheWay(refusal: Refusal): KnownHole[] {
   if (rule === "secret-name" && !all.some((hole) => hole.rule === rule)) all.push(unplannedSecret(refusal));
   if (all.length === 0) return [{ path: target, source: target, kind: "protected", rule } as KnownHole];
   const rank = (hole: KnownHole): number =>
-    (site.disk.stat(hole.path) ? 0 : 4) + (around.includes(hole) ? 0 : 2) + (liftOf(hole).length > 0 ? 1 : 0);
+    (site.disk.stat(hole.path) ? 0 : 4) + (around.includes(hole) ? 0 : 2) + (flagsThatLift(hole).length > 0 ? 1 : 0);
   return all
     .map((hole) => ({ hole, rank: rank(hole) }))
     .sort((a, b) => a.rank - b.rank)
@@ -76,15 +106,103 @@ function unplannedSecret({ site, target, secretName }: Refusal): KnownHole {
   return { path: source, source, kind: "secret", rule: "secret-name" };
 }
 
-function liftOf(hole: KnownHole): string[] {
+function flagsThatLift(hole: KnownHole): string[] {
   const rule = ruleNamed(hole.rule);
   return (rule && "lift" in rule && rule.lift?.(hole)) || [];
 }
 
-function describe(hole: KnownHole, target: string): string {
+function holeSentence(hole: KnownHole, target: string): string {
   const rule = ruleNamed(hole.rule);
   if (!rule || !("because" in rule)) return `It is held by ${hole.source}.`;
   if (hole.source === target) return `It ${rule.because}. ${rule.advice}`;
   const relation = isWithinAny(target, [hole.path]) ? "belongs to" : "is on the way to";
   return `It ${relation} ${hole.source}, which ${rule.because}. ${rule.advice}`;
+}
+
+function tmpRemedy(refusal: Refusal): Remedy {
+  const reading = refusal.operation === "read" || refusal.operation === "execute";
+  return remedyWith(
+    "In /tmp and /dev/shm a run reaches only what it made. Use $TMPDIR.",
+    reading ? readFlags(refusal) : [],
+  );
+}
+
+/** Offers `--write` only where the allowlist takes the directory, and the target would be no hole in it. */
+function writeRemedy(refusal: Refusal): Remedy {
+  const { site, holes, target } = refusal;
+  const cause = "It is outside what may be written";
+  if (!site.settings.traits.runsTools)
+    return remedyWith("The text profile writes only to its workspace. Use --profile tools.");
+  const directory = directoryToAllow(refusal);
+  if (directory === site.settings.homeRoot) return remedyWith(`${cause}. ${TOP_OF_HOME}`);
+  const fault = whyNotAllowlisted(site, holes, directory);
+  if (fault) return remedyWith(`${cause}, and --write cannot take ${directory}, which ${fault}`);
+  if (refusal.secretName || wouldBeHole(site, directory, target))
+    return remedyWith(`${cause}, and under --write it would be closed or protected.`);
+  const allowed = site.disk.allows(
+    site.disk.stat(target) && refusal.operation === "write" ? target : directory,
+    constants.W_OK,
+  );
+  return remedyWith(`${cause}.`, allowed ? ["--write", directory] : []);
+}
+
+function readFlags({ site: { disk }, holes, target, secretName }: Refusal): string[] {
+  const usable = disk.stat(target) && canBeReadEntry(disk, target) && disk.allows(target, constants.R_OK);
+  if (!usable || holes.isClosed(target)) return [];
+  return ["--read", target, ...(secretName ? ["--not-secret", literalGlob(target)] : [])];
+}
+
+function directoryToAllow({ site: { disk }, operation, target }: Refusal): string {
+  const isItself = operation === "metadata" && disk.stat(target)?.isDirectory();
+  let directory = isItself ? target : parentOf(target);
+  while (directory !== "/" && !disk.stat(directory)?.isDirectory()) directory = parentOf(directory);
+  // git's directory is hidden, and goes with its checkout.
+  return directory.replace(/\/\.git(\/.*)?$/, "");
+}
+
+// The survey would have to walk the directory to be sure, so this errs towards offering nothing.
+function wouldBeHole({ data }: Site, directory: string, target: string): boolean {
+  const inGit = [...pathsOf(data.startup.git), "config.lock", "hooks"].map((name) => `.git/${name}`);
+  const reserved = [...pathsOf([...data.startup.tree, ...data.startup.instructions]), ...inGit];
+  const paths = reserved.map((path) => childOf(directory, path).toLowerCase());
+  const path = target.toLowerCase();
+  const names = path.slice(directory.length).split("/");
+  return (
+    isWithinAny(path, paths) ||
+    (target !== directory && paths.some((each) => isWithin(each, path))) ||
+    namesMeaning(data, "secretDirectory").some((name) => names.includes(name))
+  );
+}
+
+export function hostRemedy({ target }: Pick<Refusal, "target">): Remedy {
+  if (/(^|\.)localhost:\d+$/.test(target))
+    return remedyWith("Use 127.0.0.1 in place of this name, and allow that address.");
+  return remedyWith("This host is not listed.", allowHost(target));
+}
+
+/** The target is `NAME:PORT (ADDRESS:PORT)`. */
+function addressRemedy({ target }: Refusal): Remedy {
+  const address = /\((.*)\)$/.exec(target)?.[1] ?? target;
+  return remedyWith("The name leads to a private address, which has to be listed too.", allowHost(address));
+}
+
+/** A connection or a name lookup that did not go through the proxy. */
+function bypassRemedy({ network }: Refusal): Remedy {
+  if (network.mode === "none")
+    return remedyWith("The network is closed. --allow-host HOST[:PORT] opens one host, and this all.", [
+      "--net",
+      "open",
+    ]);
+  return remedyWith(
+    "Only the proxy in HTTPS_PROXY leads out, and this went around it. Point the program at it, or replace the list of hosts with --net open.",
+  );
+}
+
+function allowHost(endpoint: string): string[] {
+  try {
+    // A run chooses the name, and must not get a wildcard offered.
+    return parseHostRule(endpoint).kind === "subdomains" ? [] : ["--allow-host", endpoint];
+  } catch {
+    return [];
+  }
 }

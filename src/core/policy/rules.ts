@@ -1,9 +1,5 @@
-import type { Remedy } from "../contract/report.js";
+import { literalGlob } from "../base/wildcards.js";
 import type { KnownHole } from "./holes.js";
-import { literalGlob } from "./not-secret.js";
-import { addressRemedy, bypassRemedy, hostRemedy, serviceRemedy } from "./remedies/network.js";
-import { readRemedy, tmpRemedy, writeRemedy } from "./remedies/paths.js";
-import { remedyWith, type Refusal } from "./remedies/refusal.js";
 
 /** A rule that makes holes. "PATH `because`. `advice`" is its remedy, and `lift` gives the flags that take one away. */
 interface HoleRule {
@@ -12,18 +8,19 @@ interface HoleRule {
   lift?: (hole: KnownHole) => string[];
 }
 
-/** A rule that refuses without a hole. */
-interface RefusalRule {
-  remedy: string | ((refusal: Refusal) => Remedy);
-}
+/** A rule that refuses without a hole. A `computed` remedy depends on the refusal, and is in remedy.ts. */
+type RefusalRule = { remedy: string } | { computed: true };
 
 /** A rule that grants. What it grants is `searched` for secrets if it is the user's and not the system's. */
 interface GrantRule {
   searched: boolean;
 }
 
-export type Rule = HoleRule | RefusalRule | GrantRule;
+type Rule = HoleRule | RefusalRule | GrantRule;
 export type RuleName = keyof typeof RULES;
+export type ComputedRule = {
+  [Name in RuleName]: (typeof RULES)[Name] extends { computed: true } ? Name : never;
+}[RuleName];
 
 const NO_FLAG = "No flag opens it.";
 const OUTSIDE = "Change it outside the cage.";
@@ -34,8 +31,8 @@ const RULES = {
   "no-spare": {
     remedy: "There was no spare file to run this new program from. Build in a subdirectory, or run again.",
   },
-  "host-not-allowed": { remedy: hostRemedy },
-  "private-address": { remedy: addressRemedy },
+  "host-not-allowed": { computed: true },
+  "private-address": { computed: true },
   "outside-api": {
     remedy: "The request left the API whose key the proxy adds. If it is meant, shorten inject's baseUrl.",
   },
@@ -71,9 +68,9 @@ const RULES = {
   },
   "checkout-marker": { because: "marks the top of a checkout, which later runs go by", advice: OUTSIDE },
   runcage: { because: "is part of runcage itself", advice: NO_FLAG },
-  "local-service": { remedy: serviceRemedy },
-  network: { remedy: bypassRemedy },
-  "not-writable": { remedy: writeRemedy },
+  "local-service": { computed: true },
+  network: { computed: true },
+  "not-writable": { computed: true },
   "secret-name": {
     because: "has a secret's name",
     advice: "Rename it if it is no secret.",
@@ -86,22 +83,24 @@ const RULES = {
   state: { because: "is runcage's own state or config", advice: NO_FLAG },
   "gateway-repo": { because: "is the gateway's own checkout, or a copy", advice: NO_FLAG },
   unsurveyed: { because: "could not be searched for secrets", advice: "Make it readable to its owner." },
-  "not-own-tmp": { remedy: tmpRemedy },
-  "not-readable": { remedy: readRemedy },
+  "not-own-tmp": { computed: true },
+  "not-readable": { computed: true },
   setuid: { remedy: `A run cannot set the setuid or setgid bit on a file. ${NO_FLAG}` },
   "outside-process": { remedy: `That process is outside the cage. ${NO_FLAG}` },
-  "no-debug": {
-    remedy: (): Remedy =>
-      remedyWith("Debuggers, strace and leak checkers need to trace the run's processes.", ["--debug"]),
-  },
+  "no-debug": { computed: true },
   "no-broker": { remedy: "It needs the broker, which cannot run here. `runcage doctor` says why." },
   "unix-socket": { remedy: `A run reaches only the Unix sockets that it bound itself. ${NO_FLAG}` },
 
+  // probe workspace-searched: { searched: false }
   workspace: { searched: true },
+  // probe allowlist-searched: { searched: false }
   writable: { searched: true },
+  // probe allowlist-searched: { searched: false }
   home: { searched: true },
+  // probe read-roots-searched: { searched: false }
   "read-setting": { searched: true },
   "git-setting": { searched: true },
+  // probe toolchains-searched: { searched: false }
   toolchain: { searched: true },
   "download-cache": { searched: false },
   system: { searched: false },
@@ -116,6 +115,7 @@ const RULES = {
 
 const TABLE: ReadonlyMap<string, Rule> = new Map(Object.entries<Rule>(RULES));
 
+/** The docs are checked against these. */
 export const RULE_NAMES: string[] = [...TABLE.keys()];
 
 export function ruleNamed(name: string): Rule | undefined {

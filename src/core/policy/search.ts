@@ -23,7 +23,7 @@ export interface Finds {
 type Root = WalkRoot & { only?: (path: string) => boolean };
 
 /** How many links deep a tree is followed into what the walk leaves out. */
-const DETOUR_LIMIT = 8;
+const LINK_DEPTH_LIMIT = 8;
 
 /** Walks the user's granted trees in the helper. */
 export async function searchGrants(site: Site, session: Session, holes: Holes, grants: Grant[]): Promise<Finds> {
@@ -41,6 +41,7 @@ export async function searchGrants(site: Site, session: Session, holes: Holes, g
   const inTrees = all.filter(({ root }) => !root.only && root.mode !== "private");
   const behindLinks = await searchBehindLinks(site, session, inTrees, avoid);
   return {
+    // probe linked-directories-searched: without ...behindLinks
     named: [...inTrees, ...behindLinks].filter(({ type, flags }) => type === "blind" || flags !== 0),
     single: all.filter(({ type, path, root }) => type !== "blind" && root.only?.(path)),
     private: all.filter(({ root }) => root.mode === "private"),
@@ -59,11 +60,12 @@ function rootFor({ path, access, rule }: Grant): WalkRoot {
 async function searchBehindLinks(site: Site, session: Session, finds: Find[], avoid: string[]): Promise<Find[]> {
   const walked: string[] = [];
   let all: Find[] = [];
-  for (let round = 0, latest = finds; ; round++) {
+  let latest = finds;
+  for (let round = 0; ; round++) {
     const targets = outermost(hiddenTargets(site, latest)).filter((path) => !walked.includes(path));
     const roots = targets.map((path): WalkRoot => ({ path, mode: "names-and-links" }));
     if (roots.length === 0) return all;
-    if (round === DETOUR_LIMIT) return all.concat(roots.map(unread));
+    if (round === LINK_DEPTH_LIMIT) return all.concat(roots.map(unreadDirectory));
     latest = await session.walk(roots, { avoid: [...avoid, ...walked] });
     walked.push(...targets);
     all = all.concat(latest);
@@ -88,25 +90,28 @@ function hiddenTargets(site: Site, finds: Find[]): string[] {
   });
 }
 
-function unread(root: WalkRoot): Find {
+function unreadDirectory(root: WalkRoot): Find {
   return { root, path: root.path, type: "blind", flags: 0, identity: "", links: 0 };
 }
 
 // A file that is granted by itself is in no walk, and a dotfile such as ~/.env may be a link into a granted tree.
 function singleFiles({ settings, disk }: Site, searched: Grant[]): Root[] {
-  const at = (path: string, only: Root["only"]): Root => ({ path, mode: "names", levels: 1, only });
+  const entriesOf = (path: string, only: Root["only"]): Root => ({ path, mode: "names", levels: 1, only });
   const files = searched.filter(
     ({ path, rule }) => ["read-setting", "git-setting"].includes(rule) && disk.stat(path)?.isFile(),
   );
   const { homeRoot, traits } = settings;
+  // probe secret-dotfiles-found: false
+  const isDotfile = (path: string): boolean => nameOf(path).startsWith(".");
   return [
-    ...files.map((file) => at(parentOf(file.path), (path) => path === file.path)),
-    ...(traits.usersWorkspace ? [at(homeRoot, (path) => nameOf(path).startsWith("."))] : []),
+    ...files.map((file) => entriesOf(parentOf(file.path), (path) => path === file.path)),
+    ...(traits.usersWorkspace ? [entriesOf(homeRoot, isDotfile)] : []),
   ];
 }
 
 // Without capabilities root still owns /etc, and could read what others cannot.
 function privateRoots(grants: Grant[]): WalkRoot[] {
+  // probe private-etc-closed: true
   if (process.geteuid?.() !== 0) return [];
   return grants.filter(({ path }) => isWithin(path, "/etc")).map(({ path }) => ({ path, mode: "private" }));
 }

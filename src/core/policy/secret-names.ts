@@ -80,6 +80,7 @@ function withIdleRead({ settings, disk }: Site, { path }: Find, found: Found): F
 }
 
 function unsurveyed({ trees }: Site, { path }: Find): Found {
+  // probe unsurveyed-closed: NOTHING
   const hole = holeAt(path, "secret", "unsurveyed");
   if (!isWithinAny(path, trees)) return hole;
   const remedy = "Make it readable, or less deep, if the run needs it.";

@@ -82,7 +82,9 @@ export class Site {
   }
 
   /** Whether a run may have made the link or the script at `path`, which must then not decide what is granted. */
+  // probe left-links-untrusted: false
   mayBeLeftByRun(path: string): boolean {
+    // probe outer-checkout-untrusted: without isWithinAny(path, this.roots.outerCheckouts)
     return this.isWritableByRuns(path) || isWithinAny(path, this.roots.outerCheckouts);
   }
 

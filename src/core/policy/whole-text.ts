@@ -26,7 +26,8 @@ export class WholeTexts {
   read(path: string): string {
     const { real, stats } = this.#disk.trace(path);
     if (!stats?.isFile() || stats.size === 0) return "";
-    if (++this.#files > FILE_COUNT || this.#bytes >= TOTAL_BYTES) {
+    this.#files++;
+    if (this.#files > FILE_COUNT || this.#bytes >= TOTAL_BYTES) {
       this.note(path, `comes after ${FILE_COUNT} files or ${TOTAL_BYTES >> 20} MiB`);
       return "";
     }
@@ -36,6 +37,7 @@ export class WholeTexts {
       return "";
     }
     this.#bytes += bytes.length;
+    // probe long-file-warned: true
     if (bytes.length <= FILE_BYTES) return decodeName(bytes);
     this.note(path, `is over ${FILE_BYTES >> 20} MiB`);
     return decodeName(bytes.subarray(0, bytes.lastIndexOf("\n") + 1));

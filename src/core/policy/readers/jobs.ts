@@ -18,7 +18,7 @@ export interface JobUses {
 const CODE_VARIABLES = ["PATH", "BASH_ENV", "SHELL"];
 const DEFAULT_PATH = "/usr/bin:/bin";
 const DEPTH_LIMIT = 16;
-/** Of a character. A script in a variable can be run many times over. */
+/** A script in a variable can be run many times over, so each character that is parsed costs this much of the budget. */
 const PARSING_COST = 8;
 
 export function crontabUses(text: string, home: string, user = ""): JobUses {
@@ -32,8 +32,8 @@ export function crontabUses(text: string, home: string, user = ""): JobUses {
       jobs.variables.set(line.name, [parts.join(":")]);
       jobs.useCodeVariables(directory);
     } else {
-      jobs.variables.temporarily(() => jobs.script(line.command, directory));
-      if (SHELLS.test(nameOf(line.command.trim()))) jobs.script(line.input, directory);
+      jobs.variables.temporarily(() => jobs.followScript(line.command, directory));
+      if (SHELLS.test(nameOf(line.command.trim()))) jobs.followScript(line.input, directory);
     }
   }
   return jobs.result();
@@ -42,7 +42,7 @@ export function crontabUses(text: string, home: string, user = ""): JobUses {
 /** What one shell command runs when it is started in `directory`. */
 export function commandUses(text: string, directory: string, environment: Record<string, string>): JobUses {
   const jobs = new Jobs(environment);
-  jobs.script(text, directory);
+  jobs.followScript(text, directory);
   return jobs.result();
 }
 
@@ -63,9 +63,9 @@ export function unitUses(text: string, home: string, specifiers: Record<string, 
   jobs.useCodeVariables(directory);
   const pathsOf = (pattern: RegExp): Values => valuesOf(pattern).flatMap((value) => variables.expand(unitPath(value)));
   const searched = pathsOf(/^ExecSearchPath$/).flatMap((list) => list.split(":"));
-  for (const path of [...pathsOf(/^EnvironmentFile$/), ...searched]) if (path.startsWith("/")) jobs.uses({ path });
+  for (const path of [...pathsOf(/^EnvironmentFile$/), ...searched]) if (path.startsWith("/")) jobs.addUse({ path });
   for (const words of valuesOf(/^Exec(Start|Stop|Reload|Condition)/).flatMap(unitCommands)) {
-    jobs.call({ args: variables.fields(words), directory, input: [] });
+    jobs.followCall({ args: variables.fields(words), directory, input: [] });
   }
   return jobs.result();
 }
@@ -87,18 +87,19 @@ class Jobs implements Listener {
     return { uses: [...this.#uses.values()], complete: this.#complete && !this.variables.exhausted };
   }
 
-  uses(use: Use): void {
+  addUse(use: Use): void {
     if (use.path.includes("\0")) return;
     if (this.variables.spend(use.path.length)) this.#uses.set(`${use.only}:${use.path}`, use);
   }
 
-  call(call: Call): void {
-    if (++this.#depth > DEPTH_LIMIT) this.#complete = false;
+  followCall(call: Call): void {
+    this.#depth++;
+    if (this.#depth > DEPTH_LIMIT) this.#complete = false;
     else if (call.args.length > 0) examineCall(call, this);
     this.#depth--;
   }
 
-  script(text: string, start: string | undefined): void {
+  followScript(text: string, start: string | undefined): void {
     const { commands, tooDeep } = parseShell(this.variables.spend(text.length * PARSING_COST) ? text : "");
     if (tooDeep) this.#complete = false;
     const directories = new Map<Shell, string | undefined>();
@@ -115,7 +116,7 @@ class Jobs implements Listener {
       let files = piped ? printed : [];
       if (input) files = this.variables.expand(input);
       if (name === "cd" || name === "pushd") directories.set(shell, this.#destination(args, directory));
-      else this.call({ args, directory, input: files });
+      else this.followCall({ args, directory, input: files });
       printed = nameOf(name) === "cat" ? args.slice(1).flat() : [];
     }
   }
@@ -125,7 +126,7 @@ class Jobs implements Listener {
       if (values.length === 0 || this.#seenValues.has(values)) continue;
       this.#seenValues.add(values);
       for (const path of values.flatMap((list) => list.split(":"))) {
-        if (directory || path.startsWith("/")) this.uses({ path: from(directory ?? "/", path) });
+        if (directory || path.startsWith("/")) this.addUse({ path: from(directory ?? "/", path) });
       }
     }
   }

@@ -19,11 +19,11 @@ export interface Call {
 
 /** Is told what a command runs. */
 export interface Listener {
-  uses(use: Use): void;
+  addUse(use: Use): void;
   /** Shell text, as after `sh -c`. */
-  script(text: string, directory: string | undefined): void;
+  followScript(text: string, directory: string | undefined): void;
   /** The command that a wrapper starts. */
-  call(call: Call): void;
+  followCall(call: Call): void;
 }
 
 /** Tells what a command runs or sources, and nothing that it only reads, writes or mentions. */
@@ -33,34 +33,39 @@ export function examineCall(call: Call, listener: Listener): void {
   const name = nameOf(program[0] ?? "");
   const wrapper = kinds.WRAPPERS.find((each) => each.name.test(name));
   const interpreter = kinds.INTERPRETERS.find((each) => each.name.test(name));
+  // probe mentioned-paths-stay-writable: call.args.flat()
   const paths = program.filter((path) => path.includes("/"));
-  tell(listener, call, paths);
+  addUses(listener, call, paths);
 
-  if (name === "." || name === "source") tell(listener, call, args[0]);
-  else if (name === "eval") listener.script(args.map(textOf).join(" "), call.directory);
-  else if (name === "run-parts") tell(listener, call, args.filter(isOperand).at(-1));
+  if (name === "." || name === "source") addUses(listener, call, args[0]);
+  else if (name === "eval") listener.followScript(args.map(textOf).join(" "), call.directory);
+  else if (name === "run-parts") addUses(listener, call, args.filter(isOperand).at(-1));
   else if (name === "find") examineFind(rest, listener);
   else if (wrapper) examineWrapper(wrapper, rest, listener);
   else if (interpreter) examineInterpreter(interpreter, rest, listener);
-  else if (kinds.FILTERS.test(name)) tell(listener, call, optionValues(args, /^(-f|--file)$/));
+  else if (kinds.FILTERS.test(name)) addUses(listener, call, optionValues(args, /^(-f|--file)$/));
   else if (kinds.PROJECT_TOOLS.test(name)) examineProjectTool(name, rest, listener);
   // Any other program may be a wrapper.
-  else if (!kinds.FILE_TOOLS.has(name)) tell(listener, call, args.flat(), "executable");
+  else if (!kinds.FILE_TOOLS.has(name)) addUses(listener, call, args.flat(), "executable");
 }
 
 function examineWrapper({ valued, operands = 0 }: kinds.Wrapper, call: Call, listener: Listener): void {
   const { args } = call;
   let at = 0;
-  for (let left = operands; at < args.length; at++) {
+  let operandsLeft = operands;
+  for (; at < args.length; at++) {
     const text = textOf(args[at]);
     if (valued?.test(text)) at++;
-    else if (/^(-c|--command|-S)$/.test(text) && left === 0)
-      return listener.script(textOf(args[at + 1]), call.directory);
-    else if (text.startsWith("PATH=")) tell(listener, call, text.slice("PATH=".length).split(":"));
-    else if (!/^(-|\w+=)/.test(text) && left-- === 0) break;
+    else if (/^(-c|--command|-S)$/.test(text) && operandsLeft === 0)
+      return listener.followScript(textOf(args[at + 1]), call.directory);
+    else if (text.startsWith("PATH=")) addUses(listener, call, text.slice("PATH=".length).split(":"));
+    else if (!/^(-|\w+=)/.test(text)) {
+      if (operandsLeft === 0) break;
+      operandsLeft--;
+    }
   }
-  const directory = movedTo(call, optionValues(args.slice(0, at), /^(-C|--chdir|--working-directory)$/));
-  listener.call({ ...call, args: args.slice(at), directory });
+  const directory = directoryAfter(call, optionValues(args.slice(0, at), /^(-C|--chdir|--working-directory)$/));
+  listener.followCall({ ...call, args: args.slice(at), directory });
 }
 
 function examineInterpreter({ name, loads, inline }: kinds.Interpreter, call: Call, listener: Listener): void {
@@ -69,63 +74,63 @@ function examineInterpreter({ name, loads, inline }: kinds.Interpreter, call: Ca
   for (let at = 0; at < args.length; at++) {
     const text = textOf(args[at]);
     if (name === kinds.SHELLS && /^-[a-z]*c[a-z]*$/.test(text)) {
-      return listener.script(textOf(args.slice(at).find(isOperand)), call.directory);
+      return listener.followScript(textOf(args.slice(at).find(isOperand)), call.directory);
     }
-    if (inline?.test(text)) return text.endsWith("m") ? tellModule(listener, call, textOf(args[at + 1])) : undefined;
+    if (inline?.test(text)) return text.endsWith("m") ? addModuleUses(listener, call, textOf(args[at + 1])) : undefined;
     if (loads?.test(text.split("=", 1)[0] ?? "")) {
       const paths = optionValues(args.slice(at, at + 2), loads).flatMap((list) => list.split(":"));
-      tell(listener, call, paths.filter(looksLikePath));
+      addUses(listener, call, paths.filter(looksLikePath));
       if (!text.includes("=")) at++;
     } else if (isOperand(args[at])) {
       // A plain word may be the script, or else a subcommand or an option's value, and then the script comes later.
-      const sure = looksLikePath(text) && (operands === 0 || !text.endsWith("/"));
-      tell(listener, call, args[at], sure && operands === 0 ? undefined : "file");
-      if (sure) return;
+      const isScript = looksLikePath(text) && (operands === 0 || !text.endsWith("/"));
+      addUses(listener, call, args[at], isScript && operands === 0 ? undefined : "file");
+      if (isScript) return;
       operands++;
     }
   }
-  tell(listener, call, call.input);
+  addUses(listener, call, call.input);
 }
 
-function tellModule(listener: Listener, call: Call, module: string): void {
+function addModuleUses(listener: Listener, call: Call, module: string): void {
   const path = module.replaceAll(".", "/");
-  tell(listener, call, ["."]);
-  tell(listener, call, [`${path}.py`, `${path}/__init__.py`, `${path}/__main__.py`], "file");
+  addUses(listener, call, ["."]);
+  addUses(listener, call, [`${path}.py`, `${path}/__init__.py`, `${path}/__main__.py`], "file");
 }
 
 function examineProjectTool(name: string, call: Call, listener: Listener): void {
   const { args } = call;
-  const moved = { ...call, directory: movedTo(call, optionValues(args, kinds.PROJECT_DIRECTORY)) };
+  const moved = { ...call, directory: directoryAfter(call, optionValues(args, kinds.PROJECT_DIRECTORY)) };
   const run = args.findIndex((arg) => ["run", "exec"].includes(textOf(arg)));
   const own = run < 0 ? args : args.slice(0, run);
   const files = optionValues(own, kinds.PROJECT_FILE);
-  tell(listener, moved, [".", ...(files.length === 0 && name.endsWith("make") ? kinds.MAKEFILES : files)]);
+  addUses(listener, moved, [".", ...(files.length === 0 && name.endsWith("make") ? kinds.MAKEFILES : files)]);
   if (run < 0 && name !== "npx") return;
   const rest = args.slice(run + 1);
   const command = rest.slice(Math.max(0, rest.findIndex(isOperand)));
   // As in `uv run job.py` and `bundle exec ruby job.rb`.
-  if (looksLikePath(textOf(command[0]))) tell(listener, moved, command[0], "file");
-  else listener.call({ ...moved, args: command });
+  if (looksLikePath(textOf(command[0]))) addUses(listener, moved, command[0], "file");
+  else listener.followCall({ ...moved, args: command });
 }
 
 function examineFind(call: Call, listener: Listener): void {
   let command: Values[] | undefined;
   for (const arg of call.args) {
     if (command && [";", "+"].includes(textOf(arg))) {
-      listener.call({ ...call, args: command });
+      listener.followCall({ ...call, args: command });
       command = undefined;
     } else if (command) command.push(arg);
     else if (/^-exec(dir)?$/.test(textOf(arg))) command = [];
   }
 }
 
-function tell(listener: Listener, { directory }: Call, paths: Values = [], only?: Use["only"]): void {
+function addUses(listener: Listener, { directory }: Call, paths: Values = [], only?: Use["only"]): void {
   for (const path of paths) {
-    if (path.startsWith("/") || (directory && path)) listener.uses({ path: from(directory ?? "/", path), only });
+    if (path.startsWith("/") || (directory && path)) listener.addUse({ path: from(directory ?? "/", path), only });
   }
 }
 
-function movedTo({ directory }: Call, [path]: Values): string | undefined {
+function directoryAfter({ directory }: Call, [path]: Values): string | undefined {
   if (path === undefined) return directory;
   return path.startsWith("/") ? path : directory && from(directory, path);
 }

@@ -46,14 +46,16 @@ export function startScan(text: string): Scan {
 
 /** Steps over what a sticky pattern matches here, and gives it. */
 export function take(scan: Scan, pattern: RegExp): string {
-  const start = (pattern.lastIndex = scan.at);
+  const start = scan.at;
+  pattern.lastIndex = start;
   if (pattern.test(scan.text)) scan.at = pattern.lastIndex;
   return scan.text.slice(start, scan.at);
 }
 
-/** Reads something that may contain itself. Past the limit it gives up the rest of the text, not the stack. */
+/** Reads something that may contain itself. Deep nesting would overflow the stack, so past the limit the rest is skipped. */
 export function nested(scan: Scan, read: () => void): void {
-  if (++scan.depth <= DEPTH_LIMIT) read();
+  scan.depth++;
+  if (scan.depth <= DEPTH_LIMIT) read();
   else Object.assign(scan, { at: scan.text.length, tooDeep: true, unclosed: true });
   scan.depth--;
 }

@@ -32,7 +32,8 @@ export class Variables {
 
   /** Counts work that the caller does with the values against the same limit. False once that is used up. */
   spend(cost: number): boolean {
-    return (this.#budget -= cost) >= 0;
+    this.#budget -= cost;
+    return !this.exhausted;
   }
 
   get(name: string): Values {
@@ -64,8 +65,10 @@ export class Variables {
     else if (name === ":") this.fields(words);
     else if (DECLARING.has(name)) for (const word of words) this.#assignWord(word);
     else {
-      const program = words.findIndex((word) => !this.#assignWord(word));
-      return program < 0 ? [] : words.slice(program);
+      for (const [at, word] of words.entries()) {
+        const wasAssignment = this.#assignWord(word);
+        if (!wasAssignment) return words.slice(at);
+      }
     }
     return [];
   }

@@ -18,6 +18,7 @@ const PLAIN_WORD = /[^ \t\n;&|()<>'"\\$`{~]+(?=[ \t\n;&|()<>])/y;
 const BEFORE_TILDE = /(?:\w+=)?(?=~[\w.-]*(?:[/ \t\n;&|):}]|$))/y;
 const TILDE = /~[\w.-]*/y;
 const ALTERNATIVES = /\{[^\s{}'"\\$`;&|()<>]*\}/y;
+const OPENING_BRACE = /\{/y;
 const NAME = /[A-Za-z_]\w*/y;
 const ALL_ELEMENTS = /\[[@*]\]/y;
 const FALLBACK = /:?[-=]/y;
@@ -33,7 +34,7 @@ export function readWord(scan: Scan, readCommands: ReadCommands, context: Contex
     append(word, take(scan, PLAIN[context]));
     const character = scan.text[scan.at];
     if (character === undefined || ENDS[context].includes(character)) {
-      if (context !== "bare") close(scan);
+      if (context !== "bare") skipClosing(scan);
       return word;
     }
     if (character === "{") {
@@ -56,7 +57,8 @@ export function readWord(scan: Scan, readCommands: ReadCommands, context: Contex
 export function skipArithmetic(scan: Scan): void {
   let open = 0;
   do {
-    const character = scan.text[scan.at++];
+    const character = scan.text[scan.at];
+    scan.at++;
     if (character === "(") open++;
     if (character === ")") open--;
   } while (open > 0 && scan.at < scan.text.length);
@@ -72,7 +74,7 @@ function readTilde(scan: Scan, word: Word): void {
 }
 
 function readAlternatives(scan: Scan): Part {
-  const text = take(scan, ALTERNATIVES) || scan.text.charAt(scan.at++);
+  const text = take(scan, ALTERNATIVES) || take(scan, OPENING_BRACE);
   return text.includes(",") ? { choices: text.slice(1, -1).split(",") } : text;
 }
 
@@ -115,11 +117,11 @@ function readUpTo(scan: Scan, quote: string, escapes: boolean): string {
   const { text, at: start } = scan;
   while (scan.at < text.length && text[scan.at] !== quote) scan.at += escapes && text[scan.at] === "\\" ? 2 : 1;
   const inside = text.slice(start, scan.at);
-  close(scan);
+  skipClosing(scan);
   return inside;
 }
 
-function close(scan: Scan): void {
+function skipClosing(scan: Scan): void {
   if (scan.at >= scan.text.length) scan.unclosed = true;
   scan.at = Math.min(scan.at + 1, scan.text.length);
 }

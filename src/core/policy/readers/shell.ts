@@ -10,8 +10,9 @@ export interface Script {
 /** Words that may stand before a command, in sh and in fish. */
 const KEYWORDS = new Set("if then else elif while until do { ! and or not begin builtin command".split(" "));
 const BLANKS = /[ \t]*/y;
-/** Up to a bounded number at once, since a pattern keeps a stack of its repeats. */
+/** A pattern keeps a stack of its repeats, so this takes a bounded number of lines at once. */
 const EMPTY_LINES = /(?:[ \t]*(?:#[^\n]*)?\n){0,256}/y;
+// probe shell-comment-ends-at-its-line: /(?:\\\n|[^\n])*/y
 const REST_OF_LINE = /[^\n]*/y;
 const REDIRECTION = /\d{0,4}(?:<<[<-]?|<[&>]?|>[>&|]?)(?!\()|&>>?/y;
 const SEPARATOR = /\|\||[\n;&|<>]/y;
@@ -22,9 +23,9 @@ export function parseShell(source: string): Script {
     .replace(/^\ufeff/, "")
     .replaceAll("\0", "")
     .replaceAll("\r\n", "\n");
-  const whole = scanned(text);
+  const whole = scanText(text);
   // What is never closed may be the syntax of another shell, such as fish. It must not hide the lines below it.
-  const scans = whole.unclosed && text.includes("\n") ? [whole, ...text.split("\n").map(scanned)] : [whole];
+  const scans = whole.unclosed && text.includes("\n") ? [whole, ...text.split("\n").map(scanText)] : [whole];
   return { commands: scans.flatMap(({ commands }) => commands), tooDeep: scans.some(({ tooDeep }) => tooDeep) };
 }
 
@@ -38,7 +39,7 @@ export function withoutKeywords(words: Word[]): Word[] {
   return start < 0 ? [] : words.slice(start);
 }
 
-function scanned(text: string): Scan {
+function scanText(text: string): Scan {
   const scan = startScan(text);
   readList(scan, false);
   return scan;
@@ -54,7 +55,7 @@ function readList(scan: Scan, inBrackets: boolean): void {
     if (name === "esac" && openCases > 0) openCases--;
     const next = scan.text[scan.at];
     const isPattern = next === ")" && openCases > 0 && name !== "case";
-    if (command.words.length > 0 && !isPattern) scan.commands.push(Object.assign(command, { piped }));
+    if (command.words.length > 0 && !isPattern) scan.commands.push({ ...command, piped });
     const separator = take(scan, SEPARATOR);
     piped = separator === "|";
     if (separator === "\n") {
@@ -87,7 +88,8 @@ function readCommand(scan: Scan): Command {
 /** `NAME=(a b)` gives the variable several values, and so is read as the loop that does the same. */
 function readArray(scan: Scan, name: string): Word[] {
   const words: Word[] = [["for"], [name], ["in"]];
-  for (scan.at++; skipToToken(scan) && scan.text[scan.at] !== ")";) {
+  scan.at++;
+  while (skipToToken(scan) && scan.text[scan.at] !== ")") {
     if ("\n;&|(<>".includes(scan.text.charAt(scan.at))) scan.at++;
     else words.push(readWord(scan, readSubshell));
   }
@@ -106,7 +108,11 @@ function readRedirection(scan: Scan, operator: string, command: Command): void {
 
 /** Steps over blanks, continuations and a comment, which no backslash continues. False at the end of the text. */
 function skipToToken(scan: Scan): boolean {
-  for (take(scan, BLANKS); scan.text.startsWith("\\\n", scan.at); take(scan, BLANKS)) scan.at += 2;
+  take(scan, BLANKS);
+  while (scan.text.startsWith("\\\n", scan.at)) {
+    scan.at += 2;
+    take(scan, BLANKS);
+  }
   if (scan.text[scan.at] === "#") take(scan, REST_OF_LINE);
   return scan.at < scan.text.length;
 }

@@ -5,7 +5,7 @@ import { literal, parseShell } from "./shell.js";
 const LIBRARY_LENGTH = 16384;
 const FUNCTION_START = /^(?:function [\w:.-]+(?: ?\(\))?|[\w:.-]+ ?\(\))\s{0,4}\{\r?$/gm;
 /** In a function: what may source a file, or set a variable to a path. */
-const TELLING = /[\s;&|({\\](?:source|\.)[ \t]|(?:\w=| in )["']?(?:[~/]|\$\{?[A-Z])/g;
+const RELEVANT = /[\s;&|({\\](?:source|\.)[ \t]|(?:\w=| in )["']?(?:[~/]|\$\{?[A-Z])/g;
 
 /**
  * Calls `follow` with each path that a script sources, at the point where it does, so that a variable set in the sourced
@@ -23,7 +23,7 @@ export function forEachSourced(text: string, variables: Variables, follow: (path
   return !scripts.some(({ tooDeep }) => tooDeep);
 }
 
-/** All that stands outside functions, and of each function the lines that tell something. */
+/** All that stands outside functions, and of each function the lines that may matter. */
 function piecesOfLibrary(text: string): string[] {
   const pieces: string[][] = [];
   let at = 0;
@@ -31,17 +31,17 @@ function piecesOfLibrary(text: string): string[] {
     if (index < at) continue;
     const end = text.indexOf("\n}", index);
     if (end < 0) break;
-    pieces.push([text.slice(at, index)], tellingLines(text.slice(index, end + 1)));
+    pieces.push([text.slice(at, index)], relevantLines(text.slice(index, end + 1)));
     at = end + 2;
   }
   return [...pieces.flat(), text.slice(at)];
 }
 
 /** `body` ends in a newline. */
-function tellingLines(body: string): string[] {
+function relevantLines(body: string): string[] {
   const lines: string[] = [];
   let end = 0;
-  for (const { index } of body.matchAll(TELLING)) {
+  for (const { index } of body.matchAll(RELEVANT)) {
     if (index < end) continue;
     const start = body.lastIndexOf("\n", index) + 1;
     end = body.indexOf("\n", start);

@@ -56,7 +56,10 @@ export function unitWords(value: string): Word[] {
       word = undefined;
       continue;
     }
-    if (!word) words.push((word = []));
+    if (!word) {
+      word = [];
+      words.push(word);
+    }
     if (token === quote) quote = "";
     else if (!quote && (token === '"' || token === "'")) quote = token;
     else addToken(word, token);

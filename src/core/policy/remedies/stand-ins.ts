@@ -1,5 +1,4 @@
 import type { ExplainedDenial } from "../../contract/report.js";
-import { remedyWith } from "./refusal.js";
 
 /** What became of a read that could have had a stand-in. */
 export type StandInOutcome = keyof typeof OUTCOMES;
@@ -35,5 +34,5 @@ const OUTCOMES = {
 export function withStandIn(denial: ExplainedDenial, outcome: StandInOutcome | undefined): ExplainedDenial {
   if (!outcome || denial.operation !== "read") return denial;
   const { served, text } = OUTCOMES[outcome];
-  return { ...denial, remedy: remedyWith(text), ...(served && { standIn: true }) };
+  return { ...denial, remedy: { text, flags: [] }, ...(served && { standIn: true }) };
 }

@@ -4,6 +4,7 @@ import type { Settings } from "../../contract/settings.js";
 
 export type Crontab = { text: string } | { failure: string };
 
+// probe crontab-read: []
 const PROGRAMS = ["/usr/bin/crontab", "/bin/crontab"];
 const OPTIONS = {
   env: { PATH: "/usr/bin:/bin", LC_ALL: "C" },

@@ -5,10 +5,12 @@ import { pathsOf } from "../data.js";
 import { join, protect, warning, type Found } from "../found.js";
 import type { Site } from "../site.js";
 
+// probe own-files-protected: []
 const OWN_FILES = ["dist", "profiles", "package.json"];
 
 /** Protects what the session loads from the home root. */
 export function homeFiles(site: Site): Found {
+  // probe home-directories-protected: []
   const listed = pathsOf(site.data.startup.home).map((path) => childOf(site.settings.homeRoot, path));
   return join([...listed, ...dotfiles(site), ...pathEntries(site)].map((path) => protect(site, path, "startup-file")));
 }
@@ -33,6 +35,7 @@ export function ownFiles(site: Site): Found {
 function dotfiles(site: Site): string[] {
   const { disk, settings } = site;
   const { homeRoot } = settings;
+  // probe dotfiles-protected: []
   const hidden = disk.list(homeRoot).flatMap((name) => (name.startsWith(".") ? childOf(homeRoot, name) : []));
   // A dotfile manager links single entries of these into a checkout.
   const linked = [".config", ".local/bin", "bin"].flatMap((path) =>
@@ -45,6 +48,7 @@ function dotfiles(site: Site): string[] {
   });
 }
 
+// probe path-directories-protected: []
 function pathEntries({ settings, disk, trees, roots }: Site): string[] {
   return (settings.hostEnv.PATH?.split(":") ?? []).filter((entry) => {
     const real = entry.startsWith("/") ? disk.trace(entry).real : "";

@@ -14,16 +14,19 @@ const ANY_EXECUTE_BIT = 0o111;
 
 /** Protects what the user's crontab and systemd units run or source. */
 export function scheduledFiles(site: Site, crontab: Crontab): Found {
+  // probe units-protected: []
   const units = [...unitsOf(site)].map(([name, files]) => unitFiles(site, name, files));
   return join([crontabFiles(site, crontab), ...units]);
 }
 
 function crontabFiles(site: Site, crontab: Crontab): Found {
+  // probe crontab-failure-warned: false
   if ("failure" in crontab) {
     const remedy = "List any script of it that lies in a writable tree under `protect`.";
     return warning("CRONTAB_UNREADABLE", `The crontab could not be read (${crontab.failure}). ${remedy}`);
   }
   const { homeRoot, hostEnv } = site.settings;
+  // probe crontab-protected: NOTHING
   return crontab.text ? protectUses(site, "the crontab", crontabUses(crontab.text, homeRoot, hostEnv.USER)) : NOTHING;
 }
 

@@ -22,7 +22,8 @@ export function sourcedFiles(site: Site): Found {
     const texts = new WholeTexts(site.disk);
     let count = 0;
     const follow = (pattern: string): void => {
-      if (++count > PATH_LIMIT) return;
+      count++;
+      if (count > PATH_LIMIT) return;
       const matches = matchesOf(site, from(homeRoot, pattern));
       count += matches.paths.length;
       found.push(matches.found, ...matches.paths.map((path) => protectFound(site, path, "startup-file")));
@@ -33,7 +34,8 @@ export function sourcedFiles(site: Site): Found {
       const { real, stats } = site.disk.trace(path);
       if (!stats || seen.has(real)) return;
       seen.add(real);
-      if (!forEachSourced(texts.read(path), variables, follow) || variables.exhausted) texts.note(path, TOO_INVOLVED);
+      const isComplete = forEachSourced(texts.read(path), variables, follow);
+      if (!isComplete || variables.exhausted) texts.note(path, TOO_INVOLVED);
     };
     follow(first);
     if (count > PATH_LIMIT) texts.note(first, "sources too many files");

@@ -13,6 +13,7 @@ export async function treeFiles(site: Site, finds: Find[], global: GitSetting[])
   const protect = ({ path, rule }: StartupPath): Found => protectFound(site, path, rule);
   // Whoever has a lock file open holds the protected file, once the lock is renamed over it.
   const files = paths.filter(({ path, locked }) => locked ?? site.disk.trace(path).stats?.isFile());
+  // probe locks-protected: []
   const locks = files.map(({ path, rule }) => ({ path: lockOf(site, path), rule }));
   return join(await mapPaced([...paths, ...locks], protect));
 }
@@ -32,24 +33,29 @@ export function startupPathsIn(site: Site, trees: string[], finds: Find[], globa
   const writable = [...trees, ...site.lastingTrees];
   const inside = finds.filter(({ path, flags }) => flags & NAME.notable && isWithinAny(path, writable));
   // What a tree looks like is the last run's doing, so every tree but the known git directory counts as a checkout.
+  // probe every-tree-a-checkout: trees.filter((tree) => !site.disk.stat(`${tree}/HEAD`))
   const roots = trees.filter((tree) => tree !== site.roots.gitDirectory);
+  // probe tool-files-protected: []
+  const atRoots = roots.flatMap((root) => listed.map((entry) => childOf(root, entry)));
+  // probe deeper-tool-files-protected: []
   const deeper = inside.flatMap(({ path }) =>
     listed
       .filter((entry) => firstName(entry) === nameOf(path))
       .map((entry) => childOf(parentOf(path), entry))
       .filter((each) => disk.trace(each).stats ?? disk.trace(each).links.length > 0),
   );
-  const files = [...roots.flatMap((root) => listed.map((entry) => childOf(root, entry))), ...deeper];
-  const unborn = roots.filter((root) => !disk.stat(`${root}/.git`)).map((root) => repositoryAt(site, root));
+  const notYetMade = roots.filter((root) => !disk.stat(`${root}/.git`)).map((root) => repositoryAt(site, root));
   return [
-    ...files.map((path): StartupPath => ({ path, rule: "startup-file" })),
-    ...[...repositoriesAmong(site, inside), ...unborn].flatMap((each) => gitStartupPaths(site, each, global)),
+    ...[...atRoots, ...deeper].map((path): StartupPath => ({ path, rule: "startup-file" })),
+    ...[...repositoriesAmong(site, inside), ...notYetMade].flatMap((each) => gitStartupPaths(site, each, global)),
   ];
 }
 
 /** The start-up files that any directory may have, relative to it. */
 export function listedStartupFiles({ data, settings }: Site): string[] {
-  return pathsOf([...data.startup.tree, ...(settings.traits.unattended ? data.startup.instructions : [])]);
+  // probe instructions-protected: []
+  const instructions = settings.traits.unattended ? data.startup.instructions : [];
+  return pathsOf([...data.startup.tree, ...instructions]);
 }
 
 function firstName(path: string): string {
