@@ -40,12 +40,19 @@ const VARIABLES = {
 /** By Landlock ABI. Looking at one run can take a dozen gits. */
 const FILTERS: Buffer[] = [];
 
-const [O_ACCMODE, O_TRUNC, EXECUTE] = [3, 0x200, 1];
+const O_ACCMODE = 3;
+const O_TRUNC = 0x200;
+const EXECUTE = 1;
 
 /** What stands in for the broker, which git does without so that it runs where no listener can be had. */
 // prettier-ignore
 const WITHOUT_BROKER: Row[] = [
-  { calls: ["truncate"], action: "EACCES", reason: "Landlock does not see it below ABI 3" },
+  {
+    calls: ["truncate"],
+    // probe caged-git-no-truncate: "allow"
+    action: "EACCES",
+    reason: "Landlock does not see it below ABI 3",
+  },
   { calls: ["open"], when: [{ argument: 1, mask: O_ACCMODE | O_TRUNC, is: [O_TRUNC] }], action: "EACCES", reason: "nor a truncating read" },
   { calls: ["openat"], when: [{ argument: 2, mask: O_ACCMODE | O_TRUNC, is: [O_TRUNC] }], action: "EACCES", reason: "nor a truncating read" },
   { calls: ["chmod", "fchmod", "fchmodat"], action: "succeed", reason: "git gives up on writing a config whose mode it cannot copy" },
@@ -60,6 +67,9 @@ export function gitLaunch(
   const { rights } = landlock;
   const config = realpathSync(join(packageRoot, "profiles", "caged.gitconfig"));
   const system = SYSTEM_FILES.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  // probe caged-git-read-only: landlock.rights.write
+  const readable = rights.read & ~EXECUTE;
+  FILTERS[landlockAbi] ??= filterFor(landlockAbi);
   return {
     file: systemGit(),
     argv: ["git", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...request.args],
@@ -70,10 +80,10 @@ export function gitLaunch(
     rules: [
       ...rules([...system, config], rights.read),
       ...rules(["/dev/null"], rights.device),
-      ...rules(request.read, rights.read & ~EXECUTE),
+      ...rules(request.read ?? [], readable),
       ...rules(request.write ?? [], rights.write & ~EXECUTE),
     ],
-    filter: (FILTERS[landlockAbi] ??= filterFor(landlockAbi)),
+    filter: FILTERS[landlockAbi],
   };
 }
 

@@ -1,37 +1,24 @@
 import type { Readable } from "node:stream";
 import { CageError } from "../contract/errors.js";
+import type { GitCommand, GitResult, GitRunner } from "../git/repository.js";
 import { HelperBinary } from "../helper/binary.js";
 import { readFeatures } from "../helper/features.js";
 import { Session } from "../helper/session.js";
 import { gitLaunch } from "./caged-git-plan.js";
 
-export interface GitRequest {
-  args: string[];
-  /** Must lie within `read` or `write` if git is to see anything there. */
-  cwd: string;
-  /** Real paths, open to git with all beneath them, secrets included. One that is missing is left out; a link is refused. */
-  read: string[];
-  /** The same for writing. Modes cannot be changed, so a repository that git makes here gets `core.fileMode = false`. */
-  write?: string[];
-  input?: string | Uint8Array;
-  /** More variables, such as `GIT_DIR`. None is inherited. */
-  env?: Record<string, string>;
-  timeoutMs?: number;
-  /** For stdout and stderr together. */
-  maxOutputBytes?: number;
+export interface GitRequest extends GitCommand {
   /** The supervisor's variables, of which only the cap on the Landlock ABI counts. */
   hostEnv?: Record<string, string>;
   helper?: HelperBinary;
 }
 
-export interface GitResult {
-  exitCode: number;
-  stdout: Buffer;
-  stderr: string;
-}
-
 const DEFAULT_LIMITS = { timeoutMs: 60_000, maxOutputBytes: 64 << 20 };
 const LOWEST_ABI = 2;
+
+/** What core/git runs its commands with. */
+export function gitRunner({ helper, hostEnv }: Pick<GitRequest, "helper" | "hostEnv">): GitRunner {
+  return (command) => cagedGit({ ...command, helper, hostEnv });
+}
 
 /**
  * Runs the system's git on files that a run may have written, without network and without the user's config. Whatever

@@ -22,6 +22,7 @@ const SECTION = /\[([A-Za-z0-9.-]*)/y;
 const BEFORE_SUBSECTION = /[ \t\r]+"/y;
 const NAME = /([A-Za-z][A-Za-z0-9-]*)[ \t]*/y;
 const SPACE = /[ \t\r\n]*/y;
+// probe git-comment-ends-at-its-line: /(?:\\\n|[^\n])*/y
 const REST_OF_LINE = /[^\n]*/y;
 const PLAIN = /[^\n\\"#; \t\r]*/y;
 const ESCAPES = new Map(Object.entries({ n: "\n", t: "\t", b: "\b", "\\": "\\", '"': '"', "\n": "" }));
@@ -101,7 +102,7 @@ function readValue(cursor: Cursor): string | undefined {
   let spaces = "";
   let inQuotes = false;
   while (cursor.text[cursor.at] !== "\n") {
-    const character = cursor.text.charAt(cursor.at++);
+    const character = takeCharacter(cursor);
     if (!inQuotes && " \t\r".includes(character)) {
       // From 2.45 on git keeps an unquoted tab inside a value. Before, it became a space.
       if (value) spaces += " ";
@@ -110,7 +111,7 @@ function readValue(cursor: Cursor): string | undefined {
     } else {
       let piece: string | undefined = "";
       if (character === '"') inQuotes = !inQuotes;
-      else if (character === "\\") piece = ESCAPES.get(cursor.text.charAt(cursor.at++));
+      else if (character === "\\") piece = ESCAPES.get(takeCharacter(cursor));
       else piece = character + (take(cursor, PLAIN)?.[0] ?? "");
       if (piece === undefined) return undefined;
       value += spaces + piece;
@@ -136,6 +137,11 @@ function take(cursor: Cursor, pattern: RegExp): RegExpExecArray | null {
   const match = pattern.exec(cursor.text);
   if (match) cursor.at = pattern.lastIndex;
   return match;
+}
+
+function takeCharacter(cursor: Cursor): string {
+  cursor.at++;
+  return cursor.text.charAt(cursor.at - 1);
 }
 
 function needsQuotes(value: string): boolean {
