@@ -7,7 +7,7 @@ import { DEFAULTS_SCHEMA, HOST_GROUPS_SCHEMA } from "../core/config/profile-sche
 import { profilePath, readProfileData } from "../core/installation.js";
 import { holdToSchema } from "../core/config/shape.js";
 import { POLICY_SCHEMAS } from "../core/policy/data-schemas.js";
-import { INHERIT_SCHEMA } from "../features/inherit/schema.js";
+import { INHERIT_SCHEMA } from "../features/inherit/shared/schema.js";
 import { problemsOf } from "./problems.js";
 
 /** Every JSON file under `profiles/`, by name. */

@@ -2,7 +2,7 @@ import { userInfo } from "node:os";
 import { readProfileData } from "../installation.js";
 import type { NAME } from "../helper/walk.js";
 import type { PolicyFile } from "./data-schemas.js";
-import type { InheritData } from "../../features/inherit/schema.js";
+import type { InheritData } from "../../features/inherit/shared/schema.js";
 
 interface Paths {
   paths: string[];

@@ -4,7 +4,7 @@ import { lostEnd, type BrokerDenial, type RunEnd } from "../helper/ending.js";
 import { StepFailure } from "../helper/failure.js";
 import type { Session } from "../helper/session.js";
 import { keptFiles, partedLink } from "./leftovers.js";
-import type { Compiled } from "./steps/compile.js";
+import type { Compiled } from "./compile.js";
 
 /** A command that has started. */
 export interface Command {

@@ -4,7 +4,7 @@ import type { LiveRun, RunRequest } from "../contract/run.js";
 import type { Session } from "../helper/session.js";
 import type { CageContext } from "./context.js";
 import { performRun } from "./run.js";
-import type { Started } from "./steps/start.js";
+import type { Started } from "./start.js";
 
 /** How long a run that was cut short waits for a reader that has stopped reading. */
 const FLUSH_GRACE_MS = 1000;

@@ -1,6 +1,6 @@
 import { appendFileSync, readdirSync } from "node:fs";
 import { encodeName, fsPath } from "../base/names.js";
-import { ignorePatterns } from "../policy/git/defaults.js";
+import { ignorePatterns } from "../../features/inherit/git/defaults.js";
 import type { Site } from "../policy/site.js";
 
 /** Has git in the cage ignore the secrets that appeared during the run, as it does those that were there at its start. */

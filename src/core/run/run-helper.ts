@@ -2,7 +2,7 @@ import { Session } from "../helper/session.js";
 import type { Places } from "../policy/places.js";
 import { namePatterns } from "../policy/secret-names.js";
 import { claim } from "./directories.js";
-import type { Run } from "./steps/resolve.js";
+import type { Run } from "./resolve.js";
 import { openStreams, type Streams } from "./streams.js";
 
 /** The helper process of one run, which becomes its keeper, and another in its place if that one is killed. */

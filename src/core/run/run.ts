@@ -2,14 +2,14 @@ import type { Report } from "../contract/report.js";
 import type { RunRequest } from "../contract/run.js";
 import type { CageContext } from "./context.js";
 import { asCageError } from "./failures.js";
-import { compile } from "./steps/compile.js";
-import { inspect } from "./steps/inspect.js";
-import { resolve } from "./steps/resolve.js";
+import { compile } from "./compile.js";
+import { inspect } from "./inspect.js";
+import { resolve } from "./resolve.js";
 import { save } from "../../features/undo/feature.js";
-import { sign } from "./steps/sign.js";
-import { start, type Started } from "./steps/start.js";
-import { survey } from "./steps/survey.js";
-import { wait } from "./steps/wait.js";
+import { sign } from "./sign.js";
+import { start, type Started } from "./start.js";
+import { survey } from "./survey.js";
+import { wait } from "./wait.js";
 
 /**
  * One run, from the request to its signed report. Each step reads what the earlier ones returned, and registers with

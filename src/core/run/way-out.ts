@@ -4,8 +4,8 @@ import { Allowances } from "./allowances.js";
 import { listenForRequests } from "./control/server.js";
 import type { Denials } from "./denials.js";
 import { openProxy, whyNoMoreHosts } from "./egress.js";
-import type { Run } from "./steps/resolve.js";
-import type { Surveyed } from "./steps/survey.js";
+import type { Run } from "./resolve.js";
+import type { Surveyed } from "./survey.js";
 
 /** A run's proxy, and the means by which it is given more hosts while it lasts. */
 export interface WayOut {

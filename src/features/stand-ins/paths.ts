@@ -2,8 +2,8 @@ import { isWithin } from "../../core/base/names.js";
 import type { Grant } from "../../core/contract/plan.js";
 import { NAME, type Find } from "../../core/helper/walk.js";
 import type { Holes } from "../../core/policy/holes.js";
-import { searchedFiles } from "../inherit/registry-sources.js";
-import type { PackageManager } from "../inherit/schema.js";
+import { searchedFiles } from "../inherit/registries/sources.js";
+import type { PackageManager } from "../inherit/shared/schema.js";
 import type { Site } from "../../core/policy/site.js";
 
 /** The closed files in whose place a run may get a stand-in. The broker also knows a dotenv file by its name. */

@@ -1,8 +1,8 @@
 import { listRuns } from "../../core/audit/live.js";
 import type { RunChanges } from "./snapshot/after-run.js";
-import { usualExcludes } from "../../core/policy/git/defaults.js";
-import type { Run } from "../../core/run/steps/resolve.js";
-import type { Surveyed } from "../../core/run/steps/survey.js";
+import { usualExcludes } from "../inherit/git/defaults.js";
+import type { Run } from "../../core/run/resolve.js";
+import type { Surveyed } from "../../core/run/survey.js";
 
 export interface Saved {
   /** Saves the trees once more. Call after the run's last process has ended. It never rejects. */

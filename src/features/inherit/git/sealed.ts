@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
-import { encodeName, fsPath } from "../../core/base/names.js";
-import { SYSTEM_FILE } from "../../core/policy/git/user-config.js";
-import { gitCopies } from "./git-copies.js";
-import { routesBefore } from "./git-routes.js";
-import { matcher } from "./git-settings.js";
-import { literalPattern } from "./git-sources.js";
-import type { Policy } from "../../core/policy/policy.js";
-import { formatGitConfig, type GitEntry } from "../../core/git/config-file.js";
+import { encodeName, fsPath } from "../../../core/base/names.js";
+import { SYSTEM_FILE } from "../../../core/policy/git/user-config.js";
+import { gitCopies } from "../../../core/policy/git/config-copies.js";
+import { routesBefore } from "./routes.js";
+import { matcher } from "./settings.js";
+import { literalPattern } from "../../../core/policy/git/user-sources.js";
+import type { Policy } from "../../../core/policy/policy.js";
+import { formatGitConfig, type GitEntry } from "../../../core/git/config-file.js";
 
 export interface SealedGit {
   env: Record<string, string>;

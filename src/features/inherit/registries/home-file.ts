@@ -1,4 +1,4 @@
-import { rewrite } from "../ecosystems/home-files.js";
+import { rewrite } from "../../ecosystems/home-files.js";
 
 const FIRST = "# From your settings outside the cage. runcage writes this part anew for each run.\n";
 const LAST = "# End of what runcage writes.\n";

@@ -1,5 +1,5 @@
-import { formatGitConfig, WRITABLE_KEY, type GitEntry } from "../../core/git/config-file.js";
-import { isSource, type GitSource } from "./git-sources.js";
+import { formatGitConfig, WRITABLE_KEY, type GitEntry } from "../../git/config-file.js";
+import { isSource, type GitSource } from "./user-sources.js";
 
 /**
  * Config files, by path, that say what `items` say. The first is `path`. Each conditional include gets a file of its

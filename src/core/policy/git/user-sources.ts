@@ -1,9 +1,9 @@
-import { expandHome, from, parentOf } from "../../core/base/paths.js";
-import { DEPTH_LIMIT, INCLUDE, INCLUDE_LIMIT } from "../../core/policy/git/config.js";
-import { settingsInEnvironment, userGitRoots } from "../../core/policy/git/user-config.js";
-import { parseGitConfig, type GitEntry } from "../../core/git/config-file.js";
-import type { Site } from "../../core/policy/site.js";
-import { WholeTexts } from "../../core/policy/whole-text.js";
+import { expandHome, from, parentOf } from "../../base/paths.js";
+import { DEPTH_LIMIT, INCLUDE, INCLUDE_LIMIT } from "./config.js";
+import { settingsInEnvironment, userGitRoots } from "./user-config.js";
+import { parseGitConfig, type GitEntry } from "../../git/config-file.js";
+import type { Site } from "../site.js";
+import { WholeTexts } from "../whole-text.js";
 
 /** One file of the user's git config, with the files that it includes in their places. */
 export interface GitSource {

@@ -1,15 +1,15 @@
-import { expandHome } from "../../core/base/paths.js";
-import { commandIn } from "../../core/policy/git/programs.js";
-import { keyPattern } from "../../core/policy/key-pattern.js";
-import type { GitEntry } from "../../core/git/config-file.js";
-import type { Site } from "../../core/policy/site.js";
+import { expandHome } from "../../../core/base/paths.js";
+import { commandIn } from "../../../core/policy/git/programs.js";
+import { keyPattern } from "../../../core/policy/key-pattern.js";
+import type { GitEntry } from "../../../core/git/config-file.js";
+import type { Site } from "../../../core/policy/site.js";
 import {
   commandMayHoldCredential,
   namesCredential,
   showsCredential,
   urlMayHoldCredential,
   withoutLogins,
-} from "./credentials.js";
+} from "../shared/credentials.js";
 
 /** What becomes of one of the user's git settings. With neither `entry` nor `leftOut`, it is of no use inside. */
 export interface Judged {

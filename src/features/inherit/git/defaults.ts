@@ -1,13 +1,13 @@
-import type { Warning } from "../../contract/errors.js";
-import { from, isBelow, isWithinAny } from "../../base/paths.js";
-import type { Holes } from "../holes.js";
-import type { CarriedGit } from "../../../features/inherit/git.js";
-import { signingRepositories } from "../../../features/inherit/git-signing.js";
-import { entriesIn, isSource, type GitSource } from "../../../features/inherit/git-sources.js";
-import { leftOutWarning } from "../../../features/inherit/left-out.js";
-import type { GitEntry } from "../../git/config-file.js";
-import type { Site } from "../site.js";
-import type { Repository } from "./repositories.js";
+import type { Warning } from "../../../core/contract/errors.js";
+import { from, isBelow, isWithinAny } from "../../../core/base/paths.js";
+import type { Holes } from "../../../core/policy/holes.js";
+import type { CarriedGit } from "./carry.js";
+import { signingRepositories } from "./signing.js";
+import { entriesIn, isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
+import { leftOutWarning } from "../shared/left-out.js";
+import type { GitEntry } from "../../../core/git/config-file.js";
+import type { Site } from "../../../core/policy/site.js";
+import type { Repository } from "../../../core/policy/git/repositories.js";
 
 /** What git inside the cage gets of the user's own settings. */
 export interface GitDefaults {

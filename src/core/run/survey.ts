@@ -1,13 +1,13 @@
-import { throwProblems } from "../../contract/errors.js";
-import { planRun, type Planned } from "../../enforce/planner.js";
-import { surveyAreas } from "../../policy/areas.js";
-import { placesFor, type Places } from "../../policy/places.js";
-import type { CheckoutRoots } from "../../policy/site.js";
-import { crontabFor } from "../../policy/startup/crontab.js";
-import { claimDirectories, makeTmpRoot } from "../directories.js";
-import { chooseEnforcement, type Enforcement } from "../enforcement.js";
-import { RunHelper } from "../run-helper.js";
-import { enterScope, type ScopeEntry } from "../scope/scope.js";
+import { throwProblems } from "../contract/errors.js";
+import { planRun, type Planned } from "../enforce/planner.js";
+import { surveyAreas } from "../policy/areas.js";
+import { placesFor, type Places } from "../policy/places.js";
+import type { CheckoutRoots } from "../policy/site.js";
+import { crontabFor } from "../policy/startup/crontab.js";
+import { claimDirectories, makeTmpRoot } from "./directories.js";
+import { chooseEnforcement, type Enforcement } from "./enforcement.js";
+import { RunHelper } from "./run-helper.js";
+import { enterScope, type ScopeEntry } from "./scope/scope.js";
 import type { Run } from "./resolve.js";
 
 export interface Surveyed {
@@ -33,7 +33,7 @@ export async function survey(run: Run): Promise<Surveyed> {
 async function enter({ spec, cleanUp }: Run): Promise<CheckoutRoots | undefined> {
   if (spec.keptWorkspace !== undefined) return { path: spec.keptWorkspace };
   if (spec.checkout === undefined) return undefined;
-  const { enterCheckout } = await import("../../../features/checkouts/enter.js");
+  const { enterCheckout } = await import("../../features/checkouts/enter.js");
   const { roots, leave } = enterCheckout(spec.settings, spec.checkout);
   cleanUp.ifNotStarted(leave);
   cleanUp.atEnd(leave);

@@ -1,5 +1,5 @@
-import { parseGitConfig, type GitEntry } from "../../core/git/config-file.js";
-import { entriesIn, isSource, type GitSource } from "./git-sources.js";
+import { parseGitConfig, type GitEntry } from "../../../core/git/config-file.js";
+import { entriesIn, isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
 
 interface Rewrite {
   from: string;

@@ -1,10 +1,10 @@
-import type { RunFacts } from "../../audit/gather.js";
-import type { Recording } from "../../audit/recorder.js";
-import { baselineOf, type Baseline } from "../../../guard/planted/planted.js";
-import { readBaseCommit } from "../../policy/git/head.js";
-import { prepareKeeper, type Command } from "../keeper.js";
-import type { RunHelper } from "../run-helper.js";
-import { Vetting } from "../../../guard/vetting.js";
+import type { RunFacts } from "../audit/gather.js";
+import type { Recording } from "../audit/recorder.js";
+import { baselineOf, type Baseline } from "../../guard/planted/planted.js";
+import { readBaseCommit } from "../policy/git/head.js";
+import { prepareKeeper, type Command } from "./keeper.js";
+import type { RunHelper } from "./run-helper.js";
+import { Vetting } from "../../guard/guard.js";
 import type { Compiled } from "./compile.js";
 import type { Run } from "./resolve.js";
 import type { Surveyed } from "./survey.js";

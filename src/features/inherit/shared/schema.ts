@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { distinct, matching, reasoned, relativePath } from "../../core/config/profile-shapes.js";
-import { section } from "../../core/config/shapes.js";
+import { distinct, matching, reasoned, relativePath } from "../../../core/config/profile-shapes.js";
+import { section } from "../../../core/config/shapes.js";
 
 const patterns = distinct(matching(/^[\w@:.*-]+$/, "must be a name whose only wildcard is *"));
 const keys = reasoned({ keys: patterns });

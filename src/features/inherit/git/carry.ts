@@ -1,11 +1,11 @@
-import type { Warning } from "../../core/contract/errors.js";
-import type { Holes } from "../../core/policy/holes.js";
-import type { Site } from "../../core/policy/site.js";
-import { grantable, programPaths } from "../../core/policy/toolchains.js";
-import { showsCredential } from "./credentials.js";
-import { gitJudge } from "./git-settings.js";
-import { entriesIn, isSource, type GitSource } from "./git-sources.js";
-import { leftOutWarning } from "./left-out.js";
+import type { Warning } from "../../../core/contract/errors.js";
+import type { Holes } from "../../../core/policy/holes.js";
+import type { Site } from "../../../core/policy/site.js";
+import { grantable, programPaths } from "../../../core/policy/toolchains.js";
+import { showsCredential } from "../shared/credentials.js";
+import { gitJudge } from "./settings.js";
+import { entriesIn, isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
+import { leftOutWarning } from "../shared/left-out.js";
 
 /** The part of the user's git config that a run may have. */
 export interface CarriedGit {

@@ -1,4 +1,4 @@
-import type { RunEnd } from "../../helper/ending.js";
+import type { RunEnd } from "../helper/ending.js";
 import type { Compiled } from "./compile.js";
 import type { Run } from "./resolve.js";
 import type { Started } from "./start.js";

@@ -1,11 +1,11 @@
-import { keyPattern } from "../../core/policy/key-pattern.js";
-import type { Site } from "../../core/policy/site.js";
-import { namesCredential, showsCredential, urlMayHoldCredential, withoutLogins } from "./credentials.js";
-import { INI, NPMRC, YAML, YARNRC } from "./formats/lines.js";
-import { TOML } from "./formats/toml.js";
-import { merged, newTree, picked, type Format, type Tree } from "./formats/tree.js";
-import { generalFault, type RegistrySources } from "./registry-sources.js";
-import type { PackageManager } from "./schema.js";
+import { keyPattern } from "../../../core/policy/key-pattern.js";
+import type { Site } from "../../../core/policy/site.js";
+import { namesCredential, showsCredential, urlMayHoldCredential, withoutLogins } from "../shared/credentials.js";
+import { INI, NPMRC, YAML, YARNRC } from "../formats/lines.js";
+import { TOML } from "../formats/toml.js";
+import { merged, newTree, picked, type Format, type Tree } from "../formats/tree.js";
+import { generalFault, type RegistrySources } from "./sources.js";
+import type { PackageManager } from "../shared/schema.js";
 
 /** What one package manager gets of the user's settings. */
 export interface CarriedRegistries {

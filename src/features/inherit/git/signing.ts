@@ -1,9 +1,9 @@
-import { expandHome, from, isWithinAny } from "../../core/base/paths.js";
-import type { GitSetting } from "../../core/policy/git/config.js";
-import { readRepositoryConfig, type Repository } from "../../core/policy/git/repositories.js";
-import type { Holes } from "../../core/policy/holes.js";
-import type { Site } from "../../core/policy/site.js";
-import { matcher } from "./git-settings.js";
+import { expandHome, from, isWithinAny } from "../../../core/base/paths.js";
+import type { GitSetting } from "../../../core/policy/git/config.js";
+import { readRepositoryConfig, type Repository } from "../../../core/policy/git/repositories.js";
+import type { Holes } from "../../../core/policy/holes.js";
+import type { Site } from "../../../core/policy/site.js";
+import { matcher } from "./settings.js";
 
 /** The git directories whose own config has git sign with a key that stays outside. */
 export function signingRepositories(site: Site, holes: Holes, repositories: Repository[]): string[] {

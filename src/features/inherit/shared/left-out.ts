@@ -1,4 +1,4 @@
-import type { Warning } from "../../core/contract/errors.js";
+import type { Warning } from "../../../core/contract/errors.js";
 
 const MOST_SHOWN = 5;
 

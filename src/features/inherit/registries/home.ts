@@ -1,8 +1,8 @@
-import type { Warning } from "../../core/contract/errors.js";
-import type { Plan } from "../../core/contract/plan.js";
-import { leftOutWarning } from "./left-out.js";
-import { registrySources } from "./registry-sources.js";
-import type { Policy } from "../../core/policy/policy.js";
+import type { Warning } from "../../../core/contract/errors.js";
+import type { Plan } from "../../../core/contract/plan.js";
+import { leftOutWarning } from "../shared/left-out.js";
+import { registrySources } from "./sources.js";
+import type { Policy } from "../../../core/policy/policy.js";
 
 export interface Registries {
   env: Record<string, string>;
@@ -29,7 +29,7 @@ export async function inheritRegistries({ site, holes }: Policy, { network }: Pl
   );
   if (sources.length === 0) return registries;
 
-  const { carryRegistries } = await import("./registries.js");
+  const { carryRegistries } = await import("./carry.js");
   const { writeIntoHome } = await import("./home-file.js");
   const leftOut: string[] = [];
   for (const source of sources) {

@@ -1,8 +1,8 @@
-import { childOf, isWithinAny, nameOf } from "../../core/base/paths.js";
-import type { Holes } from "../../core/policy/holes.js";
-import { keyPattern } from "../../core/policy/key-pattern.js";
-import type { Site } from "../../core/policy/site.js";
-import type { PackageManager } from "./schema.js";
+import { childOf, isWithinAny, nameOf } from "../../../core/base/paths.js";
+import type { Holes } from "../../../core/policy/holes.js";
+import { keyPattern } from "../../../core/policy/key-pattern.js";
+import type { Site } from "../../../core/policy/site.js";
+import type { PackageManager } from "../shared/schema.js";
 
 /** Where one package manager has settings that a run would not find. */
 export interface RegistrySources {

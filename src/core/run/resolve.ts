@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { throwProblems } from "../../contract/errors.js";
-import type { RunRequest, Stdio } from "../../contract/run.js";
-import { missingKeys, specOf, type RunSpec } from "../../policy/spec.js";
-import { CleanUp } from "../clean-up.js";
-import type { CageContext } from "../context.js";
-import { hasTerminal, stdioOf } from "../request.js";
+import { throwProblems } from "../contract/errors.js";
+import type { RunRequest, Stdio } from "../contract/run.js";
+import { missingKeys, specOf, type RunSpec } from "../policy/spec.js";
+import { CleanUp } from "./clean-up.js";
+import type { CageContext } from "./context.js";
+import { hasTerminal, stdioOf } from "./request.js";
 
 /** What every step of one run starts from. */
 export interface Run {

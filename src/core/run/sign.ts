@@ -1,6 +1,6 @@
-import type { Warning } from "../../contract/errors.js";
-import type { Planted } from "../../../guard/planted/planted.js";
-import type { Ending, Report } from "../../contract/report.js";
+import type { Warning } from "../contract/errors.js";
+import type { Planted } from "../../guard/planted/planted.js";
+import type { Ending, Report } from "../contract/report.js";
 import type { Steps } from "./inspect.js";
 import type { Run } from "./resolve.js";
 
