@@ -54,6 +54,19 @@ export default [
     },
   },
   {
+    guarantee: "A command in /usr/bin does not open the rest of /usr to the `text` profile.",
+    mechanism: "/usr counts as no program's installation.",
+    probes: {
+      "system-is-no-installation": {
+        test: [
+          "test/core/policy/toolchains.test.js",
+          "in text, a program of the system's does not make /usr its installation",
+        ],
+        failure: /\/usr\/share/,
+      },
+    },
+  },
+  {
     guarantee: "A toolchain or a `read` entry does not open a secret, and no start-up rule opens a secret dotfile.",
     mechanism: "Those roots and the home root's top are searched too, and a secret outranks a protected path.",
     limit: "System directories such as `/usr` and `/opt` are not searched, nor a toolchain's libraries and sources.",

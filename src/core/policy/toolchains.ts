@@ -12,6 +12,8 @@ export interface Toolchains {
 
 const FIRST_LINE = 256;
 const MODULES = "/node_modules";
+/** All of the system's packages share it, so it is no one program's installation. */
+const SYSTEM_PREFIX = "/usr";
 
 /** Looks a command up as a shell would. Undefined if there is none. */
 export function findCommand({ disk }: Site, command: string, searchPath: string[], cwd: string): string | undefined {
@@ -36,7 +38,7 @@ export function programPaths(site: Site, file: string, searchPath: string[], dep
   const places = [...trace.links.filter((link) => link.final).map((link) => link.path), trace.real];
   return [
     trace.real,
-    ...places.flatMap((place) => installationOf(site, parentOf(place))),
+    ...places.flatMap((place) => [...installationOf(site, parentOf(place)), ...systemFilesOf(site, place)]),
     ...interpreters.flatMap((path) => programPaths(site, path as string, searchPath, depth + 1)),
   ];
 }
@@ -81,9 +83,23 @@ function installationOf(site: Site, directory: string): string[] {
   const prefix = parentOf(directory);
   const { homeRoot } = site.settings;
   if (!["bin", "sbin"].includes(nameOf(directory)) || isWithin(homeRoot, prefix)) return [];
+  // probe system-is-no-installation: false
+  if (prefix === SYSTEM_PREFIX) return [];
   // ~/.local/share is the user's data, not an installation's.
   const names = prefix === `${homeRoot}/.local` ? ["lib"] : site.data.toolchains.installation.paths;
   return names.flatMap((name) => grantable(site, childOf(prefix, name)) ?? []);
+}
+
+/** What a program of the system's keeps under its own name, such as /usr/share/perl5, /usr/share/nodejs or /usr/libexec/git-core. */
+function systemFilesOf(site: Site, program: string): string[] {
+  // The profiles that run tools read all of the system anyway.
+  if (site.settings.traits.runsTools || parentOf(parentOf(program)) !== SYSTEM_PREFIX) return [];
+  const stem = (name: string): string => name.replace(/js$|[-\d].*/s, "");
+  const own = stem(nameOf(program));
+  return [`${SYSTEM_PREFIX}/share`, `${SYSTEM_PREFIX}/libexec`].flatMap((directory) => {
+    const names = site.disk.list(directory).filter((name) => stem(name) === own);
+    return names.flatMap((name) => grantable(site, childOf(directory, name)) ?? []);
+  });
 }
 
 /** The real path, unless that is the home root, /tmp or another place that holds far more than a toolchain. */

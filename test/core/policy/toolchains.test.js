@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { expectAccess, furnish, pathIn } from "../../support/access.js";
 import { cageIn } from "../../support/cage.js";
@@ -72,6 +73,19 @@ test("a command off PATH brings its installation and its interpreter, in text to
     const { stdout } = await cage.run(["~/kit/bin/tool", ...others].map((name) => pathIn(place, name)));
     expect(stdout).toBe("works\n");
   }
+});
+
+test("in text, a program of the system's does not make /usr its installation", async () => {
+  const { cage } = await cageIn(makeHome(), { profile: "text" });
+  const list = 'for path; do true < "$path" && echo "$path"; done';
+  const { stdout } = await cage.run(["sh", "-c", list, "sh", "/usr/lib", "/usr/share", "/usr/include", "/usr/libexec"]);
+  expect(stdout).toBe("/usr/lib\n");
+});
+
+test.skipIf(!existsSync("/usr/share/perl"))("in text, a program of the system's finds its own modules", async () => {
+  const { cage } = await cageIn(makeHome(), { profile: "text" });
+  const result = await cage.run(["/usr/bin/perl", "-MText::Abbrev", "-e", "print 'works'"]);
+  expect(result).toMatchObject({ stdout: "works", stderr: "" });
 });
 
 test("HOME is kept for each workspace in project and fresh in tools, and TMPDIR is always fresh", async () => {
