@@ -1,4 +1,5 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
+import { literalGlob } from "../base/wildcards.js";
 import { userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { CageConfig } from "../contract/config.js";
@@ -42,7 +43,7 @@ export function resolvePaths(config: CageConfig, name: "read" | "protect" | "sec
 export function resolveGlobs(globs: string[], { homeRoot, findings }: PathContext): string[] {
   return globs.flatMap((glob, at) => {
     if (refusesHomeVariable(glob, ["notSecret", at], findings)) return [];
-    if (glob.startsWith("~/")) return homeRoot.replace(/[\\*?[\]{}()!+@|]/g, "\\$&") + glob.slice(1);
+    if (glob.startsWith("~/")) return literalGlob(homeRoot) + glob.slice(1);
     if (!glob.startsWith("!") && !glob.split("/").includes("..")) return glob.replace(/^(\.\/)+/, "");
     const remedy = "Name the files that are no secrets, from the top of their tree";
     findings.refuse(["notSecret", at], `cannot use "!" or "..", as ${shown(glob)} does. ${remedy}.`);

@@ -1,4 +1,5 @@
 import { readStart } from "../fs/read.js";
+import { listSome } from "../base/lists.js";
 import { decodeName } from "../base/names.js";
 import type { Disk } from "./disk.js";
 import { NOTHING, warning, type Found } from "./found.js";
@@ -52,8 +53,7 @@ export class WholeTexts {
 export function unreadWarning(unread: string[], missed: string): Found {
   const all = [...new Set(unread)];
   if (all.length === 0) return NOTHING;
-  const more = all.length > FILES_NAMED ? `; and ${all.length - FILES_NAMED} more` : "";
   const remedy = "Mend that, or list any of it that lies in a writable tree under `protect`.";
-  const cause = `Not everything could be read: ${all.slice(0, FILES_NAMED).join("; ")}${more}`;
+  const cause = `Not everything could be read: ${listSome(all, FILES_NAMED, "; ")}`;
   return warning("STARTUP_UNREAD", `${cause}. So ${missed} may not be protected. ${remedy}`);
 }

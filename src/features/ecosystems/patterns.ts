@@ -1,5 +1,6 @@
 import { readdirSync, type Dirent } from "node:fs";
 import { fsPath } from "../../core/base/names.js";
+import { wildcardPattern } from "../../core/base/wildcards.js";
 
 export interface Match {
   /** Relative to the root. */
@@ -18,7 +19,7 @@ export function matchesOf(root: string, pattern: string): Match[] {
 }
 
 function matchesBelow(root: string, prefix: string, [name = "", ...rest]: string[]): Match[] {
-  const fits = new RegExp(`^${name.replaceAll(".", "\\.").replace(/\*+/g, ".*")}$`);
+  const fits = wildcardPattern([name]);
   return list(`${root}/${prefix}`).flatMap((entry): Match[] => {
     const path = prefix + entry.name;
     if (!fits.test(entry.name)) return [];

@@ -1,3 +1,4 @@
+import { wildcardPattern } from "../../core/base/wildcards.js";
 import { decodeName, encodeName } from "../../core/base/names.js";
 import type { DotenvSettings } from "../../core/contract/settings.js";
 import { readDotenv, type Assignment } from "./dotenv.js";
@@ -14,8 +15,7 @@ const COMMENTS = [
 /** The lines of a stand-in. `missed` says why a value that `keep` asks for may not be among them. */
 export function valuesFor({ keep, set }: DotenvSettings, real: Buffer): { values: Buffer; missed?: string } {
   const { assignments, unclear, stoppedAt } = readDotenv(keep.length > 0 ? decodeName(real) : "");
-  const patterns = keep.map((name) => name.replaceAll(".", "\\.").replace(/\*+/g, ".*"));
-  const wanted = new RegExp(`^(?:${patterns.join("|")})$`);
+  const wanted = wildcardPattern(keep);
   const isKept = ({ name }: Assignment): boolean => wanted.test(name) && !Object.hasOwn(set, name);
   const lines = [
     ...assignments

@@ -1,6 +1,6 @@
 import { from, expandHome, nameOf, parentOf } from "../../base/paths.js";
 import { namesMeaning } from "../data.js";
-import { keyPattern } from "../key-pattern.js";
+import { wildcardPattern } from "../../base/wildcards.js";
 import { commandUses } from "../readers/jobs.js";
 import { MAKEFILES } from "../readers/program-kinds.js";
 import type { Use } from "../readers/programs.js";
@@ -9,17 +9,20 @@ import type { GitSetting } from "./config.js";
 import type { StartupPath } from "./repositories.js";
 
 /** The settings whose value is a command. `*` stands for any text. */
-const COMMANDS = keyPattern(`
-  core.editor core.pager core.sshcommand core.askpass core.gitproxy core.fsmonitor core.alternaterefscommand
+const COMMANDS = wildcardPattern(
+  `core.editor core.pager core.sshcommand core.askpass core.gitproxy core.fsmonitor core.alternaterefscommand
   filter.*.clean filter.*.smudge filter.*.process diff.external diff.*.command diff.*.textconv merge.*.driver
   difftool.*.cmd difftool.*.path mergetool.*.cmd mergetool.*.path guitool.*.cmd browser.*.cmd browser.*.path man.*.cmd
   man.*.path sequence.editor pager.* interactive.difffilter gpg.program gpg.*.program gpg.ssh.defaultkeycommand
   credential.helper credential.*.helper trailer.*.cmd trailer.*.command remote.*.uploadpack remote.*.receivepack
   uploadpack.packobjectshook gc.recentobjectshook hook.*.command tar.*.command imap.tunnel instaweb.httpd
-  sendemail.*cmd sendemail.*smtpserver lfs.customtransfer.*.path lfs.extension.*.clean lfs.extension.*.smudge`);
+  sendemail.*cmd sendemail.*smtpserver lfs.customtransfer.*.path lfs.extension.*.clean lfs.extension.*.smudge`.split(
+    /\s+/,
+  ),
+);
 /** These are commands only after a `!`. */
-const COMMANDS_AFTER_BANG = keyPattern("alias.* submodule.*.update");
-const URLS = keyPattern("remote.*.url remote.*.pushurl submodule.*.url");
+const COMMANDS_AFTER_BANG = wildcardPattern(["alias.*", "submodule.*.update"]);
+const URLS = wildcardPattern(["remote.*.url", "remote.*.pushurl", "submodule.*.url"]);
 /** The usual way for a command to find the checkout. */
 const TOP_LEVEL = /\$\(git rev-parse --show-toplevel\)|`git rev-parse --show-toplevel`/g;
 

@@ -1,15 +1,10 @@
 import { expandHome } from "../../../core/base/paths.js";
 import { commandIn } from "../../../core/policy/git/programs.js";
-import { keyPattern } from "../../../core/policy/key-pattern.js";
+import { wildcardPattern } from "../../../core/base/wildcards.js";
 import type { GitEntry } from "../../../core/git/config-file.js";
 import type { Site } from "../../../core/policy/site.js";
-import {
-  commandMayHoldCredential,
-  namesCredential,
-  showsCredential,
-  urlMayHoldCredential,
-  withoutLogins,
-} from "../shared/credentials.js";
+import { isCredentialName, withoutLogins } from "../../../core/secrets/patterns.js";
+import { commandMayHoldCredential, showsCredential, urlMayHoldCredential } from "../shared/credentials.js";
 
 /** What becomes of one of the user's git settings. With neither `entry` nor `leftOut`, it is of no use inside. */
 export interface Judged {
@@ -45,13 +40,14 @@ export function gitJudge(site: Site): GitJudge {
     if (URL_KEY.test(key)) return judgeUrl(entry);
     if (value !== undefined && (key.startsWith("alias.") || commandIn({ key, value })))
       return judgeCommand(site, key, value);
-    const isSecret = namesCredential(key.slice(key.lastIndexOf("."))) || showsCredential(`${key} ${value}`);
+    const isSecret =
+      isCredentialName(key.slice(key.lastIndexOf(".") + 1), "possible") || showsCredential(`${key} ${value}`);
     return isSecret ? CREDENTIAL : { entry };
   };
 }
 
 export function matcher(groups: { keys: string[] }[]): (key: string) => boolean {
-  const pattern = keyPattern(groups.flatMap(({ keys }) => keys).join(" "));
+  const pattern = wildcardPattern(groups.flatMap(({ keys }) => keys));
   return (key) => pattern.test(key);
 }
 

@@ -1,6 +1,7 @@
-import { keyPattern } from "../../../core/policy/key-pattern.js";
+import { wildcardPattern } from "../../../core/base/wildcards.js";
 import type { Site } from "../../../core/policy/site.js";
-import { namesCredential, showsCredential, urlMayHoldCredential, withoutLogins } from "../shared/credentials.js";
+import { isCredentialName, withoutLogins } from "../../../core/secrets/patterns.js";
+import { showsCredential, urlMayHoldCredential } from "../shared/credentials.js";
 import { INI, NPMRC, YAML, YARNRC } from "../formats/lines.js";
 import { TOML } from "../formats/toml.js";
 import { merged, newTree, picked, type Format, type Tree } from "../formats/tree.js";
@@ -30,7 +31,7 @@ const ADDRESS = /https?:\/\/[^\s,|]+/gi;
 
 export function carryRegistries(site: Site, { manager, files, variables }: RegistrySources): CarriedRegistries {
   const format = FORMATS[manager.format];
-  const isMapping = keyPattern(manager.mappings.join(" "));
+  const isMapping = wildcardPattern(manager.mappings);
   const isCarried = carriedKeys(manager);
   const leftOut: string[] = [];
   const clean = (text: string, where: string): string => {
@@ -69,11 +70,11 @@ export function carryRegistries(site: Site, { manager, files, variables }: Regis
 export function hasOtherSettings({ disk }: Site, manager: PackageManager, path: string): boolean {
   const all = parsed(FORMATS[manager.format], disk.text(path));
   const isCarried = carriedKeys(manager);
-  return !all || picked(all, (key) => !isCarried.test(key) && !namesCredential(key), String) !== undefined;
+  return !all || picked(all, (key) => !isCarried.test(key) && !isCredentialName(key, "possible"), String) !== undefined;
 }
 
 function carriedKeys({ mappings, options = [] }: PackageManager): RegExp {
-  return keyPattern([...mappings, ...options].join(" "));
+  return wildcardPattern([...mappings, ...options]);
 }
 
 function parsed(format: Format, text: string | undefined): Tree | undefined {
@@ -89,6 +90,6 @@ function expanded(text: string, env: Record<string, string>): string {
   return text.replace(/\$\{(\w+)(?::?-([^}]*))?\}/g, (whole: string, name: string, fallback?: string) => {
     const value = env[name] || fallback;
     const isPlace = /^https?:\/\//.test(value ?? "") || /HOST|DOMAIN|PORT|URL|REGISTRY/i.test(name);
-    return value && isPlace && !namesCredential(name) ? value : whole;
+    return value && isPlace && !isCredentialName(name, "possible") ? value : whole;
   });
 }

@@ -1,6 +1,6 @@
 import { childOf, isWithinAny, nameOf } from "../../../core/base/paths.js";
 import type { Holes } from "../../../core/policy/holes.js";
-import { keyPattern } from "../../../core/policy/key-pattern.js";
+import { wildcardPattern } from "../../../core/base/wildcards.js";
 import type { Site } from "../../../core/policy/site.js";
 import type { PackageManager } from "../shared/schema.js";
 
@@ -18,7 +18,7 @@ const OFF = 'is not inherited without "registries" in `inherit`';
 export function registrySources(site: Site, holes: Holes): RegistrySources[] {
   const { hostEnv, env } = site.settings;
   const { registries } = site.data.inherit;
-  const anyVariable = keyPattern(registries.flatMap(({ variables }) => variables).join(" "));
+  const anyVariable = wildcardPattern(registries.flatMap(({ variables }) => variables));
   const isOwn = (name: string): boolean => env.pass.includes(name) || Object.hasOwn(env.set, name);
   const set = Object.entries(hostEnv).filter(([name, value]) => value && anyVariable.test(name) && !isOwn(name));
   return registries.map((manager) => ({
@@ -27,7 +27,7 @@ export function registrySources(site: Site, holes: Holes): RegistrySources[] {
       ...userFiles(site, manager).map((path) => ({ path, fault: userFault(site, holes, path) })),
       ...closedProjectFiles(site, holes, manager).map((path) => ({ path, fault: projectFault(site, holes, path) })),
     ],
-    variables: set.filter(([name]) => keyPattern(manager.variables.join(" ")).test(name)),
+    variables: set.filter(([name]) => wildcardPattern(manager.variables).test(name)),
   }));
 }
 
