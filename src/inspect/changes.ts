@@ -2,11 +2,11 @@
 import { abandonedConversations } from "../agents/conversation/gc.js";
 import { listRuns } from "../core/audit/live.js";
 import { readLog } from "../core/audit/log-reader.js";
-import { diffOfRun } from "../features/undo/diff/diff.js";
+import { diffOfRun } from "../features/undo/diff.js";
 import { collectGarbage, type Collector } from "../core/state/gc.js";
 import { orphanedHomes } from "../core/state/homes.js";
 import { oldSnapshots } from "../features/undo/gc.js";
-import { undoRun } from "../features/undo/take-back/undo.js";
+import { undoRun } from "../features/undo/undo.js";
 import { vettedLeftovers } from "../guard/vetted/gc.js";
 import { abandonedCheckouts } from "../features/checkouts/gc.js";
 import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS, checkOptions } from "../core/config/options.js";

@@ -1,5 +1,5 @@
 import { findPlanted, type Planted } from "../../guard/planted/planted.js";
-import type { RunChanges } from "../../features/undo/snapshot/after-run.js";
+import type { RunChanges } from "../../features/undo/after-run.js";
 import type { Compiled } from "./compile.js";
 import type { Run } from "./resolve.js";
 import type { Started } from "./start.js";

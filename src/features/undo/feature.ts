@@ -1,5 +1,5 @@
 import { listRuns } from "../../core/audit/live.js";
-import type { RunChanges } from "./snapshot/after-run.js";
+import type { RunChanges } from "./after-run.js";
 import { usualExcludes } from "../inherit/git/defaults.js";
 import type { Run } from "../../core/run/resolve.js";
 import type { Surveyed } from "../../core/run/survey.js";
@@ -16,8 +16,8 @@ export async function save(run: Run, { planned }: Surveyed): Promise<Saved> {
   // A checkout has its own diff and reset.
   const isNeedless = settings.undo === "auto" && site.trees.length === 0;
   if (settings.undo === "off" || isNeedless) return { compare: () => Promise.resolve({ warnings: [] }) };
-  const { snapshotBeforeRun } = await import("./snapshot/before-run.js");
-  const { snapshotAfterRun, forgetSnapshot } = await import("./snapshot/after-run.js");
+  const { snapshotBeforeRun } = await import("./before-run.js");
+  const { snapshotAfterRun, forgetSnapshot } = await import("./after-run.js");
   const { watched, warnings } = await snapshotBeforeRun({
     id: run.id,
     plan: planned.plan,

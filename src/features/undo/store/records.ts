@@ -2,7 +2,7 @@ import { renameSync, rmSync } from "node:fs";
 import { newestFirst, type ChoosableRun } from "../../../core/base/choose-run.js";
 import { readState, writeState } from "../../../core/state/state-files.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
-import type { Change } from "../diff/compare.js";
+import type { Change } from "../changes/compare.js";
 import type { Snapshot } from "./entry.js";
 import { namesIn, type Store } from "./store.js";
 

@@ -1,4 +1,4 @@
-import { changesOf, type Change } from "../diff/compare.js";
+import { changesOf, type Change } from "../changes/compare.js";
 import type { Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { decodeName, fsPath, isWithin } from "../../../core/base/names.js";
 import { isWithinAny } from "../../../core/base/paths.js";
-import { isSameFor, type Change } from "../diff/compare.js";
+import { isSameFor, type Change } from "../changes/compare.js";
 import { stagedDigest } from "../diff/git-index.js";
 import type { Entry, Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";

@@ -1,8 +1,8 @@
 import { encodeName } from "../../../core/base/names.js";
 import { nameOf, parentOf } from "../../../core/base/paths.js";
 import type { MovedRef } from "../../../core/contract/changes.js";
-import type { Change } from "../diff/compare.js";
-import { movedRefs } from "../diff/refs.js";
+import type { Change } from "../changes/compare.js";
+import { movedRefs } from "../changes/refs.js";
 import { isAlike, type Entry, type Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";

@@ -1,7 +1,7 @@
 import { isWithin } from "../../../core/base/names.js";
 import { isBelow, isWithinAny, parentOf } from "../../../core/base/paths.js";
 import type { UndoResult } from "../../../core/contract/changes.js";
-import { isSameFor, type Change } from "../diff/compare.js";
+import { isSameFor, type Change } from "../changes/compare.js";
 import { identityOf, isSavedDirectory, type Entry, type Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";

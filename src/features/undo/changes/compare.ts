@@ -3,7 +3,7 @@ import { pacer } from "../snapshot/pace.js";
 import { isAlike, type Entry, type Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";
-import { stagedDigest } from "./git-index.js";
+import { stagedDigest } from "../diff/git-index.js";
 
 /** One path that differs between two snapshots. */
 export interface Change {

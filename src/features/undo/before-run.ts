@@ -1,17 +1,17 @@
-import { CageError, type Warning } from "../../../core/contract/errors.js";
-import type { Plan } from "../../../core/contract/plan.js";
-import type { Settings } from "../../../core/contract/settings.js";
-import { BUDGET, GIB, SNAPSHOT_LIMITS, type SnapshotLimits } from "../store/budget.js";
-import { identityOf } from "../store/entry.js";
-import { pruneStore } from "../store/prune.js";
-import { readRecords, writeRecord, type RunRecord } from "../store/records.js";
-import { storeOf, type Store } from "../store/store.js";
-import { Trees } from "../store/trees.js";
-import { CLOCK_LAG_MS } from "./describe.js";
-import { digestOfRules, lookPastIgnored, subjectFor, writableTrees } from "./exclusions.js";
-import { pacer } from "./pace.js";
-import { takeSnapshot, type Look, type Snapshotter } from "./snapshotter.js";
-import { withSnapshotter, type ToolOptions } from "./tools.js";
+import { CageError, type Warning } from "../../core/contract/errors.js";
+import type { Plan } from "../../core/contract/plan.js";
+import type { Settings } from "../../core/contract/settings.js";
+import { BUDGET, GIB, SNAPSHOT_LIMITS, type SnapshotLimits } from "./store/budget.js";
+import { identityOf } from "./store/entry.js";
+import { pruneStore } from "./store/prune.js";
+import { readRecords, writeRecord, type RunRecord } from "./store/records.js";
+import { storeOf, type Store } from "./store/store.js";
+import { Trees } from "./store/trees.js";
+import { CLOCK_LAG_MS } from "./snapshot/describe.js";
+import { digestOfRules, lookPastIgnored, subjectFor, writableTrees } from "./snapshot/exclusions.js";
+import { pacer } from "./snapshot/pace.js";
+import { takeSnapshot, type Look, type Snapshotter } from "./snapshot/snapshotter.js";
+import { withSnapshotter, type ToolOptions } from "./snapshot/tools.js";
 
 export interface SnapshotOrder extends ToolOptions {
   id: string;

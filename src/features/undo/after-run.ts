@@ -1,18 +1,18 @@
-import type { Warning } from "../../../core/contract/errors.js";
-import { isBelow } from "../../../core/base/paths.js";
-import { messageOf } from "../../../core/state/state-files.js";
-import type { ChangeSummary } from "../../../core/contract/changes.js";
-import type { Written } from "../../../core/contract/run.js";
-import { changesOf, type Change } from "../diff/compare.js";
-import { saveInstalled, withInstalled } from "../diff/installed.js";
-import { summarize } from "../diff/summary.js";
-import { pruneByItself } from "../gc.js";
-import { isAlike } from "../store/entry.js";
-import { removeRecord, writeRecord } from "../store/records.js";
-import { Trees } from "../store/trees.js";
+import type { Warning } from "../../core/contract/errors.js";
+import { isBelow } from "../../core/base/paths.js";
+import { messageOf } from "../../core/state/state-files.js";
+import type { ChangeSummary } from "../../core/contract/changes.js";
+import type { Written } from "../../core/contract/run.js";
+import { changesOf, type Change } from "./changes/compare.js";
+import { saveInstalled, withInstalled } from "./changes/installed.js";
+import { summarize } from "./changes/summary.js";
+import { pruneByItself } from "./gc.js";
+import { isAlike } from "./store/entry.js";
+import { removeRecord, writeRecord } from "./store/records.js";
+import { Trees } from "./store/trees.js";
 import type { Watched } from "./before-run.js";
-import { subjectOf, takeSnapshot } from "./snapshotter.js";
-import { withSnapshotter } from "./tools.js";
+import { subjectOf, takeSnapshot } from "./snapshot/snapshotter.js";
+import { withSnapshotter } from "./snapshot/tools.js";
 
 /** Without both snapshots there are only warnings. */
 export interface RunChanges {

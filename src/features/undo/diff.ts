@@ -1,14 +1,14 @@
-import { realDirectory } from "../../../core/base/choose-run.js";
-import { isWithin } from "../../../core/base/names.js";
-import type { RunChoice, RunDiff } from "../../../core/contract/changes.js";
-import { subjectOf, takeSnapshot } from "../snapshot/snapshotter.js";
-import { withSnapshotter } from "../snapshot/tools.js";
-import { findRecord, withLaterSecrets } from "../store/find.js";
-import { Trees } from "../store/trees.js";
-import { changesOf } from "./compare.js";
-import { withInstalled } from "./installed.js";
-import { lineCountsOf, patchOf } from "./patch.js";
-import { changedFile, summarize } from "./summary.js";
+import { realDirectory } from "../../core/base/choose-run.js";
+import { isWithin } from "../../core/base/names.js";
+import type { RunChoice, RunDiff } from "../../core/contract/changes.js";
+import { subjectOf, takeSnapshot } from "./snapshot/snapshotter.js";
+import { withSnapshotter } from "./snapshot/tools.js";
+import { findRecord, withLaterSecrets } from "./store/find.js";
+import { Trees } from "./store/trees.js";
+import { changesOf } from "./changes/compare.js";
+import { withInstalled } from "./changes/installed.js";
+import { lineCountsOf, patchOf } from "./changes/patch.js";
+import { changedFile, summarize } from "./changes/summary.js";
 
 /** What a run changed. Where its end is not recorded, as while it lasts, the present stands in for that. */
 export async function diffOfRun(stateDir: string, choice: RunChoice): Promise<RunDiff> {
