@@ -30,6 +30,7 @@ export type ListLive = () => Promise<{ id: string; trees: string[] }[]>;
 export async function undoRun(stateDir: string, options: UndoOptions, listLive: ListLive): Promise<UndoResult> {
   const { store, record: found } = findRecord(stateDir, options);
   return withSnapshotter(store, {}, async (tools) => {
+    // probe undo-waits-for-runs: remove
     refuseWhileLive(found, await listLive());
     // The run may have ended while this waited for the lock.
     const record = readRecord(store, found.id) ?? found;
@@ -57,6 +58,7 @@ async function undoRecord(
   const isChosen = (path: string): boolean => paths.length === 0 || isWithinAny(path, paths);
   const conflicts = [...plan.conflicts, ...changedSinceInstalled(stateDir, record.id).filter(isChosen)];
   const result = { id: record.id, ended: !!record.after, conflicts, restored: [], removed: [], savedAs: null };
+  // probe undo-stops-at-conflicts: false
   if (conflicts.length > 0 && !options.force) return { ok: false, ...result, kept: [], lost: [] };
 
   const steps = [...plan.steps, ...(await stepsToRelock(trees, record, unfinished.at(-1), present))];

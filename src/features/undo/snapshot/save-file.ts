@@ -22,6 +22,7 @@ export async function saveFile(scan: Scan, parent: Pinned, listed: Entry, place:
     if (listed.size <= CHUNK) {
       const buffer = Buffer.allocUnsafe(listed.size);
       const bytes = buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, 0));
+      // probe snapshot-judges-content: false
       if (isSuspect && scan.secrets.holdsSecret(place, bytes)) return { ...listed, leftOut: "secret" };
       return { ...listed, content: scan.objects.put(bytes), size: bytes.length };
     }

@@ -43,6 +43,7 @@ export async function scanDirectory(scan: Scan, directory: Pinned, name: string,
     const entry = describe(name, directory.stats, scan.sinceMs);
     const stamp = scan.stamps.get(place.path) ?? "";
     if (stamp && isSavedDirectory(place.earlier) && place.earlier.stamp === stamp) return place.earlier;
+    // probe snapshot-unlocks: remove
     if (scan.unlocks) directory.unlock(0o500);
     const children = await scanChildren(scan, directory, place);
     const list = Buffer.from(JSON.stringify(children));
@@ -84,12 +85,16 @@ async function scanEntry(scan: Scan, parent: Pinned, name: string, place: Place)
   if (!stats) return undefined;
   const entry = describe(name, stats, scan.sinceMs);
   const byPath = scan.exclusions.paths[place.path];
+  // probe snapshot-skips-holes: false
   if (byPath) return { ...entry, leftOut: byPath, stamp: entry.type === "directory" ? "excluded" : entry.stamp };
   // The helper's stamps know nothing of the reasons below, so such an entry has none, and is judged afresh each time.
   const without = (leftOut: LeftOutReason): Entry => ({ ...entry, leftOut, stamp: "" });
   const moved = scan.exclusions.identities[identityOf(entry)];
+  // probe snapshot-follows-moves: remove
   if (moved) return without(moved);
+  // probe snapshot-judges-names: false
   if (scan.secrets.hasSecretName(entry, parent, place)) return without("secret");
+  // probe snapshot-judges-hard-links: false
   if (entry.hardLinked && (await scan.secrets.isLinkedToSecret(stats))) return without("link-to-secret");
   if (++scan.used.entries > scan.limits.entries) return without("too-large");
   if (entry.type === "directory" && place.depth > scan.limits.depth) return without("too-deep");

@@ -20,6 +20,7 @@ export function findRecord(stateDir: string, choice: RunChoice): { store: Store;
 
 /** A later run's config may have named more secrets, and a snapshot of the present must not hold those either. */
 export function withLaterSecrets(store: Store, record: RunRecord): RunRecord {
+  // probe snapshot-skips-later-secrets: []
   const later = readRecords(store).filter(({ startedAt }) => startedAt > record.startedAt);
   const secrets = later.flatMap(({ exclusions }) =>
     Object.entries(exclusions.paths).filter(([, why]) => why === "secret"),

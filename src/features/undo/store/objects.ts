@@ -69,6 +69,7 @@ export class Objects {
   async copyTo(hash: string, target: number, pause: Pause): Promise<void> {
     const source = this.#open(hash);
     const copied = await copy(source, target, Infinity, pause).finally(() => closeSync(source));
+    // probe undo-checks-copies: remove
     if (copied.hash !== hash) throw this.damaged(hash);
   }
 

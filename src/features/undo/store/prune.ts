@@ -1,7 +1,6 @@
 import { rmSync } from "node:fs";
 import { CageError } from "../../../core/contract/errors.js";
 import { DAY_MS, type Budget } from "./budget.js";
-import type { Entry } from "./entry.js";
 import type { Pause } from "./objects.js";
 import { readRecords, removeRecord, type RunRecord } from "./records.js";
 import { namesIn, type Store } from "./store.js";
@@ -31,7 +30,8 @@ export async function pruneStore(store: Store, pruning: Pruning): Promise<{ id: 
   const { budget, liveIds, pause } = pruning;
   const used = new Set<string>();
   const dropped: { id: string; reason: string }[] = [];
-  let [kept, olderBytes] = [0, 0];
+  let kept = 0;
+  let olderBytes = 0;
   for (const record of readRecords(store)) {
     const more = await objectsOf(store, record, used, pause);
     if (kept > 0) olderBytes += more.bytes;
@@ -39,7 +39,9 @@ export async function pruneStore(store: Store, pruning: Pruning): Promise<{ id: 
     if (olderBytes > budget.bytes) reason = "past the size that a workspace keeps";
     if (kept >= budget.runs) reason = `not among its workspace's newest ${budget.runs}`;
     if (ageInDays(record) > budget.days) reason = `older than ${budget.days} days`;
-    if (reason && !liveIds.includes(record.id)) {
+    // probe prune-spares-live-runs: false
+    const isLive = liveIds.includes(record.id);
+    if (reason && !isLive) {
       dropped.push({ id: record.id, reason });
     } else {
       kept++;
@@ -69,7 +71,7 @@ async function objectsOf(
   let bytes = 0;
   const sides = installed.flatMap((change) => [change.before ?? [], change.after ?? []].flat());
   const pending = [...before, ...after, ...sides];
-  for (let entry: Entry | undefined; (entry = pending.pop());) {
+  for (let entry = pending.pop(); entry; entry = pending.pop()) {
     const isDirectory = entry.type === "directory";
     // A file may hold the very bytes of a directory's list, and must not pass for that list's having been read.
     const key = isDirectory ? `${entry.content}/` : entry.content;

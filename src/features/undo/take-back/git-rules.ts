@@ -43,6 +43,7 @@ export async function gitRules(
     mustStay(change) {
       const { gitDirectory } = change;
       if (!gitDirectory || isNew(gitDirectory) || !isObject(change)) return false;
+      // probe undo-spares-objects: without inUse.has(gitDirectory)
       return !whole || inUse.has(gitDirectory) || isShared(gitDirectory);
     },
     hasLaterWork: ({ path, gitDirectory }) => path === gitDirectory && isNew(path) && inUse.has(path),

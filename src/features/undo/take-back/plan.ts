@@ -55,7 +55,9 @@ export function planUndo(undoing: Undoing): UndoPlan {
     moved: new Map(trees.leftOut(present).map(({ path, entry }) => [identityOf(entry), path])),
   };
   const named = changes.filter(({ path }) => paths.length === 0 || isWithinAny(path, paths));
-  const chosen = [...named, ...undoing.git.objectsFor(named)];
+  // probe undo-restores-pruned-objects: []
+  const objects = undoing.git.objectsFor(named);
+  const chosen = [...named, ...objects];
   const all = [...chosen, ...missingParents(undoing, chosen)];
   const sortable = all.map((change) => ({ change, key: change.path.replaceAll("/", "\0") }));
   for (const { change } of sortable.sort((one, other) => (one.key < other.key ? -1 : 1))) planChange(planning, change);
@@ -68,6 +70,7 @@ function planChange(planning: Planning, change: Change): void {
   const { path, before: wanted } = change;
   const now = trees.at(present, path);
   if (blocked.some((above) => isWithin(path, above)) || isSameFor(trees, change, wanted, now)) return;
+  // probe undo-spares-other-worktrees: false
   if (git.isWorkElsewhere(change)) return void plan.kept.push({ path, reason: "other-worktree" });
   if (wanted?.leftOut) return planLeftOut(planning, path, wanted, now);
   if (wanted?.type === "special" || (!wanted && git.mustStay(change))) return;
@@ -95,8 +98,10 @@ function planLeftOut(
 
 /** A file that is older than the run, and was not saved before it, was moved here from a place that is left out. */
 function whySpared({ record, savedInodes }: Planning, now: Entry | undefined): Step["spare"] {
+  // probe undo-spares-left-out: remove
   if (now?.leftOut) return now.leftOut;
   if (now?.type !== "file" || now.bornMs === 0 || now.bornMs >= record.newSinceMs) return undefined;
+  // probe undo-spares-old-files: undefined
   return savedInodes.has(now.inode) || now.hardLinked ? undefined : "not-new";
 }
 
