@@ -11,6 +11,8 @@ void answer_discard(Message *request);
 
 // A descriptor that holds an exclusive flock on `path`; -1 with errno. A long wait is told to the supervisor.
 int take_lock(const char *path, uint32_t patience_ms);
+// Takes a flock on stdin. The supervisor has the same open file, so the lock outlasts this process.
+void answer_lease(Message *request);
 void answer_lock(Message *request);
 void release_lock(void);
 

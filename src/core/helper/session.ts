@@ -48,7 +48,8 @@ export class Session {
 
   constructor(helper: HelperBinary, stdio: Stdio[] = ["ignore", "ignore", "ignore"], onTerminal: boolean = false) {
     this.digest = helper.verify();
-    const channel = (this.#channel = new Channel(helper, stdio, onTerminal));
+    const channel = new Channel(helper, stdio, onTerminal);
+    this.#channel = channel;
     this.child = channel.child;
     channel.notices.on("waiting", ({ subject = "" }) => this.onLockWait(subject));
     this.features = channel.expect("hello").then((hello) => readHello(hello, helper));
@@ -127,6 +128,13 @@ export class Session {
     }
   };
 
+  /** Takes a `flock` on the file that is the helper's stdin, which `path` names in messages. False if the wait runs out. */
+  async lease(path: string, shared: boolean, waitMs: number): Promise<boolean> {
+    const patienceMs = Math.min(Math.ceil(waitMs), Number.MAX_SAFE_INTEGER);
+    const { fields } = await this.#channel.ask([["lease", { path, shared: Number(shared), patienceMs }]], "leased");
+    return fields.taken === "1";
+  }
+
   /** A `FileLock`. */
   readonly lock = async <Result>(
     path: string,
@@ -197,6 +205,7 @@ export async function withHelper<Result>(
 
 function readHello({ fields }: Message, helper: HelperBinary): KernelFeatures {
   const { version, landlockAbi = 0, listener, pidfdGetfd, yamaScope } = fields;
+  // probe helper-version-checked: false
   if (version !== PROTOCOL_VERSION) throw invalidHelper(helper.path, "it is from another version of runcage");
   return {
     landlockAbi: Number(landlockAbi),

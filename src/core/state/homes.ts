@@ -1,25 +1,34 @@
+import { createHash } from "node:crypto";
 import { lstatSync, readdirSync } from "node:fs";
 import { fsPath } from "../base/names.js";
-import { parentOf } from "../base/paths.js";
-import { homeName } from "../policy/site.js";
-import { namesIn } from "../../features/undo/store/store.js";
-import type { Chore, GcContext } from "./gc.js";
-import { removeTree } from "./remove-tree.js";
+import { nameOf, parentOf } from "../base/paths.js";
+import { entriesOf, removal } from "./gc.js";
+import type { Chore, GcContext, Kind } from "./kind.js";
+
+/** The name of a kept HOME. Homes that exist are found by it, so it must never change. */
+export function homeName(workspace: string, agent: string | undefined): string {
+  const digest = createHash("sha256")
+    .update(JSON.stringify([workspace, agent ?? null]))
+    .digest("hex");
+  const readable = nameOf(workspace).replace(/[^\w.-]/g, "_");
+  return [readable.slice(0, 32), ...(agent ? [agent] : []), digest.slice(0, 24)].join("-");
+}
 
 /** The kept homes whose workspace is proved gone. A home that the audit log cannot tie to a workspace stays. */
-export async function orphanedHomes({ stateDir, dryRun, liveRuns, loggedWorkspaces }: GcContext): Promise<Chore[]> {
-  const names = namesIn(`${stateDir}/homes`);
-  const gone = names.length > 0 ? (await loggedWorkspaces()).filter(isProvedGone) : [];
-  return names.flatMap((name) => {
-    const workspace = gone.find((each) => isHomeOf(name, each));
+export async function orphanedHomes(context: GcContext, kind: Kind): Promise<Chore[]> {
+  const homes = entriesOf(context, kind);
+  if (homes.length === 0) return [];
+  const workspaces = await context.loggedWorkspaces();
+  const gone = workspaces.filter(isProvedGone);
+  return homes.flatMap((path) => {
+    const workspace = gone.find((each) => isHomeOf(nameOf(path), each));
     if (!workspace) return [];
-    const path = `${stateDir}/homes/${name}`;
-    const collect = async (): ReturnType<Chore["collect"]> => {
-      if (liveRuns().some((run) => run.workspace === workspace) || !isProvedGone(workspace)) return [];
-      if (!dryRun) await removeTree(path);
-      return [{ path, reason: `its workspace ${workspace} is gone` }];
+    const collect: Chore["collect"] = async () => {
+      const isInUse = context.liveRuns().some((run) => run.workspace === workspace);
+      if (isInUse || !isProvedGone(workspace)) return [];
+      return removal(context, path, `its workspace ${workspace} is gone`).collect();
     };
-    return { kind: "home", path, collect };
+    return { path, collect };
   });
 }
 
@@ -36,11 +45,9 @@ function isProvedGone(workspace: string): boolean {
   try {
     const parent = parentOf(workspace);
     const isMountPlace = /^\/(?:mnt|media|run\/media|net)(?:\/[^/]+)?$/.test(parent);
-    return (
-      !isMountPlace &&
-      !lstatSync(fsPath(workspace), { throwIfNoEntry: false }) &&
-      readdirSync(fsPath(parent)).length > 0
-    );
+    if (isMountPlace || lstatSync(fsPath(workspace), { throwIfNoEntry: false })) return false;
+    // probe gc-needs-proof: true
+    return readdirSync(fsPath(parent)).length > 0;
   } catch {
     return false;
   }

@@ -1,14 +1,15 @@
-import { realDirectory } from "../base/choose-run.js";
+import { lstatSync, unlinkSync } from "node:fs";
+import { ignoring } from "../base/errors.js";
+import { fsPath } from "../base/names.js";
 import { childOf, nameOf, parentOf } from "../base/paths.js";
+import { realPath } from "../fs/read.js";
 import { HelperBinary } from "../helper/binary.js";
-import { Session } from "../helper/session.js";
+import { withHelper } from "../helper/session.js";
 
-/** Removes a tree that a run has written, whatever its depth and modes, without following a link in it. */
+/** Removes whatever lies at `path`, if anything does. A tree goes whatever its depth and modes, and no link in it is followed. */
 export async function removeTree(path: string): Promise<void> {
-  const session = new Session(new HelperBinary());
-  try {
-    await session.discard(childOf(realDirectory(parentOf(path)), nameOf(path)));
-  } finally {
-    await session.close();
-  }
+  const stats = lstatSync(fsPath(path), { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return ignoring(["ENOENT"], () => unlinkSync(fsPath(path)));
+  const real = childOf(realPath(parentOf(path)), nameOf(path));
+  await withHelper(new HelperBinary(), (session) => session.discard(real));
 }

@@ -1,0 +1,138 @@
+// What the core keeps in stateDir. The guard, the agents and each feature have rows of the same form in their own folders.
+import type { RunningRun } from "../contract/evidence.js";
+import { DAMAGED_PATH } from "./damaged.js";
+import { entriesOf, isOlderThan, keptForDays, leaveAlone, removal } from "./gc.js";
+import { orphanedHomes } from "./homes.js";
+import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "./kind.js";
+import { isNumber, isString, json, objectWith, optional, text } from "./schema.js";
+import { nameOf } from "../base/paths.js";
+import { lstatSync } from "node:fs";
+
+/** Where pids have their meaning: one boot of one machine, and one pid namespace. */
+export interface PidSpace {
+  boot: string;
+  namespace: string;
+}
+
+/** A pid alone may have been reused. With its space and its start time it names one process for ever. */
+export interface LiveRecord extends PidSpace {
+  run: RunningRun;
+  startTime: string | undefined;
+  /** The run's root directory, where its supervisor listens. */
+  directory: string;
+}
+
+/** Any name but a draft's. */
+const ANY_NAME = /^[^.]/;
+const FOR_GOOD = { lifetime: "for good", sweep: leaveAlone };
+const DENIALS_KEPT = { runs: 200, days: 7 };
+
+/** Its lines check themselves, and a new one in its place would hide what was lost. So it is never set aside. */
+export const AUDIT_LOG: Kind = { name: "audit-log", path: "audit.jsonl", ...FOR_GOOD };
+export const AUDIT_LOCK: Kind = { name: "lock", path: "audit.lock", ...FOR_GOOD };
+export const CONFIG_LOCK: Kind = { name: "lock", path: "config.lock", ...FOR_GOOD };
+
+/** Other machines may trust this key alone, so only a person decides that a new one takes its place. */
+export const SIGNING_KEY: RecordKind<string> = {
+  name: "signing-key",
+  path: "signing-key.pem",
+  schema: text(/^/),
+  whenDamaged: "refuse",
+  ...FOR_GOOD,
+};
+
+/** The public half of every key that has signed here. */
+export const SIGNERS: RecordKind<string> = {
+  name: "signer",
+  path: "signers",
+  key: /^[0-9a-f]{32}\.pub$/,
+  schema: text(/-----BEGIN PUBLIC KEY-----[^-]+-----END PUBLIC KEY-----/),
+  ...FOR_GOOD,
+};
+
+export const LIVE_RUNS: RecordKind<LiveRecord> = {
+  name: "live",
+  path: "live",
+  key: ANY_NAME,
+  schema: json(
+    objectWith({
+      run: objectWith({ id: isString, startedAt: isString, workspace: isString, pid: isRealPid }),
+      boot: isString,
+      namespace: isString,
+      startTime: optional(isString),
+      directory: isString,
+    }),
+  ),
+  lifetime: "until its run ends; every start and every listing removes what killed runs left",
+  sweep: leaveAlone,
+};
+
+/** For each run, a line of JSON for each denial. */
+export const DENIALS: Kind = {
+  name: "denials",
+  path: "denials",
+  key: ANY_NAME,
+  lifetime: `${DENIALS_KEPT.days} days, for the newest ${DENIALS_KEPT.runs} runs`,
+  sweep: oldDenials,
+};
+
+/** For each large file that a report has named: its stamp, and its digest then. */
+export const DIGESTS: RecordKind<string> = {
+  name: "digest",
+  path: "digests",
+  key: /^[0-9a-f]{32}$/,
+  schema: text(/^\S+ sha256:[0-9a-f]{64}$/),
+  ...keptForDays(30),
+};
+
+export const HOMES: Kind = {
+  name: "home",
+  path: "homes",
+  key: /^(?!\.runcage-[0-9a-f]{16}$)/,
+  lifetime: "until its workspace is gone",
+  sweep: orphanedHomes,
+};
+
+const SWEPT_BY_HELPER = { lifetime: "until its run ends; every start removes what killed runs left", sweep: leaveAlone };
+/** The default of `workspaceRoot`. */
+export const RUN_DIRECTORIES: Kind = { name: "run", path: "runs", key: ANY_NAME, ...SWEPT_BY_HELPER };
+export const SPARES: Kind = { name: "spares", path: "spares", key: ANY_NAME, ...SWEPT_BY_HELPER };
+
+export const DAMAGED: Kind = { name: "damaged", path: DAMAGED_PATH, key: /^[0-9a-f]{12}-/, ...keptForDays(30) };
+
+export const CORE_KINDS: Kind[] = [
+  AUDIT_LOG,
+  AUDIT_LOCK,
+  CONFIG_LOCK,
+  SIGNING_KEY,
+  SIGNERS,
+  LIVE_RUNS,
+  DENIALS,
+  DIGESTS,
+  HOMES,
+  RUN_DIRECTORIES,
+  SPARES,
+  DAMAGED,
+];
+
+/** The paths of the denials of all but the newest runs, and of old ones. Those of a live run stay. */
+export function staleDenials(stateDir: string): string[] {
+  const records = entriesOf({ stateDir }, DENIALS).map((path) => ({
+    path,
+    writtenAt: lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0,
+  }));
+  return records
+    .sort((one, other) => other.writtenAt - one.writtenAt)
+    .map(({ path }) => path)
+    .filter((path, at) => at >= DENIALS_KEPT.runs || isOlderThan(path, DENIALS_KEPT.days))
+    .filter((path) => !lstatSync(statePath(stateDir, LIVE_RUNS, nameOf(path)), { throwIfNoEntry: false }));
+}
+
+function oldDenials(context: GcContext): Chore[] {
+  return staleDenials(context.stateDir).map((path) => removal(context, path, "its run is no longer recent"));
+}
+
+/** A signal for 0 or less goes to many processes, and 1 is no run's. */
+function isRealPid(value: unknown): boolean {
+  return isNumber(value) && Number.isInteger(value) && (value as number) > 1;
+}
