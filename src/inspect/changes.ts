@@ -1,28 +1,13 @@
 // Joins the snapshots to what only the audit log and the list of live runs know.
-import { abandonedConversations } from "../agents/conversation/gc.js";
 import { listRuns } from "../core/audit/live.js";
 import { readLog } from "../core/audit/log-reader.js";
+import { collectGarbage } from "../core/state/gc.js";
 import { diffOfRun } from "../features/undo/diff.js";
-import { collectGarbage, type Collector } from "../core/state/gc.js";
-import { orphanedHomes } from "../core/state/homes.js";
-import { oldSnapshots } from "../features/undo/gc.js";
 import { undoRun } from "../features/undo/undo.js";
-import { vettedLeftovers } from "../guard/vetted/gc.js";
-import { abandonedCheckouts } from "../features/checkouts/gc.js";
 import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS, checkOptions } from "../core/config/options.js";
 import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
 import type { StartEvent } from "../core/contract/evidence.js";
-import { oldDenials } from "./denials.js";
-
-/** One for each kind of thing that outlasts a run. */
-const COLLECTORS: Collector[] = [
-  oldSnapshots,
-  oldDenials,
-  orphanedHomes,
-  abandonedConversations,
-  abandonedCheckouts,
-  vettedLeftovers,
-];
+import { ALL_KINDS } from "./stored-kinds.js";
 
 export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
   checkOptions(choice, CHOICE_OPTIONS);
@@ -41,7 +26,7 @@ export function undoIn(stateDir: string, options: UndoOptions): Promise<UndoResu
 
 export function gcIn(stateDir: string, options: { dryRun?: boolean }): Promise<GcResult> {
   checkOptions(options, GC_OPTIONS);
-  return collectGarbage(COLLECTORS, {
+  return collectGarbage(ALL_KINDS, {
     stateDir,
     dryRun: options.dryRun ?? false,
     liveRuns: () => listRuns(stateDir),

@@ -40,6 +40,7 @@ export interface GcContext {
 
 /** One piece of work for `gc`. `collect` returns what it removed, or with `dryRun` would remove. */
 export interface Chore {
+  kind?: string;
   path: string;
   collect(): Promise<Omit<Garbage, "kind">[]>;
 }

@@ -1,12 +1,12 @@
 // What the core keeps in stateDir. The guard, the agents and each feature have rows of the same form in their own folders.
+import { lstatSync } from "node:fs";
+import { nameOf } from "../base/paths.js";
 import type { RunningRun } from "../contract/evidence.js";
 import { DAMAGED_PATH } from "./damaged.js";
 import { entriesOf, isOlderThan, keptForDays, leaveAlone, removal } from "./gc.js";
 import { orphanedHomes } from "./homes.js";
 import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "./kind.js";
 import { isNumber, isString, json, objectWith, optional, text } from "./schema.js";
-import { nameOf } from "../base/paths.js";
-import { lstatSync } from "node:fs";
 
 /** Where pids have their meaning: one boot of one machine, and one pid namespace. */
 export interface PidSpace {
@@ -93,7 +93,10 @@ export const HOMES: Kind = {
   sweep: orphanedHomes,
 };
 
-const SWEPT_BY_HELPER = { lifetime: "until its run ends; every start removes what killed runs left", sweep: leaveAlone };
+const SWEPT_BY_HELPER = {
+  lifetime: "until its run ends; every start removes what killed runs left",
+  sweep: leaveAlone,
+};
 /** The default of `workspaceRoot`. */
 export const RUN_DIRECTORIES: Kind = { name: "run", path: "runs", key: ANY_NAME, ...SWEPT_BY_HELPER };
 export const SPARES: Kind = { name: "spares", path: "spares", key: ANY_NAME, ...SWEPT_BY_HELPER };

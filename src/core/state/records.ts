@@ -45,12 +45,22 @@ export class Records<Value> {
 
   /** Undefined if there is none. */
   read(name?: string): Value | undefined {
-    const path = this.path(name);
-    const file = readRegular({ path, links: "follow" }, { maxBytes: LARGEST_RECORD });
-    if (file.problem) return this.#withoutBytes(name, file);
+    const { value, damage } = this.examine(name);
+    return damage === undefined ? value : this.#damaged(name, damage);
+  }
+
+  /** Leaves a damaged record where it is, for a caller who must make up for it before it calls `setAside`. */
+  examine(name?: string): { value?: Value; damage?: string } {
+    const file = readRegular({ path: this.path(name), links: "follow" }, { maxBytes: LARGEST_RECORD });
+    if (file.problem) return this.#withoutBytes(this.path(name), file);
     const value = this.#parse(file.bytes);
-    if (value !== undefined) return value;
-    return this.#damaged(name, file.bytes.length === 0 ? "it is empty" : "its content is not what runcage wrote");
+    if (value !== undefined) return { value };
+    return { damage: file.bytes.length === 0 ? "it is empty" : "its content is not what runcage wrote" };
+  }
+
+  /** The next report tells of it. */
+  setAside(name: string | undefined, damage: string): void {
+    setAside(this.#stateDir, this.path(name), damage);
   }
 
   /** A reader sees the old record or the new one. */
@@ -76,14 +86,12 @@ export class Records<Value> {
     }
   }
 
-  #withoutBytes(name: string | undefined, { problem, cause }: Unread): Value | undefined {
-    const path = this.path(name);
-    const isBlocked = isWayBlocked(cause);
-    if (isBlocked && !this.#kind.whenDamaged && clearWay(this.#stateDir, parentOf(path))) return undefined;
-    if (problem === "missing") return undefined;
-    if (problem === "too-large") return this.#damaged(name, "it is larger than any record");
-    if (problem !== "unreadable" || errnoOf(cause) === "ELOOP") return this.#damaged(name, "it is no regular file");
-    if (errnoOf(cause) === "EACCES") return this.#damaged(name, "it may not be read");
+  #withoutBytes(path: string, { problem, cause }: Unread): { damage?: string } {
+    if (problem === "missing") return {};
+    if (isWayBlocked(cause) && !this.#kind.whenDamaged && clearWay(this.#stateDir, parentOf(path))) return {};
+    if (problem === "too-large") return { damage: "it is larger than any record" };
+    if (problem !== "unreadable" || errnoOf(cause) === "ELOOP") return { damage: "it is no regular file" };
+    if (errnoOf(cause) === "EACCES") return { damage: "it may not be read" };
     // A lack of descriptors or a failing disk says nothing about the record.
     throw unavailable(`${path} cannot be read: ${messageOf(cause)}`, cause);
   }

@@ -1,0 +1,19 @@
+import { abandonedConversations } from "../agents/conversation/gc.js";
+import { oldSnapshots } from "../features/undo/gc.js";
+import { vettedLeftovers } from "../guard/vetted/gc.js";
+import { abandonedCheckouts } from "../features/checkouts/gc.js";
+import type { Kind } from "../core/state/kind.js";
+import { CORE_KINDS } from "../core/state/kinds.js";
+
+/** The whole table of what lies in `stateDir`. */
+export const ALL_KINDS: Kind[] = [
+  { name: "snapshot", path: "snapshots/v1", lifetime: "30 days", sweep: oldSnapshots },
+
+  ...CORE_KINDS,
+
+  { name: "conversation", path: "conversations/v1", lifetime: "7 days", sweep: abandonedConversations },
+
+  { name: "checkout", path: "checkouts/v1", lifetime: "7 days", sweep: abandonedCheckouts },
+
+  { name: "replaced", path: "replaced", lifetime: "30 days", sweep: vettedLeftovers },
+];
