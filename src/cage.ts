@@ -1,5 +1,3 @@
-import { createContext } from "./core/run/context.js";
-import { Runs } from "./core/run/runs.js";
 import { resolveLimits } from "./core/config/limits.js";
 import { CAGE_OPTIONS, checkCommand, checkOptions, RUN_OPTIONS, SPAWN_OPTIONS } from "./core/config/options.js";
 import { resolveSettings } from "./core/config/settings.js";
@@ -13,6 +11,8 @@ import type { Settings } from "./core/contract/settings.js";
 import type { HelperBinary } from "./core/helper/binary.js";
 import { policyProblems } from "./core/policy/problems.js";
 import { runBuffered } from "./core/run/buffered.js";
+import { createContext } from "./core/run/context.js";
+import { Runs } from "./core/run/runs.js";
 
 /** A refusal rejects with a `CageError`. A run that started resolves, however it ended. */
 export interface Cage {
@@ -64,7 +64,7 @@ export async function openCage(
       checkCommand(argv);
       return start({ ...own, argv });
     },
-    codex: async (request) => (await import("./agents/codex/run.js")).runCodex(settings, runs.start, request),
+    codex: async (request) => (await import("./agents/codex/agent.js")).runCodex(settings, runs.start, request),
     checkout: async (request) =>
       (await import("./features/checkouts/checkout.js")).openCheckout(settings, context.helper, request),
     async conversation(request) {

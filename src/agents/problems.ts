@@ -2,8 +2,7 @@ import { CageError, type Problem } from "../core/contract/errors.js";
 import type { Settings } from "../core/contract/settings.js";
 import { checkAccess } from "./codex/access.js";
 import { checkPlace, findCodex } from "./codex/binary.js";
-import { codexSettings } from "./codex/config.js";
-import { readExtraArgs, variableProblems } from "./codex/forbidden.js";
+import { codexSettings, readExtraArgs, variableProblems } from "./codex/settings.js";
 import { readPreset } from "./shared/preset-data.js";
 
 /** What is wrong with the `agent` and `codex` settings, on any machine. */

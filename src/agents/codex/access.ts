@@ -1,9 +1,8 @@
 import { CageError, type Warning } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, parseApiUrl } from "../shared/endpoint.js";
-import { secretVariables } from "../shared/credentials.js";
-import { codexSettings } from "./config.js";
 import { likelyExpiry, loginFailure, readLogin, statedExpiry, type Login } from "./login.js";
+import { codexSettings } from "./settings.js";
 
 /** How a run reaches its model. A server of the user's own may need no key. */
 export interface Access {
@@ -19,9 +18,9 @@ export interface Access {
 const API_URL = "https://api.openai.com/v1";
 export const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
 /** The token should outlast the run, with its wait in the queue. */
-const LEAD = 30 * 60_000;
+const SPARE_MS = 30 * 60_000;
 /** A token this young is as good as any that a refresh could get. */
-const FRESH = 60_000;
+const FRESH_MS = 60_000;
 
 /** The key or login as it is now. Throws if no run could succeed with it. */
 export function checkAccess(settings: Settings): Access {
@@ -41,9 +40,9 @@ export function checkAccess(settings: Settings): Access {
 export async function obtainAccess(settings: Settings, timeout = 0): Promise<Access> {
   const access = checkAccess(settings);
   const { login } = access;
-  if (!login || likelyExpiry(login) > Date.now() + timeout + LEAD) return access;
+  if (!login || likelyExpiry(login) > Date.now() + timeout + SPARE_MS) return access;
   if (!codexSettings(settings).authWritable) return expiring(access, "Set codex.authWritable, or log in again.");
-  if (Date.now() - Date.parse(login.last_refresh ?? "") < FRESH && !hasExpired(login)) return access;
+  if (Date.now() - Date.parse(login.last_refresh ?? "") < FRESH_MS && !hasExpired(login)) return access;
   try {
     return await renewAccess(settings, access);
   } catch (error) {
@@ -66,10 +65,8 @@ export async function renewAccess(settings: Settings, access: Access): Promise<A
   return { ...access, key: login.tokens.access_token, login, warnings: [] };
 }
 
-/** Whatever this run could know that is a secret: its own access, and the secret-looking variables that it is given. */
-export function credentialsOf(settings: Settings, { key, login }: Access): string[] {
-  const own = [key, login?.tokens.refresh_token, login?.tokens.id_token].flatMap((value) => value || []);
-  return [...own, ...secretVariables(settings)];
+export function credentialsOf({ key, login }: Access): string[] {
+  return [key, login?.tokens.refresh_token, login?.tokens.id_token].flatMap((value) => value || []);
 }
 
 function keyFromEnvironment(settings: Settings): string | undefined {

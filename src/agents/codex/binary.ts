@@ -1,16 +1,15 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { isWithinAny } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { readStart } from "../../core/fs/read.js";
-import { isWithinAny } from "../../core/base/paths.js";
 import { surveyAreas } from "../../core/policy/areas.js";
 import { loadPolicyData } from "../../core/policy/data.js";
 import { Disk } from "../../core/policy/disk.js";
 import { installedGrants } from "../../core/policy/installed.js";
-import { installedPlaces } from "../shared/installed.js";
-import { readPreset } from "../shared/preset-data.js";
-import { codexSettings } from "./config.js";
+import { installedPlaces, readPreset } from "../shared/preset-data.js";
+import { codexSettings } from "./settings.js";
 
 export interface Codex {
   /** A real path. */

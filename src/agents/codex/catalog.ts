@@ -6,12 +6,12 @@ import type { CodexRequest } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { asDiskError } from "../shared/disk.js";
 import { createRedactor } from "../../core/secrets/redact.js";
-import { checkPlace, codexPlaces, type Codex } from "./binary.js";
-import { readOutput } from "../turn/lines.js";
-import { parseJson } from "./login.js";
+import { asDiskError } from "../shared/disk.js";
 import { judgeEnding } from "../turn/failure.js";
+import { readTail } from "../turn/output.js";
+import { checkPlace, codexPlaces, type Codex } from "./binary.js";
+import { parseJson } from "./login.js";
 
 const MAX_CATALOG_BYTES = 16 * 1024 * 1024;
 const Catalog = z.object({
@@ -56,7 +56,7 @@ export async function toollessCatalog(
     .digest("hex");
   const cache = join(settings.stateDir, "codex-models", `${name.slice(0, 32)}.json`);
   const cached = Catalog.safeParse(parseJson(await readFile(cache, "utf8").catch(() => ""))).data;
-  const catalog = catalogOf(choose(cached?.models ?? (await askCodex(settings, start, codex, signal)), model));
+  const catalog = catalogOf(choose(cached?.models ?? (await listModels(settings, start, codex, signal)), model));
   if (!cached) await save(cache, catalog);
   return catalog;
 }
@@ -73,7 +73,7 @@ function choose(models: Model[], name = ""): Model {
   return named[0] ?? listed[0] ?? PLAIN_MODEL;
 }
 
-async function askCodex(
+async function listModels(
   settings: Settings,
   start: StartRun,
   codex: Codex,
@@ -92,8 +92,8 @@ async function askCodex(
   });
   const [report, stdout, stderr] = await Promise.all([
     live.result,
-    readOutput(live.stdout, MAX_CATALOG_BYTES),
-    readOutput(live.stderr, 4096),
+    readTail(live.stdout, MAX_CATALOG_BYTES),
+    readTail(live.stderr, 4096),
   ]);
   const failure = judgeEnding("Codex", report, stderr, createRedactor([]));
   const catalog = Catalog.safeParse(parseJson(stdout)).data;

@@ -1,11 +1,23 @@
 import { open, realpath, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
+import * as z from "zod/mini";
 import type { Settings } from "../../core/contract/settings.js";
 import { readBounded } from "../../core/fs/read.js";
 import { fileLock } from "../../core/helper/lock.js";
 import { asDiskError, describeError } from "../shared/disk.js";
-import { exchange } from "./exchange.js";
-import { accountOf, loginFailure, MAX_LOGIN_BYTES, parseLogin, readLogin, type Login } from "./login.js";
+import { parseApiUrl } from "../shared/endpoint.js";
+import { accountOf, loginFailure, MAX_LOGIN_BYTES, parseJson, parseLogin, readLogin, type Login } from "./login.js";
+import { sendRequest, type HttpRequest } from "./request.js";
+
+const TOKEN_URL = "https://auth.openai.com/oauth/token";
+/** Codex's own variable for this, so that both refresh at the same place. */
+const URL_VARIABLE = "CODEX_REFRESH_TOKEN_URL_OVERRIDE";
+/** The public OAuth client that `codex login` signs in as. */
+const CLIENT_ID = "app_EMoamEEZ73f0CkXaXp7hrann";
+
+// A field that is unusable must not cost the others: the new refresh token exists nowhere else.
+const token = z.catch(z.optional(z.string().check(z.regex(/^[\x21-\x7e]+$/))), undefined);
+const Grant = z.object({ id_token: token, access_token: token, refresh_token: token });
 
 /**
  * Replaces the tokens of `seen`, unless somebody else has by now. The refresh token works once, so this happens under a
@@ -19,7 +31,10 @@ export async function refreshLogin(settings: Settings, authFile: string, seen: L
       if (typeof current === "string") throw loginFailure(`${authFile} was replaced by an API key. Try again.`);
       if (current.tokens.access_token !== seen.tokens.access_token) return current;
       const stranded = strandedLogin(path, current);
-      if (stranded) return await rename(`${path}.next`, path).then(() => stranded);
+      if (stranded) {
+ await rename(`${path}.next`, path);
+ return stranded;
+}
       // A rehearsal: a read-only directory or a file that is mounted by itself fails here, with the token unspent.
       await replace(path, async () => current);
       return replace(path, () => exchange(settings, current), current);
@@ -42,18 +57,18 @@ async function replace(path: string, produce: () => Promise<Login>, former?: Log
   const next = `${path}.next`;
   await rm(next, { force: true });
   const file = await open(next, "wx", 0o600);
-  let precious = false;
+  let isTokenSpent = false;
   try {
     await reserve(file, path);
     const login = await produce();
-    precious = former !== undefined;
+    isTokenSpent = former !== undefined;
     await store(file, login);
     if (former && !isSameAccount(login, former)) throw new Error("it is for another account");
     await rename(next, path);
     await syncDirectory(dirname(path));
     return login;
   } catch (error) {
-    if (!precious) {
+    if (!isTokenSpent) {
       await rm(next, { force: true });
       throw error;
     }
@@ -89,4 +104,43 @@ function isSameAccount(one: Login, other: Login): boolean {
 async function syncDirectory(path: string): Promise<void> {
   const directory = await open(path, "r");
   await directory.sync().finally(() => directory.close());
+}
+
+/** Spends the login's refresh token, and returns the login with the tokens that came for it. */
+async function exchange(settings: Settings, login: Login): Promise<Login> {
+  const { tokens } = login;
+  if (!tokens.refresh_token) throw loginFailure("The login has no refresh token. Run `codex login` again.");
+  const url = parseApiUrl(settings.env.set[URL_VARIABLE] || settings.hostEnv[URL_VARIABLE] || TOKEN_URL, URL_VARIABLE);
+  const form = { client_id: CLIENT_ID, grant_type: "refresh_token", refresh_token: tokens.refresh_token };
+  const asked: HttpRequest = {
+    method: "POST",
+    headers: ["Content-Type", "application/json"],
+    body: JSON.stringify(form),
+  };
+  const { status, body } = await sendRequest(settings, url, asked).catch((error: unknown) => {
+    throw loginFailure(
+      `The login was not refreshed, as ${url.host} gave no answer: ${describeError(error)}. Try again.`,
+      "network",
+    );
+  });
+  if (status === 400 || status === 401) {
+    throw loginFailure(
+      `${url.host} refused the login's refresh token: it is spent, expired or revoked. Run \`codex login\` again.`,
+    );
+  }
+  const grant = status === 200 ? Grant.safeParse(parseJson(body)).data : undefined;
+  if (!grant?.access_token && !grant?.refresh_token) {
+    const message = `The login was not refreshed, as ${url.host} answered with status ${status} and no token. Try again later.`;
+    throw loginFailure(message, status === 429 ? "rate-limit" : "network");
+  }
+  const {
+    id_token = tokens.id_token,
+    access_token = tokens.access_token,
+    refresh_token = tokens.refresh_token,
+  } = grant;
+  return {
+    ...login,
+    tokens: { ...tokens, id_token, access_token, refresh_token },
+    last_refresh: new Date().toISOString(),
+  };
 }

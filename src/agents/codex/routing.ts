@@ -7,7 +7,7 @@ import { describeError } from "../shared/disk.js";
 import { reasonForStatus } from "../turn/failure.js";
 import { canRenew, CHATGPT_URL, renewAccess, type Access } from "./access.js";
 import { accountOf, loginFailure, parseJson, type Login } from "./login.js";
-import { ask } from "./request.js";
+import { sendRequest, type HttpResponse } from "./request.js";
 
 const CHECK_URL = new URL("../wham/accounts/check", `${CHATGPT_URL}/`);
 const ANYWHERE = "NO_CONSTRAINT";
@@ -32,11 +32,11 @@ export async function routeAccess(settings: Settings, access: Access, signal?: A
   return follow(renewed, accountIn(await askForAccounts(settings, next, signal), next));
 }
 
-async function askForAccounts(settings: Settings, login: Login, signal?: AbortSignal): ReturnType<typeof ask> {
+async function askForAccounts(settings: Settings, login: Login, signal?: AbortSignal): Promise<HttpResponse> {
   const id = idOf(login);
   const headers = ["Authorization", `Bearer ${login.tokens.access_token}`, ...(id ? ["ChatGPT-Account-ID", id] : [])];
   try {
-    return await ask(settings, CHECK_URL, { method: "GET", headers, signal });
+    return await sendRequest(settings, CHECK_URL, { method: "GET", headers, signal });
   } catch (error) {
     if (signal?.aborted) throw new CageError("CANCELLED", "The Codex run was cancelled before it started.");
     const message = `${CHECK_URL.host} gave no answer about the login's workspace: ${describeError(error)}. Try again.`;
@@ -44,7 +44,7 @@ async function askForAccounts(settings: Settings, login: Login, signal?: AbortSi
   }
 }
 
-function accountIn({ status, body }: Awaited<ReturnType<typeof ask>>, login: Login): z.infer<typeof Account> {
+function accountIn({ status, body }: HttpResponse, login: Login): z.infer<typeof Account> {
   const content = parseJson(body);
   const said = `${CHECK_URL.host} answered the question about the login's workspace with status ${status}`;
   // The API answers in JSON. A page comes from a firewall on the way, and says nothing about the login.

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CageError } from "../../core/contract/errors.js";
-import { describeError } from "../shared/disk.js";
 import type { Redactor } from "../../core/secrets/redact.js";
+import { describeError } from "../shared/disk.js";
 import { quote, type Failure } from "../turn/failure.js";
 import { compileJsonSchema } from "./json-schema.js";
 

@@ -1,50 +1,29 @@
-import { symlink } from "node:fs/promises";
-import { throwProblems } from "../../core/contract/errors.js";
 import type { CodexEvent } from "../../core/contract/codex.js";
 import type { TurnEvent } from "../../core/contract/conversation.js";
-import type { RunRequest, StartRun } from "../../core/contract/run.js";
+import { throwProblems } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { parseApiUrl } from "../shared/endpoint.js";
-import type { Adapter } from "../turn/adapter.js";
 import { checkAccess } from "../codex/access.js";
+import { CODEX } from "../codex/agent.js";
 import { findCodex } from "../codex/binary.js";
-import { codexSettings } from "../codex/config.js";
 import { CODEX_DIALECT, NOT_TOOLS } from "../codex/events.js";
-import { variableProblems } from "../codex/forbidden.js";
-import { CODEX_HOME } from "../codex/home.js";
-import { askCodex } from "../codex/run.js";
+import { codexSettings, variableProblems } from "../codex/settings.js";
+import { parseApiUrl } from "../shared/endpoint.js";
+import type { Adapter } from "./adapter.js";
 
-export const CODEX: Adapter = {
-  title: "Codex",
+export const ADAPTER: Adapter = {
+  ...CODEX,
+  countsWholeSession: true,
   check(settings) {
     throwProblems(variableProblems(settings));
     findCodex(settings);
     checkAccess(withPresetAccess(settings));
   },
-  sessionsIn: ({ root }) => `${root}/${CODEX_HOME}/sessions`,
-  isSessionFile: (path, sessionId) =>
-    /^[\d/]+rollout-[\w-]+\.jsonl$/.test(path) && path.endsWith(`-${sessionId}.jsonl`),
-  countsWholeSession: true,
-  answer({ settings, prompt, model, sessionId, options, onEvent, reply }, start) {
+  launch(turn, start) {
     const translate = createTranslator();
-    const relay = (event: CodexEvent): unknown => Promise.all(translate(event).map((common) => onEvent?.(common)));
-    const request = { ...options, prompt, onEvent: relay };
-    const startTurn: StartRun = (run) => start(withInstructions(run));
-    return askCodex(withPresetAccess(settings), startTurn, request, { session: { id: sessionId, model }, reply });
+    const onEvent = (event: CodexEvent): unknown => Promise.all(translate(event).map((each) => turn.onEvent?.(each)));
+    return CODEX.launch({ ...turn, settings: withPresetAccess(turn.settings), onEvent }, start);
   },
 };
-
-/** Without the workspace's config it would skip its instructions too. Those are only text, and it reads them caged. */
-function withInstructions(run: RunRequest): RunRequest {
-  if (!run.directories?.includes(CODEX_HOME)) return run;
-  return {
-    ...run,
-    async prepare(directories, ...more) {
-      await symlink(`${directories.workspace}/AGENTS.md`, `${directories.root}/${CODEX_HOME}/AGENTS.md`);
-      return (await run.prepare?.(directories, ...more)) ?? {};
-    },
-  };
-}
 
 /** Where the `codex` section names no key, login or server, the preset's variables count. */
 function withPresetAccess(settings: Settings): Settings {

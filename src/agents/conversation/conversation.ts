@@ -1,21 +1,15 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
-import { CageError } from "../../core/contract/errors.js";
 import { Gate } from "../../core/base/gate.js";
-import { enterCheckout } from "../../features/checkouts/enter.js";
-import { storedAt as checkoutAt } from "../../features/checkouts/store.js";
-import type {
-  AgentName,
-  Conversation,
-  ConversationRequest,
-  TurnReply,
-  TurnRequest,
-} from "../../core/contract/conversation.js";
+import type { AgentName, Conversation, ConversationRequest, TurnReply, TurnRequest } from "../../core/contract/conversation.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
+import { enterCheckout } from "../../features/checkouts/enter.js";
+import { storedAt as checkoutAt } from "../../features/checkouts/store.js";
 import { asDiskError } from "../shared/disk.js";
-import type { Adapter } from "../turn/adapter.js";
+import type { Adapter } from "./adapter.js";
 import { alone } from "./lock.js";
 import { checkConversationRequest } from "./request.js";
 import { createStored, removeStored, storedAt, useTerms, type Stored, type Terms } from "./store.js";
@@ -30,10 +24,10 @@ export interface Host {
   closed: AbortSignal;
 }
 
-const ADAPTERS: Record<AgentName, () => Promise<Adapter>> = {
-  codex: async () => (await import("./codex.js")).CODEX,
-  claude: async () => (await import("./claude.js")).CLAUDE,
-  gemini: async () => (await import("./gemini.js")).GEMINI,
+const ADAPTERS: Record<AgentName, () => Promise<{ ADAPTER: Adapter }>> = {
+  codex: () => import("./codex.js"),
+  claude: () => import("./claude.js"),
+  gemini: () => import("./gemini.js"),
 };
 
 /** Starts a conversation, or opens one again. No agent runs until `send`. */
@@ -46,7 +40,8 @@ export async function openConversation(host: Host, request: ConversationRequest)
     // Without a key or the agent, one that exists can still be disposed of.
     if ("id" in request) return handleFor(host, storedAt(settings.stateDir, request.id));
     const { agent, model, checkout, label } = request;
-    (await ADAPTERS[agent]()).check(settings);
+    const { ADAPTER: adapter } = await ADAPTERS[agent]();
+    adapter.check(settings);
     if (checkout) enterCheckout(settings, checkout.id).leave();
     return handleFor(host, createStored(settings.stateDir, { agent, model, checkout: checkout?.id, label }));
   });
@@ -64,7 +59,7 @@ function handleFor(host: Host, stored: Stored): Conversation {
     const plan = planTurn(settings, request);
     return whileWanted(host, request.signal, (signal) =>
       inOrder(async () => {
-        const adapter = await ADAPTERS[terms.agent]();
+        const { ADAPTER: adapter } = await ADAPTERS[terms.agent]();
         return alone(stored, { stateDir, helper, signal }, () => takeTurn({ ...host, stored, adapter }, plan));
       }, signal),
     );

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { fileLock } from "../../core/helper/lock.js";
 import type { Chore, GcContext } from "../../core/state/gc.js";
 import { readState } from "../../core/state/state-files.js";
-import { namesIn } from "../../features/undo/store/store.js";
 import { ABANDONED_DAYS, daysSinceChange } from "../../features/checkouts/uses.js";
-import { fileLock } from "../../core/helper/lock.js";
+import { namesIn } from "../../features/undo/store/store.js";
 import { CONVERSATION_ID, conversationsDirectory, REMOVED, removeStored, storedAt, type Stored } from "./store.js";
 
 /** An hour: one that is being made has no record in its first moment. */

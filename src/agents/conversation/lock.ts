@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listRuns } from "../../core/audit/live.js";
 import { CageError } from "../../core/contract/errors.js";
-import { readState } from "../../core/state/state-files.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
 import { Session } from "../../core/helper/session.js";
+import { readState } from "../../core/state/state-files.js";
 import { notFound, type Stored } from "./store.js";
 
 /** The longest that a turn's timeout can be. */

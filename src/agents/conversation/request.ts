@@ -1,6 +1,6 @@
-import { CageError } from "../../core/contract/errors.js";
 import { checkOptions, RUN_OPTIONS, type OptionTable } from "../../core/config/options.js";
 import type { ConversationRequest, TurnRequest } from "../../core/contract/conversation.js";
+import { CageError } from "../../core/contract/errors.js";
 
 type NewRequest = Exclude<ConversationRequest, { id: string }>;
 

@@ -2,12 +2,12 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, renameSync, utimesSync } from "node:fs";
 import { readFile, rename, rm, writeFile } from "node:fs/promises";
-import { CageError } from "../../core/contract/errors.js";
-import { publishOnce, readState } from "../../core/state/state-files.js";
-import { removeTree } from "../../core/state/remove-tree.js";
 import type { Tokens } from "../../core/contract/codex.js";
 import type { AgentName } from "../../core/contract/conversation.js";
+import { CageError } from "../../core/contract/errors.js";
 import { Disk } from "../../core/policy/disk.js";
+import { removeTree } from "../../core/state/remove-tree.js";
+import { publishOnce, readState } from "../../core/state/state-files.js";
 import type { SessionFile } from "../turn/session-file.js";
 
 const FORMAT = 1;

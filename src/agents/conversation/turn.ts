@@ -1,37 +1,30 @@
 import { chmodSync, statSync } from "node:fs";
-import { nameOf } from "../../core/base/paths.js";
-import { writeState } from "../../core/state/state-files.js";
 import { resolveLimits } from "../../core/config/limits.js";
 import type { Tokens } from "../../core/contract/codex.js";
-import type { TurnReply, TurnRequest } from "../../core/contract/conversation.js";
+import type { TurnEvent, TurnReply, TurnRequest } from "../../core/contract/conversation.js";
 import type { RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
+import { writeState } from "../../core/state/state-files.js";
 import { asDiskError } from "../shared/disk.js";
+import type { Turn } from "../turn/agent.js";
+import { checkAttachments, type Delivery } from "../turn/attachments.js";
+import { errorOf } from "../turn/failure.js";
+import { runTurn, type TurnResult } from "../turn/turn.js";
+import type { Adapter } from "./adapter.js";
 import { readSchema, type AnswerSchema } from "./answer-schema.js";
-import type { Adapter } from "../turn/adapter.js";
-import { findSessionFile, placeSessionFile } from "../turn/session-file.js";
-import { errorOf, type Answered } from "../turn/turn.js";
-import { listChanged } from "../turn/workspace.js";
-import { planFiles, type TurnFiles } from "./files.js";
 import { checkTurnRequest } from "./request.js";
-import { readMemory, saveMemory, useTerms, type Memory, type Stored, type Terms } from "./store.js";
+import { readMemory, saveMemory, useTerms, type Stored, type Terms } from "./store.js";
 
-export interface Talk {
+interface OpenConversation {
   settings: Settings;
   start: StartRun;
   stored: Stored;
   adapter: Adapter;
 }
 
-export interface TurnPlan {
+interface TurnPlan {
   request: TurnRequest;
   schema: AnswerSchema | undefined;
-}
-
-interface State extends Talk, TurnPlan {
-  terms: Terms;
-  memory: Memory | undefined;
-  files: TurnFiles;
 }
 
 /** Refuses a faulty request before it waits for its turn. */
@@ -42,77 +35,70 @@ export function planTurn(settings: Settings, request: TurnRequest): TurnPlan {
 }
 
 /** One caged run in a fresh HOME that holds the session so far. The caller holds the conversation's lock. */
-export async function takeTurn(talk: Talk, plan: TurnPlan): Promise<TurnReply> {
-  const { settings, stored, adapter } = talk;
-  const { prompt, signal, limits, onEvent } = plan.request;
+export async function takeTurn(conversation: OpenConversation, { request, schema }: TurnPlan): Promise<TurnReply> {
+  const { settings, stored, adapter } = conversation;
   const terms = useTerms(stored);
   adapter.check(settings);
-  const files = await planFiles(settings, plan.request.files, terms.checkout !== undefined);
-  const state: State = { ...talk, ...plan, terms, files, memory: await readMemory(stored) };
-  const question = {
+  const previous = await readMemory(stored);
+  // In `project` too, the workspace is not the user's own.
+  const profile = settings.traits.runsTools ? "tools" : settings.profile;
+  const attachments = await checkAttachments({ ...settings, profile }, request.files);
+  const turn: Turn<TurnEvent> = {
     settings,
-    prompt: [prompt, files.announcement, plan.schema?.instruction].filter(Boolean).join("\n\n"),
+    prompt: [request.prompt, announce(attachments, terms), schema?.instruction].filter(Boolean).join("\n\n"),
     model: terms.model,
-    sessionId: state.memory?.sessionId,
-    options: { signal, limits },
-    onEvent,
-    reply: (answered: Answered) => reply(state, answered),
-  };
-  return adapter.answer(question, (run) => talk.start(inConversation(state, run)));
-}
-
-function inConversation(
-  { settings, stored, adapter, request, terms, memory, files }: State,
-  run: RunRequest,
-): RunRequest {
-  const hasOwnWorkspace = terms.checkout === undefined && settings.traits.runsTools;
-  // The last turn may have locked itself out. It cannot have replaced this directory, whose parent is closed to it.
-  if (hasOwnWorkspace) chmodSync(stored.work, statSync(stored.work).mode | 0o700);
-  return {
-    ...run,
-    label: request.label ?? terms.label,
-    checkout: terms.checkout === undefined ? undefined : { id: terms.checkout },
-    keptWorkspace: hasOwnWorkspace ? stored.work : undefined,
-    freshHome: true,
-    async prepare(directories, ...more) {
-      try {
-        writeState(stored.lastRun, nameOf(directories.root).replace("run-", ""));
-        const env = await files.deliver(directories);
-        if (memory) await placeSessionFile(adapter, directories, memory);
-        const prepared = await run.prepare?.(directories, ...more);
-        return { ...prepared, env: { ...prepared?.env, ...env } };
-      } catch (error) {
-        throw asDiskError(error, directories.root);
-      }
+    attachments,
+    session: { previous },
+    options: {
+      signal: request.signal,
+      limits: request.limits,
+      label: request.label ?? terms.label,
+      ...workspaceOf(conversation, terms),
+      // probe turn-has-fresh-home: false
+      freshHome: true,
     },
+    onEvent: request.onEvent,
+    onRun: (id) => writeState(stored.lastRun, id),
   };
-}
+  const result = await runTurn(adapter, turn, conversation.start);
+  // An answer that does not fit its schema is remembered too, so that the next turn can ask for a better one.
+  await remember(stored, result);
 
-/** An answer that does not fit its schema is remembered too, so that the next turn can ask for a better one. */
-async function reply({ stored, adapter, memory, schema }: State, answered: Answered): Promise<TurnReply> {
-  const { answer, directories, remains } = answered;
-  const { report, transcript, redactor } = remains;
-  const session = await findSessionFile(adapter, directories, transcript.sessionId);
-  if ("code" in session) throw errorOf(session, report);
-  await saveMemory(stored, { ...session, tokens: answered.tokens });
-  useTerms(stored);
-
-  const read = (await schema?.read(answer, redactor)) ?? { value: undefined };
+  const { answer, toolCalls, files, filesComplete, report } = result.reply;
+  const read = (await schema?.read(answer, result.redactor)) ?? { value: undefined };
   if ("code" in read) throw errorOf(read, report);
-  const tokens = adapter.countsWholeSession && memory ? since(memory.tokens, answered.tokens) : answered.tokens;
-  const listing = await listChanged(directories);
-  return {
-    answer,
-    ...read,
-    toolCalls: transcript.tools.size,
-    tokens,
-    redactions: redactor.count(),
-    ...listing,
-    report,
-  };
+  const counted = result.reply.tokens;
+  const tokens = adapter.countsWholeSession && previous ? tokensSince(previous.tokens, counted) : counted;
+  return { answer, ...read, toolCalls, tokens, redactions: result.redactor.count(), files, filesComplete, report };
 }
 
-function since(before: Tokens, now: Tokens): Tokens {
+function announce(attachments: Delivery[], { checkout }: Terms): string | undefined {
+  if (attachments.length === 0) return undefined;
+  const place = checkout ? "the directory that $RUNCAGE_FILES names, for this turn only" : "the working directory";
+  return `I attached these files, which are in ${place}: ${JSON.stringify(attachments.map(({ name }) => name))}`;
+}
+
+function workspaceOf(
+  { settings, stored }: OpenConversation,
+  { checkout }: Terms,
+): Pick<RunRequest, "checkout" | "keptWorkspace"> {
+  if (checkout !== undefined) return { checkout: { id: checkout } };
+  if (!settings.traits.runsTools) return {};
+  // The last turn may have locked itself out. It cannot have replaced this directory, whose parent is closed to it.
+  chmodSync(stored.work, statSync(stored.work).mode | 0o700);
+  return { keptWorkspace: stored.work };
+}
+
+async function remember(stored: Stored, { session, reply }: TurnResult): Promise<void> {
+  try {
+    if (session) await saveMemory(stored, { ...session, tokens: reply.tokens });
+    useTerms(stored);
+  } catch (error) {
+    throw asDiskError(error, stored.directory, { started: true, reason: "other", report: reply.report });
+  }
+}
+
+function tokensSince(before: Tokens, now: Tokens): Tokens {
   const grown = (name: keyof Tokens): number => Math.max(0, now[name] - before[name]);
   return {
     input: grown("input"),

@@ -1,6 +1,6 @@
-import { CageError } from "../../core/contract/errors.js";
 import { isWithin } from "../../core/base/names.js";
 import { from, parentOf } from "../../core/base/paths.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Plan } from "../../core/contract/plan.js";
 import { Disk } from "../../core/policy/disk.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";

@@ -3,8 +3,7 @@ import type { Warning } from "../../core/contract/errors.js";
 import type { Injection, RunRequest } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, hostEntry, parseApiUrl } from "../shared/endpoint.js";
-import { installedPlaces } from "../shared/installed.js";
-import { readPreset, type Adjustment, type Preset, type PresetApi } from "../shared/preset-data.js";
+import { installedPlaces, readPreset, type Adjustment, type Preset, type PresetApi } from "../shared/preset-data.js";
 
 type Variables = Record<string, string | undefined>;
 type Shape = { args: string[]; env: Record<string, string> };

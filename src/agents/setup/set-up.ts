@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
-import type { Warning } from "../../core/contract/errors.js";
 import { fsPath } from "../../core/base/names.js";
 import { nameOf } from "../../core/base/paths.js";
-import { asDiskError } from "../shared/disk.js";
+import type { Warning } from "../../core/contract/errors.js";
 import { AgentHome } from "../../features/inherit/agents/agent-home.js";
 import { Collection } from "../../features/inherit/agents/collect.js";
 import { placeCopies } from "../../features/inherit/agents/place.js";
 import { InheritanceRecord, replacedWarnings } from "../../features/inherit/agents/record.js";
+import { asDiskError } from "../shared/disk.js";
 import type { Preset } from "../shared/preset-data.js";
 import { briefingFor } from "./briefing.js";
 import { CLAUDE } from "./claude.js";

@@ -1,4 +1,6 @@
 import { CageError } from "../../core/contract/errors.js";
+import type { Settings } from "../../core/contract/settings.js";
+import { isCredentialName } from "../../core/secrets/patterns.js";
 
 /** Refuses what cannot be an API's URL. The message leaves the value out, as it may hold a password. */
 export function parseApiUrl(text: string, setting: string): URL {
@@ -22,4 +24,13 @@ export function cleanKey(value: string | undefined, variable: string): string | 
   if (/^[\x20-\x7e]+$/.test(key)) return key;
   const message = `${variable} holds characters that no API key has. Set it to the key alone.`;
   throw new CageError("CONFIG_INVALID", message, { reason: "auth" });
+}
+
+/** The values of the secret-looking variables that a run is given, or that the proxy adds for it. */
+export function secretVariables({ env, hostEnv, inject, git }: Settings): string[] {
+  const outside = [...inject.map(({ keyEnv }) => keyEnv), ...git.map(({ tokenEnv }) => tokenEnv)];
+  const passed = [...env.pass, ...outside].map((name) => [name, hostEnv[name]] as const);
+  return [...passed, ...Object.entries(env.set)]
+    .filter(([name]) => isCredentialName(name.toUpperCase(), "likely"))
+    .flatMap(([, value]) => value || []);
 }

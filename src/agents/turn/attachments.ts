@@ -1,10 +1,11 @@
-import { constants, createWriteStream, type Stats } from "node:fs";
+import { constants, createWriteStream, lstatSync, rmSync, type Stats } from "node:fs";
 import { lstat, mkdir, open, realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { isWithin } from "../../core/base/names.js";
 import type { Attachment } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
-import { isWithin } from "../../core/base/names.js";
+import type { RunDirectories, RunRequest } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { Disk } from "../../core/policy/disk.js";
 import { loadLifter } from "../../core/policy/not-secret.js";
@@ -13,6 +14,9 @@ import { judgePaths } from "../../core/run/judge.js";
 import { describeError, diskFull, isDiskFullError } from "../shared/disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
+
+/** For each attachment in the workspace, by name: its `stamp` before the run. */
+export type Stamps = Map<string, string>;
 
 /** These close a file without calling it a secret. */
 const NOT_FOR_SECRECY = ["not-readable", "not-own-tmp", "gateway-repo", "no-broker"];
@@ -29,7 +33,7 @@ export async function checkAttachments(settings: Settings, files: Attachment[] =
   if (files.length === 0) return [];
   if (settings.profile !== "tools") throw refusal(NO_PLACE[settings.profile]);
   const deliveries: Delivery[] = [];
-  for (const file of files) deliveries.push(typeof file === "string" ? await fromPath(settings, file) : given(file));
+  for (const file of files) deliveries.push(typeof file === "string" ? await fromPath(settings, file) : fromContent(file));
   const names = deliveries.map(({ name }) => name);
   const clash = names.find((name, at) =>
     names.some((other, where) => where !== at && `${other}/`.startsWith(`${name}/`)),
@@ -38,8 +42,36 @@ export async function checkAttachments(settings: Settings, files: Attachment[] =
   return deliveries;
 }
 
+/** Puts the attachments where the run finds them. `env` is for the run. */
+export async function deliverAttachments(
+  settings: Settings,
+  deliveries: Delivery[],
+  { workspace, sealed }: RunDirectories,
+  { checkout, keptWorkspace }: Pick<RunRequest, "checkout" | "keptWorkspace">,
+): Promise<{ stamps: Stamps; env?: Record<string, string> }> {
+  if (deliveries.length === 0) return { stamps: new Map() };
+  await refuseSecrets(settings, deliveries);
+  if (!checkout && !keptWorkspace) return { stamps: await copyInto(workspace, deliveries) };
+
+  const staged = `${sealed}/files`;
+  await copyInto(staged, deliveries);
+  // In a checkout they would become part of its patch.
+  if (checkout) return { stamps: new Map(), env: { RUNCAGE_FILES: staged } };
+  // A source may be the very file that it replaces, so the workspace gets the staged copies.
+  const copies = deliveries.map(({ name }) => ({ name, source: `${staged}/${name}` }));
+  // probe attachment-through-no-link: remove
+  for (const { name } of copies) checkWay(workspace, name);
+  for (const { name } of copies) rmSync(`${workspace}/${name}`, { force: true });
+  return { stamps: await copyInto(workspace, copies) };
+}
+
+/** Differs after any write: a run can set a file's mtime, but not its ctime. */
+export function stamp({ ino, size, ctimeMs }: Stats): string {
+  return `${ino}:${size}:${ctimeMs}`;
+}
+
 /** A copy would open what the cage keeps closed. The gateway's own checkout and kept workspaces are its to hand out. */
-export async function refuseSecrets(settings: Settings, deliveries: Delivery[]): Promise<void> {
+async function refuseSecrets(settings: Settings, deliveries: Delivery[]): Promise<void> {
   const sources = deliveries.flatMap((delivery) => ("source" in delivery ? delivery.source : []));
   const runs = new Disk().trace(settings.workspaceRoot).real;
   const foreign = sources.filter((source) => !isWithin(source, runs));
@@ -59,27 +91,39 @@ export async function refuseSecrets(settings: Settings, deliveries: Delivery[]):
   }
 }
 
-/** Copies attachments into a workspace that no run has touched yet. Returns each one's `stamp`, by name. */
-export async function deliver(deliveries: Delivery[], workspace: string): Promise<Map<string, string>> {
-  const stamps = new Map<string, string>();
+/** No link may lie on the way to their names. */
+async function copyInto(directory: string, deliveries: Delivery[]): Promise<Stamps> {
+  const stamps: Stamps = new Map();
   for (const delivery of deliveries) {
-    const target = join(workspace, delivery.name);
+    const target = join(directory, delivery.name);
     try {
       await mkdir(dirname(target), { recursive: true });
       if ("content" in delivery) await writeFile(target, delivery.content, { flag: "wx" });
       else await copy(delivery.source, target);
       stamps.set(delivery.name, stamp(await lstat(target)));
     } catch (cause) {
-      if (isDiskFullError(cause)) throw diskFull(workspace, { cause });
+      if (isDiskFullError(cause)) throw diskFull(directory, { cause });
       throw refusal(`${JSON.stringify(delivery.name)} could not be copied: ${describeError(cause)}`);
     }
   }
   return stamps;
 }
 
-/** Differs after any write: a run can set a file's mtime, but not its ctime. */
-export function stamp({ ino, size, ctimeMs }: Stats): string {
-  return `${ino}:${size}:${ctimeMs}`;
+/** An earlier turn may have left a link on the way. None runs now, so what is seen here stays true. */
+function checkWay(workspace: string, name: string): void {
+  const parts = name.split("/");
+  for (let count = 1; count <= parts.length; count += 1) {
+    const path = parts.slice(0, count).join("/");
+    const status = lstatSync(`${workspace}/${path}`, { throwIfNoEntry: false });
+    const mustBeDirectory = count < parts.length;
+    if (!status) return;
+    if (status.isDirectory() === mustBeDirectory) continue;
+    const cause = `an earlier turn left ${mustBeDirectory ? "a link or a file" : "a directory"} at ${JSON.stringify(path)}`;
+    throw new CageError(
+      "FILES_UNSUPPORTED",
+      `${JSON.stringify(name)} cannot be delivered: ${cause}. Use another name.`,
+    );
+  }
 }
 
 async function fromPath(settings: Settings, written: string): Promise<Delivery> {
@@ -96,7 +140,7 @@ async function fromPath(settings: Settings, written: string): Promise<Delivery> 
   return { name: basename(path), source: await realpath(path) };
 }
 
-function given(file: Exclude<Attachment, string>): Delivery {
+function fromContent(file: Exclude<Attachment, string>): Delivery {
   const { name, content } = file ?? {};
   if (typeof name !== "string" || !(typeof content === "string" || content instanceof Uint8Array)) {
     throw refusal("one is neither a path nor { name, content } with a string or bytes as content");

@@ -1,5 +1,5 @@
 // The one set of reasons and words for a turn that failed. `title` is the agent, as messages name it.
-import type { ErrorCode, FailureReason } from "../../core/contract/errors.js";
+import { CageError, type ErrorCode, type FailureReason } from "../../core/contract/errors.js";
 import type { Outcome, Report } from "../../core/contract/report.js";
 import type { Redactor } from "../../core/secrets/redact.js";
 
@@ -39,6 +39,10 @@ export function judgeEnding(title: string, report: Report, lastWords: string, re
   return failed("other", `${title} ${describeEnding(report)}.${said && ` It said: ${said}`}`);
 }
 
+export function errorOf({ code, message, ...details }: Failure, report: Report): CageError {
+  return new CageError(code, message, { ...details, started: true, report });
+}
+
 export function endedAtLimit({ outcome }: Report): boolean {
   return outcome in LIMITS;
 }
@@ -58,7 +62,7 @@ export function failed(reason: FailureReason, message: string): Failure {
   return { code: "AGENT_FAILED", reason, message };
 }
 
-export function missing(cause: string): Failure {
+export function noAnswer(cause: string): Failure {
   return { code: "OUTPUT_MISSING", reason: "other", message: `${cause}, so there is no answer to trust. Try again.` };
 }
 
@@ -73,3 +77,4 @@ function describeEnding({ outcome, exitCode, signal }: Report): string {
   if (outcome === "signaled") return `was killed by ${signal}`;
   return outcome === "stdin-failed" ? "left its prompt unread and ended" : "was lost from view";
 }
+

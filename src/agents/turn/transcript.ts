@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod/mini";
-import type { FailureReason } from "../../core/contract/errors.js";
 import type { Tokens } from "../../core/contract/codex.js";
+import type { TurnEvent } from "../../core/contract/conversation.js";
+import type { FailureReason } from "../../core/contract/errors.js";
 
 /** What the events so far amount to. Texts are as the agent wrote them, not yet redacted. */
 export interface Transcript {
@@ -36,6 +37,7 @@ export function decodeLine(line: Buffer): unknown {
   try {
     return JSON.parse(line.toString());
   } catch {
+    // probe broken-line-fails: remove
     throw new BrokenStream("has a line that is not JSON");
   }
 }
@@ -49,4 +51,16 @@ export function parseEvent<Shape>(schema: z.ZodMiniType<Shape>, value: unknown):
 /** A tool can reach its agent's stdout, and so write an ending of its own before the real one. */
 export function refuseAfterEnd({ end }: Transcript): void {
   if (end) throw new BrokenStream("went on after the turn had ended");
+}
+
+export function messageIn(event: TurnEvent): string | undefined {
+  return event.type === "message" ? event.text : undefined;
+}
+
+/** Each agent has its own name for the shell. */
+export function toolStarted(id: string, tool: string, input: Record<string, unknown>, shell: string): TurnEvent {
+  if (tool === shell && typeof input.command === "string") {
+    return { type: "tool-started", id, tool: "shell", input: input.command };
+  }
+  return { type: "tool-started", id, tool, input: JSON.stringify(input) };
 }

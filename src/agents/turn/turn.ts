@@ -1,103 +1,143 @@
-import { Readable } from "node:stream";
+// The one path of a turn, for every agent, alone or in a conversation.
+import { nameOf } from "../../core/base/paths.js";
+import type { CodexReply } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
-import type { LiveRun, RunDirectories, RunRequest, StartRun, Written } from "../../core/contract/run.js";
-import type { Settings } from "../../core/contract/settings.js";
+import type { RunDirectories, StartRun, Written } from "../../core/contract/run.js";
+import { createRedactor, type Redactor } from "../../core/secrets/redact.js";
 import { asDiskError, diskFull, isDiskFull } from "../shared/disk.js";
-import { createRedactor } from "../../core/secrets/redact.js";
-import type { Failure } from "./failure.js";
-import { followEvents } from "./follow.js";
-import { readOutput } from "./lines.js";
-import type { Dialect } from "./transcript.js";
-import type { Answer, Remains, Verdict } from "./verdict.js";
+import { secretVariables } from "../shared/endpoint.js";
+import type { Agent, Launch, Turn } from "./agent.js";
+import { deliverAttachments, type Stamps } from "./attachments.js";
+import { errorOf } from "./failure.js";
+import { readAgentOutput, type AgentOutput } from "./output.js";
+import { findSessionFile, placeSessionFile, type SessionFile } from "./session-file.js";
+import type { FinishedTurn } from "./verdict.js";
+import { keepWorkspace, listChanged, listWritten } from "./workspace.js";
 
-/** One caged run of an agent, as its adapter shapes it. */
-export interface Turn<Event, Reply> {
-  settings: Settings;
-  run: RunRequest;
-  dialect: Dialect<Event>;
-  onEvent: ((event: Event) => unknown) | undefined;
-  /** To redact, besides the placeholders of the run's keys. */
-  credentials: string[];
-  /** These two are called before the run's directories go. */
-  judge(remains: Remains, directories: RunDirectories): Verdict | Promise<Verdict>;
-  reply: Replier<Reply>;
+export interface TurnResult {
+  reply: CodexReply;
+  /** What the next turn resumes, if the turn has a session. */
+  session: SessionFile | undefined;
+  /** Knows the run's credentials. */
+  redactor: Redactor;
 }
 
-/** A turn whose answer passed every check. */
-export interface Answered extends Answer {
-  remains: Remains;
+type Attempt = TurnResult | { error: CageError; toolCalls: number };
+
+interface Job<Event> {
+  agent: Agent<Event>;
+  turn: Turn<Event>;
+  launch: Launch;
+}
+
+/** What an ended run left on disk. */
+interface Leftovers {
   directories: RunDirectories;
+  attached: Stamps;
   written: Written | undefined;
 }
 
-export type Replier<Reply> = (answered: Answered) => Promise<Reply>;
-
-export type Attempt<Reply> = { reply: Reply } | { error: CageError; toolCalls: number };
-
-type Heard = Omit<Remains, "report">;
-
-const STDERR_BYTES = 64 * 1024;
 const OUT_OF_SPACE = /\(os error (28|122)\)|database or disk is full|\bENOSPC\b/;
 
-/** Rejects only if the cage itself refused or failed, or `reply` does. */
-export async function performTurn<Event, Reply>(turn: Turn<Event, Reply>, start: StartRun): Promise<Attempt<Reply>> {
-  const credentials = [...turn.credentials];
-  let hear: (heard: Promise<Heard>) => void = () => {};
-  const heard = new Promise<Heard>((resolve) => (hear = resolve));
-  let attempt: Attempt<Reply> | undefined;
+/** Runs the agent in a cage, and resolves only to an answer that passed every check. */
+export async function runTurn<Event>(agent: Agent<Event>, turn: Turn<Event>, start: StartRun): Promise<TurnResult> {
+  if (turn.options.signal?.aborted) {
+    throw new CageError("CANCELLED", `The ${agent.title} run was cancelled before it started.`);
+  }
+  const launch = await agent.launch(turn, start);
+  const first = await attempt({ agent, turn, launch }, start);
+  if (!("error" in first)) return first;
+  try {
+    const next = await launch.retry?.(first.error, first.toolCalls);
+    const last = next ? await attempt({ agent, turn, launch: next }, start) : first;
+    if ("error" in last) throw last.error;
+    return last;
+  } catch (error) {
+    if (!(error instanceof CageError) || error.started) throw error;
+    // The second run was refused, but the first one did start.
+    const { code, message, reason } = error;
+    throw new CageError(code, message, { reason, started: true, report: first.error.report });
+  }
+}
+
+/** One caged run. Rejects only if the cage itself refused or failed. */
+async function attempt<Event>(job: Job<Event>, start: StartRun): Promise<Attempt> {
+  const { agent, turn, launch } = job;
+  const { settings } = turn;
+  const keys = (launch.run.injections ?? []).map(({ key }) => key);
+  const credentials = [...launch.credentials, ...keys, ...secretVariables(settings)];
+  const output = Promise.withResolvers<AgentOutput>();
+  let attached: Stamps = new Map();
+  let result: Attempt | undefined;
   const live = await start({
-    ...turn.run,
+    ...launch.run,
+    ...turn.options,
     async prepare(directories, apis, ...more) {
       credentials.push(...apis.map(({ placeholder }) => placeholder));
-      return (await turn.run.prepare?.(directories, apis, ...more)) ?? {};
+      try {
+        turn.onRun?.(nameOf(directories.root).replace("run-", ""));
+        const delivered = await deliverAttachments(settings, turn.attachments, directories, turn.options);
+        attached = delivered.stamps;
+        if (turn.session?.previous) await placeSessionFile(agent, directories, turn.session.previous);
+        const prepared = await launch.run.prepare?.(directories, apis, ...more);
+        return { ...prepared, env: { ...prepared?.env, ...delivered.env } };
+      } catch (error) {
+        throw asDiskError(error, settings.workspaceRoot);
+      }
     },
     async collect(directories, report, written) {
       try {
-        await turn.run.collect?.(directories, report, written);
-        attempt = await conclude(turn, { ...(await heard), report }, directories, written);
+        await launch.run.collect?.(directories, report, written);
+        const finished = { ...(await output.promise), report };
+        result = await conclude(job, finished, { directories, attached, written });
       } catch (error) {
-        throw asDiskError(error, turn.settings.workspaceRoot, { started: true, reason: "other", report });
+        throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
       }
     },
   });
-  hear(listen(turn, live, credentials));
+  const { dialect, onEvent } = launch;
+  // probe own-credentials-redacted: createRedactor([])
+  const redactor = createRedactor(credentials);
+  output.resolve(readAgentOutput(live, { dialect, onEvent, redactor, toolsAllowed: settings.traits.runsTools }));
   const report = await live.result;
-  if (attempt) return attempt;
+  if (result) return result;
   const message = "The run ended, but its directory could not be examined. Try again.";
   throw new CageError("AGENT_FAILED", message, { started: true, reason: "other", report });
 }
 
-export function errorOf({ code, message, ...details }: Failure, report: Report): CageError {
-  return new CageError(code, message, { ...details, started: true, report });
+async function conclude<Event>(job: Job<Event>, finished: FinishedTurn, left: Leftovers): Promise<Attempt> {
+  const { agent, turn, launch } = job;
+  const { report, transcript, stderr, redactor } = finished;
+  const { directories } = left;
+  const toolCalls = transcript.tools.size;
+  const verdict = await launch.judge(finished, directories);
+  if ("code" in verdict) {
+    const isFull = verdict.reason === "other" && (OUT_OF_SPACE.test(stderr) || isDiskFull(directories.root));
+    const error = isFull ? diskFull(turn.settings.workspaceRoot, { started: true, report }) : errorOf(verdict, report);
+    return { error, toolCalls };
+  }
+  const session = turn.session && (await findSessionFile(agent, directories, transcript.sessionId));
+  if (session && "code" in session) return { error: errorOf(session, report), toolCalls };
+
+  const files = await listFiles(turn, left, report);
+  let workspace: string | null = null;
+  if (turn.keepWorkspace) {
+    workspace = hasFreshWorkspace(turn) ? await keepWorkspace(directories, report.id) : directories.workspace;
+  }
+  const reply = { ...verdict, toolCalls, redactions: redactor.count(), ...files, workspace, report };
+  return { reply, session, redactor };
 }
 
-async function listen<Event>(turn: Turn<Event, unknown>, live: LiveRun, credentials: string[]): Promise<Heard> {
-  const redactor = createRedactor(credentials);
-  const [followed, stderr] = await Promise.all([
-    followEvents(live.stdout ?? Readable.from([]), {
-      dialect: turn.dialect,
-      toolsAllowed: turn.settings.traits.runsTools,
-      redactor,
-      onEvent: turn.onEvent,
-      // A failure to stop comes out of `live.result`.
-      stop: () => void live.stop().catch(() => {}),
-    }),
-    readOutput(live.stderr, STDERR_BYTES).catch(() => ""),
-  ]);
-  return { ...followed, stderr, redactor };
+async function listFiles<Event>(turn: Turn<Event>, left: Leftovers, { startedAt }: Report): Promise<Written> {
+  const { workspace } = left.directories;
+  const { checkout, keptWorkspace } = turn.options;
+  if (checkout || keptWorkspace) return listChanged(workspace, left.attached, Date.parse(startedAt));
+  if (hasFreshWorkspace(turn)) return listWritten(workspace, left.attached);
+  // The user's own workspace may be huge, so only snapshots say what changed there.
+  return left.written ?? { files: [], filesComplete: false };
 }
 
-async function conclude<Event, Reply>(
-  turn: Turn<Event, Reply>,
-  remains: Remains,
-  directories: RunDirectories,
-  written: Written | undefined,
-): Promise<Attempt<Reply>> {
-  const { report, transcript, stderr } = remains;
-  const verdict = await turn.judge(remains, directories);
-  if (!("code" in verdict)) return { reply: await turn.reply({ ...verdict, remains, directories, written }) };
-  const full = verdict.reason === "other" && (OUT_OF_SPACE.test(stderr) || isDiskFull(directories.root));
-  const error = full ? diskFull(turn.settings.workspaceRoot, { started: true, report }) : errorOf(verdict, report);
-  return { error, toolCalls: transcript.tools.size };
+function hasFreshWorkspace<Event>({ settings, options }: Turn<Event>): boolean {
+  return !settings.traits.usersWorkspace && !options.checkout && !options.keptWorkspace;
 }

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { readExtraArgs } from "../../../src/agents/codex/forbidden.js";
-import { runCodex } from "../../../src/agents/codex/run.js";
+import { readExtraArgs } from "../../../src/agents/codex/settings.js";
+import { runCodex } from "../../../src/agents/codex/agent.js";
 import { resolveSettings } from "../../../src/core/config/settings.js";
 import { answer, failureOf, setUpFake } from "../../support/codex.js";
 import { makeHome } from "../../support/home.js";

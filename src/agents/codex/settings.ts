@@ -1,8 +1,9 @@
+// The config's `codex` section: its defaults, and what it may not ask for.
 import type { Problem } from "../../core/contract/errors.js";
-import type { Settings } from "../../core/contract/settings.js";
+import type { CodexSettings, Settings } from "../../core/contract/settings.js";
 import { parseArguments, type Argument } from "../shared/arguments.js";
 
-export interface ExtraArgs {
+interface ExtraArgs {
   /** Each as one word, `--flag=value`, so that no value can be read as a flag or a subcommand. */
   args: string[];
   model?: string;
@@ -26,6 +27,10 @@ const SHORT_FLAGS = new Map([
 ]);
 const SWITCHES = ["--strict-config", "--json", "--ephemeral", "--skip-git-repo-check"];
 const HARMLESS_VARIABLES = ["CODEX_CA_CERTIFICATE", "CODEX_REFRESH_TOKEN_URL_OVERRIDE"];
+
+export function codexSettings(settings: Settings): CodexSettings {
+  return settings.codex ?? { binary: "codex", extraArgs: [], authWritable: false };
+}
 
 export function readExtraArgs(written: string[]): ExtraArgs {
   const extra: ExtraArgs = { args: [], problems: [] };
