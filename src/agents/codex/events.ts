@@ -1,6 +1,13 @@
 import * as z from "zod/mini";
 import type { CodexEvent, Tokens } from "../../core/contract/codex.js";
-import { BrokenStream, decodeLine, parseEvent, refuseAfterEnd, type Dialect, type Transcript } from "../turn/transcript.js";
+import {
+  BrokenStream,
+  decodeLine,
+  parseEvent,
+  refuseAfterEnd,
+  type Dialect,
+  type Transcript,
+} from "../turn/transcript.js";
 
 export const CODEX_DIALECT: Dialect<CodexEvent> = {
   title: "Codex",

@@ -32,9 +32,9 @@ export async function refreshLogin(settings: Settings, authFile: string, seen: L
       if (current.tokens.access_token !== seen.tokens.access_token) return current;
       const stranded = strandedLogin(path, current);
       if (stranded) {
- await rename(`${path}.next`, path);
- return stranded;
-}
+        await rename(`${path}.next`, path);
+        return stranded;
+      }
       // A rehearsal: a read-only directory or a file that is mounted by itself fails here, with the token unspent.
       await replace(path, async () => current);
       return replace(path, () => exchange(settings, current), current);

@@ -4,7 +4,14 @@ import type { TurnEvent } from "../../core/contract/conversation.js";
 import type { FailureReason } from "../../core/contract/errors.js";
 import type { RunDirectories } from "../../core/contract/run.js";
 import { reasonForStatus } from "../turn/failure.js";
-import { decodeLine, parseEvent, refuseAfterEnd, tokenCount, toolStarted, type Transcript } from "../turn/transcript.js";
+import {
+  decodeLine,
+  parseEvent,
+  refuseAfterEnd,
+  tokenCount,
+  toolStarted,
+  type Transcript,
+} from "../turn/transcript.js";
 import { judgeTurn } from "../turn/verdict.js";
 import { presetAdapter, type Adapter } from "./adapter.js";
 

@@ -1,7 +1,13 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { Gate } from "../../core/base/gate.js";
-import type { AgentName, Conversation, ConversationRequest, TurnReply, TurnRequest } from "../../core/contract/conversation.js";
+import type {
+  AgentName,
+  Conversation,
+  ConversationRequest,
+  TurnReply,
+  TurnRequest,
+} from "../../core/contract/conversation.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";

@@ -6,7 +6,14 @@ import type { RunDirectories } from "../../core/contract/run.js";
 import { reasonForStatus } from "../turn/failure.js";
 import { LineTooLong, MAX_MESSAGE_BYTES } from "../turn/output.js";
 import { findSessionFile } from "../turn/session-file.js";
-import { decodeLine, parseEvent, refuseAfterEnd, tokenCount, toolStarted, type Transcript } from "../turn/transcript.js";
+import {
+  decodeLine,
+  parseEvent,
+  refuseAfterEnd,
+  tokenCount,
+  toolStarted,
+  type Transcript,
+} from "../turn/transcript.js";
 import { judgeTurn, type FinishedTurn, type Verdict } from "../turn/verdict.js";
 import { presetAdapter, type Adapter } from "./adapter.js";
 

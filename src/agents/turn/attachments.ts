@@ -33,7 +33,8 @@ export async function checkAttachments(settings: Settings, files: Attachment[] =
   if (files.length === 0) return [];
   if (settings.profile !== "tools") throw refusal(NO_PLACE[settings.profile]);
   const deliveries: Delivery[] = [];
-  for (const file of files) deliveries.push(typeof file === "string" ? await fromPath(settings, file) : fromContent(file));
+  for (const file of files)
+    deliveries.push(typeof file === "string" ? await fromPath(settings, file) : fromContent(file));
   const names = deliveries.map(({ name }) => name);
   const clash = names.find((name, at) =>
     names.some((other, where) => where !== at && `${other}/`.startsWith(`${name}/`)),

@@ -77,4 +77,3 @@ function describeEnding({ outcome, exitCode, signal }: Report): string {
   if (outcome === "signaled") return `was killed by ${signal}`;
   return outcome === "stdin-failed" ? "left its prompt unread and ended" : "was lost from view";
 }
-

@@ -67,10 +67,9 @@ async function attempt<Event>(job: Job<Event>, start: StartRun): Promise<Attempt
   const { settings } = turn;
   const keys = (launch.run.injections ?? []).map(({ key }) => key);
   const credentials = [...launch.credentials, ...keys, ...secretVariables(settings)];
-  const output = Promise.withResolvers<AgentOutput>();
   let attached: Stamps = new Map();
   let result: Attempt | undefined;
-  const live = await start({
+  const starting = start({
     ...launch.run,
     ...turn.options,
     async prepare(directories, apis, ...more) {
@@ -89,18 +88,20 @@ async function attempt<Event>(job: Job<Event>, start: StartRun): Promise<Attempt
     async collect(directories, report, written) {
       try {
         await launch.run.collect?.(directories, report, written);
-        const finished = { ...(await output.promise), report };
+        const finished = { ...(await output), report };
         result = await conclude(job, finished, { directories, attached, written });
       } catch (error) {
         throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
       }
     },
   });
-  const { dialect, onEvent } = launch;
-  // probe own-credentials-redacted: createRedactor([])
-  const redactor = createRedactor(credentials);
-  output.resolve(readAgentOutput(live, { dialect, onEvent, redactor, toolsAllowed: settings.traits.runsTools }));
-  const report = await live.result;
+  const output: Promise<AgentOutput> = starting.then((live) => {
+    const { dialect, onEvent } = launch;
+    // probe own-credentials-redacted: createRedactor([])
+    const redactor = createRedactor(credentials);
+    return readAgentOutput(live, { dialect, onEvent, redactor, toolsAllowed: settings.traits.runsTools });
+  });
+  const [report] = await Promise.all([starting.then((live) => live.result), output]);
   if (result) return result;
   const message = "The run ended, but its directory could not be examined. Try again.";
   throw new CageError("AGENT_FAILED", message, { started: true, reason: "other", report });

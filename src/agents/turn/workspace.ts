@@ -57,4 +57,3 @@ async function listFiles(workspace: string, isWanted: (path: string, status: Sta
   files.sort((one, other) => (one.path < other.path ? -1 : 1));
   return { files, filesComplete: filesComplete && entries <= MAX_ENTRIES };
 }
-
