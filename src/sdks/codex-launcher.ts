@@ -3,8 +3,8 @@
 import { writeSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { openCage } from "../cage.js";
+import { messageOf } from "../core/base/errors.js";
 import type { Report } from "../core/contract/report.js";
-import { messageOf } from "../core/state/state-files.js";
 import { cageEnding, refusal, requireReadable, settingsFor } from "./caged.js";
 import { JOB_VARIABLE, readInvocation, type CodexJob } from "./codex-arguments.js";
 

@@ -1,10 +1,11 @@
 import { open, realpath, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
+import { messageOf } from "../../core/base/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { readBounded } from "../../core/fs/read.js";
 import { fileLock } from "../../core/helper/lock.js";
-import { asDiskError, describeError } from "../shared/disk.js";
+import { asDiskError } from "../shared/disk.js";
 import { parseApiUrl } from "../shared/endpoint.js";
 import { accountOf, loginFailure, MAX_LOGIN_BYTES, parseJson, parseLogin, readLogin, type Login } from "./login.js";
 import { sendRequest, type HttpRequest } from "./request.js";
@@ -73,7 +74,7 @@ async function replace(path: string, produce: () => Promise<Login>, former?: Log
       throw error;
     }
     throw loginFailure(
-      `The refreshed login did not replace ${path}: ${describeError(error)}. Look for it in ${next}, or run \`codex login\` again.`,
+      `The refreshed login did not replace ${path}: ${messageOf(error)}. Look for it in ${next}, or run \`codex login\` again.`,
     );
   } finally {
     await file.close();
@@ -119,7 +120,7 @@ async function exchange(settings: Settings, login: Login): Promise<Login> {
   };
   const { status, body } = await sendRequest(settings, url, asked).catch((error: unknown) => {
     throw loginFailure(
-      `The login was not refreshed, as ${url.host} gave no answer: ${describeError(error)}. Try again.`,
+      `The login was not refreshed, as ${url.host} gave no answer: ${messageOf(error)}. Try again.`,
       "network",
     );
   });

@@ -1,9 +1,9 @@
 // A ChatGPT workspace may keep its data in one region. Codex asks where, and then insists on HTTPS to that place, which
 // leaves no room for the proxy that holds the token. So the supervisor asks, and points the proxy there.
 import * as z from "zod/mini";
+import { messageOf } from "../../core/base/errors.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { describeError } from "../shared/disk.js";
 import { reasonForStatus } from "../turn/failure.js";
 import { canRenew, CHATGPT_URL, renewAccess, type Access } from "./access.js";
 import { accountOf, loginFailure, parseJson, type Login } from "./login.js";
@@ -39,7 +39,7 @@ async function askForAccounts(settings: Settings, login: Login, signal?: AbortSi
     return await sendRequest(settings, CHECK_URL, { method: "GET", headers, signal });
   } catch (error) {
     if (signal?.aborted) throw new CageError("CANCELLED", "The Codex run was cancelled before it started.");
-    const message = `${CHECK_URL.host} gave no answer about the login's workspace: ${describeError(error)}. Try again.`;
+    const message = `${CHECK_URL.host} gave no answer about the login's workspace: ${messageOf(error)}. Try again.`;
     throw loginFailure(message, "network");
   }
 }

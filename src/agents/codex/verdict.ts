@@ -1,14 +1,17 @@
-import { constants } from "node:fs";
-import { lstat, open, type FileHandle } from "node:fs/promises";
-import { dirname } from "node:path";
 import type { CageError, FailureReason } from "../../core/contract/errors.js";
+import { readRegular, type FileRead, type Unread } from "../../core/fs/read.js";
 import { noAnswer, reasonForStatus, type Failure } from "../turn/failure.js";
 import { MAX_MESSAGE_BYTES } from "../turn/output.js";
 import { judgeTurn, type FinishedTurn, type Verdict } from "../turn/verdict.js";
 
-type LastMessage = { bytes: Buffer } | { unusable: string };
-
-const WHY_UNREADABLE: Record<string, string> = { ENOENT: "is missing", ELOOP: "is a symlink" };
+const WHY_UNREAD: Record<Unread["problem"], string> = {
+  missing: "is missing",
+  link: "is a symlink",
+  "not-regular": "is not a regular file",
+  "hard-linked": "is a link to another file",
+  "too-large": "is larger than any message",
+  unreadable: "cannot be read, or is no longer in the run's directory",
+};
 
 const BLOCK_PAGE = /status:? 403\b[^<{]*<(!doctype|html|head|body)|blocked by cloudflare/i;
 // Codex gives the cause of a failed turn only in words. The first match counts.
@@ -29,15 +32,15 @@ const MISMATCH: Failure = {
 };
 
 /** Besides the checks that every agent gets, the file with its last message must agree with its events. */
-export async function judgeCodexTurn(finished: FinishedTurn, lastMessageFile: string): Promise<Verdict> {
-  const lastMessage = await readLastMessage(lastMessageFile);
+export function judgeCodexTurn(finished: FinishedTurn, lastMessageFile: string): Verdict {
+  const lastMessage = readLastMessage(lastMessageFile);
   return judgeTurn(withFailureOnOneLine(finished), {
     title: "Codex",
     reasonFor,
     checkMessage(text) {
-      if ("unusable" in lastMessage) {
+      if (lastMessage.problem) {
         // probe last-message-required: undefined
-        return noAnswer(`Codex's last-message file ${lastMessage.unusable}`);
+        return noAnswer(`Codex's last-message file ${WHY_UNREAD[lastMessage.problem]}`);
       }
       // probe last-message-equal: undefined
       return lastMessage.bytes.equals(Buffer.from(text)) ? undefined : MISMATCH;
@@ -75,22 +78,10 @@ function withFailureOnOneLine(finished: FinishedTurn): FinishedTurn {
   return { ...finished, transcript: { ...finished.transcript, end: { ...end, failure } } };
 }
 
-/** To be called once every process of the run has ended, so that nothing changes between the checks and the read. */
-async function readLastMessage(path: string): Promise<LastMessage> {
-  try {
-    if (!(await lstat(dirname(path))).isDirectory()) return { unusable: "is no longer in the run's directory" };
-    const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    return await readRegular(file).finally(() => file.close());
-  } catch (error) {
-    const { code = "" } = error as NodeJS.ErrnoException;
-    return { unusable: WHY_UNREADABLE[code] ?? `cannot be read (${code})` };
-  }
-}
-
-async function readRegular(file: FileHandle): Promise<LastMessage> {
-  const status = await file.stat();
-  if (!status.isFile()) return { unusable: "is not a regular file" };
-  if (status.nlink !== 1) return { unusable: "is a link to another file" };
-  if (status.size > MAX_MESSAGE_BYTES) return { unusable: "is larger than any message" };
-  return { bytes: await file.readFile() };
+function readLastMessage(path: string): FileRead {
+  // probe last-message-no-link: "follow"
+  const links = "refuse";
+  // probe last-message-bounded: Infinity
+  const maxBytes = MAX_MESSAGE_BYTES;
+  return readRegular({ path, links }, { maxBytes, oneName: true });
 }

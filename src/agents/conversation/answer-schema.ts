@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { messageOf } from "../../core/base/errors.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Redactor } from "../../core/secrets/redact.js";
-import { describeError } from "../shared/disk.js";
 import { quote, type Failure } from "../turn/failure.js";
 import { compileJsonSchema } from "./json-schema.js";
 
@@ -51,7 +51,7 @@ async function fitAnswer(answer: string, redactor: Redactor, fit: Fit): ReturnTy
     // An escape such as \/ hides a secret from the redaction of the text.
     return await fit(redactor.json(value));
   } catch (error) {
-    return { fault: `it cannot be checked (${describeError(error)})` };
+    return { fault: `it cannot be checked (${messageOf(error)})` };
   }
 }
 
@@ -61,7 +61,7 @@ function jsonSchemaText(jsonSchema: () => unknown): string {
     if (text.length > LARGEST_SCHEMA) throw new Error("it is larger than 1 MiB");
     return text;
   } catch (cause) {
-    const message = `schema cannot be told to the model as JSON Schema: ${describeError(cause).split("\n")[0]}. Use a simpler one.`;
+    const message = `schema cannot be told to the model as JSON Schema: ${messageOf(cause).split("\n")[0]}. Use a simpler one.`;
     throw new CageError("CONFIG_INVALID", message, { cause });
   }
 }

@@ -1,7 +1,7 @@
 import { Ajv2020, type ErrorObject, type Options, type ValidateFunction } from "ajv/dist/2020.js";
+import { messageOf } from "../../core/base/errors.js";
 import { CageError } from "../../core/contract/errors.js";
 import { canonicalJson } from "../../features/inherit/agents/values.js";
-import { describeError } from "../shared/disk.js";
 
 const OPTIONS: Options = {
   strict: true,
@@ -97,8 +97,7 @@ function compile(schema: object): ValidateFunction {
     if (cause instanceof CageError) throw cause;
     const { missingRef } = cause as { missingRef?: string };
     if (missingRef !== undefined) throw refusal(missingRef, NO_PART);
-    const why =
-      cause instanceof RangeError ? "it is too deep or too wide, or refers only to itself" : describeError(cause);
+    const why = cause instanceof RangeError ? "it is too deep or too wide, or refers only to itself" : messageOf(cause);
     throw new CageError("CONFIG_INVALID", `The schema cannot be enforced: ${why}. Use a simpler one.`, { cause });
   }
 }

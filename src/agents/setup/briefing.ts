@@ -1,7 +1,34 @@
+// What the model is told about its cage: a briefing at the start, and each refusal through a hook.
+import { writeFileSync } from "node:fs";
+import { listSome } from "../../core/base/lists.js";
+import { fsPath } from "../../core/base/names.js";
 import type { Plan } from "../../core/contract/plan.js";
+import type { RunDirectories } from "../../core/contract/run.js";
 import type { HostRule, Settings } from "../../core/contract/settings.js";
 
 const MOST_HOSTS = 40;
+
+const MOST_TOLD = 10;
+
+// All three agents read the same answer from a hook. It is sh and sed, since a cage may have neither Node nor Python.
+const HOOK_SCRIPT = String.raw`# usage: hook.sh EVENT. Gives the model the briefing, or else the refusals that it has not been told of.
+cat >/dev/null
+if [ "$1" = SessionStart ]; then
+  text=$(cat "$briefing")
+else
+  told=0
+  [ -f "$count" ] && read -r told <"$count"
+  case $told in '' | *[!0-9]*) told=0 ;; esac
+  total=$(wc -l <"$RUNCAGE_DENIALS")
+  [ "$total" -gt "$told" ] || exit 0
+  echo "$total" >"$count"
+  [ $((total - told)) -le ${MOST_TOLD} ] || told=$((total - ${MOST_TOLD}))
+  text="runcage, the sandbox, has refused the following. The file in \$RUNCAGE_DENIALS has the whole list.
+$(sed -n "$((told + 1)),$total p" "$RUNCAGE_DENIALS")"
+fi
+text=$(printf '%s\n' "$text" | LC_ALL=C sed 's/[\\"]/\\&/g; s/$/\\n/' | tr -d '\000-\037')
+printf '{"hookSpecificOutput":{"hookEventName":"%s","additionalContext":"%s"}}\n' "$1" "$text"
+`;
 
 /** What the model is told about this run's cage. It names nothing that differs between like runs, so prompts stay cached. */
 export function briefingFor(plan: Plan, { traits }: Settings): string {
@@ -15,6 +42,18 @@ export function briefingFor(plan: Plan, { traits }: Settings): string {
       : "Do not work around a refusal. If the task needs what was refused, ask the person to run `runcage allow` with the remedy's options in another terminal; you cannot run it yourself. A host or a port then works at once, so try again. A path works from the next start.",
   ];
   return lines.join("\n");
+}
+
+/** The same in every run, since it may be written into a HOME that several runs share. */
+export function hookFor(event: string): { type: "command"; command: string } {
+  return { type: "command", command: `/bin/sh "$RUNCAGE_HOOK" ${event}` };
+}
+
+/** Writes the hook where the run can only read it, and returns the variable that leads to it. */
+export function writeHook({ sealed, tmp }: RunDirectories, briefingFile: string): Record<string, string> {
+  const variables = `briefing=${quoted(briefingFile)}\ncount=${quoted(`${tmp}/.runcage-refusals-told`)}\n`;
+  writeFileSync(fsPath(`${sealed}/hook.sh`), `PATH=/usr/bin:/bin:$PATH\n${variables}${HOOK_SCRIPT}`);
+  return { RUNCAGE_HOOK: `${sealed}/hook.sh` };
 }
 
 function writable({ grants, holes }: Plan): string {
@@ -35,14 +74,17 @@ function network({ network, git }: Plan): string {
     return ` git can fetch from ${url}, and ${pushing}.`;
   });
   if (network.mode === "open") return `The network is open.${routes.join("")}`;
-  const hosts = network.mode === "allow" ? network.hosts.flatMap(spell) : [];
-  const named = hosts.length > MOST_HOSTS ? [...hosts.slice(0, MOST_HOSTS), "and more"] : hosts;
+  const hosts = network.mode === "allow" ? network.hosts.map(describeHost) : [];
   const exception =
-    hosts.length > 0 ? `, but for these hosts, through the proxy in $HTTPS_PROXY: ${named.join(", ")}` : "";
+    hosts.length > 0 ? `, but for these hosts, through the proxy in $HTTPS_PROXY: ${listSome(hosts, MOST_HOSTS)}` : "";
   return `The network is closed${exception}.${routes.join("")}`;
 }
 
-function spell({ host, kind, ports }: HostRule): string[] {
+function describeHost({ host, kind, ports }: HostRule): string {
   const name = host.includes(":") ? `[${host}]` : host;
-  return [`${kind === "subdomains" ? "*." : ""}${name}:${ports.join("/")}`];
+  return `${kind === "subdomains" ? "*." : ""}${name}:${ports.join("/")}`;
+}
+
+function quoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }

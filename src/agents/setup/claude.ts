@@ -1,14 +1,13 @@
+import { messageOf } from "../../core/base/errors.js";
 import { from, parentOf } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
-import { messageOf } from "../../core/state/state-files.js";
-import { JSON_FORMAT } from "../../features/inherit/agents/formats.js";
-import { isEmpty, merged, split, tableAt, type Table } from "../../features/inherit/agents/values.js";
+import { readWithoutLinks } from "../../core/fs/read.js";
+import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/agents/formats.js";
+import { isEmpty, isSame, merged, split, tableAt, type Table } from "../../features/inherit/agents/values.js";
 import { takeOption } from "../shared/arguments.js";
 import { readPreset } from "../shared/preset-data.js";
-import { skipFirstStart, usersServers } from "./claude-state.js";
-import { hookFor } from "./hook.js";
-import { readNamedFile } from "./named-file.js";
-import type { AgentPart, Arguments, Stage } from "./stage.js";
+import { hookFor } from "./briefing.js";
+import { readNamedFile, type AgentSetup, type Arguments, type SetupContext } from "./context.js";
 
 /** Claude Code rereads HOME's settings while it runs, so these are also given where no run can edit them. */
 const RESTRICTIONS = [
@@ -18,46 +17,52 @@ const RESTRICTIONS = [
   "hooks.PreToolUse",
 ];
 
-export const CLAUDE: AgentPart = {
+/** Claude Code's state, with its account, its history and the user's MCP servers. */
+const STATE = ".claude.json";
+const MOST_STATE_BYTES = 64 * 1024 ** 2;
+/** How much of a key's end Claude Code remembers when it is accepted. */
+const KEY_ENDING = 20;
+
+export const CLAUDE_SETUP: AgentSetup = {
   prepareHome: skipFirstStart,
-  compose: (stage, args) => Promise.resolve(compose(stage, args)),
+  compose: (context, args) => Promise.resolve(compose(context, args)),
 };
 
 /** Of `--settings` and of the options that append to its prompt, Claude Code takes only one, so each is merged. */
-function compose(stage: Stage, { ours, theirs }: Arguments): string[] {
-  const presets = takeOption(ours, ["--settings"]);
-  const given = takeOption(theirs, ["--settings"]);
-  const wantsUsers = takeOption(theirs, ["--setting-sources"]).values.at(-1)?.includes("user") ?? true;
+function compose(context: SetupContext, { preset, caller }: Arguments): string[] {
+  const fromPreset = takeOption(preset, ["--settings"]);
+  const given = takeOption(caller, ["--settings"]);
+  const wantsUsers = takeOption(caller, ["--setting-sources"]).values.at(-1)?.includes("user") ?? true;
   const layers = [
-    wantsUsers ? restrictions(stage) : {},
-    ...given.values.slice(-1).map((value) => givenSettings(stage, value)),
-    ...presets.values.map((value) => JSON_FORMAT.parse(Buffer.from(value))),
-    stage.briefing === undefined ? {} : { hooks: hooksFor(["PostToolUse", "PostToolUseFailure"]) },
+    wantsUsers ? restrictions(context) : {},
+    ...given.values.slice(-1).map((value) => givenSettings(context, value)),
+    ...fromPreset.values.map((value) => JSON_FORMAT.parse(Buffer.from(value))),
+    context.briefing === undefined ? {} : { hooks: hooksFor(["PostToolUse", "PostToolUseFailure"]) },
   ];
   const settings = layers.reduce((lower, upper) => merged(lower, upper));
-  const mcpServers = wantsUsers && !theirs.includes("--strict-mcp-config") ? usersServers(stage) : {};
+  const mcpServers = wantsUsers && !caller.includes("--strict-mcp-config") ? usersServers(context) : {};
   const servers = isEmpty(mcpServers)
     ? []
-    : ["--mcp-config", stage.seal("mcp.json", JSON_FORMAT.print({ mcpServers }))];
+    : ["--mcp-config", context.seal("mcp.json", JSON_FORMAT.print({ mcpServers }))];
   // --mcp-config takes every word up to the next option.
-  const options = [...servers, "--settings", stage.seal("settings.json", JSON_FORMAT.print(settings))];
-  return [...presets.rest, ...options, ...withBriefing(stage, given.rest)];
+  const options = [...servers, "--settings", context.seal("settings.json", JSON_FORMAT.print(settings))];
+  return [...fromPreset.rest, ...options, ...withBriefing(context, given.rest)];
 }
 
-function restrictions({ inherited, settings }: Stage): Table {
+function restrictions({ inherited, settings }: SetupContext): Table {
   const copy = inherited?.copies.get(".claude/settings.json");
   if (!copy || !("settings" in copy)) return {};
   return anchored(split(copy.settings, RESTRICTIONS).named, "~/", settings.homeRoot);
 }
 
-function givenSettings(stage: Stage, value: string): Table {
-  const { homeRoot } = stage.settings;
+function givenSettings(context: SetupContext, value: string): Table {
+  const { homeRoot } = context.settings;
   if (value.trimStart().startsWith("{")) return anchored(parseGiven(Buffer.from(value), "its JSON"), "~/", homeRoot);
-  const file = from(stage.cwd, value);
-  const { bytes, isOutside } = readNamedFile(stage, "--settings", value);
+  const file = from(context.cwd, value);
+  const { bytes, isOutside } = readNamedFile(context, "--settings", value);
   const whole = parseGiven(bytes, file);
   const rule = readPreset("claude").inherit?.settings[0] ?? { keys: [], except: [] };
-  const settings = isOutside ? stage.collection().filter(file, whole, rule) : whole;
+  const settings = isOutside ? context.collection().filter(file, whole, rule) : whole;
   return anchored(anchored(settings, "/", parentOf(file)), "~/", homeRoot);
 }
 
@@ -90,15 +95,52 @@ function hooksFor(events: string[]): Table {
   return Object.fromEntries(events.map((event) => [event, [{ hooks: [hookFor(event)] }]]));
 }
 
-function withBriefing(stage: Stage, args: string[]): string[] {
-  if (stage.briefing === undefined) return args;
+function withBriefing(context: SetupContext, args: string[]): string[] {
+  if (context.briefing === undefined) return args;
   const option = "--append-system-prompt-file";
   const texts = takeOption(args, ["--append-system-prompt"]);
   const files = takeOption(texts.rest, [option]);
   const read = files.values.slice(-1).map((path) => {
-    const { bytes, isOutside } = readNamedFile(stage, option, path);
-    return (isOutside ? stage.collection().scrubber.file(bytes) : bytes).toString();
+    const { bytes, isOutside } = readNamedFile(context, option, path);
+    return (isOutside ? context.collection().scrubber.file(bytes) : bytes).toString();
   });
-  const prompt = [...texts.values.slice(-1), ...read, stage.briefing].join("\n\n");
-  return [option, stage.seal("system-prompt.md", prompt), ...files.rest];
+  const prompt = [...texts.values.slice(-1), ...read, context.briefing].join("\n\n");
+  return [option, context.seal("system-prompt.md", prompt), ...files.rest];
+}
+
+/** The first start's dialogs ask its maker's host whatever the server is, and offer a login that a key makes needless. */
+function skipFirstStart({ home, env }: SetupContext): void {
+  if (!env.ANTHROPIC_BASE_URL) return;
+  const present = home.read(STATE);
+  const state = present ? parseOrNothing(JSON_FORMAT, present.bytes) : {};
+  // Claude Code has backups of a damaged one.
+  if (!state) return;
+  const key = env.ANTHROPIC_API_KEY;
+  const accepted = key ? { customApiKeyResponses: { approved: [key.slice(-KEY_ENDING)] } } : {};
+  const wanted = merged(state, { hasCompletedOnboarding: true, ...accepted });
+  if (!isSame(wanted, state)) home.write(STATE, JSON_FORMAT.print(wanted));
+}
+
+/** Those for every project, and those for this one. Nothing else of the file is taken. */
+function usersServers({ inherited, settings, directories }: SetupContext): Table {
+  if (!inherited) return {};
+  const { sources } = inherited;
+  const file = settings.hostEnv.CLAUDE_CONFIG_DIR ? `${sources.directory}/${STATE}` : sources.outside(STATE);
+  const trace = sources.areas.site.disk.trace(file);
+  if (!trace.stats) return {};
+  const objection = sources.whyNotCopied(trace, [trace.real]);
+  const state = objection ? undefined : parseOrNothing(JSON_FORMAT, readWithoutLinks(trace.real, MOST_STATE_BYTES));
+  if (!state) inherited.omit(`the MCP servers in ${file}`, objection ?? "it cannot be read as JSON");
+  const mcpServers = {
+    ...tableAt(state, "mcpServers"),
+    ...tableAt(state, "projects", directories.workspace, "mcpServers"),
+  };
+  const disabled = tableAt(state, "projects", directories.workspace).disabledMcpServers;
+  const enabled = Object.entries(mcpServers).filter(([name]) => !(Array.isArray(disabled) && disabled.includes(name)));
+  const kept = inherited.filter(
+    file,
+    { mcpServers: Object.fromEntries(enabled) },
+    { keys: ["mcpServers"], except: [] },
+  );
+  return tableAt(kept, "mcpServers");
 }

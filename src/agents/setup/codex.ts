@@ -1,14 +1,13 @@
 import { isWithin } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
+import { readWithoutLinks } from "../../core/fs/read.js";
 import { digestOf } from "../../features/inherit/agents/agent-home.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/agents/formats.js";
-import { readExactly } from "../../features/inherit/agents/sources.js";
 import { tableAt, type Table } from "../../features/inherit/agents/values.js";
 import { takeOption } from "../shared/arguments.js";
-import { hookFor } from "./hook.js";
-import { isReadable } from "./named-file.js";
-import type { AgentPart, Arguments, Stage } from "./stage.js";
+import { hookFor } from "./briefing.js";
+import { isReadable, type AgentSetup, type Arguments, type SetupContext } from "./context.js";
 
 const CONFIG = ["-c", "--config"];
 const INSTRUCTIONS = /^\s*developer_instructions\s*=/;
@@ -19,27 +18,30 @@ const MOST_ARGUMENT_BYTES = 120 * 1024;
 const CORRECTION =
   "Where your environment context calls the file system unrestricted, it speaks only of Codex's own sandbox, which runcage replaces.";
 
-export const CODEX: AgentPart = { compose };
+export const CODEX_SETUP: AgentSetup = { compose };
 
-async function compose(stage: Stage, { ours, theirs }: Arguments): Promise<string[]> {
-  if (stage.briefing === undefined) return [...ours, ...theirs];
+async function compose(context: SetupContext, { preset, caller }: Arguments): Promise<string[]> {
+  if (context.briefing === undefined) return [...preset, ...caller];
   const toml = await formatOf("config.toml");
-  const given = takeOption(theirs, CONFIG, (value) => INSTRUCTIONS.test(value));
+  const given = takeOption(caller, CONFIG, (value) => INSTRUCTIONS.test(value));
   // `-c` replaces the instructions of every config file, so the ones that would have held go in with the briefing.
-  const layers = [...configFiles(stage, toml, theirs), ...given.values.map((value) => givenInstructions(toml, value))];
+  const layers = [
+    ...configFiles(context, toml, caller),
+    ...given.values.map((value) => givenInstructions(toml, value)),
+  ];
   const users = layers.map((layer) => layer.developer_instructions).findLast((text) => typeof text === "string");
   const instructions = toml
-    .print({ developer_instructions: [users ?? [], stage.briefing, CORRECTION].flat().join("\n\n") })
+    .print({ developer_instructions: [users ?? [], context.briefing, CORRECTION].flat().join("\n\n") })
     .trim();
   if (Buffer.byteLength(instructions) > MOST_ARGUMENT_BYTES) {
-    stage.collection().omit("runcage's lines about the cage", "developer_instructions is too long to add to");
-    return [...ours, ...hookArguments(), ...theirs];
+    context.collection().omit("runcage's lines about the cage", "developer_instructions is too long to add to");
+    return [...preset, ...hookArguments(), ...caller];
   }
-  return [...ours, "-c", instructions, ...hookArguments(), ...given.rest];
+  return [...preset, "-c", instructions, ...hookArguments(), ...given.rest];
 }
 
 /** From the lowest rank to the highest. */
-function configFiles({ home, plan, cwd }: Stage, toml: Format, args: string[]): Table[] {
+function configFiles({ home, plan, cwd }: SetupContext, toml: Format, args: string[]): Table[] {
   const profiles = takeOption(args, ["-p", "--profile"], (name) => /^[\w.-]+$/.test(name)).values.slice(-1);
   const inHome = ["config.toml", ...profiles.map((name) => `${name}.config.toml`)].map(
     (name) => parseOrNothing(toml, home.read(`.codex/${name}`)?.bytes) ?? {},
@@ -49,7 +51,7 @@ function configFiles({ home, plan, cwd }: Stage, toml: Format, args: string[]): 
     for (let at = cwd; isWithin(at, plan.workspace) && at !== "/"; at = parentOf(at))
       files.unshift(`${at}/.codex/config.toml`);
   }
-  const read = (file: string): Table => parseOrNothing(toml, readExactly(file, MOST_FILE_BYTES)) ?? {};
+  const read = (file: string): Table => parseOrNothing(toml, readWithoutLinks(file, MOST_FILE_BYTES)) ?? {};
   return [read("/etc/codex/config.toml"), ...inHome, ...files.filter((file) => isReadable(plan, file)).map(read)];
 }
 

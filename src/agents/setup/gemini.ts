@@ -1,30 +1,30 @@
 import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/agents/formats.js";
 import { isSame, merged, type Table } from "../../features/inherit/agents/values.js";
-import { hookFor } from "./hook.js";
-import type { AgentPart, Stage } from "./stage.js";
+import { hookFor } from "./briefing.js";
+import type { AgentSetup, SetupContext } from "./context.js";
 
 const SETTINGS = ".gemini/settings.json";
-const OURS = {
+const ADDED_SETTINGS = {
   hooks: Object.fromEntries(["SessionStart", "AfterTool"].map((event) => [event, [{ hooks: [hookFor(event)] }]])),
   // They go to a host that is not allowed, and the model would be told of that refusal.
   privacy: { usageStatisticsEnabled: false },
 };
 
 /** Gemini CLI takes no settings by argument, and system settings only from root. So ours go into HOME's. */
-export const GEMINI: AgentPart = {
+export const GEMINI_SETUP: AgentSetup = {
   amendCopies(copies) {
     const copy = copies.get(SETTINGS);
-    if (copy && "settings" in copy) copies.set(SETTINGS, { settings: merged(copy.settings, OURS) });
+    if (copy && "settings" in copy) copies.set(SETTINGS, { settings: merged(copy.settings, ADDED_SETTINGS) });
   },
   prepareHome,
 };
 
 /** For a file that is no copy, but the agent's own. */
-function prepareHome({ home, briefing }: Stage): void {
+function prepareHome({ home, briefing }: SetupContext): void {
   if (briefing === undefined) return;
   const present = home.read(SETTINGS);
   const found = parseOrNothing(JSON_FORMAT, present?.bytes);
-  const wanted: Table = merged(found ?? {}, OURS);
+  const wanted: Table = merged(found ?? {}, ADDED_SETTINGS);
   if (isSame(wanted, found)) return;
   if (present && !found) home.moveAside(SETTINGS);
   home.write(SETTINGS, JSON_FORMAT.print(wanted));

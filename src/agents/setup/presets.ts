@@ -15,9 +15,11 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
   const chosen = { ...settings.env.set, ...request.env };
   const { keyed, keyless } = chooseApis(preset, settings, { ...settings.hostEnv, ...chosen });
   const isAgent = basename(request.argv[0] ?? "") === preset.command;
-  const adjustments = [...preset.adjustments, ...(!settings.traits.runsTools ? [] : [preset.innerSandbox])];
+  // probe preset-sandbox-by-profile: [preset.innerSandbox]
+  const innerSandbox = settings.traits.runsTools ? [preset.innerSandbox] : [];
+  const adjustments = [...preset.adjustments, ...innerSandbox];
   const skipsArgs = !isAgent && [...adjustments, ...keyed.map(({ api }) => api)].some(({ args }) => args);
-  let markSaid = (): void => {};
+  let markReported = (): void => {};
   return {
     ...request,
     read: preset.read.map(({ path }) => path.replace(/^~/, () => settings.homeRoot)),
@@ -42,13 +44,13 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
       }
       const env = { ...shape.env, ...chosen, ...hidden };
       const { setUpAgent } = await import("./set-up.js");
-      const args = isAgent ? { ours: shape.args, theirs: request.argv.slice(1) } : undefined;
+      const args = isAgent ? { preset: shape.args, caller: request.argv.slice(1) } : undefined;
       const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env }, args);
-      markSaid = setUp.markSaid;
+      markReported = setUp.markReported;
       return { args: setUp.args, env: { ...setUp.env, ...env }, warnings: setUp.warnings };
     },
     async collect(...ended) {
-      markSaid();
+      markReported();
       await request.collect?.(...ended);
     },
   };

@@ -8,24 +8,23 @@ import { placeCopies } from "../../features/inherit/agents/place.js";
 import { InheritanceRecord, replacedWarnings } from "../../features/inherit/agents/record.js";
 import { asDiskError } from "../shared/disk.js";
 import type { Preset } from "../shared/preset-data.js";
-import { briefingFor } from "./briefing.js";
-import { CLAUDE } from "./claude.js";
-import { CODEX } from "./codex.js";
-import { GEMINI } from "./gemini.js";
-import { writeHook } from "./hook.js";
-import type { AgentPart, Arguments, Stage } from "./stage.js";
+import { briefingFor, writeHook } from "./briefing.js";
+import { CLAUDE_SETUP } from "./claude.js";
+import { CODEX_SETUP } from "./codex.js";
+import type { AgentSetup, Arguments, SetupContext } from "./context.js";
+import { GEMINI_SETUP } from "./gemini.js";
 
-const PARTS: Record<string, AgentPart> = { claude: CLAUDE, codex: CODEX, gemini: GEMINI };
+const SETUPS: Record<string, AgentSetup> = { claude: CLAUDE_SETUP, codex: CODEX_SETUP, gemini: GEMINI_SETUP };
 
-type Start = Pick<Stage, "settings" | "directories" | "plan" | "cwd" | "env">;
+type Start = Pick<SetupContext, "settings" | "directories" | "plan" | "cwd" | "env">;
 
-export interface SetUp {
+interface SetUp {
   /** Undefined if the command is not the agent. */
   args: string[] | undefined;
   env: Record<string, string>;
   warnings: Warning[];
   /** To call once the warnings are in a report. */
-  markSaid: () => void;
+  markReported: () => void;
 }
 
 /** Gives the agent the user's own set-up, and tells it about the cage. `args` is for a command that is the agent itself. */
@@ -50,11 +49,15 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
     Object.assign(env, writeHook(directories, file));
     if (briefingEnv) env[briefingEnv.name] = briefingEnv.value.replace("{file}", () => JSON.stringify(file));
   }
-  const part = PARTS[command];
-  if (!part || !inherit) return { args: args && [...args.ours, ...args.theirs], env, warnings: [], markSaid() {} };
+  const part = SETUPS[command];
+  if (!part || !inherit)
+    return { args: args && [...args.preset, ...args.caller], env, warnings: [], markReported() {} };
 
   let made: Collection | undefined;
-  const collection = (): Collection => (made ??= new Collection(settings, inherit, directories.home));
+  const collection = (): Collection => {
+    made ??= new Collection(settings, inherit, directories.home);
+    return made;
+  };
   const inherited = settings.inherit.includes("agent") ? collection() : undefined;
   await inherited?.addAll();
   const home = new AgentHome(directories.home, plan.holes);
@@ -65,9 +68,9 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
   const placed = await placeCopies(home, inherit, copies, record.placed);
   if (isKept) record.savePlaced(placed);
 
-  const stage: Stage = { ...start, home, inherited, collection, briefing, seal };
-  part.prepareHome?.(stage);
-  const composed = args && ((await part.compose?.(stage, args)) ?? [...args.ours, ...args.theirs]);
-  const told = new InheritanceRecord(settings.stateDir, command).news(made?.omissions ?? []);
+  const context: SetupContext = { ...start, home, inherited, collection, briefing, seal };
+  part.prepareHome?.(context);
+  const composed = args && ((await part.compose?.(context, args)) ?? [...args.preset, ...args.caller]);
+  const told = new InheritanceRecord(settings.stateDir, command).unreported(made?.omissions ?? []);
   return { ...told, args: composed, env, warnings: [...told.warnings, ...replacedWarnings(home)] };
 }

@@ -1,4 +1,5 @@
 import { statfsSync } from "node:fs";
+import { errnoOf, messageOf } from "../../core/base/errors.js";
 import { CageError, type CageErrorDetails } from "../../core/contract/errors.js";
 
 /** Less than Codex's databases take. */
@@ -8,7 +9,7 @@ const NEARLY_NOTHING = 256 * 1024;
 export function asDiskError(cause: unknown, directory: string, details: CageErrorDetails = {}): CageError {
   if (cause instanceof CageError) return cause;
   if (isDiskFullError(cause)) return diskFull(directory, { ...details, cause });
-  const message = `Cannot write in ${directory}: ${describeError(cause)}. Check that this user owns it and can write there.`;
+  const message = `Cannot write in ${directory}: ${messageOf(cause)}. Check that this user owns it and can write there.`;
   return new CageError("STATE_UNAVAILABLE", message, { ...details, cause });
 }
 
@@ -18,17 +19,11 @@ export function diskFull(directory: string, details: CageErrorDetails): CageErro
 }
 
 export function isDiskFullError(error: unknown): boolean {
-  const { code, errno } = error as NodeJS.ErrnoException;
-  // Node has no name for EDQUOT.
-  return code === "ENOSPC" || errno === -122;
+  return ["ENOSPC", "EDQUOT"].includes(errnoOf(error) ?? "");
 }
 
 export function isDiskFull(directory: string): boolean {
   const { bavail, bsize, blocks, ffree, files } = statfsSync(directory);
   // A file system without such a limit reports a total of zero.
   return (blocks > 0 && bavail * bsize < NEARLY_NOTHING) || (files > 0 && ffree === 0);
-}
-
-export function describeError(error: unknown): string {
-  return error instanceof Error ? error.message || String((error as NodeJS.ErrnoException).code) : String(error);
 }

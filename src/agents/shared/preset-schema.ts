@@ -56,6 +56,5 @@ export const PRESET_SCHEMA = section({
 });
 
 export type Preset = z.infer<typeof PRESET_SCHEMA>;
-export type Inheritance = z.infer<typeof inheritance>;
 export type PresetApi = Preset["apis"][number];
 export type Adjustment = Preset["innerSandbox"];

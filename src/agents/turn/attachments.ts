@@ -1,17 +1,19 @@
-import { constants, createWriteStream, lstatSync, rmSync, type Stats } from "node:fs";
-import { lstat, mkdir, open, realpath, writeFile } from "node:fs/promises";
+import { createReadStream, createWriteStream, lstatSync, rmSync, type Stats } from "node:fs";
+import { lstat, mkdir, realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { messageOf } from "../../core/base/errors.js";
 import { isWithin } from "../../core/base/names.js";
 import type { Attachment } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { RunDirectories, RunRequest } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
+import { openRegular } from "../../core/fs/read.js";
 import { Disk } from "../../core/policy/disk.js";
 import { loadLifter } from "../../core/policy/not-secret.js";
 import { specOf } from "../../core/policy/spec.js";
 import { judgePaths } from "../../core/run/judge.js";
-import { describeError, diskFull, isDiskFullError } from "../shared/disk.js";
+import { diskFull, isDiskFullError } from "../shared/disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
 
@@ -104,7 +106,7 @@ async function copyInto(directory: string, deliveries: Delivery[]): Promise<Stam
       stamps.set(delivery.name, stamp(await lstat(target)));
     } catch (cause) {
       if (isDiskFullError(cause)) throw diskFull(directory, { cause });
-      throw refusal(`${JSON.stringify(delivery.name)} could not be copied: ${describeError(cause)}`);
+      throw refusal(`${JSON.stringify(delivery.name)} could not be copied: ${messageOf(cause)}`);
     }
   }
   return stamps;
@@ -154,15 +156,10 @@ function fromContent(file: Exclude<Attachment, string>): Delivery {
 }
 
 async function copy(source: string, target: string): Promise<void> {
-  const file = await open(source, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const status = await file.stat();
-    if (!status.isFile()) throw new Error("it is no longer a regular file");
-    const mode = 0o600 | (status.mode & 0o100);
-    await pipeline(file.createReadStream({ autoClose: false }), createWriteStream(target, { flags: "wx", mode }));
-  } finally {
-    await file.close();
-  }
+  const file = openRegular({ path: source, links: "refuse" });
+  if (file.problem) throw file.cause instanceof Error ? file.cause : new Error("it is no longer a regular file");
+  const mode = 0o600 | (Number(file.stats.mode) & 0o100);
+  await pipeline(createReadStream("", { fd: file.fd }), createWriteStream(target, { flags: "wx", mode }));
 }
 
 function refusal(why: string): CageError {

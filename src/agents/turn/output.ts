@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
+import { messageOf } from "../../core/base/errors.js";
 import type { LiveRun } from "../../core/contract/run.js";
 import type { Redactor } from "../../core/secrets/redact.js";
-import { describeError } from "../shared/disk.js";
 import type { Failure } from "./failure.js";
 import { BrokenStream, type Dialect, type Transcript } from "./transcript.js";
 
@@ -108,7 +108,7 @@ function toolUse<Event>({ dialect, redactor }: Reader<Event>, { tools }: Transcr
 }
 
 function listenerFault(cause: unknown): Failure {
-  const message = `The run was stopped because onEvent failed: ${describeError(cause)}`;
+  const message = `The run was stopped because onEvent failed: ${messageOf(cause)}`;
   return { code: "AGENT_FAILED", reason: "other", message, cause };
 }
 
@@ -117,7 +117,7 @@ function streamFault<Event>({ title, ifBroken }: Dialect<Event>, cause: unknown)
     const message = `${title} wrote an event of more than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB. Have it put large results into files.`;
     return { code: "AGENT_FAILED", reason: "limit", message };
   }
-  const what = cause instanceof BrokenStream ? cause.message : `could not be read (${describeError(cause)})`;
+  const what = cause instanceof BrokenStream ? cause.message : `could not be read (${messageOf(cause)})`;
   const message = `${title}'s event stream ${what}, so its answer cannot be trusted. If this repeats, check that ${ifBroken}.`;
   return { code: "AGENT_FAILED", reason: "other", message };
 }

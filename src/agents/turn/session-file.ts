@@ -1,7 +1,8 @@
 // The one file that goes from a turn to the next. All else in the agent's home goes with its run.
-import { mkdir, readFile, realpath, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { RunDirectories } from "../../core/contract/run.js";
+import { readBounded, realPathIfAny } from "../../core/fs/read.js";
 import { failed, noAnswer, type Failure } from "./failure.js";
 import { listWritten } from "./workspace.js";
 
@@ -36,7 +37,7 @@ export async function findSessionFile(
   if (!SESSION_ID.test(sessionId)) return noAnswer(`${title} did not name its session`);
   const directory = layout.sessionsIn(directories);
   // probe session-behind-no-link: true
-  const isReal = (await realpath(directory).catch(() => undefined)) === directory;
+  const isReal = realPathIfAny(directory) === directory;
   const { files } = isReal ? await listWritten(directory) : { files: [] };
   // A resume may leave a stub beside the session.
   const [file] = files.filter(({ path }) => layout.isSessionFile(path, sessionId)).sort((a, b) => b.bytes - a.bytes);
@@ -44,7 +45,7 @@ export async function findSessionFile(
   if (file.bytes > LARGEST) {
     return failed("limit", `${title}'s session has outgrown ${LARGEST / 2 ** 20} MiB. Start a new conversation.`);
   }
-  const bytes = await readFile(`${directory}/${file.path}`).catch(() => undefined);
+  const bytes = readBounded(`${directory}/${file.path}`, LARGEST);
   return bytes ? { sessionId, path: file.path, bytes } : noAnswer(`${title}'s session cannot be read`);
 }
 

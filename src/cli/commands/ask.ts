@@ -1,23 +1,23 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { isatty } from "node:tty";
+import { messageOf } from "../../core/base/errors.js";
 import { fsPath } from "../../core/base/names.js";
-import { messageOf } from "../../core/state/state-files.js";
 import {
+  CageError,
+  createCage,
   type AgentName,
   type Cage,
-  CageError,
   type Checkout,
-  createCage,
   type Report,
   type TurnReply,
 } from "../../index.js";
 import { printAgentAftermath } from "../shared/aftermath.js";
 import { absolute } from "../shared/arguments.js";
 import { withConfig } from "../shared/config.js";
-import { type Flags, UsageError } from "../shared/flags.js";
+import { UsageError, type Flags } from "../shared/flags.js";
 import { print, printJson, STDERR, STDOUT, write } from "../shared/output.js";
-import { preparePatchFile, type PatchFile, RescuedPatch } from "../shared/patch-file.js";
+import { preparePatchFile, RescuedPatch, type PatchFile } from "../shared/patch-file.js";
 import { printAnswer, readPrompt } from "../shared/prompt.js";
 import { prepareReportFile } from "../shared/report-file.js";
 import { catchSignals } from "../shared/signals.js";
@@ -38,7 +38,9 @@ const LARGEST_SCHEMA = 2 ** 20;
 export function main(flags: Flags): Promise<number> {
   const stray = ["ref", "patch"].find((name) => flags[name] && !flags.repo);
   if (stray) throw new UsageError(`--${stray} has no meaning without --repo DIR`);
-  const [schemaFile, patchPath, reportFile] = [flags.schema?.at(-1), flags.patch?.at(-1), flags.report?.at(-1)];
+  const schemaFile = flags.schema?.at(-1);
+  const patchPath = flags.patch?.at(-1);
+  const reportFile = flags.report?.at(-1);
   const schema = schemaFile === undefined ? undefined : readSchemaFile(absolute(schemaFile));
   const patchFile = patchPath === undefined ? undefined : preparePatchFile(patchPath);
   const saveReport = reportFile && prepareReportFile(reportFile);
@@ -77,11 +79,22 @@ async function ask(cage: Cage, task: Task): Promise<void> {
 
 async function oneTurn(cage: Cage, task: Task, prompt: string, checkout?: Checkout): Promise<TurnReply> {
   const { flags, agent, schema, signal } = task;
-  const talk = await cage.conversation({ agent, checkout, model: flags.model?.at(-1), label: flags.label?.at(-1) });
+  const conversation = await cage.conversation({
+    agent,
+    checkout,
+    model: flags.model?.at(-1),
+    label: flags.label?.at(-1),
+  });
   try {
-    return await talk.send({ prompt, schema, signal, files: flags.file?.map(absolute), onEvent: turnPrinter(agent) });
+    return await conversation.send({
+      prompt,
+      schema,
+      signal,
+      files: flags.file?.map(absolute),
+      onEvent: turnPrinter(agent),
+    });
   } finally {
-    await talk.dispose().catch(warnOfLeftover);
+    await conversation.dispose().catch(warnOfLeftover);
   }
 }
 

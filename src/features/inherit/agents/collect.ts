@@ -1,13 +1,13 @@
-import { CageError } from "../../../core/contract/errors.js";
+import { messageOf } from "../../../core/base/errors.js";
 import { childOf, nameOf } from "../../../core/base/paths.js";
-import { messageOf } from "../../../core/state/state-files.js";
+import { CageError } from "../../../core/contract/errors.js";
 import type { Settings } from "../../../core/contract/settings.js";
+import { readWithoutLinks } from "../../../core/fs/read.js";
 import { namesMeaning } from "../../../core/policy/data.js";
 import { isSecretText } from "../../../core/policy/secret-names.js";
-import type { Inheritance } from "../../../agents/shared/preset-data.js";
 import { formatOf } from "./formats.js";
 import { givesServerValues, Scrubber } from "./scrub.js";
-import { readExactly, Sources } from "./sources.js";
+import { Sources, type Inheritance } from "./sources.js";
 import { split, type Table } from "./values.js";
 
 export type Copy = { bytes: Buffer; executable: boolean } | { settings: Table };
@@ -73,9 +73,9 @@ export class Collection {
   async #addSettings(path: string, rule: SettingsRule): Promise<void> {
     const file = this.sources.outside(path);
     const trace = this.sources.areas.site.disk.trace(file);
-    const objection = this.sources.objection(trace);
+    const objection = this.sources.whyNotCopied(trace);
     if (objection) return this.omit(file, objection, true);
-    const table = await parseSettings(file, readExactly(trace.real, MOST_FILE_BYTES));
+    const table = await parseSettings(file, readWithoutLinks(trace.real, MOST_FILE_BYTES));
     this.copies.set(path, { settings: this.filter(file, table, rule) });
   }
 
@@ -86,9 +86,10 @@ export class Collection {
     const omit = (why: string): void => this.omit(file, why, isGuard);
     if (NOT_THE_USERS.includes(nameOf(path))) return;
     if (nameOf(path) === "node_modules") return omit("dependencies are not copied");
-    if (++this.#entries > MOST_ENTRIES) return omit(`only ${MOST_ENTRIES} files are copied`);
+    this.#entries += 1;
+    if (this.#entries > MOST_ENTRIES) return omit(`only ${MOST_ENTRIES} files are copied`);
     const trace = site.disk.trace(file);
-    const objection = this.sources.objection(trace);
+    const objection = this.sources.whyNotCopied(trace);
     if (objection) return omit(objection);
     if (above.includes(trace.real)) return;
     if (trace.stats?.isDirectory()) {
@@ -97,7 +98,7 @@ export class Collection {
       }
       return;
     }
-    const original = readExactly(trace.real, Math.min(MOST_FILE_BYTES, MOST_BYTES - this.#bytes));
+    const original = readWithoutLinks(trace.real, Math.min(MOST_FILE_BYTES, MOST_BYTES - this.#bytes));
     if (!original) return omit("it cannot be read, or is over 2 MiB, or past 32 MiB in all");
     this.#bytes += original.length;
     const isSuspect = namesMeaning(site.data, "suspect").includes(nameOf(path));
@@ -110,7 +111,7 @@ export class Collection {
 }
 
 /** A run does not start without the rules that a broken file may hold. */
-export async function parseSettings(file: string, bytes: Buffer | undefined): Promise<Table> {
+async function parseSettings(file: string, bytes: Buffer | undefined): Promise<Table> {
   const format = await formatOf(file);
   try {
     if (!bytes) throw new Error("it is unreadable, or over 2 MiB");

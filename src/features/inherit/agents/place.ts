@@ -1,9 +1,10 @@
 import picomatch from "picomatch";
 import { isWithin } from "../../../core/base/names.js";
-import type { Inheritance } from "../../../agents/shared/preset-data.js";
+import { DRAFT_NAME } from "../../../core/fs/replace.js";
 import { digestOf, type AgentHome } from "./agent-home.js";
 import type { Copy } from "./collect.js";
 import { formatOf, parseOrNothing } from "./formats.js";
+import type { Inheritance } from "./sources.js";
 import { changesIn, isEmpty, isSame, merged, split, type Table } from "./values.js";
 
 /** What was put into a HOME, by path: a file's digest, or the settings themselves. */
@@ -33,7 +34,7 @@ export async function placeCopies(
   const paths = [...copies.keys()];
   for (const { path, over } of data.outranking) {
     // probe agent-outranking: remove
-    if (paths.some((each) => isWithin(each, over))) clear(home, path, paths);
+    if (paths.some((each) => isWithin(each, over))) moveOthersAside(home, path, paths);
   }
   return placed;
 }
@@ -79,10 +80,13 @@ async function placeSettings(
 }
 
 /** Moves aside all at the path that is no copy. */
-function clear(home: AgentHome, path: string, copies: string[]): void {
-  if (!copies.some((copy) => isWithin(copy, path))) return home.read(path) && home.moveAside(path);
+function moveOthersAside(home: AgentHome, path: string, copies: string[]): void {
+  if (!copies.some((copy) => isWithin(copy, path))) {
+    if (home.read(path)) home.moveAside(path);
+    return;
+  }
   for (const name of home.list(path) ?? []) {
     // Another run that starts now may have a draft here.
-    if (!/^\.runcage-[\da-f]{12}$/.test(name)) clear(home, `${path}/${name}`, copies);
+    if (!DRAFT_NAME.test(name)) moveOthersAside(home, `${path}/${name}`, copies);
   }
 }

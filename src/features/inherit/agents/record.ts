@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { renameSync } from "node:fs";
-import type { Warning } from "../../../core/contract/errors.js";
+import { listSome } from "../../../core/base/lists.js";
 import { printable } from "../../../core/base/printable.js";
+import type { Warning } from "../../../core/contract/errors.js";
 import { readState, writeState } from "../../../core/state/state-files.js";
 import { digestOf, REPLACED, type AgentHome } from "./agent-home.js";
 import type { Omission } from "./collect.js";
@@ -34,8 +35,8 @@ export class InheritanceRecord {
     if (!isSame(placed, this.placed)) this.#save({ placed });
   }
 
-  /** The warnings that are news, and what marks them as told. */
-  news(omissions: Omission[]): { warnings: Warning[]; markSaid(): void } {
+  /** The warnings that the person has not had yet, and what records that they have. */
+  unreported(omissions: Omission[]): { warnings: Warning[]; markReported(): void } {
     const said = new Set(this.#said);
     const fresh = omissions.filter(({ text, isGuard }) => !isGuard && !said.has(digestOf(text)));
     const guards = omissions.filter(({ isGuard }) => isGuard);
@@ -44,7 +45,7 @@ export class InheritanceRecord {
         ...listing("AGENT_RULES_LEFT_OUT", "The agent runs without the rules in", guards),
         ...listing("AGENT_SETTINGS_LEFT_OUT", "Of your agent's set-up, these stay outside (said once)", fresh),
       ],
-      markSaid: () => {
+      markReported: () => {
         const digests = fresh.map(({ text }) => digestOf(text));
         try {
           if (digests.length > 0) this.#save({ said: [...said, ...digests].slice(-MOST_REMEMBERED) });
@@ -71,7 +72,6 @@ export function replacedWarnings(home: AgentHome): Warning[] {
 
 function listing(code: string, heading: string, items: Omission[]): Warning[] {
   if (items.length === 0) return [];
-  const named = items.slice(0, MOST_NAMED).map(({ text }) => printable(text));
-  const rest = items.length > MOST_NAMED ? [`and ${items.length - MOST_NAMED} more`] : [];
-  return [{ code, message: `${heading}: ${[...named, ...rest].join("; ")}.` }];
+  const texts = items.map(({ text }) => printable(text));
+  return [{ code, message: `${heading}: ${listSome(texts, MOST_NAMED, "; ")}.` }];
 }

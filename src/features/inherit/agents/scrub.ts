@@ -1,26 +1,17 @@
+import { holdsCredential, isCredentialName, type CredentialSearch } from "../../../core/secrets/patterns.js";
 import { createRedactor } from "../../../core/secrets/redact.js";
 import { isTable, type Table } from "./values.js";
 
 /** Tables of names and values, any of which may be a credential. */
 const CONTAINER = /^(?:env|headers|http_headers|query_params|oauth)$/i;
-/** The end of the name of a key, a flag or a variable. */
-const SECRET_WORD = "(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|api-?key|[_-]key|[_-]pat)";
-const SECRET_KEY = new RegExp(`${SECRET_WORD}$`, "i");
-/** `--token VALUE`, `API_KEY=VALUE` or `Authorization: VALUE`. A `$VARIABLE` or a rule's `*` is no value. */
-const NAMED_VALUE = new RegExp(
-  `(?:${SECRET_WORD}["']?[=:] ?|(?<![\\w-])-[\\w-]{0,40}(?:${SECRET_WORD}|-auth|-pass) )["']?(?!(?:bearer|basic) \\$)[^\\s"'$*)<-]|bearer [^\\s"'$*)<]{8}`,
-  "i",
-);
 /** Where a program or a server is named. Such an entry is of no use without any one of these. */
 const INVOCATION = /^(?:command|args|url|httpUrl|notify|headersHelper)$/;
 /** "Always allow" saves a whole command as a rule, with whatever login it had. */
 const SHELL_RULE = /^(?:Bash|run_shell_command)\((.*)\)$/s;
-/** There, a token needs no name: it may be a URL's user, its query or a part of its path, or a bare argument. */
-const URL_WITH_VALUES = /:\/\/(?:[^\s/]{1,512}@|[^\s?]{1,2048}\?[^\s=]{0,256}=[^\s$])/;
-/** How common programs take a login. A variable or a rule's `*` is none. */
-const LOGIN =
-  /(?:\bcurl\b.{0,2048}\s(?:-u|--user)[ =]?["']?[^\s:]{1,256}:|\bmysql\w*\b.{0,2048}\s-p|\bsshpass -p ?|\b[Cc]ookie: ?[\w-]+=|(?:_PASS|_PWD|;[Pp]wd)=)["']?[^\s"'$*):]/;
-const RANDOM_LOOKING = /(?=[a-z]{0,19}\d)[a-z\d]{20}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
+/** In a command line a token needs no name: it may be a program's login, a URL's user or its query. */
+const IN_COMMANDS: CredentialSearch = { argument: "likely", login: "likely", url: "possible", query: "possible" };
+/** It may also be a bare argument, or a part of a URL's path. */
+const BARE_WORDS: CredentialSearch = { randomWord: "likely", uuid: "possible" };
 /** To lose a rule that forbids would do more harm than what merely looks like a credential in it. */
 const FORBIDDING = /^(?:deny|ask|exclude)$/;
 
@@ -33,7 +24,8 @@ export class Scrubber {
     hostEnv: Record<string, string>,
     private readonly moves: { from: string; to: string },
   ) {
-    const values = Object.entries(hostEnv).flatMap(([name, value]) => (SECRET_KEY.test(name) ? value.trim() : []));
+    const secrets = Object.entries(hostEnv).filter(([name]) => isCredentialName(name, "likely"));
+    const values = secrets.map(([, value]) => value.trim());
     this.#redactor = createRedactor(values.filter((value) => value.length >= 12));
   }
 
@@ -51,18 +43,24 @@ export class Scrubber {
 
   #table(table: Table, path: string[], leftOut: string[]): Table | undefined {
     const entries = Object.entries(table);
-    const isTainted = ([key, value]: [string, unknown]): boolean =>
+    const invokesWithSecret = ([key, value]: [string, unknown]): boolean =>
       INVOCATION.test(key) && this.#isSecretInvocation(value);
-    if (path.length > 0 && entries.some(isTainted)) return void leftOut.push(path.join("."));
-    const kept = entries.flatMap(([key, value]): [string, unknown][] => {
-      const holdsSecret = CONTAINER.test(key) || (SECRET_KEY.test(key) && typeof value === "string");
-      if (holdsSecret || isTainted([key, value])) leftOut.push([...path, key].join("."));
-      else {
-        const copy = this.#value(value, [...path, key], leftOut);
-        if (copy !== undefined) return [[this.#moved(key), copy]];
+    if (path.length > 0 && entries.some(invokesWithSecret)) {
+      leftOut.push(path.join("."));
+      return undefined;
+    }
+    const kept: [string, unknown][] = [];
+    for (const [key, value] of entries) {
+      // probe agent-server-variables: false
+      const isContainer = CONTAINER.test(key);
+      const isCredential = typeof value === "string" && isCredentialName(key, "likely");
+      if (isContainer || isCredential || invokesWithSecret([key, value])) {
+        leftOut.push([...path, key].join("."));
+        continue;
       }
-      return [];
-    });
+      const copy = this.#value(value, [...path, key], leftOut);
+      if (copy !== undefined) kept.push([this.#moved(key), copy]);
+    }
     return Object.fromEntries(kept);
   }
 
@@ -75,11 +73,13 @@ export class Scrubber {
     if (typeof value !== "string") return value;
     // Prose speaks of tokens and passwords without holding one.
     if (path.at(-1)?.endsWith("instructions")) return this.#redacted(value, path, leftOut);
-    const looksNamed = NAMED_VALUE.test(value) && !FORBIDDING.test(path.at(-2) ?? "");
+    const looksNamed = holdsCredential(value, { argument: "likely" }) && !FORBIDDING.test(path.at(-2) ?? "");
     const allowsSecret =
       /^allow(?:ed)?$/.test(path.at(-2) ?? "") && this.#isSecretInvocation(SHELL_RULE.exec(value)?.[1]);
     const isSecret = looksNamed || allowsSecret || this.#isKnownSecret(value);
-    return isSecret ? void leftOut.push(path.join(".")) : this.#moved(value);
+    if (!isSecret) return this.#moved(value);
+    leftOut.push(path.join("."));
+    return undefined;
   }
 
   #redacted(text: string, path: string[], leftOut: string[]): string {
@@ -95,8 +95,8 @@ export class Scrubber {
       .join(" ");
     // A file's path may have a digest in it.
     const words = line.split(" ").filter((word) => !/^["']?[~$./]/.test(word) && !word.includes("@sha256:"));
-    const isBare = words.some((word) => RANDOM_LOOKING.test(word));
-    return isBare || [NAMED_VALUE, URL_WITH_VALUES, LOGIN].some((form) => form.test(line)) || this.#isKnownSecret(line);
+    const isBare = words.some((word) => holdsCredential(word, BARE_WORDS));
+    return isBare || holdsCredential(line, IN_COMMANDS) || this.#isKnownSecret(line);
   }
 
   #isKnownSecret(text: string): boolean {

@@ -1,13 +1,21 @@
 import picomatch from "picomatch";
-import { readBounded } from "../../../core/fs/read.js";
 import { isWithin } from "../../../core/base/names.js";
 import { childOf, isWithinAny, nameOf, parentOf } from "../../../core/base/paths.js";
-import { Pinned } from "../../../core/fs/pinned.js";
 import type { Settings } from "../../../core/contract/settings.js";
 import { surveyAreas, type Areas } from "../../../core/policy/areas.js";
 import { loadPolicyData, namesMeaning } from "../../../core/policy/data.js";
 import type { Trace } from "../../../core/policy/disk.js";
-import type { Inheritance } from "../../../agents/shared/preset-data.js";
+
+/** Which of the user's files an agent gets: the `inherit` section of its preset, whose schema explains the fields. */
+export interface Inheritance {
+  directory: string;
+  directoryEnv: string;
+  underVariable: string;
+  settings: { paths: string[]; keys: string[]; except: string[]; own: string[] }[];
+  files: { paths: string[]; guards?: boolean | undefined }[];
+  outranking: { path: string; over: string }[];
+  notCopied: { paths: string[]; reason: string }[];
+}
 
 /** The user's own files of one agent, and which of them may be copied. Paths are named as they are in a HOME. */
 export class Sources {
@@ -56,7 +64,7 @@ export class Sources {
   }
 
   /** `own` are more files of the agent's that may be read, though they are closed to the run. */
-  objection({ real, stats, links }: Trace, own: string[] = []): string | undefined {
+  whyNotCopied({ real, stats, links }: Trace, own: string[] = []): string | undefined {
     const { site, holes } = this.areas;
     if (site.mayBeLeftByRun(real) || links.some((link) => site.mayBeLeftByRun(link.path)))
       return "it leads into a tree that runs can write";
@@ -79,21 +87,5 @@ export class Sources {
     // A package store shares its files by hard links, but those are root's.
     if (stats.nlink > 1 && stats.uid !== 0) return "it has another hard link, which may be a secret's";
     return stats.isFile() ? undefined : "it is not a regular file";
-  }
-}
-
-/** Reads a canonical path, and fails if a link has been put anywhere on it since it was judged. */
-export function readExactly(real: string, maxBytes: number): Buffer | undefined {
-  const held: Pinned[] = [];
-  try {
-    const directory = Pinned.directory(parentOf(real));
-    held.push(directory);
-    const file = directory.child(nameOf(real));
-    held.push(file);
-    return file.stats.isFile() ? readBounded(file.self, maxBytes) : undefined;
-  } catch {
-    return undefined;
-  } finally {
-    for (const pinned of held) pinned.close();
   }
 }
