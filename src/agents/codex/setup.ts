@@ -124,7 +124,7 @@ function configToml(config: CodexConfig): string {
   const lines = Object.entries(config)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key} = ${JSON.stringify(value).replaceAll("\x7f", "\\u007f")}`);
-  return `${[...takeOption(presetArgs, ["-c"]).values, ...lines].join("\n")}\n`;
+  return `${[...lines, ...takeOption(presetArgs, ["-c"]).values].join("\n")}\n`;
 }
 
 function providerConfig(access: Access, api: InjectedApi | undefined, keyVariable: string): CodexConfig {

@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { listSome } from "../../core/base/lists.js";
 import { fsPath } from "../../core/base/names.js";
+import { shellWord } from "../../core/base/shell-word.js";
 import type { Plan } from "../../core/contract/plan.js";
 import type { RunDirectories } from "../../core/contract/run.js";
 import type { HostRule, Settings } from "../../core/contract/settings.js";
@@ -51,7 +52,7 @@ export function hookFor(event: string): { type: "command"; command: string } {
 
 /** Writes the hook where the run can only read it, and returns the variable that leads to it. */
 export function writeHook({ sealed, tmp }: RunDirectories, briefingFile: string): Record<string, string> {
-  const variables = `briefing=${quoted(briefingFile)}\ncount=${quoted(`${tmp}/.runcage-refusals-told`)}\n`;
+  const variables = `briefing=${shellWord(briefingFile)}\ncount=${shellWord(`${tmp}/.runcage-refusals-told`)}\n`;
   writeFileSync(fsPath(`${sealed}/hook.sh`), `PATH=/usr/bin:/bin:$PATH\n${variables}${HOOK_SCRIPT}`);
   return { RUNCAGE_HOOK: `${sealed}/hook.sh` };
 }
@@ -83,8 +84,4 @@ function network({ network, git }: Plan): string {
 function describeHost({ host, kind, ports }: HostRule): string {
   const name = host.includes(":") ? `[${host}]` : host;
   return `${kind === "subdomains" ? "*." : ""}${name}:${ports.join("/")}`;
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }

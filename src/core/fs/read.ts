@@ -107,6 +107,7 @@ function openIn(directory: Pinned, name: string): OpenFile {
   const pinned = directory.child(name);
   try {
     const { stats } = pinned;
+    // probe last-message-regular: { fd: openSync(pinned.self, READ_FLAGS), stats }
     return stats.isFile() ? { fd: openSync(pinned.self, READ_FLAGS), stats } : notRegular(stats);
   } finally {
     pinned.close();
