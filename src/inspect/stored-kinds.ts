@@ -1,4 +1,6 @@
-import { abandonedConversations } from "../agents/conversation/gc.js";
+import { CODEX_MODELS } from "../agents/codex/catalog.js";
+import { CONVERSATIONS } from "../agents/conversation/store.js";
+import { INHERITED } from "../features/inherit/agents/record.js";
 import { oldSnapshots } from "../features/undo/gc.js";
 import { vettedLeftovers } from "../guard/vetted/gc.js";
 import { abandonedCheckouts } from "../features/checkouts/gc.js";
@@ -11,7 +13,9 @@ export const ALL_KINDS: Kind[] = [
 
   ...CORE_KINDS,
 
-  { name: "conversation", path: "conversations/v1", lifetime: "7 days", sweep: abandonedConversations },
+  CONVERSATIONS,
+  CODEX_MODELS,
+  INHERITED,
 
   { name: "checkout", path: "checkouts/v1", lifetime: "7 days", sweep: abandonedCheckouts },
 

@@ -1,12 +1,14 @@
-import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import type { CodexRequest } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { createRedactor } from "../../core/secrets/redact.js";
+import { keptForDays } from "../../core/state/gc.js";
+import type { RecordKind } from "../../core/state/kind.js";
+import { Records } from "../../core/state/records.js";
+import { json } from "../../core/state/schema.js";
 import { asDiskError } from "../shared/disk.js";
 import { judgeEnding } from "../turn/failure.js";
 import { readTail } from "../turn/output.js";
@@ -19,7 +21,16 @@ const Catalog = z.object({
     .array(z.looseObject({ slug: z.string(), priority: z.number(), visibility: z.string() }))
     .check(z.minLength(1)),
 });
-type Model = z.infer<typeof Catalog>["models"][number];
+type Model = { slug: string; priority: number; visibility: string; [field: string]: unknown };
+
+/** For each Codex and model, its catalog without tools. */
+export const CODEX_MODELS: RecordKind<{ models: Model[] }> = {
+  name: "codex-model",
+  path: "codex-models",
+  key: /^[0-9a-f]{32}\.json$/,
+  schema: json((value) => Catalog.safeParse(value).success),
+  ...keptForDays(30),
+};
 
 const NO_TOOLS = {
   shell_type: "disabled",
@@ -50,20 +61,25 @@ export async function toollessCatalog(
   { codex, model, signal }: { codex: Codex; model: string | undefined; signal: CodexRequest["signal"] },
 ): Promise<string> {
   // There is no telling what a script of the user's own would do with other arguments.
-  if (!codex.isNative) return catalogOf({ ...PLAIN_MODEL, slug: model ?? PLAIN_MODEL.slug });
+  if (!codex.isNative) return JSON.stringify(catalogOf({ ...PLAIN_MODEL, slug: model ?? PLAIN_MODEL.slug }));
   const name = createHash("sha256")
     .update(JSON.stringify([codex.identity, model]))
     .digest("hex");
-  const cache = join(settings.stateDir, "codex-models", `${name.slice(0, 32)}.json`);
-  const cached = Catalog.safeParse(parseJson(await readFile(cache, "utf8").catch(() => ""))).data;
+  const cache = new Records(settings.stateDir, CODEX_MODELS);
+  const key = `${name.slice(0, 32)}.json`;
+  const cached = cache.read(key);
   const catalog = catalogOf(choose(cached?.models ?? (await listModels(settings, start, codex, signal)), model));
-  if (!cached) await save(cache, catalog);
-  return catalog;
+  try {
+    if (!cached) cache.write(key, catalog);
+  } catch (error) {
+    throw asDiskError(error, cache.path());
+  }
+  return JSON.stringify(catalog);
 }
 
-function catalogOf(model: Model): string {
+function catalogOf(model: Model): { models: Model[] } {
   // probe no-tool-offered: without ...NO_TOOLS
-  return JSON.stringify({ models: [{ ...model, ...NO_TOOLS }] });
+  return { models: [{ ...model, ...NO_TOOLS }] };
 }
 
 /** As Codex chooses: the longest slug that the name starts with. For a model that it does not know it sends no tools. */
@@ -102,16 +118,4 @@ async function listModels(
     failure?.message ?? "Check that codex.binary is the Codex CLI, in a version that runcage was tested with.";
   const message = `The text profile needs Codex's list of models to turn its tools off, and got none. ${why}`;
   throw new CageError(failure?.code ?? "AGENT_FAILED", message, { reason: failure?.reason ?? "other", report });
-}
-
-async function save(path: string, content: string): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
-  try {
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFile(draft, content);
-    await rename(draft, path);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
-    throw asDiskError(error, dirname(path));
-  }
 }

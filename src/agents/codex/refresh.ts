@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { messageOf } from "../../core/base/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { readBounded } from "../../core/fs/read.js";
-import { fileLock } from "../../core/helper/lock.js";
+import { withLease } from "../../core/state/lease.js";
 import { asDiskError } from "../shared/disk.js";
 import { parseApiUrl } from "../shared/endpoint.js";
 import { accountOf, loginFailure, MAX_LOGIN_BYTES, parseJson, parseLogin, readLogin, type Login } from "./login.js";
@@ -27,7 +27,7 @@ const Grant = z.object({ id_token: token, access_token: token, refresh_token: to
 export async function refreshLogin(settings: Settings, authFile: string, seen: Login): Promise<Login> {
   try {
     const path = await realpath(authFile);
-    return await fileLock(`${path}.lock`, async () => {
+    return await withLease(`${path}.lock`, {}, async () => {
       const current = readLogin(path);
       if (typeof current === "string") throw loginFailure(`${authFile} was replaced by an API key. Try again.`);
       if (current.tokens.access_token !== seen.tokens.access_token) return current;

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { existsSync } from "node:fs";
 import { Gate } from "../../core/base/gate.js";
 import type {
   AgentName,
@@ -12,17 +11,17 @@ import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
+import { statePath } from "../../core/state/kind.js";
 import { enterCheckout } from "../../features/checkouts/enter.js";
 import { storedAt as checkoutAt } from "../../features/checkouts/store.js";
 import { asDiskError } from "../shared/disk.js";
 import type { Adapter } from "./adapter.js";
-import { alone } from "./lock.js";
 import { checkConversationRequest } from "./request.js";
-import { createStored, removeStored, storedAt, useTerms, type Stored, type Terms } from "./store.js";
+import { CONVERSATIONS, StoredConversation, type Terms } from "./store.js";
 import { planTurn, takeTurn } from "./turn.js";
 
 /** What a cage lends to its conversations. */
-export interface Host {
+interface Host {
   settings: Settings;
   helper: HelperBinary;
   start: StartRun;
@@ -44,19 +43,22 @@ export async function openConversation(host: Host, request: ConversationRequest)
   setMaxListeners(0, host.closed);
   return withCageErrors(settings, async () => {
     // Without a key or the agent, one that exists can still be disposed of.
-    if ("id" in request) return handleFor(host, storedAt(settings.stateDir, request.id));
+    if ("id" in request) return handleFor(host, new StoredConversation(settings.stateDir, request.id));
     const { agent, model, checkout, label } = request;
     const { ADAPTER: adapter } = await ADAPTERS[agent]();
     adapter.check(settings);
     if (checkout) enterCheckout(settings, checkout.id).leave();
-    return handleFor(host, createStored(settings.stateDir, { agent, model, checkout: checkout?.id, label }));
+    return handleFor(
+      host,
+      StoredConversation.create(settings.stateDir, { agent, model, checkout: checkout?.id, label }),
+    );
   });
 }
 
-function handleFor(host: Host, stored: Stored): Conversation {
+function handleFor(host: Host, stored: StoredConversation): Conversation {
   const { settings, helper } = host;
   const { stateDir } = settings;
-  const terms = useTerms(stored);
+  const terms = stored.useTerms();
   // The lock alone would not keep one handle's calls in their order.
   const queue = new Gate(1);
   const inOrder = <Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> =>
@@ -66,16 +68,17 @@ function handleFor(host: Host, stored: Stored): Conversation {
     return whileWanted(host, request.signal, (signal) =>
       inOrder(async () => {
         const { ADAPTER: adapter } = await ADAPTERS[terms.agent]();
-        return alone(stored, { stateDir, helper, signal }, () => takeTurn({ ...host, stored, adapter }, plan));
+        return stored.withLock({ helper, signal }, () => takeTurn({ ...host, stored, adapter }, plan));
       }, signal),
     );
   };
   const dispose = async (): Promise<void> => {
     try {
-      if (existsSync(stored.record)) await alone(stored, { stateDir, helper }, () => removeStored(stored));
-      else await removeStored(stored);
+      await stored.withLock({ helper }, () => stored.remove());
     } catch (error) {
       if (!(error instanceof CageError && error.code === "CONVERSATION_NOT_FOUND")) throw error;
+      // An earlier removal may have been cut short.
+      await stored.remove();
     }
   };
   return {
@@ -89,7 +92,7 @@ function handleFor(host: Host, stored: Stored): Conversation {
 
 function placeOf(
   stateDir: string,
-  { work }: Stored,
+  { work }: StoredConversation,
   { checkout }: Terms,
 ): Pick<Conversation, "workspace" | "checkout"> {
   if (checkout === undefined) return { workspace: work, checkout };
@@ -119,6 +122,6 @@ async function withCageErrors<Result>({ stateDir }: Settings, work: () => Promis
   try {
     return await work();
   } catch (error) {
-    throw asDiskError(error, `${stateDir}/conversations`);
+    throw asDiskError(error, statePath(stateDir, CONVERSATIONS));
   }
 }

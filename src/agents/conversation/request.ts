@@ -1,10 +1,10 @@
 import { checkOptions, RUN_OPTIONS, type OptionTable } from "../../core/config/options.js";
 import type { ConversationRequest, TurnRequest } from "../../core/contract/conversation.js";
 import { CageError } from "../../core/contract/errors.js";
+import { AGENT_NAMES } from "./store.js";
 
 type NewRequest = Exclude<ConversationRequest, { id: string }>;
 
-const AGENTS = ["codex", "claude", "gemini"];
 const USAGE = 'conversation() takes { agent: "codex" } for a new conversation, or { id } alone for one that exists.';
 const { signal, checkout, label, limits, onDenial: callback } = RUN_OPTIONS;
 
@@ -28,9 +28,9 @@ export function checkConversationRequest(request: ConversationRequest): void {
   checkOptions(request, NEW_OPTIONS, (name) => `conversation() has no option ${name}`);
   const { agent, model } = request;
   if (typeof agent !== "string") throw invalid(USAGE);
-  if (!AGENTS.includes(agent)) {
+  if (!AGENT_NAMES.includes(agent)) {
     throw invalid(
-      `There are no conversations with ${JSON.stringify(agent.slice(0, 80))}. Choose one of ${AGENTS.join(", ")}.`,
+      `There are no conversations with ${JSON.stringify(agent.slice(0, 80))}. Choose one of ${AGENT_NAMES.join(", ")}.`,
     );
   }
   if (model !== undefined && !(typeof model === "string" && /^(?!-)[\x21-\x7e]{1,256}$/.test(model))) {

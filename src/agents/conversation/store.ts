@@ -1,33 +1,22 @@
-// Each conversation has a directory in stateDir/conversations/vFORMAT. Of what is in it, a run gets only `work`.
+// Each conversation has a directory in stateDir. Of what is in it, a run gets only `work`.
 import { randomBytes } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, renameSync, utimesSync } from "node:fs";
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync, lstatSync, renameSync, utimesSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { listRuns } from "../../core/audit/live.js";
+import { errnoOf, ignoring } from "../../core/base/errors.js";
+import { nameOf } from "../../core/base/paths.js";
 import type { Tokens } from "../../core/contract/codex.js";
 import type { AgentName } from "../../core/contract/conversation.js";
 import { CageError } from "../../core/contract/errors.js";
 import { Disk } from "../../core/policy/disk.js";
+import { makeStateDirectory } from "../../core/state/directories.js";
+import { entriesOf, isOlderThan } from "../../core/state/gc.js";
+import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "../../core/state/kind.js";
+import { takeLease, type LeaseOptions } from "../../core/state/lease.js";
+import { Records } from "../../core/state/records.js";
 import { removeTree } from "../../core/state/remove-tree.js";
-import { publishOnce, readState } from "../../core/state/state-files.js";
+import { isNumber, isString, json, mapOf, objectWith, oneOf, optional, text } from "../../core/state/schema.js";
 import type { SessionFile } from "../turn/session-file.js";
-
-const FORMAT = 1;
-export const CONVERSATION_ID = /^[0-9a-f]{20}$/;
-/** Ends the name of a directory that is being removed. */
-export const REMOVED = ".removed";
-
-export interface Stored {
-  id: string;
-  directory: string;
-  /** The workspace, where there is no checkout. */
-  work: string;
-  /** Holds the `Terms`, and is written last. Its time is that of the last use. */
-  record: string;
-  /** A line of JSON, and then the agent's session file. */
-  memory: string;
-  lock: string;
-  /** The id of the latest turn's run. */
-  lastRun: string;
-}
 
 /** What was asked for at the start. */
 export interface Terms {
@@ -38,75 +27,181 @@ export interface Terms {
 }
 
 /** What the turns so far leave to the next. */
-export interface Memory extends SessionFile {
+interface Memory extends SessionFile {
   /** As the agent gave them at the end of the last turn. */
   tokens: Tokens;
 }
 
-export function conversationsDirectory(stateDir: string): string {
-  return `${new Disk().trace(stateDir).real}/conversations/v${FORMAT}`;
-}
+export const AGENT_NAMES: string[] = ["codex", "claude", "gemini"];
+const ID = /^[0-9a-f]{20}$/;
+/** Ends the name of a directory that is being removed. */
+const REMOVED = ".removed";
+const ABANDONED_DAYS = 7;
+/** An hour: one that is being made has no terms in its first moment. */
+const UNFINISHED_DAYS = 1 / 24;
+const DYING_PATIENCE_MS = 60_000;
 
-export function storedAt(stateDir: string, id: string): Stored {
-  if (!CONVERSATION_ID.test(id)) throw notFound(id);
-  const directory = `${conversationsDirectory(stateDir)}/${id}`;
-  return {
-    id,
-    directory,
-    work: `${directory}/work`,
-    record: `${directory}/terms.json`,
-    memory: `${directory}/memory`,
-    lock: `${directory}/lock`,
-    lastRun: `${directory}/last-run`,
-  };
-}
+export const CONVERSATIONS: Kind = {
+  name: "conversation",
+  path: "conversations/v1",
+  key: /^[0-9a-f]{20}(\.removed)?$/,
+  lifetime: `until it is disposed of, or has not been used for ${ABANDONED_DAYS} days`,
+  sweep: abandonedConversations,
+};
 
-export function createStored(stateDir: string, terms: Terms): Stored {
-  const stored = storedAt(stateDir, randomBytes(10).toString("hex"));
-  mkdirSync(stored.work, { recursive: true, mode: 0o700 });
-  publishOnce(stored.record, JSON.stringify(terms), "new");
-  return stored;
-}
+/** `terms.json` is written last. Its time is that of the last use. */
+const TERMS: RecordKind<Terms> = {
+  ...CONVERSATIONS,
+  schema: json(
+    objectWith({
+      agent: oneOf(...AGENT_NAMES),
+      model: optional(isString),
+      checkout: optional(isString),
+      label: optional(isString),
+    }),
+  ),
+};
 
-/** Reading them counts as a use, so that gc leaves the conversation alone. */
-export function useTerms({ id, record }: Stored): Terms {
-  const text = readState(record);
-  if (text === undefined) throw notFound(id);
-  utimesSync(record, new Date(), new Date());
-  return JSON.parse(text) as Terms;
-}
+const MEMORY_HEAD = json<Omit<Memory, "bytes">>(
+  objectWith({ sessionId: isString, path: isString, tokens: mapOf(isNumber) }),
+);
 
-export async function readMemory({ memory }: Stored): Promise<Memory | undefined> {
-  if (!existsSync(memory)) return undefined;
-  const all = await readFile(memory);
-  const end = all.indexOf("\n");
-  return { ...(JSON.parse(all.subarray(0, end).toString()) as Memory), bytes: all.subarray(end + 1) };
-}
+/** `memory` is a line of JSON, and then the agent's session file. */
+const MEMORY: RecordKind<Memory> = {
+  ...CONVERSATIONS,
+  durable: true,
+  schema: {
+    parse(all) {
+      const end = all.indexOf("\n");
+      const head = end < 0 ? undefined : MEMORY_HEAD.parse(all.subarray(0, end));
+      return head && { ...head, bytes: all.subarray(end + 1) };
+    },
+    print: ({ bytes, ...head }) => Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), bytes]),
+  },
+};
 
-/** A crash leaves the old memory or the new one, whole. */
-export async function saveMemory({ memory }: Stored, { bytes, ...facts }: Memory): Promise<void> {
-  const draft = `${memory}.new`;
-  try {
-    await writeFile(draft, [`${JSON.stringify(facts)}\n`, bytes], { mode: 0o600, flush: true });
-    await rename(draft, memory);
-  } finally {
-    await rm(draft, { force: true });
+/** `last-run` is the id of the latest turn's run. */
+const LAST_RUN: RecordKind<string> = { ...CONVERSATIONS, schema: text(/^[0-9a-f]+$/) };
+
+export class StoredConversation {
+  readonly id: string;
+  readonly directory: string;
+  /** The workspace, where there is no checkout. */
+  readonly work: string;
+  readonly #stateDir: string;
+
+  constructor(stateDir: string, id: string) {
+    if (!ID.test(id)) throw notFound(id);
+    this.id = id;
+    this.#stateDir = stateDir;
+    // A workspace is named by its real path.
+    this.directory = statePath(new Disk().trace(stateDir).real, CONVERSATIONS, id);
+    this.work = `${this.directory}/work`;
+  }
+
+  static create(stateDir: string, terms: Terms): StoredConversation {
+    const stored = new StoredConversation(stateDir, randomBytes(10).toString("hex"));
+    makeStateDirectory(stateDir, statePath(stateDir, CONVERSATIONS, stored.id, "work"));
+    new Records(stateDir, TERMS).publish(`${stored.id}/terms.json`, terms);
+    return stored;
+  }
+
+  /** Reading them counts as a use, so that gc leaves the conversation alone. */
+  useTerms(): Terms {
+    const terms = new Records(this.#stateDir, TERMS).read(`${this.id}/terms.json`);
+    if (!terms) throw notFound(this.id);
+    utimesSync(`${this.directory}/terms.json`, new Date(), new Date());
+    return terms;
+  }
+
+  readMemory(): Memory | undefined {
+    return new Records(this.#stateDir, MEMORY).read(`${this.id}/memory`);
+  }
+
+  saveMemory(memory: Memory): void {
+    new Records(this.#stateDir, MEMORY).write(`${this.id}/memory`, memory);
+  }
+
+  saveLastRun(runId: string): void {
+    new Records(this.#stateDir, LAST_RUN).write(`${this.id}/last-run`, runId);
+  }
+
+  /** Does `work` while no turn of the conversation runs in any process. */
+  async withLock<Result>(options: LeaseOptions, work: () => Promise<Result>): Promise<Result> {
+    // probe turns-take-the-lock: { shared: true }
+    const lease = { waitMs: Infinity, ...options };
+    const end = await takeLease(`${this.directory}/lock`, lease).catch((error: unknown) => {
+      throw errnoOf(error) === "ENOENT" ? notFound(this.id) : error;
+    });
+    try {
+      // probe turn-outlasts-dying-run: remove
+      await this.#waitForLastRun(options.signal);
+      return await work();
+    } finally {
+      end();
+    }
+  }
+
+  /** It goes from its name at once, so that whoever waits for its lock finds nothing. Also finishes a removal that was cut short. */
+  async remove(): Promise<void> {
+    const removed = this.directory + REMOVED;
+    ignoring(["ENOENT"], () => renameSync(this.directory, removed));
+    await removeTree(removed).catch((error: unknown) => {
+      // Another process may be removing it too.
+      if (lstatSync(removed, { throwIfNoEntry: false })) throw error;
+    });
+  }
+
+  /** Undefined while it may be wanted. Changes nothing. */
+  whyAbandoned(context: GcContext): string | undefined {
+    const { directory } = this;
+    if (existsSync(directory + REMOVED)) return "it was left half removed";
+    const terms = `${directory}/terms.json`;
+    const hasTerms = existsSync(terms);
+    // One that has had a turn was made whole, and has lost damaged terms since. Its workspace is kept as long as any.
+    const isHalfMade = !hasTerms && !existsSync(`${directory}/last-run`);
+    if (isHalfMade) return isOlderThan(directory, UNFINISHED_DAYS) ? "it was left half made" : undefined;
+    if (!isOlderThan(hasTerms ? terms : directory, ABANDONED_DAYS)) return undefined;
+    const run = new Records(this.#stateDir, LAST_RUN).examine(`${this.id}/last-run`).value;
+    return context.liveRuns().some(({ id }) => id === run) ? undefined : `it was not used for ${ABANDONED_DAYS} days`;
+  }
+
+  /** When a worker is killed, its lock may be free before the last process of its turn has gone. */
+  async #waitForLastRun(signal: AbortSignal | undefined): Promise<void> {
+    const run = new Records(this.#stateDir, LAST_RUN).read(`${this.id}/last-run`);
+    const deadline = Date.now() + DYING_PATIENCE_MS;
+    while (run !== undefined && listRuns(this.#stateDir).some((live) => live.id === run)) {
+      if (Date.now() > deadline) {
+        const message = `An earlier turn of the conversation ${this.id} has not ended. End it with \`runcage stop ${run}\`.`;
+        throw new CageError("CONVERSATION_BUSY", message);
+      }
+      await sleep(50);
+      signal?.throwIfAborted();
+    }
   }
 }
 
-/** It goes from its name at once, so that whoever waits for its lock finds nothing. Also finishes a removal that was cut short. */
-export async function removeStored({ directory }: Stored): Promise<void> {
-  const removed = directory + REMOVED;
-  if (existsSync(directory)) renameSync(directory, removed);
-  const isThere = (): boolean => lstatSync(removed, { throwIfNoEntry: false }) !== undefined;
-  if (!isThere()) return;
-  await removeTree(removed).catch((error: unknown) => {
-    if (isThere()) throw error;
-  });
+/** The conversations that nothing has used for a long time, and what a killed process left of one. */
+function abandonedConversations(context: GcContext): Chore[] {
+  return entriesOf(context, CONVERSATIONS)
+    .map((path) => new StoredConversation(context.stateDir, nameOf(path).replace(REMOVED, "")))
+    .map((stored) => ({ path: stored.directory, collect: () => sweep(stored, context) }));
 }
 
-export function notFound(id: string): CageError {
-  const cause = "it was disposed of, removed by gc, or made with another stateDir";
+async function sweep(stored: StoredConversation, context: GcContext): ReturnType<Chore["collect"]> {
+  const removeIfAbandoned = async (): ReturnType<Chore["collect"]> => {
+    const reason = stored.whyAbandoned(context);
+    if (reason && !context.dryRun) await stored.remove();
+    return reason ? [{ path: stored.directory, reason }] : [];
+  };
+  if (!stored.whyAbandoned(context)) return [];
+  // A turn may begin at this very moment, so look again while none can.
+  const canBeUsed = existsSync(`${stored.directory}/terms.json`) && !context.dryRun;
+  return canBeUsed ? stored.withLock({ waitMs: DYING_PATIENCE_MS }, removeIfAbandoned) : removeIfAbandoned();
+}
+
+function notFound(id: string): CageError {
+  const cause = "it was disposed of, removed by gc, damaged, or made with another stateDir";
   const message = `There is no conversation ${JSON.stringify(id.slice(0, 80))}: ${cause}. Start one with cage.conversation({ agent }).`;
   return new CageError("CONVERSATION_NOT_FOUND", message);
 }

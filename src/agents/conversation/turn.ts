@@ -4,7 +4,6 @@ import type { Tokens } from "../../core/contract/codex.js";
 import type { TurnEvent, TurnReply, TurnRequest } from "../../core/contract/conversation.js";
 import type { RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { writeState } from "../../core/state/state-files.js";
 import { asDiskError } from "../shared/disk.js";
 import type { Turn } from "../turn/agent.js";
 import { checkAttachments, type Delivery } from "../turn/attachments.js";
@@ -13,12 +12,12 @@ import { runTurn, type TurnResult } from "../turn/turn.js";
 import type { Adapter } from "./adapter.js";
 import { readSchema, type AnswerSchema } from "./answer-schema.js";
 import { checkTurnRequest } from "./request.js";
-import { readMemory, saveMemory, useTerms, type Stored, type Terms } from "./store.js";
+import type { StoredConversation, Terms } from "./store.js";
 
 interface OpenConversation {
   settings: Settings;
   start: StartRun;
-  stored: Stored;
+  stored: StoredConversation;
   adapter: Adapter;
 }
 
@@ -37,9 +36,9 @@ export function planTurn(settings: Settings, request: TurnRequest): TurnPlan {
 /** One caged run in a fresh HOME that holds the session so far. The caller holds the conversation's lock. */
 export async function takeTurn(conversation: OpenConversation, { request, schema }: TurnPlan): Promise<TurnReply> {
   const { settings, stored, adapter } = conversation;
-  const terms = useTerms(stored);
+  const terms = stored.useTerms();
   adapter.check(settings);
-  const previous = await readMemory(stored);
+  const previous = stored.readMemory();
   // In `project` too, the workspace is not the user's own.
   const profile = settings.traits.runsTools ? "tools" : settings.profile;
   const attachments = await checkAttachments({ ...settings, profile }, request.files);
@@ -58,11 +57,11 @@ export async function takeTurn(conversation: OpenConversation, { request, schema
       freshHome: true,
     },
     onEvent: request.onEvent,
-    onRun: (id) => writeState(stored.lastRun, id),
+    onRun: (id) => stored.saveLastRun(id),
   };
   const result = await runTurn(adapter, turn, conversation.start);
   // An answer that does not fit its schema is remembered too, so that the next turn can ask for a better one.
-  await remember(stored, result);
+  remember(stored, result);
 
   const { answer, toolCalls, files, filesComplete, report } = result.reply;
   const read = (await schema?.read(answer, result.redactor)) ?? { value: undefined };
@@ -89,10 +88,10 @@ function workspaceOf(
   return { keptWorkspace: stored.work };
 }
 
-async function remember(stored: Stored, { session, reply }: TurnResult): Promise<void> {
+function remember(stored: StoredConversation, { session, reply }: TurnResult): void {
   try {
-    if (session) await saveMemory(stored, { ...session, tokens: reply.tokens });
-    useTerms(stored);
+    if (session) stored.saveMemory({ ...session, tokens: reply.tokens });
+    stored.useTerms();
   } catch (error) {
     throw asDiskError(error, stored.directory, { started: true, reason: "other", report: reply.report });
   }

@@ -66,7 +66,7 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
   const copies = new Map(inherited?.copies);
   if (briefing !== undefined) part.amendCopies?.(copies);
   const placed = await placeCopies(home, inherit, copies, record.placed);
-  if (isKept) record.savePlaced(placed);
+  if (isKept) record.savePlaced(directories.home, placed);
 
   const context: SetupContext = { ...start, home, inherited, collection, briefing, seal };
   part.prepareHome?.(context);

@@ -1,4 +1,4 @@
-import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { gc } from "../../../src/index.js";
 import { cageIn } from "../../support/cage.js";
@@ -56,6 +56,32 @@ test("dispose removes whatever the turns left, also twice and after the cage has
   await cage.close();
   await Promise.all([stale.dispose(), last.dispose(), last.dispose()]);
   expect(storedConversations(stateDir)).toEqual([]);
+});
+
+test("a damaged memory is set aside with a warning, and the conversation goes on without it", async () => {
+  const { talk, say } = await setUpFakeTalk();
+  await say(": first");
+  expect(await say('wc -l <"$session"')).toBe("2");
+  writeFileSync(`${talk.workspace}/../memory`, "{ cut");
+  const { answer, report } = await talk.send({ prompt: 'wc -l <"$session"' });
+  expect(answer).toBe("1");
+  expect(report.warnings).toContainEqual({ code: "STATE_DAMAGED", message: expect.stringContaining("/memory") });
+});
+
+test("a conversation with damaged terms is not found, and gc keeps its workspace as long as any", async () => {
+  const { cage, talk, say, stateDir } = await setUpFakeTalk();
+  await say("touch result");
+  writeFileSync(`${talk.workspace}/../terms.json`, "null");
+  expect(await failureOf(cage.conversation({ id: talk.id }))).toMatchObject({ code: "CONVERSATION_NOT_FOUND" });
+  for (const [days, isKept] of [
+    [1, true],
+    [8, false],
+  ]) {
+    const then = new Date(Date.now() - days * 86_400_000);
+    utimesSync(`${talk.workspace}/..`, then, then);
+    await gc(stateDir);
+    expect(existsSync(`${talk.workspace}/result`)).toBe(isKept);
+  }
 });
 
 test("gc removes abandoned and half removed conversations, and none that is recent or at work", async () => {

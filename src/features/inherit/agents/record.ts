@@ -1,43 +1,63 @@
-import { randomUUID } from "node:crypto";
-import { renameSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { listSome } from "../../../core/base/lists.js";
 import { printable } from "../../../core/base/printable.js";
 import type { Warning } from "../../../core/contract/errors.js";
-import { readState, writeState } from "../../../core/state/state-files.js";
+import { entriesOf, isOlderThan, removal } from "../../../core/state/gc.js";
+import { statePath, type Chore, type GcContext, type RecordKind } from "../../../core/state/kind.js";
+import { HOMES } from "../../../core/state/kinds.js";
+import { Records } from "../../../core/state/records.js";
+import { isString, json, listOf, objectWith, optional } from "../../../core/state/schema.js";
 import { digestOf, REPLACED, type AgentHome } from "./agent-home.js";
 import type { Omission } from "./collect.js";
-import { JSON_FORMAT, parseOrNothing } from "./formats.js";
 import type { Placed } from "./place.js";
-import { isSame, tableAt, type Table } from "./values.js";
+import { isEmpty, isSame, isTable } from "./values.js";
 
 const MOST_NAMED = 40;
 const MOST_REMEMBERED = 5000;
+const KEPT_DAYS = 30;
+
+interface Content {
+  /** In the record of a HOME: its path, and what it was given. */
+  home?: string;
+  placed?: Placed;
+  /** In the record of an agent: the digests of the omissions that the person has been told of. */
+  said?: string[];
+}
+
+export const INHERITED: RecordKind<Content> = {
+  name: "inherited",
+  path: "inherited",
+  key: /\.json$/,
+  schema: json(objectWith({ home: optional(isString), placed: optional(isTable), said: optional(listOf(isString)) })),
+  lifetime: `a HOME's until that is gone, and at least ${KEPT_DAYS} days; an agent's for good`,
+  sweep: recordsOfRemovedHomes,
+};
 
 /** What a HOME was given, and what the person has been told. Both lie in `stateDir`, where no run can change them. */
 export class InheritanceRecord {
-  readonly #file: string;
-  #content: Table;
+  readonly #records: Records<Content>;
+  readonly #key: string;
+  #content: Content;
 
   constructor(stateDir: string, name: string) {
-    this.#file = `${stateDir}/inherited/${name}.json`;
-    this.#content = parseOrNothing(JSON_FORMAT, Buffer.from(readState(this.#file) ?? "")) ?? {};
+    this.#records = new Records(stateDir, INHERITED);
+    this.#key = `${name}.json`;
+    this.#content = this.#records.read(this.#key) ?? {};
   }
 
   get placed(): Placed {
-    return tableAt(this.#content, "placed") as Placed;
+    return this.#content.placed ?? {};
   }
 
-  get #said(): unknown[] {
-    return Array.isArray(this.#content.said) ? this.#content.said : [];
-  }
-
-  savePlaced(placed: Placed): void {
-    if (!isSame(placed, this.placed)) this.#save({ placed });
+  savePlaced(home: string, placed: Placed): void {
+    const isSameHome = isEmpty(placed) || home === this.#content.home;
+    if (!isSameHome || !isSame(placed, this.placed)) this.#save({ home, placed });
   }
 
   /** The warnings that the person has not had yet, and what records that they have. */
   unreported(omissions: Omission[]): { warnings: Warning[]; markReported(): void } {
-    const said = new Set(this.#said);
+    const said = new Set(this.#content.said);
     const fresh = omissions.filter(({ text, isGuard }) => !isGuard && !said.has(digestOf(text)));
     const guards = omissions.filter(({ isGuard }) => isGuard);
     return {
@@ -56,11 +76,9 @@ export class InheritanceRecord {
     };
   }
 
-  #save(change: Table): void {
+  #save(change: Content): void {
     this.#content = { ...this.#content, ...change };
-    const draft = `${this.#file}.${randomUUID()}`;
-    writeState(draft, JSON.stringify(this.#content));
-    renameSync(draft, this.#file);
+    this.#records.write(this.#key, this.#content);
   }
 }
 
@@ -68,6 +86,18 @@ export function replacedWarnings(home: AgentHome): Warning[] {
   const heading = `These differed from your own files, so what they held is now in ${home.path}/${REPLACED}`;
   const items = home.replaced.map((path) => ({ text: `~/${path}` }));
   return listing("AGENT_FILES_REPLACED", heading, items);
+}
+
+function recordsOfRemovedHomes(context: GcContext): Chore[] {
+  const records = new Records(context.stateDir, INHERITED);
+  const isHomeGone = (path: string): boolean => {
+    const { placed, home } = records.examine(basename(path)).value ?? {};
+    // A record that does not name its HOME has the name of that.
+    return placed !== undefined && !existsSync(home ?? statePath(context.stateDir, HOMES, basename(path, ".json")));
+  };
+  return entriesOf(context, INHERITED)
+    .filter((path) => isOlderThan(path, KEPT_DAYS) && isHomeGone(path))
+    .map((path) => removal(context, path, "its home is gone"));
 }
 
 function listing(code: string, heading: string, items: Omission[]): Warning[] {

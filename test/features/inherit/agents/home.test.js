@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
+import { gc } from "../../../../src/index.js";
 import { messageOf, setUpAgent } from "../../../support/agent-home.js";
 import { writeFiles } from "../../../support/home.js";
 
@@ -71,4 +72,16 @@ test("the agent's directory is found where its variable moves it", async () => {
   const { home } = await setUpAgent("codex", { "elsewhere/AGENTS.md": "moved" });
   const { sh } = await setUpAgent("codex", {}, {}, { CODEX_HOME: join(home, "elsewhere") });
   expect((await sh("cat ~/.codex/AGENTS.md")).stdout).toBe("moved");
+});
+
+test("gc removes the old record of what a HOME was given once that HOME is gone", async () => {
+  const { sh, settings } = await setUpAgent("claude", FILES);
+  const { stdout: runsHome } = await sh('printf %s "$HOME"');
+  const record = join(settings.stateDir, "inherited", `${basename(runsHome)}.json`);
+  utimesSync(record, 0, 0);
+  await gc(settings.stateDir);
+  expect(existsSync(record)).toBe(true);
+  rmSync(runsHome, { recursive: true });
+  await gc(settings.stateDir);
+  expect(existsSync(record)).toBe(false);
 });
