@@ -14,6 +14,7 @@ export function startEvent(facts: RunFacts, evidence: Evidence): StartEvent {
     ...(label !== undefined && { label }),
     profile: plan.profile,
     command: commandPath ?? null,
+    // probe log-without-arguments: { argv }
     argumentCount: argv.length - 1,
     ...(agent && { agent }),
     ...(configFile && { configFile }),
@@ -37,6 +38,7 @@ export function endEvent(report: Report, reportDigest: string): EndEvent {
     durationMs: report.durationMs,
     usage: report.usage,
     enforced: report.enforced,
+    // probe log-without-targets: report.denials
     denials: countByRule(report),
     denialsComplete: report.denialsComplete,
     connections: report.connections.reduce((sum, { count }) => sum + count, 0),

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { closeSync, constants, fstatSync, lstatSync, openSync, read, readSync, type BigIntStats } from "node:fs";
-import { join } from "node:path";
+import { closeSync, fstatSync, lstatSync, read, readSync, type BigIntStats } from "node:fs";
 import { promisify } from "node:util";
 import { fsPath } from "../base/names.js";
+import { openRegular } from "../fs/read.js";
+import { DIGESTS } from "../state/kinds.js";
+import { Records } from "../state/records.js";
 import { digestOf } from "./canonical.js";
-import { readState, writeState } from "../state/state-files.js";
 
 /** Up to here, hashing at once is quicker than a trip to the thread pool or a look into `stateDir`. */
 const SMALL_BYTES = 131_072;
@@ -39,35 +40,40 @@ export function createFileDigester(stateDir: string): FileDigester {
 
 async function hashOrRecall(stateDir: string, path: string, stats: BigIntStats): Promise<string | null> {
   if (stats.size <= SMALL_BYTES) return hashFile(path, stats);
-  const note = join(stateDir, "digests", digestOf(path).slice(-32));
-  const [, stamp, known] = /^(\S+) (sha256:[0-9a-f]{64})$/.exec(readState(note) ?? "") ?? [];
+  const notes = new Records(stateDir, DIGESTS);
+  const key = digestOf(path).slice(-32);
+  const [stamp, known] = notes.read(key)?.split(" ") ?? [];
   if (known && stamp === stampOf(stats)) return known;
   const digest = await hashFile(path, stats);
-  if (digest) writeState(note, `${stampOf(stats)} ${digest}`);
+  if (digest) notes.write(key, `${stampOf(stats)} ${digest}`);
   return digest;
 }
 
 async function hashFile(path: string, stats: BigIntStats): Promise<string | null> {
-  const fd = openSync(fsPath(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  const isUnchanged = (): boolean => stampOf(fstatSync(fd, { bigint: true })) === stampOf(stats);
+  const file = openRegular({ path, links: "refuse-last" });
+  if (file.problem) return null;
+  const { fd } = file;
   try {
-    if (!isUnchanged()) return null;
+    if (stampOf(file.stats) !== stampOf(stats)) return null;
     const size = Number(stats.size);
     const hash = createHash("sha256");
     const buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
     for (let at = 0; at < size;) {
-      const length =
-        size <= SMALL_BYTES
-          ? readSync(fd, buffer, 0, buffer.length, at)
-          : (await promisify(read)(fd, buffer, 0, buffer.length, at)).bytesRead;
+      const length = size <= SMALL_BYTES ? readSync(fd, buffer, 0, buffer.length, at) : await readAt(fd, buffer, at);
       if (length === 0) return null;
       hash.update(buffer.subarray(0, length));
       at += length;
     }
-    return isUnchanged() ? `sha256:${hash.digest("hex")}` : null;
+    const isUnchanged = stampOf(fstatSync(fd, { bigint: true })) === stampOf(stats);
+    return isUnchanged ? `sha256:${hash.digest("hex")}` : null;
   } finally {
     closeSync(fd);
   }
+}
+
+async function readAt(fd: number, buffer: Buffer, position: number): Promise<number> {
+  const { bytesRead } = await promisify(read)(fd, buffer, 0, buffer.length, position);
+  return bytesRead;
 }
 
 /** No program can set `ctime`, so an edit that restores the size and `mtime` still shows. */

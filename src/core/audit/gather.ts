@@ -31,7 +31,7 @@ export interface RunFacts {
   workspaceNamed?: boolean;
   configFile?: string;
   /** The run's root directory. */
-  directory?: string;
+  directory: string;
 }
 
 /** Takes the digests before the command can change anything. A file that has to be left out gets a warning. */
@@ -61,6 +61,7 @@ export async function gatherEvidence(
 /** Leaves out inodes and the run's id, so that two runs under the same policy have the same digest. */
 function digestPlan(plan: Plan, id: string): string {
   const { profile, workspace, grants, holes, lifted, network, injected, git, unixSockets, limits } = plan;
+  // probe routes-signed: []
   const routes = [...injected, ...git];
   const allowed = [network, unixSockets, plan.dotenv, plan.debug];
   const policy = JSON.stringify([profile, workspace, grants, holes, lifted, ...allowed, limits, ...routes]);
@@ -68,6 +69,7 @@ function digestPlan(plan: Plan, id: string): string {
 }
 
 /** A short secret can be guessed from its digest. The run's own directories are open though they lie in `stateDir`. */
+// probe no-digest-of-secret: false
 function isSecret(path: string, plan: Plan): boolean {
   const own = plan.grants.find((grant) => grant.own && isWithin(path, grant.path));
   return plan.holes.some(

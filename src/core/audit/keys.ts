@@ -1,10 +1,11 @@
-import { createPrivateKey, createPublicKey, generateKeyPairSync, randomUUID, type KeyObject } from "node:crypto";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
+import { messageOf } from "../base/errors.js";
 import { CageError } from "../contract/errors.js";
 import type { PublicKey } from "../contract/evidence.js";
+import { statePath } from "../state/kind.js";
+import { SIGNERS, SIGNING_KEY } from "../state/kinds.js";
+import { Records } from "../state/records.js";
 import { digestOf } from "./canonical.js";
-import { messageOf, publishOnce, readState } from "../state/state-files.js";
 
 export const KEY_ID = /^[0-9a-f]{32}$/;
 
@@ -17,12 +18,12 @@ export interface SigningKey {
 
 /** The key that signs reports in this `stateDir`, made on first use. `known` saves parsing an unchanged file again. */
 export function loadSigningKey(stateDir: string, known?: SigningKey): SigningKey {
-  const path = join(stateDir, "signing-key.pem");
-  const source = readState(path) ?? createKey(path);
-  const key = source === known?.source ? known : parseKey(path, source);
+  const file = new Records(stateDir, SIGNING_KEY);
+  const source = file.read() ?? createKey(file);
+  const key = source === known?.source ? known : parseKey(file.path(), source);
   // Kept before anything is signed, so that every report outlives its private key.
-  const kept = publicKeyPath(stateDir, key.keyId);
-  if (!existsSync(kept)) publishOnce(kept, publicPem(key), randomUUID());
+  const signers = new Records(stateDir, SIGNERS);
+  if (!signers.read(`${key.keyId}.pub`)) signers.publish(`${key.keyId}.pub`, publicPem(key));
   return key;
 }
 
@@ -38,7 +39,7 @@ export function publicKey(stateDir: string): PublicKey {
 }
 
 export function publicKeyPath(stateDir: string, keyId: string): string {
-  return join(stateDir, "signers", `${keyId}.pub`);
+  return statePath(stateDir, SIGNERS, `${keyId}.pub`);
 }
 
 /** The first half of the SHA-256 of the raw public key. */
@@ -47,11 +48,11 @@ export function keyIdOf(key: KeyObject): string {
   return digestOf(raw).slice("sha256:".length).slice(0, 32);
 }
 
-function createKey(path: string): string {
+function createKey(file: Records<string>): string {
   const { privateKey } = generateKeyPairSync("ed25519");
-  publishOnce(path, privateKey.export({ type: "pkcs8", format: "pem" }).toString(), randomUUID());
+  file.publish(undefined, privateKey.export({ type: "pkcs8", format: "pem" }).toString());
   // Another process may have won the race.
-  return readState(path) ?? "";
+  return file.read() ?? "";
 }
 
 function parseKey(path: string, source: string): SigningKey {

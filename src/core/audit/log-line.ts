@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
-import { join } from "node:path";
 import type { LogEvent } from "../contract/evidence.js";
+import { statePath } from "../state/kind.js";
+import { AUDIT_LOG } from "../state/kinds.js";
 import { digestOf } from "./canonical.js";
 
 // A line is a JSON object whose last member is `hash`: the digest of the same line without that member.
@@ -47,11 +48,12 @@ export function readBefore(fd: number, end: number, length: number): Buffer {
 }
 
 export function logPath(stateDir: string): string {
-  return join(stateDir, "audit.jsonl");
+  return statePath(stateDir, AUDIT_LOG);
 }
 
 /** A link or a device in the log's place would put entries where a run can reach them, or nowhere. */
 export function openLog(path: string, flags: number): { fd: number; size: number } {
+  // probe log-not-followed: without constants.O_NOFOLLOW
   const fd = openSync(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK, 0o600);
   const stats = fstatSync(fd);
   if (stats.isFile()) return { fd, size: stats.size };

@@ -1,7 +1,10 @@
 import { closeSync, constants, fstatSync, readSync } from "node:fs";
-import { join } from "node:path";
 import type { LogEvent } from "../contract/evidence.js";
 import type { Append, LogAddition } from "../helper/append.js";
+import { HelperBinary } from "../helper/binary.js";
+import { withHelper } from "../helper/session.js";
+import { statePath } from "../state/kind.js";
+import { AUDIT_LOCK } from "../state/kinds.js";
 import {
   CHUNK_BYTES,
   isIntactAt,
@@ -17,10 +20,16 @@ import {
 /** The lock is kept between tries, so only a writer that ignores it, or a long stop of this process, uses one up. */
 const TRIES = 20;
 
-/** Adds one entry to the chain. It reads only the end of the log, so its cost does not grow. */
-export async function appendEntry(stateDir: string, event: LogEvent, append: Append): Promise<void> {
-  const [path, lock] = [logPath(stateDir), join(stateDir, "audit.lock")];
-  for (let tries = 0; tries < TRIES; tries++) if (await append(lock, additionTo(path, event))) return;
+/**
+ * Adds one entry to the chain. It reads only the end of the log, so its cost does not grow. Without `append`, it starts
+ * a helper of its own.
+ */
+export async function appendEntry(stateDir: string, event: LogEvent, append?: Append): Promise<void> {
+  if (!append) return withHelper(new HelperBinary(), (session) => appendEntry(stateDir, event, session.append));
+  const path = logPath(stateDir);
+  for (let tries = 0; tries < TRIES; tries++) {
+    if (await append(statePath(stateDir, AUDIT_LOCK), additionTo(path, event))) return;
+  }
   throw new Error(`${path} keeps changing while its lock is held`);
 }
 
@@ -41,6 +50,7 @@ function endOfChain(fd: number, size: number): { keep: number; text: string; pre
   const hashBefore = (end: number): string | null => statedHash(readBefore(fd, end, SEAL_BYTES + 1).subarray(0, -1));
   if (size === 0 || readBefore(fd, size, 1)[0] === NEWLINE) return { keep: size, text: "", previous: hashBefore(size) };
   const start = lastLineStart(fd, size);
+  // probe torn-line-not-held: readBefore(fd, size, size - start) && isIntactAt(fd, start, size)
   if (isIntactAt(fd, start, size))
     return { keep: size, text: "\n", previous: statedHash(readBefore(fd, size, SEAL_BYTES)) };
   const { line, hash } = sealEntry({ event: "repaired", droppedBytes: size - start }, hashBefore(start));

@@ -1,17 +1,19 @@
 import { sign } from "node:crypto";
+import { messageOf } from "../base/errors.js";
 import { CageError } from "../contract/errors.js";
 import type { RunningRun } from "../contract/evidence.js";
 import type { Report } from "../contract/report.js";
 import type { Settings } from "../contract/settings.js";
 import type { Append } from "../helper/append.js";
+import { takeDamageWarnings } from "../state/damaged.js";
+import type { PidSpace } from "../state/kinds.js";
 import { canonicalJson, digestOf } from "./canonical.js";
 import { endEvent, startEvent } from "./events.js";
 import { createFileDigester } from "./file-digests.js";
 import { gatherEvidence, type RunFacts } from "./gather.js";
 import { loadSigningKey, type SigningKey } from "./keys.js";
-import { currentPidSpace, registerRun, unregisterRun, type PidSpace } from "./live.js";
+import { currentPidSpace, registerRun, unregisterRun } from "./live.js";
 import { appendEntry } from "./log-writer.js";
-import { messageOf } from "../state/state-files.js";
 
 export interface Recorder {
   /** Call before the command starts. Rejects with `AUDIT_FAILED`, and then the command must not start. */
@@ -33,13 +35,20 @@ export function createRecorder({ stateDir }: Pick<Settings, "stateDir">): Record
 
   async function begin(facts: RunFacts, append: Append): Promise<Recording> {
     const { id } = facts;
-    const key = (lastKey = loadSigningKey(stateDir, lastKey));
+    const key = loadSigningKey(stateDir, lastKey);
+    lastKey = key;
     const { evidence, warnings } = await gatherEvidence(facts, digestFile);
-    registerRun(stateDir, describeRun(facts), (space ??= currentPidSpace()), facts.directory);
+    space ??= currentPidSpace();
+    registerRun(stateDir, describeRun(facts), space, facts.directory);
+    // probe audit-entry-required: await appendEntry(stateDir, startEvent(facts, evidence), append).catch(() => {})
     await appendEntry(stateDir, startEvent(facts, evidence), append);
     return {
-      finish: (report, append) =>
-        closeRun(stateDir, { ...report, warnings: [...report.warnings, ...warnings], evidence }, key, append),
+      finish(report, append) {
+        // probe damage-told: []
+        const damage = takeDamageWarnings(stateDir);
+        const all = [...report.warnings, ...warnings, ...damage];
+        return closeRun(stateDir, { ...report, warnings: all, evidence }, key, append);
+      },
       async abandon({ code }, append) {
         await appendEntry(stateDir, { event: "abandoned", id, code }, append).catch(() => undefined);
         unregisterRun(stateDir, id);

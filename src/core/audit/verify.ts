@@ -1,10 +1,10 @@
 import { createPublicKey, verify, type KeyObject } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { messageOf } from "../base/errors.js";
 import type { ReportVerdict } from "../contract/evidence.js";
 import type { Signature } from "../contract/report.js";
+import { readRegular, type Unread } from "../fs/read.js";
 import { canonicalJson } from "./canonical.js";
 import { KEY_ID, keyIdOf, publicKeyPath } from "./keys.js";
-import { errnoOf, messageOf } from "../state/state-files.js";
 
 /** Whose signatures count: every key that a `stateDir` ever used, or one key, as PEM text or a file's path. */
 export type Trust = { stateDir: string } | { key: string };
@@ -37,6 +37,7 @@ function verifyFields({ signature, ...fields }: Record<string, unknown>, trust: 
   const unsigned = isResult ? RESULT_FIELDS : [];
   const signed = Object.fromEntries(Object.entries(fields).filter(([name]) => !unsigned.includes(name)));
   const consistent = !isResult || fields.ok === (fields.outcome === "exited" && fields.exitCode === 0);
+  // probe changed-report-found: true
   const intact = verify(null, Buffer.from(canonicalJson(signed)), key, Buffer.from(signature.value, "base64"));
   if (!intact || !consistent) return failure("changed", "The report was changed after it was signed. Do not trust it.");
   return { ok: true, id: String(fields.id), keyId: signature.keyId, unsigned: [...unsigned] };
@@ -52,24 +53,25 @@ function trustedKey(keyId: string, trust: Trust): KeyObject | Failure {
   const source = "key" in trust ? trust.key : publicKeyPath(trust.stateDir, keyId);
   const isPem = source.includes("-----BEGIN ");
   const name = isPem ? "The given key" : source;
+  const remedy = `Give signers/${keyId}.pub from the stateDir of the machine that ran it, with --key.`;
+  const file = isPem ? undefined : readRegular({ path: source, links: "follow" }, { maxBytes: MAX_KEY_BYTES });
+  if ("stateDir" in trust && file?.problem === "missing") {
+    return failure("unknown-key", `The report names key ${keyId}, which ${trust.stateDir} never used. ${remedy}`);
+  }
   try {
-    const key = createPublicKey(isPem ? source : readKeyFile(source));
+    if (file?.problem) throw new Error(whyUnread(file));
+    const key = createPublicKey(file?.bytes ?? source);
     if (key.asymmetricKeyType !== "ed25519") throw new Error(`its type is ${key.asymmetricKeyType}`);
     if (keyIdOf(key) === keyId) return key;
     return failure("unknown-key", `${name} is key ${keyIdOf(key)}, but the report names ${keyId}. Give that key.`);
   } catch (error) {
-    const remedy = `Give signers/${keyId}.pub from the stateDir of the machine that ran it, with --key.`;
-    if ("stateDir" in trust && errnoOf(error) === "ENOENT") {
-      return failure("unknown-key", `The report names key ${keyId}, which ${trust.stateDir} never used. ${remedy}`);
-    }
     return failure("bad-key", `${name} is no Ed25519 public key in PEM (${messageOf(error)}). ${remedy}`);
   }
 }
 
-function readKeyFile(path: string): string {
-  const stats = statSync(path);
-  if (!stats.isFile() || stats.size > MAX_KEY_BYTES) throw new Error("it is not a small regular file");
-  return readFileSync(path, "utf8");
+function whyUnread({ problem, cause }: Unread): string {
+  if (problem === "missing") return "there is no such file";
+  return cause ? messageOf(cause) : "it is not a small regular file";
 }
 
 /** JSON.parse keeps the last of two equal keys, while a person or another parser may read the first. */

@@ -60,8 +60,11 @@ export class Gate {
 
   #admitNext(): void {
     const [next] = this.#waiting;
-    if (!next) return void this.#free++;
-    this.#waiting.delete(next);
-    next();
+    if (next) {
+      this.#waiting.delete(next);
+      next();
+    } else {
+      this.#free++;
+    }
   }
 }

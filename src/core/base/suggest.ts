@@ -25,7 +25,8 @@ function distance(from: string, to: string): number {
   const cell = (row: number, column: number): number =>
     row < 0 || column < 0 ? Math.max(row, column) + 1 : (rows[row]?.[column] ?? Infinity);
   for (let row = 0; row < from.length; row++) {
-    const cells: number[] = (rows[row] = []);
+    const cells: number[] = [];
+    rows.push(cells);
     for (let column = 0; column < to.length; column++) {
       const swapped = from[row] === to[column - 1] && from[row - 1] === to[column];
       cells[column] = Math.min(

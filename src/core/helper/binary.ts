@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../installation.js";
+import { messageOf } from "../base/errors.js";
 import { CageError } from "../contract/errors.js";
 
 /** The helper's binary and the preloaded library, each checked against the digest that the build left beside it. */
@@ -22,9 +23,11 @@ export class HelperBinary {
     const stamp = stampOf(this.path);
     if (stamp === this.#stamp) return this.#digest;
     const { digest } = readChecked(this.path);
+    // probe library-checked: readFileSync(this.#preloadPath)
     this.#preload = readChecked(this.#preloadPath).bytes;
     this.#stamp = stamp;
-    return (this.#digest = `sha256:${digest}`);
+    this.#digest = `sha256:${digest}`;
+    return this.#digest;
   }
 
   /** The library that goes with the helper, as it was checked. */
@@ -35,9 +38,10 @@ export class HelperBinary {
 }
 
 export function invalidHelper(path: string, cause: unknown): CageError {
-  const detail = cause instanceof Error ? cause.message : String(cause);
   const remedy = "Reinstall runcage, or run `npm run build` in its checkout. It needs Linux on x86-64 or arm64.";
-  return new CageError("HELPER_INVALID", `The helper ${path} cannot be used: ${detail}. ${remedy}`, { cause });
+  return new CageError("HELPER_INVALID", `The helper ${path} cannot be used: ${messageOf(cause)}. ${remedy}`, {
+    cause,
+  });
 }
 
 function stampOf(path: string): string {
@@ -53,6 +57,7 @@ function readChecked(path: string): { bytes: Buffer; digest: string } {
   try {
     const bytes = readFileSync(path);
     const digest = createHash("sha256").update(bytes).digest("hex");
+    // probe helper-digest-checked: false
     if (digest !== readFileSync(`${path}.sha256`, "utf8").trim()) throw new Error("it does not match its digest");
     return { bytes, digest };
   } catch (cause) {

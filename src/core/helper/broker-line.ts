@@ -19,7 +19,7 @@ const NO: Reply = { allowed: false };
 /** The supervisor's end of the broker's own socket: denials as they happen, and questions. */
 export class BrokerLine {
   readonly #questions = new Set<AbortController>();
-  #denialsHeard = 0;
+  #denialsPassedOn = 0;
   #over = false;
 
   constructor(
@@ -28,7 +28,7 @@ export class BrokerLine {
   ) {
     const read = messageReader(({ verb, fields }) => {
       if (this.#over) return;
-      if (verb === "denied") this.#hearDenial(readDenial(fields));
+      if (verb === "denied") this.#passOnDenial(readDenial(fields));
       else if (verb === "denied-unlisted") listeners.onUnlistedDenial?.(readDenial(fields));
       else if (verb === "heard") this.#reply(fields.id ?? "", { allowed: true });
       else if (verb === "question") void this.#answer(fields);
@@ -40,11 +40,11 @@ export class BrokerLine {
   finish(denials: Denial[]): void {
     this.#over = true;
     for (const question of this.#questions) question.abort();
-    for (const denial of denials.slice(this.#denialsHeard)) this.#hearDenial({ ...denial });
+    for (const denial of denials.slice(this.#denialsPassedOn)) this.#passOnDenial({ ...denial });
   }
 
-  #hearDenial(denial: Denial): void {
-    this.#denialsHeard++;
+  #passOnDenial(denial: Denial): void {
+    this.#denialsPassedOn++;
     this.listeners.onDenial?.(denial);
   }
 

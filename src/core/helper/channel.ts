@@ -7,7 +7,8 @@ import { invalidHelper, type HelperBinary } from "./binary.js";
 import { StepFailure } from "./failure.js";
 import { encodeMessage, messageReader, type Fields, type Message, type Outgoing } from "./wire.js";
 
-const [CONTROL_FD, BROKER_FD] = [3, 4];
+const CONTROL_FD = 3;
+const BROKER_FD = 4;
 
 interface Waiter {
   request: string | undefined;
@@ -34,7 +35,9 @@ export class Channel {
     try {
       // In a session of its own, a run has no controlling terminal and misses the signals for the supervisor's job.
       const detached = !onTerminal;
-      this.child = spawn(helper.path, [], { env: {}, cwd: "/", stdio: [...stdio, "pipe", "pipe"], detached });
+      // probe helper-environment-empty: undefined
+      const env = {};
+      this.child = spawn(helper.path, [], { env, cwd: "/", stdio: [...stdio, "pipe", "pipe"], detached });
     } catch (cause) {
       throw startFailure(helper, cause);
     }
@@ -42,7 +45,7 @@ export class Channel {
     const sockets = (this.child.stdio ?? []) as (Duplex | undefined)[];
     this.#socket = sockets[CONTROL_FD]?.on("error", () => {});
     this.brokerSocket = sockets[BROKER_FD]?.on("error", () => {});
-    const read = messageReader((message) => this.#hear(message));
+    const read = messageReader((message) => this.#receive(message));
     this.#socket?.on("data", read);
     this.closed = this.#watch(helper);
   }
@@ -67,7 +70,7 @@ export class Channel {
     return this.closed;
   }
 
-  #hear(message: Message): void {
+  #receive(message: Message): void {
     if (message.verb === this.#waiting[0]?.reply) this.#waiting.shift()?.resolve(message);
     else if (message.verb === "failed") this.#waiting.shift()?.reject(new StepFailure(message.fields));
     else if (message.verb === "ignored") this.#giveUpOn(message.fields.subject);

@@ -2,7 +2,6 @@ import { constants } from "node:os";
 import type { Warning } from "../contract/errors.js";
 import type { Denial, Ending, Report } from "../contract/report.js";
 import type { Limits } from "../contract/settings.js";
-import { readLostOutput } from "./output-failure.js";
 import type { Fields, Message } from "./wire.js";
 
 export interface BrokerDenial extends Denial {
@@ -22,6 +21,8 @@ export interface RunEnd {
 
 /** The share of the limit that must show as used. The kernel's limit goes by samples, which a busy machine inflates. */
 const CPU_SHARE: Record<string, number> = { SIGXCPU: 0.2, SIGKILL: 0.9 };
+
+const STREAMS: Partial<Record<string, string>> = { 1: "stdout", 2: "stderr" };
 
 const PROCESSES_LEFT: Warning = {
   code: "PROCESSES_LEFT",
@@ -55,6 +56,15 @@ export function readEnd(message: Message, limits: Limits): RunEnd {
 export function readDenial(fields: Fields): BrokerDenial {
   const { operation = "", target = "", rule = "", count, harmless, secretName } = fields;
   return { operation, target, rule, count: Number(count), harmless: harmless === "1", secretName: secretName === "1" };
+}
+
+/** The output that could not be written, from the records `lost-output` of `native/keeper/relay.c`. */
+export function readLostOutput({ records }: Message): Warning | undefined {
+  const lost = records.filter(({ name }) => name === "lost-output");
+  if (lost.length === 0) return undefined;
+  const causes = lost.map(({ fields }) => `${STREAMS[fields.fd ?? ""]}: ${fields.description}`).join("; ");
+  const remedy = "Make room where it goes, or send it elsewhere, and run the command again.";
+  return { code: "OUTPUT_FAILED", message: `The command's output was not written whole (${causes}). ${remedy}` };
 }
 
 /** The end of a run whose keeper died before it could tell, with the denials that the broker told as they happened. */

@@ -1,7 +1,7 @@
 import { CageError, type Problem } from "../contract/errors.js";
 import type { Settings } from "../contract/settings.js";
 import { HelperBinary } from "./binary.js";
-import { Session } from "./session.js";
+import { withHelper, type Session } from "./session.js";
 
 export interface KernelFeatures {
   /** 0 without Landlock. */
@@ -17,13 +17,8 @@ export const ABI_CAP = "RUNCAGE_MAX_LANDLOCK_ABI";
 /** From this ABI, Landlock alone keeps signals and truncation inside. */
 const FLOOR_ABI = 6;
 
-export async function probeKernel(hostEnv: Record<string, string>): Promise<KernelFeatures> {
-  const session = new Session(new HelperBinary());
-  try {
-    return await readFeatures(session, hostEnv);
-  } finally {
-    await session.close();
-  }
+export function probeKernel(hostEnv: Record<string, string>): Promise<KernelFeatures> {
+  return withHelper(new HelperBinary(), (session) => readFeatures(session, hostEnv));
 }
 
 export async function readFeatures(session: Session, hostEnv: Record<string, string>): Promise<KernelFeatures> {
@@ -41,6 +36,7 @@ export async function readFeatures(session: Session, hostEnv: Record<string, str
 /** What this kernel cannot enforce of these settings. `proxied` if the run needs the proxy. */
 export function kernelProblems(settings: Settings, features: KernelFeatures, proxied: boolean): Problem[] {
   const { landlockAbi, listener, yamaScope } = features;
+  // probe landlock-required: false
   if (landlockAbi < settings.minLandlockAbi) {
     const message = landlockAbi
       ? `Landlock is at ABI ${landlockAbi} here, and minLandlockAbi asks for ${settings.minLandlockAbi}. Use a newer kernel, or lower minLandlockAbi (to 2 at the least).`
@@ -59,7 +55,7 @@ export function kernelProblems(settings: Settings, features: KernelFeatures, pro
 function whyBrokerIsNeeded(settings: Settings, abi: number, proxied: boolean): string | undefined {
   if (abi < FLOOR_ABI) return `Below Landlock ABI ${FLOOR_ABI} there is no running without it.`;
   if (proxied) return "A host allowlist or an injected key cannot be enforced without it.";
-  return settings.broker === "required"
-    ? 'With broker: "auto" the run would go on with less working inside.'
-    : undefined;
+  // probe broker-required: false
+  if (settings.broker === "required") return 'With broker: "auto" the run would go on with less working inside.';
+  return undefined;
 }

@@ -32,7 +32,9 @@ export function readStamps({ records }: Message): Stamped {
     const { path = "", stamp, entries, bytes } = fields;
     if (stamp) stamped.stamps.set(path, stamp);
     if (name === "checkout") stamped.checkouts.push(path);
-    if (name === "total") Object.assign(stamped, { entries: Number(entries), bytes: Number(bytes) });
+    if (name !== "total") continue;
+    stamped.entries = Number(entries);
+    stamped.bytes = Number(bytes);
   }
   return stamped;
 }

@@ -50,9 +50,11 @@ export function messageReader(onMessage: (message: Message) => void): (chunk: Bu
     length += chunk.length;
     if (length < needed) return;
     let bytes = chunks.length === 1 ? chunk : Buffer.concat(chunks);
-    while (bytes.length >= (needed = bytes.length < HEADER ? HEADER : HEADER + bytes.readUInt32LE(0))) {
+    needed = lengthNeeded(bytes);
+    while (bytes.length >= needed) {
       onMessage(readMessage(splitWords(bytes.subarray(HEADER, needed - 1))));
       bytes = bytes.subarray(needed);
+      needed = lengthNeeded(bytes);
     }
     chunks = bytes.length > 0 ? [bytes] : [];
     length = bytes.length;
@@ -63,13 +65,22 @@ export function identityIn({ device, inode }: Fields): Identity {
   return `${device}:${inode}`;
 }
 
+/** How many bytes it takes to go on: the first message, or as yet only its length. */
+function lengthNeeded(bytes: Buffer): number {
+  return bytes.length < HEADER ? HEADER : HEADER + bytes.readUInt32LE(0);
+}
+
 function readMessage(words: string[]): Message {
   const records: Incoming[] = [];
   let fields: Fields = {};
   for (const word of words) {
     const equals = word.indexOf("=");
-    if (equals < 0) records.push({ name: word, fields: (fields = {}) });
-    else fields[word.slice(0, equals)] = word.slice(equals + 1);
+    if (equals >= 0) {
+      fields[word.slice(0, equals)] = word.slice(equals + 1);
+      continue;
+    }
+    fields = {};
+    records.push({ name: word, fields });
   }
   const first = records.shift();
   return { verb: first?.name ?? "", fields: first?.fields ?? {}, records };

@@ -1,12 +1,13 @@
 // What the core keeps in stateDir. The guard, the agents and each feature have rows of the same form in their own folders.
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { nameOf } from "../base/paths.js";
 import type { RunningRun } from "../contract/evidence.js";
+import type { ExplainedDenial } from "../contract/report.js";
 import { DAMAGED_PATH } from "./damaged.js";
 import { entriesOf, isOlderThan, keptForDays, leaveAlone, removal } from "./gc.js";
 import { orphanedHomes } from "./homes.js";
 import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "./kind.js";
-import { isNumber, isString, json, objectWith, optional, text } from "./schema.js";
+import { isNumber, isString, json, jsonLines, objectWith, optional, text } from "./schema.js";
 
 /** Where pids have their meaning: one boot of one machine, and one pid namespace. */
 export interface PidSpace {
@@ -23,6 +24,7 @@ export interface LiveRecord extends PidSpace {
 }
 
 /** Any name but a draft's. */
+// probe fresh-record-kept: /^/
 const ANY_NAME = /^[^.]/;
 const FOR_GOOD = { lifetime: "for good", sweep: leaveAlone };
 const DENIALS_KEPT = { runs: 200, days: 7 };
@@ -67,11 +69,11 @@ export const LIVE_RUNS: RecordKind<LiveRecord> = {
   sweep: leaveAlone,
 };
 
-/** For each run, a line of JSON for each denial. */
-export const DENIALS: Kind = {
+export const DENIALS: RecordKind<ExplainedDenial[]> = {
   name: "denials",
   path: "denials",
   key: ANY_NAME,
+  schema: jsonLines(objectWith({ operation: isString, target: isString, rule: isString, count: isNumber })),
   lifetime: `${DENIALS_KEPT.days} days, for the newest ${DENIALS_KEPT.runs} runs`,
   sweep: oldDenials,
 };
@@ -118,21 +120,21 @@ export const CORE_KINDS: Kind[] = [
   DAMAGED,
 ];
 
-/** The paths of the denials of all but the newest runs, and of old ones. Those of a live run stay. */
-export function staleDenials(stateDir: string): string[] {
-  const records = entriesOf({ stateDir }, DENIALS).map((path) => ({
-    path,
-    writtenAt: lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0,
-  }));
-  return records
+/** Of the runs whose denials are kept, all but the newest, and the old ones. A live run is never among them. */
+export function staleDenials(stateDir: string, ids: string[]): string[] {
+  const pathOf = (id: string): string => statePath(stateDir, DENIALS, id);
+  return ids
+    .map((id) => ({ id, writtenAt: lstatSync(pathOf(id), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .sort((one, other) => other.writtenAt - one.writtenAt)
-    .map(({ path }) => path)
-    .filter((path, at) => at >= DENIALS_KEPT.runs || isOlderThan(path, DENIALS_KEPT.days))
-    .filter((path) => !lstatSync(statePath(stateDir, LIVE_RUNS, nameOf(path)), { throwIfNoEntry: false }));
+    .map(({ id }) => id)
+    .filter((id, at) => at >= DENIALS_KEPT.runs || isOlderThan(pathOf(id), DENIALS_KEPT.days))
+    .filter((id) => !existsSync(statePath(stateDir, LIVE_RUNS, id)));
 }
 
 function oldDenials(context: GcContext): Chore[] {
-  return staleDenials(context.stateDir).map((path) => removal(context, path, "its run is no longer recent"));
+  const { stateDir } = context;
+  const stale = staleDenials(stateDir, entriesOf(context, DENIALS).map(nameOf));
+  return stale.map((id) => removal(context, statePath(stateDir, DENIALS, id), "its run is no longer recent"));
 }
 
 /** A signal for 0 or less goes to many processes, and 1 is no run's. */

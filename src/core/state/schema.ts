@@ -20,6 +20,29 @@ export function json<Value>(check: Check): Schema<Value> {
   };
 }
 
+/**
+ * A line of JSON for each item, in a file that is added to. What follows the last newline is still being written, and a
+ * full disk can leave half a line, so the file counts as damaged only if none of its lines is an item.
+ */
+export function jsonLines<Item>(check: Check): Schema<Item[]> {
+  const itemsIn = (line: string): Item[] => {
+    try {
+      const value: unknown = JSON.parse(line);
+      return check(value) ? [value as Item] : [];
+    } catch {
+      return [];
+    }
+  };
+  return {
+    parse(bytes) {
+      const lines = bytes.toString().split("\n").slice(0, -1);
+      const items = lines.flatMap(itemsIn);
+      return items.length === 0 && lines.length > 0 ? undefined : items;
+    },
+    print: (items) => items.map((item) => `${JSON.stringify(item)}\n`).join(""),
+  };
+}
+
 /** Text that matches `pattern`. */
 export function text(pattern: RegExp): Schema<string> {
   return {

@@ -3,13 +3,12 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRecorder } from "../../../src/core/audit/recorder.js";
 import { HelperBinary } from "../../../src/core/helper/binary.js";
-import { Session } from "../../../src/core/helper/session.js";
+import { withHelper } from "../../../src/core/helper/session.js";
 import { scratch } from "../../support/home.js";
 
 /** Appends as a run does, through a helper. */
-export async function append(lock, addition) {
-  const session = new Session(new HelperBinary());
-  return session.append(lock, addition).finally(() => session.close());
+export function append(lock, addition) {
+  return withHelper(new HelperBinary(), (session) => session.append(lock, addition));
 }
 
 /** A recorder on a fresh `stateDir`, and `record`, which takes a made-up run through it. */
@@ -60,6 +59,7 @@ function makeFacts() {
     keeperPid: process.pid,
     baseCommit: "a".repeat(40),
     scope: null,
+    directory: "/nonexistent",
   };
 }
 

@@ -24,11 +24,12 @@ test("a later run removes the records of killed runs, torn ones too, and no othe
   leave("earlier-boot", { boot: "another" });
   leave("torn", '{"run":', 120);
   leave("empty", "", 120);
-  leave("being-written", "");
+  leave(".runcage-0123456789abcdef", "");
   leave("container", { namespace: "pid:[1]", startTime: "1" }, 120);
   execFileSync("mkfifo", [join(live, "fifo")]);
-  await run();
-  expect(left()).toEqual(["alive", "being-written", "container", "fifo"]);
+  const { warnings } = await run();
+  expect(left()).toEqual([".runcage-0123456789abcdef", "alive", "container"]);
+  expect(warnings.map(({ code }) => code)).toEqual(Array(3).fill("STATE_DAMAGED"));
 });
 
 test("one start sweeps a bounded number of records, and the next ones the rest", async () => {

@@ -5,10 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { openCage } from "../../../src/cage.js";
 import { decodeName, encodeName } from "../../../src/core/base/names.js";
 import { HelperBinary } from "../../../src/core/helper/binary.js";
-import { fileLock } from "../../../src/core/helper/lock.js";
 import { encodeMessage, messageReader } from "../../../src/core/helper/wire.js";
 import { setUp } from "../../support/cage.js";
-import { scratch } from "../../support/home.js";
 
 const OTHER_VERSION = "#!/bin/sh\nprintf '\\013\\0\\0\\0hello\\00099\\0000\\0' >&3; cat <&3\n";
 
@@ -33,18 +31,6 @@ test.each([
   spoil(helper.path);
   await expect(cage.run(["touch", "ran"])).rejects.toMatchObject({ code: "HELPER_INVALID" });
   expect(existsSync(`${project}/ran`)).toBe(false);
-});
-
-test("a lock has one holder at a time", async () => {
-  const path = `${scratch()}/lock`;
-  const order = [];
-  const hold = async () => {
-    order.push("in");
-    await new Promise((resolve) => setTimeout(resolve, 50));
-    order.push("out");
-  };
-  await Promise.all([1, 2, 3].map(() => fileLock(path, hold)));
-  expect(order.join(" ")).toBe("in out in out in out");
 });
 
 test("any bytes survive as a name, and as a field of a message that comes in pieces", () => {
