@@ -99,11 +99,11 @@ export function listRequest(paths: string[]): Outgoing[] {
 /** A record `directory` opens the entries of each path in turn. */
 export function readListings({ records }: Message, paths: string[]): Map<string, ListedEntry[]> {
   const listings: ListedEntry[][] = [];
-  let entries: ListedEntry[] = [];
   for (const { name, fields } of records) {
-    if (name === "directory") listings.push((entries = []));
-    else if (name === "entry")
-      entries.push({ name: fields.name as string, directory: fields.directory === "1", identity: identityIn(fields) });
+    if (name === "directory") listings.push([]);
+    if (name !== "entry") continue;
+    const entry = { name: fields.name as string, directory: fields.directory === "1", identity: identityIn(fields) };
+    listings.at(-1)?.push(entry);
   }
   return new Map(paths.map((path, at) => [path, listings[at] ?? []]));
 }
