@@ -13,6 +13,8 @@ import { policyProblems } from "./core/policy/problems.js";
 import { runBuffered } from "./core/run/buffered.js";
 import { createContext } from "./core/run/context.js";
 import { Runs } from "./core/run/runs.js";
+import { FEATURES } from "./features/list.js";
+import { guard } from "./guard/guard.js";
 
 /** A refusal rejects with a `CageError`. A run that started resolves, however it ended. */
 export interface Cage {
@@ -39,10 +41,11 @@ export async function openCage(
   settings: Settings,
   options: Pick<CageOptions, "resolveHost" | "checkPaths"> & { helper?: HelperBinary } = {},
 ): Promise<Cage> {
-  const context = createContext(settings, options);
+  const context = createContext(settings, { ...options, guard, features: FEATURES });
   const forAgents =
     settings.agent || settings.codex ? (await import("./agents/problems.js")).agentProblems(settings) : [];
   const forPaths = options.checkPaths === false ? [] : (await policyProblems(settings, context.data)).problems;
+  // probe allowlist-checked-at-creation: without ...forPaths
   throwProblems([...forPaths, ...forAgents]);
 
   const runs = new Runs(context);

@@ -1,16 +1,43 @@
 import { endedAmong } from "../core/audit/live.js";
 import { CageError, type Warning } from "../core/contract/errors.js";
 import { messageOf } from "../core/state/state-files.js";
-import type { Baseline } from "./planted/planted.js";
+import { baselineOf, findPlanted, type Baseline } from "./planted/planted.js";
 import { namesIn } from "../features/undo/store/store.js";
 import { isUntouched, placeMarkers, removeMarker } from "./vetted/history/markers.js";
 import type { VettedRun } from "./vetted/run.js";
 import type { Vetter } from "./vetted/vetter.js";
 import type { Answerers } from "../core/helper/questions.js";
 import type { Denials } from "../core/run/denials.js";
+import type { Guard } from "../core/run/feature.js";
+
+export const guard: Guard = (run) => {
+  const { id, plan, privateDirectory } = run;
+  const { helper } = run.context;
+  const vetting = new Vetting({ id, workspace: plan.workspace, privateDirectory, helper }, run.denials);
+  let baseline: Baseline;
+  let startedMs: number;
+  return {
+    answerers: vetting.answerers,
+    begin(at) {
+      baseline = baselineOf(run.policy);
+      startedMs = at.getTime();
+      vetting.begin(baseline, at);
+      run.cleanUp.ifNotStarted(() => vetting.abandon());
+    },
+    finishWrites: () => vetting.finish(),
+    // Both parts mostly wait for git, so they go side by side.
+    async inspect(ended) {
+      const searching = run.spec.settings.traits.runsTools
+        ? findPlanted(baseline, { ...ended, workspace: plan.workspace, startedMs, helper })
+        : { planted: [], warnings: [] };
+      const [unrecorded, found] = await Promise.all([vetting.recordHistory(), searching]);
+      return { ...found, warnings: [...unrecorded, ...found.warnings] };
+    },
+  };
+};
 
 /** A run's changes to protected paths. Most runs make none, so what judges them is loaded at the first question. */
-export class Vetting {
+class Vetting {
   #run: VettedRun | undefined;
   #vetter: Vetter | undefined;
   #last: Promise<unknown> = Promise.resolve();

@@ -5,6 +5,7 @@ import type { Judgement } from "../core/helper/judge.js";
 import { Disk, type Trace } from "../core/policy/disk.js";
 import type { RunSpec } from "../core/policy/spec.js";
 import { judgePaths } from "../core/run/judge.js";
+import { FEATURES } from "../features/list.js";
 import { explainHost, looksLikeHost } from "./explain-host.js";
 
 /** Refusals for want of a grant, rather than because of a hole. */
@@ -20,7 +21,7 @@ export async function explainPaths(spec: RunSpec, paths: string[]): Promise<Verd
     return { written, trace, question: directory ? childOf(trace.real, "") : trace.real };
   });
   const questions = subjects.map(({ question }) => question);
-  const { plan, judgements } = await judgePaths(spec, questions);
+  const { plan, judgements } = await judgePaths(spec, FEATURES, questions);
   return subjects.map(({ written, trace }, at) => {
     if (!trace.stats && looksLikeHost(written)) return explainHost(plan, written);
     return verdictOf(plan, disk, trace, judgements[at] as Judgement);

@@ -4,6 +4,8 @@ import { CageError, throwProblems } from "../core/contract/errors.js";
 import type { Plan, Verdict } from "../core/contract/plan.js";
 import type { Settings } from "../core/contract/settings.js";
 import { specOf, type RunSpec } from "../core/policy/spec.js";
+import { hooksOf } from "../core/run/feature.js";
+import { FEATURES } from "../features/list.js";
 import { explainPaths } from "./explain.js";
 import { previewPlan } from "../core/enforce/preview.js";
 
@@ -15,7 +17,8 @@ export async function explainUnder(settings: Settings, paths: string[]): Promise
 }
 
 export async function planUnder(settings: Settings, argv: string[] | undefined): Promise<Plan> {
-  return previewPlan(await specUnder(settings, argv));
+  const spec = await specUnder(settings, argv);
+  return previewPlan(spec, hooksOf(FEATURES, spec));
 }
 
 /** What `cage.run(argv)` would run under these settings, the agent's preset included. */

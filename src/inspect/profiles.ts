@@ -7,6 +7,7 @@ import { DEFAULTS_SCHEMA, HOST_GROUPS_SCHEMA } from "../core/config/profile-sche
 import { profilePath, readProfileData } from "../core/installation.js";
 import { holdToSchema } from "../core/config/shape.js";
 import { POLICY_SCHEMAS } from "../core/policy/data-schemas.js";
+import { ECOSYSTEMS_SCHEMA } from "../features/ecosystems/schema.js";
 import { INHERIT_SCHEMA } from "../features/inherit/shared/schema.js";
 import { problemsOf } from "./problems.js";
 
@@ -14,6 +15,7 @@ import { problemsOf } from "./problems.js";
 export const PROFILE_SCHEMAS: Record<string, z.ZodMiniType> = {
   defaults: DEFAULTS_SCHEMA,
   "host-groups": HOST_GROUPS_SCHEMA,
+  ecosystems: ECOSYSTEMS_SCHEMA,
   inherit: INHERIT_SCHEMA,
   ...POLICY_SCHEMAS,
   ...Object.fromEntries(PRESET_NAMES.map((name) => [`agents/${name}`, PRESET_SCHEMA])),

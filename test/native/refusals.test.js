@@ -1,3 +1,5 @@
+import { FEATURES } from "../../src/features/list.js";
+import { guard } from "../../src/guard/guard.js";
 import { execFile } from "node:child_process";
 import {
   existsSync,
@@ -22,7 +24,7 @@ import { python } from "../support/probe.js";
 /** Runs a script with `change` made between the planning and the start. */
 async function runAfter({ settings }, change, script) {
   const helper = new HelperBinary(process.env.RUNCAGE_TEST_HELPER);
-  const runs = new Runs(createContext(settings, { helper }));
+  const runs = new Runs(createContext(settings, { helper, guard, features: FEATURES }));
   onTestFinished(() => runs.close());
   const live = await runs.start({ argv: ["sh", "-c", script], prepare: async () => (change(), {}) });
   return (await live.stdout.toArray()).join("");

@@ -1,5 +1,20 @@
 export default [
   {
+    guarantee: "A feature that is missing or fails never widens the cage, and never costs a run its report.",
+    mechanism: "Holes come from the core alone. A feature can only ask to read, and a failure after the run is a warning.",
+    limit: "A feature runs in the supervisor, with the user's rights.",
+    probes: {
+      "missing-workspace-refused": {
+        test: ["test/core/run/feature.test.js", "a run that asks for a checkout does not get the user's workspace instead"],
+        failure: /resolved/,
+      },
+      "failed-finish-is-told": {
+        test: ["test/core/run/feature.test.js", "a feature that fails after the run costs no report, which says so"],
+        failure: /REPORT_INCOMPLETE/,
+      },
+    },
+  },
+  {
     guarantee: "A call that the broker asks the supervisor about goes through only on a yes to that very question.",
     mechanism: "The call is parked and then judged afresh. Five seconds of silence, or 64 pending questions, are a no.",
     limit: "A parked caller takes no signal but one that kills it.",

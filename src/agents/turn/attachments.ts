@@ -13,6 +13,7 @@ import { Disk } from "../../core/policy/disk.js";
 import { loadLifter } from "../../core/policy/not-secret.js";
 import { specOf } from "../../core/policy/spec.js";
 import { judgePaths } from "../../core/run/judge.js";
+import { FEATURES } from "../../features/list.js";
 import { diskFull, isDiskFullError } from "../shared/disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
@@ -79,7 +80,7 @@ async function refuseSecrets(settings: Settings, deliveries: Delivery[]): Promis
   const runs = new Disk().trace(settings.workspaceRoot).real;
   const foreign = sources.filter((source) => !isWithin(source, runs));
   if (foreign.length === 0) return;
-  const { policy, judgements } = await judgePaths(specOf(settings), foreign);
+  const { policy, judgements } = await judgePaths(specOf(settings), FEATURES, foreign);
   const lifts = await loadLifter(policy.site);
   for (const [at, { reading, secretName }] of judgements.entries()) {
     const source = foreign[at] as string;

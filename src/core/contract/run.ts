@@ -116,6 +116,8 @@ export interface RunRequest extends SpawnOptions {
   /** With that or a checkout: HOME goes with the run, also in a profile that keeps one. */
   freshHome?: boolean;
   warnings?: Warning[];
+  /** Called before those of the features, in this order. */
+  hooks?: RequestHooks[];
   /** Runs before the command starts; `apis` answers `injections` in order. It may replace the arguments after `argv[0]`. */
   prepare?(
     directories: RunDirectories,
@@ -124,6 +126,39 @@ export interface RunRequest extends SpawnOptions {
   ): Promise<{ args?: string[] | undefined; env?: Record<string, string>; warnings?: Warning[] }>;
   /** Runs after the last process has ended and before the directories go. An error rejects `result`, after the clean-up. */
   collect?(directories: RunDirectories, report: Report, written?: Written): Promise<void>;
+}
+
+/** The part of a feature's hooks that a request can have too. */
+export interface RequestHooks {
+  /** Called before the command starts. If it throws, nothing runs. */
+  prepare?(command: CommandToPrepare): Promise<CommandChanges>;
+  /** Called with the signed report, before the run's directories go. If it throws, the run's result rejects. */
+  collect?(ended: EndedRun): Promise<void>;
+}
+
+export interface CommandToPrepare {
+  readonly id: string;
+  directories: RunDirectories;
+  plan: Plan;
+  cwd: string;
+  /** The command's environment so far. */
+  env: Record<string, string>;
+  /** What stands in for the request's `injections`, in their order. */
+  apis: InjectedApi[];
+}
+
+export interface CommandChanges {
+  /** They replace the arguments after `argv[0]`. */
+  args?: string[] | undefined;
+  /** Added to the environment, over what is there. */
+  env?: Record<string, string>;
+  warnings?: Warning[];
+}
+
+export interface EndedRun {
+  directories: RunDirectories;
+  report: Report;
+  written: Written | undefined;
 }
 
 export type StartRun = (request: RunRequest) => Promise<LiveRun>;

@@ -6,6 +6,7 @@ import { Disk } from "../policy/disk.js";
 import type { CagedGit } from "../policy/git/committed.js";
 import { installedGrants } from "../policy/installed.js";
 import type { Places } from "../policy/places.js";
+import type { PlanHooks } from "../policy/plan-hooks.js";
 import { surveyPolicy, type Policy } from "../policy/policy.js";
 import type { RunSpec } from "../policy/spec.js";
 import { findCommand } from "../policy/toolchains.js";
@@ -29,14 +30,14 @@ export async function planRun(
   spec: RunSpec,
   areas: Areas,
   session: Session,
-  { places, made }: { places: Places; made?: Promise<void> },
+  { places, hooks, made }: { places: Places; hooks: PlanHooks[]; made?: Promise<void> },
 ): Promise<Planned> {
   const { site } = areas;
   const { searchPath, read, limits, network } = spec;
   const [command] = spec.argv;
   const cwd = resolve(places.cwd, spec.cwd);
   const commandPath = command === undefined ? undefined : findCommand(site, command, searchPath, cwd);
-  const policy = await surveyPolicy(areas, session, { command: commandPath, searchPath, read }, gitFor(spec));
+  const policy = await surveyPolicy(areas, session, { command: commandPath, searchPath, read }, gitFor(spec), hooks);
 
   const holes = policy.holes.list();
   await made;

@@ -4,18 +4,20 @@ import { Session } from "../helper/session.js";
 import { surveyAreas } from "../policy/areas.js";
 import { loadPolicyData } from "../policy/data.js";
 import { placesFor } from "../policy/places.js";
+import type { PlanHooks } from "../policy/plan-hooks.js";
 import type { RunSpec } from "../policy/spec.js";
 import { planRun, type Planned } from "./planner.js";
 import { crontabFor } from "../policy/startup/crontab.js";
 
 /** The plan that a run would get now. Changes nothing, so the run's own directories have grants but no rules. */
-export function previewPlan(spec: RunSpec): Promise<Plan> {
-  return withPreview(spec, ({ plan }) => plan);
+export function previewPlan(spec: RunSpec, hooks: PlanHooks[] = []): Promise<Plan> {
+  return withPreview(spec, hooks, ({ plan }) => plan);
 }
 
 /** The same, for `use` to ask the helper that surveyed it. */
 export async function withPreview<Result>(
   spec: RunSpec,
+  hooks: PlanHooks[],
   use: (planned: Planned, session: Session) => Result | Promise<Result>,
 ): Promise<Result> {
   const { settings } = spec;
@@ -28,7 +30,7 @@ export async function withPreview<Result>(
   );
   const session = new Session(new HelperBinary());
   try {
-    return await use(await planRun(spec, areas, session, { places }), session);
+    return await use(await planRun(spec, areas, session, { places, hooks }), session);
   } finally {
     await session.close();
   }

@@ -3,7 +3,6 @@ import { absolutePath, distinct, matching, reasoned, relativePath } from "../con
 import { settingSchema } from "../config/schema.js";
 import { section } from "../config/shapes.js";
 import { NAME } from "../helper/walk.js";
-import { ECOSYSTEMS_SCHEMA } from "../../features/ecosystems/schema.js";
 
 const relativePaths = distinct(relativePath());
 const absolutePaths = distinct(absolutePath());
@@ -32,7 +31,6 @@ export const POLICY_SCHEMAS = {
     system: distinct(reasoned({ paths: absolutePaths })),
     runnerFiles: reasoned({ names: relativePaths }),
   }),
-  ecosystems: ECOSYSTEMS_SCHEMA,
   names: distinct(reasoned({ means: distinct(meaning), patterns: distinct(pattern) })),
   source: section({
     code: reasoned({ endings: distinct(relativePath()) }),

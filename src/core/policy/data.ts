@@ -2,7 +2,6 @@ import { userInfo } from "node:os";
 import { readProfileData } from "../installation.js";
 import type { NAME } from "../helper/walk.js";
 import type { PolicyFile } from "./data-schemas.js";
-import type { InheritData } from "../../features/inherit/shared/schema.js";
 
 interface Paths {
   paths: string[];
@@ -15,8 +14,6 @@ export type Size = Pick<PolicyFile<"closed-places">["home"][number], "large" | "
 export interface PolicyData {
   access: PolicyFile<"access">;
   credentials: PolicyFile<"closed-places">;
-  ecosystems: PolicyFile<"ecosystems">;
-  inherit: InheritData;
   names: PolicyFile<"names">;
   source: PolicyFile<"source">;
   startup: PolicyFile<"startup">;
@@ -29,8 +26,6 @@ export function loadPolicyData(): PolicyData {
   return {
     access: readProfileData("access"),
     credentials: readProfileData("closed-places"),
-    ecosystems: readProfileData("ecosystems"),
-    inherit: readProfileData("inherit"),
     names: readProfileData("names"),
     source: readProfileData("source"),
     startup: readProfileData("startup"),

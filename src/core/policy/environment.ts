@@ -29,6 +29,7 @@ export function baseEnvironment(
     ...Object.fromEntries(
       passed(data.access.pathVariables.flatMap(({ names }) => names)).filter(([, path]) => isReadable(path)),
     ),
+    // probe environment-listed: ...settings.hostEnv
     ...toolchainVariables,
     PATH: searchPathFor(settings).join(":"),
     HOME: directories.home,

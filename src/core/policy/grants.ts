@@ -3,8 +3,8 @@ import type { Grant } from "../contract/plan.js";
 import { pathsOf } from "./data.js";
 import { isBelow, isWithinAny, outermost } from "../base/paths.js";
 import type { Warning } from "../contract/errors.js";
-import { locateCaches, type Located } from "../../features/ecosystems/caches.js";
 import type { Holes } from "./holes.js";
+import type { Readable } from "./plan-hooks.js";
 import type { RuleName } from "./rules.js";
 import type { Site } from "./site.js";
 import { findToolchains, programPaths } from "./toolchains.js";
@@ -21,22 +21,21 @@ export interface Granted {
   grants: Grant[];
   /** What the toolchains need in order to be found under another HOME. */
   variables: Record<string, string>;
-  caches: Located[];
   warnings: Warning[];
 }
 
 /** All that the run may use apart from its own directories. */
-export function collectGrants(site: Site, holes: Holes, needs: Needs, namedByGit: string[] = []): Granted {
+export function collectGrants(site: Site, holes: Holes, needs: Needs, forFeatures: Readable[]): Granted {
   const { traits, homeRoot, read } = site.settings;
   const system = outermost(systemPaths(site, "read"));
   const toolchains = traits.runsTools ? findToolchains(site, needs.searchPath, system) : { paths: [], variables: {} };
+  const programs = forFeatures.filter(({ rule }) => rule === "toolchain").map(({ path }) => path);
   const tools = outermost([
     ...toolchains.paths,
     ...(needs.command ? programPaths(site, needs.command, needs.searchPath) : []),
-    ...needs.read.flatMap((path) => site.trustedTrace(path)?.real ?? []),
+    ...[...needs.read, ...programs].flatMap((path) => site.trustedTrace(path)?.real ?? []),
   ]);
   const entries = read.map((path) => ({ path, fault: whyNotReadable(site, holes, path) }));
-  const caches = locateCaches(site, holes);
   const isUsers = (path: string): boolean => !isWithinAny(path, system) || isWithin(path, homeRoot);
   const grants: Grant[] = [
     ...site.trees.map((path) => grant(path, "write", path === site.roots.workspace ? "workspace" : "writable")),
@@ -47,18 +46,22 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs, namedByGit
     })),
     ...systemPaths(site, "device").map((path) => grant(path, "device", "device")),
     ...systemPaths(site, "shared").map((path) => grant(path, "shared", "own-tmp")),
-    ...(traits.readsHome && site.disk.stat(homeRoot) ? [grant(homeRoot, "read", "home")] : []),
+    ...homeGrants(site),
     ...entries.flatMap(({ path, fault }) => (fault ? [] : grant(site.disk.trace(path).real, "read", "read-setting"))),
-    ...outermost(namedByGit)
-      .filter(isUsers)
-      .map((path) => grant(path, "read", "git-setting")),
     ...tools.filter(isUsers).map((path) => grant(path, "read", "toolchain")),
-    ...caches.flatMap(({ readable }) => readable.map((path) => grant(path, "read", "download-cache"))),
+    ...forFeatures
+      .filter(({ path, rule }) => rule !== "toolchain" && isUsers(path))
+      .map(({ path, rule }): Grant => ({
+        path,
+        // probe caches-read-only: "write"
+        access: "read",
+        rule,
+      })),
   ];
   const warnings = entries.flatMap(({ path, fault }) =>
     fault ? { code: "NO_EFFECT", message: `read entry ${path} ${fault}` } : [],
   );
-  return { grants, variables: toolchains.variables, caches, warnings };
+  return { grants, variables: toolchains.variables, warnings };
 }
 
 /** Why a `read` entry grants nothing, with the remedy. */
@@ -73,6 +76,25 @@ export function whyNotReadable(site: Site, holes: Holes, path: string): string |
     link &&
     `goes through the symlink ${link.path}, which a run could have made, so it grants nothing. Name the real path.`
   );
+}
+
+/** Whether the run could read this real path if it were in no hole. */
+export function isGranted(grants: Grant[], path: string): boolean {
+  return grants.some(
+    ({ path: top, access, except }) =>
+      (access === "read" || access === "write") && isWithin(path, top) && !(except && isWithin(path, except)),
+  );
+}
+
+export function isReadable({ grants, holes }: { grants: Grant[]; holes: Holes }, path: string): boolean {
+  return isGranted(grants, path) && !holes.isClosed(path);
+}
+
+function homeGrants({ settings: { traits, homeRoot }, disk }: Site): Grant[] {
+  if (!traits.readsHome || !disk.stat(homeRoot)) return [];
+  // probe home-read-only: "write"
+  const access = "read";
+  return [grant(homeRoot, access, "home")];
 }
 
 function grant(path: string, access: Grant["access"], rule: RuleName): Grant {

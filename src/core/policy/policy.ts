@@ -2,23 +2,20 @@ import { CageError, throwProblems, type Warning } from "../contract/errors.js";
 import { isWithinAny } from "../base/paths.js";
 import type { Grant } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
+import { NAME } from "../helper/walk.js";
 import type { Areas } from "./areas.js";
-import { ecosystemsInUse, type InUse } from "../../features/ecosystems/caches.js";
 import { join, NOTHING } from "./found.js";
 import type { CagedGit } from "./git/committed.js";
-import { gitDefaults, type GitDefaults } from "../../features/inherit/git/defaults.js";
 import { readGlobalGitConfig, repositoriesAmong, userGitFiles, type Repository } from "./git/repositories.js";
 import { tokensAndTrackedSecrets } from "./git/secrets.js";
 import { spareSites } from "./git/spare-sites.js";
 import { collectGrants, type Needs } from "./grants.js";
 import type { Holes } from "./holes.js";
-import { carryGit } from "../../features/inherit/git/carry.js";
-import { readGitSources } from "./git/user-sources.js";
 import { otherNames } from "./links.js";
+import type { PlanHooks } from "./plan-hooks.js";
 import { searchGrants } from "./search.js";
 import { secretsByName } from "./secret-names.js";
 import type { Site } from "./site.js";
-import { standInsFor, type StandIns } from "../../features/stand-ins/paths.js";
 import { treeFiles } from "./startup/trees.js";
 
 /** Who may touch what in one run. It knows nothing of how that is enforced. */
@@ -28,34 +25,34 @@ export interface Policy {
   grants: Grant[];
   holes: Holes;
   lifted: string[];
-  standIns: StandIns;
   warnings: Warning[];
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;
-  ecosystems: InUse[];
-  git: GitDefaults;
   /** Those with a checkout or a git directory in a writable tree. */
   repositories: Repository[];
 }
 
 /** The second half of a survey: walks the granted trees, and joins what each source finds to the holes by place. */
-export async function surveyPolicy(areas: Areas, session: Session, needs: Needs, git: CagedGit): Promise<Policy> {
+export async function surveyPolicy(
+  areas: Areas,
+  session: Session,
+  needs: Needs,
+  git: CagedGit,
+  hooks: PlanHooks[],
+): Promise<Policy> {
+  // probe allowlist-checked-each-run: remove
   throwProblems(areas.problems);
   const { site } = areas;
-  const gitSources = site.settings.traits.runsTools ? readGitSources(site) : [];
-  const forGit = carryGit(site, gitSources, areas.holes, needs.searchPath);
-  const granted = collectGrants(
-    site,
-    areas.holes,
-    { ...needs, read: [...needs.read, ...forGit.programs] },
-    forGit.named,
-  );
+  const forFeatures = hooks.flatMap((each) => each.readable?.(site, areas.holes) ?? []);
+  const granted = collectGrants(site, areas.holes, needs, forFeatures);
+  session.addNames(hooks.flatMap(({ names = [] }) => names).flatMap((name) => [name, NAME.notable]));
   const userGit = readGlobalGitConfig(site);
   const finds = await searchGrants(site, session, areas.holes, granted.grants);
 
   const byName = join([
     userGitFiles(site, userGit),
     spareSites(site),
+    // probe secrets-outlast-protect-startup: site.settings.protectStartup ? await secretsByName(site, finds) : NOTHING
     await secretsByName(site, finds),
     site.settings.protectStartup ? await treeFiles(site, finds.named, userGit.settings) : NOTHING,
   ]);
@@ -68,20 +65,19 @@ export async function surveyPolicy(areas: Areas, session: Session, needs: Needs,
     site,
     finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
   );
-  const defaults = gitDefaults(site, holes, carryGit(site, gitSources, holes, needs.searchPath), repositories);
 
-  return {
+  const policy: Policy = {
     site,
     grants: granted.grants,
     holes,
     lifted: [...byName.lifted, ...inGit.lifted].filter((path) => isWithinAny(path, site.lastingTrees)),
-    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings, ...defaults.warnings],
-    standIns: standInsFor(site, holes, granted.grants, { named: finds.named, includes: inGit.includes }),
+    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
     toolchainVariables: granted.variables,
-    ecosystems: ecosystemsInUse(site, granted.caches, finds.named, needs.searchPath),
-    git: defaults,
     repositories,
   };
+  const survey = { named: finds.named, gitIncludes: inGit.includes };
+  const featureWarnings = hooks.flatMap((each) => each.surveyed?.(policy, survey) ?? []);
+  return { ...policy, warnings: [...policy.warnings, ...featureWarnings] };
 }
 
 function refuseClosedTrees({ trees, roots }: Site, holes: Holes): void {

@@ -4,7 +4,6 @@ import { isWithinAny } from "../base/paths.js";
 import { NAME, type Find } from "../helper/walk.js";
 import { holdsCredential } from "../secrets/patterns.js";
 import type { PolicyData } from "./data.js";
-import { ecosystemNames } from "../../features/ecosystems/caches.js";
 import { holeAt, holeFoundAt, join, NOTHING, warning, type Found } from "./found.js";
 import { liftedMissing, loadLifter, type Lifter } from "./not-secret.js";
 import { mapPaced } from "./paced.js";
@@ -36,7 +35,7 @@ export function namePatterns(data: PolicyData): (string | number)[] {
       const flags = means.reduce((all, meaning) => all | NAME[meaning], 0);
       return patterns.flatMap((pattern) => [pattern, flags]);
     }),
-    ...[...startupNames(data), ...ecosystemNames(data)].flatMap((name) => [name, NAME.notable]),
+    ...startupNames(data).flatMap((name) => [name, NAME.notable]),
   ];
 }
 

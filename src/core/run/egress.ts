@@ -2,8 +2,6 @@ import type { InjectedApi } from "../contract/run.js";
 import type { Endpoint } from "../helper/questions.js";
 import type { Proxy, ProxyOptions } from "../net/proxy.js";
 import { standByAsProxy } from "../net/standby.js";
-import { readRepositoryConfig, repositoryAt } from "../policy/git/repositories.js";
-import type { Site } from "../policy/site.js";
 import { needsProxy, type RunSpec } from "../policy/spec.js";
 import type { Allowances } from "./allowances.js";
 import type { CageContext } from "./context.js";
@@ -25,11 +23,14 @@ export async function openProxy(
     tunnel: network.mode !== "open",
     resolveHost,
     keeper,
-    onDenial: (refused) => denials.hear({ ...refused, count: 1 }),
+    onDenial: (refused) => denials.record({ ...refused, count: 1 }),
     remedyFor: (refused) => denials.explain([{ ...refused, count: 1 }])[0]?.remedy.text,
     ...allowances.approvals,
   };
-  if (needsProxy(spec)) return (await import("../net/proxy.js")).startProxy(options);
+  if (needsProxy(spec)) {
+    const { startProxy } = await import("../net/proxy.js");
+    return startProxy(options);
+  }
   return whyNoMoreHosts(spec, hasBroker) ? undefined : standByAsProxy(options);
 }
 
@@ -60,14 +61,6 @@ function variablesNamed({ env, settings }: RunSpec): string[] {
 /** The ports of this machine that the command may connect to, though they are not its own. */
 export function endpointsOf(proxy: Proxy | undefined): Endpoint[] {
   return proxy ? [{ address: "127.0.0.1", port: proxy.port }, ...proxy.direct] : [];
-}
-
-/** The git config that leads the repositories of the `git` setting to the proxy, however the workspace spells them. */
-export function gitRoutes(site: Site, proxy: Proxy | undefined): string {
-  if (!proxy || site.settings.git.length === 0) return "";
-  const { workspace } = site.roots;
-  const settings = workspace ? readRepositoryConfig(site, repositoryAt(site, workspace)).settings : [];
-  return proxy.gitConfig(settings.filter(({ key }) => /^remote\..*\.(push)?url$/.test(key)).map(({ value }) => value));
 }
 
 /** What stands in for the request's injections, in their order. */

@@ -6,14 +6,19 @@ import { buildFilter } from "../enforce/seccomp.js";
 import { readFeatures } from "../helper/features.js";
 import type { Judgement } from "../helper/judge.js";
 import type { RunSpec } from "../policy/spec.js";
+import { hooksOf, type Feature } from "./feature.js";
 import { launchOf } from "./launch.js";
 
 /**
  * Plans the run, and asks the code that would enforce it about canonical paths. Changes nothing. A path that ends in a
  * slash stands for a new file in that directory.
  */
-export function judgePaths(spec: RunSpec, paths: string[]): Promise<Planned & { judgements: Judgement[] }> {
-  return withPreview(spec, async (planned, session) => {
+export function judgePaths(
+  spec: RunSpec,
+  features: Feature[],
+  paths: string[],
+): Promise<Planned & { judgements: Judgement[] }> {
+  return withPreview(spec, hooksOf(features, spec), async (planned, session) => {
     const features = await readFeatures(session, spec.settings.hostEnv);
     // The broker's part of the plan names the rules, so it goes along even where there can be no broker. And a machine
     // that can run nothing still gets an answer.

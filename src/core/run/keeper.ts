@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
+import { processStatus } from "../base/processes.js";
 import type { Warning } from "../contract/errors.js";
 import { lostEnd, type BrokerDenial, type RunEnd } from "../helper/ending.js";
 import { StepFailure } from "../helper/failure.js";
 import type { Session } from "../helper/session.js";
-import { keptFiles, partedLink } from "./leftovers.js";
 import type { Compiled } from "./compile.js";
 
 /** A command that has started. */
@@ -28,9 +27,11 @@ export function prepareKeeper(
 ): () => Promise<Command> {
   const withoutSpares = new Set<string>();
   const leftovers: Warning[] = [];
-  const heard: BrokerDenial[] = [];
+  const refused: BrokerDenial[] = [];
   let onStarted = (): void => {};
-  const started = new Promise<void>((resolve) => (onStarted = resolve));
+  const started = new Promise<void>((resolve) => {
+    onStarted = resolve;
+  });
   const run = session.prepare(launch, {
     onStarted,
     onSuspended: (pid) => isStopped(pid) && onSuspend?.(),
@@ -38,10 +39,10 @@ export function prepareKeeper(
     onKept: (path) => leftovers.push(keptFiles(path)),
     onLinkParted: (path) => leftovers.push(partedLink(path)),
     onDenial(denial) {
-      heard.push(denial);
-      denials.hear(denial);
+      refused.push(denial);
+      denials.record(denial);
     },
-    onUnlistedDenial: denials.hear,
+    onUnlistedDenial: denials.record,
     answerers,
   });
   return async () => {
@@ -54,7 +55,7 @@ export function prepareKeeper(
     });
     return {
       ended: ended
-        .catch(() => lostEnd(heard))
+        .catch(() => lostEnd(refused))
         .then((end) => {
           if (!session.alive) scope?.kill();
           return { ...end, warnings: [...[...withoutSpares].map(noSpares), ...leftovers, ...end.warnings] };
@@ -71,11 +72,21 @@ export function prepareKeeper(
 
 // Ctrl-Z stops the supervisor too, which then hears of it only after both have been continued.
 function isStopped(pid: number): boolean {
-  try {
-    return /\) T [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "latin1"));
-  } catch {
-    return false;
-  }
+  return processStatus(pid)?.state === "T";
+}
+
+function keptFiles(path: string): Warning {
+  return {
+    code: "FILES_KEPT",
+    message: `A run moved files that it had not made to a place that is emptied when it ends. They were kept in ${path}: move them back, or delete them.`,
+  };
+}
+
+function partedLink(path: string): Warning {
+  return {
+    code: "HARD_LINK_PARTED",
+    message: `The program that was run as ${path} is now a copy, and no longer the same file as its other hard links. Link it again if that matters.`,
+  };
 }
 
 function noSpares(tree: string): Warning {

@@ -15,6 +15,7 @@ export function launchOf(
   const { landlock, filter } = enforcement;
   const needs = enforcement.broker ? brokerNeeds(policy.site, plan) : undefined;
   const { limits } = plan;
+  // probe address-space-runner: false
   if (limits.addressSpace !== undefined && plan.profile !== "text") {
     throw new CageError("CONFIG_INVALID", "limits.addressSpace works only in the text profile. Use limits.memory.");
   }
@@ -23,12 +24,12 @@ export function launchOf(
     rules.push({ path, kind: root ? "root" : "sibling", rights: landlock.rights[access], identity });
   for (const { path, kind, access, identity } of needs?.rules ?? [])
     rules.push({ path, kind, rights: landlock.rights[access], identity });
-  const broker = needs && brokerLaunch({ plan, policy }, enforcement, needs, endpoints);
+  const broker = needs && brokerLaunch(plan, enforcement, needs, endpoints);
   return { ...command, file: commandPath, cwd, limits, landlock, rules, filter, broker };
 }
 
 function brokerLaunch(
-  { plan, policy: { standIns } }: Pick<Planned, "plan" | "policy">,
+  plan: Planned["plan"],
   { pidfdGetfd }: Enforcement,
   needs: BrokerNeeds,
   endpoints: Endpoint[],
@@ -39,7 +40,7 @@ function brokerLaunch(
     takesDescriptors: pidfdGetfd,
     debug: plan.debug,
     dotenvStandIns: plan.dotenv !== "closed",
-    standInPaths: [...standIns.linked, ...standIns.gitIncludes, ...standIns.registryFiles.keys()],
+    standInPaths: [],
     holes: needs.holes,
     lifted: plan.lifted,
     plainPrefixes: needs.plainPrefixes,

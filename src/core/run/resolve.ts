@@ -1,34 +1,63 @@
 import { randomBytes } from "node:crypto";
-import { throwProblems } from "../contract/errors.js";
+import { fstatSync } from "node:fs";
+import { CageError, throwProblems, type Warning } from "../contract/errors.js";
 import type { RunRequest, Stdio } from "../contract/run.js";
-import { missingKeys, specOf, type RunSpec } from "../policy/spec.js";
+import { missingKeys, specOf } from "../policy/spec.js";
 import { CleanUp } from "./clean-up.js";
-import type { CageContext } from "./context.js";
-import { hasTerminal, stdioOf } from "./request.js";
+import type { CageContext, Run } from "./context.js";
+import { hooksOf, type Hooks } from "./feature.js";
 
-/** What every step of one run starts from. */
-export interface Run {
-  readonly id: string;
-  readonly context: CageContext;
-  readonly spec: RunSpec;
-  /** For its input and its callbacks. What it asks of the cage is in `spec`. */
-  readonly request: Pick<
-    RunRequest,
-    "input" | "prepare" | "collect" | "onSuspend" | "onWait" | "onSnapshotProgress" | "onDenial" | "approve"
-  >;
-  readonly stdio: Stdio[];
-  readonly onTerminal: boolean;
-  /** Aborted by the caller's own signal, by `stop`, and when the cage closes. */
-  readonly signal: AbortSignal;
-  readonly cleanUp: CleanUp;
-}
+/** The major number of /dev/null and its kin. */
+const MEMORY_DEVICES = 1;
 
 /** Decides what is to run. It starts nothing and makes nothing. */
 export async function resolve(context: CageContext, request: RunRequest, signal: AbortSignal): Promise<Run> {
   const spec = specOf(context.settings, request);
   throwProblems(missingKeys(spec));
   const stdio = stdioOf(request);
-  const onTerminal = await hasTerminal(stdio);
-  const id = randomBytes(10).toString("hex");
-  return { id, context, spec, request, stdio, onTerminal, signal, cleanUp: new CleanUp() };
+  const warnings: Warning[] = [];
+  return {
+    id: randomBytes(10).toString("hex"),
+    context,
+    spec,
+    request,
+    hooks: [...oldHooks(request), ...(request.hooks ?? []), ...hooksOf(context.features, spec)],
+    stdio,
+    onTerminal: await hasTerminal(stdio),
+    signal,
+    cleanUp: new CleanUp(),
+    warnings,
+    warn(code, message) {
+      if (!warnings.some((warning) => warning.code === code)) warnings.push({ code, message });
+    },
+  };
+}
+
+function oldHooks({ prepare, collect }: RunRequest): Hooks[] {
+  const hooks: Hooks[] = [];
+  if (prepare) hooks.push({ prepare: (run) => prepare(run.directories, run.apis, run) });
+  if (collect) hooks.push({ collect: ({ directories, report, written }) => collect(directories, report, written) });
+  return hooks;
+}
+
+function stdioOf({ stdio = "pipe" }: RunRequest): Stdio[] {
+  return Array.isArray(stdio) ? stdio : [stdio, stdio, stdio];
+}
+
+async function hasTerminal(streams: Stdio[]): Promise<boolean> {
+  const inherited = streams.map((stream, fd) => (stream === "inherit" ? fd : stream));
+  const devices = inherited.filter((stream) => typeof stream === "number").filter(mayBeTerminal);
+  // Loading node:tty costs more than that first look.
+  if (devices.length === 0) return false;
+  const { isatty } = await import("node:tty");
+  return devices.some(isatty);
+}
+
+function mayBeTerminal(fd: number): boolean {
+  try {
+    const stats = fstatSync(fd);
+    return stats.isCharacterDevice() && stats.rdev >> 8 !== MEMORY_DEVICES;
+  } catch {
+    throw new CageError("CONFIG_INVALID", `stdio names descriptor ${fd}, which is not open. Pass an open one.`);
+  }
 }

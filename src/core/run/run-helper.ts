@@ -2,7 +2,7 @@ import { Session } from "../helper/session.js";
 import type { Places } from "../policy/places.js";
 import { namePatterns } from "../policy/secret-names.js";
 import { claim } from "./directories.js";
-import type { Run } from "./resolve.js";
+import type { Run } from "./context.js";
 import { openStreams, type Streams } from "./streams.js";
 
 /** The helper process of one run, which becomes its keeper, and another in its place if that one is killed. */
@@ -41,7 +41,8 @@ export class RunHelper {
   get living(): Session {
     if (this.session.alive) return this.session;
     try {
-      return (this.#replacement ??= this.#replace());
+      this.#replacement ??= this.#replace();
+      return this.#replacement;
     } catch {
       return this.session;
     }
@@ -54,7 +55,8 @@ export class RunHelper {
       if (session !== this.session) await claim(session, claims).catch(() => {});
       await session.release().catch(() => {});
     };
-    return (this.#removed ??= remove(this.living));
+    this.#removed ??= remove(this.living);
+    return this.#removed;
   }
 
   #replace(): Session {

@@ -3,9 +3,8 @@ import type { RunRequest } from "../contract/run.js";
 import type { CageContext } from "./context.js";
 import { asCageError } from "./failures.js";
 import { compile } from "./compile.js";
-import { inspect } from "./inspect.js";
+import { finish } from "./finish.js";
 import { resolve } from "./resolve.js";
-import { save } from "../../features/undo/feature.js";
 import { sign } from "./sign.js";
 import { start, type Started } from "./start.js";
 import { survey } from "./survey.js";
@@ -27,15 +26,17 @@ export async function performRun(
   try {
     const surveyed = await busy.during(() => survey(run), signal);
     const compiled = await compile(run, surveyed);
-    const saved = await save(run, surveyed);
     started = await start(run, surveyed, compiled);
     onStarted(started);
     const ended = await wait(run, compiled, started);
-    const changed = await saved.compare();
-    const steps = { surveyed, compiled, started, ended, changed };
-    const findings = await busy.during(() => inspect(run, steps));
-    const report = await busy.during(() => sign(run, steps, findings));
-    await request.collect?.(surveyed.places.directories, report, changed.written);
+    const finished = await finish(run);
+    const findings = await busy.during(() =>
+      compiled.guarded.inspect({ session: surveyed.helper.living, isUnchanged: finished.isUnchanged }),
+    );
+    const steps = { surveyed, compiled, started, ended, finished, findings };
+    const report = await busy.during(() => sign(run, steps));
+    const { directories } = surveyed.places;
+    for (const hooks of run.hooks) await hooks.collect?.({ directories, report, written: finished.written });
     return report;
   } catch (error) {
     if (started) throw error;

@@ -1,8 +1,21 @@
 import type { Warning } from "../contract/errors.js";
-import type { Planted } from "../../guard/planted/planted.js";
 import type { Ending, Report } from "../contract/report.js";
-import type { Steps } from "./inspect.js";
-import type { Run } from "./resolve.js";
+import type { Compiled } from "./compile.js";
+import type { Run } from "./context.js";
+import type { Findings, Finished } from "./feature.js";
+import type { Started } from "./start.js";
+import type { Surveyed } from "./survey.js";
+import type { Ended } from "./wait.js";
+
+/** What the earlier steps returned. */
+interface Steps {
+  surveyed: Surveyed;
+  compiled: Compiled;
+  started: Started;
+  ended: Ended;
+  finished: Finished;
+  findings: Findings;
+}
 
 const DENIALS_DROPPED: Warning = {
   code: "DENIALS_DROPPED",
@@ -10,26 +23,26 @@ const DENIALS_DROPPED: Warning = {
 };
 
 /** Writes the report, enters the run's end in the audit log, and signs. */
-export function sign({ id, request }: Run, steps: Steps, findings: Planted): Promise<Report> {
+export function sign(run: Run, steps: Steps): Promise<Report> {
   const { helper, places } = steps.surveyed;
-  return steps.started.recording.finish(draftReport(id, steps, findings), async (lock, addition) => {
+  return steps.started.recording.finish(draftReport(run, steps), async (lock, addition) => {
     const written = await helper.living.append(lock, addition);
     // With nothing to collect, the helper removes the directories while the report is being signed.
-    if (written && !request.collect) void helper.removeDirectories(places);
+    if (written && !run.hooks.some(({ collect }) => collect)) void helper.removeDirectories(places);
     return written;
   });
 }
 
-function draftReport(id: string, steps: Steps, findings: Planted): Report {
+function draftReport(run: Run, steps: Steps): Report {
   const { landlockAbi, broker } = steps.surveyed.enforcement;
   const { wayOut, scope, denials, warnings } = steps.compiled;
   const { proxy, allowances } = wayOut;
   const { end, durationMs } = steps.ended;
-  const { summary, warnings: snapshotWarnings } = steps.changed;
+  const { finished, findings } = steps;
   const dropped = end.denialsDropped || proxy?.denialsDropped() ? [DENIALS_DROPPED] : [];
   return {
     version: 1,
-    id,
+    id: run.id,
     ...endingOf(steps),
     startedAt: steps.started.at.toISOString(),
     durationMs,
@@ -42,14 +55,13 @@ function draftReport(id: string, steps: Steps, findings: Planted): Report {
     ...(allowances.given.length > 0 && { allowed: allowances.given }),
     planted: findings.planted,
     ...(findings.plantedReasons && { plantedReasons: findings.plantedReasons }),
-    ...(summary && { changes: summary }),
+    ...finished.report,
     warnings: [
       ...warnings,
-      ...snapshotWarnings,
+      ...(finished.warnings ?? []),
       ...end.warnings,
       ...findings.warnings,
-      ...denials.warnings,
-      ...allowances.warnings,
+      ...run.warnings,
       ...dropped,
     ],
   };
@@ -58,5 +70,7 @@ function draftReport(id: string, steps: Steps, findings: Planted): Report {
 function endingOf({ surveyed, ended }: Steps): Ending {
   const { ending } = ended.end;
   const byItself = ending.outcome === "exited" || ending.outcome === "signaled";
-  return byItself && surveyed.helper.streams.inputPending() ? { ...ending, outcome: "stdin-failed" } : ending;
+  // probe lost-input-reported: false
+  const isInputLost = surveyed.helper.streams.inputPending();
+  return byItself && isInputLost ? { ...ending, outcome: "stdin-failed" } : ending;
 }

@@ -1,12 +1,10 @@
 import type { RunFacts } from "../audit/gather.js";
 import type { Recording } from "../audit/recorder.js";
-import { baselineOf, type Baseline } from "../../guard/planted/planted.js";
 import { readBaseCommit } from "../policy/git/head.js";
 import { prepareKeeper, type Command } from "./keeper.js";
 import type { RunHelper } from "./run-helper.js";
-import { Vetting } from "../../guard/guard.js";
 import type { Compiled } from "./compile.js";
-import type { Run } from "./resolve.js";
+import type { Run } from "./context.js";
 import type { Surveyed } from "./survey.js";
 
 export interface Started {
@@ -14,8 +12,6 @@ export interface Started {
   helper: RunHelper;
   command: Command;
   recording: Recording;
-  baseline: Baseline;
-  vetting: Vetting;
   at: Date;
   /** On the monotonic clock. */
   atNs: bigint;
@@ -27,17 +23,12 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   const { helper, planned } = surveyed;
   const { session } = helper;
   signal.throwIfAborted();
-  const { privateDirectory } = surveyed.places;
-  const facts = { id, workspace: planned.plan.workspace, privateDirectory, helper: context.helper };
-  const vetting = new Vetting(facts, compiled.denials);
-  const answerers = { ...compiled.answerers, ...vetting.answerers };
-  const startCommand = prepareKeeper(session, { ...compiled, answerers }, run.request.onSuspend);
+  const startCommand = prepareKeeper(session, compiled, run.request.onSuspend);
 
-  compiled.writeSealed();
-  const baseline = baselineOf(planned.policy);
+  compiled.denials.createFile();
+  for (const hooks of run.hooks) hooks.start?.();
   const at = new Date();
-  vetting.begin(baseline, at);
-  run.cleanUp.ifNotStarted(() => vetting.abandon());
+  compiled.guarded.begin(at);
   const recording = await context.recorder.begin(factsOf(run, surveyed, compiled, at), (lock, addition) =>
     session.append(lock, addition, signal),
   );
@@ -47,7 +38,7 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   const command = await startCommand();
   // What the survey read of the disk would burden the garbage collector for as long as the run lasts.
   planned.policy.site.disk.forget();
-  return { id, helper, command, recording, baseline, vetting, at, atNs };
+  return { id, helper, command, recording, at, atNs };
 }
 
 function factsOf(

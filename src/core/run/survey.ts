@@ -1,4 +1,4 @@
-import { throwProblems } from "../contract/errors.js";
+import { CageError, throwProblems } from "../contract/errors.js";
 import { planRun, type Planned } from "../enforce/planner.js";
 import { surveyAreas } from "../policy/areas.js";
 import { placesFor, type Places } from "../policy/places.js";
@@ -8,7 +8,7 @@ import { claimDirectories, makeTmpRoot } from "./directories.js";
 import { chooseEnforcement, type Enforcement } from "./enforcement.js";
 import { RunHelper } from "./run-helper.js";
 import { enterScope, type ScopeEntry } from "./scope/scope.js";
-import type { Run } from "./resolve.js";
+import type { Run } from "./context.js";
 
 export interface Surveyed {
   helper: RunHelper;
@@ -29,20 +29,20 @@ export async function survey(run: Run): Promise<Surveyed> {
   return helper.unlessCancelled(() => surveyWith(helper, run, checkout));
 }
 
-/** Nothing resets or removes the run's checkout until all else is cleaned up. */
-async function enter({ spec, cleanUp }: Run): Promise<CheckoutRoots | undefined> {
-  if (spec.keptWorkspace !== undefined) return { path: spec.keptWorkspace };
-  if (spec.checkout === undefined) return undefined;
-  const { enterCheckout } = await import("../../features/checkouts/enter.js");
-  const { roots, leave } = enterCheckout(spec.settings, spec.checkout);
-  cleanUp.ifNotStarted(leave);
-  cleanUp.atEnd(leave);
-  return spec.freshHome ? { ...roots, homes: undefined } : roots;
+/** Undefined if the run works where its settings say. */
+async function enter(run: Run): Promise<CheckoutRoots | undefined> {
+  const { keptWorkspace, checkout } = run.spec;
+  if (keptWorkspace !== undefined) return { path: keptWorkspace };
+  const roots = await run.hooks.find((hooks) => hooks.enter)?.enter?.(run);
+  // A run that asked for another workspace must never get the user's own.
+  // probe missing-workspace-refused: false
+  if (checkout !== undefined && !roots) throw new CageError("WORKSPACE_INVALID", `Nothing provides the workspace ${checkout}.`);
+  return roots;
 }
 
 async function surveyWith(
   helper: RunHelper,
-  { id, context, spec, cleanUp }: Run,
+  { id, context, spec, hooks, cleanUp }: Run,
   checkout?: CheckoutRoots,
 ): Promise<Surveyed> {
   const { session } = helper;
@@ -51,6 +51,7 @@ async function surveyWith(
   await context.turns.pass();
   const areas = surveyAreas(settings, context.data, crontab, checkout);
   const { site } = areas;
+  // probe allowlist-checked-each-run: remove
   throwProblems(areas.problems);
   const enforcement = await chooseEnforcement(context, session, spec.network);
   const hasTmp = settings.traits.runsTools && enforcement.broker && makeTmpRoot(site.tmpRoot);
@@ -62,6 +63,6 @@ async function surveyWith(
   scoping.catch(() => {});
   const made = claimDirectories(session, site.stateDir, places);
   cleanUp.atEnd(() => helper.removeDirectories(places));
-  const [, planned] = await Promise.all([made, planRun(spec, areas, session, { places, made })]);
+  const [, planned] = await Promise.all([made, planRun(spec, areas, session, { places, hooks, made })]);
   return { helper, enforcement, places, planned, scoping };
 }

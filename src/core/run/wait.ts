@@ -1,6 +1,6 @@
 import type { RunEnd } from "../helper/ending.js";
 import type { Compiled } from "./compile.js";
-import type { Run } from "./resolve.js";
+import type { Run } from "./context.js";
 import type { Started } from "./start.js";
 
 export interface Ended {
@@ -9,16 +9,17 @@ export interface Ended {
 }
 
 /** Waits until every process of the run has ended, closes its way out, and finishes its vetted writes. */
-export async function wait({ signal, request }: Run, { wayOut }: Compiled, started: Started): Promise<Ended> {
+export async function wait({ signal, request }: Run, { wayOut, guarded }: Compiled, started: Started): Promise<Ended> {
   const { command, helper } = started;
   const cancel = (): void => command.stop("cancelled");
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
+  // probe lost-input-reported: false
   if (request.input !== undefined) helper.streams.onInputLost(() => command.stop("stdin-failed"));
 
   const end = await command.ended;
   const durationMs = Math.round(Number(process.hrtime.bigint() - started.atNs) / 1e6);
   await wayOut.close();
-  const vetted = await started.vetting.finish();
+  const vetted = await guarded.finishWrites();
   return { end: { ...end, warnings: [...end.warnings, ...vetted] }, durationMs };
 }

@@ -1,16 +1,17 @@
-import type { Warning } from "../contract/errors.js";
+import type { Answerers } from "../helper/questions.js";
 import type { Proxy } from "../net/proxy.js";
 import { Allowances } from "./allowances.js";
 import { listenForRequests } from "./control/server.js";
 import type { Denials } from "./denials.js";
-import { openProxy, whyNoMoreHosts } from "./egress.js";
-import type { Run } from "./resolve.js";
+import { endpointsOf, openProxy, whyNoMoreHosts } from "./egress.js";
+import type { Run } from "./context.js";
 import type { Surveyed } from "./survey.js";
 
 /** A run's proxy, and the means by which it is given more hosts while it lasts. */
 export interface WayOut {
   proxy: Proxy | undefined;
   allowances: Allowances;
+  answerers: Answerers;
   close(): Promise<void>;
 }
 
@@ -19,13 +20,14 @@ export async function openWayOut(
   { enforcement, helper, places, planned }: Surveyed,
   denials: Denials,
 ): Promise<WayOut> {
-  const { id, context, spec, request, cleanUp } = run;
-  const allowances = new Allowances(planned.policy.site.stateDir, id, request.approve);
+  const { context, spec, request, cleanUp } = run;
+  const allowances = new Allowances(planned.policy.site.stateDir, run);
   const obstacle = whyNoMoreHosts(spec, enforcement.broker);
-  if (obstacle && request.approve) allowances.warnings.push(neverAsked(obstacle));
+  if (obstacle && request.approve) run.warn("NO_EFFECT", `approve is never asked about this run: ${obstacle}.`);
 
   const parts = { denials, allowances, keeper: helper.session.child.pid };
-  const proxy = (allowances.proxy = await openProxy(context, spec, enforcement.broker, parts));
+  const proxy = await openProxy(context, spec, enforcement.broker, parts);
+  allowances.proxy = proxy;
   cleanUp.ifNotStarted(() => proxy?.close());
   const stopListening = await listenForRequests(places.directories.root, (hosts) =>
     obstacle ? Promise.reject(new Error(obstacle)) : allowances.give({ by: "allow", hosts }),
@@ -34,6 +36,7 @@ export async function openWayOut(
   return {
     proxy,
     allowances,
+    answerers: localServiceAnswerers(proxy, allowances),
     async close() {
       await Promise.all([proxy?.close(), allowances.close()]);
       stopListening();
@@ -41,6 +44,14 @@ export async function openWayOut(
   };
 }
 
-function neverAsked(obstacle: string): Warning {
-  return { code: "NO_EFFECT", message: `approve is never asked about this run: ${obstacle}.` };
+function localServiceAnswerers(proxy: Proxy | undefined, allowances: Allowances): Answerers {
+  const endpoints = endpointsOf(proxy);
+  const greeted = proxy?.greeted;
+  return {
+    async "local-service"({ address, port }) {
+      if (address === "127.0.0.1" && port === greeted?.port) return { allowed: true, text: greeted.greeting };
+      const isListed = endpoints.some((listed) => listed.address === address && listed.port === port);
+      return { allowed: isListed || (await allowances.reaches({ address, port })) };
+    },
+  };
 }

@@ -1,11 +1,10 @@
 import { childOf, expandHome, isWithinAny, nameOf } from "../../core/base/paths.js";
 import type { Find } from "../../core/helper/walk.js";
-import type { PolicyData } from "../../core/policy/data.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { Site } from "../../core/policy/site.js";
 import { findCommand, grantable } from "../../core/policy/toolchains.js";
 import { matchesOf } from "./patterns.js";
-import type { Ecosystem } from "./schema.js";
+import type { Ecosystem, Ecosystems } from "./schema.js";
 
 /** An ecosystem, with where the user keeps its downloads. */
 export interface Located {
@@ -24,9 +23,8 @@ export interface InUse extends Located {
 }
 
 /** Finds what the user has downloaded. It costs a few looks, however large a cache is. */
-export function locateCaches(site: Site, holes: Holes): Located[] {
-  if (!site.settings.traits.runsTools) return [];
-  return Object.entries(site.data.ecosystems).map(([name, data]) => {
+export function locateCaches(site: Site, holes: Holes, ecosystems: Ecosystems): Located[] {
+  return Object.entries(ecosystems).map(([name, data]) => {
     const [place] = (data.places ?? []).flatMap((candidate) => expand(site, candidate) ?? []);
     const real = place && data.read ? grantable(site, place) : undefined;
     const paths = real ? (data.read ?? []).flatMap((pattern) => pathsIn(real, pattern)) : [];
@@ -37,7 +35,7 @@ export function locateCaches(site: Site, holes: Holes): Located[] {
 
 /** Those whose `when` holds, by what the walk found. */
 export function ecosystemsInUse(site: Site, located: Located[], finds: Find[], searchPath: string[]): InUse[] {
-  const names = new Set(ecosystemNames(site.data));
+  const names = new Set(ecosystemNames(located.map(({ data }) => data)));
   const paths = finds
     .map(({ path }) => path)
     .filter((path) => names.has(nameOf(path)) && isWithinAny(path, site.trees));
@@ -55,8 +53,8 @@ export function ecosystemsInUse(site: Site, located: Located[], finds: Find[], s
 }
 
 /** The names that the walk has to report. */
-export function ecosystemNames({ ecosystems }: PolicyData): string[] {
-  return Object.values(ecosystems).flatMap(({ when, unshare }) => [
+export function ecosystemNames(ecosystems: Ecosystem[]): string[] {
+  return ecosystems.flatMap(({ when, unshare }) => [
     ...(when?.names ?? []),
     ...(unshare ? [unshare.directory] : []),
   ]);

@@ -45,9 +45,9 @@ export async function mirror(spec: Mirror, signal: AbortSignal): Promise<void> {
 
 function inCache({ cache, holes }: Mirror, patterns: string[]): Match[] {
   if (!cache) return [];
-  return patterns
-    .flatMap((pattern) => matchesOf(cache, pattern))
-    .filter(({ path }) => !holes.isClosed(`${cache}/${path}`));
+  // probe cache-copies-skip-holes: true
+  const isOpen = ({ path }: Match): boolean => !holes.isClosed(`${cache}/${path}`);
+  return patterns.flatMap((pattern) => matchesOf(cache, pattern)).filter(isOpen);
 }
 
 /** Whether an earlier start made the link, to a file that is gone or to another cache. It would block a download. */

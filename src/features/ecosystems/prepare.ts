@@ -1,17 +1,19 @@
 import type { Warning } from "../../core/contract/errors.js";
 import { messageOf } from "../../core/state/state-files.js";
+import type { PlannedRun } from "../../core/run/feature.js";
 import type { InUse } from "./caches.js";
 import type { Policy } from "../../core/policy/policy.js";
 
 /** Does on disk what the run's ecosystems need. What fails is a warning, as an earlier run could make it fail for good. */
-export async function prepareEcosystems(policy: Policy, home: string, signal: AbortSignal): Promise<Warning[]> {
+export async function prepareEcosystems({ policy, directories, signal }: PlannedRun, inUse: InUse[]): Promise<Warning[]> {
+  const { home } = directories;
   const warnings: Warning[] = [];
   const orWarn = (work: Promise<void>, code: string, say: (cause: string) => string): Promise<void> =>
     work.catch((error: unknown) => {
       signal.throwIfAborted();
       warnings.push({ code, message: say(messageOf(error).replace(/, \w+ '\/.*/s, "")) });
     });
-  for (const ecosystem of policy.ecosystems) {
+  for (const ecosystem of inUse) {
     await orWarn(
       furnishHome(policy, ecosystem, home, signal),
       "ECOSYSTEM_UNPREPARED",
@@ -37,7 +39,10 @@ async function furnishHome(
   home: string,
   signal: AbortSignal,
 ): Promise<void> {
-  if (data.files ?? data.lines) (await import("./home-files.js")).writeHomeFiles(home, data);
+  if (data.files ?? data.lines) {
+    const { writeHomeFiles } = await import("./home-files.js");
+    writeHomeFiles(home, data);
+  }
   // Without a cache, the links of an earlier run lead nowhere and have to go.
   if (data.mirror && (cache || site.disk.stat(`${home}/${data.mirror.into}`))) {
     const { mirror } = await import("./mirror.js");

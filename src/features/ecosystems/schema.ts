@@ -49,6 +49,7 @@ const ECOSYSTEM = reasoned({
 export const ECOSYSTEMS_SCHEMA = z.record(matching(/^[a-z][a-z\d-]*$/, "must be a name in lower case"), ECOSYSTEM);
 
 export type Ecosystem = z.infer<typeof ECOSYSTEM>;
+export type Ecosystems = z.infer<typeof ECOSYSTEMS_SCHEMA>;
 export type EcosystemVariable = z.infer<typeof VARIABLE>;
 
 function uses(variables: { value: string }[] | undefined, placeholder: string): boolean {

@@ -1,8 +1,7 @@
-import type { Plan } from "../../core/contract/plan.js";
-import type { RunDirectories } from "../../core/contract/run.js";
 import type { Network } from "../../core/contract/settings.js";
 import { hasRuleFor } from "../../core/policy/environment.js";
-import type { Policy } from "../../core/policy/policy.js";
+import type { PlannedRun } from "../../core/run/feature.js";
+import type { InUse } from "./caches.js";
 import type { EcosystemVariable } from "./schema.js";
 
 type Variables = Record<string, string>;
@@ -15,15 +14,13 @@ const QUOTING = {
   jvm: (path: string) => (/[\s'"]/.test(path) ? `"${path.replaceAll('"', `"'"'"`)}"` : path),
 };
 
-/** `given` with the ecosystems' variables. A given value stays, and a given list gains their entries at its front. */
-export function withEcosystems(
-  given: Variables,
-  { site, ecosystems }: Policy,
-  plan: Plan,
-  { home, tmp }: RunDirectories,
-  proxyPort: number | undefined,
-): Variables {
-  const env = { ...given };
+/** The run's environment with the ecosystems' variables. A value that is there stays, and a list gains their entries at its front. */
+export function withEcosystems(run: PlannedRun, ecosystems: InUse[]): Variables {
+  const { plan } = run;
+  const { site } = run.policy;
+  const { home, tmp } = run.directories;
+  const proxyPort = run.proxy?.greeted?.port;
+  const env = { ...run.env };
   const isReadable = (path: string): boolean => path.startsWith("/") && hasRuleFor(plan, site.disk.trace(path).real);
   for (const { data, place, cache } of ecosystems) {
     for (const { name, ifReadable } of data.pass ?? []) {

@@ -54,6 +54,7 @@ function valueAt(text: string): { written: string; length: number; unclear?: boo
   }
   const line = firstLine(text);
   const written = line.replace(/[ \t]#.*/s, "").trim();
+  // probe stand-in-stops-at-doubt: false
   if (mayGoOn(written, text.slice(line.length))) return undefined;
   return { written, length: line.length, unclear: SECOND_ASSIGNMENT.test(written) };
 }

@@ -1,108 +1,101 @@
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync, readlinkSync, renameSync, utimesSync, writeFileSync } from "node:fs";
-import { fsPath } from "../../core/base/names.js";
+import { readlinkSync } from "node:fs";
 import { nameOf, parentOf } from "../../core/base/paths.js";
 import type { DotenvSettings } from "../../core/contract/settings.js";
+import { readExactly } from "../../core/fs/exact-file.js";
 import type { Reply } from "../../core/helper/questions.js";
 import { holdsToken, readGitConfig } from "../../core/policy/git/config.js";
 import { trackedAmong } from "../../core/policy/git/tracked.js";
-import { hasOtherSettings } from "../inherit/registries/carry.js";
-import type { PackageManager } from "../inherit/shared/schema.js";
-import { keyPattern } from "../../core/policy/key-pattern.js";
-import { isGranted } from "./paths.js";
-import type { Policy } from "../../core/policy/policy.js";
+import { isGranted } from "../../core/policy/grants.js";
+import type { Holes } from "../../core/policy/holes.js";
 import type { Site } from "../../core/policy/site.js";
-import type { Denials } from "../../core/run/denials.js";
-import { readExactly } from "../../core/fs/exact-file.js";
+import type { ReadNote } from "../../core/run/denials.js";
+import type { PlannedRun } from "../../core/run/feature.js";
+import { EMPTY_STAND_IN, replyWithFile } from "../../core/run/stand-in-file.js";
+import type { StandIns } from "./paths.js";
 import { fitTo, valuesFor } from "./text.js";
-
-/** What one run's stand-ins are made from, where they go, and who hears of them. */
-export interface StandInContext {
-  policy: Policy;
-  directory: string;
-  denials: Denials;
-}
 
 const NONE: Reply = { allowed: false };
 /** Programs that store what they read as the content of its path, and may later write that over the real file. */
 const VERSION_CONTROL = /^(?:git|git-.*|gix|jj|hg|svn)(?: \(deleted\))?$/;
 
+// None offers a flag: the only one that lifts the refusal would hand over the secret.
+const NOTES = {
+  dotenv: {
+    served: true,
+    text: "It is a secret, so the run got a stand-in. If a value is missing, name it in the config's dotenv.keep, or give one in dotenv.set.",
+  },
+  copied: {
+    served: false,
+    text: "It is a secret, and GNU cp skips its stand-in as replaced. All other files are copied. Copy with tar instead: `tar c . | tar x -C DIR`.",
+  },
+  gitInclude: {
+    served: true,
+    text: "git's config includes it and the run may not read it, so git got an empty file.",
+  },
+  askedByGit: {
+    served: false,
+    text: "It is a secret, and git gets no stand-in, which it could store. If git failed on it, leave it out: `git stash -u`, not `-a`; `git add` without `-f`.",
+  },
+  tracked: {
+    served: false,
+    text: "git tracks it and it is not as committed, so it is closed and has no stand-in. Move its secrets to an ignored file, such as .env.local.",
+  },
+} satisfies Record<string, ReadNote>;
+
 /** Answers a thread that opens a closed file for reading. It is decided anew each time: the file and git's index change. */
-export function serveStandIn(context: StandInContext, path: string, thread: number): Reply {
-  const { policy, denials } = context;
-  const site = policy.site.afresh();
+export function serveStandIn(run: PlannedRun, standIns: StandIns, path: string, thread: number): Reply {
+  const site = run.policy.site.afresh();
   const { dotenv } = site.settings;
   const program = nameOf(readlinkSync(`/proc/${thread}/exe`));
+  // probe stand-in-not-for-git: false
   const byGit = VERSION_CONTROL.test(program);
-  if (policy.standIns.gitIncludes.includes(path))
-    return byGit && !isTracked(site, path) ? emptyConfig(context, site, path) : NONE;
-  const manager = policy.standIns.registryFiles.get(path);
-  if (manager) return isSearchedBy(manager, thread) ? emptyRegistries(context, site, manager, path) : NONE;
-  if (dotenv === "closed" || !isClosedAsDotenv(policy, path)) return NONE;
+  if (standIns.gitIncludes.includes(path)) return byGit && !isTracked(site, path) ? emptyConfig(run, site, path) : NONE;
+  if (dotenv === "closed" || !isClosedAsDotenv(run.policy.holes, standIns, path)) return NONE;
+  // probe stand-in-not-when-tracked: false
   const tracked = isTracked(site, path);
   if (tracked || byGit) {
-    denials.noteStandIn(path, tracked ? "tracked" : "asked-by-git");
+    run.denials.noteRead(path, tracked ? NOTES.tracked : NOTES.askedByGit);
     return NONE;
   }
-  // It compares the inode that it opened with the path's, and its own message names no cause.
-  if (program === "cp") denials.noteStandIn(path, "copied");
-  return dotenvStandIn(context, dotenv, path);
+  // cp compares the inode that it opened with the path's, and its own message names no cause.
+  if (program === "cp") run.denials.noteRead(path, NOTES.copied);
+  return dotenvStandIn(run, dotenv, path);
 }
 
-function dotenvStandIn({ policy, directory, denials }: StandInContext, dotenv: DotenvSettings, path: string): Reply {
+function dotenvStandIn(run: PlannedRun, dotenv: DotenvSettings, path: string): Reply {
   const real = readExactly(path);
   if (!real) return NONE;
   // A run can leave a link to any file, and must not learn even a kept value of one that it was not granted.
-  const granted = isGranted(policy.grants, path);
+  // probe stand-in-keeps-within-grants: true
+  const granted = isGranted(run.policy.grants, path);
   const { values, missed } = valuesFor(dotenv, granted ? real.bytes : Buffer.alloc(0));
-  if (missed)
-    denials.warn(
-      "DOTENV_NOT_KEPT",
-      `dotenv.keep may miss a value of ${path}: ${missed}. Put that value in quotes, or use dotenv.set.`,
-    );
-  if (!granted && dotenv.keep.length > 0)
-    denials.warn(
-      "DOTENV_NOT_KEPT",
-      `dotenv.keep takes nothing from ${path}, which is outside what may be read. List its directory under read.`,
-    );
-  const text = store(directory, fitTo(real.bytes.length, values), real);
-  denials.noteStandIn(path, "dotenv");
-  return { allowed: true, text };
+  if (missed) {
+    const remedy = "Put that value in quotes, or use dotenv.set.";
+    run.warn("DOTENV_NOT_KEPT", `dotenv.keep may miss a value of ${path}: ${missed}. ${remedy}`);
+  }
+  if (!granted && dotenv.keep.length > 0) {
+    const cause = `dotenv.keep takes nothing from ${path}, which is outside what may be read`;
+    run.warn("DOTENV_NOT_KEPT", `${cause}. List its directory under read.`);
+  }
+  const reply = replyWithFile(run.privateDirectory, { ...real, bytes: fitTo(real.bytes.length, values) });
+  run.denials.noteRead(path, NOTES.dotenv);
+  return reply;
 }
 
-function emptyConfig({ directory, denials }: StandInContext, { disk }: Site, path: string): Reply {
+function emptyConfig(run: PlannedRun, { disk }: Site, path: string): Reply {
   if (!readGitConfig(disk, path).every(holdsToken)) {
     const cause = `git's config includes ${path}, which the run may not read, so git did without its settings`;
-    denials.warn("GIT_INCLUDE_EMPTY", `${cause}. If it holds no secret, list it under read.`);
+    run.warn("GIT_INCLUDE_EMPTY", `${cause}. If it holds no secret, list it under read.`);
   }
-  const text = store(directory, Buffer.alloc(0), { mode: 0o400, modified: new Date(0) });
-  denials.noteStandIn(path, "git-include");
-  return { allowed: true, text };
-}
-
-/** Any other program is refused, as the file is closed. Yarn is a script, so its name may be the second word. */
-function isSearchedBy({ searchedBy = [] }: PackageManager, thread: number): boolean {
-  const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0", 2);
-  return words.some((word) => keyPattern(searchedBy.join(" ")).test(nameOf(word)));
-}
-
-function emptyRegistries(context: StandInContext, site: Site, manager: PackageManager, path: string): Reply {
-  const { policy, directory, denials } = context;
-  if (!policy.holes.isClosed(path) && hasOtherSettings(site, manager, path))
-    denials.warn(
-      "NOT_INHERITED",
-      `Only the registries of ${path} apply inside. If it holds no secret, list it under read.`,
-    );
-  denials.noteStandIn(path, "registries");
-  return { allowed: true, text: store(directory, Buffer.alloc(0), { mode: 0o400, modified: new Date(0) }) };
+  run.denials.noteRead(path, NOTES.gitInclude);
+  return replyWithFile(run.privateDirectory, EMPTY_STAND_IN);
 }
 
 /** Not so if it is also closed for another reason: it is listed under `secrets`, say, or is another name of a key. */
-function isClosedAsDotenv({ holes, standIns }: Policy, path: string): boolean {
+// probe stand-in-only-for-dotenv: true
+function isClosedAsDotenv(holes: Holes, { dotenvNames }: StandIns, path: string): boolean {
   const secrets = holes.allAround(path).filter(({ kind }) => kind === "secret");
-  return secrets.every(
-    (hole) => hole.path === path && hole.rule === "secret-name" && standIns.dotenvNames.has(hole.source),
-  );
+  return secrets.every((hole) => hole.path === path && hole.rule === "secret-name" && dotenvNames.has(hole.source));
 }
 
 function isTracked(site: Site, path: string): boolean {
@@ -110,14 +103,4 @@ function isTracked(site: Site, path: string): boolean {
     if (site.disk.stat(`${checkout}/.git`) && trackedAmong(site, checkout, [path]).length > 0) return true;
   }
   return false;
-}
-
-/** A file is named by what it is and never written again, since a reader may still hold it. */
-function store(directory: string, bytes: Buffer, { mode, modified }: { mode: number; modified: Date }): string {
-  const file = `${directory}/stand-in-${createHash("sha256").update(`${mode} ${modified.getTime()} `).update(bytes).digest("hex")}`;
-  if (existsSync(fsPath(file))) return file;
-  writeFileSync(fsPath(`${file}.new`), bytes, { mode: (mode & 0o666) | 0o600 });
-  utimesSync(fsPath(`${file}.new`), modified, modified);
-  renameSync(fsPath(`${file}.new`), fsPath(file));
-  return file;
 }

@@ -16,7 +16,9 @@ const COMMENTS = [
 export function valuesFor({ keep, set }: DotenvSettings, real: Buffer): { values: Buffer; missed?: string } {
   const { assignments, unclear, stoppedAt } = readDotenv(keep.length > 0 ? decodeName(real) : "");
   const wanted = wildcardPattern(keep);
-  const isKept = ({ name }: Assignment): boolean => wanted.test(name) && !Object.hasOwn(set, name);
+  // probe stand-in-keeps-only-named: true
+  const isWanted = (name: string): boolean => wanted.test(name);
+  const isKept = ({ name }: Assignment): boolean => isWanted(name) && !Object.hasOwn(set, name);
   const lines = [
     ...assignments
       .filter(isKept)

@@ -1,41 +1,53 @@
 import { listRuns } from "../../core/audit/live.js";
-import type { RunChanges } from "./after-run.js";
-import { usualExcludes } from "../inherit/git/defaults.js";
-import type { Run } from "../../core/run/resolve.js";
-import type { Surveyed } from "../../core/run/survey.js";
+import { userIgnoreFile } from "../../core/policy/git/ignored.js";
+import { readGlobalGitConfig } from "../../core/policy/git/repositories.js";
+import type { Policy } from "../../core/policy/policy.js";
+import type { Feature, Hooks } from "../../core/run/feature.js";
+import type { Watched } from "./before-run.js";
 
-export interface Saved {
-  /** Saves the trees once more. Call after the run's last process has ended. It never rejects. */
-  compare(): Promise<RunChanges>;
-}
+/** Saves the writable trees before and after a run, for `diff` and `undo`. */
+export const undo: Feature = {
+  hooksFor: ({ settings }) => (settings.undo === "off" ? undefined : snapshotHooks()),
+};
 
-/** With `undo`, saves the trees that the run is about to write. */
-export async function save(run: Run, { planned }: Surveyed): Promise<Saved> {
-  const { settings } = run.spec;
-  const { site, git } = planned.policy;
-  // A checkout has its own diff and reset.
-  const isNeedless = settings.undo === "auto" && site.trees.length === 0;
-  if (settings.undo === "off" || isNeedless) return { compare: () => Promise.resolve({ warnings: [] }) };
-  const { snapshotBeforeRun } = await import("./before-run.js");
-  const { snapshotAfterRun, forgetSnapshot } = await import("./after-run.js");
-  const { watched, warnings } = await snapshotBeforeRun({
-    id: run.id,
-    plan: planned.plan,
-    settings,
-    stateDir: site.stateDir,
-    userRules: usualExcludes(git),
-    required: settings.undo === "required",
-    liveIds: () => listRuns(site.stateDir).map(({ id }) => id),
-    helper: run.context.helper,
-    data: run.context.data,
-    signal: run.signal,
-    onProgress: run.request.onSnapshotProgress,
-  });
-  if (watched) run.cleanUp.ifNotStarted(() => forgetSnapshot(watched));
+function snapshotHooks(): Hooks {
+  let watched: Watched | undefined;
   return {
-    async compare() {
-      const changes = watched && (await snapshotAfterRun(watched));
-      return { ...changes, warnings: [...warnings, ...(changes?.warnings ?? [])] };
+    async prepare(run) {
+      const { settings } = run.spec;
+      const { site } = run.policy;
+      // A checkout has its own diff and reset.
+      if (settings.undo === "auto" && site.trees.length === 0) return {};
+      const { snapshotBeforeRun } = await import("./before-run.js");
+      const { forgetSnapshot } = await import("./after-run.js");
+      const before = await snapshotBeforeRun({
+        id: run.id,
+        plan: run.plan,
+        settings,
+        stateDir: site.stateDir,
+        userRules: usersIgnoreRules(run.policy),
+        required: settings.undo === "required",
+        liveIds: () => listRuns(site.stateDir).map(({ id }) => id),
+        helper: run.context.helper,
+        data: run.context.data,
+        signal: run.signal,
+        onProgress: run.request.onSnapshotProgress,
+      });
+      watched = before.watched;
+      run.cleanUp.ifNotStarted(() => watched && forgetSnapshot(watched));
+      return { warnings: before.warnings };
+    },
+    async finish() {
+      if (!watched) return {};
+      const { snapshotAfterRun } = await import("./after-run.js");
+      const { summary, ...rest } = await snapshotAfterRun(watched);
+      return { ...rest, report: summary ? { changes: summary } : {} };
     },
   };
+}
+
+/** Nothing, if a run could have written them: it would decide what is saved. */
+function usersIgnoreRules({ site, holes }: Policy): string {
+  const real = site.trustedTrace(userIgnoreFile(site, readGlobalGitConfig(site).settings))?.real;
+  return real && !holes.isClosed(real) ? (site.disk.text(real) ?? "") : "";
 }

@@ -3,7 +3,6 @@ import type { Warning } from "../../core/contract/errors.js";
 import { encodeName } from "../../core/base/names.js";
 import { readRepositoryConfig } from "../../core/policy/git/repositories.js";
 import { gitCopies } from "../../core/policy/git/config-copies.js";
-import { matcher } from "../../features/inherit/git/settings.js";
 import { entriesIn, type GitSource } from "../../core/policy/git/user-sources.js";
 import type { Site } from "../../core/policy/site.js";
 import { gitFor, withScratch, type AskGit } from "./ask-git.js";
@@ -22,7 +21,7 @@ export async function unsignedWarnings(
   changes: GitChange[],
   users: GitSource["items"],
 ): Promise<Warning[]> {
-  const isSigning = matcher([site.data.inherit.git.signing]);
+  const isSigning = (key: string): boolean => /^(commit|tag)\.(gpgsign|forcesignannotated)$/.test(key);
   const warnings: Warning[] = [];
   for (const change of changes) {
     const { after, common, checkout, changed } = change;

@@ -5,6 +5,7 @@ import type { HelperBinary } from "../../core/helper/binary.js";
 import type { Session } from "../../core/helper/session.js";
 import { userIgnoreFile } from "../../core/policy/git/ignored.js";
 import { readGlobalGitConfig } from "../../core/policy/git/repositories.js";
+import { readGitSources, withoutPlainIncludes, type GitSource } from "../../core/policy/git/user-sources.js";
 import { Holes } from "../../core/policy/holes.js";
 import type { Policy } from "../../core/policy/policy.js";
 import { Findings } from "./findings.js";
@@ -28,7 +29,7 @@ export interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
   treeInodes: Map<string, string | undefined>;
   git: Map<string, GitBefore>;
   ignores: IgnoresBefore[];
-  userGit: Policy["git"]["items"];
+  userGit: GitSource["items"];
 }
 
 /** The run whose leavings are looked at. */
@@ -44,7 +45,7 @@ export interface EndedRun {
 export type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
 
 /** Call before the command starts. */
-export function baselineOf({ site, holes, lifted, repositories, git: { items: userGit } }: Policy): Baseline {
+export function baselineOf({ site, holes, lifted, repositories }: Policy): Baseline {
   const { disk } = site;
   const secrets = holes.all.flatMap(({ path, kind }) => (kind === "secret" && disk.stat(path) ? path : []));
   const git = rememberGit(disk, site.trees, repositories);
@@ -55,7 +56,7 @@ export function baselineOf({ site, holes, lifted, repositories, git: { items: us
     closedDirectories: secrets.filter((path) => disk.stat(path)?.isDirectory()),
     treeInodes: new Map(site.trees.map((tree) => [tree, disk.identity(tree)])),
     git,
-    userGit,
+    userGit: site.settings.traits.runsTools ? withoutPlainIncludes(readGitSources(site)) : [],
     ignores: [...git.values()].flatMap(({ checkout, common }) =>
       checkout ? rememberIgnores(disk, checkout, common, secrets) : [],
     ),

@@ -1,3 +1,5 @@
+import { FEATURES } from "../../../src/features/list.js";
+import { guard } from "../../../src/guard/guard.js";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { listRuns } from "../../../src/index.js";
@@ -10,7 +12,7 @@ const REFUSED_TWICE = "for _ in 1 2; do cat .env; curl -s http://unlisted.invali
 /** A run that is refused a file and a host, and then waits for its input. */
 async function refusedRun(onDenial) {
   const { settings, project } = await setUp({ network: { allow: ["listed.invalid"] } }, { files: { ".env": "A=1\n" } });
-  const runs = new Runs(createContext(settings));
+  const runs = new Runs(createContext(settings, { guard, features: FEATURES }));
   onTestFinished(() => runs.close());
   const heard = [];
   const live = await runs.start({

@@ -6,7 +6,7 @@ import { holeFoundAt, join, NOTHING, warning, type Found } from "../found.js";
 import type { Holes } from "../holes.js";
 import { mapPaced } from "../paced.js";
 import type { Site } from "../site.js";
-import { isGranted } from "../../../features/stand-ins/paths.js";
+import { isGranted } from "../grants.js";
 import { unreadWarning } from "../whole-text.js";
 import type { CagedGit } from "./committed.js";
 import { holdsToken, type LoadedGitConfig } from "./config.js";

@@ -36,7 +36,9 @@ export function readGitSources(site: Site): GitSource[] {
   const read = (file: string, above: GitSource[]): GitSource[] => {
     const { real, stats } = disk.trace(file);
     if (!stats?.isFile() || above.some((source) => source.real === real)) return [];
-    const trusted = above.every((source) => source.trusted) && site.trustedTrace(file) !== undefined;
+    // probe inherit-git-trusted: true
+    const isReachedSafely = above.every((source) => source.trusted);
+    const trusted = isReachedSafely && site.trustedTrace(file) !== undefined;
     const source: GitSource = { file, real, trusted, items: [] };
     source.items = itemsOf(parseGitConfig(texts.read(file)).entries, [...above, source]);
     return [source];
@@ -57,6 +59,15 @@ export function isSource(item: GitEntry | GitSource): item is GitSource {
 /** Every setting in these, whatever its condition. */
 export function entriesIn(items: GitSource["items"]): GitEntry[] {
   return items.flatMap((item) => (isSource(item) ? entriesIn(item.items) : item));
+}
+
+/** The same settings, with each include that has no condition replaced by what it includes. */
+export function withoutPlainIncludes(items: GitSource["items"]): GitSource["items"] {
+  return items.flatMap((item) => {
+    if (!isSource(item)) return item;
+    const included = withoutPlainIncludes(item.items);
+    return item.condition === undefined ? included : { ...item, items: included };
+  });
 }
 
 /** A path as a pattern that matches only itself. */

@@ -6,6 +6,7 @@ import { showsCredential } from "../shared/credentials.js";
 import { gitJudge } from "./settings.js";
 import { entriesIn, isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
 import { leftOutWarning } from "../shared/left-out.js";
+import type { GitKeys } from "../shared/schema.js";
 
 /** The part of the user's git config that a run may have. */
 export interface CarriedGit {
@@ -19,8 +20,8 @@ export interface CarriedGit {
 }
 
 /** Asked twice: before the walk for what to grant, and after it, when all holes are known. */
-export function carryGit(site: Site, sources: GitSource[], holes: Holes, searchPath: string[]): CarriedGit {
-  const judge = gitJudge(site);
+export function carryGit(site: Site, keys: GitKeys, sources: GitSource[], holes: Holes, searchPath: string[]): CarriedGit {
+  const judge = gitJudge(site, keys);
   const inherits = site.settings.inherit.includes("git");
   const named: string[] = [];
   const programs: string[] = [];
@@ -43,9 +44,11 @@ export function carryGit(site: Site, sources: GitSource[], holes: Holes, searchP
 
   const carryInclude = (source: GitSource): GitSource["items"] => {
     const { file, real, condition } = source;
-    if (isClosed(holes, real) || showsCredential(condition ?? "")) {
+    // probe inherit-git-closed: false
+    const closed = isClosed(holes, real);
+    if (closed || showsCredential(condition ?? "")) {
       const matters = entriesIn(source.items).some((entry) => judge(entry, true).entry);
-      if (matters) leftOut.push(`${file} ${isClosed(holes, real) ? "is closed" : "has a credential in its condition"}`);
+      if (matters) leftOut.push(`${file} ${closed ? "is closed" : "has a credential in its condition"}`);
       return [];
     }
     const items = carry(source);

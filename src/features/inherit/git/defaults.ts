@@ -1,13 +1,12 @@
 import type { Warning } from "../../../core/contract/errors.js";
 import { from, isBelow, isWithinAny } from "../../../core/base/paths.js";
-import type { Holes } from "../../../core/policy/holes.js";
 import type { CarriedGit } from "./carry.js";
 import { signingRepositories } from "./signing.js";
-import { entriesIn, isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
+import { entriesIn, type GitSource } from "../../../core/policy/git/user-sources.js";
 import { leftOutWarning } from "../shared/left-out.js";
-import type { GitEntry } from "../../../core/git/config-file.js";
 import type { Site } from "../../../core/policy/site.js";
-import type { Repository } from "../../../core/policy/git/repositories.js";
+import type { Policy } from "../../../core/policy/policy.js";
+import type { GitKeys } from "../shared/schema.js";
 
 /** What git inside the cage gets of the user's own settings. */
 export interface GitDefaults {
@@ -21,7 +20,8 @@ export interface GitDefaults {
 
 const EXCLUDES = "core.excludesfile";
 
-export function gitDefaults(site: Site, holes: Holes, carried: CarriedGit, repositories: Repository[]): GitDefaults {
+export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit): GitDefaults {
+  const { site, holes } = policy;
   const { workspace } = site.roots;
   const secrets = holes.all.filter(
     ({ kind, path }) => kind === "secret" && workspace && isBelow(path, workspace) && site.disk.stat(path),
@@ -48,18 +48,12 @@ export function gitDefaults(site: Site, holes: Holes, carried: CarriedGit, repos
   return {
     items,
     excludes,
-    signing: signingRepositories(site, holes, repositories),
+    signing: signingRepositories(policy, keys),
     warnings: [
       ...carried.warnings,
       ...leftOutWarning("ignore patterns", leftOut, "Move it out of the writable trees."),
     ],
   };
-}
-
-/** The patterns of the ignore file that applies where no `includeIf` names another. */
-export function usualExcludes({ items, excludes }: GitDefaults): string {
-  const last = items.findLast((item): item is GitEntry => !isSource(item) && item.key === EXCLUDES);
-  return excludes.get(last?.value ?? "") ?? "";
 }
 
 /** For those of the paths that are in the workspace. */

@@ -1,5 +1,7 @@
 import { parseGitConfig, type GitEntry } from "../../../core/git/config-file.js";
 import { entriesIn, isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
+import { readRepositoryConfig, repositoryAt } from "../../../core/policy/git/repositories.js";
+import type { PlannedRun } from "../../../core/run/feature.js";
 
 interface Rewrite {
   from: string;
@@ -9,6 +11,14 @@ interface Rewrite {
 }
 
 const REWRITE = /^url\.(.*)\.((?:push)?insteadof)$/s;
+
+/** The git config that leads the repositories of the `git` setting to the proxy, however the workspace spells them. */
+export function routesToProxy({ policy: { site }, proxy }: PlannedRun): string {
+  if (!proxy || site.settings.git.length === 0) return "";
+  const { workspace } = site.roots;
+  const settings = workspace ? readRepositoryConfig(site, repositoryAt(site, workspace)).settings : [];
+  return proxy.gitConfig(settings.filter(({ key }) => /^remote\..*\.(push)?url$/.test(key)).map(({ value }) => value));
+}
 
 /**
  * The config that leads repositories to the proxy, made to hold against the user's own rewrites. It has to stand before

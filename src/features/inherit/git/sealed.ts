@@ -1,12 +1,15 @@
-import { writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, writeFileSync } from "node:fs";
 import { encodeName, fsPath } from "../../../core/base/names.js";
 import { SYSTEM_FILE } from "../../../core/policy/git/user-config.js";
 import { gitCopies } from "../../../core/policy/git/config-copies.js";
-import { routesBefore } from "./routes.js";
+import { routesBefore, routesToProxy } from "./routes.js";
 import { matcher } from "./settings.js";
 import { literalPattern } from "../../../core/policy/git/user-sources.js";
-import type { Policy } from "../../../core/policy/policy.js";
 import { formatGitConfig, type GitEntry } from "../../../core/git/config-file.js";
+import type { Site } from "../../../core/policy/site.js";
+import type { PlannedRun } from "../../../core/run/feature.js";
+import type { GitKeys } from "../shared/schema.js";
+import { ignorePatterns, type GitDefaults } from "./defaults.js";
 
 export interface SealedGit {
   env: Record<string, string>;
@@ -15,10 +18,11 @@ export interface SealedGit {
 }
 
 /** The user's git settings as the system's config: the lowest rank, so that `--global` and a repository's own still win. */
-export function sealedGit(sealed: string, { site, git }: Policy, routes: string): SealedGit | undefined {
-  const { items, excludes, signing } = git;
+export function sealedGit(run: PlannedRun, keys: GitKeys, { items, excludes, signing }: GitDefaults): SealedGit | undefined {
+  const { sealed } = run.directories;
+  const routes = routesToProxy(run);
   if (items.length + signing.length === 0 && !routes) return undefined;
-  const signingKeys = site.data.inherit.git.signing;
+  const signingKeys = keys.signing;
   const isSigning = matcher([signingKeys]);
   const files = new Map<string, string>();
   const add = (name: string, text: string): string => {
@@ -47,6 +51,15 @@ export function sealedGit(sealed: string, { site, git }: Policy, routes: string)
       for (const [path, text] of [...files, ...copies]) writeFileSync(fsPath(path), encodeName(text));
     },
   };
+}
+
+/** Has git in the cage ignore the secrets that appeared during the run, as it does those that were there at its start. */
+export function ignoreNewSecrets(site: Site, sealed: string, paths: string[]): void {
+  // probe new-secrets-ignored: []
+  const lines = ignorePatterns(site, paths).map((pattern) => `${pattern}\n`);
+  // There is one for each ignore file that the user's config names.
+  for (const name of readdirSync(fsPath(sealed)).filter((each) => each.startsWith("gitignore")))
+    appendFileSync(fsPath(`${sealed}/${name}`), encodeName(lines.join("")));
 }
 
 /** For a repository and its linked worktrees. */

@@ -5,6 +5,7 @@ import type { GitEntry } from "../../../core/git/config-file.js";
 import type { Site } from "../../../core/policy/site.js";
 import { isCredentialName, withoutLogins } from "../../../core/secrets/patterns.js";
 import { commandMayHoldCredential, showsCredential, urlMayHoldCredential } from "../shared/credentials.js";
+import type { GitKeys } from "../shared/schema.js";
 
 /** What becomes of one of the user's git settings. With neither `entry` nor `leftOut`, it is of no use inside. */
 export interface Judged {
@@ -25,8 +26,8 @@ const URL_KEY = /^url\.|^lfs\.(?:push)?url$/;
 const PROGRAM = /^(!?)(~|\$HOME|\$\{HOME\})?(\/[\w./+@-]+)(?=\s|$)/;
 
 /** An allowlist, since any tool may keep its token in git's config under a name of its own. */
-export function gitJudge(site: Site): GitJudge {
-  const { always, carried, signing, paths } = site.data.inherit.git;
+export function gitJudge(site: Site, keys: GitKeys): GitJudge {
+  const { always, carried, signing, paths } = keys;
   const [isAlways, isSigning, isPath] = [matcher([always]), matcher([signing]), matcher([paths])];
   const isCarried = matcher(site.settings.inherit.includes("git") ? carried : []);
   return (entry, trusted) => {
@@ -34,6 +35,7 @@ export function gitJudge(site: Site): GitJudge {
     if (isSigning(key)) return { entry };
     // A name or a switch opens nothing, whoever wrote it.
     if (isAlways(key) && !isPath(key)) return { entry };
+    // probe inherit-git-allowlist: false
     if (!isAlways(key) && !isCarried(key)) return {};
     if (!trusted) return { leftOut: "is in a file that a run could have written" };
     if (isPath(key)) return judgePath(site, entry);
@@ -73,6 +75,7 @@ function judgeUrl({ key, value = "" }: GitEntry): Judged {
 
 function judgeCommand({ settings: { homeRoot } }: Site, key: string, value: string): Judged {
   const [start = "", bang = "", home, rest] = PROGRAM.exec(value) ?? [];
+  // probe inherit-git-commands: false
   if (commandMayHoldCredential(value.slice(start.length))) return CREDENTIAL;
   if (rest === undefined) return { entry: { key, value } };
   // Inside, `~` is the private HOME.

@@ -3,12 +3,14 @@ import type { GitSetting } from "../../../core/policy/git/config.js";
 import { readRepositoryConfig, type Repository } from "../../../core/policy/git/repositories.js";
 import type { Holes } from "../../../core/policy/holes.js";
 import type { Site } from "../../../core/policy/site.js";
+import type { Policy } from "../../../core/policy/policy.js";
+import type { GitKeys } from "../shared/schema.js";
 import { matcher } from "./settings.js";
 
 /** The git directories whose own config has git sign with a key that stays outside. */
-export function signingRepositories(site: Site, holes: Holes, repositories: Repository[]): string[] {
+export function signingRepositories({ site, holes, repositories }: Policy, keys: GitKeys): string[] {
   if (!site.settings.inherit.includes("git")) return [];
-  const isSigning = matcher([site.data.inherit.git.signing]);
+  const isSigning = matcher([keys.signing]);
   const signing = repositories.filter((repository) => {
     const { settings } = readRepositoryConfig(site, repository);
     return settings.some(({ key }) => isSigning(key)) && !hasKeyInside(site, holes, repository, settings);

@@ -1,8 +1,7 @@
 import type { Warning } from "../../../core/contract/errors.js";
-import type { Plan } from "../../../core/contract/plan.js";
 import { leftOutWarning } from "../shared/left-out.js";
-import { registrySources } from "./sources.js";
-import type { Policy } from "../../../core/policy/policy.js";
+import type { PlannedRun } from "../../../core/run/feature.js";
+import type { RegistrySources } from "./sources.js";
 
 export interface Registries {
   env: Record<string, string>;
@@ -15,16 +14,17 @@ const REMEDY = "Packages meant for a private registry may be looked up in the pu
  * Gives the run the user's registries. What came from a file goes into the same file in the run's HOME, and what came
  * from a variable stays one, so that each has the rank against a project's own config that it has outside.
  */
-export async function inheritRegistries({ site, holes }: Policy, { network }: Plan, home: string): Promise<Registries> {
-  const { traits, inherit } = site.settings;
+export async function inheritRegistries(run: PlannedRun, all: RegistrySources[]): Promise<Registries> {
+  const { site } = run.policy;
+  const { home } = run.directories;
+  const { inherit } = site.settings;
   // Without a network no registry can be mistaken for another.
-  const isWorthTelling = network.mode !== "none";
+  const isWorthTelling = run.plan.network.mode !== "none";
   const registries: Registries = { env: {}, warnings: [] };
-  if (!traits.runsTools) return registries;
   const hasCopy = (copy: string | undefined): boolean =>
     !!copy && !!site.keptHome && !!site.disk.stat(`${home}/${copy}`);
   const matters = isWorthTelling || inherit.includes("registries");
-  const sources = registrySources(site, holes).filter(
+  const sources = all.filter(
     ({ manager, files, variables }) => (matters && files.length + variables.length > 0) || hasCopy(manager.copy),
   );
   if (sources.length === 0) return registries;

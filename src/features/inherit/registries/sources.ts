@@ -15,9 +15,8 @@ export interface RegistrySources {
 const OFF = 'is not inherited without "registries" in `inherit`';
 
 /** Reads no file, so that a start with none of them stays quick. */
-export function registrySources(site: Site, holes: Holes): RegistrySources[] {
+export function registrySources(site: Site, holes: Holes, registries: PackageManager[]): RegistrySources[] {
   const { hostEnv, env } = site.settings;
-  const { registries } = site.data.inherit;
   const anyVariable = wildcardPattern(registries.flatMap(({ variables }) => variables));
   const isOwn = (name: string): boolean => env.pass.includes(name) || Object.hasOwn(env.set, name);
   const set = Object.entries(hostEnv).filter(([name, value]) => value && anyVariable.test(name) && !isOwn(name));
@@ -32,8 +31,8 @@ export function registrySources(site: Site, holes: Holes): RegistrySources[] {
 }
 
 /** The carried files that some program insists on reading in their own place, by their real paths. */
-export function searchedFiles(site: Site, holes: Holes): Map<string, PackageManager> {
-  const sources = generalFault(site) ? [] : registrySources(site, holes).filter(({ manager }) => manager.searchedBy);
+export function searchedFiles(site: Site, all: RegistrySources[]): Map<string, PackageManager> {
+  const sources = generalFault(site) ? [] : all.filter(({ manager }) => manager.searchedBy);
   return new Map(
     sources.flatMap(({ manager, files }) =>
       files.filter(({ fault }) => !fault).map(({ path }) => [site.disk.trace(path).real, manager] as const),

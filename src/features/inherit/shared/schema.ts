@@ -32,3 +32,4 @@ export const INHERIT_SCHEMA = section({
 
 export type InheritData = z.infer<typeof INHERIT_SCHEMA>;
 export type PackageManager = InheritData["registries"][number];
+export type GitKeys = InheritData["git"];

@@ -1,0 +1,84 @@
+// The seam between the core and all that is built on it. src/features/list.ts has the features in their order.
+import type * as z from "zod/mini";
+import type { Warning } from "../contract/errors.js";
+import type { Report } from "../contract/report.js";
+import type { CommandChanges, CommandToPrepare, EndedRun, Written } from "../contract/run.js";
+import type { Answerers, Asker, Reply, Subjects, Topic } from "../helper/questions.js";
+import type { Session } from "../helper/session.js";
+import type { Proxy } from "../net/proxy.js";
+import type { PlanHooks } from "../policy/plan-hooks.js";
+import type { Policy } from "../policy/policy.js";
+import type { CheckoutRoots } from "../policy/site.js";
+import type { RunSpec } from "../policy/spec.js";
+import type { Run } from "./context.js";
+import type { Denials } from "./denials.js";
+
+export interface Feature {
+  /** Undefined if it has no part in this run. What it learns between its hooks lives in their closure. */
+  hooksFor(spec: RunSpec): Hooks | undefined;
+  /** The schemas of its files under `profiles/`, by name. */
+  profiles?(): Promise<Record<string, z.ZodMiniType>>;
+}
+
+/** In the order in which they are called, with those of the plan after `enter`. */
+export interface Hooks extends PlanHooks {
+  /** Gives the run a workspace in place of the user's. */
+  enter?(run: Run): Promise<CheckoutRoots>;
+  /** Readies the disk and the command. If it throws, nothing runs. */
+  prepare?(run: PlannedRun): Promise<Prepared>;
+  /** For work that can be done while the keeper builds its rules. The command starts after it. */
+  start?(): void;
+  /** Called after the run's last process has ended. If it throws, the report has a warning. */
+  finish?(): Promise<Finished>;
+  /** Called with the signed report, before the run's directories go. If it throws, the run's result rejects. */
+  collect?(ended: EndedRun): Promise<void>;
+}
+
+export interface PlannedRun extends Run, CommandToPrepare {
+  policy: Policy;
+  /** Closed to the command. The broker can open a file from here in another's place. */
+  privateDirectory: string;
+  denials: Denials;
+  proxy: Proxy | undefined;
+}
+
+export interface Prepared extends CommandChanges {
+  answerers?: FeatureAnswerers;
+  /** Closed files at whose opening the broker is to ask for a stand-in. It asks about dotenv files by itself. */
+  standInPaths?: string[];
+}
+
+/** One that gives undefined leaves the question to the next feature. If none answers, the answer is no. */
+export type FeatureAnswerers = {
+  [Asked in Topic]?: (subject: Subjects[Asked], asker: Asker) => Promise<Reply | undefined>;
+};
+
+export interface Finished {
+  /** Goes into the report. */
+  report?: Partial<Pick<Report, "changes">>;
+  warnings?: Warning[];
+  written?: Written | undefined;
+  /** Whether it is proven that the run left this file as it was. */
+  isUnchanged?: ((path: string) => boolean) | undefined;
+}
+
+/** What vets a run's writes to protected files, and looks for what it planted. It is no feature: no run goes without it. */
+export type Guard = (run: PlannedRun) => GuardedRun;
+
+export interface GuardedRun {
+  /** No feature is asked about these topics. */
+  answerers: Answerers;
+  /** Called just before the command starts. If it throws, nothing runs. */
+  begin(at: Date): void;
+  /** Called as soon as the run's last process has ended, before any feature looks at the disk. */
+  finishWrites(): Promise<Warning[]>;
+  /** Called after the features have finished. It never rejects. */
+  inspect(ended: { session: Session } & Pick<Finished, "isUnchanged">): Promise<Findings>;
+}
+
+export type Findings = Pick<Report, "planted" | "plantedReasons" | "warnings">;
+
+/** The hooks of those features that have a part in this run. */
+export function hooksOf(features: Feature[], spec: RunSpec): Hooks[] {
+  return features.flatMap((feature) => feature.hooksFor(spec) ?? []);
+}

@@ -1,0 +1,45 @@
+import type { Warning } from "../contract/errors.js";
+import { TOPICS, type Answerers, type Asker, type Reply, type Topic } from "../helper/questions.js";
+import type { FeatureAnswerers, PlannedRun } from "./feature.js";
+
+/** What all the hooks together made of a command. */
+export interface Preparation {
+  argv: string[];
+  env: Record<string, string>;
+  answerers: Answerers;
+  standInPaths: string[];
+  warnings: Warning[];
+}
+
+/** Calls each `prepare` hook in turn. Each sees the environment as those before it left it. */
+export async function prepareAll(run: PlannedRun): Promise<Preparation> {
+  let { env } = run;
+  let { argv } = run.spec;
+  const answerers: FeatureAnswerers[] = [];
+  const standInPaths: string[] = [];
+  const warnings: Warning[] = [];
+  for (const hooks of run.hooks) {
+    const prepared = await hooks.prepare?.({ ...run, env });
+    if (!prepared) continue;
+    env = { ...env, ...prepared.env };
+    if (prepared.args) argv = [argv[0] as string, ...prepared.args];
+    answerers.push(prepared.answerers ?? {});
+    standInPaths.push(...(prepared.standInPaths ?? []));
+    warnings.push(...(prepared.warnings ?? []));
+  }
+  return { argv, env, answerers: firstAnswers(answerers), standInPaths, warnings };
+}
+
+function firstAnswers(all: FeatureAnswerers[]): Answerers {
+  const answer = async (topic: Topic, subject: never, asker: Asker): Promise<Reply> => {
+    for (const answerers of all) {
+      const reply = await answerers[topic]?.(subject, asker);
+      if (reply) return reply;
+    }
+    return { allowed: false };
+  };
+  const topics = Object.keys(TOPICS) as Topic[];
+  return Object.fromEntries(
+    topics.map((topic) => [topic, (subject: never, asker: Asker) => answer(topic, subject, asker)]),
+  );
+}

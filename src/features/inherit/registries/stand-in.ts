@@ -1,0 +1,34 @@
+import { readFileSync } from "node:fs";
+import { nameOf } from "../../../core/base/paths.js";
+import type { Reply } from "../../../core/helper/questions.js";
+import { wildcardPattern } from "../../../core/base/wildcards.js";
+import type { ReadNote } from "../../../core/run/denials.js";
+import type { PlannedRun } from "../../../core/run/feature.js";
+import { EMPTY_STAND_IN, replyWithFile } from "../../../core/run/stand-in-file.js";
+import type { PackageManager } from "../shared/schema.js";
+import { hasOtherSettings } from "./carry.js";
+
+const NOTE: ReadNote = {
+  served: true,
+  text: "The run has its registries in a copy without tokens, so the package manager got an empty file here.",
+};
+
+/** Gives a package manager an empty file in place of the user's, which it insists on reading. Any other program is refused. */
+export function serveEmptyFile(run: PlannedRun, manager: PackageManager, path: string, thread: number): Reply {
+  if (!isSearchedBy(manager, thread)) return { allowed: false };
+  const { site, holes } = run.policy;
+  if (!holes.isClosed(path) && hasOtherSettings(site.afresh(), manager, path)) {
+    run.warn(
+      "NOT_INHERITED",
+      `Only the registries of ${path} apply inside. If it holds no secret, list it under read.`,
+    );
+  }
+  run.denials.noteRead(path, NOTE);
+  return replyWithFile(run.privateDirectory, EMPTY_STAND_IN);
+}
+
+/** Yarn is a script, so its name may be the second word. */
+function isSearchedBy({ searchedBy = [] }: PackageManager, thread: number): boolean {
+  const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0", 2);
+  return words.some((word) => wildcardPattern(searchedBy).test(nameOf(word)));
+}
