@@ -1,4 +1,5 @@
-// The helper serves one supervisor, for at most one run. `src/helper/session.ts` is the other end of these requests.
+// The helper serves one supervisor, for at most one run. `src/core/helper/session.ts` is the other end of these
+// requests.
 #include <signal.h>
 
 #include "broker/explain.h"
@@ -60,6 +61,7 @@ int main(void) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, NULL);
+  // probe descriptors-closed: remove
   close_all_but((int[]){CONTROL_FD, BROKER_FD}, 2);
   send_features();
   for (Message request; receive_message(CONTROL_FD, &request); free(request.data)) answer(&request);

@@ -53,6 +53,7 @@ int open_directory(int parent, const char *name) {
 }
 
 int force_open(int parent, const char *name, uint64_t mount) {
+  // probe clean-up-follows-no-link: without O_NOFOLLOW
   CLOSED_ON_RETURN int pin = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   FileInfo info;
   if (pin < 0 || !inspect(pin, "", &info) || info.mount != mount) return -1;

@@ -12,6 +12,7 @@ typedef struct {
 // A file with another name loses nothing by losing this one.
 static bool is_older(const RunStart *start, const FileInfo *info) {
   if (!S_ISDIR(info->mode) && info->links > 1) return false;
+  // probe older-files-kept: remove
   if (info->id.born && info->id.born < start->time) return true;
   for (size_t i = 0; i < start->older_count; i++)
     if (same_file(start->older[i], info->id)) return true;
@@ -40,7 +41,9 @@ static bool empty_directory(Removal *removal, int fd, int depth) {
   begin_listing(&listing, fd);
   bool progress = false;
   for (struct dirent64 *entry; (entry = next_entry(&listing));) {
+    // probe clean-up-follows-no-link: remove
     if (must_stay(removal->start, fd, entry->d_name)) continue;
+    // probe clean-up-follows-no-link: entry->d_type == DT_REG && remove_leaf(fd, entry->d_name, false)
     if (remove_leaf(fd, entry->d_name, entry->d_type == DT_DIR)) {
       progress = true;
       continue;

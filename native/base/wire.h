@@ -6,7 +6,7 @@
 // The keeper speaks on CONTROL_FD, the broker on BROKER_FD.
 enum { CONTROL_FD = 3, BROKER_FD = 4, PROTOCOL_VERSION = 2 };
 
-// The supervisor picks an error's code and remedy by these numbers; `src/helper/failure.ts` has the same list.
+// The supervisor picks an error's code and remedy by these numbers; `src/core/helper/failure.ts` has the same list.
 typedef enum { FAILED_OTHER, FAILED_RLIMIT, FAILED_LISTENER, FAILED_CWD, FAILED_STATE, FAILED_REPLACED } FailureKind;
 
 typedef struct {

@@ -11,10 +11,10 @@
 #include "base/processes.h"
 #include "broker/copies.h"
 #include "broker/denials.h"
+#include "broker/dispatch.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
 #include "broker/marking.h"
-#include "broker/owned.h"
 #include "broker/pools.h"
 #include "broker/programs.h"
 #include "broker/supervisor.h"
@@ -23,6 +23,7 @@
 #include "plan/ledger.h"
 #include "state/claim.h"
 #include "state/leftovers.h"
+#include "state/owned.h"
 
 enum { LISTENER, SIGNALS, KEEPER, SUPERVISOR, SOURCES };
 
@@ -56,7 +57,7 @@ static bool hear_signal(const Plan *plan, int signals) {
 
 static void serve(const Plan *plan, int listener, int signals) {
   struct pollfd sources[SOURCES] = {
-      {listener, POLLIN, 0}, {signals, POLLIN, 0}, {keeper_channel, POLLIN, 0}, open_supervisor_line()};
+      {listener, POLLIN, 0}, {signals, POLLIN, 0}, {keeper_channel, POLLIN, 0}, open_supervisor_line(serve_call)};
   // Where the kernel can, it runs the broker on the waiting caller's core.
   ioctl(listener, NOTIFY_SET_FLAGS, (uint64_t)NOTIFY_SYNC_WAKE_UP);
   while (poll(sources, SOURCES, ms_until_question_expires()) >= 0 || errno == EINTR) {
@@ -64,7 +65,7 @@ static void serve(const Plan *plan, int listener, int signals) {
     Call call;
     if (sources[LISTENER].revents & POLLIN) {
       notice_copies();
-      if (receive_call(plan, listener, &call)) answer_and_tell(&call, dispatch(&call));
+      if (receive_call(plan, listener, &call)) serve_call(&call);
     } else if (sources[LISTENER].revents)
       sources[LISTENER].fd = -1;
     hear_answers(&sources[SUPERVISOR]);
@@ -120,6 +121,7 @@ _Noreturn void run_broker(const Plan *plan, const Layers *layers, int keeper) {
 
 bool clean_up_after_run(void) {
   remove_owned_ipc();
+  // probe pool-destroyed: remove
   remove_pools();
   bool clean = remove_owned();
   note_kept_in_claims();

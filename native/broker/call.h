@@ -9,7 +9,7 @@ typedef struct {
   pid_t thread;
   // Set on the second pass of a call that waited for the supervisor's answer.
   const struct Question *question;
-  // The supervisor has had its look before this call; see `settle_and_dispatch`.
+  // The supervisor has had its look before this call; see `waits_for_settling`.
   bool settled;
 } Call;
 
@@ -20,6 +20,10 @@ typedef int64_t Answer;
 #define ALREADY_ANSWERED (INT64_MIN + 1)
 // The call waits for the supervisor; see `consult`.
 #define PARKED (INT64_MIN + 2)
+// These two go from a step of a handler to that handler, and never to the caller. The step has left the call to the
+// next one; or the entry changed between the look and the act, and is to be looked up again.
+#define UNDECIDED (INT64_MIN + 3)
+#define AGAIN (INT64_MIN + 4)
 
 bool receive_call(const Plan *plan, int listener, Call *call);
 void answer_call(const Call *call, Answer answer);

@@ -26,6 +26,7 @@ static const char *search(int parent, const char *name, int depth) {
 
 const char *hole_opened_by_move(const Entry *entry, const Verdict *source, const Verdict *target) {
   if (!S_ISDIR(entry->info.mode) || source->zone != ZONE_SERVED) return NULL;
+  // probe moved-hole-not-carried: false
   bool gains_rights = target->zone != ZONE_SERVED || (target->floor_reads && !source->floor_reads);
   return gains_rights ? search(entry->directory, entry->name, 0) : NULL;
 }

@@ -1,30 +1,16 @@
 #include "broker/creation.h"
 
-#include "broker/denials.h"
 #include "broker/handlers.h"
 #include "broker/shortcut.h"
 #include "broker/spares.h"
 #include "broker/vetted.h"
-#include "plan/ledger.h"
-#include "survey/names.h"
 
-const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type, bool moved) {
-  if (!verdict->writable) return verdict->rule;
-  // The way to a hole may be made, but only as an empty directory, which then gets no rule.
-  if (verdict->beneath && (moved || type != S_IFDIR)) return verdict->beneath->rule;
-  // Beside a secret, an `.env.local` would override it for the tools outside.
-  bool reserved = verdict->secret_name && !entry->exists && type != S_IFDIR && name_flags(entry->name) & NAME_RESERVED;
-  bool beside_secret = verdict->beside_hole && !verdict->floor_reads;
-  return reserved && beside_secret ? "secret-name" : NULL;
-}
-
-Answer admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict) {
+bool admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict) {
   *verdict = judge(entry, false);
-  if (verdict->zone == ZONE_NATIVE) return PASS;
+  if (verdict->zone == ZONE_NATIVE) return false;
   const char *rule = name_refusal(entry, verdict, type, false);
-  if (rule) return deny(entry, "create", rule, PASS);
-  if (type != S_IFLNK && !adopt_umask(call)) return PASS;
-  return is_waiting(call) ? 0 : PASS;
+  if (rule) return deny(entry, "create", rule, false);
+  return (type == S_IFLNK || adopt_umask(call)) && is_waiting(call);
 }
 
 Spelling spelling(const Entry *entry) {
@@ -33,15 +19,14 @@ Spelling spelling(const Entry *entry) {
   return spelt;
 }
 
+// UNDECIDED if the handler is to create the entry.
 static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, Entry *entry, Verdict *verdict) {
   char text[PATH_MAX];
   if (!read_string(call, path.address, text, sizeof text) || is_native(call, path.base, text, false)) return PASS;
   if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
   Answer vetted = S_ISDIR(type) ? vet_mkdir(call, entry, type & ALLPERMS) : PASS;
-  if (vetted == PASS) return admit(call, entry, type & S_IFMT, verdict);
-  // To the handlers, 0 would mean that they are to create it.
-  answer_and_tell(call, vetted);
-  return ALREADY_ANSWERED;
+  if (vetted != PASS) return vetted;
+  return admit(call, entry, type & S_IFMT, verdict) ? UNDECIDED : PASS;
 }
 
 static Answer created(int result, const Entry *entry, const Verdict *verdict) {
@@ -52,7 +37,7 @@ Answer on_mkdir(const Call *call, PathArgument path, mode_t mode) {
   ENTRY(entry);
   Verdict verdict;
   Answer answer = find_and_admit(call, path, S_IFDIR | (mode & ALLPERMS), &entry, &verdict);
-  if (answer) return answer;
+  if (answer != UNDECIDED) return answer;
   if (!verdict.beneath && place_spare_directory(&entry, &verdict, mode)) return created(0, &entry, &verdict);
   return created(mkdirat(entry.directory, entry.name, mode), &entry, &verdict);
 }
@@ -64,7 +49,7 @@ Answer on_mknod(const Call *call, PathArgument path, mode_t mode) {
   if (!type) type = S_IFREG;
   if (type != S_IFREG && type != S_IFIFO && type != S_IFSOCK) return PASS;
   Answer answer = find_and_admit(call, path, type, &entry, &verdict);
-  if (answer) return answer;
+  if (answer != UNDECIDED) return answer;
   return created(mknodat(entry.directory, spelling(&entry).text, mode, 0), &entry, &verdict);
 }
 
@@ -74,7 +59,7 @@ Answer on_symlink(const Call *call, uint64_t target, PathArgument path) {
   char text[PATH_MAX];
   if (!read_string(call, target, text, sizeof text)) text[0] = 0;
   Answer answer = find_and_admit(call, path, S_IFLNK, &entry, &verdict);
-  if (answer) return answer;
+  if (answer != UNDECIDED) return answer;
   if (!*text) return PASS;
   return created(symlinkat(text, entry.directory, spelling(&entry).text), &entry, &verdict);
 }

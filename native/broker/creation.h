@@ -2,10 +2,9 @@
 #pragma once
 #include "broker/judge.h"
 
-// The rule that keeps a file of this type from taking the entry's name, or NULL. `moved` if the file exists already.
-const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type, bool moved);
-// For a name that does not exist: 0 if the broker is to create it, with the caller's umask in force; else the answer.
-Answer admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict);
+// For a name that does not exist: true if the broker is to create it, with the caller's umask in force. Otherwise the
+// call is left to the floor, which allows or refuses it.
+bool admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict);
 
 // The last name as the caller wrote it, with its slash, for calls that never follow it.
 typedef struct {

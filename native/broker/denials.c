@@ -32,6 +32,7 @@ static bool tell_listed(void) {
 static bool take_ration(const char *rule) {
   static Ration rations[RULE_LIMIT];
   Ration *ration = rations;
+  // probe ration-for-each-rule: remove
   while (ration < rations + RULE_LIMIT - 1 && ration->rule[0] && strcmp(ration->rule, rule)) ration++;
   format(ration->rule, sizeof ration->rule, "%s", rule);
   if (now_ms() >= ration->until) {

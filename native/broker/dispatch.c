@@ -1,5 +1,8 @@
+#include "broker/dispatch.h"
+
 #include <linux/fs.h>
 
+#include "broker/denials.h"
 #include "broker/handlers.h"
 #include "broker/vetted.h"
 #include "plan/ledger.h"
@@ -48,8 +51,7 @@ static Answer dispatch_legacy(const Call *call) {
   return -ENOSYS;
 }
 
-Answer dispatch(const Call *call) {
-  if (!call->settled) return settle_and_dispatch(call);
+static Answer dispatch(const Call *call) {
   const uint64_t *a = call->arguments;
   switch (call->number) {
   case SYS_openat: return on_open(call, AT(0), a[2], a[3]);
@@ -112,4 +114,15 @@ Answer dispatch(const Call *call) {
   case SYS_msgctl: return on_ipc_use(IPC_QUEUE, a[0]);
   default: return dispatch_legacy(call);
   }
+}
+
+void serve_call(const Call *call) {
+  Call next = *call;
+  if (!call->settled) {
+    if (waits_for_settling(call)) return answer_and_tell(call, PARKED);
+    // The call is free to ask a question of its own.
+    next.settled = true;
+    next.question = NULL;
+  }
+  answer_and_tell(&next, dispatch(&next));
 }

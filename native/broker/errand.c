@@ -22,10 +22,10 @@ void forget_errand(pid_t pid) {
 static Answer interruption(const Call *call) {
   long long blocked = read_status(call, "\nSigBlk:", 16);
   if (read_status(call, "\nSigPnd:", 16) & ~blocked) return -ERESTARTSYS;
-  if (!(read_status(call, "\nShdPnd:", 16) & ~blocked)) return 0;
+  if (!(read_status(call, "\nShdPnd:", 16) & ~blocked)) return UNDECIDED;
   // Another thread may be the one to take the process's signal, and then the kernel would not restart this call.
   if (read_status(call, "\nThreads:", 10) == 1) return -ERESTARTSYS;
-  return read_status(call, "\nTgid:", 10) == call->thread ? -EINTR : 0;
+  return read_status(call, "\nTgid:", 10) == call->thread ? -EINTR : UNDECIDED;
 }
 
 Answer send_errand(const Call *call, Attempt *attempt, int fd, const void *context, int64_t limit_ms, Answer late) {
@@ -40,7 +40,10 @@ Answer send_errand(const Call *call, Attempt *attempt, int fd, const void *conte
   Answer answer;
   for (;;) {
     start_ticks(TICK_MS);
-    if ((answer = attempt(call, fd, context)) != -EINTR || !is_waiting(call) || (answer = interruption(call))) break;
+    answer = attempt(call, fd, context);
+    if (answer != -EINTR || !is_waiting(call)) break;
+    answer = interruption(call);
+    if (answer != UNDECIDED) break;
     answer = late;
     if (now_ms() >= until) break;
   }

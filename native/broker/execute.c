@@ -15,7 +15,7 @@ static bool read_interpreter(Entry *entry, char path[PATH_MAX]) {
   return format(path, PATH_MAX, "%.*s", (int)strcspn(start, " \t\n"), start);
 }
 
-// Sees that the program has a rule. 0, with `path` replaced, if its interpreter may need one too; else the answer.
+// Sees that the program has a rule. UNDECIDED, with `path` replaced, if its interpreter may need one too.
 static Answer make_runnable(const Call *call, int base, char path[PATH_MAX]) {
   ENTRY(entry);
   if (!resolve_path(call, base, path, true, &entry) || !entry.exists || entry.nameless) return PASS;
@@ -26,7 +26,7 @@ static Answer make_runnable(const Call *call, int base, char path[PATH_MAX]) {
   bool script = verdict.zone != ZONE_OUTSIDE && read_interpreter(&entry, path);
   if (!verdict.floor_reads && is_waiting(call) && !lend_spare_file(&entry))
     return errno == ETXTBSY ? -ETXTBSY : deny(&entry, "execute", "no-spare", PASS);
-  return script ? 0 : PASS;
+  return script ? UNDECIDED : PASS;
 }
 
 // The kernel runs the program, so Landlock has the last word whatever happens here.
@@ -35,7 +35,7 @@ Answer on_execute(const Call *call, PathArgument path) {
   if (!read_string(call, path.address, text, sizeof text) || is_plain(call->plan, text)) return PASS;
   for (int depth = 0; depth <= INTERPRETER_DEPTH; depth++) {
     Answer answer = make_runnable(call, depth ? AT_FDCWD : path.base, text);
-    if (answer) return answer;
+    if (answer != UNDECIDED) return answer;
   }
   return PASS;
 }

@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#include "broker/creation.h"
+#include "broker/judge.h"
 #include "confine/layers.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"

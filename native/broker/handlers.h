@@ -7,8 +7,6 @@ typedef struct {
   uint64_t address;
 } PathArgument;
 
-Answer dispatch(const Call *call);
-
 Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode);
 // Keeps what `/dev/stdin` needs, and lets go of the stream if its other end waits for it to close.
 void remember_stdin(const Plan *plan);

@@ -37,6 +37,7 @@ static int get(const Call *call, int kind, int flags) {
 }
 
 Answer on_ipc_use(int kind, int id) {
+  // probe foreign-ipc-refused: true
   if (is_own(kind, id)) return PASS;
   if (control(&(OwnedIpc){kind, id}, IPC_STAT) && errno == EINVAL) return -EINVAL;
   record_denial("connect", "a System V IPC object of another program", "local-service");

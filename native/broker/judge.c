@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
-#include "broker/owned.h"
 #include "broker/paths.h"
 #include "broker/shortcut.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"
+#include "state/owned.h"
 #include "survey/names.h"
 
 // The kernel resolves each "../" anew, so a climb takes a new foothold after so many.
@@ -89,6 +89,7 @@ static void judge_name(const Entry *entry, const PathFacts *facts, Verdict *verd
   if (entry->exists) secret = S_ISDIR(entry->info.mode) ? NAME_SECRET_DIRECTORY : secret & ~NAME_SECRET_DIRECTORY;
   verdict->secret_name = !facts->lifted && !verdict->beneath && name_flags(entry->name) & secret;
   bool known = verdict->mark.flags & (MARK_OWN | MARK_WRITE) || (entry->nameless && entry->held & S_IWUSR);
+  // probe new-secret-closed: remove
   if (verdict->secret_name && entry->exists && !known) refuse(verdict, true, "secret-name");
 }
 
@@ -104,6 +105,7 @@ static bool is_supervisors_name(const char *name) {
 static void judge_shared(const Entry *entry, Verdict *verdict) {
   // A file that has lost its name is the run's if the run has it open.
   bool own = entry->nameless ? entry->held : !entry->exists || is_owned(entry->info.id);
+  // probe shared-tmp-own-only: remove
   if (!own) refuse(verdict, true, "not-own-tmp");
 }
 
@@ -116,6 +118,7 @@ static const Hole *judge_paths(const Entry *entry, const Ancestry *ancestry, con
   verdict->beside_hole = facts.beside_hole;
   if (facts.unnamed || (entry->nameless && !entry->held)) refuse(verdict, true, verdict->rule);
   if (served) judge_name(entry, &facts.path, verdict);
+  // probe supervisors-file-is-closed: remove
   if (served && is_supervisors_name(entry->name)) refuse(verdict, false, "runcage");
   if (facts.in_new_secret_directory) refuse(verdict, true, "secret-name");
   if (verdict->zone == ZONE_SHARED) judge_shared(entry, verdict);
@@ -155,6 +158,17 @@ bool floor_opens(const Verdict *verdict, bool reading) {
 bool broker_opens(const Entry *entry, const Verdict *verdict, bool reading) {
   bool allowed = reading ? verdict->readable : verdict->writable;
   return allowed && (S_ISREG(entry->info.mode) || S_ISFIFO(entry->info.mode));
+}
+
+const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type, bool moved) {
+  // probe missing-hole-reserved: remove
+  if (!verdict->writable) return verdict->rule;
+  // The way to a hole may be made, but only as an empty directory, which then gets no rule.
+  if (verdict->beneath && (moved || type != S_IFDIR)) return verdict->beneath->rule;
+  // Beside a secret, an `.env.local` would override it for the tools outside.
+  bool reserved = verdict->secret_name && !entry->exists && type != S_IFDIR && name_flags(entry->name) & NAME_RESERVED;
+  bool beside_secret = verdict->beside_hole && !verdict->floor_reads;
+  return reserved && beside_secret ? "secret-name" : NULL;
 }
 
 Answer deny(const Entry *entry, const char *operation, const char *rule, Answer answer) {

@@ -39,6 +39,8 @@ Verdict judge(const Entry *entry, bool reading);
 // Whether Landlock itself lets the command open the entry, and whether the broker would do it for the command.
 bool floor_opens(const Verdict *verdict, bool reading);
 bool broker_opens(const Entry *entry, const Verdict *verdict, bool reading);
+// The rule that keeps a file of this type from taking the entry's name, or NULL. `moved` if the file exists already.
+const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type, bool moved);
 // Records the refusal, and returns `answer`.
 Answer deny(const Entry *entry, const char *operation, const char *rule, Answer answer);
 // Keeps track of a file that the broker has just put at the entry. False, with ENOSPC, if it could not and removed it.

@@ -2,9 +2,9 @@
 
 #include "base/copy.h"
 #include "broker/call.h"
-#include "broker/owned.h"
 #include "plan/marks.h"
 #include "state/journal.h"
+#include "state/owned.h"
 
 #define IN_TRANSIT "in-transit"
 
@@ -36,8 +36,9 @@ static bool exchange(const Loan *loan, const PoolName *incoming, int directory, 
   if (!inspect(leased, "", &expected) || !inspect(pool, incoming->text, &placed)) return false;
   if (linkat(pool, incoming->text, pool, IN_TRANSIT, 0)) return false;
   bool swapped = renameat2(pool, IN_TRANSIT, directory, name, RENAME_EXCHANGE) == 0;
-  bool sound = swapped && inspect(pool, IN_TRANSIT, &outgoing) && same_inode(outgoing.id, expected.id) &&
-               fcntl(leased, F_GETLEASE) != F_UNLCK;
+  // probe swap-needs-lease: true
+  bool still_leased = fcntl(leased, F_GETLEASE) != F_UNLCK;
+  bool sound = swapped && still_leased && inspect(pool, IN_TRANSIT, &outgoing) && same_inode(outgoing.id, expected.id);
   if (swapped && !sound && renameat2(pool, IN_TRANSIT, directory, name, RENAME_EXCHANGE))
     renameat2(pool, IN_TRANSIT, directory, name, RENAME_NOREPLACE);
   unlinkat(pool, IN_TRANSIT, 0);
@@ -93,6 +94,7 @@ bool end_loan(Loan *loan, int lease) {
   CLOSED_ON_RETURN int copy = open_in_pool(loan, &loan->copy_name, O_RDONLY);
   if (fcntl(copy, F_SETLEASE, lease)) return false;
   bool matters = now.st_nlink > 1 || status_in_pool(loan, &loan->original_name).st_nlink > 1;
+  // probe original-updated: remove
   if (matters && !update_original(loan, copy)) return false;
   loan->copy_was = now;
   loan->original_was = status_in_pool(loan, &loan->original_name);

@@ -19,6 +19,7 @@ void open_marking(const Plan *plan) {
 
 static unsigned char calls_to_mark(void) {
   if (is_change_unsettled() || expects_copies()) return 0;
+  // probe lent-program-watched: remove
   if (any_spare_file_is_lent()) return MARKS_FILES;
   return MARKS_FILES | MARKS_WRITES | (renames_change_births() ? 0 : MARKS_MOVES);
 }

@@ -43,11 +43,13 @@ static Answer find_writable(const Call *call, PathArgument path, int flags, bool
   }
   if (flags & BY_DESCRIPTOR && !entry->held) return -EBADF;
   Verdict verdict = judge(entry, false);
+  // probe metadata-judged: remove
   if (!is_writable(entry, &verdict, touching)) return deny(entry, "metadata", verdict.rule, -EPERM);
   return is_waiting(call) ? 0 : -ESRCH;
 }
 
 // The next survey has to find each hole again, and through it its link's target and its other names.
+// probe way-to-hole-searchable: false
 static bool hides_hole(const Entry *entry, mode_t owner_bits) {
   const Hole *hole = S_ISDIR(entry->info.mode) && (owner_bits & 5) != 5 ? judge(entry, false).beneath : NULL;
   return hole && deny(entry, "metadata", hole->rule, true);
@@ -60,6 +62,7 @@ Answer on_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
   Answer answer = find_writable(call, path, flags, false, &entry);
   if (answer) return answer;
   if (S_ISLNK(entry.info.mode)) return -EOPNOTSUPP;
+  // probe setuid-chmod-refused: remove
   if (mode & (S_ISUID | S_ISGID) && !S_ISDIR(entry.info.mode)) return deny(&entry, "metadata", "setuid", -EPERM);
   if (hides_hole(&entry, mode >> 6)) return -EPERM;
   return outcome(chmod(own_link(entry.file).text, mode));

@@ -3,11 +3,11 @@
 #include "broker/copies.h"
 #include "broker/creation.h"
 #include "broker/handlers.h"
-#include "broker/owned.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
 #include "broker/vetted.h"
 #include "state/journal.h"
+#include "state/owned.h"
 
 typedef struct {
   int base;
@@ -37,6 +37,7 @@ static bool find(const Call *call, const Path *path, Entry *entry) {
 // The rule that keeps the entry where it is, or NULL.
 static const char *move_refusal(const Verdict *verdict) {
   if (!verdict->writable) return verdict->rule;
+  // probe way-to-hole-fixed: NULL
   return verdict->beneath ? verdict->beneath->rule : NULL;
 }
 
@@ -112,10 +113,12 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (result && guarded && (errno == EINVAL || (errno == EEXIST && target.zone != ZONE_SHARED && !target.secret_name)))
     result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text, flags);
   if (result && errno == EXDEV) {
+    // probe moved-copy-kept: remove
     expect_copy(&from, &to);
     return -EXDEV;
   }
   if (result) return -errno;
+  // probe copied-up-files-kept: remove
   if (watched) note_moved(&from, &to);
   if (watched && flags & RENAME_EXCHANGE) note_moved(&to, &from);
   if (S_ISDIR(from.info.mode) || flags & RENAME_EXCHANGE) forget_native();

@@ -9,9 +9,6 @@
 #include "broker/vetted.h"
 #include "plan/ledger.h"
 
-// The entry changed between the look and the act.
-#define AGAIN (PARKED + 1)
-
 static FileInfo standard_input;
 static bool keeps_stdin;
 
@@ -32,6 +29,7 @@ static bool is_exclusive(int flags) { return (flags & (O_CREAT | O_EXCL)) == (O_
 static Answer leave_to_floor(const Call *call, int flags, int error) {
   bool truncates = flags & O_TRUNC && (flags & O_ACCMODE) == O_RDONLY && !is_exclusive(flags) && !(flags & O_DIRECTORY);
   bool unseen = truncates && !(call->plan->command_layer.files & RIGHT_TRUNCATE);
+  // probe truncation-judged: true
   if (!unseen) return PASS;
   return error ? -error : -EACCES;
 }
@@ -71,11 +69,10 @@ static Answer open_existing(const Call *call, Entry *entry, int flags) {
 
 static Answer create(const Call *call, const Entry *entry, int flags, mode_t mode) {
   Verdict verdict;
-  Answer answer = admit(call, entry, S_IFREG, &verdict);
+  bool admitted = admit(call, entry, S_IFREG, &verdict);
   // A file that is only now made has nothing to truncate, and the broker makes sure that it is.
   bool made_here = verdict.zone == ZONE_NATIVE && !floor_suffices(call, flags) && adopt_umask(call) && is_waiting(call);
-  if (answer == PASS && !made_here) return leave_to_floor(call, flags, EACCES);
-  if (answer && answer != PASS) return answer;
+  if (!admitted && !made_here) return leave_to_floor(call, flags, EACCES);
   if (waits_for_new_secrets(call, entry->name)) return PARKED;
   int fd = openat(entry->directory, entry->name, flags | O_EXCL | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC, mode);
   if (fd < 0 && errno == EEXIST && !(flags & O_EXCL)) return AGAIN;
@@ -85,12 +82,12 @@ static Answer create(const Call *call, const Entry *entry, int flags, mode_t mod
 
 static Answer create_nameless(const Call *call, Entry *directory, int flags, mode_t mode) {
   ENTRY(inside);
-  if (!directory->exists || !S_ISDIR(directory->info.mode) || (inside.directory = dup(pin_file(directory))) < 0)
-    return PASS;
+  if (!directory->exists || !S_ISDIR(directory->info.mode)) return PASS;
+  inside.directory = dup(pin_file(directory));
+  if (inside.directory < 0) return PASS;
   strcpy(inside.name, "#");
   Verdict verdict;
-  Answer answer = admit(call, &inside, S_IFREG, &verdict);
-  if (answer) return answer;
+  if (!admit(call, &inside, S_IFREG, &verdict)) return PASS;
   return answer_with_descriptor(call, openat(inside.directory, ".", flags | O_CLOEXEC, mode), flags & O_CLOEXEC);
 }
 

@@ -44,10 +44,10 @@ EntryFacts look_up_entry(const Entry *entry, const WaysAbove *ways, bool watch_d
   const char *rest = present + length;
   for (size_t level = 0; rest && level < ways->levels; level++, rest = memrchr(present, '/', rest - present)) {
     if (!ways->at_level[level]) continue;
-    if (!planned_path(ways->at_level[level], rest, planned))
-      facts.unnamed = true;
-    else if (strcmp(planned, present))
-      add_path(planned, watch_directories, &facts);
+    bool named = planned_path(ways->at_level[level], rest, planned);
+    if (!named) facts.unnamed = true;
+    // probe planned-path-judged: remove
+    if (named && strcmp(planned, present)) add_path(planned, watch_directories, &facts);
   }
   return facts;
 }

@@ -33,8 +33,8 @@ static void keep_directory(int site, int pool, const char *name) {
   if (renameat(pool, name, site, kept.text) == 0) note_kept(site, kept.text);
 }
 
-// `start` is NULL for another run's pool. Earlier versions took removed directories back into theirs, so nothing shows
-// whose the files in one are.
+// `start` is NULL for a pool that a killed run left. A run can move the user's files into a spare directory, and
+// without its start nothing shows whose they are. So a directory that holds anything is then kept.
 static void remove_pool(int site, const char *name, int pool, const RunStart *start) {
   Listing listing;
   begin_listing(&listing, pool);
@@ -48,10 +48,10 @@ static void remove_pool(int site, const char *name, int pool, const RunStart *st
   unlinkat(site, name, AT_REMOVEDIR);
 }
 
-// Earlier versions named a pool by its number alone.
 static bool is_pool_name(const char *name) {
-  if (!strncmp(name, POOL_PREFIX, strlen(POOL_PREFIX))) name += strlen(POOL_PREFIX);
-  return *name && !name[strspn(name, "0123456789")];
+  if (strncmp(name, POOL_PREFIX, strlen(POOL_PREFIX))) return false;
+  const char *number = name + strlen(POOL_PREFIX);
+  return *number && !number[strspn(number, "0123456789")];
 }
 
 // -1 if a live run has the pool, or a sweep has removed it.

@@ -47,6 +47,7 @@ bool lend_spare_file(Entry *entry) {
   if (!pool || pin_file(entry) < 0) return false;
   CLOSED_ON_RETURN int original = open(own_link(entry->file).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (original < 0) return false;
+  // probe swap-needs-lease: false
   if (fcntl(original, F_SETLEASE, F_RDLCK)) {
     if (errno == EAGAIN) errno = ETXTBSY;
     return false;

@@ -16,6 +16,7 @@ Answer on_process_call(pid_t target, const char *operation) {
   Process process;
   if (target <= 0) return -EINVAL;
   if (!describe_process(target, &process)) return -ESRCH;
+  // probe scheduling-inside-only: without is_descendant(&process)
   if (is_descendant(&process) && !is_errand(target)) return PASS;
   record_denial(operation, "a process outside the cage", "outside-process");
   return -EPERM;

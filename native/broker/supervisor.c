@@ -2,9 +2,6 @@
 
 #include <sys/socket.h>
 
-#include "broker/denials.h"
-#include "broker/handlers.h"
-
 // A supervisor that needs longer than SILENCE_MS for an answer says "wait", which a stopped one cannot.
 enum { QUESTION_LIMIT = 64, SILENCE_MS = 5000, HOLD_MS = 1000 };
 
@@ -23,6 +20,7 @@ static const Reply NO = {.text = ""};
 static Question pending[QUESTION_LIMIT];
 static size_t pending_count;
 static uint64_t last_id;
+static Server *serve_again;
 // Since the supervisor last spoke, an answer was held in vain. It may be stopped, and must not slow each refusal.
 static bool is_lagging;
 
@@ -40,7 +38,11 @@ static bool make_room(void) {
 
 Reply consult(const Call *call, const char *topic, const char *subject) {
   const Question *asked = call->question;
-  if (asked) return !strcmp(asked->topic, topic) && !strcmp(asked->subject, subject) ? asked->reply : NO;
+  if (asked) {
+    // probe answer-bound-to-subject: true
+    bool same_subject = !strcmp(asked->subject, subject);
+    return same_subject && !strcmp(asked->topic, topic) ? asked->reply : NO;
+  }
   if (!make_room()) return NO;
   Message message = begin_message("question");
   put_number(&message, "id", ++last_id);
@@ -54,6 +56,7 @@ Reply consult(const Call *call, const char *topic, const char *subject) {
 }
 
 bool hold_until_heard(const Call *call, Answer answer) {
+  // probe denial-written-first: true
   if (is_lagging || !make_room()) return false;
   Message message = begin_message("heard");
   put_number(&message, "id", ++last_id);
@@ -72,7 +75,7 @@ static void resume(size_t index, Reply reply) {
   }
   question.reply = reply;
   question.call.question = &question;
-  if (is_waiting(&question.call)) answer_and_tell(&question.call, dispatch(&question.call));
+  if (is_waiting(&question.call)) serve_again(&question.call);
   free(question.subject);
 }
 
@@ -85,12 +88,15 @@ static void hear(Message *message) {
   if (index == pending_count) return;
   if (!strcmp(verb, "wait")) pending[index].until = now_ms() + SILENCE_MS;
   if (strcmp(verb, "answer")) return;
-  Reply reply = {.allowed = take_number(message, "allowed") == 1};
-  reply.text = take_text(message, "text");
+  uint64_t allowed = take_number(message, "allowed");
+  Reply reply = {.text = take_text(message, "text")};
+  // probe no-is-a-refusal: true
+  reply.allowed = allowed == 1;
   resume(index, message->broken ? NO : reply);
 }
 
-struct pollfd open_supervisor_line(void) {
+struct pollfd open_supervisor_line(Server *server) {
+  serve_again = server;
   // Answers are written whole, so only a supervisor that is stopped in the middle of one can use up this second.
   setsockopt(BROKER_FD, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
   return (struct pollfd){.fd = BROKER_FD, .events = POLLIN};
@@ -115,6 +121,8 @@ void hear_answers(struct pollfd *line) {
     shutdown(BROKER_FD, SHUT_RDWR);
     line->fd = -1;
   }
+  // probe silence-is-a-refusal: {.allowed = true, .text = ""}
+  Reply silence = NO;
   for (size_t i = pending_count; i-- > 0;)
-    if (line->fd < 0 || now_ms() >= pending[i].until) resume(i, NO);
+    if (line->fd < 0 || now_ms() >= pending[i].until) resume(i, silence);
 }

@@ -12,7 +12,7 @@ typedef struct {
   const char *text;
 } Reply;
 
-// Puts a question on one of the topics of `src/helper/questions.ts`. A call has one question, and must have done
+// Puts a question on one of the topics of `src/core/helper/questions.ts`. A call has one question, and must have done
 // nothing before it that cannot be done twice. Its second pass reads the caller's arguments afresh, and gets the answer
 // only if it asks the same again. Anything else is a no: a supervisor that is silent or gone, or too many questions.
 Reply consult(const Call *call, const char *topic, const char *subject);
@@ -21,7 +21,10 @@ Reply consult(const Call *call, const char *topic, const char *subject);
 // if it cannot be held, and is still to be answered.
 bool hold_until_heard(const Call *call, Answer answer);
 
+// What takes a parked call through its second pass.
+typedef void Server(const Call *call);
+
 // For the broker's loop: what to poll and for how long, and then the work that is due.
-struct pollfd open_supervisor_line(void);
+struct pollfd open_supervisor_line(Server *server);
 int ms_until_question_expires(void);
 void hear_answers(struct pollfd *line);

@@ -14,12 +14,14 @@ Answer refuse_tracing(void) {
 static Answer trace_me(const Call *call) {
   Process caller;
   if (!describe_process(call->thread, &caller)) return -ESRCH;
+  // probe broker-is-no-tracer: true
   if (caller.parent != getpid()) return PASS;
   record_denial("trace", "a process outside the cage", "outside-process");
   return -EPERM;
 }
 
 Answer on_ptrace(const Call *call, int request, pid_t target) {
+  // probe tracing-needs-debug: remove
   if (!call->plan->debug) return refuse_tracing();
   return request == PTRACE_TRACEME ? trace_me(call) : on_process_call(target, "trace");
 }

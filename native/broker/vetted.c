@@ -1,6 +1,5 @@
 #include "broker/vetted.h"
 
-#include "broker/creation.h"
 #include "broker/judge.h"
 #include "broker/redirect.h"
 #include "broker/supervisor.h"
@@ -66,7 +65,7 @@ Answer vet_mkdir(const Call *call, const Entry *entry, mode_t mode) {
   Verdict verdict = judge(entry, false);
   if (!is_protected(&verdict)) return PASS;
   Answer answer = done_if_agreed(entry, ask(call, "mkdir", 0, entry, NULL));
-  if (answer) return answer;
+  if (answer == PASS || answer == PARKED) return answer;
   return adopt_umask(call) ? outcome(mkdirat(entry->directory, entry->name, mode)) : PASS;
 }
 
@@ -99,7 +98,8 @@ Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned
   }
   if (!source.writable || !from->exists) return PASS;
   Answer answer = done_if_agreed(to, ask(call, "replace", 0, to, from));
-  return answer ? answer : outcome(unlinkat(from->directory, from->name, 0));
+  if (answer == PASS || answer == PARKED) return answer;
+  return outcome(unlinkat(from->directory, from->name, 0));
 }
 
 Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
@@ -110,17 +110,11 @@ Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
   return done_if_agreed(&entry, ask(call, "chmod", mode & ALLPERMS, &entry, NULL));
 }
 
-Answer settle_and_dispatch(const Call *call) {
-  if (call->question || unsettled) {
-    Reply reply = consult(call, "settle", "");
-    if (reply.parked) return PARKED;
-    if (call->question) unsettled = reply.allowed;
-  }
-  // The call is free to ask a question of its own.
-  Call next = *call;
-  next.settled = true;
-  next.question = NULL;
-  return dispatch(&next);
+bool waits_for_settling(const Call *call) {
+  if (!call->question && !unsettled) return false;
+  Reply reply = consult(call, "settle", "");
+  if (call->question) unsettled = reply.allowed;
+  return reply.parked;
 }
 
 bool is_change_unsettled(void) { return unsettled; }

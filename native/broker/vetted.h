@@ -14,5 +14,6 @@ Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned
 Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode);
 
 // No call tells that a draft has been closed. So while one is open, the supervisor gets to look before every call.
-Answer settle_and_dispatch(const Call *call);
+// True if the call is parked until it has.
+bool waits_for_settling(const Call *call);
 bool is_change_unsettled(void);

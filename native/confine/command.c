@@ -20,10 +20,13 @@ bool drop_privileges(void) {
   for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0; capability++) continue;
   struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
   struct __user_cap_data_struct none[2] = {0};
+  // probe capabilities-dropped: remove
   if (syscall(SYS_capset, &header, none)) return set_up_failed("drop", "capabilities");
+  // probe no-new-privileges: true
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 || set_up_failed("set", "no_new_privs");
 }
 
+// probe rlimits-set: true
 static bool set_rlimits(const Plan *plan) {
   EACH(limit, plan->rlimits) {
     if (setrlimit(limit->resource, &(struct rlimit){limit->soft, limit->hard}))
@@ -54,6 +57,7 @@ static bool receive_ready(int channel, int *listener) {
 static bool confine(const Plan *plan, int layer, int channel) {
   if (chdir(plan->cwd)) return set_up_failed_as(FAILED_CWD, "enter", plan->cwd);
   if (!enter_layer(layer)) return set_up_failed("enter", "the command's Landlock layer");
+  // probe descriptors-closed: remove
   close_all_but(&channel, 1);
   struct sock_fprog program = {plan->filter.count, plan->filter.items};
   int flags = plan->brokered ? FILTER_NEW_LISTENER | FILTER_WAIT_KILLABLE : 0;
@@ -61,6 +65,7 @@ static bool confine(const Plan *plan, int layer, int channel) {
   if (listener < 0 && plan->brokered) return set_up_failed_as(FAILED_LISTENER, "install", "a seccomp listener");
   if (listener < 0) return set_up_failed("install", "the seccomp filter");
   if (!set_rlimits(plan) || !send_ready(channel, plan->brokered ? listener : -1)) return false;
+  // probe descriptors-closed: remove
   close_all_but(NULL, 0);
   return true;
 }

@@ -1,8 +1,8 @@
 #include "confine/layers.h"
 
-#include "broker/owned.h"
 #include "plan/ledger.h"
 #include "plan/marks.h"
+#include "state/owned.h"
 
 int create_layer(const struct landlock_ruleset *handled) {
   // An older kernel takes a longer structure as long as the fields that it does not know are zero.
@@ -36,9 +36,11 @@ static bool grant(const Plan *plan, const Layers *layers, int fd, const FileInfo
 }
 
 static bool add_rule(const Plan *plan, const Layers *layers, const Rule *rule) {
+  // probe rule-paths-not-followed: open(rule->path, O_PATH)
   CLOSED_ON_RETURN int fd = open_exact(AT_FDCWD, rule->path, O_PATH);
   FileInfo info;
   bool opened = fd >= 0 && inspect(fd, "", &info);
+  // probe root-inode-checked: without !same_file(info.id, rule->id)
   if (!opened || !same_file(info.id, rule->id)) {
     bool gone = opened || errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES;
     if (gone && rule->kind == RULE_SIBLING) return true;

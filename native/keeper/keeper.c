@@ -36,6 +36,7 @@ static void send_end(const Plan *plan, const RunEnd *end, bool clean) {
     put_record(&message, "denial");
     put_denial(&message, &ledger->denials[i]);
   }
+  // probe lost-output-reported: remove
   put_lost_output(&message);
   send_message(&message);
 }

@@ -135,6 +135,7 @@ static bool start_relay(Relay *relay, int fd) {
 }
 
 bool start_relays(const Plan *plan) {
+  // probe output-cut: UINT64_MAX
   limit = plan->output_bytes ?: UINT64_MAX;
   FileInfo out, err;
   // Streams with one destination share a pipe, which keeps their order.
@@ -181,6 +182,7 @@ void answer_drain(void) {
   for (eventfd_t count; (relays[0].running || relays[1].running) && !fds[1].revents; eventfd_read(events, &count))
     poll(fds, COUNT(fds), -1);
   Message reply = begin_message("drained");
+  // probe late-loss-reported: remove
   put_lost_output(&reply);
   send_message(&reply);
 }

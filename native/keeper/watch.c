@@ -41,6 +41,7 @@ static void ask_all_to_end(void) {
   visit_descendants(collect, &all);
   for (int command_first = 1; command_first >= 0; command_first--) EACH(process, all) {
       if ((process->pid == ledger->command) != command_first) continue;
+      // probe sigterm-first: remove
       signal_process(process, SIGTERM);
       signal_process(process, SIGCONT);
     }
@@ -63,7 +64,9 @@ static void hear_supervisor(Watch *watch) {
   Message message;
   if (!receive_message(CONTROL_FD, &message)) {
     watch->sources[CONTROL].fd = -1;
-    return stop(watch, "cancelled");
+    // probe supervisor-death-ends-run: remove
+    stop(watch, "cancelled");
+    return;
   }
   const char *verb = take_record(&message);
   if (!strcmp(verb, "interrupt"))
@@ -123,8 +126,10 @@ static bool hear_signal(Watch *watch) {
 static void check_limits(Watch *watch) {
   eventfd_t count;
   if (watch->sources[OUTPUT].revents) eventfd_read(relay_events(), &count);
+  // probe output-limit-stops: remove
   if (watch->plan->output_bytes && output_written() > watch->plan->output_bytes) stop(watch, "output-limit");
   if (ran_out_of_memory(watch->sources[MEMORY].fd)) stop(watch, "memory-limit");
+  // probe deadline-kept: remove
   if (now_ms() >= watch->until) stop(watch, "timeout");
 }
 
@@ -165,6 +170,7 @@ RunEnd watch_run(const Plan *plan, pid_t broker, int channel) {
   };
   wait_for_the_end(&watch);
   set_reason(&watch, "lost");
+  // probe descendants-killed: (kill(broker, SIGKILL), false)
   watch.end.survivors = !kill_descendants(note_command_end);
   while (watch.sources[BROKER].fd >= 0) hear_broker(&watch);
   // A limit that was passed counts even if the command ended before the keeper heard of it.

@@ -85,6 +85,7 @@ void index_holes(const Plan *plan) {
     mark->hole = stricter_hole(mark->hole, hole);
   }
   EACH(path, plan->lifted) add_path(*path, NULL)->lifted = *path;
+  // probe renamed-directory-stays: remove
   mark_ways(plan);
 }
 

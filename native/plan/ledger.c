@@ -43,6 +43,7 @@ void record_denial(const char *operation, const char *target, const char *rule) 
     return;
   }
   bool harmless = is_harmless(operation, target, rule);
+  // probe harmless-bounded: remove
   if (harmless && harmless_count >= HARMLESS_LIMIT) return;
   // The last places are kept for the plan's holes, so that a search through unreadable files cannot crowd them out.
   size_t limit = strncmp(rule, "not-", 4) ? DENIAL_LIMIT : DENIAL_LIMIT * 3 / 4;

@@ -14,6 +14,7 @@ static Mark *slot_of(FileId id) {
 // overlayfs changes a birth time when it copies a file up, so that is asked only where a number could be reused: a rule
 // keeps its inode alive, and the run cannot remove a directory on the way to a hole.
 static bool is_mark_of(const Mark *mark, FileId id) {
+  // probe marks-survive-copy-up: false
   bool lasting = mark->flags & (MARK_READ | MARK_WRITE | MARK_TREE | MARK_SHARED) || mark->way;
   return lasting ? same_inode(mark->id, id) : same_file(mark->id, id);
 }

@@ -14,7 +14,8 @@
 extern int *__errno_location(void) __attribute__((weak));
 extern int pthread_setcanceltype(int type, int *before) __attribute__((weak));
 extern const volatile unsigned char __ehdr_start[] __attribute__((visibility("hidden")));
-enum { CANCEL_AT_ONCE = 1 };
+// probe open-cancellable: 0
+static const int CANCEL_AT_ONCE = 1;
 
 // The mark is wiped afterwards. Left in its register, it would go with libc's next call, which nobody repeats.
 static long system_call(long number, const long a[5], long mark) {
@@ -58,6 +59,7 @@ long call_kernel_first(int kind, int final, long number, long a, long b, long c,
   return with_errno(result);
 }
 
+// probe open-interruptible: true
 static bool can_block(int directory, long path) {
   struct stat status = {0};
   system_call(__NR_newfstatat, (long[]){directory, path, (long)&status, 0, 0}, 0);

@@ -59,6 +59,7 @@ FUNCTIONS(DEFINE)
 
 // The link flag `initfirst` puts this before the program's and every other library's start-up code.
 __attribute__((constructor)) static void begin(void) {
+  // probe sanitizer-starts: remove
   give_way_to_sanitizer();
   FUNCTIONS(LOOK_UP)
 }

@@ -1,4 +1,4 @@
-// What the library, the broker and the filter (src/enforce/seccomp-files.ts) agree on.
+// What the library, the broker and the filter (src/core/enforce/seccomp-files.ts) agree on.
 #pragma once
 
 // A call with this in its unused sixth argument goes to the kernel without the broker. It is no secret: whoever

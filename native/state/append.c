@@ -5,7 +5,8 @@
 #include "state/state.h"
 
 // After a miss the lock is kept this long for the second try, so that a busy log starves nobody.
-enum { SECOND_TRY_MS = 1000 };
+// probe log-lock-given-up: -1
+static const int SECOND_TRY_MS = 1000;
 
 static int lock = -1;
 
@@ -36,6 +37,7 @@ void answer_append(Message *request) {
   CLOSED_ON_RETURN int fd = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   bool same = fd >= 0 && fstat(fd, &log) == 0 && log.st_ino == inode && (uint64_t)log.st_size == size &&
               log.st_ctim.tv_sec * 1000000000ULL + log.st_ctim.tv_nsec == changed_ns;
+  // probe stale-entry-dropped: fd < 0
   if (!same) {
     send_outcome(false);
     if (poll(&(struct pollfd){.fd = CONTROL_FD, .events = POLLIN}, 1, SECOND_TRY_MS) <= 0) release_log();

@@ -46,6 +46,7 @@ static void sweep(int parent) {
     if (!is_run_name(entry->d_name)) continue;
     CLOSED_ON_RETURN int run = open_directory(parent, entry->d_name);
     if (run < 0 || flock(run, LOCK_EX | LOCK_NB)) continue;
+    // probe killed-run-swept: remove
     sweep_tmp_entries(run);
     RunStart start = run_start_of(run);
     if (remove_run(parent, entry->d_name, &start)) note_kept(parent, kept_name(entry->d_name).text);

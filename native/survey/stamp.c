@@ -71,6 +71,7 @@ static void mix_status(uint64_t *stamp, const struct stat *status) {
   mix(stamp, status->st_mode);
   mix(stamp, status->st_size);
   mix(stamp, status->st_mtim.tv_sec * 1000000000ULL + status->st_mtim.tv_nsec);
+  // probe stamps-hold-ctimes: remove
   mix(stamp, status->st_ctim.tv_sec * 1000000000ULL + status->st_ctim.tv_nsec);
 }
 

@@ -39,11 +39,11 @@ test("a run's rules cover no directory that another project makes, though its po
   expect(readdirSync(`${first.settings.stateDir}/spares`)).toEqual([]);
 });
 
-test("an earlier version's pool is removed, but for a directory that holds something", async () => {
+test("a pool that a killed run left is removed, but for a directory that holds something", async () => {
   const { sh, settings } = await setUp();
   await output(sh, "true");
   const site = `${settings.stateDir}/spares`;
-  writeFiles(site, { "0/d0/": "", "0/f0": "", "0/d1/file": "precious", "7/d0/": "" });
+  writeFiles(site, { "pool-0/d0/": "", "pool-0/f0": "", "pool-0/d1/file": "precious", "pool-7/d0/": "" });
   const warnings = leftovers(await sh("true"));
   const kept = readdirSync(site);
   expect(kept).toEqual([expect.stringMatching(/^kept-/)]);

@@ -21,7 +21,9 @@ static AbstractSocket *find_own(int fd, const Address *address) {
   EACH(own, own_sockets) {
     bool same_name =
         own->address.length == address->length && !memcmp(own->address.bytes, address->bytes, address->length);
-    if (same_name && own->type == type) return own;
+    // probe abstract-type-compared: true
+    bool same_type = own->type == type;
+    if (same_name && same_type) return own;
   }
   return NULL;
 }
@@ -56,6 +58,7 @@ static bool is_open(uint64_t inode) {
 
 static Answer connect_if_open(const Call *call, int fd, const void *context) {
   const AbstractSocket *server = context;
+  // probe abstract-still-open: remove
   if (!is_open(server->inode)) return -ECONNREFUSED;
   return try_connect(call, fd, &server->address);
 }

@@ -28,6 +28,7 @@ static Answer connect_at_once(const Call *call, int fd, const Address *address) 
   if (answer == -EINPROGRESS) poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, HANDSHAKE_MS);
   // It ended just as the wait was interrupted; this fetches its result.
   if (answer == -EINTR && !is_handshaking(fd)) answer = try_connect(call, fd, address);
+  // probe handshake-not-left-pending: true
   if (!is_handshaking(fd)) return answer;
   if (connect(fd, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr))) return -errno;
   return -EINTR;

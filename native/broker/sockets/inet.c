@@ -107,6 +107,7 @@ Answer inet_connect(const Call *call, int fd, const Address *address) {
   Address checked = with_loopback(address, &endpoint);
   if (!is_loopback(&endpoint.address) || socket_option(fd, SO_PROTOCOL) != IPPROTO_TCP || !tie_to_loopback(fd))
     return refuse("connect", &endpoint, "network");
+  // probe local-services-closed: true
   if (is_listed(call->plan, &endpoint)) return perform_connect(call, fd, try_connect, &checked, -EINPROGRESS);
   Answer answer = connect_to_own_listener(call, fd, &checked, &endpoint);
   if (answer != -EACCES) return answer;

@@ -11,9 +11,12 @@ Answer refuse_udp(void) {
 // The run can undo neither step: a shutdown is final, and so is the tie while `connect` is refused.
 static bool mute(int fd) {
   // Without a peer this reports ENOTCONN, and takes effect all the same.
+  // probe mute-socket-sends-nothing: remove
   if (shutdown(fd, SHUT_WR) && errno != ENOTCONN) return false;
   // Tied to an interface that does not exist, it matches no datagram, even on a port that it shares with a service.
-  return setsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &(int){INT_MAX}, sizeof(int)) == 0;
+  // probe mute-socket-hears-nothing: 1
+  int interface = INT_MAX;
+  return setsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &interface, sizeof interface) == 0;
 }
 
 Answer make_mute_socket(const Call *call, int family) {

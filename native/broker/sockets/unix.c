@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "broker/creation.h"
+#include "broker/judge.h"
 #include "broker/sockets/sockets.h"
 #include "confine/layers.h"
 
@@ -78,6 +78,7 @@ Answer unix_connect(const Call *call, int fd, const Address *address) {
   if (!resolve_path(call, AT_FDCWD, path_in(address), true, &entry)) return -errno;
   if (!entry.exists || pin_file(&entry) < 0) return -ENOENT;
   if (!S_ISSOCK(entry.info.mode)) return -ECONNREFUSED;
+  // probe no-run-asks: remove
   if (!(find_mark(entry.info.id).flags & MARK_BOUND)) return deny(&entry, "connect", "unix-socket", -EACCES);
   if (!is_waiting(call) || dup2(entry.file, KEPT_FOR_CONNECT) < 0) return -ESRCH;
   Address pinned = address_of(own_link(KEPT_FOR_CONNECT).text);

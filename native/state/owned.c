@@ -1,4 +1,4 @@
-#include "broker/owned.h"
+#include "state/owned.h"
 
 #include "plan/ledger.h"
 #include "state/journal.h"
