@@ -34,7 +34,8 @@ test("a closed abstract socket cannot be made to look open by a name that forges
   const { start, outside } = await setUpProbes({}, WITHOUT_SCOPES);
   const { next, go } = await start(`
 own = server(${name}, AF_UNIX); inode = os.fstat(own.fileno()).st_ino
-forger = server("\\0${randomUUID()}\\n0: 0 0 0 0 0 %d" % inode, AF_UNIX)
+forger = server(${abstractName()} + "\\n0: 0 0 0 0 0 %d" % inode, AF_UNIX)
+assert "0: 0 0 0 0 0 %d\\n" % inode in open("/proc/net/unix", errors="replace")
 attempt(lambda: round_trip(forger, forger.getsockname(), AF_UNIX))
 own.close(); attempt(lambda: None); input()
 attempt(lambda: send(${name}, AF_UNIX))`);
@@ -115,7 +116,7 @@ print(len([own.accept() for _ in clients]))`);
   expect(said).toEqual(["50"]);
 });
 
-/** A Python literal, with a NUL inside the name. */
+/** A Python literal, with a NUL inside the name. No digit may follow `\0`, or Python reads both as one octal escape. */
 function abstractName() {
   return `"\\0runcage-${randomUUID()}\\0end"`;
 }
