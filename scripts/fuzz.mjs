@@ -1,7 +1,9 @@
 // Builds each target in test/fuzz/ and runs it for a while: a C file with libFuzzer against the helper's sources, and a
-// script, which takes the number of seconds, against the supervisor's.
-// usage: fuzz.mjs [--seconds N] [NAME...]
+// script, which takes its seed and bounds as JSON, against the supervisor's. With a seed and a number of runs, each
+// target gets the same inputs every time. Without, it gets new ones for some seconds.
+// usage: fuzz.mjs [--seed N] [--runs N | --seconds N] [NAME...]
 import { build } from "esbuild";
+import { randomInt } from "node:crypto";
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join, parse } from "node:path";
 import { parseArgs } from "node:util";
@@ -14,14 +16,25 @@ const SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recove
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seconds: { type: "string", default: "10" } },
+  options: { seed: { type: "string" }, runs: { type: "string" }, seconds: { type: "string" } },
 });
+const seed = wholeNumber("seed") ?? randomInt(1, 2 ** 31);
+const runs = wholeNumber("runs");
+const seconds = wholeNumber("seconds") ?? (runs ? undefined : 10);
+if (runs && seconds) throw new Error("Give --runs or --seconds, not both.");
 const sources = nativeSources(root).helper.filter((path) => path !== "native/main.c");
 const targets = readdirSync(join(root, "test/fuzz")).filter((name) => /\.(c|mjs)$/.test(name));
 const names = positionals.length > 0 ? positionals : targets.map((name) => parse(name).name);
 if (names.length === 0) throw new Error("test/fuzz/ holds no target.");
 
 for (const name of names) if (!(await fuzz(name))) process.exitCode = 1;
+
+function wholeNumber(option) {
+  const text = values[option];
+  if (text === undefined) return undefined;
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`--${option} takes a whole number from 1 up, not "${text}".`);
+  return Number(text);
+}
 
 async function fuzz(name) {
   const directory = scratchDirectory("fuzz");
@@ -33,7 +46,7 @@ async function fuzz(name) {
 
   const target = join(directory, name);
   const command = targets.includes(`${name}.mjs`) ? await bundle(name, target) : await compile(name, target, corpus);
-  console.log(`Fuzzing ${name} for ${values.seconds} s`);
+  console.log(`Fuzzing ${name} for ${runs ? `${runs} runs` : `${seconds} s`}, with seed ${seed}`);
   const [program, ...args] = [...AS_USER, ...command];
   if (await run(program, args, { cwd: work })) return true;
   const kept = join(root, "build/fuzz", name);
@@ -44,12 +57,13 @@ async function fuzz(name) {
 
 async function compile(name, target, corpus) {
   await mustRun("clang", [...FLAGS, ...SANITIZERS, `test/fuzz/${name}.c`, ...sources, "-o", target]);
-  const options = [`-max_total_time=${values.seconds}`, "-timeout=20", "-verbosity=0", "-print_final_stats=1"];
-  return [target, ...options, corpus];
+  // libFuzzer reloads its corpus by the clock, and learns from compared values, among which are addresses.
+  const bounds = runs ? [`-runs=${runs}`, "-reload=0", "-use_cmp=0"] : [`-max_total_time=${seconds}`];
+  return [target, `-seed=${seed}`, ...bounds, "-timeout=20", "-verbosity=0", "-print_final_stats=1", corpus];
 }
 
 async function bundle(name, target) {
   const [entry, outfile] = [join(root, `test/fuzz/${name}.mjs`), `${target}.mjs`];
   await build({ entryPoints: [entry], outfile, bundle: true, platform: "node", format: "esm" });
-  return [process.execPath, outfile, values.seconds];
+  return [process.execPath, outfile, JSON.stringify({ seed, runs, seconds })];
 }

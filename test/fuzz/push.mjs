@@ -2,7 +2,7 @@
 // on must be unchanged, and git itself, reading the same bytes, must find no ref in it but the allowed ones.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { randomInt } from "node:crypto";
+import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { objectionsTo } from "../../src/core/net/git/objections.js";
@@ -22,12 +22,14 @@ const SEEDS = [
 ];
 const PARTS = [MAIN, `${MAIN}\n`, `\n${MAIN}\n`, DELETION, "\0", "\r", "/../", "0000", "0001", ...SEEDS.flat()];
 
+const { seed, runs = Infinity, seconds = Infinity } = JSON.parse(process.argv[2]);
+let draws = 0;
 const pick = (list) => list[randomInt(list.length)];
 const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
 execFileSync("git", ["init", "-q", "--bare", "forge.git"], { env });
-const deadline = Date.now() + Number(process.argv[2]) * 1000;
+const deadline = Date.now() + seconds * 1000;
 const counts = { tried: 0, passed: 0, readByGit: 0 };
-for (; Date.now() < deadline; counts.tried++) {
+for (; counts.tried < runs && Date.now() < deadline; counts.tried++) {
   const input = Buffer.from(damagedPush(), "latin1");
   await check(input).catch((error) => {
     writeFileSync("crash-push", input);
@@ -54,7 +56,7 @@ async function check(input) {
 
 function damagedPush() {
   const lines = [...pick(SEEDS)];
-  for (let left = randomInt(1, 5); left > 0; left--) {
+  for (let left = 1 + randomInt(4); left > 0; left--) {
     const at = randomInt(lines.length + 1);
     lines.splice(at, randomInt(2), ...pick([[], [pick(PARTS)], [damaged(lines[at] ?? "")]]));
   }
@@ -69,5 +71,16 @@ function damaged(text) {
 }
 
 async function* inPieces(input) {
-  for (let at = 0; at < input.length;) yield input.subarray(at, (at += randomInt(1, 200)));
+  let at = 0;
+  while (at < input.length) {
+    const length = 1 + randomInt(199);
+    yield input.subarray(at, at + length);
+    at += length;
+  }
+}
+
+/** The seed's next number below `limit`. */
+function randomInt(limit) {
+  draws++;
+  return createHash("sha256").update(`${seed} ${draws}`).digest().readUInt32BE() % limit;
 }
