@@ -62,7 +62,7 @@ function remedyFor(refusal: Refusal): Remedy {
 }
 
 /** The text ends with the flags, if there are any. The run chose their paths, and the user may paste them into a shell. */
-function remedyWith(cause: string, flags: string[] = [], lead: string = "Allow it with"): Remedy {
+export function remedyWith(cause: string, flags: string[] = [], lead: string = "Allow it with"): Remedy {
   return { text: flags.length > 0 ? `${cause} ${lead} ${flags.map(shellWord).join(" ")}` : cause, flags };
 }
 
