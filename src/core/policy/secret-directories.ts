@@ -5,36 +5,60 @@ import { namesMeaning } from "./data.js";
 import { NOTHING, pinCheckout, protectFound, type Found } from "./found.js";
 import { ignoreFileNaming } from "./git/ignored.js";
 import { trackedAmong } from "./git/tracked.js";
+import { isSourceName, secretPartOf } from "./secret-names.js";
 import type { Site } from "./site.js";
 
 /** A larger directory called `secrets` is closed whole. */
 const ENTRY_LIMIT = 5000;
 
-/** What is secret of a directory with a secret's name. `evidence` keeps in place what the answer rests on. */
-export function secretsInDirectory(site: Site, { path, root }: Find): { paths: string[]; evidence: Found } {
-  const { disk } = site;
-  const [name, parent] = [nameOf(path).toLowerCase(), parentOf(path)];
-  const whole = (evidence: Found = NOTHING): { paths: string[]; evidence: Found } => ({ paths: [path], evidence });
-  if (name === ".env" && disk.trace(`${path}/pyvenv.cfg`).stats)
-    return { paths: strangersInVirtualenv(site, path), evidence: NOTHING };
-  if (name !== "secrets" || parent === root.path) return whole();
-  if (disk.stat(`${parent}/.git`)) return whole(pinCheckout(site, parent));
-  // A toolchain's own modules are often called so.
-  if (root.mode === "toolchain-names") return { paths: [], evidence: NOTHING };
+/** The paths that are secret. `evidence` keeps in place what that answer rests on. */
+export interface Secrets {
+  paths: string[];
+  evidence: Found;
+}
 
-  const files = filesBeneath(site, path);
-  const data = files?.filter((file) => !isSource(site, file));
-  if (!files || !data || data.length === files.length) return whole();
-  const checkout = checkoutAround(site, parent);
-  const ignoreFile = checkout && ignoreFileNaming(site, checkout, path);
-  if (ignoreFile) return whole(protectFound(site, ignoreFile, "ignores-secrets"));
-  // A run can add a source file, so one does not open the rest.
+/** What is secret of a directory with a secret's name. */
+export function secretsInDirectory(site: Site, { path, flags, root }: Find): Secrets {
+  const { disk } = site;
+  const parent = parentOf(path);
+  const isVirtualenv = (): boolean => disk.trace(`${path}/pyvenv.cfg`).stats !== undefined;
+  const part = secretPartOf({ name: nameOf(path), flags, isAtTop: parent === root.path, isVirtualenv });
+  if (part === "everything") return { paths: [path], evidence: NOTHING };
+  if (part === "all-but-virtualenv") return { paths: additionsToVirtualenv(site, path), evidence: NOTHING };
+  if (disk.stat(`${parent}/.git`)) {
+    // probe secrets-marker-pinned: NOTHING
+    const evidence = pinCheckout(site, parent);
+    return { paths: [path], evidence };
+  }
+  // A toolchain's own modules are often called so.
+  if (part === "nothing" || root.mode === "toolchain-names") return { paths: [], evidence: NOTHING };
+  return secretsBesideSource(site, path);
+}
+
+function secretsBesideSource(site: Site, directory: string): Secrets {
+  const files = filesBeneath(site, directory);
+  const data = files?.filter((file) => !isSourceName(site.data, nameOf(file)));
+  if (!data || data.length === files?.length) {
+    // probe secrets-marker-pinned: { paths: [], evidence: NOTHING }
+    return { paths: [directory], evidence: NOTHING };
+  }
+  const checkout = checkoutAround(site, parentOf(directory));
+  const ignoreFile = checkout && ignoreFileNaming(site, checkout, directory);
+  if (ignoreFile) {
+    // probe ignore-file-kept: NOTHING
+    const evidence = protectFound(site, ignoreFile, "ignores-secrets");
+    return { paths: [directory], evidence };
+  }
   const tracked = checkout ? trackedAmong(site, checkout, data) : [];
-  return { paths: data.filter((file) => !tracked.includes(file)), evidence: NOTHING };
+  // A run can add a source file, so one does not open the rest.
+  // probe source-opens-no-data: []
+  const untracked = data.filter((file) => !tracked.includes(file));
+  return { paths: untracked, evidence: NOTHING };
 }
 
 // A run can add the file that marks a virtualenv, so that opens only what a virtualenv has.
-function strangersInVirtualenv({ disk, data }: Site, path: string): string[] {
+// probe virtualenv-opens-no-more: []
+function additionsToVirtualenv({ disk, data }: Site, path: string): string[] {
   return disk
     .list(disk.trace(path).real)
     .filter((name) => !data.source.virtualenv.names.includes(name))
@@ -54,11 +78,6 @@ function filesBeneath({ disk, data }: Site, directory: string): string[] | undef
     else files.push(path);
   }
   return files;
-}
-
-function isSource({ data }: Site, path: string): boolean {
-  const name = nameOf(path).toLowerCase();
-  return data.source.code.endings.some((ending) => name.endsWith(ending));
 }
 
 function checkoutAround(site: Site, directory: string): string | undefined {

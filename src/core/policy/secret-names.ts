@@ -3,14 +3,25 @@ import { isWithin } from "../base/names.js";
 import { isWithinAny } from "../base/paths.js";
 import { NAME, type Find } from "../helper/walk.js";
 import { holdsCredential } from "../secrets/patterns.js";
-import type { PolicyData } from "./data.js";
+import { pathsOf, type PolicyData } from "./data.js";
 import { holeAt, holeFoundAt, join, NOTHING, warning, type Found } from "./found.js";
 import { liftedMissing, loadLifter, type Lifter } from "./not-secret.js";
 import { mapPaced } from "./paced.js";
 import type { Finds } from "./search.js";
 import { secretsInDirectory } from "./secret-directories.js";
 import type { Site } from "./site.js";
-import { startupNames } from "./startup/trees.js";
+
+export interface NamedDirectory {
+  name: string;
+  flags: number;
+  /** It lies directly in the root of its tree. */
+  isAtTop: boolean;
+  /** Whether it has a `pyvenv.cfg`. */
+  isVirtualenv: () => boolean;
+}
+
+/** What a directory's name makes secret of its content. */
+export type SecretPart = "nothing" | "everything" | "all-but-source" | "all-but-virtualenv";
 
 export const ANY_SECRET_NAME: number = NAME.secret | NAME.secretDirectory | NAME.suspect;
 
@@ -61,6 +72,19 @@ function secretsAt(site: Site, find: Find): { paths: string[]; evidence: Found }
   return { paths: secret ? [find.path] : [], evidence: NOTHING };
 }
 
+/** The one rule for directories. `flags` are the name's, from the helper, which alone matches names. */
+export function secretPartOf({ name, flags, isAtTop, isVirtualenv }: NamedDirectory): SecretPart {
+  if (!(flags & NAME.secretDirectory)) return "nothing";
+  if (name.toLowerCase() === ".env" && isVirtualenv()) return "all-but-virtualenv";
+  // Deeper in a project, "secrets" is often a module's name.
+  return name.toLowerCase() === "secrets" && !isAtTop ? "all-but-source" : "everything";
+}
+
+export function isSourceName({ source }: PolicyData, name: string): boolean {
+  const lowerCase = name.toLowerCase();
+  return source.code.endings.some((ending) => lowerCase.endsWith(ending));
+}
+
 /** For a file with a suspect name. What cannot be read whole may hold anything. */
 export function holdsSecret(path: string): boolean {
   const text = readBounded(path, CONTENT_LIMIT)?.toString("latin1");
@@ -84,4 +108,10 @@ function unsurveyed({ trees }: Site, { path }: Find): Found {
   if (!isWithinAny(path, trees)) return hole;
   const remedy = "Make it readable, or less deep, if the run needs it.";
   return join([hole, warning("UNSURVEYED", `${path} could not be searched for secrets, so it is closed. ${remedy}`)]);
+}
+
+/** The first name of each listed start-up file: what the walk has to look out for. */
+function startupNames({ startup }: PolicyData): string[] {
+  const paths = pathsOf([...startup.tree, ...startup.instructions]);
+  return [...new Set(paths.map((path) => path.split("/", 1)[0] as string))];
 }

@@ -1,6 +1,6 @@
 import { childOf, isWithinAny, nameOf, parentOf } from "../../base/paths.js";
 import { NAME, type Find } from "../../helper/walk.js";
-import { pathsOf, type PolicyData } from "../data.js";
+import { pathsOf } from "../data.js";
 import { join, protectFound, type Found } from "../found.js";
 import type { GitSetting } from "../git/config.js";
 import { gitStartupPaths, lockOf, repositoriesAmong, repositoryAt, type StartupPath } from "../git/repositories.js";
@@ -16,11 +16,6 @@ export async function treeFiles(site: Site, finds: Find[], global: GitSetting[])
   // probe locks-protected: []
   const locks = files.map(({ path, rule }) => ({ path: lockOf(site, path), rule }));
   return join(await mapPaced([...paths, ...locks], protect));
-}
-
-/** The first name of each listed path: what the walk has to look out for. */
-export function startupNames({ startup }: PolicyData): string[] {
-  return [...new Set(pathsOf([...startup.tree, ...startup.instructions]).map(firstName))];
 }
 
 /**
