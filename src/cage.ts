@@ -9,7 +9,7 @@ import { throwProblems } from "./core/contract/errors.js";
 import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./core/contract/run.js";
 import type { Settings } from "./core/contract/settings.js";
 import type { HelperBinary } from "./core/helper/binary.js";
-import { policyProblems } from "./core/policy/problems.js";
+import { policyProblems } from "./core/policy/survey/problems.js";
 import { runBuffered } from "./core/run/buffered.js";
 import { createContext } from "./core/run/context.js";
 import { Runs } from "./core/run/runs.js";

@@ -9,7 +9,7 @@ import type { CageConfig } from "../core/contract/config.js";
 import type { Problem, Warning } from "../core/contract/errors.js";
 import type { CheckOptions, CheckResult } from "../core/contract/operator.js";
 import type { Settings } from "../core/contract/settings.js";
-import { policyProblems } from "../core/policy/problems.js";
+import { policyProblems } from "../core/policy/survey/problems.js";
 import { checkProjects, type Faults } from "./check-projects.js";
 import { machineFindings } from "./machine.js";
 import { problemsOf } from "./problems.js";

@@ -12,7 +12,7 @@ import { resolveSettings } from "../core/config/settings.js";
 import type { CageConfig } from "../core/contract/config.js";
 import type { Additions, SavedAdditions } from "../core/contract/live.js";
 import { appendAlone, fileLock } from "../core/helper/lock.js";
-import { policyProblems } from "../core/policy/problems.js";
+import { policyProblems } from "../core/policy/survey/problems.js";
 
 const LISTS: Record<keyof Additions, Key> = {
   hosts: ["network", "allow"],

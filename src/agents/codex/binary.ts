@@ -4,7 +4,7 @@ import { isWithinAny } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { readStart } from "../../core/fs/read.js";
-import { surveyAreas } from "../../core/policy/areas.js";
+import { surveyAreas } from "../../core/policy/survey/areas.js";
 import { loadPolicyData } from "../../core/policy/data.js";
 import { Disk } from "../../core/policy/disk.js";
 import { installedGrants } from "../../core/policy/installed.js";

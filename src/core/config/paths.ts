@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { literalGlob } from "../base/wildcards.js";
 import { userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
+import { literalGlob } from "../base/wildcards.js";
 import type { CageConfig } from "../contract/config.js";
 import { CageError, type ErrorCode } from "../contract/errors.js";
 import { decodeName, fsPath } from "../base/names.js";

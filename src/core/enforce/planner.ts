@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
 import type { Grant, Plan } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
-import type { Areas } from "../policy/areas.js";
+import type { Areas } from "../policy/survey/areas.js";
 import { Disk } from "../policy/disk.js";
 import type { CagedGit } from "../policy/git/committed.js";
 import { installedGrants } from "../policy/installed.js";
 import type { Places } from "../policy/places.js";
 import type { PlanHooks } from "../policy/plan-hooks.js";
-import { surveyPolicy, type Policy } from "../policy/policy.js";
+import type { Policy } from "../policy/policy.js";
+import { surveyPolicy } from "../policy/survey/survey.js";
 import type { RunSpec } from "../policy/spec.js";
 import { findCommand } from "../policy/toolchains.js";
 import { carve, directoriesToList, type Layout } from "./carve.js";

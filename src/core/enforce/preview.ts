@@ -1,7 +1,7 @@
 import type { Plan } from "../contract/plan.js";
 import { HelperBinary } from "../helper/binary.js";
-import { Session } from "../helper/session.js";
-import { surveyAreas } from "../policy/areas.js";
+import { withHelper, type Session } from "../helper/session.js";
+import { surveyAreas } from "../policy/survey/areas.js";
 import { loadPolicyData } from "../policy/data.js";
 import { placesFor } from "../policy/places.js";
 import type { PlanHooks } from "../policy/plan-hooks.js";
@@ -28,10 +28,8 @@ export async function withPreview<Result>(
     spec.directories,
     settings.traits.runsTools && settings.unixSockets === "own",
   );
-  const session = new Session(new HelperBinary());
-  try {
-    return await use(await planRun(spec, areas, session, { places, hooks }), session);
-  } finally {
-    await session.close();
-  }
+  return withHelper(new HelperBinary(), async (session) => {
+    const planned = await planRun(spec, areas, session, { places, hooks });
+    return use(planned, session);
+  });
 }

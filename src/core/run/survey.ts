@@ -1,6 +1,6 @@
 import { CageError, throwProblems } from "../contract/errors.js";
 import { planRun, type Planned } from "../enforce/planner.js";
-import { surveyAreas } from "../policy/areas.js";
+import { surveyAreas } from "../policy/survey/areas.js";
 import { placesFor, type Places } from "../policy/places.js";
 import type { CheckoutRoots } from "../policy/site.js";
 import { crontabFor } from "../policy/startup/crontab.js";
@@ -36,7 +36,8 @@ async function enter(run: Run): Promise<CheckoutRoots | undefined> {
   const roots = await run.hooks.find((hooks) => hooks.enter)?.enter?.(run);
   // A run that asked for another workspace must never get the user's own.
   // probe missing-workspace-refused: false
-  if (checkout !== undefined && !roots) throw new CageError("WORKSPACE_INVALID", `Nothing provides the workspace ${checkout}.`);
+  if (checkout !== undefined && !roots)
+    throw new CageError("WORKSPACE_INVALID", `Nothing provides the workspace ${checkout}.`);
   return roots;
 }
 

@@ -3,7 +3,7 @@
 import { CageError } from "../../core/contract/errors.js";
 import { decodeName, encodeName } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
-import { mapPaced } from "../../core/policy/paced.js";
+import { mapPaced } from "../../core/base/pace.js";
 import { Disk } from "../../core/policy/disk.js";
 
 /** git on the workspace's files, by default with a private index. */

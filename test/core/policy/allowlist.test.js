@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { surveyAreas } from "../../../src/core/policy/areas.js";
+import { surveyAreas } from "../../../src/core/policy/survey/areas.js";
 import { loadPolicyData } from "../../../src/core/policy/data.js";
 import { previewPlan } from "../../../src/core/enforce/preview.js";
 import { specOf } from "../../../src/core/policy/spec.js";
-import { policyProblems } from "../../../src/core/policy/problems.js";
+import { policyProblems } from "../../../src/core/policy/survey/problems.js";
 import { furnish, pathIn } from "../../support/access.js";
 import { cageIn } from "../../support/cage.js";
 import { scratch } from "../../support/home.js";

@@ -1,5 +1,5 @@
 import { resolveSettings } from "../../../src/core/config/settings.js";
-import { surveyAreas } from "../../../src/core/policy/areas.js";
+import { surveyAreas } from "../../../src/core/policy/survey/areas.js";
 import { loadPolicyData } from "../../../src/core/policy/data.js";
 
 export function settingsFor(place, config = {}, { cwd = place.project, env } = {}) {

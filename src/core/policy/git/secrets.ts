@@ -4,7 +4,7 @@ import type { Grant } from "../../contract/plan.js";
 import { NAME, type Find } from "../../helper/walk.js";
 import { holeFoundAt, join, NOTHING, warning, type Found } from "../found.js";
 import type { Holes } from "../holes.js";
-import { mapPaced } from "../paced.js";
+import { mapPaced } from "../../base/pace.js";
 import type { Site } from "../site.js";
 import { isGranted } from "../grants.js";
 import { unreadWarning } from "../whole-text.js";

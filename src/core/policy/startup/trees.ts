@@ -4,7 +4,7 @@ import { pathsOf } from "../data.js";
 import { join, protectFound, type Found } from "../found.js";
 import type { GitSetting } from "../git/config.js";
 import { gitStartupPaths, lockOf, repositoriesAmong, repositoryAt, type StartupPath } from "../git/repositories.js";
-import { mapPaced } from "../paced.js";
+import { mapPaced } from "../../base/pace.js";
 import type { Site } from "../site.js";
 
 /** Protects what tools outside run or obey in the writable trees. */

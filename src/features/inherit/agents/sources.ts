@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import { isWithin } from "../../../core/base/names.js";
 import { childOf, isWithinAny, nameOf, parentOf } from "../../../core/base/paths.js";
 import type { Settings } from "../../../core/contract/settings.js";
-import { surveyAreas, type Areas } from "../../../core/policy/areas.js";
+import { surveyAreas, type Areas } from "../../../core/policy/survey/areas.js";
 import { loadPolicyData, namesMeaning } from "../../../core/policy/data.js";
 import type { Trace } from "../../../core/policy/disk.js";
 

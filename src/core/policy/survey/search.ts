@@ -1,13 +1,13 @@
-import { isWithin } from "../base/names.js";
-import { isWithinAny, nameOf, outermost, parentOf } from "../base/paths.js";
-import type { Grant } from "../contract/plan.js";
-import type { Session } from "../helper/session.js";
-import type { Find, WalkRoot } from "../helper/walk.js";
-import { namesMeaning } from "./data.js";
-import type { Holes } from "./holes.js";
-import { isSearched } from "./rules.js";
-import { namePatterns } from "./secret-names.js";
-import type { Site } from "./site.js";
+import { isWithin } from "../../base/names.js";
+import { isWithinAny, nameOf, outermost, parentOf } from "../../base/paths.js";
+import type { Grant } from "../../contract/plan.js";
+import type { Session } from "../../helper/session.js";
+import type { Find, WalkRoot } from "../../helper/walk.js";
+import { namesMeaning } from "../data.js";
+import type { Holes } from "../holes.js";
+import { isSearched } from "../rules.js";
+import { namePatterns } from "../secret-names.js";
+import type { Site } from "../site.js";
 
 /** What the walk of the granted trees came upon. */
 export interface Finds {

@@ -1,11 +1,11 @@
-import { isWithinAny, outermost, parentOf } from "../base/paths.js";
-import type { Grant, Identity } from "../contract/plan.js";
-import type { Session } from "../helper/session.js";
-import type { Find, WalkRoot } from "../helper/walk.js";
-import { holeAt, holeFoundAt, join, NOTHING, type Found } from "./found.js";
-import type { Holes, KnownHole } from "./holes.js";
-import { isSearched } from "./rules.js";
-import type { Site } from "./site.js";
+import { isWithinAny, outermost, parentOf } from "../../base/paths.js";
+import type { Grant, Identity } from "../../contract/plan.js";
+import type { Session } from "../../helper/session.js";
+import type { Find, WalkRoot } from "../../helper/walk.js";
+import { holeAt, holeFoundAt, join, NOTHING, type Found } from "../found.js";
+import type { Holes, KnownHole } from "../holes.js";
+import { isSearched } from "../rules.js";
+import type { Site } from "../site.js";
 
 type HoleRoot = WalkRoot & { hole: KnownHole };
 /** A file in a hole that has more names than one. */

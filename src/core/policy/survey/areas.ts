@@ -1,16 +1,16 @@
-import type { Problem, Warning } from "../contract/errors.js";
-import type { Settings } from "../contract/settings.js";
-import { allowlistProblems, readAllowlist, readProblems } from "./allowlist.js";
-import { credentials } from "./credentials.js";
-import type { PolicyData } from "./data.js";
-import { Disk } from "./disk.js";
-import { join } from "./found.js";
-import { Holes } from "./holes.js";
-import { Site, type CheckoutRoots } from "./site.js";
-import type { Crontab } from "./startup/crontab.js";
-import { homeFiles, ownFiles, protectSetting } from "./startup/home.js";
-import { scheduledFiles } from "./startup/scheduled.js";
-import { sourcedFiles } from "./startup/sourced.js";
+import type { Problem, Warning } from "../../contract/errors.js";
+import type { Settings } from "../../contract/settings.js";
+import { allowlistProblems, readAllowlist, readProblems } from "../allowlist.js";
+import { closedPlaces } from "./closed-places.js";
+import type { PolicyData } from "../data.js";
+import { Disk } from "../disk.js";
+import { join } from "../found.js";
+import { Holes } from "../holes.js";
+import { Site, type CheckoutRoots } from "../site.js";
+import type { Crontab } from "../startup/crontab.js";
+import { homeFiles, ownFiles, protectSetting } from "../startup/home.js";
+import { scheduledFiles } from "../startup/scheduled.js";
+import { sourcedFiles } from "../startup/sourced.js";
 import { findWorkspace, NO_WORKSPACE, workspaceMarkers, workspaceProblems } from "./workspace.js";
 
 /** The first half of a survey, which needs no walk: the writable trees, and the holes that are known by their place. */
@@ -31,7 +31,7 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
   for (const directory of [settings.homeRoot, `${settings.homeRoot}/.config`, ...projectTrees]) disk.preload(directory);
 
   const found = join([
-    credentials(site),
+    closedPlaces(site),
     protectSetting(site),
     ownFiles(site),
     // probe sourced-files-protected: without sourcedFiles(site)

@@ -1,15 +1,15 @@
 import { constants, type Stats } from "node:fs";
-import type { Problem } from "../contract/errors.js";
-import { isWithinAny, parentOf } from "../base/paths.js";
-import { shellWord } from "../base/shell-word.js";
-import { whyTooWide } from "../config/too-wide.js";
-import type { Settings } from "../contract/settings.js";
-import type { PolicyData } from "./data.js";
-import type { Disk } from "./disk.js";
-import { join, NOTHING, pinCheckout, warning, type Found } from "./found.js";
-import { gitDirectoriesOf, outerGitDirectory } from "./git/pointers.js";
-import type { Holes } from "./holes.js";
-import type { Site, Trees } from "./site.js";
+import type { Problem } from "../../contract/errors.js";
+import { isWithinAny, parentOf } from "../../base/paths.js";
+import { shellWord } from "../../base/shell-word.js";
+import { whyTooWide } from "../../config/too-wide.js";
+import type { Settings } from "../../contract/settings.js";
+import type { PolicyData } from "../data.js";
+import type { Disk } from "../disk.js";
+import { join, NOTHING, pinCheckout, warning, type Found } from "../found.js";
+import { gitDirectoriesOf, outerGitDirectory } from "../git/pointers.js";
+import type { Holes } from "../holes.js";
+import type { Site, Trees } from "../site.js";
 
 type Workspace = Pick<Trees, "workspace" | "gitDirectory" | "outerCheckouts">;
 

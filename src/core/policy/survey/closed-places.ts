@@ -1,13 +1,13 @@
 import { constants } from "node:fs";
-import { isWithin } from "../base/names.js";
-import { childOf, expandHome, from, nameOf, parentOf } from "../base/paths.js";
-import { pathsOf } from "./data.js";
-import { close, holeAt, join, type Found } from "./found.js";
-import { readPointer } from "./git/pointers.js";
-import type { Site } from "./site.js";
+import { isWithin } from "../../base/names.js";
+import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js";
+import { pathsOf } from "../data.js";
+import { close, holeAt, join, type Found } from "../found.js";
+import { readPointer } from "../git/pointers.js";
+import type { Site } from "../site.js";
 
 /** The secrets that are known by their place. No setting lifts them, and they are holes even before they exist. */
-export function credentials(site: Site): Found {
+export function closedPlaces(site: Site): Found {
   const { settings } = site;
   return join([
     ...ownState(site),

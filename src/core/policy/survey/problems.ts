@@ -1,11 +1,11 @@
-import type { Problem, Warning } from "../contract/errors.js";
-import { isBelow, isWithinAny } from "../base/paths.js";
-import type { Settings } from "../contract/settings.js";
+import type { Problem, Warning } from "../../contract/errors.js";
+import { isBelow, isWithinAny } from "../../base/paths.js";
+import type { Settings } from "../../contract/settings.js";
 import { surveyAreas, type Areas } from "./areas.js";
-import { loadPolicyData, type PolicyData } from "./data.js";
-import { whyNotReadable } from "./grants.js";
-import { fixedPartOf } from "./not-secret.js";
-import { crontabFor } from "./startup/crontab.js";
+import { loadPolicyData, type PolicyData } from "../data.js";
+import { whyNotReadable } from "../grants.js";
+import { fixedPartOf } from "../not-secret.js";
+import { crontabFor } from "../startup/crontab.js";
 
 type ListName = "read" | "protect" | "secrets" | "writeAllowlist" | "notSecret";
 

@@ -1,0 +1,79 @@
+import { CageError, throwProblems } from "../../contract/errors.js";
+import { isWithinAny } from "../../base/paths.js";
+import type { Session } from "../../helper/session.js";
+import { NAME } from "../../helper/walk.js";
+import type { Areas } from "./areas.js";
+import { join, NOTHING } from "../found.js";
+import type { CagedGit } from "../git/committed.js";
+import { readGlobalGitConfig, repositoriesAmong, userGitFiles } from "../git/repositories.js";
+import { tokensAndTrackedSecrets } from "../git/secrets.js";
+import { spareSites } from "../git/spare-sites.js";
+import { collectGrants, type Needs } from "../grants.js";
+import type { Holes } from "../holes.js";
+import { otherNames } from "./links.js";
+import type { PlanHooks } from "../plan-hooks.js";
+import type { Policy } from "../policy.js";
+import { searchGrants } from "./search.js";
+import { secretsByName } from "./secrets.js";
+import type { Site } from "../site.js";
+import { treeFiles } from "../startup/trees.js";
+
+/** The second half of a survey: walks the granted trees, and joins what each source finds to the holes by place. */
+export async function surveyPolicy(
+  areas: Areas,
+  session: Session,
+  needs: Needs,
+  git: CagedGit,
+  hooks: PlanHooks[],
+): Promise<Policy> {
+  // probe allowlist-checked-each-run: remove
+  throwProblems(areas.problems);
+  const { site } = areas;
+  const forFeatures = hooks.flatMap((each) => each.readable?.(site, areas.holes) ?? []);
+  const granted = collectGrants(site, areas.holes, needs, forFeatures);
+  session.addNames(hooks.flatMap(({ names = [] }) => names).flatMap((name) => [name, NAME.notable]));
+  const userGit = readGlobalGitConfig(site);
+  const finds = await searchGrants(site, session, areas.holes, granted.grants);
+
+  const byName = join([
+    userGitFiles(site, userGit),
+    spareSites(site),
+    // probe secrets-outlast-protect-startup: site.settings.protectStartup ? await secretsByName(site, finds) : NOTHING
+    await secretsByName(site, finds),
+    site.settings.protectStartup ? await treeFiles(site, finds.named, userGit.settings) : NOTHING,
+  ]);
+  const named = areas.holes.with(byName.holes);
+  const inGit = await tokensAndTrackedSecrets(site, { holes: named, grants: granted.grants, finds: finds.named, git });
+  const direct = named.withoutSecretsAt(inGit.lifted).with(inGit.holes);
+  const linked = await otherNames(site, session, direct, granted.grants);
+  const holes = direct.with(linked.holes);
+  refuseClosedTrees(site, holes);
+  const repositories = repositoriesAmong(
+    site,
+    finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
+  );
+
+  const policy: Policy = {
+    site,
+    grants: granted.grants,
+    holes,
+    lifted: [...byName.lifted, ...inGit.lifted].filter((path) => isWithinAny(path, site.lastingTrees)),
+    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
+    toolchainVariables: granted.variables,
+    repositories,
+  };
+  const survey = { named: finds.named, gitIncludes: inGit.includes };
+  const featureWarnings = hooks.flatMap((each) => each.surveyed?.(policy, survey) ?? []);
+  return { ...policy, warnings: [...policy.warnings, ...featureWarnings] };
+}
+
+function refuseClosedTrees({ trees, roots }: Site, holes: Holes): void {
+  for (const tree of trees) {
+    const hole = holes.around(tree);
+    if (!hole) continue;
+    const remedy = hole.rule === "unsurveyed" ? "Make that directory readable." : "Work in a directory outside it.";
+    const area = `the ${hole.kind === "secret" ? "blocked" : "protected"} area ${hole.path} (${hole.rule})`;
+    const code = tree === roots.workspace ? "WORKSPACE_INVALID" : "WRITE_ALLOWLIST_INVALID";
+    throw new CageError(code, `${tree} cannot be written: it is inside ${area}. ${remedy}`);
+  }
+}
