@@ -21,6 +21,21 @@ export default [
     },
   },
   {
+    guarantee: "A ref is changed only if it has the value that was expected of it.",
+    mechanism: "The refs are read through git, and changed in one `git update-ref --stdin` that names their old ids.",
+    limit: "A symbolic ref, such as a HEAD on a branch, is compared just before it is set, and not under git's lock.",
+    probes: {
+      "refs-as-expected": {
+        test: ["test/core/git/refs.test.js", "if one ref is not as expected, it is named and none is changed"],
+        failure: /a ref was changed/,
+      },
+      "refs-changed-under-lock": {
+        test: ["test/core/git/refs.test.js", "a ref that moves at the last moment is kept, and so are the others"],
+        failure: /a ref was changed/,
+      },
+    },
+  },
+  {
     guarantee: "A script that a git config names cannot be changed unannounced.",
     mechanism: "It is protected. A dependency or a Makefile stays writable, and is planted once it has changed.",
     limit: "What the script loads in turn is not followed.",

@@ -134,6 +134,13 @@ export default [
         ],
         failure: /no SECRET_TRACKED warning/,
       },
+      "split-index-read": {
+        test: [
+          "test/core/policy/git.test.js",
+          "in a split index, a committed key is a warning and a committed .env is open",
+        ],
+        failure: /tracked files were missed/,
+      },
       "git-token-warned": {
         test: [
           "test/core/policy/git.test.js",

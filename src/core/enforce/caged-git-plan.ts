@@ -71,14 +71,14 @@ export function gitLaunch(
   const readable = rights.read & ~EXECUTE;
   FILTERS[landlockAbi] ??= filterFor(landlockAbi);
   return {
-    file: systemGit(),
+    file: request.program?.path ?? systemGit(),
     argv: ["git", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...request.args],
     env: { ...VARIABLES, GIT_CONFIG_GLOBAL: config, ...request.env },
     cwd: request.cwd,
     limits: { timeout: request.timeoutMs, output: request.maxOutputBytes },
     landlock,
     rules: [
-      ...rules([...system, config], rights.read),
+      ...rules([...system, config, ...(request.program?.files ?? [])], rights.read),
       ...rules(["/dev/null"], rights.device),
       ...rules(request.read ?? [], readable),
       ...rules(request.write ?? [], rights.write & ~EXECUTE),

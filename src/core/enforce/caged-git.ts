@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import { CageError } from "../contract/errors.js";
-import type { GitCommand, GitResult, GitRunner } from "../git/repository.js";
+import type { GitCommand, GitProgram, GitResult, GitRunner } from "../git/repository.js";
 import { HelperBinary } from "../helper/binary.js";
 import { readFeatures } from "../helper/features.js";
 import { Session } from "../helper/session.js";
@@ -10,14 +10,16 @@ export interface GitRequest extends GitCommand {
   /** The supervisor's variables, of which only the cap on the Landlock ABI counts. */
   hostEnv?: Record<string, string>;
   helper?: HelperBinary;
+  /** By default, the system's git. */
+  program?: GitProgram | undefined;
 }
 
 const DEFAULT_LIMITS = { timeoutMs: 60_000, maxOutputBytes: 64 << 20 };
 const LOWEST_ABI = 2;
 
 /** What core/git runs its commands with. */
-export function gitRunner({ helper, hostEnv }: Pick<GitRequest, "helper" | "hostEnv">): GitRunner {
-  return (command) => cagedGit({ ...command, helper, hostEnv });
+export function gitRunner({ helper, hostEnv, program }: Pick<GitRequest, "helper" | "hostEnv" | "program">): GitRunner {
+  return (command) => cagedGit({ ...command, helper, hostEnv, program });
 }
 
 /**

@@ -23,14 +23,25 @@ export interface StashEntry {
   message: string;
 }
 
-const OWN_TO_A_WORKTREE = ["refs/bisect", "refs/worktree", "refs/rewritten"];
+export interface RefScope {
+  worktrees?: Worktrees;
+  /** Also refs such as CHERRY_PICK_HEAD, which have no file of their own in a reftable. Needs git 2.45, as reftable does. */
+  rootRefs?: boolean;
+}
 
-/** Every ref and HEAD of a repository and of its worktrees. The GIT_DIR of `git` is the directory that they share. */
-export async function readRefs(git: GitRepository, worktrees: Worktrees = new Map()): Promise<Refs> {
-  const refs = await readWorktree(git, []);
-  for (const [id, worktree] of worktrees) {
-    for (const [name, value] of await readWorktree(worktree, OWN_TO_A_WORKTREE)) {
-      refs.set(`worktrees/${id}/${name}`, value);
+const IN_A_WORKTREE = /^worktrees\/([^/]+)\/(.+)$/s;
+/** Of the refs beneath `refs/`, a worktree has only these to itself. */
+const OWN_TO_A_WORKTREE = /^(?:refs\/(?:bisect|worktree|rewritten)\/|[^/]+$)/;
+
+/**
+ * Every ref and HEAD of a repository and of its worktrees. The GIT_DIR of `git` is the directory that they share.
+ * The objects need not be there.
+ */
+export async function readRefs(git: GitRepository, { worktrees, rootRefs = false }: RefScope = {}): Promise<Refs> {
+  const refs = await readWorktree(git, rootRefs);
+  for (const [id, worktree] of worktrees ?? []) {
+    for (const [name, value] of await readWorktree(worktree, rootRefs)) {
+      if (OWN_TO_A_WORKTREE.test(name)) refs.set(`worktrees/${id}/${name}`, value);
     }
   }
   return refs;
@@ -49,20 +60,39 @@ export async function readStash(git: GitRepository): Promise<StashEntry[]> {
 /**
  * Gives refs new values, and `reason` goes into their logs. If any is not as expected, nothing is changed, and the names of
  * those are returned. git checks the ids again under its locks, and if it refuses, this rejects with `GIT_FAILED`.
- * `git` has to be able to write the shared git directory.
+ * The shared refs change in one transaction, before the HEADs. Each git has to be able to write the shared git directory.
  */
 export async function changeRefs(
   git: GitRepository,
   changes: RefChange[],
-  { reason, worktrees }: { reason: string; worktrees?: Worktrees },
+  { reason, ...scope }: RefScope & { reason: string },
 ): Promise<string[]> {
   if (changes.length === 0) return [];
-  const now = await readRefs(git, worktrees);
-  const unexpected = changes.filter(({ name, expected }) => now.get(name) !== expected);
+  const now = await readRefs(git, scope);
+  const isUnexpected = ({ name, expected }: RefChange): boolean => {
+    const owner = IN_A_WORKTREE.exec(name)?.[1];
+    return now.get(name) !== expected || (owner !== undefined && !scope.worktrees?.has(owner));
+  };
+  const unexpected = changes.filter(isUnexpected);
   // probe refs-as-expected: false
   if (unexpected.length > 0) return unexpected.map(({ name }) => name);
 
-  // Before 2.46, a transaction cannot hold a symbolic ref. Those are set one by one, once their branches are in place.
+  await applyChanges(git, changesOf(undefined, changes), reason);
+  // git lets a worktree's own refs be changed only from that worktree.
+  for (const [id, worktree] of scope.worktrees ?? []) await applyChanges(worktree, changesOf(id, changes), reason);
+  return [];
+}
+
+/** Those to a linked worktree's own refs, under the names that they have there. Without an id, all the others. */
+function changesOf(id: string | undefined, changes: RefChange[]): RefChange[] {
+  return changes.flatMap((change) => {
+    const [, owner, name = change.name] = IN_A_WORKTREE.exec(change.name) ?? [];
+    return owner === id ? { ...change, name } : [];
+  });
+}
+
+/** Before git 2.46, a transaction cannot set a symbolic ref. Those are set one by one, once their branches are in place. */
+async function applyChanges(git: GitRepository, changes: RefChange[], reason: string): Promise<void> {
   const direct = changes.filter(({ value }) => symbolicTarget(value) === undefined);
   const commands = transactionsFor(direct).flatMap((each) => ["start", ...each.flatMap(commandFor), "commit"]);
   if (commands.length > 0) await git.fields(["update-ref", "-m", reason, "--no-deref", "--stdin", "-z"], commands);
@@ -70,13 +100,12 @@ export async function changeRefs(
     const target = symbolicTarget(value);
     if (target !== undefined) await git.output(["symbolic-ref", "-m", reason, "--", name, target]);
   }
-  return [];
 }
 
-async function readWorktree(git: GitRepository, patterns: string[]): Promise<Refs> {
+async function readWorktree(git: GitRepository, rootRefs: boolean): Promise<Refs> {
   const refs: Refs = new Map();
   const format = "--format=%(objectname) %(refname) %(symref)";
-  for (const line of await git.lines(["for-each-ref", format, ...patterns])) {
+  for (const line of await git.lines(["for-each-ref", format, ...(rootRefs ? ["--include-root-refs"] : [])])) {
     const [id = "", name = "", target] = line.split(" ");
     if (isObjectId(id)) refs.set(name, target ? `ref: ${target}` : id);
   }

@@ -32,6 +32,12 @@ export interface GitResult {
 /** Runs git in a cage, with hooks off. Resolves with any exit code, and rejects with `GIT_FAILED` if there is none. */
 export type GitRunner = (command: GitCommand) => Promise<GitResult>;
 
+/** A git other than the system's. `files` are the real paths that it needs to start: itself and its libraries. */
+export interface GitProgram {
+  path: string;
+  files: string[];
+}
+
 export interface GitObject {
   /** As git reports it. git does not check it against the body, and a run can store any bytes under any id. */
   id: string;

@@ -1,9 +1,10 @@
+import { rmSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { explainPaths } from "../../../src/inspect/explain.js";
 import { previewPlan } from "../../../src/core/enforce/preview.js";
 import { specOf } from "../../../src/core/policy/spec.js";
 import { furnish, warningOf } from "../../support/access.js";
-import { makeHome, SECRET } from "../../support/home.js";
+import { makeHome, SECRET, writeFiles } from "../../support/home.js";
 import { settingsFor } from "./support.js";
 
 const TOKENS = {
@@ -24,6 +25,29 @@ test.each([2, 4])(
     expect(warning).toMatch(/git tracks z\/deploy\.key in .*Remove it/);
   },
 );
+
+test.each([
+  ["a split index", "sha1", ["--split-index"]],
+  ["a version 4 index of SHA-256", "sha256", ["--index-version", "4"]],
+])("in %s, a committed key is a warning and a committed .env is open", async (_, hash, options) => {
+  const place = makeHome();
+  rmSync(`${place.project}/.git`, { recursive: true });
+  place.git("init", "-q", `--object-format=${hash}`);
+  writeFiles(place.project, { "z/id_rsa": SECRET, ".env": "PORT=3000\n" });
+  place.git("add", "--force", "README", "z/id_rsa", ".env");
+  place.git("commit", "-qm", "start");
+  // git keeps an entry out of the shared part while its file is as new as the index.
+  for (const name of ["z/id_rsa", ".env"]) utimesSync(`${place.project}/${name}`, 1, 1);
+  place.git("update-index", "--refresh");
+  place.git("update-index", ...options);
+
+  const spec = specOf(settingsFor(place));
+  expect(await explainPaths(spec, [".env", "services/api/.env"]), "tracked files were missed").toMatchObject([
+    { read: true },
+    { read: false },
+  ]);
+  expect(warningOf(await previewPlan(spec), "SECRET_TRACKED")).toMatch(/git tracks z\/id_rsa in /);
+});
 
 test.each(Object.keys(TOKENS))(
   "a token in %s is a warning in project, and in tools refused or closed",

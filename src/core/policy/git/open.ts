@@ -1,7 +1,9 @@
 import { from } from "../../base/paths.js";
 import type { Worktrees } from "../../git/refs.js";
-import { GitRepository, type GitRunner } from "../../git/repository.js";
+import { GitRepository, type GitProgram, type GitRunner } from "../../git/repository.js";
 import type { Disk } from "../disk.js";
+import type { Site } from "../site.js";
+import { findCommand, programPaths } from "../toolchains.js";
 import { readWithIncludes } from "./config.js";
 
 const TIMEOUT_MS = 20_000;
@@ -25,6 +27,18 @@ export function openGitDirectory(
     env: { GIT_DIR: own, GIT_LITERAL_PATHSPECS: "1" },
     timeoutMs: TIMEOUT_MS,
   });
+}
+
+/**
+ * The git on the user's PATH, for `gitRunner`: it may know formats that the system's does not, such as reftable.
+ * Undefined if there is none, or if a run could have left it there.
+ */
+export function usersGit(site: Site): GitProgram | undefined {
+  const searchPath = (site.settings.hostEnv.PATH ?? "").split(":").filter((directory) => directory.startsWith("/"));
+  const found = findCommand(site, "git", searchPath, "/");
+  const files = found ? programPaths(site, found, searchPath) : [];
+  const [path] = files;
+  return path === undefined || site.mayBeLeftByRun(path) ? undefined : { path, files };
 }
 
 /** For `readRefs` and `changeRefs`. `git` is open on `common`. A directory without a HEAD is no worktree to git either. */

@@ -36,7 +36,9 @@ export function outerGitDirectory(disk: Disk, workspace: string): string | undef
     !!disk.stat(`${path}/HEAD`) && !!disk.stat(`${path}/objects`)?.isDirectory();
   if (nameOf(parentOf(own)) === "worktrees" && disk.stat(`${own}/gitdir`)?.isFile()) {
     const common = parentOf(parentOf(own));
-    return readPointer(disk, `${own}/gitdir`) === dotGit && isRepository(common) ? common : undefined;
+    // probe worktree-points-back: true
+    const pointsBack = readPointer(disk, `${own}/gitdir`) === dotGit;
+    return pointsBack && isRepository(common) ? common : undefined;
   }
   if (!own.includes("/.git/modules/") || !isRepository(own) || !disk.stat(`${own}/config`)?.isFile()) return undefined;
   const worktree = readGitConfig(disk, `${own}/config`).findLast(({ key }) => key === "core.worktree");

@@ -36,7 +36,9 @@ export function programsNamedBy(site: Site, settings: GitSetting[], directory: s
     if (!command) return [];
     // Some settings, such as gpg.program, are a path that no shell reads, spaces and all.
     const whole: Use[] = setting.value.includes("/") ? [{ path: asPath, only: "file" }] : [];
-    return [...whole, ...commandUses(command, directory, environment).uses];
+    // probe git-programs-protected: []
+    const named: Use[] = commandUses(command, directory, environment).uses;
+    return [...whole, ...named];
   });
   return uses.flatMap((use) => startupPathFor(site, use));
 }

@@ -7,7 +7,7 @@ import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js
 import { parseGitConfig } from "../../git/config-file.js";
 import type { Site } from "../site.js";
 import { unreadWarning } from "../whole-text.js";
-import { holdsToken, readWithIncludes, type GitSetting } from "./config.js";
+import { holdsToken, readWithIncludes, type GitSetting, type LoadedGitConfig } from "./config.js";
 import { gitDirectoriesOf, pointerText } from "./pointers.js";
 import { readUserGitConfig } from "./user-config.js";
 import { programsNamedBy } from "./programs.js";
@@ -69,7 +69,7 @@ export function lockOf({ disk }: Site, path: string): string {
 }
 
 /** The holes among the user's own git config files. */
-export function userGitFiles(site: Site, { files, settings, unread }: ReturnType<typeof readWithIncludes>): Found {
+export function userGitFiles(site: Site, { files, settings, unread }: LoadedGitConfig): Found {
   const locks = files.map((file) => lockOf(site, file)).filter((lock) => site.isWritableByRuns(lock));
   const kept = site.settings.protectStartup ? [...files, ...locks] : [];
   return join([
@@ -83,7 +83,7 @@ export function userGitFiles(site: Site, { files, settings, unread }: ReturnType
 }
 
 /** The user's own git settings. */
-export function readGlobalGitConfig({ disk, settings }: Site): ReturnType<typeof readWithIncludes> {
+export function readGlobalGitConfig({ disk, settings }: Site): LoadedGitConfig {
   return readUserGitConfig(disk, settings);
 }
 
@@ -97,21 +97,28 @@ export function gitStartupPaths(
   const config = (path: string): StartupPath => ({ path, rule: "git-config", locked: true });
   const paths: StartupPath[] = [];
   const isUnborn = checkout !== undefined && mayBecomeRepository(site, checkout);
-  if (checkout && !isUnborn && !disk.trace(`${checkout}/.git`).stats?.isDirectory())
+  if (checkout && !isUnborn && !disk.trace(`${checkout}/.git`).stats?.isDirectory()) {
+    // probe git-file-protected: remove
     paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });
+  }
   if (!isUnborn && !disk.stat(own)) return paths;
   // Spelt as git will spell them, so that every link on the way is protected too.
   const spelt = checkout ? (pointerText(disk, `${checkout}/.git`) ?? `${checkout}/.git`) : own;
   const shared = pointerText(disk, `${spelt}/commondir`);
   const directories = [spelt, ...(shared ? [shared] : []), ...nestedGitDirectories(site, common, paths)];
   for (const directory of directories) {
+    // probe git-config-protected: remove
     paths.push(...pathsOf(site.data.startup.git).map((name) => config(`${directory}/${name}`)));
+    // probe git-hooks-protected: remove
     paths.push({ path: `${directory}/hooks`, rule: "git-hooks" });
   }
   const local = readRepositoryConfig(site, { own, common });
+  // probe git-config-protected: remove
   paths.push(...local.files.map(config));
   const settings = [...global, ...local.settings];
-  for (const { value } of settings.filter(({ key }) => key === "core.hookspath")) {
+  // probe hooks-path-protected: []
+  const hooksPaths = settings.filter(({ key }) => key === "core.hookspath");
+  for (const { value } of hooksPaths) {
     const path = from(checkout ?? common, expandHome(value, site.settings.homeRoot));
     const hooks = site.holdsTree(disk.trace(path).real) ? HOOKS.map((name) => childOf(path, name)) : [path];
     paths.push(...hooks.map((hook): StartupPath => ({ path: hook, rule: "git-hooks" })));
@@ -119,10 +126,7 @@ export function gitStartupPaths(
   return [...paths, ...programsNamedBy(site, settings, checkout ?? common)];
 }
 
-export function readRepositoryConfig(
-  { disk, settings }: Site,
-  { own, common }: Repository,
-): ReturnType<typeof readWithIncludes> {
+export function readRepositoryConfig({ disk, settings }: Site, { own, common }: Repository): LoadedGitConfig {
   return readWithIncludes(disk, [`${common}/config`, `${own}/config.worktree`], settings.homeRoot);
 }
 
@@ -144,6 +148,7 @@ function marksGitDirectory({ disk }: Site, path: string): boolean {
   if (nameOf(directory) === ".git") return false;
   if (name === "HEAD") return disk.stat(`${directory}/objects`) !== undefined;
   // git writes that setting first, and only the start is read, so that no growth of the file can hide it.
+  // probe bare-known-by-config: undefined
   const start = name === "config" ? readStart(disk.trace(path).real, CONFIG_START) : undefined;
   return parseGitConfig(start?.toString() ?? "").entries.some(({ key }) => key === "core.repositoryformatversion");
 }

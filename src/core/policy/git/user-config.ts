@@ -1,37 +1,42 @@
-import { expandHome, from } from "../../base/paths.js";
+import { from } from "../../base/paths.js";
 import type { Settings } from "../../contract/settings.js";
+import type { GitEntry } from "../../git/config-file.js";
 import type { Disk } from "../disk.js";
-import { isInclude, readWithIncludes, type GitSetting, type LoadedGitConfig } from "./config.js";
+import { readWithIncludes, type ConfigRoot, type LoadedGitConfig } from "./config.js";
 
 export const SYSTEM_FILE = "/etc/gitconfig";
 const FALSE = /^(|0+|false|no|off)$/i;
 
 /** What git obeys in every repository of the user's: the system's config, their own, and that in their environment. */
 export function readUserGitConfig(disk: Disk, settings: Settings): LoadedGitConfig {
+  return readWithIncludes(disk, userGitRoots(settings), settings.homeRoot);
+}
+
+/** What git starts from, the lowest rank first. */
+export function userGitRoots(settings: Settings): ConfigRoot[] {
   const { homeRoot, hostEnv, cwd } = settings;
-  const variables = settingsInEnvironment(hostEnv);
-  const included = variables.filter(isInclude).map(({ value }) => expandHome(value, homeRoot));
-  const roots = [...userGitRoots(settings), ...included.map((file) => from(cwd, file))];
-  const loaded = readWithIncludes(disk, roots, homeRoot);
-  return { ...loaded, settings: [...loaded.settings, ...variables.filter((setting) => !isInclude(setting))] };
-}
-
-/** The files that git starts from, the lowest rank first. */
-export function userGitRoots({ homeRoot, hostEnv, cwd }: Settings): string[] {
+  // probe system-git-config-read: []
   const system = FALSE.test(hostEnv.GIT_CONFIG_NOSYSTEM ?? "") ? [hostEnv.GIT_CONFIG_SYSTEM || SYSTEM_FILE] : [];
-  const usual = [`${hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`}/git/config`, `${homeRoot}/.gitconfig`];
+  const usual = [`${userGitDirectory(settings)}/config`, `${homeRoot}/.gitconfig`];
   const own = hostEnv.GIT_CONFIG_GLOBAL ? [hostEnv.GIT_CONFIG_GLOBAL] : usual;
-  return [...system, ...own].map((file) => from(cwd, file));
+  const files = [...system, ...own].map((file) => from(cwd, file));
+  const entries = entriesInEnvironment(hostEnv);
+  return entries.length > 0 ? [...files, { name: "GIT_CONFIG_COUNT", entries }] : files;
 }
 
-export function settingsInEnvironment(env: Settings["hostEnv"]): GitSetting[] {
-  const settings: GitSetting[] = [];
+/** Where git looks for the user's `config`, `ignore` and `attributes`. */
+export function userGitDirectory({ homeRoot, hostEnv }: Settings): string {
+  return `${hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`}/git`;
+}
+
+function entriesInEnvironment(env: Settings["hostEnv"]): GitEntry[] {
+  const entries: GitEntry[] = [];
   for (let index = 0; index < Number(env.GIT_CONFIG_COUNT); index++) {
-    const [key, value] = [env[`GIT_CONFIG_KEY_${index}`], env[`GIT_CONFIG_VALUE_${index}`]];
+    const key = env[`GIT_CONFIG_KEY_${index}`];
+    const value = env[`GIT_CONFIG_VALUE_${index}`];
     // git refuses to run with one missing.
     if (key === undefined || value === undefined) break;
-    const canonical = key.replace(/^[^.]*|\.[^.]*$/g, (name) => name.toLowerCase());
-    settings.push({ key: canonical, value, file: `GIT_CONFIG_VALUE_${index}`, conditions: [] });
+    entries.push({ key: key.replace(/^[^.]*|\.[^.]*$/g, (name) => name.toLowerCase()), value });
   }
-  return settings;
+  return entries;
 }

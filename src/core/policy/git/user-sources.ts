@@ -1,9 +1,9 @@
-import { expandHome, from, parentOf } from "../../base/paths.js";
-import { DEPTH_LIMIT, INCLUDE, INCLUDE_LIMIT } from "./config.js";
-import { settingsInEnvironment, userGitRoots } from "./user-config.js";
-import { parseGitConfig, type GitEntry } from "../../git/config-file.js";
+import { parentOf } from "../../base/paths.js";
+import type { GitEntry } from "../../git/config-file.js";
+import type { ConfigTree } from "../../git/config-tree.js";
 import type { Site } from "../site.js";
-import { WholeTexts } from "../whole-text.js";
+import { readTree } from "./config.js";
+import { userGitDirectory, userGitRoots } from "./user-config.js";
 
 /** One file of the user's git config, with the files that it includes in their places. */
 export interface GitSource {
@@ -18,38 +18,12 @@ export interface GitSource {
 
 /** The user's config in the order in which git reads it. */
 export function readGitSources(site: Site): GitSource[] {
-  const { disk, settings } = site;
-  const texts = new WholeTexts(disk);
-  let includes = 0;
-
-  const itemsOf = (entries: GitEntry[], above: GitSource[]): GitSource["items"] =>
-    entries.flatMap((entry): GitSource["items"] => {
-      const include = INCLUDE.exec(entry.key);
-      if (!include) return [entry];
-      if (!entry.value || above.length > DEPTH_LIMIT || ++includes > INCLUDE_LIMIT) return [];
-      const parent = above.at(-1);
-      const file = from(parentOf(parent?.file ?? "/"), expandHome(entry.value, settings.homeRoot));
-      const condition = include[1] && portable(include[1], parentOf(parent?.real ?? "/"), settings.homeRoot);
-      return read(file, above).map((source) => ({ ...source, condition }));
-    });
-
-  const read = (file: string, above: GitSource[]): GitSource[] => {
-    const { real, stats } = disk.trace(file);
-    if (!stats?.isFile() || above.some((source) => source.real === real)) return [];
-    // probe inherit-git-trusted: true
-    const isReachedSafely = above.every((source) => source.trusted);
-    const trusted = isReachedSafely && site.trustedTrace(file) !== undefined;
-    const source: GitSource = { file, real, trusted, items: [] };
-    source.items = itemsOf(parseGitConfig(texts.read(file)).entries, [...above, source]);
-    return [source];
-  };
-
-  const variables = itemsOf(settingsInEnvironment(settings.hostEnv), []);
-  return [
-    ...usualFiles(site),
-    ...userGitRoots(settings).flatMap((file) => read(file, [])),
-    ...(variables.length > 0 ? [{ file: "GIT_CONFIG_COUNT", real: "/", trusted: true, items: variables }] : []),
-  ];
+  const sources = userGitRoots(site.settings).flatMap((root): GitSource[] => {
+    const { tree } = readTree(site.disk, root, site.settings.homeRoot);
+    if (typeof root === "string") return sourceOf(site, tree, { real: "/", trusted: true });
+    return [withItems(site, { ...tree, trusted: true, items: [] }, tree)];
+  });
+  return [...usualFiles(site), ...sources];
 }
 
 export function isSource(item: GitEntry | GitSource): item is GitSource {
@@ -75,9 +49,27 @@ export function literalPattern(path: string): string {
   return path.replace(/[\\*?[]/g, "\\$&");
 }
 
+/** None if the file is missing. */
+function sourceOf(site: Site, tree: ConfigTree, parent: Pick<GitSource, "real" | "trusted">): GitSource[] {
+  const { file, real } = tree;
+  if (!site.disk.stat(real)?.isFile()) return [];
+  // probe inherit-git-trusted: true
+  const isReachedSafely = parent.trusted;
+  const trusted = isReachedSafely && site.trustedTrace(file) !== undefined;
+  const condition = tree.condition && portable(tree.condition, parentOf(parent.real), site.settings.homeRoot);
+  return [withItems(site, { file, real, trusted, condition, items: [] }, tree)];
+}
+
+function withItems(site: Site, source: GitSource, tree: ConfigTree): GitSource {
+  const items = tree.items.flatMap((item): GitSource["items"] =>
+    "items" in item ? sourceOf(site, item, source) : [item],
+  );
+  return { ...source, items };
+}
+
 /** git reads these two without being told to, from a HOME that the run does not have. */
-function usualFiles({ disk, settings: { homeRoot, hostEnv } }: Site): GitSource[] {
-  const directory = `${hostEnv.XDG_CONFIG_HOME || `${homeRoot}/.config`}/git`;
+function usualFiles({ disk, settings }: Site): GitSource[] {
+  const directory = userGitDirectory(settings);
   const items = [
     { key: "core.excludesfile", value: `${directory}/ignore` },
     { key: "core.attributesfile", value: `${directory}/attributes` },
