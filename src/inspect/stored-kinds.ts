@@ -1,7 +1,7 @@
 import { CODEX_MODELS } from "../agents/codex/catalog.js";
 import { CONVERSATIONS } from "../agents/conversation/store.js";
 import { INHERITED } from "../features/inherit/agents/record.js";
-import { oldSnapshots } from "../features/undo/gc.js";
+import { SNAPSHOTS } from "../features/undo/gc.js";
 import { vettedLeftovers } from "../guard/vetted/gc.js";
 import { abandonedCheckouts } from "../features/checkouts/gc.js";
 import type { Kind } from "../core/state/kind.js";
@@ -9,7 +9,7 @@ import { CORE_KINDS } from "../core/state/kinds.js";
 
 /** The whole table of what lies in `stateDir`. */
 export const ALL_KINDS: Kind[] = [
-  { name: "snapshot", path: "snapshots/v1", lifetime: "30 days", sweep: oldSnapshots },
+  SNAPSHOTS,
 
   ...CORE_KINDS,
 

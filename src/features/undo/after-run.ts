@@ -1,9 +1,10 @@
 import type { Warning } from "../../core/contract/errors.js";
 import { isBelow } from "../../core/base/paths.js";
-import { messageOf } from "../../core/state/state-files.js";
+import { messageOf } from "../../core/base/errors.js";
 import type { ChangeSummary } from "../../core/contract/changes.js";
 import type { Written } from "../../core/contract/run.js";
-import { changesOf, type Change } from "./changes/compare.js";
+import { changesOf } from "./changes/compare.js";
+import type { Change } from "./store/entry.js";
 import { saveInstalled, withInstalled } from "./changes/installed.js";
 import { summarize } from "./changes/summary.js";
 import { pruneByItself } from "./gc.js";
@@ -11,8 +12,8 @@ import { isAlike } from "./store/entry.js";
 import { removeRecord, writeRecord } from "./store/records.js";
 import { Trees } from "./store/trees.js";
 import type { Watched } from "./before-run.js";
-import { subjectOf, takeSnapshot } from "./snapshot/snapshotter.js";
-import { withSnapshotter } from "./snapshot/tools.js";
+import { subjectOf, takeSnapshot } from "./snapshot/take.js";
+import { withSnapshotter } from "./snapshot/snapshotter.js";
 
 /** Without both snapshots there are only warnings. */
 export interface RunChanges {

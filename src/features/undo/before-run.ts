@@ -1,19 +1,21 @@
+import { listSome } from "../../core/base/lists.js";
 import { CageError, type Warning } from "../../core/contract/errors.js";
 import type { Plan } from "../../core/contract/plan.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { BUDGET, GIB, SNAPSHOT_LIMITS, type SnapshotLimits } from "./store/budget.js";
+import { BUDGET, GIB, SNAPSHOT_LIMITS } from "./store/limits.js";
 import { identityOf } from "./store/entry.js";
 import { pruneStore } from "./store/prune.js";
 import { readRecords, writeRecord, type RunRecord } from "./store/records.js";
 import { storeOf, type Store } from "./store/store.js";
 import { Trees } from "./store/trees.js";
-import { CLOCK_LAG_MS } from "./snapshot/describe.js";
+import { CLOCK_LAG_MS } from "./snapshot/stat-entry.js";
 import { digestOfRules, lookPastIgnored, subjectFor, writableTrees } from "./snapshot/exclusions.js";
-import { pacer } from "./snapshot/pace.js";
-import { takeSnapshot, type Look, type Snapshotter } from "./snapshot/snapshotter.js";
-import { withSnapshotter, type ToolOptions } from "./snapshot/tools.js";
+import { pacer } from "../../core/base/pace.js";
+import { takeSnapshot, type Look } from "./snapshot/take.js";
+import type { Snapshotter } from "./snapshot/snapshotter.js";
+import { withSnapshotter, type SnapshotterOptions } from "./snapshot/snapshotter.js";
 
-export interface SnapshotOrder extends ToolOptions {
+export interface SnapshotOrder extends SnapshotterOptions {
   id: string;
   plan: Plan;
   settings: Settings;
@@ -69,19 +71,18 @@ async function save(
   workspace: string,
   order: SnapshotOrder,
 ): Promise<{ record: RunRecord; warnings: Warning[] }> {
-  const { store, limits = SNAPSHOT_LIMITS } = tools;
-  const { id, plan, settings, userRules, helper } = order;
+  const { store } = tools;
+  const { id, plan, settings, userRules } = order;
   const records = readRecords(store);
   const subject = subjectFor(plan, settings);
-  const git = { ...(helper && { helper }), hostEnv: settings.hostEnv, userRules };
   const lastRun = records.find(({ undoes }) => !undoes);
-  const look = await lookPastIgnored(tools, subject, git, lastRun);
-  refuseExcess(look, limits);
+  const look = await lookPastIgnored(tools, subject, userRules, lastRun);
+  refuseExcess(look);
   const earlier = records[0]?.after ?? records[0]?.before ?? [];
   const before = await takeSnapshot(tools, subject, { earlier, look, unlocks: false });
 
   const leftOut = new Trees(store.objects).leftOut(before);
-  const warnings = gapsIn(leftOut, limits, order.required);
+  const warnings = gapsIn(leftOut, order.required);
   const moveable = leftOut.filter(({ entry }) => entry.leftOut !== "protected" && entry.leftOut !== "mount");
   const identities = moveable.flatMap(({ entry }) =>
     entry.leftOut ? [[identityOf(entry), entry.leftOut] as const] : [],
@@ -101,24 +102,27 @@ async function save(
   return { record, warnings };
 }
 
-function refuseExcess({ entries, bytes }: Look, limits: SnapshotLimits): void {
-  if (entries <= limits.entries && bytes <= limits.bytes) return;
-  const limit = entries > limits.entries ? `${limits.entries} files` : `${limits.bytes / GIB} GiB`;
+function refuseExcess({ entries, bytes }: Look): void {
+  if (entries <= SNAPSHOT_LIMITS.entries && bytes <= SNAPSHOT_LIMITS.bytes) return;
+  const limit =
+    entries > SNAPSHOT_LIMITS.entries ? `${SNAPSHOT_LIMITS.entries} files` : `${SNAPSHOT_LIMITS.bytes / GIB} GiB`;
   throw new CageError("SNAPSHOT_TOO_LARGE", `The writable trees are past a snapshot's limit of ${limit}. ${REMEDY}`);
 }
 
 /** What the run could destroy for good, though the user has not said that it is of no value. */
-function gapsIn(leftOut: ReturnType<Trees["leftOut"]>, limits: SnapshotLimits, required: boolean): Warning[] {
+function gapsIn(leftOut: ReturnType<Trees["leftOut"]>, required: boolean): Warning[] {
   const large = leftOut.find(({ entry }) => entry.leftOut === "too-large");
   if (large && required) {
-    const message = `${large.path} is past a snapshot's limit of ${limits.fileBytes / GIB} GiB for one file. ${REMEDY}`;
+    const message = `${large.path} is past a snapshot's limit of ${SNAPSHOT_LIMITS.fileBytes / GIB} GiB for one file. ${REMEDY}`;
     throw new CageError("SNAPSHOT_TOO_LARGE", message);
   }
   const gaps = leftOut.filter(({ entry }) =>
     ["too-large", "too-deep", "unreadable", "mount"].includes(entry.leftOut ?? ""),
   );
-  const shown = gaps.slice(0, 3).map(({ path, entry }) => `${path} (${entry.leftOut})`);
-  const more = gaps.length > shown.length ? ` and ${gaps.length - shown.length} more` : "";
-  const message = `Not saved, so \`undo\` cannot bring it back: ${shown.join(", ")}${more}. --protect makes it read-only.`;
+  const named = listSome(
+    gaps.map(({ path, entry }) => `${path} (${entry.leftOut})`),
+    3,
+  );
+  const message = `Not saved, so \`undo\` cannot bring it back: ${named}. --protect makes it read-only.`;
   return gaps.length > 0 ? [{ code: "UNDO_INCOMPLETE", message }] : [];
 }

@@ -1,8 +1,8 @@
 import { realDirectory } from "../../core/base/choose-run.js";
 import { isWithin } from "../../core/base/names.js";
 import type { RunChoice, RunDiff } from "../../core/contract/changes.js";
-import { subjectOf, takeSnapshot } from "./snapshot/snapshotter.js";
-import { withSnapshotter } from "./snapshot/tools.js";
+import { subjectOf, takeSnapshot } from "./snapshot/take.js";
+import { withSnapshotter } from "./snapshot/snapshotter.js";
 import { findRecord, withLaterSecrets } from "./store/find.js";
 import { Trees } from "./store/trees.js";
 import { changesOf } from "./changes/compare.js";

@@ -1,17 +1,19 @@
 import { statSync } from "node:fs";
-import { pacer } from "./snapshot/pace.js";
-import { withSnapshotter, type ToolOptions } from "./snapshot/tools.js";
-import { BUDGET, DAY_MS } from "./store/budget.js";
+import { pacer } from "../../core/base/pace.js";
+import { withSnapshotter, type SnapshotterOptions } from "./snapshot/snapshotter.js";
+import { BUDGET } from "./store/limits.js";
+import { DAY_MS } from "../../core/state/gc.js";
 import { isOverBudget, pruneStore, type Pruning } from "./store/prune.js";
 import { readRecords, recordPath } from "./store/records.js";
-import { allStores, type Store } from "./store/store.js";
-import type { Chore, GcContext } from "../../core/state/gc.js";
+import { allStores, STORES, type Store } from "./store/store.js";
+import type { Chore, GcContext, Kind } from "../../core/state/kind.js";
+
+export const SNAPSHOTS: Kind = { ...STORES, sweep: oldSnapshots };
 
 /** The snapshots past the budget. Those of a workspace that is gone stay as long as any: they may be its only copy. */
-export function oldSnapshots({ stateDir, dryRun, liveRuns }: GcContext): Chore[] {
+function oldSnapshots({ stateDir, dryRun, liveRuns }: GcContext): Chore[] {
   const liveIds = (): string[] => liveRuns().map(({ id }) => id);
   return allStores(stateDir).map((store) => ({
-    kind: "snapshot",
     path: store.directory,
     async collect() {
       const dropped = await prune(store, liveIds, {}, { dryRun });
@@ -25,7 +27,7 @@ export async function pruneByItself(
   own: Store,
   stateDir: string,
   liveIds: () => string[],
-  options: ToolOptions,
+  options: SnapshotterOptions,
 ): Promise<void> {
   const due = allStores(stateDir).filter((store) => store.directory !== own.directory && isIdle(store));
   if (isOverBudget(readRecords(own), BUDGET)) due.push(own);
@@ -35,7 +37,7 @@ export async function pruneByItself(
 function prune(
   store: Store,
   liveIds: () => string[],
-  options: ToolOptions,
+  options: SnapshotterOptions,
   more: Pick<Pruning, "dryRun"> = {},
 ): ReturnType<typeof pruneStore> {
   return withSnapshotter(store, options, () =>

@@ -7,10 +7,11 @@ import { isWithinAny } from "../../core/base/paths.js";
 import type { UndoOptions, UndoResult } from "../../core/contract/changes.js";
 import { changesOf } from "./changes/compare.js";
 import { stillInstalled } from "./changes/installed.js";
-import { CLOCK_LAG_MS } from "./snapshot/describe.js";
-import { pacer } from "./snapshot/pace.js";
-import { draftNameOf, subjectOf, takeSnapshot, type Snapshotter } from "./snapshot/snapshotter.js";
-import { withSnapshotter } from "./snapshot/tools.js";
+import { CLOCK_LAG_MS } from "./snapshot/stat-entry.js";
+import { pacer } from "../../core/base/pace.js";
+import { draftNameOf, subjectOf, takeSnapshot } from "./snapshot/take.js";
+import type { Snapshotter } from "./snapshot/snapshotter.js";
+import { withSnapshotter } from "./snapshot/snapshotter.js";
 import { isAlike, isSavedDirectory, type Snapshot } from "./store/entry.js";
 import { findRecord, withLaterSecrets } from "./store/find.js";
 import { readRecord, readRecords, writeRecord, type RunRecord } from "./store/records.js";
@@ -118,9 +119,13 @@ async function stepsToRelock(
 function markUndone(store: Store, record: RunRecord): void {
   writeRecord(store, { ...record, undone: true });
   // Taking an undo back brings its run back, taking that back in turn removes it again, and so on.
-  let undone = true;
-  for (let at = record.undoes && readRecord(store, record.undoes); at; at = at.undoes && readRecord(store, at.undoes))
-    writeRecord(store, { ...at, undone: (undone = !undone) });
+  let undone = false;
+  let earlier = record.undoes && readRecord(store, record.undoes);
+  while (earlier) {
+    writeRecord(store, { ...earlier, undone });
+    undone = !undone;
+    earlier = earlier.undoes && readRecord(store, earlier.undoes);
+  }
 }
 
 function chosenPaths(record: RunRecord, changes: { path: string }[], { paths = [], cwd }: UndoOptions): string[] {

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { describe as describeEntry } from "../../../src/features/undo/snapshot/describe.js";
+import { entryFromStats } from "../../../src/features/undo/snapshot/stat-entry.js";
 import { readLog, verifyReport } from "../../../src/index.js";
 import { cageIn } from "../../support/cage.js";
 import { makeHome, SECRET } from "../../support/home.js";
@@ -138,6 +138,6 @@ test("undo is refused where a run can write nothing of the user's, and covers an
 
 test("times from the snapshot's own clock tick prove nothing", () => {
   const stats = statSync(import.meta.filename, { bigint: true });
-  const stampAt = (ms) => describeEntry("name", stats, Number(stats.ctimeMs) + ms).stamp;
+  const stampAt = (ms) => entryFromStats("name", stats, Number(stats.ctimeMs) + ms).stamp;
   expect([stampAt(5), stampAt(5000)]).toEqual(["", String(stats.ctimeNs)]);
 });

@@ -1,18 +1,9 @@
 import { childOf, nameOf } from "../../../core/base/paths.js";
-import { pacer } from "../snapshot/pace.js";
-import { isAlike, type Entry, type Snapshot } from "../store/entry.js";
+import { pacer } from "../../../core/base/pace.js";
+import { isAlike, type Change, type Entry, type Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";
-import { stagedDigest } from "../diff/git-index.js";
-
-/** One path that differs between two snapshots. */
-export interface Change {
-  path: string;
-  before: Entry | undefined;
-  after: Entry | undefined;
-  /** The git directory that it is, or lies in. */
-  gitDirectory: string | undefined;
-}
+import { stagedDigest } from "../../../core/git/index-file.js";
 
 const INDEX_LIMIT = 256 << 20;
 
@@ -29,7 +20,7 @@ export async function changesOf(
     const gitDirectory = gitRoots.includes(top.name) ? top.name : undefined;
     return { path: top.name, before: top, after: after.find(({ name }) => name === top.name), gitDirectory };
   });
-  for (let pair: Change | undefined; (pair = pending.pop());) {
+  for (let pair = pending.pop(); pair; pair = pending.pop()) {
     if (isOutOfReach(pair)) continue;
     if (!isSameFor(trees, pair, pair.before, pair.after)) changes.push(pair);
     for (const child of pairsIn(trees, pair).reverse()) pending.push(child);

@@ -6,7 +6,7 @@ import type { Objects } from "../store/objects.js";
 import type { RunRecord } from "../store/records.js";
 import { digestOf, isSame, readVersion, type Version } from "../../../guard/vetted/files.js";
 import { readInstalled, type Installed } from "../../../guard/vetted/journal.js";
-import type { Change } from "./compare.js";
+import type { Change } from "../store/entry.js";
 
 /** The protected files that are still as they were installed for a run, and differ from what they were before it. */
 export function stillInstalled(stateDir: string, id: string): (Installed & { now: Version | undefined })[] {

@@ -1,15 +1,14 @@
 // git writes the patch, since what `git apply` takes is whatever git writes. It gets the changed files as two commits in
 // a scratch repository, and never sees the workspace, with its config and attributes.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { CageError } from "../../../core/contract/errors.js";
 import { decodeName, encodeName } from "../../../core/base/names.js";
 import { childOf, isBelow } from "../../../core/base/paths.js";
 import type { LineCount } from "../../../core/contract/changes.js";
-import { cagedGitOutput } from "../../../core/enforce/caged-git.js";
+import { gitRunner } from "../../../core/enforce/caged-git.js";
+import { withScratchRepository } from "../../../core/git/scratch.js";
 import type { Entry } from "../store/entry.js";
 import type { Objects } from "../store/objects.js";
-import type { Change } from "./compare.js";
+import type { Change } from "../store/entry.js";
 
 const MIB = 1 << 20;
 const BATCH_BYTES = 16 * MIB;
@@ -58,26 +57,24 @@ function batches(changes: Change[]): Change[][] {
   let bytes = Infinity;
   for (const change of changes) {
     const size = (change.before?.size ?? 0) + (change.after?.size ?? 0);
-    if (bytes + size > BATCH_BYTES) [all[all.length], bytes] = [[], 0];
+    if (bytes + size > BATCH_BYTES) {
+      all.push([]);
+      bytes = 0;
+    }
     all.at(-1)?.push(change);
     bytes += size;
   }
   return all;
 }
 
-async function askGit(objects: Objects, root: string, batch: Change[], format: string[]): Promise<Buffer> {
-  const cwd = realpathSync(mkdtempSync(`${tmpdir()}/runcage-patch-`));
-  try {
-    for (const name of ["objects", "refs"]) mkdirSync(`${cwd}/${name}`);
-    writeFileSync(`${cwd}/HEAD`, "ref: refs/heads/before\n");
-    const cage = { cwd, read: [], write: [cwd], env: { GIT_DIR: cwd }, ...GIT_LIMITS };
+function askGit(objects: Objects, root: string, batch: Change[], format: string[]): Promise<Buffer> {
+  return withScratchRepository(gitRunner({}), async (scratch) => {
+    const git = scratch.with(GIT_LIMITS);
     const input = Buffer.concat([...commit(objects, root, batch, "before"), ...commit(objects, root, batch, "after")]);
     const quickly = ["-c", "core.fsync=none", "-c", "pack.compression=0", "-c", "fastimport.unpackLimit=0"];
-    await cagedGitOutput({ ...cage, args: [...quickly, "fast-import", "--quiet", "--depth=0"], input });
-    return await cagedGitOutput({ ...cage, args: ["diff-tree", "-r", "--no-renames", ...format, "before", "after"] });
-  } finally {
-    rmSync(cwd, { recursive: true, force: true });
-  }
+    await git.output([...quickly, "fast-import", "--quiet", "--depth=0"], input);
+    return git.output(["diff-tree", "-r", "--no-renames", ...format, "before", "after"]);
+  });
 }
 
 /** One side of the changes, in the language of `git fast-import`. */

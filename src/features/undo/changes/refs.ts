@@ -2,7 +2,7 @@ import { decodeName } from "../../../core/base/names.js";
 import type { MovedRef } from "../../../core/contract/changes.js";
 import type { Entry, Snapshot } from "../store/entry.js";
 import type { Trees } from "../store/trees.js";
-import type { Change } from "./compare.js";
+import type { Change } from "../store/entry.js";
 
 /** A path below `.git` that holds refs: the repository's directory, which is empty but for a submodule, and the name. */
 const REF_FILE = /^((?:modules\/.+?\/)?)(packed-refs|refs\/.+|(?:worktrees\/[^/]+\/)?HEAD)$/s;

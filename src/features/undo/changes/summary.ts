@@ -4,7 +4,7 @@ import { ignoredIn } from "../snapshot/exclusions.js";
 import type { Entry, Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";
-import type { Change } from "./compare.js";
+import type { Change } from "../store/entry.js";
 import { movedRefs } from "./refs.js";
 
 const LIST_LIMIT = 100;

@@ -6,8 +6,9 @@ import type { LeftOutReason } from "../../../core/contract/changes.js";
 import type { Plan } from "../../../core/contract/plan.js";
 import type { Settings } from "../../../core/contract/settings.js";
 import type { Exclusions, RunRecord } from "../store/records.js";
-import { ignoredDirectories, type IgnoreQuestion } from "./ignored.js";
-import { lookAt, type Look, type Snapshotter, type Subject } from "./snapshotter.js";
+import { ignoredDirectories } from "./ignored.js";
+import { lookAt, type Look, type Subject } from "./take.js";
+import type { Snapshotter } from "./snapshotter.js";
 
 /** Each costs two calls of git. In the others nothing counts as ignored. */
 const MOST_CHECKOUTS = 50;
@@ -49,7 +50,7 @@ export function ignoredIn({ paths }: Exclusions): string[] {
 export async function lookPastIgnored(
   tools: Snapshotter,
   subject: Subject,
-  git: Pick<IgnoreQuestion, "helper" | "hostEnv"> & { userRules: string },
+  userRules: string,
   last: RunRecord | undefined,
 ): Promise<Look> {
   const lookWithout = (ignored: string[]): Promise<Look> => {
@@ -61,17 +62,18 @@ export async function lookPastIgnored(
   let look = last && (await lookWithout(ignored));
   const isAsBefore = (root: string): boolean =>
     last?.before.some(({ name, stamp }) => name === root && stamp === look?.stamps.get(root)) ?? false;
-  if (look && last?.ignoreRules === digestOfRules(git.userRules) && subject.roots.every(isAsBefore)) return look;
+  if (look && last?.ignoreRules === digestOfRules(userRules) && subject.roots.every(isAsBefore)) return look;
 
-  const userRules = `${tools.store.directory}/ignore`;
-  writeFileSync(userRules, encodeName(`${git.userRules}\n`), { mode: 0o600 });
+  const rulesFile = `${tools.store.directory}/ignore`;
+  writeFileSync(rulesFile, encodeName(`${userRules}\n`), { mode: 0o600 });
   const answers = new Map<string, string[]>();
   const hasGit = (root: string): boolean => !!lstatSync(fsPath(`${root}/.git`), { throwIfNoEntry: false });
   for (let pending = subject.roots.filter(hasGit); ;) {
     for (const checkout of pending)
-      answers.set(checkout, await ignoredDirectories(checkout, { ...git, roots: subject.roots, userRules }));
+      answers.set(checkout, await ignoredDirectories(tools.git, checkout, { roots: subject.roots, rulesFile }));
     const now = [...answers.values()].flat();
-    if (!look || now.join("\0") !== ignored.join("\0")) look = await lookWithout((ignored = now));
+    if (!look || now.join("\0") !== ignored.join("\0")) look = await lookWithout(now);
+    ignored = now;
     const isNew = (checkout: string): boolean => !answers.has(checkout) && !isWithinAny(checkout, subject.gitRoots);
     pending = look.checkouts.filter(isNew).slice(0, Math.max(0, MOST_CHECKOUTS - answers.size));
     if (pending.length === 0) return look;

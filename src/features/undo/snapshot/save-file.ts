@@ -1,7 +1,8 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { Entry } from "../store/entry.js";
+import { SNAPSHOT_LIMITS } from "../store/limits.js";
 import { CHUNK } from "../store/objects.js";
-import { describe, isUnwritten } from "./describe.js";
+import { entryFromStats, isUnwritten } from "./stat-entry.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
 import type { Place, Scan } from "./scan.js";
 
@@ -12,8 +13,8 @@ export async function saveFile(scan: Scan, parent: Pinned, listed: Entry, place:
   const isKnown =
     earlier?.type === "file" && !earlier.leftOut && earlier.stamp !== "" && earlier.stamp === listed.stamp;
   if (isKnown && isUnwritten(earlier, listed) && !isSuspect) return { ...listed, content: earlier.content };
-  if (listed.size > scan.limits.fileBytes) return { ...listed, leftOut: "too-large" };
-  if (scan.used.bytes + listed.size > scan.limits.bytes) return { ...listed, leftOut: "too-large", stamp: "" };
+  if (listed.size > SNAPSHOT_LIMITS.fileBytes) return { ...listed, leftOut: "too-large" };
+  if (scan.used.bytes + listed.size > SNAPSHOT_LIMITS.bytes) return { ...listed, leftOut: "too-large", stamp: "" };
   scan.used.bytes += listed.size;
 
   const fd = openListed(scan, parent, listed);
@@ -39,7 +40,7 @@ export async function saveFile(scan: Scan, parent: Pinned, listed: Entry, place:
 function openListed(scan: Scan, parent: Pinned, listed: Entry): number | undefined {
   const file = parent.child(listed.name);
   try {
-    const now = describe(listed.name, file.stats, scan.sinceMs);
+    const now = entryFromStats(listed.name, file.stats, scan.sinceMs);
     if (now.type !== "file" || now.inode !== listed.inode) return undefined;
     if (scan.unlocks) file.unlock(0o400);
     return openSync(file.self, "r");

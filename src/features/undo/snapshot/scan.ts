@@ -2,14 +2,15 @@ import { readlinkSync } from "node:fs";
 import { CageError } from "../../../core/contract/errors.js";
 import { decodeName } from "../../../core/base/names.js";
 import { childOf } from "../../../core/base/paths.js";
-import { errnoOf } from "../../../core/state/state-files.js";
+import { errnoOf } from "../../../core/base/errors.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
-import type { SnapshotLimits } from "../store/budget.js";
+import { SNAPSHOT_LIMITS } from "../store/limits.js";
 import { identityOf, isSavedDirectory, type Entry } from "../store/entry.js";
-import type { Objects, Pause } from "../store/objects.js";
+import type { Objects } from "../store/objects.js";
+import type { Pause } from "../../../core/base/pace.js";
 import type { Exclusions } from "../store/records.js";
 import { readListing, type Listing } from "../store/trees.js";
-import { describe } from "./describe.js";
+import { entryFromStats } from "./stat-entry.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
 import { saveFile } from "./save-file.js";
 import { zoneOf, type Named, type SecretJudge } from "./secrets.js";
@@ -24,7 +25,6 @@ export interface Scan {
   sinceMs: number;
   /** What a killed undo may have left of a file. */
   draftName: string;
-  limits: SnapshotLimits;
   /** Whether to read what the owner's permission bits close. Before a run, no mode of the user's is touched. */
   unlocks: boolean;
   /** What has been read so far. */
@@ -40,7 +40,7 @@ export interface Place extends Named {
 /** Stores a directory with all beneath it, less what is unchanged since `earlier`. It closes `directory`. */
 export async function scanDirectory(scan: Scan, directory: Pinned, name: string, place: Place): Promise<Entry> {
   try {
-    const entry = describe(name, directory.stats, scan.sinceMs);
+    const entry = entryFromStats(name, directory.stats, scan.sinceMs);
     const stamp = scan.stamps.get(place.path) ?? "";
     if (stamp && isSavedDirectory(place.earlier) && place.earlier.stamp === stamp) return place.earlier;
     // probe snapshot-unlocks: remove
@@ -83,7 +83,7 @@ async function scanChildren(scan: Scan, directory: Pinned, place: Place): Promis
 async function scanEntry(scan: Scan, parent: Pinned, name: string, place: Place): Promise<Entry | undefined> {
   const stats = parent.stat(name);
   if (!stats) return undefined;
-  const entry = describe(name, stats, scan.sinceMs);
+  const entry = entryFromStats(name, stats, scan.sinceMs);
   const byPath = scan.exclusions.paths[place.path];
   // probe snapshot-skips-holes: false
   if (byPath) return { ...entry, leftOut: byPath, stamp: entry.type === "directory" ? "excluded" : entry.stamp };
@@ -96,8 +96,9 @@ async function scanEntry(scan: Scan, parent: Pinned, name: string, place: Place)
   if (scan.secrets.hasSecretName(entry, parent, place)) return without("secret");
   // probe snapshot-judges-hard-links: false
   if (entry.hardLinked && (await scan.secrets.isLinkedToSecret(stats))) return without("link-to-secret");
-  if (++scan.used.entries > scan.limits.entries) return without("too-large");
-  if (entry.type === "directory" && place.depth > scan.limits.depth) return without("too-deep");
+  scan.used.entries++;
+  if (scan.used.entries > SNAPSHOT_LIMITS.entries) return without("too-large");
+  if (entry.type === "directory" && place.depth > SNAPSHOT_LIMITS.depth) return without("too-deep");
   try {
     if (entry.type === "directory") return await scanDirectory(scan, parent.subdirectory(name), name, place);
     if (entry.type === "file") return await saveFile(scan, parent, entry, place);

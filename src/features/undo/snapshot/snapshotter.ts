@@ -1,132 +1,57 @@
-import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { CageError } from "../../../core/contract/errors.js";
-import { decodeName } from "../../../core/base/names.js";
-import { isBelow } from "../../../core/base/paths.js";
-import { messageOf } from "../../../core/state/state-files.js";
+import { errnoOf, messageOf } from "../../../core/base/errors.js";
 import type { SnapshotProgress } from "../../../core/contract/changes.js";
+import { CageError } from "../../../core/contract/errors.js";
+import { gitRunner } from "../../../core/enforce/caged-git.js";
+import type { GitRunner } from "../../../core/git/repository.js";
+import { HelperBinary } from "../../../core/helper/binary.js";
 import type { Session } from "../../../core/helper/session.js";
-import type { Stamped } from "../../../core/helper/stamps.js";
-import type { PolicyData } from "../../../core/policy/data.js";
-import { loadLifter } from "../../../core/policy/not-secret.js";
-import { SNAPSHOT_LIMITS, type SnapshotLimits } from "../store/budget.js";
-import type { Snapshot } from "../store/entry.js";
-import type { Exclusions, RunRecord } from "../store/records.js";
-import { seedOf, type Store } from "../store/store.js";
-import { pacer } from "./pace.js";
-import { Pinned } from "../../../core/fs/pinned.js";
-import { scanDirectory, type Scan } from "./scan.js";
-import { SecretJudge } from "./secrets.js";
+import { loadPolicyData, type PolicyData } from "../../../core/policy/data.js";
+import { namePatterns } from "../../../core/policy/secret-names.js";
+import { withStoreLock, type Store } from "../store/store.js";
 
-/** The tools for taking snapshots. The store's lock must be held, and the session must know the name patterns. */
-export interface Snapshotter {
+/** What it takes to make snapshots: a locked store, and a helper that knows the names of secrets. */
+export interface Snapshotter extends Pick<SnapshotterOptions, "signal" | "onProgress"> {
   store: Store;
   session: Session;
   data: PolicyData;
-  limits?: SnapshotLimits | undefined;
+  git: GitRunner;
+}
+
+export interface SnapshotterOptions {
+  helper?: HelperBinary | undefined;
+  data?: PolicyData | undefined;
+  hostEnv?: Record<string, string> | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: SnapshotProgress) => void) | undefined;
+  onWait?: ((message: string) => void) | undefined;
 }
 
-/** What is to be saved. */
-export interface Subject extends Pick<RunRecord, "gitRoots" | "exclusions" | "newSinceMs"> {
-  roots: string[];
-}
-
-/** The helper's quick look at the trees, which precedes each snapshot. */
-export interface Look extends Stamped {
-  sinceMs: number;
-  /** The subject's exclusions, and what is mounted in its trees now. */
-  exclusions: Exclusions;
-}
-
-const PROGRESS_EVERY_MS = 500;
-
-export function subjectOf({ before, gitRoots, exclusions, newSinceMs }: RunRecord): Subject {
-  return { roots: before.map(({ name }) => name), gitRoots, exclusions, newSinceMs };
-}
-
-export async function lookAt(tools: Snapshotter, { roots, exclusions }: Subject): Promise<Look> {
-  const { entries: mostEntries, fileBytes: largestFile } = tools.limits ?? SNAPSHOT_LIMITS;
-  const paths = { ...Object.fromEntries(mountsIn(roots).map((path) => [path, "mount"] as const)), ...exclusions.paths };
-  // What was saved under other rules for secrets must not pass for unchanged.
-  const rules = [seedOf(tools.store), tools.data.names, exclusions.notSecret, exclusions.lifted, largestFile];
-  const seed = createHash("sha256").update(JSON.stringify(rules)).digest().readBigUInt64LE();
-  const sinceMs = Date.now();
-  const avoid = Object.keys(paths);
-  const all = await Promise.all(
-    roots.map((root) => tools.session.stamp({ root, seed, mostEntries, largestFile, avoid })),
-  );
-  return {
-    sinceMs,
-    exclusions: { ...exclusions, paths },
-    stamps: new Map(all.flatMap(({ stamps }) => [...stamps])),
-    checkouts: all.flatMap(({ checkouts }) => checkouts),
-    entries: all.reduce((sum, { entries }) => sum + entries, 0),
-    bytes: all.reduce((sum, { bytes }) => sum + bytes, 0),
-  };
-}
-
-/** Stores the trees as they are now. It reads only what has changed since `earlier`. */
-export async function takeSnapshot(
-  tools: Snapshotter,
-  subject: Subject,
-  { earlier, look, unlocks = true }: { earlier: Snapshot; look?: Look; unlocks?: boolean },
-): Promise<Snapshot> {
-  const { store, session, data, limits = SNAPSHOT_LIMITS } = tools;
-  const { stamps, sinceMs, exclusions, entries } = look ?? (await lookAt(tools, subject));
-  const lifts = await loadLifter({ settings: exclusions });
-  const used = { entries: 0, bytes: 0 };
-  const scan: Scan = {
-    objects: store.objects,
-    exclusions,
-    secrets: new SecretJudge({ ...subject, session, data, lifts }),
-    stamps,
-    sinceMs,
-    draftName: draftNameOf(store),
-    limits,
-    unlocks,
-    used,
-    pause: pacer(tools.signal),
-  };
-  let isSlow = false;
-  const report = (done: boolean): void => {
-    isSlow = true;
-    tools.onProgress?.({ files: used.entries, totalFiles: Math.max(used.entries, entries), done });
-  };
-  const timer = setInterval(report, PROGRESS_EVERY_MS, false);
-  const snapshot: Snapshot = [];
+/** Runs `work` with the store locked. The helper is not the run's own, whose death must not cost the snapshot. */
+export async function withSnapshotter<Result>(
+  store: Store,
+  options: SnapshotterOptions,
+  work: (snapshotter: Snapshotter) => Promise<Result>,
+): Promise<Result> {
+  const { helper = new HelperBinary(), data = loadPolicyData(), hostEnv = {}, signal, onProgress, onWait } = options;
+  const message = `Waiting for another runcage, which is using the snapshots in ${store.directory}. If it is suspended, resume it or end it.`;
+  // probe snapshot-tells-of-wait: undefined
+  const onLongWait = (): void => onWait?.(message);
   try {
-    for (const path of subject.roots) {
-      const zone = subject.gitRoots.includes(path) ? "git" : "plain";
-      const place = { path, flags: 0, depth: 0, zone, earlier: earlier.find(({ name }) => name === path) } as const;
-      snapshot.push(await scanDirectory(scan, pinRoot(path), path, place));
-    }
-  } finally {
-    clearInterval(timer);
-    if (isSlow) report(true);
-  }
-  return snapshot;
-}
-
-/** The name under which `undo` writes a file before it is whole. Snapshots skip it, so no run must be able to guess it. */
-export function draftNameOf(store: Store): string {
-  return `.runcage-undo-${createHash("sha256").update(seedOf(store)).digest("hex").slice(0, 16)}`;
-}
-
-export function pinRoot(path: string): Pinned {
-  try {
-    return Pinned.directory(path);
-  } catch (cause) {
-    const message = `${path} is gone, or is now reached through a link (${messageOf(cause)}). Make it a directory again.`;
-    throw new CageError("WORKSPACE_INVALID", message, { cause });
+    return await withStoreLock(store, { helper, signal, onLongWait }, (session) => {
+      session.addNames(namePatterns(data));
+      return work({ store, session, data, git: gitRunner({ helper, hostEnv }), signal, onProgress });
+    });
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error instanceof CageError ? error : failure(store, error);
   }
 }
 
-function mountsIn(roots: string[]): string[] {
-  const unescape = (_: string, octal: string): string => String.fromCharCode(parseInt(octal, 8));
-  return decodeName(readFileSync("/proc/self/mountinfo"))
-    .split("\n")
-    .map((line) => (line.split(" ")[4] ?? "").replace(/\\([0-7]{3})/g, unescape))
-    .filter((path) => roots.some((root) => isBelow(path, root)));
+function failure(store: Store, cause: unknown): CageError {
+  if (errnoOf(cause) === "ENOSPC" || errnoOf(cause) === "EDQUOT") {
+    const message = `The disk that holds ${store.directory} is full. Make room; \`runcage gc\` may help.`;
+    return new CageError("DISK_FULL", message, { cause });
+  }
+  const message = `The snapshot store failed: ${messageOf(cause)}. Check that ${store.directory} is yours and writable.`;
+  return new CageError("SNAPSHOT_FAILED", message, { cause });
 }

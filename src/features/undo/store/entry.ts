@@ -25,6 +25,15 @@ export interface Entry {
 /** The top of each saved tree. */
 export type Snapshot = Entry[];
 
+/** One path that differs between two snapshots. */
+export interface Change {
+  path: string;
+  before: Entry | undefined;
+  after: Entry | undefined;
+  /** The git directory that it is, or lies in. */
+  gitDirectory: string | undefined;
+}
+
 /** Names a file wherever it is moved. Inode numbers alone are reused at once. */
 export function identityOf({ inode, bornMs }: Entry): string {
   return `${inode}:${bornMs}`;

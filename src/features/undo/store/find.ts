@@ -1,6 +1,6 @@
 import { chooseRun, realDirectory, runsAround } from "../../../core/base/choose-run.js";
 import { CageError } from "../../../core/contract/errors.js";
-import { messageOf } from "../../../core/state/state-files.js";
+import { messageOf } from "../../../core/base/errors.js";
 import type { RunChoice } from "../../../core/contract/changes.js";
 import { readRecords, type RunRecord } from "./records.js";
 import { allStores, type Store } from "./store.js";

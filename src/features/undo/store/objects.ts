@@ -12,14 +12,12 @@ import {
   writeSync,
 } from "node:fs";
 import { CageError } from "../../../core/contract/errors.js";
+import type { Pause } from "../../../core/base/pace.js";
 import { parentOf } from "../../../core/base/paths.js";
-import { errnoOf } from "../../../core/state/state-files.js";
+import { errnoOf } from "../../../core/base/errors.js";
 
 export const CHUNK = 1 << 20;
 const ZEROS = Buffer.alloc(CHUNK);
-
-/** Called between the chunks of a long copy, to give the event loop a turn. */
-export type Pause = () => Promise<void>;
 
 /** Files named by the SHA-256 of their bytes. Only the holder of the store's lock may add any. */
 export class Objects {
@@ -106,14 +104,18 @@ async function copy(from: number, to: number, most: number, pause: Pause): Promi
   const hash = createHash("sha256");
   const buffer = buffers.pop() ?? Buffer.allocUnsafe(CHUNK);
   let size = 0;
-  for (let length; (length = readSync(from, buffer, 0, Math.min(CHUNK, most - size), size)) > 0; size += length) {
+  for (;;) {
+    const length = readSync(from, buffer, 0, Math.min(CHUNK, most - size), size);
+    if (length === 0) break;
     const chunk = buffer.subarray(0, length);
     hash.update(chunk);
     let written = chunk.equals(ZEROS) ? length : 0;
     while (written < length) written += writeSync(to, chunk, written, length - written, size + written);
+    size += length;
     await pause();
   }
   ftruncateSync(to, size);
   buffers[0] = buffer;
   return { hash: hash.digest("hex"), size };
 }
+export type { Pause };

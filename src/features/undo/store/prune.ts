@@ -1,9 +1,11 @@
 import { rmSync } from "node:fs";
 import { CageError } from "../../../core/contract/errors.js";
-import { DAY_MS, type Budget } from "./budget.js";
-import type { Pause } from "./objects.js";
+import { DAY_MS } from "../../../core/state/gc.js";
+import type { Budget } from "./limits.js";
+import type { Pause } from "../../../core/base/pace.js";
 import { readRecords, removeRecord, type RunRecord } from "./records.js";
-import { namesIn, type Store } from "./store.js";
+import { namesIn } from "../../../core/fs/read.js";
+import type { Store } from "./store.js";
 import { readListing } from "./trees.js";
 
 /** Pruning reads the whole store, so it waits until that is worth it. */

@@ -1,10 +1,10 @@
-import { renameSync, rmSync } from "node:fs";
 import { newestFirst, type ChoosableRun } from "../../../core/base/choose-run.js";
-import { readState, writeState } from "../../../core/state/state-files.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
-import type { Change } from "../changes/compare.js";
-import type { Snapshot } from "./entry.js";
-import { namesIn, type Store } from "./store.js";
+import type { RecordKind } from "../../../core/state/kind.js";
+import { Records } from "../../../core/state/records.js";
+import { isNumber, isString, json, listOf, mapOf, matching, objectWith, optional } from "../../../core/state/schema.js";
+import type { Change, Snapshot } from "./entry.js";
+import { STORES, type Store } from "./store.js";
 
 /** What a run's snapshots leave out. It is settled at the start and stored, so that no later step can disagree. */
 export interface Exclusions {
@@ -40,34 +40,62 @@ export interface RunRecord extends ChoosableRun {
 }
 
 const RECORD_NAME = /^([0-9a-f]+)\.json$/;
+const isTop = objectWith({ name: matching(/^\//), type: isString, content: matching(/^[0-9a-f]{64}$/) });
+
+const RUN_RECORDS: RecordKind<RunRecord> = {
+  ...STORES,
+  durable: true,
+  schema: json(
+    objectWith({
+      id: matching(/^[0-9a-f]+$/),
+      workspace: isString,
+      startedAt: isString,
+      gitRoots: listOf(isString),
+      exclusions: objectWith({
+        paths: mapOf(isString),
+        identities: mapOf(isString),
+        outerSecrets: listOf(isString),
+        notSecret: listOf(isString),
+        lifted: listOf(isString),
+      }),
+      before: listOf(isTop),
+      after: optional(listOf(isTop)),
+      installed: optional(listOf(objectWith({ path: isString }))),
+      newSinceMs: isNumber,
+      addedBytes: isNumber,
+      undoes: optional(isString),
+    }),
+  ),
+};
 
 /** Newest first. */
 export function readRecords(store: Store): RunRecord[] {
-  const ids = namesIn(`${store.directory}/runs`).flatMap((name) => RECORD_NAME.exec(name)?.[1] ?? []);
+  const names = recordsIn(store).namesIn(`${store.key}/runs`);
+  const ids = names.flatMap((name) => RECORD_NAME.exec(name)?.[1] ?? []);
   return ids.flatMap((id) => readRecord(store, id) ?? []).sort(newestFirst);
 }
 
-/** Undefined also for a record that a power cut has left empty. */
 export function readRecord(store: Store, id: string): RunRecord | undefined {
-  const text = readState(recordPath(store, id));
-  try {
-    return JSON.parse(text ?? "") as RunRecord;
-  } catch {
-    return undefined;
-  }
+  return recordsIn(store).read(recordName(store, id));
 }
 
 /** Call with the store's lock held. */
 export function writeRecord(store: Store, record: RunRecord): void {
-  const draft = `${store.directory}/runs/draft`;
-  writeState(draft, JSON.stringify(record));
-  renameSync(draft, recordPath(store, record.id));
+  recordsIn(store).write(recordName(store, record.id), record);
 }
 
 export function removeRecord(store: Store, id: string): void {
-  rmSync(recordPath(store, id), { force: true });
+  recordsIn(store).remove(recordName(store, id));
 }
 
 export function recordPath(store: Store, id: string): string {
-  return `${store.directory}/runs/${id}.json`;
+  return recordsIn(store).path(recordName(store, id));
+}
+
+function recordsIn({ stateDir }: Store): Records<RunRecord> {
+  return new Records(stateDir, RUN_RECORDS);
+}
+
+function recordName({ key }: Store, id: string): string {
+  return `${key}/runs/${id}.json`;
 }

@@ -1,76 +1,69 @@
-// Each workspace has a store of its own, in stateDir/snapshots/vFORMAT/NAME: `objects/`, `runs/ID.json` and `seed`.
-// The format is part of the path, so that two versions of runcage never read or prune each other's.
+// Each workspace has a store of its own, in stateDir/snapshots/v1/KEY: `objects/`, `runs/ID.json` and `seed`.
 import { createHash, randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync } from "node:fs";
-import { constants } from "node:os";
 import { encodeName } from "../../../core/base/names.js";
-import { nameOf, parentOf } from "../../../core/base/paths.js";
-import { errnoOf, readState, writeState } from "../../../core/state/state-files.js";
 import type { Session } from "../../../core/helper/session.js";
+import { keysOf, makeStateDirectory } from "../../../core/state/directories.js";
+import { leaveAlone } from "../../../core/state/gc.js";
+import { statePath, type Kind, type RecordKind } from "../../../core/state/kind.js";
+import { withLeaseAndHelper, type LeaseOptions } from "../../../core/state/lease.js";
+import { Records } from "../../../core/state/records.js";
+import { text } from "../../../core/state/schema.js";
+import { BUDGET } from "./limits.js";
 import { Objects } from "./objects.js";
 
-const FORMAT = 1;
-const STORE_NAME = /^[0-9a-f]{32}$/;
-
 export interface Store {
+  stateDir: string;
+  key: string;
   directory: string;
   objects: Objects;
 }
 
+/** The format's version is part of the path, so that no release reads or prunes a format that it does not know. */
+export const STORES: Kind = {
+  name: "snapshot",
+  path: "snapshots/v1",
+  key: /^[0-9a-f]{32}$/,
+  lifetime: `${BUDGET.days} days, for a workspace's newest ${BUDGET.runs} runs`,
+  // Pruning a store takes its lock, so ../gc.ts supplies the sweeper.
+  sweep: leaveAlone,
+};
+
+const SEEDS: RecordKind<string> = { ...STORES, schema: text(/^[0-9a-f]{32}$/) };
+
 export function storeOf(stateDir: string, workspace: string): Store {
-  const name = createHash("sha256").update(encodeName(workspace)).digest("hex").slice(0, 32);
-  return storeAt(`${storesDirectory(stateDir)}/${name}`);
+  return storeAt(stateDir, createHash("sha256").update(encodeName(workspace)).digest("hex").slice(0, 32));
 }
 
 export function allStores(stateDir: string): Store[] {
-  const parent = storesDirectory(stateDir);
-  const names = namesIn(parent).filter((name) => STORE_NAME.test(name));
-  return names.map((name) => storeAt(`${parent}/${name}`));
+  return keysOf(stateDir, STORES).map((key) => storeAt(stateDir, key));
 }
 
 /** Whoever adds to a store or removes from it holds its lock. The wait has no limit: a first snapshot may take minutes. */
-export async function withStore<Result>(store: Store, session: Session, work: () => Promise<Result>): Promise<Result> {
-  // Beside the store, so that the lock outlasts its removal.
-  const lock = `${parentOf(store.directory)}/locks/${nameOf(store.directory)}`;
-  mkdirSync(parentOf(lock), { recursive: true, mode: 0o700 });
-  let entered = false;
-  for (;;) {
-    try {
-      return await session.lock(lock, () => {
-        entered = true;
-        mkdirSync(store.objects.directory, { recursive: true, mode: 0o700 });
-        return work();
-      });
-    } catch (error) {
-      if (entered || (error as { errno?: number }).errno !== constants.errno.ETIMEDOUT) throw error;
-    }
-  }
+export function withStoreLock<Result>(
+  store: Store,
+  options: Pick<LeaseOptions, "helper" | "signal" | "onLongWait">,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  // The lock lies beside the store, so that it outlasts the store's removal.
+  const locks = makeStateDirectory(store.stateDir, statePath(store.stateDir, STORES, "locks"));
+  return withLeaseAndHelper(`${locks}/${store.key}`, { ...options, waitMs: Infinity }, (session) => {
+    makeStateDirectory(store.stateDir, store.objects.directory);
+    return work(session);
+  });
 }
 
 /** A random text that no run can read. Call with the lock held. */
-export function seedOf(store: Store): string {
-  const path = `${store.directory}/seed`;
-  const known = readState(path);
+export function seedOf({ stateDir, key }: Store): string {
+  const seeds = new Records(stateDir, SEEDS);
+  const known = seeds.read(`${key}/seed`);
   if (known) return known;
   const seed = randomBytes(16).toString("hex");
-  writeState(path, seed);
+  seeds.write(`${key}/seed`, seed);
   return seed;
 }
 
-/** The names in a directory of `stateDir`, or none if it is missing. */
-export function namesIn(directory: string): string[] {
-  try {
-    return readdirSync(directory);
-  } catch (error) {
-    if (errnoOf(error) === "ENOENT") return [];
-    throw error;
-  }
+function storeAt(stateDir: string, key: string): Store {
+  const directory = statePath(stateDir, STORES, key);
+  return { stateDir, key, directory, objects: new Objects(`${directory}/objects`) };
 }
-
-function storesDirectory(stateDir: string): string {
-  return `${stateDir}/snapshots/v${FORMAT}`;
-}
-
-function storeAt(directory: string): Store {
-  return { directory, objects: new Objects(`${directory}/objects`) };
-}
+export { namesIn } from "../../../core/fs/read.js";

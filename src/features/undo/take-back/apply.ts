@@ -1,9 +1,9 @@
 import { mkdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
 import { CageError } from "../../../core/contract/errors.js";
 import { childOf, nameOf, parentOf } from "../../../core/base/paths.js";
-import { errnoOf, messageOf } from "../../../core/state/state-files.js";
+import { errnoOf, messageOf } from "../../../core/base/errors.js";
 import type { UndoResult } from "../../../core/contract/changes.js";
-import { describe, isUnwritten } from "../snapshot/describe.js";
+import { entryFromStats, isUnwritten } from "../snapshot/stat-entry.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
 import { Cursor } from "./cursor.js";
 import type { Step } from "./plan.js";
@@ -63,12 +63,16 @@ function clear({ cursor, applied }: Applying, step: Step): void {
   const { path, now, wanted, spare } = step;
   if (!now) return;
   const parent = cursor.enter(parentOf(path));
-  if (spare) return void applied.kept.push({ path, reason: spare, movedTo: moveAside(parent, path) });
+  if (spare) {
+    applied.kept.push({ path, reason: spare, movedTo: moveAside(parent, path) });
+    return;
+  }
   if (now.type !== "directory") {
     assertUnchanged(parent, step);
     unlinkSync(parent.at(now.name));
   } else if (!removeIfEmpty(parent, now.name)) {
-    return void applied.kept.push({ path, reason: "not-empty", ...(wanted && { movedTo: moveAside(parent, path) }) });
+    applied.kept.push({ path, reason: "not-empty", ...(wanted && { movedTo: moveAside(parent, path) }) });
+    return;
   }
   if (!wanted) applied.removed.push(path);
 }
@@ -95,7 +99,7 @@ async function restore(applying: Applying, step: Step): Promise<void> {
 /** What was written since the present was saved has no copy. */
 function assertUnchanged(parent: Pinned, { path, now }: Pick<Step, "path" | "now">): void {
   const stats = parent.stat(nameOf(path));
-  const isUnchanged = stats && now ? isUnwritten(describe(now.name, stats, 0), now) : !stats && !now;
+  const isUnchanged = stats && now ? isUnwritten(entryFromStats(now.name, stats, 0), now) : !stats && !now;
   if (!isUnchanged) throw new Error("something else has just changed it");
 }
 

@@ -1,7 +1,7 @@
 import { isWithin } from "../../../core/base/names.js";
 import { childOf } from "../../../core/base/paths.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
-import { pinRoot } from "../snapshot/snapshotter.js";
+import { pinRoot } from "../snapshot/take.js";
 
 /** Holds the directories from a tree's top down to the one in use, each unlocked for its owner. */
 export class Cursor {

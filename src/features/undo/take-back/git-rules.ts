@@ -1,4 +1,5 @@
-import { changesOf, type Change } from "../changes/compare.js";
+import { changesOf } from "../changes/compare.js";
+import type { Change } from "../store/entry.js";
 import type { Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";

@@ -1,7 +1,7 @@
 import { encodeName } from "../../../core/base/names.js";
 import { nameOf, parentOf } from "../../../core/base/paths.js";
 import type { MovedRef } from "../../../core/contract/changes.js";
-import type { Change } from "../changes/compare.js";
+import type { Change } from "../store/entry.js";
 import { movedRefs } from "../changes/refs.js";
 import { isAlike, type Entry, type Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";

@@ -1,7 +1,8 @@
 import { isWithin } from "../../../core/base/names.js";
 import { isBelow, isWithinAny, parentOf } from "../../../core/base/paths.js";
 import type { UndoResult } from "../../../core/contract/changes.js";
-import { isSameFor, type Change } from "../changes/compare.js";
+import { isSameFor } from "../changes/compare.js";
+import type { Change } from "../store/entry.js";
 import { identityOf, isSavedDirectory, type Entry, type Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";
@@ -71,7 +72,10 @@ function planChange(planning: Planning, change: Change): void {
   const now = trees.at(present, path);
   if (blocked.some((above) => isWithin(path, above)) || isSameFor(trees, change, wanted, now)) return;
   // probe undo-spares-other-worktrees: false
-  if (git.isWorkElsewhere(change)) return void plan.kept.push({ path, reason: "other-worktree" });
+  if (git.isWorkElsewhere(change)) {
+    plan.kept.push({ path, reason: "other-worktree" });
+    return;
+  }
   if (wanted?.leftOut) return planLeftOut(planning, path, wanted, now);
   if (wanted?.type === "special" || (!wanted && git.mustStay(change))) return;
   const spare = whySpared(planning, now);

@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { closeSync, fchmodSync, fchownSync, fstatSync, openSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { closeSync, fchmodSync, fchownSync, fstatSync, openSync, rmSync, symlinkSync } from "node:fs";
 import { encodeName } from "../../../core/base/names.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
+import { replaceFileAsync } from "../../../core/fs/replace.js";
 import type { Entry } from "../store/entry.js";
-import type { Objects, Pause } from "../store/objects.js";
+import type { Objects } from "../store/objects.js";
+import type { Pause } from "../../../core/base/pace.js";
 
 export interface Restorer {
   objects: Objects;
@@ -20,18 +22,15 @@ export async function restoreLeaf(
   wanted: Entry,
   lastCheck: () => void,
 ): Promise<void> {
-  const draft = parent.at(restorer.draftName);
-  rmSync(draft, { force: true });
-  try {
+  const { draftName } = restorer;
+  const create = async (draft: string | Buffer): Promise<void> => {
     if (wanted.type === "link") symlinkSync(encodeName(wanted.content), draft);
-    else if (wanted.type === "fifo") makeFifo(parent, restorer.draftName, wanted.mode);
+    else if (wanted.type === "fifo") makeFifo(parent, draftName, wanted.mode);
     else await writeFile(restorer, draft, wanted);
-    lastCheck();
-    renameSync(draft, parent.at(wanted.name));
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  }
+  };
+  // An undo that was killed may have left its draft.
+  rmSync(parent.at(draftName), { force: true });
+  await replaceFileAsync(parent, wanted.name, create, { draftName, beforeRename: lastCheck });
 }
 
 async function writeFile({ objects, pause }: Restorer, path: string | Buffer, wanted: Entry): Promise<void> {

@@ -10,7 +10,7 @@ const COARSE_LAG_MS = 2020;
 const SECOND_NS = 1_000_000_000n;
 
 /** An entry without its content. `sinceMs` is when the snapshot began. */
-export function describe(name: string, stats: BigIntStats, sinceMs: number): Entry {
+export function entryFromStats(name: string, stats: BigIntStats, sinceMs: number): Entry {
   const type = typeOf(stats);
   const { ino, size, mtimeNs, ctimeNs } = stats;
   // A change in the same tick as the last would leave the times as they are, so recent times prove nothing.
