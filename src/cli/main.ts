@@ -7,16 +7,23 @@ void main(COMMAND_LINE).then((status) => process.exit(status));
 
 async function main([name = "", ...args]: string[]): Promise<number> {
   const command = COMMANDS.get(name);
-  if (!command) return (await import("./help.js")).answerWithoutCommand(name, args);
+  if (!command) {
+    const { answerWithoutCommand } = await import("./help.js");
+    return answerWithoutCommand(name, args);
+  }
   try {
     const { flags, operands } = parseFlags(args, command);
-    if (flags.help) return (await import("./help.js")).printHelp(name, command);
+    if (flags.help) {
+      const { printHelp } = await import("./help.js");
+      return printHelp(name, command);
+    }
     const [least, most] = command.operands;
     if (operands.length < least) throw new UsageError(`Something is missing: runcage ${name} ${command.usage}`);
     if (operands.length > most) {
       throw new UsageError(`${JSON.stringify(operands[most])} is not expected: runcage ${name} ${command.usage}`);
     }
-    return await (await command.load()).main(flags, operands);
+    const loaded = await command.load();
+    return await loaded.main(flags, operands);
   } catch (error) {
     const { printFailure } = await import("./shared/failure.js");
     printFailure(error, name, "json" in command.flags && args.includes("--json"));

@@ -14,8 +14,9 @@ import type { StartEvent } from "../core/contract/evidence.js";
 import type { AllowOptions, AllowResult } from "../core/contract/live.js";
 import { askSupervisor } from "../core/run/control/client.js";
 import { loggedRun } from "./denials.js";
+import { saveAdditions } from "./save.js";
 
-export async function allowIn(stateDir: string, options: AllowOptions): Promise<AllowResult> {
+export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
   checkOptions(options, ALLOW_OPTIONS);
   const { hosts = [], read = [], write = [], notSecret = [], save = false } = options;
   const hasPaths = read.length + write.length + notSecret.length > 0;
@@ -26,9 +27,12 @@ export async function allowIn(stateDir: string, options: AllowOptions): Promise<
   if (!live && hosts.length > 0 && !save) throw noLiveRun(options);
   const applied = live && hosts.length > 0 ? { id: live.run.id, hosts } : null;
   const apply = async (): Promise<void> => {
-    if (live && applied) await askSupervisor(applied.id, directoryOf(live), hosts);
+    if (live && applied) await askSupervisor(applied.id, live.directory, hosts);
   };
-  if (!hasPaths && !save) return apply().then(() => ({ applied, saved: null, resume: null }));
+  if (!hasPaths && !save) {
+ await apply();
+ return { applied, saved: null, resume: null };
+ }
 
   const start = await startOf(stateDir, live, options);
   // An earlier run that merely took place here says which agent is used, but not where to save.
@@ -43,7 +47,7 @@ export async function allowIn(stateDir: string, options: AllowOptions): Promise<
     write: write.map(absolute),
     notSecret,
   };
-  await (await import("./save.js")).saveAdditions(stateDir, saved, apply);
+  await saveAdditions(stateDir, saved, apply);
   const agent = hasPaths ? start?.agent : undefined;
   return { applied, saved, resume: agent ? { agent, argv: readPreset(agent).resume } : null };
 }
@@ -79,11 +83,6 @@ function checkHost(entry: string): void {
   } catch (cause) {
     throw new CageError("CONFIG_INVALID", messageOf(cause), { cause });
   }
-}
-
-function directoryOf({ run, directory }: LiveRecord): string {
-  if (directory) return directory;
-  throw new CageError("ALLOW_FAILED", `Run ${run.id} was started by an older runcage. Start it again.`);
 }
 
 function noLiveRun({ id, cwd }: RunChoice): CageError {

@@ -1,25 +1,36 @@
+import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { agentProblems } from "../agents/problems.js";
-import { abridged, type Key } from "../core/config/findings.js";
+import { fsPath } from "../core/base/names.js";
+import { abridged, type Key, keyName } from "../core/config/findings.js";
 import { userHome } from "../core/config/paths.js";
-import { withProject } from "../core/config/projects.js";
+import { directoryOf, realOrGiven, throughLink } from "../core/config/project-choice.js";
+import { withProject, appliedTo, isSection } from "../core/config/projects.js";
 import { examineConfig } from "../core/config/settings.js";
 import { withPosition } from "../core/config/source.js";
 import type { CageConfig } from "../core/contract/config.js";
-import type { Problem, Warning } from "../core/contract/errors.js";
+import { type Problem, type Warning, problemsOf } from "../core/contract/errors.js";
 import type { CheckOptions, CheckResult } from "../core/contract/operator.js";
 import type { Settings } from "../core/contract/settings.js";
 import { policyProblems } from "../core/policy/survey/problems.js";
-import { checkProjects, type Faults } from "./check-projects.js";
 import { machineFindings } from "./machine.js";
-import { problemsOf } from "./problems.js";
 import { profileProblems } from "./profiles.js";
 
+
 export type Loaded = PromiseSettledResult<CageConfig>;
+
+
+
+interface Faults {
+  problems: Problem[];
+  warnings: Warning[];
+}
+
 
 /** Goes on past each fault with the valid rest of the config, so that one call finds them all. */
 export async function checkConfig(loaded: Loaded, options: CheckOptions): Promise<CheckResult> {
   const damage = profileProblems();
+  // probe profiles-checked: false
   if (damage.length > 0) return result(abridged(damage, "problems"), [], undefined, options);
   if (loaded.status === "rejected") return result(problemsOf(loaded.reason), [], undefined, options);
   const { settings, ...here } = await checkOne(loaded.value, options);
@@ -91,4 +102,42 @@ function userName(): string {
   } catch {
     return `uid ${process.geteuid?.()}`;
   }
+}
+
+/** What a run in each of the config's projects would meet, beyond what is `known` from the current directory. */
+async function checkProjects(
+  config: CageConfig,
+  settings: Settings,
+  known: Faults,
+  check: (config: CageConfig) => Promise<Faults>,
+): Promise<Faults> {
+  const base = appliedTo(config)?.base ?? config;
+  const found: Faults = { problems: [], warnings: [] };
+  const seen = new Set([...known.problems, ...known.warnings].map(identityOf));
+  for (const name of isSection(base?.projects) ? Object.keys(base.projects) : []) {
+    const key = ["projects", name];
+    const directory = directoryOf(name, settings.homeRoot);
+    if (directory === undefined || name.includes("*")) continue;
+    const idle = whyIdle(directory, settings);
+    if (idle) {
+      found.warnings.push(withPosition(base, { code: "NO_EFFECT", message: `${keyName(key)} ${idle}`, key }));
+      continue;
+    }
+    const { problems, warnings } = await check({ ...base, profile: "project", workspace: directory });
+    const isNew = (item: Warning): boolean => !seen.has(identityOf(item));
+    const named = <Item extends Warning>(item: Item): Item => ({ ...item, message: `In ${name}: ${item.message}` });
+    found.problems.push(...problems.filter(isNew).map(named));
+    found.warnings.push(...warnings.filter(isNew).map(named));
+  }
+  return found;
+}
+
+function whyIdle(directory: string, { profile, traits }: Settings): string | undefined {
+  if (!traits.usersWorkspace) return `has no effect in the ${profile} profile, where each run gets a fresh workspace.`;
+  if (!existsSync(fsPath(directory))) return "does not exist. Correct the path, or remove the entry.";
+  return realOrGiven(directory) === directory ? undefined : throughLink(realOrGiven(directory));
+}
+
+function identityOf({ message, position }: Warning & Pick<Problem, "position">): string {
+  return JSON.stringify([message, position]);
 }

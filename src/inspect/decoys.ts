@@ -40,7 +40,7 @@ export async function withDecoys<Result>(
       await writeFile(join(root, name), content);
     }
     const outside = join(root, "outside/notes.txt");
-    return await work({ project, outside, token, settings: aimed(settings, root, project, token) });
+    return await work({ project, outside, token, settings: settingsForDecoys(settings, root, project, token) });
   } finally {
     await rm(root, { recursive: true, force: true });
   }
@@ -57,7 +57,7 @@ async function makeRoot({ homeRoot, hostEnv }: Settings): Promise<string> {
   throw new CageError("STATE_UNAVAILABLE", message);
 }
 
-function aimed(settings: Settings, root: string, project: string, token: string): Settings {
+function settingsForDecoys(settings: Settings, root: string, project: string, token: string): Settings {
   const { profile, homeRoot, hostEnv, writeAllowlist, read, secrets, stateDir } = settings;
   const allowlisted = profile === "tools" && dirname(root) === homeRoot;
   return {

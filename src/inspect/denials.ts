@@ -15,19 +15,21 @@ const POLL_MS = 200;
 /** The run that is meant is nearly always among the log's last entries. */
 const RECENT_ENTRIES = 500;
 
-export async function denialsIn(stateDir: string, choice: RunChoice): Promise<ExplainedDenial[]> {
+export async function readDenials(stateDir: string, choice: RunChoice): Promise<ExplainedDenial[]> {
   return denialsOf(stateDir, await idOf(stateDir, choice));
 }
 
-export async function* followDenialsIn(stateDir: string, choice: RunChoice): AsyncGenerator<ExplainedDenial> {
+export async function* followDenials(stateDir: string, choice: RunChoice): AsyncGenerator<ExplainedDenial> {
   const id = await idOf(stateDir, choice);
-  for (let told = 0; ; await sleep(POLL_MS)) {
+  let told = 0;
+  for (;;) {
     // Asked first, so that the last reading comes after the run's last denial.
     const isLive = listRuns(stateDir).some((run) => run.id === id);
     const denials = isLive ? (recordedDenials(stateDir, id) ?? []) : await denialsOf(stateDir, id);
     yield* denials.slice(told);
     told = denials.length;
     if (!isLive) return;
+    await sleep(POLL_MS);
   }
 }
 

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { applyPreset } from "../agents/setup/presets.js";
 import { agentProblems, codexReadiness } from "../agents/problems.js";
-import type { Problem, Warning } from "../core/contract/errors.js";
+import { type Problem, type Warning, problemsOf } from "../core/contract/errors.js";
 import { fsPath, isWithin } from "../core/base/names.js";
 import type { Settings } from "../core/contract/settings.js";
 import { kernelProblems, probeKernel } from "../core/helper/features.js";
@@ -10,7 +10,6 @@ import { readUpstreams } from "../core/net/upstream.js";
 import { missingKeys, needsProxy, specOf, type RunSpec } from "../core/policy/spec.js";
 import { isPrivateDirectory } from "../core/run/directories.js";
 import { scopeProblems } from "../core/run/scope/scope.js";
-import { problemsOf } from "./problems.js";
 
 /** What stands between these settings and a run on this machine. It changes nothing. */
 export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {

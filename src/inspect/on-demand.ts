@@ -23,8 +23,9 @@ export async function check(
   config: CageConfig | Promise<CageConfig> = {},
   options: CheckOptions = {},
 ): Promise<CheckResult> {
-  const [[loaded], { checkConfig }] = await Promise.all([Promise.allSettled([config]), import("./check.js")]);
-  return checkConfig(loaded, options);
+  const [settled] = await Promise.allSettled([config]);
+  const loaded = await import("./check.js");
+  return loaded.checkConfig(settled, options);
 }
 
 /** Probes what this machine enforces. `ok` says whether the config can run here. */
@@ -32,8 +33,9 @@ export async function doctor(
   config: CageConfig | Promise<CageConfig> = {},
   options: ProbeOptions = {},
 ): Promise<Diagnosis> {
-  const [[loaded], { diagnose }] = await Promise.all([Promise.allSettled([config]), import("./doctor.js")]);
-  return diagnose(loaded, options);
+  const [settled] = await Promise.allSettled([config]);
+  const loaded = await import("./doctor.js");
+  return loaded.diagnose(settled, options);
 }
 
 /** Runs canaries under the config, on decoys, each beside an uncaged control. */
@@ -98,19 +100,19 @@ export async function stopRun(stateDir: string, id: string, options?: StopOption
 /** What a run has been refused, while it lasts or afterwards. */
 export async function readDenials(stateDir: string, choice: RunChoice = {}): Promise<ExplainedDenial[]> {
   const loaded = await import("./denials.js");
-  return loaded.denialsIn(stateDir, choice);
+  return loaded.readDenials(stateDir, choice);
 }
 
 /** The same, and then each new denial, until the run ends. */
 export async function* followDenials(stateDir: string, choice: RunChoice = {}): AsyncGenerator<ExplainedDenial> {
   const loaded = await import("./denials.js");
-  yield* loaded.followDenialsIn(stateDir, choice);
+  yield* loaded.followDenials(stateDir, choice);
 }
 
 /** Gives a live run more hosts, and saves paths for the next start in its project. */
 export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
   const loaded = await import("./allow.js");
-  return loaded.allowIn(stateDir, options);
+  return loaded.allow(stateDir, options);
 }
 
 /** What a run with `undo` changed. */

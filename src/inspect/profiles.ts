@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import { PRESET_NAMES } from "../agents/shared/preset-data.js";
 import { PRESET_SCHEMA } from "../agents/shared/preset-schema.js";
-import type { Problem } from "../core/contract/errors.js";
+import { type Problem, problemsOf } from "../core/contract/errors.js";
 import { Findings } from "../core/config/findings.js";
 import { DEFAULTS_SCHEMA, HOST_GROUPS_SCHEMA } from "../core/config/profile-schemas.js";
 import { profilePath, readProfileData } from "../core/installation.js";
@@ -9,7 +9,6 @@ import { holdToSchema } from "../core/config/shape.js";
 import { POLICY_SCHEMAS } from "../core/policy/data-schemas.js";
 import { ECOSYSTEMS_SCHEMA } from "../features/ecosystems/schema.js";
 import { INHERIT_SCHEMA } from "../features/inherit/shared/schema.js";
-import { problemsOf } from "./problems.js";
 
 /** Every JSON file under `profiles/`, by name. */
 export const PROFILE_SCHEMAS: Record<string, z.ZodMiniType> = {

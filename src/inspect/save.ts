@@ -34,7 +34,8 @@ export async function saveAdditions(
   const edit = async (text: string): Promise<string> => {
     const edited = withAdditions(text, saved);
     await refuseIfFaulty(configOf(text, saved), configOf(edited, saved));
-    await (once ??= first().then(() => record(stateDir, saved)));
+    once ??= first().then(() => record(stateDir, saved));
+    await once;
     return edited;
   };
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });

@@ -22,7 +22,7 @@ export function runSelftest(given: Settings, signal: AbortSignal | undefined): P
       const targets = { ...decoys, addon, port: (listener.address() as AddressInfo).port };
       const canaries: CanaryResult[] = [];
       for (const canary of CANARIES) {
-        canaries.push(await fly(canary, targets, cage, settings, signal));
+        canaries.push(await runCanary(canary, targets, cage, settings, signal));
         if (signal?.aborted) throw new CageError("CANCELLED", "The canaries were stopped before their end.");
       }
       return { ok: canaries.every(({ status }) => status === "held"), profile: settings.profile, canaries };
@@ -33,7 +33,7 @@ export function runSelftest(given: Settings, signal: AbortSignal | undefined): P
   });
 }
 
-async function fly(
+async function runCanary(
   canary: Canary,
   targets: Targets,
   cage: Cage,

@@ -24,10 +24,13 @@ export async function stopRun(stateDir: string, id: string, { killProcesses }: S
   const ended = await becomes(isOver, killProcesses ? ANSWER_MS : PATIENCE_MS);
   if (ended || !killProcesses) return { run, ended };
 
+  // probe force-kills-processes: remove
   await killBelowKeeper(record, killProcesses);
   // A keeper that was only stopped now reports the end and cleans up, which nothing else can do as well.
+  // probe force-kills-processes: remove
   if (!(await becomes(isOver, ANSWER_MS))) signalKeeper(record, "SIGKILL");
   const killed = await becomes(isOver, PATIENCE_MS);
+  // probe forced-end-logged: remove
   if (killed) await recordEnd(stateDir, run.id);
   return { run, ended: killed, forced: true };
 }

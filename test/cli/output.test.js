@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { printable } from "../../src/core/base/printable.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
-import { describeDenials } from "../../src/cli/shared/denials.ts";
+import { describeDenials } from "../../src/cli/shared/aftermath.ts";
 import { parseFlags } from "../../src/cli/shared/flags.ts";
 import { formatJson } from "../../src/cli/shared/output.ts";
 import { cliHome } from "./support.js";

@@ -1,6 +1,6 @@
 import { check } from "../../index.js";
 import { configFrom } from "../shared/config.js";
-import { printFindings } from "../shared/findings.js";
+import { printFindings } from "../shared/failure.js";
 import type { Flags } from "../shared/flags.js";
 import { counted, print, printJson, STDOUT } from "../shared/output.js";
 

@@ -1,6 +1,6 @@
 import { type Diagnosis, doctor } from "../../index.js";
 import { configFrom } from "../shared/config.js";
-import { printFindings } from "../shared/findings.js";
+import { printFindings } from "../shared/failure.js";
 import type { Flags } from "../shared/flags.js";
 import { type Cell, print, printJson, printTable, STDOUT } from "../shared/output.js";
 import { catchSignals } from "../shared/signals.js";

@@ -5,7 +5,7 @@ import { listRuns, type RunningRun } from "../../index.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import { type Cell, printJson, printTable, STDOUT } from "../shared/output.js";
-import type { Descendant } from "../shared/process-tree.js";
+import { type Descendant, processTree } from "../shared/process-tree.js";
 
 const WIDEST_COMMAND = 100;
 const DEEPEST_INDENT = 20;
@@ -26,12 +26,12 @@ export async function main(flags: Flags): Promise<number> {
 }
 
 async function withProcesses(runs: RunningRun[]): Promise<Listed[]> {
-  const below = await (await import("../shared/process-tree.js")).processTree();
-  return runs.map((run) => ({ ...run, processes: below(run.pid).flatMap(describe) }));
+  const below = await processTree();
+  return runs.map((run) => ({ ...run, processes: below(run.pid).flatMap(withCommand) }));
 }
 
 /** Nothing for a process that has gone since it was listed. */
-function describe(found: Descendant): RunProcess[] {
+function withCommand(found: Descendant): RunProcess[] {
   try {
     const argv = decodeName(readFileSync(`/proc/${found.pid}/cmdline`)).split("\0");
     const status = processStatus(found.pid);

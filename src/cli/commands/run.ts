@@ -3,21 +3,22 @@ import { withConfig } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import { print, STDERR } from "../shared/output.js";
 import { progressPrinter } from "../shared/progress.js";
-import { catchSignals, type Interruption, signalStatus } from "../shared/signals.js";
-import { suspendJob } from "../shared/suspend.js";
+import { catchSignals, type Interruption, signalStatus, suspendJob } from "../shared/signals.js";
 
 export async function main(flags: Flags, argv: string[]): Promise<number> {
   const interruption = catchSignals();
-  const reportFile = flags.report?.at(-1);
-  const saveReport = reportFile && (await import("../shared/report-file.js")).prepareReportFile(reportFile);
+  const saveReport = await reportSaver(flags.report?.at(-1));
   try {
     return await withConfig(flags, async (config) => {
       const { report, cutShort } = await runCaged(config, argv, interruption, flags);
       const status = exitStatus(report, interruption.received);
       const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0 || report.changes;
       const hadAgent = config.agent !== undefined;
-      if (hasNews || hadAgent) (await import("../shared/aftermath.js")).printAftermath(report, hadAgent);
-      if (saveReport) saveReport(report);
+      if (hasNews || hadAgent) {
+        const { printAftermath } = await import("../shared/aftermath.js");
+        printAftermath(report, hadAgent);
+      }
+      saveReport?.(report);
       if (cutShort instanceof Error) throw cutShort;
       return cutShort && status === 0 ? signalStatus(cutShort) : status;
     });
@@ -27,6 +28,12 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
     }
     throw error;
   }
+}
+
+async function reportSaver(file: string | undefined): Promise<((report: Report) => void) | undefined> {
+  if (file === undefined) return undefined;
+  const { prepareReportFile } = await import("../shared/report-file.js");
+  return prepareReportFile(file);
 }
 
 interface Finished {

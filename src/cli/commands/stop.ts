@@ -2,9 +2,10 @@ import { stopRun } from "../../index.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import { print, printJson, STDERR, STDOUT } from "../shared/output.js";
+import { killDescendants } from "../shared/process-tree.js";
 
 export async function main(flags: Flags, [id = ""]: string[]): Promise<number> {
-  const killProcesses = flags.force && (await import("../shared/process-tree.js")).killDescendants;
+  const killProcesses = flags.force ? killDescendants : undefined;
   const { run, ended, forced } = await stopRun(await stateDirFrom(flags), id, { killProcesses });
   if (flags.json) {
     printJson({ ok: ended, run, forced });

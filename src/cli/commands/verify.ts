@@ -26,10 +26,10 @@ async function readReport(file: string): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
-    for await (const chunk of (file === "-"
-      ? process.stdin
-      : createReadStream(fsPath(file))) as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > LARGEST_REPORT) throw new Error("it is over 256 MiB");
+    const stream: AsyncIterable<Buffer> = file === "-" ? process.stdin : createReadStream(fsPath(file));
+    for await (const chunk of stream) {
+      size += chunk.length;
+      if (size > LARGEST_REPORT) throw new Error("it is over 256 MiB");
       chunks.push(chunk);
     }
   } catch (error) {

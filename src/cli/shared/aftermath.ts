@@ -1,8 +1,8 @@
-import type { Outcome, Report } from "../../index.js";
+import type { Outcome, Report, ExplainedDenial } from "../../index.js";
 import { printChangeSummary } from "./changes.js";
-import { describeDenials } from "./denials.js";
 import { describeProblem } from "./failure.js";
 import { counted, print, STDERR } from "./output.js";
+
 
 const MOST_SHOWN = 5;
 
@@ -14,6 +14,9 @@ const ENDINGS: Partial<Record<Outcome, string>> = {
   "stdin-failed": "The command did not take all of its input.",
   lost: "The cage's own helper died, so the run was ended and its status is unknown. Try `runcage doctor`.",
 };
+
+
+
 
 /** Says on stderr what the command's own output cannot: warnings, planted files, refusals, its limit, and its changes. */
 export function printAftermath(report: Report, hadAgent = false): void {
@@ -67,4 +70,20 @@ function printList(heading: string, items: string[][], lister = "runcage denials
   }
   const rest = items.length - MOST_SHOWN;
   if (rest > 0) print(STDERR, `  and ${counted(rest, "other")}; ${lister} lists them`);
+}
+
+/** For each denial that may be a cause, what was refused and, unless the one before said the same, its remedy. */
+export function describeDenials(denials: ExplainedDenial[]): string[][] {
+  // Programs try many files that they can do without, so a refused read is the least likely cause.
+  const causes = denials
+    .filter(({ harmless }) => !harmless)
+    .sort((one, other) => Number(one.operation === "read") - Number(other.operation === "read"));
+  // Each rule's first two come before any rule's third, so that one noisy rule cannot hide the others.
+  const isEarly = (denial: ExplainedDenial): boolean =>
+    causes.filter(({ rule }) => rule === denial.rule).indexOf(denial) < 2;
+  const ranked = [...causes.filter(isEarly), ...causes.filter((denial) => !isEarly(denial))];
+  return ranked.map(({ operation, target, rule, remedy }, at) => [
+    `${operation} ${target} (${rule})`,
+    ...(remedy.text === ranked[at - 1]?.remedy.text ? [] : [remedy.text]),
+  ]);
 }

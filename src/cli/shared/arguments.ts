@@ -4,6 +4,7 @@ import { decodeName } from "../../core/base/names.js";
 
 /** The arguments after the program's name. Taken as this module loads, so that they are hidden before any other does. */
 export const COMMAND_LINE: string[] = exactArguments();
+// probe env-value-hidden: remove
 hideVariables(COMMAND_LINE);
 
 /** A typed path from the current directory, whose name `process.cwd()` would damage if it is not UTF-8. */

@@ -17,7 +17,7 @@ export async function withConfig<Result>(flags: Flags, work: (config: CageConfig
     return await work(config);
   } catch (error) {
     if (error instanceof CageError) {
-      error.problems.forEach((problem, at) => (error.problems[at] = withPosition(config, problem)));
+      for (const [at, problem] of error.problems.entries()) error.problems[at] = withPosition(config, problem);
     }
     throw error;
   }
@@ -56,6 +56,7 @@ export async function configFrom(flags: Flags): Promise<CageConfig> {
 /** The allowlist wants one canonical spelling, where a shell user types `.`, `../lib/` or `--write=~/lib/`. */
 export function typedPath(value: string, canonical: boolean): string {
   // A quoted $HOME stays, for the config's check to answer: as a relative path it would silently name nothing.
+  // probe quoted-home-refused: remove
   if (withTilde(value)) return value;
   if (/^~(\/|$)/.test(value)) return value.split("/").includes("..") ? value : normalize(value).replace(/\/$/, "");
   const path = absolute(value);

@@ -1,11 +1,15 @@
 import { closest } from "../../core/base/suggest.js";
-import { CageError, type Problem } from "../../index.js";
+import { CageError, type Problem, type CheckResult } from "../../index.js";
 import { UsageError } from "./flags.js";
-import { type Cell, print, printJson, STDERR } from "./output.js";
+import { type Cell, print, printJson, STDERR, STDOUT } from "./output.js";
+
+
+
+
 
 /** Says why a command could not do its work: on stderr, and under `--json` on stdout too. */
 export function printFailure(error: unknown, command: string, json: boolean): void {
-  const problems = problemsOf(error, command);
+  const problems = findingsOf(error, command);
   for (const problem of problems) print(STDERR, "runcage: ", ...describeProblem(problem, "red"));
   if (!json) return;
   const { reason, started, report } = error instanceof CageError ? error : ({} as Partial<CageError>);
@@ -24,7 +28,7 @@ export function describeProblem({ code, message, position }: Finding, colour: "r
   return [[place, "bold"], [code, colour], `: ${message}`];
 }
 
-function problemsOf(error: unknown, command: string): Finding[] {
+function findingsOf(error: unknown, command: string): Finding[] {
   if (error instanceof CageError) return error.problems;
   if (error instanceof UsageError) {
     const meant = error.unknown && closest(error.unknown.word, error.unknown.known);
@@ -33,4 +37,17 @@ function problemsOf(error: unknown, command: string): Finding[] {
   }
   const { code = "INTERNAL_ERROR", message = String(error) } = Object(error) as NodeJS.ErrnoException;
   return [{ code, message: message.replace(`${code}: `, "") }];
+}
+
+/** Prints a check's problems and warnings, and what it was made with. */
+export function printFindings({ problems, warnings, checkedWith }: CheckResult): void {
+  for (const problem of problems) print(STDOUT, ...describeProblem(problem, "red"));
+  for (const warning of warnings)
+    print(STDOUT, ...describeProblem({ ...warning, code: `warning ${warning.code}` }, "yellow"));
+  if (problems.length + warnings.length > 0) print(STDOUT);
+  const { configFile, user, home, path } = checkedWith;
+  print(STDOUT, [
+    `Checked ${configFile ?? "without a config file"} as user ${user}, with home ${home} and PATH ${path}`,
+    "dim",
+  ]);
 }

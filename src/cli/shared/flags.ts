@@ -50,7 +50,8 @@ export function parseFlags(args: string[], syntax: Syntax): { flags: Flags; oper
         known: [...known.keys()].map((key) => `--${key}`),
       });
     }
-    const values = (flags[name] ??= []);
+    const values = flags[name] ?? [];
+    flags[name] = values;
     if (!flag.value && token.value !== undefined) throw new UsageError(`--${name} takes no value.`);
     if (!flag.value) continue;
     // An empty value is usually a shell variable that was not set, and as a path it would mean this directory.

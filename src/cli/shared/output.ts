@@ -6,7 +6,7 @@ export const STDOUT = 1;
 export const STDERR = 2;
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-export type Colour = keyof typeof COLOURS;
+type Colour = keyof typeof COLOURS;
 export type Cell = string | [text: string, colour: Colour];
 
 /** Prints one line. All text passes through `printable` here, so no caller can forget it. */
@@ -18,7 +18,7 @@ export function print(descriptor: number, ...cells: Cell[]): void {
 export function printTable(descriptor: number, rows: Cell[][], indent = ""): void {
   const widths: number[] = [];
   for (const row of rows) {
-    row.slice(0, -1).forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, width(cell))));
+    for (const [at, cell] of row.slice(0, -1).entries()) widths[at] = Math.max(widths[at] ?? 0, width(cell));
   }
   const colour = hasColour(descriptor);
   const lines = rows.map((row) => {

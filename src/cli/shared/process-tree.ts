@@ -25,7 +25,9 @@ export async function processTree(directories = SYSTEM_DIRECTORIES): Promise<(ro
   restore();
   const children = new Map<number | undefined, number[]>();
   for (const { pid, ppid } of await listing) {
-    if (!children.get(ppid)?.push(pid)) children.set(ppid, [pid]);
+    const siblings = children.get(ppid) ?? [];
+    siblings.push(pid);
+    children.set(ppid, siblings);
   }
   return (root) => descendants(root, children);
 }
@@ -33,7 +35,8 @@ export async function processTree(directories = SYSTEM_DIRECTORIES): Promise<(ro
 /** Kills all that is below a stopped keeper. What forks meanwhile falls to the keeper, and is found in the next round. */
 export async function killDescendants(keeper: number): Promise<void> {
   for (let round = 0; ; round++) {
-    const below = (await processTree())(keeper);
+    const descendantsOf = await processTree();
+    const below = descendantsOf(keeper);
     const living = below.filter(({ pid }) => (processStatus(pid)?.state ?? "Z") !== "Z");
     if (living.length === 0) return;
     if (round === KILL_ROUNDS) {
@@ -66,8 +69,11 @@ function useSystemPs(directories: string[]): () => void {
     throw new CageError("PS_UNAVAILABLE", `${cause}. Install it (Debian: procps).`);
   }
   const { env } = process;
+  // probe system-ps-only: { PATH: process.env.PATH }
   process.env = { PATH: directories.join(":") };
-  return () => void (process.env = env);
+  return () => {
+ process.env = env;
+ };
 }
 
 /** Without recursion, and each pid once: a run chooses how deep its tree is, and a listing is not one instant. */

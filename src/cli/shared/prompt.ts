@@ -14,7 +14,8 @@ export async function readPrompt(signal: AbortSignal): Promise<string> {
   let size = 0;
   try {
     for await (const chunk of addAbortSignal(signal, process.stdin) as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > LARGEST_PROMPT) throw new UsageError("The prompt is over 64 MiB. Use --file.");
+      size += chunk.length;
+      if (size > LARGEST_PROMPT) throw new UsageError("The prompt is over 64 MiB. Use --file.");
       chunks.push(chunk);
     }
   } catch (error) {

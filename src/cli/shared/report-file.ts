@@ -1,12 +1,13 @@
 import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
-import { realPath } from "../../core/fs/read.js";
-import { fsPath, isWithin } from "../../core/base/names.js";
+import { Pinned } from "../../core/fs/pinned.js";
+import { realPath, realPathIfAny } from "../../core/fs/read.js";
+import { replaceFile } from "../../core/fs/replace.js";
+import { isWithin } from "../../core/base/names.js";
 import { CageError, type Report } from "../../index.js";
 import { absolute } from "./arguments.js";
 import { formatJson, write } from "./output.js";
 
-const O_PATH = 0o10000000;
 const STREAMS: Record<string, string> = { "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2" };
 
 type Content = string | Buffer;
@@ -29,13 +30,13 @@ export function prepareOutputFile(flag: "report" | "patch", typed: string): (con
       fs.writeSync(Number(descriptor), "");
       return (content) => write(Number(descriptor), content);
     }
-    const directory = `/proc/self/fd/${fs.openSync(fsPath(dirname(path)), O_PATH | fs.constants.O_DIRECTORY)}`;
-    const real = realPath(directory);
+    const real = realPath(dirname(path));
+    const directory = Pinned.directory(real);
     if (isWithin(dirname(path), absolute(".")) && !isWithin(real, absolute("."))) {
       throw new Error(`a symlink, which an earlier run may have left, leads out to ${real}. Name that if you mean it`);
     }
-    fs.accessSync(directory, fs.constants.W_OK | fs.constants.X_OK);
-    const existing = fs.lstatSync(fsPath(`${directory}/${basename(path)}`), { throwIfNoEntry: false });
+    fs.accessSync(directory.self, fs.constants.W_OK | fs.constants.X_OK);
+    const existing = directory.stat(basename(path));
     if (typed.endsWith("/") || (existing && !existing.isFile())) {
       throw new Error("it is not a regular file. Remove it, or name another");
     }
@@ -45,36 +46,37 @@ export function prepareOutputFile(flag: "report" | "patch", typed: string): (con
   }
 }
 
-function replace(flag: string, path: string, directory: string, content: Content): void {
+function replace(flag: string, path: string, directory: Pinned, content: Content): void {
   const failure = (cause: string): CageError =>
     new CageError("STATE_UNAVAILABLE", `The run is over, but --${flag} ${path} was not written: ${cause}.`, {
       started: true,
     });
-  const ending = flag === "report" ? "json" : flag;
-  const draft = `${directory}/runcage-${flag}-${Math.random().toString(36).slice(2)}.${ending}`;
+  let name: string;
   try {
-    fs.writeFileSync(draft, content, { flag: "wx" });
+    name = writeThereOrBeside(flag, directory, basename(path), content);
   } catch (error) {
-    fs.rmSync(draft, { force: true });
     throw failure(causeOf(error));
   }
-  const target = `${directory}/${basename(path)}`;
-  try {
-    fs.renameSync(draft, fsPath(target));
-  } catch {
-    throw failure(`something else is in its place. The ${flag} is ${realPath(draft)}`);
-  }
-  if (!isSameDirectory(dirname(path), directory)) {
-    throw failure(`its directory was moved during the run, so trust nothing there. The ${flag} is ${realPath(target)}`);
+  const real = realPathIfAny(directory.self);
+  const place = `The ${flag} is ${real}/${name}`;
+  if (name !== basename(path)) throw failure(`something else is in its place. ${place}`);
+  if (real === undefined || realPathIfAny(dirname(path)) !== real) {
+    throw failure(`its directory was moved during the run, so trust nothing there. ${place}`);
   }
 }
 
-function isSameDirectory(path: string, pinned: string): boolean {
+/** The run may have put a directory under `name`. The content then gets another name, which is returned. */
+function writeThereOrBeside(flag: string, directory: Pinned, name: string, content: Content): string {
   try {
-    return realPath(path) === realPath(pinned);
-  } catch {
-    return false;
+    // probe report-follows-no-link: fs.writeFileSync(directory.at(name), content)
+    replaceFile(directory, name, content, { mode: 0o666 });
+    return name;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall !== "rename") throw error;
   }
+  const other = `runcage-${flag}-${Math.random().toString(36).slice(2)}.${flag === "report" ? "json" : flag}`;
+  replaceFile(directory, other, content, { mode: 0o666 });
+  return other;
 }
 
 function causeOf(error: unknown): string {

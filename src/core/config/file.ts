@@ -1,18 +1,9 @@
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  lstatSync,
-  openSync,
-  readSync,
-  readFileSync,
-  type Stats,
-} from "node:fs";
+import { existsSync, readFileSync, type Stats } from "node:fs";
+import { errnoOf } from "../base/errors.js";
 import { fsPath } from "../base/names.js";
 import type { CageConfig } from "../contract/config.js";
 import { CageError } from "../contract/errors.js";
-import { realPath } from "../fs/read.js";
+import { readRegular, realPath, type Unread } from "../fs/read.js";
 import { parseConfig } from "./parse.js";
 
 const LARGEST_FILE = 2 ** 20;
@@ -21,41 +12,30 @@ const LARGEST_FILE = 2 ** 20;
 const FIRST_PERSON = 1000;
 
 /** Reads a config file that nobody but the user and root can have written. `path` is absolute. */
-export function readConfigFile(path: string): CageConfig {
-  const descriptor = open(path);
-  try {
-    const stats = fstatSync(descriptor);
-    if (!stats.isFile()) throw refusal(path, "is not a regular file. Name a file of JSON.");
-    const writers = otherWriters(stats, path);
-    // probe config-not-shared: false
-    if (writers) throw refusal(path, writers);
-    if (stats.size > LARGEST_FILE) throw refusal(path, "is larger than 1 MiB, too large for a config. Check the path.");
-    const bytes = Buffer.alloc(stats.size);
-    return parseConfig(bytes.subarray(0, readSync(descriptor, bytes)), realPath(path));
-  } finally {
-    closeSync(descriptor);
-  }
+export function readConfigFile(path: string): { config: CageConfig; bytes: Buffer } {
+  // probe config-no-symlink: "follow"
+  const links = "refuse-last";
+  const file = readRegular({ path, links }, { maxBytes: LARGEST_FILE });
+  if (file.problem) throw refusal(path, whyUnread(path, file));
+  const { uid, gid, mode } = file.stats;
+  const writers = otherWriters({ uid: Number(uid), gid: Number(gid), mode: Number(mode) }, path);
+  // probe config-not-shared: false
+  if (writers) throw refusal(path, writers);
+  return { config: parseConfig(file.bytes, realPath(path)), bytes: file.bytes };
 }
 
-function open(path: string): number {
-  // probe config-no-symlink: without constants.O_NOFOLLOW
-  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  try {
-    return openSync(fsPath(path), flags);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT") throw refusal(path, "does not exist. Check the path, or write one with `runcage init`.");
-    if (code === "ELOOP" && isLink(path))
-      throw refusal(path, `is a symlink, which could be redirected. ${offer(path)}`);
-    throw refusal(path, `cannot be opened (${code}). Check the path and its permissions.`);
-  }
-}
-
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(fsPath(path)).isSymbolicLink();
-  } catch {
-    return false;
+function whyUnread(path: string, { problem, cause }: Unread): string {
+  switch (problem) {
+    case "missing":
+      return "does not exist. Check the path, or write one with `runcage init`.";
+    case "link":
+      return `is a symlink, which could be redirected. ${offer(path)}`;
+    case "not-regular":
+      return "is not a regular file. Name a file of JSON.";
+    case "too-large":
+      return "is larger than 1 MiB, too large for a config. Check the path.";
+    default:
+      return `cannot be opened (${errnoOf(cause)}). Check the path and its permissions.`;
   }
 }
 

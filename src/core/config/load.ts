@@ -2,6 +2,7 @@ import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { CageConfig, ConfigOrigin } from "../contract/config.js";
 import { CageError } from "../contract/errors.js";
+import { errnoOf } from "../base/errors.js";
 import { isWithin } from "../base/names.js";
 import { currentDirectory, userHome } from "./paths.js";
 
@@ -20,7 +21,7 @@ export async function loadConfig(
     refuseFromCheckout(path, origin);
   }
   const { readConfigFile } = await import("./file.js");
-  return readConfigFile(path);
+  return readConfigFile(path).config;
 }
 
 export function defaultConfigFile({ env = process.env }: ConfigOrigin = {}): string {
@@ -32,7 +33,7 @@ function isAbsent(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) === undefined;
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ENOTDIR";
+    return errnoOf(error) === "ENOTDIR";
   }
 }
 

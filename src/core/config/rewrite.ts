@@ -1,15 +1,17 @@
 import * as fs from "node:fs";
 import { applyEdits, findNodeAtLocation, modify, parseTree, type Node } from "jsonc-parser";
-import { randomBytes } from "node:crypto";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { decodeName, encodeName, fsPath } from "../base/names.js";
 import { CageError } from "../contract/errors.js";
-import { errnoOf, messageOf } from "../state/state-files.js";
+import { messageOf } from "../base/errors.js";
+import { publishOnce, replaceFile } from "../fs/replace.js";
 import { readConfigFile } from "./file.js";
 import type { Key } from "./findings.js";
 
 const TRIES = 5;
 const EMPTY = "{}\n";
+
+class ChangedMeanwhile extends Error {}
 
 /**
  * Replaces a config file whole or not at all, with its mode, and makes it if it is missing. An editor takes no lock,
@@ -32,39 +34,33 @@ export async function rewriteConfig(file: string, edit: (text: string) => Promis
 }
 
 function read(file: string): Buffer | undefined {
-  if (!fs.lstatSync(fsPath(file), { throwIfNoEntry: false })) return undefined;
-  // It refuses a link, a file that others can write, and one that is no JSON.
-  readConfigFile(file);
-  return fs.readFileSync(fsPath(file));
+  return fs.lstatSync(fsPath(file), { throwIfNoEntry: false }) && readConfigFile(file).bytes;
 }
 
 /** False if the file is no longer as it was `before`. */
 function replace(file: string, before: Buffer | undefined, bytes: Buffer): boolean {
-  const [path, draft] = [fsPath(file), fsPath(`${file}.${randomBytes(6).toString("hex")}`)];
-  fs.mkdirSync(fsPath(dirname(file)), { recursive: true, mode: 0o700 });
-  try {
-    fs.writeFileSync(draft, bytes, { flag: "wx", mode: 0o600, flush: true });
-    if (!before) return linkUnlessTaken(draft, path);
-    // A rename would get past a mode that was meant to keep the file as it is.
-    fs.accessSync(path, fs.constants.W_OK);
-    const { uid, gid, mode } = fs.statSync(path);
-    fs.chownSync(draft, uid, gid);
-    fs.chmodSync(draft, mode);
-    // probe save-looks-again: remove
-    if (!fs.readFileSync(path).equals(before)) return false;
-    fs.renameSync(draft, path);
-    return true;
-  } finally {
-    fs.rmSync(draft, { force: true });
+  if (!before) {
+    fs.mkdirSync(fsPath(dirname(file)), { recursive: true, mode: 0o700 });
+    return publishOnce(dirname(file), basename(file), bytes);
   }
-}
-
-function linkUnlessTaken(draft: fs.PathLike, path: fs.PathLike): boolean {
+  // A rename would get past a mode that was meant to keep the file as it is.
+  fs.accessSync(fsPath(file), fs.constants.W_OK);
+  const { uid, gid, mode } = fs.statSync(fsPath(file));
   try {
-    fs.linkSync(draft, path);
+    replaceFile(dirname(file), basename(file), bytes, {
+      durable: true,
+      adjust(draft) {
+        fs.fchownSync(draft, uid, gid);
+        fs.fchmodSync(draft, mode);
+      },
+      beforeRename() {
+        // probe save-looks-again: remove
+        if (!read(file)?.equals(before)) throw new ChangedMeanwhile();
+      },
+    });
     return true;
   } catch (error) {
-    if (errnoOf(error) === "EEXIST") return false;
+    if (error instanceof ChangedMeanwhile) return false;
     throw error;
   }
 }

@@ -92,3 +92,9 @@ export function throwProblems(problems: Problem[]): void {
   const [first] = problems;
   if (first) throw new CageError(first.code, problems.map((problem) => problem.message).join("\n"), { problems });
 }
+
+/** The problems of a refusal. Any other error is a fault, and is thrown on. */
+export function problemsOf(error: unknown): Problem[] {
+  if (error instanceof CageError) return error.problems;
+  throw error;
+}
