@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { RULE_NAMES } from "../src/core/policy/rules.js";
+import { RULES } from "../src/core/policy/rules.js";
 
 const ROOT = join(import.meta.dirname, "..");
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -18,7 +18,7 @@ test("every error code, warning code and rule is on the codes page", () => {
   const warnings = matches(filesIn("src", ".ts"), /(?:code: |[wW]arn(?:ing)?\(\s*|listing\()"([A-Z]+_[A-Z_]+)"/g);
   expect(Math.min(errors.length, warnings.length)).toBeGreaterThan(20);
   const page = read("docs/codes.md");
-  expect([...errors, ...warnings, ...RULE_NAMES].filter((code) => !page.includes(`\`${code}\``))).toEqual([]);
+  expect([...errors, ...warnings, ...Object.keys(RULES)].filter((code) => !page.includes(`\`${code}\``))).toEqual([]);
 });
 
 test("every rule that the broker names is in the table of rules", () => {
@@ -27,7 +27,7 @@ test("every rule that the broker names is in the table of rules", () => {
     /(?:deny|refuse|record_denial)\([^;]*, "([a-z]+-[a-z-]+)"[,)]/g,
   );
   expect(named).toContain("unix-socket");
-  expect(named.filter((rule) => !RULE_NAMES.includes(rule))).toEqual([]);
+  expect(named.filter((rule) => !Object.hasOwn(RULES, rule))).toEqual([]);
 });
 
 test("every link in the docs leads to a file, and to a heading that it has", () => {

@@ -30,9 +30,9 @@ export async function allow(stateDir: string, options: AllowOptions): Promise<Al
     if (live && applied) await askSupervisor(applied.id, live.directory, hosts);
   };
   if (!hasPaths && !save) {
- await apply();
- return { applied, saved: null, resume: null };
- }
+    await apply();
+    return { applied, saved: null, resume: null };
+  }
 
   const start = await startOf(stateDir, live, options);
   // An earlier run that merely took place here says which agent is used, but not where to save.

@@ -16,16 +16,12 @@ import { policyProblems } from "../core/policy/survey/problems.js";
 import { machineFindings } from "./machine.js";
 import { profileProblems } from "./profiles.js";
 
-
 export type Loaded = PromiseSettledResult<CageConfig>;
-
-
 
 interface Faults {
   problems: Problem[];
   warnings: Warning[];
 }
-
 
 /** Goes on past each fault with the valid rest of the config, so that one call finds them all. */
 export async function checkConfig(loaded: Loaded, options: CheckOptions): Promise<CheckResult> {

@@ -11,10 +11,7 @@ import { withDecoys } from "./decoys.js";
 import { stateProblems } from "./machine.js";
 import { runSelftest } from "./selftest.js";
 
-
 const TRIAL_QUOTAS = { memory: 256 * 2 ** 20, tasks: 64, cpuQuota: 100 };
-
-
 
 /** What a probe found, or why it could not be made. */
 type Probed<Finding> = Finding | Problem[];
@@ -35,7 +32,6 @@ const CANARY_GUARANTEES: Record<CanaryName, string> = {
   memory: "System call filter (seccomp)",
   survivor: "No process outlives its run",
 };
-
 
 export async function diagnose(loaded: Loaded, options: ProbeOptions): Promise<Diagnosis> {
   const checked = await checkConfig(loaded, options);

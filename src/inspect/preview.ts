@@ -22,7 +22,7 @@ export async function planUnder(settings: Settings, argv: string[] | undefined):
 }
 
 /** What `cage.run(argv)` would run under these settings, the agent's preset included. */
-export async function specUnder(settings: Settings, argv: string[] = []): Promise<RunSpec> {
+async function specUnder(settings: Settings, argv: string[] = []): Promise<RunSpec> {
   throwProblems(agentProblems(settings));
   return specOf(settings, await applyPreset(settings, { argv }));
 }

@@ -5,13 +5,9 @@ import { stateDirFrom, typedPath } from "../shared/config.js";
 import { type Flags, UsageError } from "../shared/flags.js";
 import { print, printJson, STDOUT, write } from "../shared/output.js";
 
-
-
-
 /** The options of `allow` that name something to allow. */
 const LIFTING_FLAGS = ["allow-host", "read", "write", "not-secret"];
 const MOST_OFFERED = 20;
-
 
 export async function main(flags: Flags, [id]: string[]): Promise<number> {
   // Only to explain: what keeps a run from allowing is that it reaches neither a supervisor nor the user's config.
@@ -56,9 +52,9 @@ async function pickRefusals(stateDir: string, id: string | undefined, flags: Fla
   }
   const offers = offersFor(await readDenials(stateDir, { id }));
   if (offers.length === 0) {
-print(STDOUT, "No refusal was seen that `allow` can lift.");
-return undefined;
-}
+    print(STDOUT, "No refusal was seen that `allow` can lift.");
+    return undefined;
+  }
   for (const [at, { operation, target, rule, remedy }] of offers.entries()) {
     print(STDOUT, `${String(at + 1).padStart(2)}  `, [remedy.flags.join(" "), "bold"]);
     print(STDOUT, [`      for ${operation} ${target} (${rule})`, "dim"]);

@@ -4,7 +4,17 @@ import { type ChangedFile, diff, type LineCount, type RunDiff } from "../../inde
 import { describeChanges, describeIgnored, describeRef, LEFT_OUT, shortPath } from "../shared/changes.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
-import { type Cell, type Colour, counted, print, printJson, printTable, STDERR, STDOUT, write } from "../shared/output.js";
+import {
+  type Cell,
+  type Colour,
+  counted,
+  print,
+  printJson,
+  printTable,
+  STDERR,
+  STDOUT,
+  write,
+} from "../shared/output.js";
 
 const LINE_COLOURS: Partial<Record<string, Colour>> = { "+": "green", "-": "red", "@": "yellow" };
 

@@ -3,7 +3,6 @@ import { printChangeSummary } from "./changes.js";
 import { describeProblem } from "./failure.js";
 import { counted, print, STDERR } from "./output.js";
 
-
 const MOST_SHOWN = 5;
 
 const ENDINGS: Partial<Record<Outcome, string>> = {
@@ -14,9 +13,6 @@ const ENDINGS: Partial<Record<Outcome, string>> = {
   "stdin-failed": "The command did not take all of its input.",
   lost: "The cage's own helper died, so the run was ended and its status is unknown. Try `runcage doctor`.",
 };
-
-
-
 
 /** Says on stderr what the command's own output cannot: warnings, planted files, refusals, its limit, and its changes. */
 export function printAftermath(report: Report, hadAgent = false): void {

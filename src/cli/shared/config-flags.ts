@@ -1,6 +1,6 @@
 import type { Flag } from "./flags.js";
 
-export interface ConfigFlag extends Flag {
+interface ConfigFlag extends Flag {
   /** The setting that it overrides, or appends to. */
   key?: [string] | [string, string];
   list?: boolean;

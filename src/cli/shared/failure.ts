@@ -3,10 +3,6 @@ import { CageError, type Problem, type CheckResult } from "../../index.js";
 import { UsageError } from "./flags.js";
 import { type Cell, print, printJson, STDERR, STDOUT } from "./output.js";
 
-
-
-
-
 /** Says why a command could not do its work: on stderr, and under `--json` on stdout too. */
 export function printFailure(error: unknown, command: string, json: boolean): void {
   const problems = findingsOf(error, command);

@@ -6,7 +6,7 @@ export const STDOUT = 1;
 export const STDERR = 2;
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-type Colour = keyof typeof COLOURS;
+export type Colour = keyof typeof COLOURS;
 export type Cell = string | [text: string, colour: Colour];
 
 /** Prints one line. All text passes through `printable` here, so no caller can forget it. */

@@ -1,6 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { messageOf } from "../../core/state/state-files.js";
+import { messageOf } from "../../core/base/errors.js";
 import { absolute } from "./arguments.js";
 import { prepareOutputFile } from "./report-file.js";
 

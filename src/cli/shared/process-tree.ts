@@ -72,8 +72,8 @@ function useSystemPs(directories: string[]): () => void {
   // probe system-ps-only: { PATH: process.env.PATH }
   process.env = { PATH: directories.join(":") };
   return () => {
- process.env = env;
- };
+    process.env = env;
+  };
 }
 
 /** Without recursion, and each pid once: a run chooses how deep its tree is, and a listing is not one instant. */

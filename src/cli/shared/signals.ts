@@ -3,7 +3,6 @@ import { messageOf } from "../../core/base/errors.js";
 import { processStatus } from "../../core/base/processes.js";
 import { print, STDERR } from "./output.js";
 
-
 export interface Interruption {
   signal: AbortSignal;
   /** The signal that ended the work, if one did. */
@@ -11,9 +10,6 @@ export interface Interruption {
   /** Once set, it gets the signals in place of `signal`. */
   forward?: (name: NodeJS.Signals) => void;
 }
-
-
-
 
 /** Turns the signals that would end this process into an abort, so that a command can clean up first. */
 export function catchSignals(): Interruption {

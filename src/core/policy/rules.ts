@@ -27,7 +27,7 @@ const OUTSIDE = "Change it outside the cage.";
 const unprotect = (): string[] => ["--no-protect-startup"];
 
 /** Every rule that a plan, a denial or `explain` can name. */
-const RULES = {
+export const RULES = {
   "no-spare": {
     remedy: "There was no spare file to run this new program from. Build in a subdirectory, or run again.",
   },
@@ -114,9 +114,6 @@ const RULES = {
 } as const;
 
 const TABLE: ReadonlyMap<string, Rule> = new Map(Object.entries<Rule>(RULES));
-
-/** The docs are checked against these. */
-export const RULE_NAMES: string[] = [...TABLE.keys()];
 
 export function ruleNamed(name: string): Rule | undefined {
   return TABLE.get(name);
