@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { readPreset } from "../agents/shared/preset-data.js";
-import { liveRecords, type LiveRecord } from "../core/audit/live.js";
+import { liveRecords } from "../core/audit/live.js";
+import type { LiveRecord } from "../core/state/kinds.js";
 import { chooseRun, realDirectory, runsAround } from "../core/base/choose-run.js";
 import { CageError } from "../core/contract/errors.js";
-import { messageOf } from "../core/state/state-files.js";
+import { messageOf } from "../core/base/errors.js";
 import { parseHostEntry } from "../core/config/host-groups.js";
 import { defaultConfigFile } from "../core/config/load.js";
 import { ALLOW_OPTIONS, checkOptions } from "../core/config/options.js";

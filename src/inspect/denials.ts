@@ -1,11 +1,9 @@
-import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { recordedDenials, staleDenialRecords } from "../core/audit/denial-records.js";
+import { recordedDenials } from "../core/audit/denial-records.js";
 import { listRuns } from "../core/audit/live.js";
 import { readLog } from "../core/audit/log-reader.js";
 import { chooseRun, runsAround, realDirectory } from "../core/base/choose-run.js";
 import { CageError } from "../core/contract/errors.js";
-import type { Chore, GcContext } from "../core/state/gc.js";
 import { CHOICE_OPTIONS, checkOptions } from "../core/config/options.js";
 import type { RunChoice } from "../core/contract/changes.js";
 import type { StartEvent } from "../core/contract/evidence.js";
@@ -31,17 +29,6 @@ export async function* followDenials(stateDir: string, choice: RunChoice): Async
     if (!isLive) return;
     await sleep(POLL_MS);
   }
-}
-
-export function oldDenials({ stateDir, dryRun }: GcContext): Chore[] {
-  return staleDenialRecords(stateDir).map((path) => ({
-    kind: "denials",
-    path,
-    async collect() {
-      if (!dryRun) await rm(path, { force: true });
-      return [{ path, reason: "its run is no longer recent" }];
-    },
-  }));
 }
 
 /** The start of the run that is meant, live or ended. */

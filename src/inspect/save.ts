@@ -1,9 +1,8 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { appendEntry } from "../core/audit/log-writer.js";
 import { CageError, throwProblems } from "../core/contract/errors.js";
 import { encodeName, isWithin } from "../core/base/names.js";
-import { messageOf } from "../core/state/state-files.js";
+import { messageOf } from "../core/base/errors.js";
 import type { Key } from "../core/config/findings.js";
 import { parseConfig } from "../core/config/parse.js";
 import { directoryOf } from "../core/config/project-choice.js";
@@ -11,8 +10,10 @@ import { rewriteConfig, withListEntry } from "../core/config/rewrite.js";
 import { resolveSettings } from "../core/config/settings.js";
 import type { CageConfig } from "../core/contract/config.js";
 import type { Additions, SavedAdditions } from "../core/contract/live.js";
-import { appendAlone, fileLock } from "../core/helper/lock.js";
 import { policyProblems } from "../core/policy/survey/problems.js";
+import { statePath } from "../core/state/kind.js";
+import { CONFIG_LOCK } from "../core/state/kinds.js";
+import { withLease } from "../core/state/lease.js";
 
 const LISTS: Record<keyof Additions, Key> = {
   hosts: ["network", "allow"],
@@ -39,7 +40,7 @@ export async function saveAdditions(
     return edited;
   };
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  await fileLock(join(stateDir, "config.lock"), () => rewriteConfig(saved.file, edit));
+  await withLease(statePath(stateDir, CONFIG_LOCK), {}, () => rewriteConfig(saved.file, edit));
 }
 
 /** The config as a run in the project would have it. */
@@ -80,7 +81,7 @@ async function refuseIfFaulty(before: CageConfig, after: CageConfig): Promise<vo
 
 async function record(stateDir: string, saved: SavedAdditions): Promise<void> {
   try {
-    await appendEntry(stateDir, { event: "saved", ...saved }, appendAlone);
+    await appendEntry(stateDir, { event: "saved", ...saved });
   } catch (cause) {
     const message = `Nothing was saved, since the audit log cannot be written: ${messageOf(cause)}.`;
     throw new CageError("AUDIT_FAILED", message, { cause });

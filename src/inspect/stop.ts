@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAlive, isRegistered, type LiveRecord, liveRecords, unregisterRun } from "../core/audit/live.js";
+import { isAlive, isRegistered, liveRecords, unregisterRun } from "../core/audit/live.js";
+import type { LiveRecord } from "../core/state/kinds.js";
 import { readLog } from "../core/audit/log-reader.js";
 import { appendEntry } from "../core/audit/log-writer.js";
 import { CageError } from "../core/contract/errors.js";
-import { errnoOf, messageOf } from "../core/state/state-files.js";
+import { errnoOf, messageOf } from "../core/base/errors.js";
 import type { StopOptions, StopResult } from "../core/contract/evidence.js";
-import { appendAlone } from "../core/helper/lock.js";
 
 const PATIENCE_MS = 10_000;
 /** A keeper that answers gives the run one second to end, and then kills it. */
@@ -71,7 +71,7 @@ async function recordEnd(stateDir: string, id: string): Promise<void> {
   try {
     const [last] = await readLog(stateDir, { id, last: 1 });
     if (!last || last.event === "start" || last.event === "allowed")
-      await appendEntry(stateDir, { event: "killed", id }, appendAlone);
+      await appendEntry(stateDir, { event: "killed", id });
   } catch (cause) {
     const message = `Run ${id} was killed, but the audit log does not say so: ${messageOf(cause)}`;
     throw new CageError("AUDIT_FAILED", message, { cause });
