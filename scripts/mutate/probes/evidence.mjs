@@ -66,4 +66,34 @@ export default [
       },
     },
   },
+  {
+    guarantee: "A damaged record in `stateDir` costs no run its report, and is never passed over in silence.",
+    mechanism:
+      "Each record is checked against its kind's schema. A damaged one is moved to `damaged/`, and the next report has `STATE_DAMAGED`.",
+    limit: "The signing key and the audit log are never set aside: no run starts while either cannot be used.",
+    probes: {
+      "damage-told": {
+        test: [
+          "test/core/audit/sweep.test.js",
+          "a later run removes the records of killed runs, torn ones too, and no others",
+        ],
+        failure: /STATE_DAMAGED/,
+      },
+      "damaged-record-refused": {
+        test: ["test/core/state/records.test.js", "a kind that refuses leaves a damaged record where it is"],
+        failure: /to throw/,
+      },
+    },
+  },
+  {
+    guarantee: "An exclusive lease on something in `stateDir` has one holder at a time.",
+    mechanism: "It is a `flock`, which counts only if the locked file still has its name.",
+    limit: "A holder that is stopped keeps its lease.",
+    probes: {
+      "lease-on-removed-file": {
+        test: ["test/core/state/lease.test.js", "a waiter whose lock file was removed meanwhile holds the new one"],
+        failure: /expected true to be false/,
+      },
+    },
+  },
 ];

@@ -67,7 +67,7 @@ export default [
           "test/core/audit/sweep.test.js",
           "a later run removes the records of killed runs, torn ones too, and no others",
         ],
-        failure: /-\s+"being-written"/,
+        failure: /-\s+"\.runcage-/,
       },
     },
   },
