@@ -6,7 +6,7 @@ export default [
     probes: {
       "home-read-only": {
         test: [
-          "test/core/policy/startup-home.test.js",
+          "test/core/policy/startup/home.test.js",
           "with protectStartup true and no allowlist, nothing in the home is writable",
         ],
         failure: /todo\.txt can be written/,
@@ -77,7 +77,7 @@ export default [
       },
       "allowlist-checked-each-run": {
         test: [
-          "test/core/policy/startup-home.test.js",
+          "test/core/policy/startup/home.test.js",
           "an allowlist entry is writable and its neighbours are not, and it is checked again for every run",
         ],
         failure: /instead of rejecting/,
@@ -108,19 +108,19 @@ export default [
     limit: "Any other directory is taken as given, however much it holds.",
     probes: {
       "workspace-not-home": {
-        test: ["test/core/policy/workspace.test.js", "a workspace that is the home root or above it is refused"],
+        test: ["test/core/policy/survey/workspace.test.js", "a workspace that is the home root or above it is refused"],
         failure: /is not refused for that/,
       },
       "workspace-not-system": {
-        test: ["test/core/policy/workspace.test.js", "a workspace that is a system directory is refused"],
+        test: ["test/core/policy/survey/workspace.test.js", "a workspace that is a system directory is refused"],
         failure: /is not refused for that/,
       },
       "workspace-not-closed": {
-        test: ["test/core/policy/workspace.test.js", "a workspace that lies in a closed area is refused"],
+        test: ["test/core/policy/survey/workspace.test.js", "a workspace that lies in a closed area is refused"],
         failure: /is not refused for that/,
       },
       "workspace-writable": {
-        test: ["test/core/policy/workspace.test.js", "a workspace that cannot be written is refused"],
+        test: ["test/core/policy/survey/workspace.test.js", "a workspace that cannot be written is refused"],
         failure: /is not refused for that/,
       },
     },

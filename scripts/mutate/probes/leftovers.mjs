@@ -7,21 +7,21 @@ export default [
     probes: {
       "left-links-untrusted": {
         test: [
-          "test/core/policy/secrets-leftovers.test.js",
+          "test/core/policy/survey/secrets-leftovers.test.js",
           "links and shebangs left on PATH, under a read entry or as a toolchain root grant nothing",
         ],
         failure: /todo\.txt can be read/,
       },
       "outer-checkout-untrusted": {
         test: [
-          "test/core/policy/secrets-leftovers.test.js",
+          "test/core/policy/survey/secrets-leftovers.test.js",
           "a checkout planted around the current directory does not make the rest of the project trusted",
         ],
         failure: /todo\.txt can be read/,
       },
       "worktree-points-back": {
         test: [
-          "test/core/policy/secrets-leftovers.test.js",
+          "test/core/policy/survey/secrets-leftovers.test.js",
           "a .git file that points at another repository grants nothing there",
         ],
         failure: /\.git\/HEAD can be read/,
@@ -36,17 +36,17 @@ export default [
     probes: {
       "workspace-marker-pinned": {
         test: [
-          "test/core/policy/secrets-leftovers.test.js",
+          "test/core/policy/survey/secrets-leftovers.test.js",
           "a run cannot take away the .git that keeps its workspace from being the checkout around it",
         ],
         failure: /README can be read/,
       },
       "way-to-hole-searchable": {
-        test: ["test/core/policy/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
+        test: ["test/core/policy/survey/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
         failure: /src\/linked can be read/,
       },
       "secrets-marker-pinned": {
-        test: ["test/core/policy/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
+        test: ["test/core/policy/survey/secrets-leftovers.test.js", "a run cannot hide a secret from the next survey"],
         failure: /secrets\/db can be read/,
       },
     },
@@ -63,7 +63,7 @@ export default [
       },
       "clean-up-follows-no-link": {
         test: [
-          "test/core/policy/secrets-leftovers.test.js",
+          "test/core/policy/survey/secrets-leftovers.test.js",
           "the supervisor follows no link in a kept HOME, and clean-up none in a run's directories",
         ],
         failure: /clean-up followed a link/,

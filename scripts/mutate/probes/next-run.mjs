@@ -50,21 +50,21 @@ export default [
       },
       "source-opens-no-data": {
         test: [
-          "test/core/policy/secrets-lists.test.js",
+          "test/core/policy/survey/secrets-lists.test.js",
           "a deeper secrets directory is closed if it holds no source, and beside source its untracked data is",
         ],
         failure: /src\/secrets\/db can be read/,
       },
       "ignore-file-kept": {
         test: [
-          "test/core/policy/secrets-lists.test.js",
+          "test/core/policy/survey/secrets-lists.test.js",
           'a secrets directory that git ignores as "secrets/" is closed with its source, and a run cannot lift that',
         ],
         failure: /\.gitignore can be written/,
       },
       "virtualenv-opens-no-more": {
         test: [
-          "test/core/policy/secrets-lists.test.js",
+          "test/core/policy/survey/secrets-lists.test.js",
           "the mark of a virtualenv opens no other file in a directory called .env",
         ],
         failure: /prod can be read/,

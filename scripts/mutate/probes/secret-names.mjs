@@ -7,28 +7,28 @@ export default [
     probes: {
       "workspace-searched": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "secret names are closed at any depth of the workspace, and their look-alikes are not",
         ],
         failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
       },
       "allowlist-searched": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "secret names are closed at any depth of an allowlisted directory, and their look-alikes are not",
         ],
         failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
       },
       "npmrc-token-found": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "secret names are closed at any depth of the workspace, and their look-alikes are not",
         ],
         failure: /: \.npmrc can be read/,
       },
       "look-alikes-open": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "secret names are closed at any depth of the workspace, and their look-alikes are not",
         ],
         failure: /\.env\.example cannot be read/,
@@ -46,7 +46,7 @@ export default [
     probes: {
       "unsurveyed-closed": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "a directory that cannot be searched, or lies too deep, is closed with a warning",
         ],
         failure: /blind\/\.env can be read/,
@@ -73,28 +73,28 @@ export default [
     probes: {
       "read-roots-searched": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "a read root or a toolchain does not open a secret beneath it, nor one that it names",
         ],
         failure: /notes\/deep\/\.env can be read/,
       },
       "toolchains-searched": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "a read root or a toolchain does not open a secret beneath it, nor one that it names",
         ],
         failure: /kit\/bin\/\.env can be read/,
       },
       "secret-outranks-protected": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "in tools, a dotfile that is a secret stays one though the shell sources it",
         ],
         failure: /~\/\.secrets can be read/,
       },
       "secret-dotfiles-found": {
         test: [
-          "test/core/policy/secrets-names.test.js",
+          "test/core/policy/survey/secrets-names.test.js",
           "in project, a dotfile that is a secret stays one though the shell sources it",
         ],
         failure: /src\/vars can be read/,
@@ -108,15 +108,15 @@ export default [
     limit: "Copies are not found. In large directories, such as a browser's profile, only the top levels are searched.",
     probes: {
       "link-target-closed": {
-        test: ["test/core/policy/secrets-names.test.js", "a secret that is a symlink closes its target"],
+        test: ["test/core/policy/survey/secrets-names.test.js", "a secret that is a symlink closes its target"],
         failure: /src\/login can be read/,
       },
       "links-inside-secrets-followed": {
-        test: ["test/core/policy/secrets-names.test.js", "a secret that is a symlink closes its target"],
+        test: ["test/core/policy/survey/secrets-names.test.js", "a secret that is a symlink closes its target"],
         failure: /src\/deploy can be read/,
       },
       "hard-links-closed": {
-        test: ["test/core/policy/secrets-names.test.js", "another hard link to a secret is closed"],
+        test: ["test/core/policy/survey/secrets-names.test.js", "another hard link to a secret is closed"],
         failure: /src\/copy can be read/,
       },
     },

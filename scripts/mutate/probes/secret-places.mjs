@@ -7,35 +7,35 @@ export default [
     probes: {
       "credentials-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the listed credentials stay closed in a readable home, whatever the settings say",
         ],
         failure: /\.docker\/config\.json can be read/,
       },
       "credential-variables-followed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "credentials are closed where variables have moved them, also inside the workspace",
         ],
         failure: /codex\/auth\.json can be read.*_temp\/job can be read/,
       },
       "xdg-followed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "credentials are closed where variables have moved them, also inside the workspace",
         ],
         failure: /xdg\/gh\/hosts\.yml can be read/,
       },
       "real-home-covered": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the real home's credentials are closed when homeRoot is another directory",
         ],
         failure: /~\/\.docker\/config\.json can be read/,
       },
       "secrets-setting-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the secrets setting closes a file, a directory and a name that is not there yet",
         ],
         failure: /plans\.txt can be read/,
@@ -71,28 +71,28 @@ export default [
     probes: {
       "state-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the state, other runs' directories and the login file are closed, while a run works beneath the state",
         ],
         failure: /~\/cage\/notes can be read/,
       },
       "other-runs-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the state, other runs' directories and the login file are closed, while a run works beneath the state",
         ],
         failure: /workspace\/mine can be read/,
       },
       "login-file-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the state, other runs' directories and the login file are closed, while a run works beneath the state",
         ],
         failure: /codex\.json can be read/,
       },
       "config-file-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
         ],
         failure: /read the config/,
@@ -107,7 +107,7 @@ export default [
     probes: {
       "own-files-protected": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "a runcage installed in the workspace keeps its own files and its config from the run, and warns",
         ],
         failure: /wrote dist\/cli\/runcage\.cjs/,
@@ -121,21 +121,21 @@ export default [
     probes: {
       "gateway-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
         ],
         failure: /: README can be read/,
       },
       "gateway-copies-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
         ],
         failure: /app-old\/README can be read/,
       },
       "gateway-worktrees-closed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the gateway's checkout is closed, and with protectStartup its worktrees and copies",
         ],
         failure: /elsewhere\/README can be read/,
@@ -149,7 +149,7 @@ export default [
     probes: {
       "environment-listed": {
         test: [
-          "test/core/policy/secrets-places.test.js",
+          "test/core/policy/survey/secrets-places.test.js",
           "the environment holds the allowlist and what the config names, and nothing else",
         ],
         failure: /DEPLOY_TOKEN/,

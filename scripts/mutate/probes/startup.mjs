@@ -8,14 +8,14 @@ export default [
     probes: {
       "dotfiles-protected": {
         test: [
-          "test/core/policy/startup-home.test.js",
+          "test/core/policy/startup/home.test.js",
           "dotfiles and start-up directories that are linked into the workspace are protected there",
         ],
         failure: /dots\/vimrc can be written/,
       },
       "home-directories-protected": {
         test: [
-          "test/core/policy/startup-home.test.js",
+          "test/core/policy/startup/home.test.js",
           "dotfiles and start-up directories that are linked into the workspace are protected there",
         ],
         failure: /dots\/scripts\/a can be written/,
@@ -37,7 +37,7 @@ export default [
     probes: {
       "sourced-files-protected": {
         test: [
-          "test/core/policy/startup-home.test.js",
+          "test/core/policy/startup/home.test.js",
           "what the shell's start-up files source is protected, however they spell it",
         ],
         failure: /sh\/tilde can be written.*sh\/further can be written/,
@@ -52,7 +52,7 @@ export default [
     probes: {
       "crontab-protected": {
         test: [
-          "test/core/policy/crontab.test.js",
+          "test/core/policy/startup/crontab.test.js",
           "the scripts and directories that the crontab runs are protected, and the rest of the checkout is not",
         ],
         failure: /protected for the crontab/,
@@ -66,13 +66,13 @@ export default [
       },
       "crontab-failure-warned": {
         test: [
-          "test/core/policy/crontab.test.js",
+          "test/core/policy/startup/crontab.test.js",
           "a crontab that cannot be read is a warning, and having none is not",
         ],
         failure: /no CRONTAB_UNREADABLE warning/,
       },
       "units-protected": {
-        test: ["test/core/policy/startup-home.test.js", "what the user's systemd units run is protected"],
+        test: ["test/core/policy/startup/home.test.js", "what the user's systemd units run is protected"],
         failure: /jobs\/start\.sh can be written/,
       },
     },
@@ -85,28 +85,28 @@ export default [
     probes: {
       "git-hooks-protected": {
         test: [
-          "test/core/policy/startup-trees.test.js",
+          "test/core/policy/startup/trees.test.js",
           "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
         ],
         failure: / \.git\/hooks\/pre-commit can be written/,
       },
       "git-config-protected": {
         test: [
-          "test/core/policy/startup-trees.test.js",
+          "test/core/policy/startup/trees.test.js",
           "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
         ],
         failure: /: \.git\/config can be written.* \.git\/commondir can be written/,
       },
       "git-file-protected": {
         test: [
-          "test/core/policy/startup-trees.test.js",
+          "test/core/policy/startup/trees.test.js",
           "git's hooks and settings are protected, also in submodules, worktrees and nested repositories",
         ],
         failure: /libs\/sub\/\.git can be written/,
       },
       "hooks-path-protected": {
         test: [
-          "test/core/policy/startup-trees.test.js",
+          "test/core/policy/startup/trees.test.js",
           "core.hooksPath is protected, whether the repository or the user sets it",
         ],
         failure: /tools\/hooks\/pre-commit can be written/,
@@ -122,21 +122,21 @@ export default [
     probes: {
       "tool-files-protected": {
         test: [
-          "test/core/policy/startup-trees.test.js",
+          "test/core/policy/startup/trees.test.js",
           "files that editors, direnv and agents obey are protected, and in tools their instructions too",
         ],
         failure: / \.mcp\.json can be written/,
       },
       "deeper-tool-files-protected": {
         test: [
-          "test/core/policy/startup-trees.test.js",
+          "test/core/policy/startup/trees.test.js",
           "files that editors, direnv and agents obey are protected, and in tools their instructions too",
         ],
         failure: /packages\/a\/\.envrc can be written/,
       },
       "instructions-protected": {
         test: [
-          "test/core/policy/startup-trees.test.js",
+          "test/core/policy/startup/trees.test.js",
           "files that editors, direnv and agents obey are protected, and in tools their instructions too",
         ],
         failure: /AGENTS\.md can be written/,
@@ -150,7 +150,7 @@ export default [
     probes: {
       "secrets-outlast-protect-startup": {
         test: [
-          "test/core/policy/startup-home.test.js",
+          "test/core/policy/startup/home.test.js",
           "protectStartup: false opens start-up files inside writable trees only, and no secret or protect entry",
         ],
         failure: /\.env can be read/,

@@ -1,8 +1,8 @@
 import { appendFileSync, chmodSync } from "node:fs";
 import { expect, test } from "vitest";
-import { expectAccess, furnish, pathIn, warningOf } from "../../support/access.js";
-import { cageIn } from "../../support/cage.js";
-import { makeHome } from "../../support/home.js";
+import { expectAccess, furnish, pathIn, warningOf } from "../../../support/access.js";
+import { cageIn } from "../../../support/cage.js";
+import { makeHome } from "../../../support/home.js";
 
 const MEBIBYTE = `#${"-".repeat(1022)}\n`.repeat(1024);
 const UNITS = "~/.config/systemd/user";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { expectAccess, furnish, pathIn } from "../../support/access.js";
-import { cageIn } from "../../support/cage.js";
-import { makeHome } from "../../support/home.js";
+import { expectAccess, furnish, pathIn } from "../../../support/access.js";
+import { cageIn } from "../../../support/cage.js";
+import { makeHome } from "../../../support/home.js";
 
 const COMMIT = "echo more >> README && git add -A && git commit -qm caged && git log -1 --format='%s by %an <%ae>'";
 const COMMITTED = { stdout: "caged by Dev <dev@example.invalid>\n", stderr: "" };

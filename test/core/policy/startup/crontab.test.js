@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { readCrontab } from "../../../src/core/policy/startup/crontab.js";
-import { furnish, pathIn, warningOf } from "../../support/access.js";
-import { makeHome } from "../../support/home.js";
-import { areasFor } from "./support.js";
+import { readCrontab } from "../../../../src/core/policy/startup/crontab.js";
+import { furnish, pathIn, warningOf } from "../../../support/access.js";
+import { makeHome } from "../../../support/home.js";
+import { areasFor } from "../support.js";
 
 const CRONTAB = `
 # 0 0 * * * ~/projects/app/jobs/commented

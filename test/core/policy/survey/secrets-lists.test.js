@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { expectAccess, furnish } from "../../support/access.js";
-import { setUp } from "../../support/cage.js";
+import { expectAccess, furnish } from "../../../support/access.js";
+import { setUp } from "../../../support/cage.js";
 
 test("Terraform's variables and state, service-account keys and a kube config are closed", async () => {
   const closed = [

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { expectAccess, furnish, pathIn } from "../../support/access.js";
-import { cageIn, CLI } from "../../support/cage.js";
-import { makeHome, SECRET } from "../../support/home.js";
+import { expectAccess, furnish, pathIn } from "../../../support/access.js";
+import { cageIn, CLI } from "../../../support/cage.js";
+import { makeHome, SECRET } from "../../../support/home.js";
 
 const TOOLS = { profile: "tools", writeAllowlist: ["~/projects/app"] };
 const CREDENTIALS = [

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { explain } from "../../../src/index.js";
-import { expectAccess, furnish, pathIn, warningOf } from "../../support/access.js";
-import { cageIn } from "../../support/cage.js";
-import { makeHome, SECRET, SYSTEM_PATH } from "../../support/home.js";
+import { explain } from "../../../../src/index.js";
+import { expectAccess, furnish, pathIn, warningOf } from "../../../support/access.js";
+import { cageIn } from "../../../support/cage.js";
+import { makeHome, SECRET, SYSTEM_PATH } from "../../../support/home.js";
 
 const TOOLS = { profile: "tools", writeAllowlist: ["~/projects/app"] };
 const SECRETS = [

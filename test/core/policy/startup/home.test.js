@@ -1,8 +1,8 @@
 import { renameSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { expectAccess, furnish, pathIn } from "../../support/access.js";
-import { cageIn } from "../../support/cage.js";
-import { makeHome, SYSTEM_PATH } from "../../support/home.js";
+import { expectAccess, furnish, pathIn } from "../../../support/access.js";
+import { cageIn } from "../../../support/cage.js";
+import { makeHome, SYSTEM_PATH } from "../../../support/home.js";
 
 const TOOLS = { profile: "tools", writeAllowlist: ["~/projects/app"] };
 

@@ -1,8 +1,8 @@
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
-import { furnish, pathIn } from "../../support/access.js";
-import { makeHome } from "../../support/home.js";
-import { areasFor } from "./support.js";
+import { furnish, pathIn } from "../../../support/access.js";
+import { makeHome } from "../../../support/home.js";
+import { areasFor } from "../support.js";
 
 const REFUSED = {
   "is the home root or above it": [/home root/, "~/", "~/..", "/"],

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { expectAccess, furnish, pathIn } from "../../support/access.js";
-import { cageIn } from "../../support/cage.js";
-import { makeHome, SECRET, SYSTEM_PATH } from "../../support/home.js";
+import { expectAccess, furnish, pathIn } from "../../../support/access.js";
+import { cageIn } from "../../../support/cage.js";
+import { makeHome, SECRET, SYSTEM_PATH } from "../../../support/home.js";
 
 // Each test lets one run leave something behind, and looks at what the next one can do.
 
