@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../../src/core/audit/canonical.js";
 import { publicKey } from "../../../src/core/audit/keys.js";
-import { publishOnce } from "../../../src/core/state/state-files.js";
+import { publishOnce } from "../../../src/core/fs/replace.js";
 import { verifyReport } from "../../../src/core/audit/verify.js";
 import { setUpRecorder } from "./fixture.js";
 
@@ -95,6 +95,6 @@ test("a damaged key stops the run and is left as it is", async () => {
 
 test("of two makers of a key the first wins, and no draft stays", () => {
   const { stateDir } = setUpRecorder();
-  for (const maker of ["first", "second"]) publishOnce(join(stateDir, "key"), maker, maker);
+  for (const maker of ["first", "second"]) publishOnce(stateDir, "key", maker);
   expect([readFileSync(join(stateDir, "key"), "utf8"), readdirSync(stateDir)]).toEqual(["first", ["key"]]);
 });
