@@ -1,9 +1,10 @@
-import { existsSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { gc } from "../../../src/index.js";
 import { cageIn } from "../../support/cage.js";
 import { failureOf } from "../../support/codex.js";
-import { abandon, setUpFakeTalk, storedConversations } from "../../support/conversations.js";
+import { abandon, SESSION, setUpFakeTalk, storedConversations } from "../../support/conversations.js";
+import { writeFiles } from "../../support/home.js";
 import { outliveKilledWorker, startWorker } from "../../support/workers.js";
 
 const PATIENT = { timeout: 25_000 };
@@ -56,6 +57,22 @@ test("dispose removes whatever the turns left, also twice and after the cage has
   await cage.close();
   await Promise.all([stale.dispose(), last.dispose(), last.dispose()]);
   expect(storedConversations(stateDir)).toEqual([]);
+});
+
+test("a conversation in the first stored format resumes, with its session, its workspace and its label", async () => {
+  const { cage, stateDir } = await setUpFakeTalk();
+  const id = "0123456789abcdef0123";
+  const tokens = '{"input":7,"cachedInput":0,"output":0,"reasoning":0}';
+  writeFiles(`${stateDir}/conversations/v1/${id}`, {
+    "terms.json": '{"agent":"claude","label":"job 7"}',
+    memory: `{"sessionId":"${SESSION}","path":"work/${SESSION}.jsonl","tokens":${tokens}}\ntouch a\n`,
+    "last-run": "2d83224a6eb454883313",
+    lock: "",
+    "work/a": "",
+  });
+  const stored = await cage.conversation({ id });
+  expect((await stored.send({ prompt: 'ls; head -1 "$session"' })).answer).toBe("a\ntouch a");
+  expect(readFileSync(`${stateDir}/audit.jsonl`, "utf8")).toContain("job 7");
 });
 
 test("a damaged memory is set aside with a warning, and the conversation goes on without it", async () => {
