@@ -3,13 +3,14 @@ import { resolveLimits } from "../../core/config/limits.js";
 import { checkCodexRequest } from "../../core/config/options.js";
 import type { CodexEvent, CodexReply, CodexRequest } from "../../core/contract/codex.js";
 import { CageError, throwProblems } from "../../core/contract/errors.js";
-import type { StartRun } from "../../core/contract/run.js";
+import type { CommandChanges, CommandToPrepare, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
+import { asDiskError } from "../shared/disk.js";
 import type { Agent, Launch, Turn } from "../turn/agent.js";
 import { checkAttachments } from "../turn/attachments.js";
 import { runTurn } from "../turn/turn.js";
 import { canRenew, credentialsOf, obtainAccess, renewAccess } from "./access.js";
-import { checkPlace, codexPlaces, findCodex, type Codex } from "./binary.js";
+import { codexPlaces, findCodex, placeCheck, type Codex } from "./binary.js";
 import { toollessCatalog } from "./catalog.js";
 import { CODEX_DIALECT } from "./events.js";
 import { routeAccess } from "./routing.js";
@@ -61,6 +62,16 @@ async function launch(turn: Turn<CodexEvent>, start: StartRun): Promise<Launch> 
 function launchWith(codex: Codex, setup: CodexSetup): Launch {
   const { turn, access } = setup;
   const { settings } = turn;
+  const prepare = async ({ directories, apis }: CommandToPrepare): Promise<CommandChanges> => {
+    try {
+      return {
+        env: fillHome(setup, directories, apis[0]),
+        args: execArgs(setup, join(directories.root, LAST_MESSAGE)),
+      };
+    } catch (error) {
+      throw asDiskError(error, settings.workspaceRoot);
+    }
+  };
   return {
     run: {
       argv: [codex.path],
@@ -70,11 +81,7 @@ function launchWith(codex: Codex, setup: CodexSetup): Launch {
       directories: [CODEX_HOME, OUT],
       warnings: access.warnings,
       ...modelRoute(access),
-      async prepare(directories, [api]) {
-        // It surveys the disk, so it waits for the run's place in the queue.
-        checkPlace(settings, codex);
-        return { env: fillHome(setup, directories, api), args: execArgs(setup, join(directories.root, LAST_MESSAGE)) };
-      },
+      hooks: [placeCheck(settings, codex), { prepare }],
     },
     dialect: CODEX_DIALECT,
     onEvent: turn.onEvent,

@@ -2,6 +2,7 @@ import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { isWithinAny } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
+import type { RequestHooks } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { readStart } from "../../core/fs/read.js";
 import { surveyAreas } from "../../core/policy/survey/areas.js";
@@ -71,6 +72,16 @@ export function checkPlace(settings: Settings, { path: real, links }: Codex): vo
       `the symlink ${link}, which a run could have made, leads to ${real}. If that is Codex, name it in codex.binary.`,
     );
   }
+}
+
+/** `checkPlace` surveys the disk, so a run does it only once it has had its place in the queue. */
+export function placeCheck(settings: Settings, codex: Codex): RequestHooks {
+  return {
+    async prepare() {
+      checkPlace(settings, codex);
+      return {};
+    },
+  };
 }
 
 /** Where its install script puts it, which is inside the closed `~/.codex`. */

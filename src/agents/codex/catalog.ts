@@ -12,7 +12,7 @@ import { json } from "../../core/state/schema.js";
 import { asDiskError } from "../shared/disk.js";
 import { judgeEnding } from "../turn/failure.js";
 import { readTail } from "../turn/output.js";
-import { checkPlace, codexPlaces, type Codex } from "./binary.js";
+import { codexPlaces, placeCheck, type Codex } from "./binary.js";
 import { parseJson } from "./login.js";
 
 const MAX_CATALOG_BYTES = 16 * 1024 * 1024;
@@ -101,10 +101,7 @@ async function listModels(
     stdio: ["ignore", "pipe", "pipe"],
     limits: { timeout: 60_000, output: MAX_CATALOG_BYTES },
     signal,
-    async prepare() {
-      checkPlace(settings, codex);
-      return {};
-    },
+    hooks: [placeCheck(settings, codex)],
   });
   const [report, stdout, stderr] = await Promise.all([
     live.result,

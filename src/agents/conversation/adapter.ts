@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import type { AgentName, TurnEvent } from "../../core/contract/conversation.js";
 import { CageError } from "../../core/contract/errors.js";
-import type { RunDirectories } from "../../core/contract/run.js";
+import type { CommandChanges, CommandToPrepare, RunDirectories } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { searchPathFor } from "../../core/policy/environment.js";
 import { applyPreset } from "../setup/presets.js";
+import { asDiskError } from "../shared/disk.js";
 import { readPreset } from "../shared/preset-data.js";
 import type { Agent, Launch, Turn } from "../turn/agent.js";
 import type { SessionLayout } from "../turn/session-file.js";
@@ -75,16 +76,20 @@ async function launchByPreset(agent: PresetAgent, turn: Turn<TurnEvent>): Promis
   const inherit = settings.inherit.filter((part) => part !== "agent");
   const request = { argv, env: agent.env, input: asPlainText(agent, turn.prompt) };
   const run = await applyPreset({ ...settings, agent: agent.name, inherit }, request);
+  const prepare = async ({ directories }: CommandToPrepare): Promise<CommandChanges> => {
+    try {
+      agent.fillHome(directories);
+      return {};
+    } catch (error) {
+      throw asDiskError(error, directories.home);
+    }
+  };
   return {
     run: {
       ...run,
       // Those are for a login, which a fresh HOME never has.
       allowHosts: run.allowHosts?.filter((entry) => !hosts.some(({ host }) => host === entry)),
-      async prepare(directories, ...more) {
-        const prepared = await run.prepare?.(directories, ...more);
-        agent.fillHome(directories);
-        return prepared ?? {};
-      },
+      hooks: [...(run.hooks ?? []), { prepare }],
     },
     dialect: { title, ifBroken: `\`${command}\` is ${title}`, record: agent.createRecorder(), messageIn },
     onEvent,

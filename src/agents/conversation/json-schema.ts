@@ -97,7 +97,8 @@ function compile(schema: object): ValidateFunction {
     if (cause instanceof CageError) throw cause;
     const { missingRef } = cause as { missingRef?: string };
     if (missingRef !== undefined) throw refusal(missingRef, NO_PART);
-    const why = cause instanceof RangeError ? "it is too deep, or has an object with thousands of properties" : messageOf(cause);
+    const why =
+      cause instanceof RangeError ? "it is too deep, or has an object with thousands of properties" : messageOf(cause);
     throw new CageError("CONFIG_INVALID", `The schema cannot be enforced: ${why}. Use a simpler one.`, { cause });
   }
 }

@@ -25,28 +25,29 @@ const KEY_ENDING = 20;
 
 export const CLAUDE_SETUP: AgentSetup = {
   prepareHome: skipFirstStart,
-  compose: (context, args) => Promise.resolve(compose(context, args)),
+  compose,
 };
 
 /** Of `--settings` and of the options that append to its prompt, Claude Code takes only one, so each is merged. */
-function compose(context: SetupContext, { preset, caller }: Arguments): string[] {
+async function compose(context: SetupContext, { preset, caller }: Arguments): Promise<string[]> {
   const fromPreset = takeOption(preset, ["--settings"]);
   const given = takeOption(caller, ["--settings"]);
   const wantsUsers = takeOption(caller, ["--setting-sources"]).values.at(-1)?.includes("user") ?? true;
+  const callersSettings = given.values.at(-1);
   const layers = [
     wantsUsers ? restrictions(context) : {},
-    ...given.values.slice(-1).map((value) => givenSettings(context, value)),
+    callersSettings === undefined ? {} : await givenSettings(context, callersSettings),
     ...fromPreset.values.map((value) => JSON_FORMAT.parse(Buffer.from(value))),
     context.briefing === undefined ? {} : { hooks: hooksFor(["PostToolUse", "PostToolUseFailure"]) },
   ];
   const settings = layers.reduce((lower, upper) => merged(lower, upper));
-  const mcpServers = wantsUsers && !caller.includes("--strict-mcp-config") ? usersServers(context) : {};
+  const mcpServers = wantsUsers && !caller.includes("--strict-mcp-config") ? await usersServers(context) : {};
   const servers = isEmpty(mcpServers)
     ? []
     : ["--mcp-config", context.seal("mcp.json", JSON_FORMAT.print({ mcpServers }))];
   // --mcp-config takes every word up to the next option.
   const options = [...servers, "--settings", context.seal("settings.json", JSON_FORMAT.print(settings))];
-  return [...fromPreset.rest, ...options, ...withBriefing(context, given.rest)];
+  return [...fromPreset.rest, ...options, ...(await withBriefing(context, given.rest))];
 }
 
 function restrictions({ inherited, settings }: SetupContext): Table {
@@ -55,11 +56,11 @@ function restrictions({ inherited, settings }: SetupContext): Table {
   return anchored(split(copy.settings, RESTRICTIONS).named, "~/", settings.homeRoot);
 }
 
-function givenSettings(context: SetupContext, value: string): Table {
+async function givenSettings(context: SetupContext, value: string): Promise<Table> {
   const { homeRoot } = context.settings;
   if (value.trimStart().startsWith("{")) return anchored(parseGiven(Buffer.from(value), "its JSON"), "~/", homeRoot);
   const file = from(context.cwd, value);
-  const { bytes, isOutside } = readNamedFile(context, "--settings", value);
+  const { bytes, isOutside } = await readNamedFile(context, "--settings", value);
   const whole = parseGiven(bytes, file);
   const rule = readPreset("claude").inherit?.settings[0] ?? { keys: [], except: [] };
   const settings = isOutside ? context.collection().filter(file, whole, rule) : whole;
@@ -95,16 +96,18 @@ function hooksFor(events: string[]): Table {
   return Object.fromEntries(events.map((event) => [event, [{ hooks: [hookFor(event)] }]]));
 }
 
-function withBriefing(context: SetupContext, args: string[]): string[] {
+async function withBriefing(context: SetupContext, args: string[]): Promise<string[]> {
   if (context.briefing === undefined) return args;
   const option = "--append-system-prompt-file";
   const texts = takeOption(args, ["--append-system-prompt"]);
   const files = takeOption(texts.rest, [option]);
-  const read = files.values.slice(-1).map((path) => {
-    const { bytes, isOutside } = readNamedFile(context, option, path);
-    return (isOutside ? context.collection().scrubber.file(bytes) : bytes).toString();
-  });
-  const prompt = [...texts.values.slice(-1), ...read, context.briefing].join("\n\n");
+  const parts = texts.values.slice(-1);
+  const path = files.values.at(-1);
+  if (path !== undefined) {
+    const { bytes, isOutside } = await readNamedFile(context, option, path);
+    parts.push((isOutside ? context.collection().scrubber.file(bytes) : bytes).toString());
+  }
+  const prompt = [...parts, context.briefing].join("\n\n");
   return [option, context.seal("system-prompt.md", prompt), ...files.rest];
 }
 
@@ -122,13 +125,13 @@ function skipFirstStart({ home, env }: SetupContext): void {
 }
 
 /** Those for every project, and those for this one. Nothing else of the file is taken. */
-function usersServers({ inherited, settings, directories }: SetupContext): Table {
+async function usersServers({ inherited, settings, directories }: SetupContext): Promise<Table> {
   if (!inherited) return {};
   const { sources } = inherited;
   const file = settings.hostEnv.CLAUDE_CONFIG_DIR ? `${sources.directory}/${STATE}` : sources.outside(STATE);
   const trace = sources.areas.site.disk.trace(file);
   if (!trace.stats) return {};
-  const objection = sources.whyNotCopied(trace, [trace.real]);
+  const objection = await sources.whyNotCopied(trace, [trace.real]);
   const state = objection ? undefined : parseOrNothing(JSON_FORMAT, readWithoutLinks(trace.real, MOST_STATE_BYTES));
   if (!state) inherited.omit(`the MCP servers in ${file}`, objection ?? "it cannot be read as JSON");
   const mcpServers = {

@@ -50,11 +50,11 @@ export interface AgentSetup {
  * Reads a file that an option of the agent names. A run may have put a link there, so one that the run could not read
  * itself is held to the rules for copies, and the caller must filter it.
  */
-export function readNamedFile(
+export async function readNamedFile(
   context: SetupContext,
   option: string,
   path: string,
-): { bytes: Buffer; isOutside: boolean } {
+): Promise<{ bytes: Buffer; isOutside: boolean }> {
   const disk = new Disk();
   const file = from(context.cwd, path);
   const trace = disk.trace(file);
@@ -67,7 +67,10 @@ export function readNamedFile(
   if (isOutside) {
     const { sources } = context.collection();
     const liesWithSettings = parentOf(trace.real) === disk.trace(sources.directory).real;
-    const objection = sources.whyNotCopied(trace, liesWithSettings && !trace.links.at(-1)?.final ? [trace.real] : []);
+    const objection = await sources.whyNotCopied(
+      trace,
+      liesWithSettings && !trace.links.at(-1)?.final ? [trace.real] : [],
+    );
     // probe agent-link-by-run: remove
     if (objection) refuse(objection);
   }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Warning } from "../../core/contract/errors.js";
-import type { Injection, RunRequest } from "../../core/contract/run.js";
+import type { CommandToPrepare, Injection, RequestHooks, RunRequest } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, hostEntry, parseApiUrl } from "../shared/endpoint.js";
 import { installedPlaces, readPreset, type Adjustment, type Preset, type PresetApi } from "../shared/preset-data.js";
@@ -8,18 +8,34 @@ import { installedPlaces, readPreset, type Adjustment, type Preset, type PresetA
 type Variables = Record<string, string | undefined>;
 type Shape = { args: string[]; env: Record<string, string> };
 
+interface Apis {
+  keyed: { api: PresetApi; injection: Injection }[];
+  /** The user named a server but gave no key, as with a local model or a login. */
+  keyless: { variable: string; url: URL }[];
+}
+
+/** What a preset amounts to for one request. */
+interface PresetUse {
+  settings: Settings;
+  request: RunRequest;
+  preset: Preset;
+  apis: Apis;
+  adjustments: Adjustment[];
+  /** The command is the agent itself, and not, say, a shell that may start it. */
+  isAgent: boolean;
+}
+
 /** Adds to a run what the configured agent needs. */
 export async function applyPreset(settings: Settings, request: RunRequest): Promise<RunRequest> {
   if (settings.agent === undefined) return request;
   const preset = readPreset(settings.agent);
-  const chosen = { ...settings.env.set, ...request.env };
-  const { keyed, keyless } = chooseApis(preset, settings, { ...settings.hostEnv, ...chosen });
+  const apis = chooseApis(preset, settings, { ...settings.hostEnv, ...settings.env.set, ...request.env });
+  const { keyed, keyless } = apis;
   const isAgent = basename(request.argv[0] ?? "") === preset.command;
   // probe preset-sandbox-by-profile: [preset.innerSandbox]
   const innerSandbox = settings.traits.runsTools ? [preset.innerSandbox] : [];
   const adjustments = [...preset.adjustments, ...innerSandbox];
   const skipsArgs = !isAgent && [...adjustments, ...keyed.map(({ api }) => api)].some(({ args }) => args);
-  let markReported = (): void => {};
   return {
     ...request,
     read: preset.read.map(({ path }) => path.replace(/^~/, () => settings.homeRoot)),
@@ -27,39 +43,46 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
     allowHosts: [...preset.hosts.map(({ host }) => host), ...keyless.map(({ url }) => hostEntry(url))],
     injections: keyed.map(({ injection }) => injection),
     warnings: [...(request.warnings ?? []), ...(skipsArgs ? [argsSkipped(preset)] : [])],
-    async prepare(directories, apis, { plan, cwd }) {
-      const { tmp } = directories;
-      const shape: Shape = { args: [], env: {} };
-      for (const adjustment of adjustments) adjust(shape, adjustment, tmp);
-      for (const { name } of preset.pass) if (settings.hostEnv[name]) shape.env[name] = settings.hostEnv[name];
-      for (const { variable, url } of keyless) shape.env[variable] = url.href.replace(/\/$/, "");
-      // A key that no API uses must not get in through `env` either.
-      const unused = preset.apis.filter(({ keyEnv }) => keyEnv in chosen || settings.env.pass.includes(keyEnv));
-      const hidden = Object.fromEntries(unused.map(({ keyEnv }) => [keyEnv, ""]));
-      for (const [at, { baseUrl, placeholder }] of apis.entries()) {
-        const api = keyed[at]?.api;
-        if (!api) continue;
-        adjust(shape, api, tmp, baseUrl);
-        Object.assign(hidden, { [api.keyEnv]: placeholder, [api.baseUrlEnv]: baseUrl });
-      }
-      const env = { ...shape.env, ...chosen, ...hidden };
-      const { setUpAgent } = await import("./set-up.js");
-      const args = isAgent ? { preset: shape.args, caller: request.argv.slice(1) } : undefined;
-      const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env }, args);
-      markReported = setUp.markReported;
-      return { args: setUp.args, env: { ...setUp.env, ...env }, warnings: setUp.warnings };
-    },
-    async collect(...ended) {
-      markReported();
-      await request.collect?.(...ended);
-    },
+    hooks: [...(request.hooks ?? []), presetHooks({ settings, request, preset, apis, adjustments, isAgent })],
   };
 }
 
-interface Apis {
-  keyed: { api: PresetApi; injection: Injection }[];
-  /** The user named a server but gave no key, as with a local model or a login. */
-  keyless: { variable: string; url: URL }[];
+function presetHooks(use: PresetUse): RequestHooks {
+  const { settings, request, preset, isAgent } = use;
+  let markReported = (): void => {};
+  return {
+    async prepare(command) {
+      const { directories, plan, cwd, hasSecretName } = command;
+      const { args, env } = shapeCommand(use, command);
+      const { setUpAgent } = await import("./set-up.js");
+      const given = isAgent ? { preset: args, caller: request.argv.slice(1) } : undefined;
+      const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env, hasSecretName }, given);
+      markReported = setUp.markReported;
+      return { args: setUp.args, env: { ...setUp.env, ...env }, warnings: setUp.warnings };
+    },
+    collect: async () => markReported(),
+  };
+}
+
+/** The arguments and the variables that the preset's data asks for. */
+function shapeCommand({ settings, request, preset, apis, adjustments }: PresetUse, command: CommandToPrepare): Shape {
+  const { tmp } = command.directories;
+  const shape: Shape = { args: [], env: {} };
+  for (const adjustment of adjustments) adjust(shape, adjustment, tmp);
+  for (const { name } of preset.pass) if (settings.hostEnv[name]) shape.env[name] = settings.hostEnv[name];
+  for (const { variable, url } of apis.keyless) shape.env[variable] = url.href.replace(/\/$/, "");
+  const chosen = { ...settings.env.set, ...request.env };
+  // A key that no API uses must not get in through `env` either.
+  const unused = preset.apis.filter(({ keyEnv }) => keyEnv in chosen || settings.env.pass.includes(keyEnv));
+  const hidden = Object.fromEntries(unused.map(({ keyEnv }) => [keyEnv, ""]));
+  for (const [at, { baseUrl, placeholder }] of command.apis.entries()) {
+    const api = apis.keyed[at]?.api;
+    if (!api) continue;
+    adjust(shape, api, tmp, baseUrl);
+    hidden[api.keyEnv] = placeholder;
+    hidden[api.baseUrlEnv] = baseUrl;
+  }
+  return { args: shape.args, env: { ...shape.env, ...chosen, ...hidden } };
 }
 
 function chooseApis(preset: Preset, settings: Settings, variables: Variables): Apis {

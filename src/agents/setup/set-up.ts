@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { fsPath } from "../../core/base/names.js";
 import { nameOf } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
+import type { CommandToPrepare } from "../../core/contract/run.js";
 import { AgentHome } from "../../features/inherit/agents/agent-home.js";
 import { Collection } from "../../features/inherit/agents/collect.js";
 import { placeCopies } from "../../features/inherit/agents/place.js";
@@ -16,7 +17,8 @@ import { GEMINI_SETUP } from "./gemini.js";
 
 const SETUPS: Record<string, AgentSetup> = { claude: CLAUDE_SETUP, codex: CODEX_SETUP, gemini: GEMINI_SETUP };
 
-type Start = Pick<SetupContext, "settings" | "directories" | "plan" | "cwd" | "env">;
+type Start = Pick<SetupContext, "settings" | "directories" | "plan" | "cwd" | "env"> &
+  Pick<CommandToPrepare, "hasSecretName">;
 
 interface SetUp {
   /** Undefined if the command is not the agent. */
@@ -55,7 +57,7 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
 
   let made: Collection | undefined;
   const collection = (): Collection => {
-    made ??= new Collection(settings, inherit, directories.home);
+    made ??= new Collection(settings, inherit, directories.home, start.hasSecretName);
     return made;
   };
   const inherited = settings.inherit.includes("agent") ? collection() : undefined;

@@ -1,9 +1,8 @@
 // The one path of a turn, for every agent, alone or in a conversation.
-import { nameOf } from "../../core/base/paths.js";
 import type { CodexReply } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
-import type { RunDirectories, StartRun, Written } from "../../core/contract/run.js";
+import type { RequestHooks, RunDirectories, StartRun, Written } from "../../core/contract/run.js";
 import { createRedactor, type Redactor } from "../../core/secrets/redact.js";
 import { asDiskError, diskFull, isDiskFull } from "../shared/disk.js";
 import { secretVariables } from "../shared/endpoint.js";
@@ -69,32 +68,29 @@ async function attempt<Event>(job: Job<Event>, start: StartRun): Promise<Attempt
   const credentials = [...launch.credentials, ...keys, ...secretVariables(settings)];
   let attached: Stamps = new Map();
   let result: Attempt | undefined;
-  const starting = start({
-    ...launch.run,
-    ...turn.options,
-    async prepare(directories, apis, ...more) {
+  const hooks: RequestHooks = {
+    async prepare({ id, directories, apis }) {
       credentials.push(...apis.map(({ placeholder }) => placeholder));
       try {
-        turn.onRun?.(nameOf(directories.root).replace("run-", ""));
-        const delivered = await deliverAttachments(settings, turn.attachments, directories, turn.options);
-        attached = delivered.stamps;
+        turn.onRun?.(id);
+        const { stamps, env } = await deliverAttachments(settings, turn.attachments, directories, turn.options);
+        attached = stamps;
         if (turn.session?.previous) await placeSessionFile(agent, directories, turn.session.previous);
-        const prepared = await launch.run.prepare?.(directories, apis, ...more);
-        return { ...prepared, env: { ...prepared?.env, ...delivered.env } };
+        return { env };
       } catch (error) {
         throw asDiskError(error, settings.workspaceRoot);
       }
     },
-    async collect(directories, report, written) {
+    async collect({ directories, report, written }) {
       try {
-        await launch.run.collect?.(directories, report, written);
         const finished = { ...(await output), report };
         result = await conclude(job, finished, { directories, attached, written });
       } catch (error) {
         throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
       }
     },
-  });
+  };
+  const starting = start({ ...launch.run, ...turn.options, hooks: [hooks, ...(launch.run.hooks ?? [])] });
   const output: Promise<AgentOutput> = starting.then((live) => {
     const { dialect, onEvent } = launch;
     // probe own-credentials-redacted: createRedactor([])

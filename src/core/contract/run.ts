@@ -118,14 +118,6 @@ export interface RunRequest extends SpawnOptions {
   warnings?: Warning[];
   /** Called before those of the features, in this order. */
   hooks?: RequestHooks[];
-  /** Runs before the command starts; `apis` answers `injections` in order. It may replace the arguments after `argv[0]`. */
-  prepare?(
-    directories: RunDirectories,
-    apis: InjectedApi[],
-    planned: { plan: Plan; cwd: string },
-  ): Promise<{ args?: string[] | undefined; env?: Record<string, string>; warnings?: Warning[] }>;
-  /** Runs after the last process has ended and before the directories go. An error rejects `result`, after the clean-up. */
-  collect?(directories: RunDirectories, report: Report, written?: Written): Promise<void>;
 }
 
 /** The part of a feature's hooks that a request can have too. */
@@ -145,6 +137,8 @@ export interface CommandToPrepare {
   env: Record<string, string>;
   /** What stands in for the request's `injections`, in their order. */
   apis: InjectedApi[];
+  /** Whether the cage would take a file with any of these names for a secret. */
+  hasSecretName(names: string[]): Promise<boolean>;
 }
 
 export interface CommandChanges {

@@ -1,6 +1,7 @@
 import type { Warning } from "../contract/errors.js";
 import type { Launch } from "../helper/plan-message.js";
 import type { Answerers } from "../helper/questions.js";
+import { NAME } from "../helper/walk.js";
 import { baseEnvironment } from "../policy/environment.js";
 import type { Run } from "./context.js";
 import { Denials } from "./denials.js";
@@ -48,6 +49,10 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     denials,
     proxy,
     apis: requestedApis(spec, proxy),
+    async hasSecretName(names) {
+      const flags = await helper.unlessCancelled(() => helper.session.nameFlags(names));
+      return [...flags.values()].some((each) => (each & NAME.secret) !== 0);
+    },
     env: { ...baseEnvironment(policy, plan, directories), ...spec.env },
   };
   const prepared = await prepareAll(plannedRun);

@@ -5,7 +5,7 @@ import type { RunRequest, Stdio } from "../contract/run.js";
 import { missingKeys, specOf } from "../policy/spec.js";
 import { CleanUp } from "./clean-up.js";
 import type { CageContext, Run } from "./context.js";
-import { hooksOf, type Hooks } from "./feature.js";
+import { hooksOf } from "./feature.js";
 
 /** The major number of /dev/null and its kin. */
 const MEMORY_DEVICES = 1;
@@ -21,7 +21,7 @@ export async function resolve(context: CageContext, request: RunRequest, signal:
     context,
     spec,
     request,
-    hooks: [...oldHooks(request), ...(request.hooks ?? []), ...hooksOf(context.features, spec)],
+    hooks: [...(request.hooks ?? []), ...hooksOf(context.features, spec)],
     stdio,
     onTerminal: await hasTerminal(stdio),
     signal,
@@ -31,13 +31,6 @@ export async function resolve(context: CageContext, request: RunRequest, signal:
       if (!warnings.some((warning) => warning.code === code)) warnings.push({ code, message });
     },
   };
-}
-
-function oldHooks({ prepare, collect }: RunRequest): Hooks[] {
-  const hooks: Hooks[] = [];
-  if (prepare) hooks.push({ prepare: (run) => prepare(run.directories, run.apis, run) });
-  if (collect) hooks.push({ collect: ({ directories, report, written }) => collect(directories, report, written) });
-  return hooks;
 }
 
 function stdioOf({ stdio = "pipe" }: RunRequest): Stdio[] {

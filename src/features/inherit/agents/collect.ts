@@ -1,6 +1,7 @@
 import { messageOf } from "../../../core/base/errors.js";
 import { childOf, nameOf } from "../../../core/base/paths.js";
 import { CageError } from "../../../core/contract/errors.js";
+import type { CommandToPrepare } from "../../../core/contract/run.js";
 import type { Settings } from "../../../core/contract/settings.js";
 import { readWithoutLinks } from "../../../core/fs/read.js";
 import { namesMeaning } from "../../../core/policy/data.js";
@@ -41,15 +42,17 @@ export class Collection {
     settings: Settings,
     private readonly data: Inheritance,
     home: string,
+    hasSecretName: CommandToPrepare["hasSecretName"],
   ) {
-    this.sources = new Sources(settings, data);
+    this.sources = new Sources(settings, data, hasSecretName);
     this.scrubber = new Scrubber(settings.hostEnv, { from: this.sources.directory, to: childOf(home, data.directory) });
   }
 
   async addAll(): Promise<void> {
     const existing = (paths: string[]): string[] => paths.flatMap((pattern) => this.sources.matching(pattern));
     for (const rule of this.data.settings) for (const path of existing(rule.paths)) await this.#addSettings(path, rule);
-    for (const { paths, guards } of this.data.files) for (const path of existing(paths)) this.#add(path, guards, []);
+    for (const { paths, guards } of this.data.files)
+      for (const path of existing(paths)) await this.#add(path, guards, []);
     for (const { paths, reason } of this.data.notCopied)
       for (const path of existing(paths)) this.omit(this.sources.outside(path), reason);
   }
@@ -73,14 +76,14 @@ export class Collection {
   async #addSettings(path: string, rule: SettingsRule): Promise<void> {
     const file = this.sources.outside(path);
     const trace = this.sources.areas.site.disk.trace(file);
-    const objection = this.sources.whyNotCopied(trace);
+    const objection = await this.sources.whyNotCopied(trace);
     if (objection) return this.omit(file, objection, true);
     const table = await parseSettings(file, readWithoutLinks(trace.real, MOST_FILE_BYTES));
     this.copies.set(path, { settings: this.filter(file, table, rule) });
   }
 
   /** `above` are the real directories on the way here, to which a link may lead back. */
-  #add(path: string, isGuard: boolean | undefined, above: string[]): void {
+  async #add(path: string, isGuard: boolean | undefined, above: string[]): Promise<void> {
     const { site } = this.sources.areas;
     const file = this.sources.outside(path);
     const omit = (why: string): void => this.omit(file, why, isGuard);
@@ -89,12 +92,12 @@ export class Collection {
     this.#entries += 1;
     if (this.#entries > MOST_ENTRIES) return omit(`only ${MOST_ENTRIES} files are copied`);
     const trace = site.disk.trace(file);
-    const objection = this.sources.whyNotCopied(trace);
+    const objection = await this.sources.whyNotCopied(trace);
     if (objection) return omit(objection);
     if (above.includes(trace.real)) return;
     if (trace.stats?.isDirectory()) {
       for (const name of site.disk.list(trace.real).sort()) {
-        if (this.#entries <= MOST_ENTRIES) this.#add(`${path}/${name}`, isGuard, [...above, trace.real]);
+        if (this.#entries <= MOST_ENTRIES) await this.#add(`${path}/${name}`, isGuard, [...above, trace.real]);
       }
       return;
     }

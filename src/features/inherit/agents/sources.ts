@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import { isWithin } from "../../../core/base/names.js";
 import { childOf, isWithinAny, nameOf, parentOf } from "../../../core/base/paths.js";
+import type { CommandToPrepare } from "../../../core/contract/run.js";
 import type { Settings } from "../../../core/contract/settings.js";
 import { surveyAreas, type Areas } from "../../../core/policy/survey/areas.js";
 import { loadPolicyData, namesMeaning } from "../../../core/policy/data.js";
@@ -22,26 +23,18 @@ export class Sources {
   /** The agent's directory outside. */
   readonly directory: string;
   readonly areas: Areas;
-  readonly #hasSecretName: (name: string) => boolean;
   /** The real places of the allowlist's entries. */
   readonly #listed: string[];
 
   constructor(
     private readonly settings: Settings,
     private readonly data: Inheritance,
+    private readonly hasSecretName: CommandToPrepare["hasSecretName"],
   ) {
     const moved = settings.hostEnv[data.directoryEnv];
     const relocated = moved?.startsWith("/") && moved.replace(/\/+$/, "") + data.underVariable;
     this.directory = relocated || childOf(settings.homeRoot, data.directory);
-    const policyData = loadPolicyData();
-    this.areas = surveyAreas(settings, policyData, { text: "" });
-    const named = (patterns: string[]): picomatch.Matcher => picomatch(patterns, { dot: true, nocase: true });
-    const isSecret = named(namesMeaning(policyData, "secret"));
-    const isHarmless = named(namesMeaning(policyData, "harmless"));
-    const isBackup = named(namesMeaning(policyData, "backup"));
-    // An editor's copy of a secret has its name, and a little more.
-    const original = (name: string): string => (isBackup(name) ? name.replace(/^#|[~#]$|\.\w+$/g, "") : name);
-    this.#hasSecretName = (name) => [name, original(name) || name].some((each) => isSecret(each) && !isHarmless(each));
+    this.areas = surveyAreas(settings, loadPolicyData(), { text: "" });
     const { disk } = this.areas.site;
     this.#listed = [...data.files, ...data.settings]
       .flatMap(({ paths }) => paths.flatMap((pattern) => this.matching(pattern)))
@@ -64,7 +57,7 @@ export class Sources {
   }
 
   /** `own` are more files of the agent's that may be read, though they are closed to the run. */
-  whyNotCopied({ real, stats, links }: Trace, own: string[] = []): string | undefined {
+  async whyNotCopied({ real, stats, links }: Trace, own: string[] = []): Promise<string | undefined> {
     const { site, holes } = this.areas;
     if (site.mayBeLeftByRun(real) || links.some((link) => site.mayBeLeftByRun(link.path)))
       return "it leads into a tree that runs can write";
@@ -83,7 +76,7 @@ export class Sources {
       return isSecret ? "it has a secret's name" : undefined;
     }
     const names = [...links.filter((link) => link.final).map((link) => link.path), real].map(nameOf);
-    if (names.some(this.#hasSecretName)) return "it has a secret's name";
+    if (await this.hasSecretName(names)) return "it has a secret's name";
     // A package store shares its files by hard links, but those are root's.
     if (stats.nlink > 1 && stats.uid !== 0) return "it has another hard link, which may be a secret's";
     return stats.isFile() ? undefined : "it is not a regular file";
