@@ -11,6 +11,13 @@ export default [
         ],
         failure: /MADE-UP-SECRET/,
       },
+      "agent-secret-name": {
+        test: [
+          "test/features/inherit/agents/inherit.test.js",
+          "a link is followed to a dotfiles checkout, but not to a closed place or a writable tree",
+        ],
+        failure: /MADE-UP-SECRET/,
+      },
       "agent-link-to-closed": {
         test: [
           "test/features/inherit/agents/inherit.test.js",

@@ -76,6 +76,7 @@ export class Sources {
       return isSecret ? "it has a secret's name" : undefined;
     }
     const names = [...links.filter((link) => link.final).map((link) => link.path), real].map(nameOf);
+    // probe agent-secret-name: false
     if (await this.hasSecretName(names)) return "it has a secret's name";
     // A package store shares its files by hard links, but those are root's.
     if (stats.nlink > 1 && stats.uid !== 0) return "it has another hard link, which may be a secret's";
