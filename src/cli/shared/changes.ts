@@ -1,3 +1,4 @@
+import { listSome } from "../../core/base/lists.js";
 import { isWithin } from "../../core/base/names.js";
 import type { ChangeSummary, MovedRef, UndoResult } from "../../index.js";
 import { counted, print, STDERR } from "./output.js";
@@ -34,13 +35,14 @@ export function describeChanges({ added, modified, deleted, gitFiles, unsaved, r
   );
   const files =
     parts.length > 0 ? [`${counted(added + modified + deleted, "file")} changed (${parts.join(", ")})`] : [];
-  const git = refs.length > 0 ? [named(refs.map(describeRef))] : [];
+  const git = refs.length > 0 ? [listSome(refs.map(describeRef), MOST_NAMED)] : [];
   if (refs.length === 0 && gitFiles > 0) git.push(`${counted(gitFiles, "file")} of git changed`);
   return [...files, ...git, ...(unsaved ? [`${counted(unsaved, "change")} without a copy`] : [])].join(", ");
 }
 
 export function describeIgnored({ ignored }: ChangeSummary): string {
-  return ignored.length > 0 ? ` Ignored by git, and not saved: ${named(ignored.map((path) => shortPath(path)))}.` : "";
+  const paths = ignored.map((path) => shortPath(path));
+  return paths.length > 0 ? ` Ignored by git, and not saved: ${listSome(paths, MOST_NAMED)}.` : "";
 }
 
 export function describeRef({ name, before, after }: MovedRef): string {
@@ -61,9 +63,4 @@ function currentDirectory(): string {
   } catch {
     return "/";
   }
-}
-
-function named(names: string[]): string {
-  const rest = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }

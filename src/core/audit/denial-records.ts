@@ -24,8 +24,3 @@ export function pruneDenials(stateDir: string): void {
   const records = new Records(stateDir, DENIALS);
   for (const id of staleDenials(stateDir, records.keys())) records.remove(id);
 }
-
-export function staleDenialRecords(stateDir: string): string[] {
-  const records = new Records(stateDir, DENIALS);
-  return staleDenials(stateDir, records.keys()).map((id) => records.path(id));
-}

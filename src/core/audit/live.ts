@@ -9,8 +9,6 @@ import { statePath } from "../state/kind.js";
 import { LIVE_RUNS, type LiveRecord, type PidSpace } from "../state/kinds.js";
 import { Records } from "../state/records.js";
 
-export type { LiveRecord };
-
 /** A start looks at no more records than these, so that it costs the same beside any number of runs. */
 const SWEEP = { kept: 8, all: 256 };
 

@@ -3,6 +3,8 @@ import { isBelow, isWithinAny, outermost } from "../base/paths.js";
 import type { Hole, Identity, PathRule, Plan } from "../contract/plan.js";
 import { spareSitesInGit } from "../policy/git/spare-sites.js";
 import type { Site } from "../policy/site.js";
+import { statePath } from "../state/kind.js";
+import { SPARES } from "../state/kinds.js";
 
 /** What the broker gets beyond the command's own rules. */
 export interface BrokerNeeds {
@@ -31,7 +33,7 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
   // A new program is readable, and so can be run, wherever its tree has a rule of its own for reading.
   const unreadable = carved.filter((tree) => !hasRule(tree, "read"));
   const tmp = shared.filter((path) => !isWithin(path, "/dev") && !isWithin(path, "/run"));
-  const sites = [`${stateDir}/spares`, ...spareSitesInGit(site)];
+  const sites = [statePath(stateDir, SPARES), ...spareSitesInGit(site)];
   return {
     rules: [
       ...carved.flatMap(ruleAt("tree", "write")),
@@ -45,7 +47,7 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
     pools: [
       ...unreadable.flatMap((tree) => sites.map((place) => ({ tree, site: place }))),
       ...tmp.flatMap((tree) =>
-        [`${stateDir}/spares`, `${site.tmpRoot}/spares`].map((place) => ({ tree, site: place })),
+        [statePath(stateDir, SPARES), `${site.tmpRoot}/spares`].map((place) => ({ tree, site: place })),
       ),
     ],
     plainPrefixes: PLAIN_DIRECTORIES.filter((directory) => {

@@ -1,7 +1,9 @@
-import { createHash } from "node:crypto";
 import { isWithin } from "../base/names.js";
-import { isWithinAny, nameOf } from "../base/paths.js";
+import { isWithinAny } from "../base/paths.js";
 import type { Settings } from "../contract/settings.js";
+import { homeName } from "../state/homes.js";
+import { statePath } from "../state/kind.js";
+import { HOMES } from "../state/kinds.js";
 import type { PolicyData } from "./data.js";
 import { Disk, type Trace } from "./disk.js";
 
@@ -52,7 +54,7 @@ export class Site {
     this.tmpRoot = `${disk.trace("/tmp").real}/runcage-${process.geteuid?.()}`;
     const keepsHome = settings.traits.usersWorkspace && (!checkout || checkout.homes !== undefined);
     const lasting = keepsHome ? (checkout?.path ?? workspace) : undefined;
-    const homes = checkout?.homes ?? `${this.stateDir}/homes`;
+    const homes = checkout?.homes ?? statePath(this.stateDir, HOMES);
     this.keptHome = lasting && `${homes}/${homeName(lasting, settings.agent)}`;
     this.keptDirectories = [this.keptHome, checkout?.path].filter((path) => path !== undefined);
   }
@@ -94,13 +96,4 @@ export class Site {
     const trusted = !this.isWritableByRuns(trace.real) && !trace.links.some((link) => this.mayBeLeftByRun(link.path));
     return trusted && trace.stats ? trace : undefined;
   }
-}
-
-/** The name of a kept HOME. Homes that exist are found by it, so it must never change. */
-export function homeName(workspace: string, agent: string | undefined): string {
-  const digest = createHash("sha256")
-    .update(JSON.stringify([workspace, agent ?? null]))
-    .digest("hex");
-  const readable = nameOf(workspace).replace(/[^\w.-]/g, "_");
-  return [readable.slice(0, 32), ...(agent ? [agent] : []), digest.slice(0, 24)].join("-");
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { lstatSync, writeFileSync } from "node:fs";
+import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { encodeName, fsPath, isWithin } from "../../../core/base/names.js";
 import { isBelow, isWithinAny, outermost } from "../../../core/base/paths.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
@@ -65,6 +65,8 @@ export async function lookPastIgnored(
   if (look && last?.ignoreRules === digestOfRules(userRules) && subject.roots.every(isAsBefore)) return look;
 
   const rulesFile = `${tools.store.directory}/ignore`;
+  // It is written anew each time, so whatever lies in its place can go.
+  rmSync(rulesFile, { force: true, recursive: true });
   writeFileSync(rulesFile, encodeName(`${userRules}\n`), { mode: 0o600 });
   const answers = new Map<string, string[]>();
   const hasGit = (root: string): boolean => !!lstatSync(fsPath(`${root}/.git`), { throwIfNoEntry: false });

@@ -94,7 +94,7 @@ async function objectsOf(
 
 async function sweep({ objects, directory }: Store, used: Set<string>, pause: Pause): Promise<void> {
   rmSync(`${objects.directory}/draft`, { force: true });
-  rmSync(`${directory}/ignore`, { force: true });
+  rmSync(`${directory}/ignore`, { force: true, recursive: true });
   for (const start of namesIn(objects.directory)) {
     for (const rest of namesIn(`${objects.directory}/${start}`)) {
       const hash = start + rest;
