@@ -7,8 +7,8 @@ export const APART = {
   diff: 'export { diffArrays, structuredPatch } from "diff";',
   execa: 'export { execa, execaSync } from "execa";',
   ignore: 'module.exports = require("ignore");',
-  "smol-toml": 'export { parse, stringify } from "smol-toml";',
-  yaml: 'export { parse, stringify } from "yaml";',
+  "smol-toml": 'export { parse, stringify, TomlError } from "smol-toml";',
+  yaml: 'export { parse, stringify, YAMLParseError } from "yaml";',
 };
 
 export function fileOf(library) {

@@ -1,5 +1,5 @@
-import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/agents/formats.js";
-import { isSame, merged, type Table } from "../../features/inherit/agents/values.js";
+import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/formats/format.js";
+import { isSame, merged, type Table } from "../../features/inherit/formats/table.js";
 import { hookFor } from "./briefing.js";
 import type { AgentSetup, SetupContext } from "./context.js";
 

@@ -1,6 +1,6 @@
 import { Gate } from "../base/gate.js";
 import { appendEntry } from "../audit/log-writer.js";
-import { messageOf } from "../state/state-files.js";
+import { messageOf } from "../base/errors.js";
 import { parseHostEntry } from "../config/host-groups.js";
 import { formatEndpoint } from "../config/hosts.js";
 import type { Allowance, Approve } from "../contract/live.js";

@@ -42,6 +42,9 @@ export async function runBuffered(
 function collect(stream: Readable | null): Promise<Buffer> {
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
-    stream?.on("data", (chunk: Buffer) => chunks.push(chunk)).once("close", () => resolve(Buffer.concat(chunks)));
+    // probe output-decoded-once: chunks.push(Buffer.from(chunk.toString()))
+    const keep = (chunk: Buffer): unknown => chunks.push(chunk);
+    stream?.on("data", keep);
+    stream?.once("close", () => resolve(Buffer.concat(chunks)));
   });
 }

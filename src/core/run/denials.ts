@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { pruneDenials, recordDenials } from "../audit/denial-records.js";
 import { fsPath } from "../base/names.js";
 import { printable } from "../base/printable.js";
-import { messageOf } from "../state/state-files.js";
+import { messageOf } from "../base/errors.js";
 import type { ExplainedDenial } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
@@ -45,8 +45,10 @@ export class Denials {
     const key = `${denial.operation} ${denial.target}`;
     const told = this.#told.get(denial.rule) ?? new Set();
     if (told.has(key)) return;
-    if (told.size >= MOST_TOLD) return this.run.warn("DENIALS_UNTOLD", `Only ${MOST_TOLD} denials of one rule are told.`);
-    this.#told.set(denial.rule, told.add(key));
+    if (told.size >= MOST_TOLD)
+      return this.run.warn("DENIALS_UNTOLD", `Only ${MOST_TOLD} denials of one rule are told.`);
+    told.add(key);
+    this.#told.set(denial.rule, told);
     this.#writing(() => this.explain([denial]).forEach((explained) => this.#tell(explained)));
   };
 
@@ -58,7 +60,9 @@ export class Denials {
   /** Why the supervisor would not make a change to a protected path. The broker's denial follows. */
   readonly addCause = (path: string, cause: string): void => {
     const causes = this.#causes.get(path) ?? new Set();
-    if (causes.size < MOST_CAUSES && this.#causes.size < MOST_TOLD) this.#causes.set(path, causes.add(cause));
+    if (causes.size >= MOST_CAUSES || this.#causes.size >= MOST_TOLD) return;
+    causes.add(cause);
+    this.#causes.set(path, causes);
   };
 
   /** One denial counts all reads of a path, and one that failed outranks those that got a stand-in. */

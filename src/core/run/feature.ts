@@ -10,12 +10,15 @@ import type { PlanHooks } from "../policy/plan-hooks.js";
 import type { Policy } from "../policy/policy.js";
 import type { CheckoutRoots } from "../policy/site.js";
 import type { RunSpec } from "../policy/spec.js";
+import type { Kind } from "../state/kind.js";
 import type { Run } from "./context.js";
 import type { Denials } from "./denials.js";
 
 export interface Feature {
   /** Undefined if it has no part in this run. What it learns between its hooks lives in their closure. */
   hooksFor(spec: RunSpec): Hooks | undefined;
+  /** Its rows in the table of what lies in `stateDir`. */
+  stores?(): Promise<Kind[]>;
   /** The schemas of its files under `profiles/`, by name. */
   profiles?(): Promise<Record<string, z.ZodMiniType>>;
 }

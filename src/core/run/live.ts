@@ -56,9 +56,11 @@ async function flush(session: Session, report: Report | undefined, signal: Abort
     signal.addEventListener("abort", () => resolve());
   });
   let timer: NodeJS.Timeout | undefined;
-  const givenUp = impatient.then(
-    () => new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), FLUSH_GRACE_MS).unref())),
-  );
+  const givenUp = new Promise<undefined>((resolve) => {
+    void impatient.then(() => {
+      timer = setTimeout(() => resolve(undefined), FLUSH_GRACE_MS).unref();
+    });
+  });
   const lost = await Promise.race([session.drain().catch(() => KEEPER_GONE), givenUp]);
   clearTimeout(timer);
   await session.close();

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { existsSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, futimesSync } from "node:fs";
 import { fsPath } from "../base/names.js";
+import { replaceFile } from "../fs/replace.js";
 import type { Reply } from "../helper/questions.js";
 
 export interface StandIn {
@@ -17,11 +18,13 @@ export const EMPTY_STAND_IN: StandIn = { bytes: Buffer.alloc(0), mode: 0o400, mo
  */
 export function replyWithFile(privateDirectory: string, { bytes, mode, modified }: StandIn): Reply {
   const digest = createHash("sha256").update(`${mode} ${modified.getTime()} `).update(bytes).digest("hex");
-  const file = `${privateDirectory}/stand-in-${digest}`;
+  const name = `stand-in-${digest}`;
+  const file = `${privateDirectory}/${name}`;
   if (!existsSync(fsPath(file))) {
-    writeFileSync(fsPath(`${file}.new`), bytes, { mode: (mode & 0o666) | 0o600 });
-    utimesSync(fsPath(`${file}.new`), modified, modified);
-    renameSync(fsPath(`${file}.new`), fsPath(file));
+    replaceFile(privateDirectory, name, bytes, {
+      mode: (mode & 0o666) | 0o600,
+      adjust: (fd) => futimesSync(fd, modified, modified),
+    });
   }
   return { allowed: true, text: file };
 }

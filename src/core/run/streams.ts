@@ -18,13 +18,16 @@ export function openStreams({ child }: Session, input: string | Uint8Array | und
   let lost = false;
   let sent = input === undefined;
   let notify = (): void => {};
-  const hear = (error?: Error | null): void => {
-    lost ||= !!error;
-    if (error) notify();
+  const lose = (): void => {
+    lost = true;
+    notify();
   };
-  stdin?.on("error", hear);
+  stdin?.on("error", lose);
   if (input !== undefined) {
-    stdin?.write(input, (error) => (error ? hear(error) : (sent = true)));
+    stdin?.write(input, (error) => {
+      if (error) lose();
+      else sent = true;
+    });
     stdin?.end();
   }
   return {
@@ -46,9 +49,8 @@ export function openStreams({ child }: Session, input: string | Uint8Array | und
 function retained(source: Readable | null): Readable | null {
   if (!source) return null;
   const copy = new PassThrough();
-  source.on("error", () => {}).once("close", () => copy.end());
-  return source.pipe(
-    copy.once("close", () => source.destroy()),
-    { end: false },
-  );
+  source.on("error", () => {});
+  source.once("close", () => copy.end());
+  copy.once("close", () => source.destroy());
+  return source.pipe(copy, { end: false });
 }

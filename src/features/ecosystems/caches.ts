@@ -54,10 +54,7 @@ export function ecosystemsInUse(site: Site, located: Located[], finds: Find[], s
 
 /** The names that the walk has to report. */
 export function ecosystemNames(ecosystems: Ecosystem[]): string[] {
-  return ecosystems.flatMap(({ when, unshare }) => [
-    ...(when?.names ?? []),
-    ...(unshare ? [unshare.directory] : []),
-  ]);
+  return ecosystems.flatMap(({ when, unshare }) => [...(when?.names ?? []), ...(unshare ? [unshare.directory] : [])]);
 }
 
 /** Undefined if the place starts with a variable that names no directory. */

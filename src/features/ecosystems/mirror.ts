@@ -1,14 +1,15 @@
-import { constants, copyFileSync, lstatSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { constants, copyFileSync, lstatSync, readlinkSync } from "node:fs";
 import { decodeName, fsPath } from "../../core/base/names.js";
 import { pacer } from "../undo/snapshot/pace.js";
 import { matchesOf, type Match } from "./patterns.js";
 import type { Holes } from "../../core/policy/holes.js";
-import { atParent, replaceFile, unlessThere } from "../../core/fs/pinned-writes.js";
+import type { HostileTree } from "../../core/fs/hostile-tree.js";
+import { replaceFile } from "../../core/fs/replace.js";
 
 export interface Mirror {
   /** The user's, by its real path. */
   cache: string | undefined;
-  home: string;
+  home: HostileTree;
   into: string;
   link: string[];
   copy?: string[] | undefined;
@@ -23,8 +24,8 @@ export async function mirror(spec: Mirror, signal: AbortSignal): Promise<void> {
   const pause = pacer(signal);
   const wanted = new Set(inCache(spec, spec.link).map(({ path }) => path));
   const present = new Set<string>();
-  for (const { path, entry } of spec.link.flatMap((pattern) => matchesOf(`${spec.home}/${spec.into}`, pattern))) {
-    if (entry.isSymbolicLink() && isOutdated(spec, path, wanted)) removeLink(spec, path);
+  for (const { path, entry } of spec.link.flatMap((pattern) => matchesOf(`${spec.home.root}/${spec.into}`, pattern))) {
+    if (entry.isSymbolicLink() && isOutdated(spec, path, wanted)) spec.home.remove(`${spec.into}/${path}`);
     else present.add(path);
     await pause();
   }
@@ -36,9 +37,7 @@ export async function mirror(spec: Mirror, signal: AbortSignal): Promise<void> {
     await pause();
   }
   for (const path of missing) {
-    atParent(spec.home, `${spec.into}/${path}`, (directory, name) =>
-      unlessThere(() => symlinkSync(fsPath(`${spec.cache}/${path}`), directory.at(name))),
-    );
+    spec.home.link(`${spec.into}/${path}`, `${spec.cache}/${path}`);
     await pause();
   }
 }
@@ -52,17 +51,13 @@ function inCache({ cache, holes }: Mirror, patterns: string[]): Match[] {
 
 /** Whether an earlier start made the link, to a file that is gone or to another cache. It would block a download. */
 function isOutdated({ cache, home, into }: Mirror, path: string, wanted: Set<string>): boolean {
-  const target = decodeName(readlinkSync(fsPath(`${home}/${into}/${path}`), "buffer"));
+  const target = decodeName(readlinkSync(fsPath(`${home.root}/${into}/${path}`), "buffer"));
   return target.endsWith(`/${path}`) && (!wanted.has(path) || target !== `${cache}/${path}`);
-}
-
-function removeLink({ home, into }: Mirror, path: string): void {
-  atParent(home, `${into}/${path}`, (directory, name) => rmSync(directory.at(name), { force: true }));
 }
 
 function copyIfNewer({ cache, home, into }: Mirror, path: string): void {
   const source = fsPath(`${cache}/${path}`);
-  atParent(home, `${into}/${path}`, (directory, name) => {
+  home.inParent(`${into}/${path}`, (directory, name) => {
     const changed = lstatSync(source, { bigint: true, throwIfNoEntry: false })?.mtimeNs;
     if (changed === undefined || changed < (directory.stat(name)?.mtimeNs ?? 0n)) return;
     replaceFile(directory, name, (draft) =>

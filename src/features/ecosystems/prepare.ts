@@ -1,11 +1,15 @@
+import { HostileTree } from "../../core/fs/hostile-tree.js";
 import type { Warning } from "../../core/contract/errors.js";
-import { messageOf } from "../../core/state/state-files.js";
+import { messageOf } from "../../core/base/errors.js";
 import type { PlannedRun } from "../../core/run/feature.js";
 import type { InUse } from "./caches.js";
 import type { Policy } from "../../core/policy/policy.js";
 
 /** Does on disk what the run's ecosystems need. What fails is a warning, as an earlier run could make it fail for good. */
-export async function prepareEcosystems({ policy, directories, signal }: PlannedRun, inUse: InUse[]): Promise<Warning[]> {
+export async function prepareEcosystems(
+  { policy, directories, signal }: PlannedRun,
+  inUse: InUse[],
+): Promise<Warning[]> {
   const { home } = directories;
   const warnings: Warning[] = [];
   const orWarn = (work: Promise<void>, code: string, say: (cause: string) => string): Promise<void> =>
@@ -41,11 +45,11 @@ async function furnishHome(
 ): Promise<void> {
   if (data.files ?? data.lines) {
     const { writeHomeFiles } = await import("./home-files.js");
-    writeHomeFiles(home, data);
+    writeHomeFiles(new HostileTree(home), data);
   }
   // Without a cache, the links of an earlier run lead nowhere and have to go.
   if (data.mirror && (cache || site.disk.stat(`${home}/${data.mirror.into}`))) {
     const { mirror } = await import("./mirror.js");
-    await mirror({ ...data.mirror, cache, home, holes }, signal);
+    await mirror({ ...data.mirror, cache, home: new HostileTree(home), holes }, signal);
   }
 }

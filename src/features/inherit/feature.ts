@@ -13,6 +13,10 @@ import type { InheritData } from "./shared/schema.js";
 /** Carries the user's settings of git and the package managers into the run's own HOME, without their credentials. */
 export const inherit: Feature = {
   hooksFor: ({ settings, searchPath }) => (settings.traits.runsTools ? inheritHooks(searchPath) : undefined),
+  async stores() {
+    const { INHERITED } = await import("./agents/record.js");
+    return [INHERITED];
+  },
   async profiles() {
     const { INHERIT_SCHEMA } = await import("./shared/schema.js");
     return { inherit: INHERIT_SCHEMA };

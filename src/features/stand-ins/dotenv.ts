@@ -26,7 +26,9 @@ const SECOND_ASSIGNMENT = /[\s;]\w+=/;
 export function readDotenv(content: string): DotenvReading {
   const text = content.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const reading: DotenvReading = { assignments: [], unclear: [] };
-  for (let at = 0, line = 1; at < text.length;) {
+  let at = 0;
+  let line = 1;
+  while (at < text.length) {
     const rest = text.slice(at);
     const first = firstLine(rest);
     const start = START.exec(first);
@@ -35,7 +37,8 @@ export function readDotenv(content: string): DotenvReading {
     const length = start && value ? start[0].length + value.length : first.length;
     if (start && value) {
       const assignment = { exported: !!start[1], name: start[2] as string, written: value.written, line };
-      (value.unclear ? reading.unclear : reading.assignments).push(assignment);
+      if (value.unclear) reading.unclear.push(assignment);
+      else reading.assignments.push(assignment);
     }
     line += rest.slice(0, length).split("\n").length;
     at += length + 1;

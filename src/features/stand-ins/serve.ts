@@ -1,7 +1,7 @@
 import { readlinkSync } from "node:fs";
 import { nameOf, parentOf } from "../../core/base/paths.js";
 import type { DotenvSettings } from "../../core/contract/settings.js";
-import { readExactly } from "../../core/fs/exact-file.js";
+import { readRegular } from "../../core/fs/read.js";
 import type { Reply } from "../../core/helper/questions.js";
 import { holdsToken, readGitConfig } from "../../core/policy/git/config.js";
 import { trackedAmong } from "../../core/policy/git/tracked.js";
@@ -14,6 +14,7 @@ import { EMPTY_STAND_IN, replyWithFile } from "../../core/run/stand-in-file.js";
 import type { StandIns } from "./paths.js";
 import { fitTo, valuesFor } from "./text.js";
 
+const LARGEST_FILE = 1 << 20;
 const NONE: Reply = { allowed: false };
 /** Programs that store what they read as the content of its path, and may later write that over the real file. */
 const VERSION_CONTROL = /^(?:git|git-.*|gix|jj|hg|svn)(?: \(deleted\))?$/;
@@ -63,8 +64,8 @@ export function serveStandIn(run: PlannedRun, standIns: StandIns, path: string, 
 }
 
 function dotenvStandIn(run: PlannedRun, dotenv: DotenvSettings, path: string): Reply {
-  const real = readExactly(path);
-  if (!real) return NONE;
+  const real = readRegular({ path, links: "refuse" }, { maxBytes: LARGEST_FILE });
+  if (real.problem) return NONE;
   // A run can leave a link to any file, and must not learn even a kept value of one that it was not granted.
   // probe stand-in-keeps-within-grants: true
   const granted = isGranted(run.policy.grants, path);
@@ -77,7 +78,12 @@ function dotenvStandIn(run: PlannedRun, dotenv: DotenvSettings, path: string): R
     const cause = `dotenv.keep takes nothing from ${path}, which is outside what may be read`;
     run.warn("DOTENV_NOT_KEPT", `${cause}. List its directory under read.`);
   }
-  const reply = replyWithFile(run.privateDirectory, { ...real, bytes: fitTo(real.bytes.length, values) });
+  const standIn = {
+    bytes: fitTo(real.bytes.length, values),
+    mode: Number(real.stats.mode),
+    modified: real.stats.mtime,
+  };
+  const reply = replyWithFile(run.privateDirectory, standIn);
   run.denials.noteRead(path, NOTES.dotenv);
   return reply;
 }

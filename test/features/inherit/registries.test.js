@@ -136,3 +136,18 @@ test("a tool that searches above the project finds the real files empty, and any
   expect(await run(place, script)).toEqual({ out: "0\n1\n0", told: expect.stringContaining("Only the registries of") });
   expect((await run(place, script, { inherit: [] })).out).toBe("1\n1\n1");
 });
+
+test.each([
+  [".yarnrc.yml", "a flow map", 'npmScopes: { firm: { npmRegistryServer: "https://firm.invalid/npm/" } }\n'],
+  [".yarnrc.yml", "an anchor", "x: &ours\n  npmRegistryServer: https://firm.invalid/npm/\nnpmScopes:\n  firm: *ours\n"],
+  [
+    ".config/uv/uv.toml",
+    "a date with a space",
+    'exclude-newer = 2026-01-01 00:00:00Z\n[[index]]\nurl = "https://firm.invalid/npm/"\n',
+  ],
+])("the registries of %s come along from a file with %s", async (file, _, text) => {
+  expect(await run(homeWith({ [file]: text }), `cat ~/${file}`)).toEqual({
+    out: expect.stringContaining("https://firm.invalid/npm/"),
+    told: "",
+  });
+});

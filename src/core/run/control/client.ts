@@ -1,7 +1,7 @@
 import { connect } from "node:net";
 import { CageError } from "../../contract/errors.js";
-import { errnoOf, messageOf } from "../../state/state-files.js";
-import { controlPath, hear, say, type ControlAnswer } from "./socket.js";
+import { errnoOf, messageOf } from "../../base/errors.js";
+import { controlPath, receiveLine, sendLine, type ControlAnswer } from "./socket.js";
 
 const GREETING_MS = 5000;
 /** The supervisor may wait a minute for the audit log's lock. */
@@ -12,7 +12,7 @@ export async function askSupervisor(id: string, directory: string, hosts: string
   const progress = { sent: false };
   const { refusal } = await exchange(directory, hosts, progress).catch((cause: unknown) => {
     const outcome = progress.sent ? "`runcage log` shows whether it was allowed" : "Nothing was allowed";
-    throw new CageError("ALLOW_FAILED", `The supervisor of run ${id} ${describe(cause)}. ${outcome}.`, { cause });
+    throw new CageError("ALLOW_FAILED", `The supervisor of run ${id} ${whyUnanswered(cause)}. ${outcome}.`, { cause });
   });
   if (refusal !== undefined)
     throw new CageError("ALLOW_FAILED", `Run ${id} was allowed nothing: ${refusal.replace(/\.$/, "")}.`);
@@ -23,17 +23,18 @@ async function exchange(directory: string, hosts: string[], progress: { sent: bo
   const socket = connect(path).on("error", () => {});
   socket.setTimeout(GREETING_MS, () => socket.destroy(Object.assign(new Error("no answer"), { code: "ETIMEDOUT" })));
   try {
-    await hear(socket);
+    await receiveLine(socket);
     progress.sent = true;
-    say(socket.setTimeout(ANSWER_MS), { hosts });
-    return (await hear(socket)) as ControlAnswer;
+    socket.setTimeout(ANSWER_MS);
+    sendLine(socket, { hosts });
+    return (await receiveLine(socket)) as ControlAnswer;
   } finally {
     socket.destroy();
     release();
   }
 }
 
-function describe(error: unknown): string {
+function whyUnanswered(error: unknown): string {
   const code = errnoOf(error);
   if (code === "ETIMEDOUT") return "does not answer. If it is stopped, as by Ctrl-Z, continue it and try again";
   if (code === "ENOENT" || code === "ECONNREFUSED") return "is gone, and the run ends with it. Start it again";

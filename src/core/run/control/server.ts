@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
-import { messageOf } from "../../state/state-files.js";
-import { controlPath, hear, say, type ControlAnswer } from "./socket.js";
+import { messageOf } from "../../base/errors.js";
+import { controlPath, receiveLine, sendLine, type ControlAnswer } from "./socket.js";
 
 /** Rejects with the reason, if the hosts were not given. */
 type Allow = (hosts: string[]) => Promise<void>;
@@ -10,7 +10,9 @@ type Allow = (hosts: string[]) => Promise<void>;
 export async function listenForRequests(directory: string, allow: Allow): Promise<() => void> {
   const clients = new Set<Socket>();
   const server = createServer((socket) => {
-    clients.add(socket.on("error", () => socket.destroy()).on("close", () => clients.delete(socket)));
+    clients.add(socket);
+    socket.on("error", () => socket.destroy());
+    socket.on("close", () => clients.delete(socket));
     void serve(socket, allow);
   });
   const { path, release } = controlPath(directory);
@@ -34,18 +36,20 @@ export async function listenForRequests(directory: string, allow: Allow): Promis
 async function serve(socket: Socket, allow: Allow): Promise<void> {
   const answer: ControlAnswer = {};
   try {
-    say(socket, {});
-    await allow(hostsOf(await hear(socket)));
+    sendLine(socket, {});
+    await allow(hostsOf(await receiveLine(socket)));
   } catch (error) {
     answer.refusal = messageOf(error);
   }
-  say(socket, answer);
+  sendLine(socket, answer);
   socket.destroySoon();
 }
 
 function hostsOf(request: unknown): string[] {
   const { hosts, ...rest } = Object(request) as { hosts?: unknown };
   const isList = Array.isArray(hosts) && hosts.length > 0 && hosts.every((host) => typeof host === "string");
-  if (isList && Object.keys(rest).length === 0) return hosts;
+  // probe request-checked: false
+  const hasOtherKeys = Object.keys(rest).length > 0;
+  if (isList && !hasOtherKeys) return hosts;
   throw new Error("the request is no list of hosts. Use the runcage that started the run");
 }

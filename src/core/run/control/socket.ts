@@ -21,12 +21,12 @@ export function controlPath(directory: string): { path: string; release(): void 
   return { path: `/proc/self/fd/${fd}/control`, release: () => closeSync(fd) };
 }
 
-export function say(socket: Socket, message: object): void {
+export function sendLine(socket: Socket, message: object): void {
   socket.write(`${JSON.stringify(message)}\n`);
 }
 
 /** Rejects if the socket fails or closes first. */
-export async function hear(socket: Socket): Promise<unknown> {
+export async function receiveLine(socket: Socket): Promise<unknown> {
   let line = "";
   for await (const chunk of socket.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
     line += chunk as string;

@@ -15,7 +15,11 @@ const FILES: Record<Quota, string> = { memory: "memory.max", tasks: "pids.max", 
 export function quotaProblems(directory: string, limits: Limits, swaps = "/proc/swaps"): Problem[] {
   return requestedQuotas(limits).flatMap((quota) => {
     const shown = readSetting(join(directory, FILES[quota]));
-    if (shown === undefined) return notDelegated(quota);
+    if (shown === undefined) {
+      // probe quota-needs-controller: []
+      return notDelegated(quota);
+    }
+    // probe quota-read-back: false
     if ((parseQuota(shown) ?? Infinity) > limits[quota]!) {
       return unavailable(
         quota,

@@ -14,9 +14,12 @@ export async function createScope(sockets: ManagerSocket[], { id, pid, limits }:
   await withManager(sockets, (connection) => startScope(connection, unit, pid, limits));
   const cgroup = cgroupOf(pid);
   const directory = cgroupDirectory(cgroup);
-  if (basename(cgroup) !== unit || !existsSync(directory)) {
+  // probe scope-membership-checked: true
+  const isInUnit = basename(cgroup) === unit;
+  if (!isInUnit || !existsSync(directory)) {
     throw new Error(`the run is not in ${unit} under cgroup v2, though systemd started that unit.`);
   }
+  // probe quota-failure-stops: remove
   throwProblems(quotaProblems(directory, limits));
   const enforced = { unit, cgroup, ...readQuotas(directory) };
   return { scope: { enforced, directory, kill: () => killCgroup(directory) }, warnings: lingerWarnings() };

@@ -33,6 +33,7 @@ export async function enterScope(request: ScopeRequest): Promise<ScopeEntry> {
   if (mode === "off" && needed) throw quotaWithoutScope(limits);
   const sockets = mode === "off" ? [] : managerSockets(hostEnv);
   if (sockets.length === 0) {
+    // probe required-scope-needs-manager: false
     if (needed) throw noManager(limits);
     return { scope: null, warnings: [] };
   }
@@ -40,6 +41,7 @@ export async function enterScope(request: ScopeRequest): Promise<ScopeEntry> {
     const { createScope } = await import("./create.js");
     return await createScope(sockets, request);
   } catch (error) {
+    // probe manager-failure-refused: false
     if (needed) throw asRefusal(error, limits);
     const message = `The run has no systemd scope: ${(error as Error).message} Set scope to "off" to stop trying.`;
     return { scope: null, warnings: [{ code: "SCOPE_UNAVAILABLE", message }] };
@@ -62,7 +64,9 @@ export async function scopeProblems(settings: Pick<Settings, "scope" | "limits" 
 }
 
 function isNeeded(mode: Settings["scope"], limits: Limits): boolean {
-  return mode === "required" || requestedQuotas(limits).length > 0;
+  // probe quota-needs-manager: false
+  const hasQuota = requestedQuotas(limits).length > 0;
+  return mode === "required" || hasQuota;
 }
 
 function asRefusal(error: unknown, limits: Limits): CageError {

@@ -21,7 +21,9 @@ export function managerSockets(hostEnv: Record<string, string>, uid = process.ge
 
 /** Services and cron jobs have no XDG_RUNTIME_DIR and `su` leaves another user's, so the usual place is tried too. */
 function userPaths(hostEnv: Record<string, string>, uid: number): typeof SYSTEM_PATHS {
-  const directories = [hostEnv.XDG_RUNTIME_DIR ?? "", `/run/user/${uid}`].filter((path) => path.startsWith("/"));
+  // probe bus-found-without-variables: ""
+  const usual = `/run/user/${uid}`;
+  const directories = [hostEnv.XDG_RUNTIME_DIR ?? "", usual].filter((path) => path.startsWith("/"));
   return {
     buses: [...directories.map((directory) => `${directory}/bus`), ...sessionBusPaths(hostEnv)],
     managers: directories.map((directory) => `${directory}/systemd/private`),

@@ -6,10 +6,10 @@ import type { Settings } from "../../../core/contract/settings.js";
 import { readWithoutLinks } from "../../../core/fs/read.js";
 import { namesMeaning } from "../../../core/policy/data.js";
 import { isSecretText } from "../../../core/policy/secret-names.js";
-import { formatOf } from "./formats.js";
+import { formatOf } from "../formats/format.js";
 import { givesServerValues, Scrubber } from "./scrub.js";
 import { Sources, type Inheritance } from "./sources.js";
-import { split, type Table } from "./values.js";
+import { split, type Table } from "../formats/table.js";
 
 export type Copy = { bytes: Buffer; executable: boolean } | { settings: Table };
 

@@ -3,9 +3,9 @@ import { isWithin } from "../../../core/base/names.js";
 import { DRAFT_NAME } from "../../../core/fs/replace.js";
 import { digestOf, type AgentHome } from "./agent-home.js";
 import type { Copy } from "./collect.js";
-import { formatOf, parseOrNothing } from "./formats.js";
+import { formatOf, parseOrNothing } from "../formats/format.js";
 import type { Inheritance } from "./sources.js";
-import { changesIn, isEmpty, isSame, merged, split, type Table } from "./values.js";
+import { changesIn, isEmpty, isSame, merged, split, type Table } from "../formats/table.js";
 
 /** What was put into a HOME, by path: a file's digest, or the settings themselves. */
 export type Placed = Record<string, string | Table>;

@@ -11,7 +11,7 @@ import { isString, json, listOf, objectWith, optional } from "../../../core/stat
 import { digestOf, REPLACED, type AgentHome } from "./agent-home.js";
 import type { Omission } from "./collect.js";
 import type { Placed } from "./place.js";
-import { isEmpty, isSame, isTable } from "./values.js";
+import { isEmpty, isSame, isTable } from "../formats/table.js";
 
 const MOST_NAMED = 40;
 const MOST_REMEMBERED = 5000;

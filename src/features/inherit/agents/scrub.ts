@@ -1,6 +1,6 @@
 import { holdsCredential, isCredentialName, type CredentialSearch } from "../../../core/secrets/patterns.js";
 import { createRedactor } from "../../../core/secrets/redact.js";
-import { isTable, type Table } from "./values.js";
+import { isTable, type Table } from "../formats/table.js";
 
 /** Tables of names and values, any of which may be a credential. */
 const CONTAINER = /^(?:env|headers|http_headers|query_params|oauth)$/i;

@@ -20,7 +20,13 @@ export interface CarriedGit {
 }
 
 /** Asked twice: before the walk for what to grant, and after it, when all holes are known. */
-export function carryGit(site: Site, keys: GitKeys, sources: GitSource[], holes: Holes, searchPath: string[]): CarriedGit {
+export function carryGit(
+  site: Site,
+  keys: GitKeys,
+  sources: GitSource[],
+  holes: Holes,
+  searchPath: string[],
+): CarriedGit {
   const judge = gitJudge(site, keys);
   const inherits = site.settings.inherit.includes("git");
   const named: string[] = [];

@@ -18,7 +18,11 @@ export interface SealedGit {
 }
 
 /** The user's git settings as the system's config: the lowest rank, so that `--global` and a repository's own still win. */
-export function sealedGit(run: PlannedRun, keys: GitKeys, { items, excludes, signing }: GitDefaults): SealedGit | undefined {
+export function sealedGit(
+  run: PlannedRun,
+  keys: GitKeys,
+  { items, excludes, signing }: GitDefaults,
+): SealedGit | undefined {
   const { sealed } = run.directories;
   const routes = routesToProxy(run);
   if (items.length + signing.length === 0 && !routes) return undefined;

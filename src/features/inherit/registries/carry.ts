@@ -2,9 +2,8 @@ import { wildcardPattern } from "../../../core/base/wildcards.js";
 import type { Site } from "../../../core/policy/site.js";
 import { isCredentialName, withoutLogins } from "../../../core/secrets/patterns.js";
 import { showsCredential, urlMayHoldCredential } from "../shared/credentials.js";
-import { INI, NPMRC, YAML, YARNRC } from "../formats/lines.js";
-import { TOML } from "../formats/toml.js";
-import { merged, newTree, picked, type Format, type Tree } from "../formats/tree.js";
+import { loadFormat, parseOrNothing, type Format } from "../formats/format.js";
+import { merged, picked, type Table } from "../formats/table.js";
 import { generalFault, type RegistrySources } from "./sources.js";
 import type { PackageManager } from "../shared/schema.js";
 
@@ -18,19 +17,15 @@ export interface CarriedRegistries {
   leftOut: string[];
 }
 
-const FORMATS: Record<PackageManager["format"], Format> = {
-  npmrc: NPMRC,
-  yarnrc: YARNRC,
-  yaml: YAML,
-  ini: INI,
-  toml: TOML,
-};
 /** Takes the place of an address that cannot be carried. Without any, the tool would ask the public registry. */
 const NOWHERE = "https://left-out-by-runcage.invalid/";
 const ADDRESS = /https?:\/\/[^\s,|]+/gi;
 
-export function carryRegistries(site: Site, { manager, files, variables }: RegistrySources): CarriedRegistries {
-  const format = FORMATS[manager.format];
+export async function carryRegistries(
+  site: Site,
+  { manager, files, variables }: RegistrySources,
+): Promise<CarriedRegistries> {
+  const format = await loadFormat(manager.format);
   const isMapping = wildcardPattern(manager.mappings);
   const isCarried = carriedKeys(manager);
   const leftOut: string[] = [];
@@ -45,45 +40,42 @@ export function carryRegistries(site: Site, { manager, files, variables }: Regis
     return cleaned;
   };
 
-  let tree: Tree | undefined;
+  let table: Table | undefined;
   for (const { path, fault } of files) {
-    const all = parsed(format, site.disk.text(path));
+    const all = readSettings(site, format, path);
     if (!all) leftOut.push(`${path} could not be understood`);
-    else if (fault && picked(all, (key) => isMapping.test(key), String)) leftOut.push(`${path} ${fault}`);
+    else if (fault && picked(all, (key) => isMapping.test(key))) leftOut.push(`${path} ${fault}`);
     if (!all || fault) continue;
     const kept = picked(
       all,
       (key) => isCarried.test(key),
       (text, key) => clean(text, `${key} in ${path}`),
     );
-    if (kept) tree = merged(tree ?? newTree(), kept);
+    if (kept) table = merged(table ?? {}, kept, "replace");
   }
 
   const fault = generalFault(site);
   if (fault) leftOut.push(...variables.map(([name]) => `${name} ${fault}`));
   const passed = Object.fromEntries(fault ? [] : variables.map(([name, value]) => [name, clean(value, name)]));
   const { appendable } = format;
-  if (manager.copy) return { text: tree ? format.print(tree) : "", appendable, variables: passed, leftOut };
-  return { text: "", appendable, variables: { ...(tree as Record<string, string>), ...passed }, leftOut };
+  if (manager.copy) return { text: table ? format.print(table) : "", appendable, variables: passed, leftOut };
+  return { text: "", appendable, variables: { ...(table as Record<string, string>), ...passed }, leftOut };
 }
 
 /** Whether the file says more than is carried, credentials aside. */
-export function hasOtherSettings({ disk }: Site, manager: PackageManager, path: string): boolean {
-  const all = parsed(FORMATS[manager.format], disk.text(path));
+export async function hasOtherSettings(site: Site, manager: PackageManager, path: string): Promise<boolean> {
+  const all = readSettings(site, await loadFormat(manager.format), path);
   const isCarried = carriedKeys(manager);
-  return !all || picked(all, (key) => !isCarried.test(key) && !isCredentialName(key, "possible"), String) !== undefined;
+  return !all || picked(all, (key) => !isCarried.test(key) && !isCredentialName(key, "possible")) !== undefined;
 }
 
 function carriedKeys({ mappings, options = [] }: PackageManager): RegExp {
   return wildcardPattern([...mappings, ...options]);
 }
 
-function parsed(format: Format, text: string | undefined): Tree | undefined {
-  try {
-    return text === undefined ? undefined : format.parse(text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
-  } catch {
-    return undefined;
-  }
+function readSettings({ disk }: Site, format: Format, path: string): Table | undefined {
+  const text = disk.text(path);
+  return text === undefined ? undefined : parseOrNothing(format, Buffer.from(text));
 }
 
 /** npm and Yarn fill in `${NAME}`, from an environment that the run does not have. */

@@ -14,10 +14,15 @@ const NOTE: ReadNote = {
 };
 
 /** Gives a package manager an empty file in place of the user's, which it insists on reading. Any other program is refused. */
-export function serveEmptyFile(run: PlannedRun, manager: PackageManager, path: string, thread: number): Reply {
+export async function serveEmptyFile(
+  run: PlannedRun,
+  manager: PackageManager,
+  path: string,
+  thread: number,
+): Promise<Reply> {
   if (!isSearchedBy(manager, thread)) return { allowed: false };
   const { site, holes } = run.policy;
-  if (!holes.isClosed(path) && hasOtherSettings(site.afresh(), manager, path)) {
+  if (!holes.isClosed(path) && (await hasOtherSettings(site.afresh(), manager, path))) {
     run.warn(
       "NOT_INHERITED",
       `Only the registries of ${path} apply inside. If it holds no secret, list it under read.`,

@@ -1,3 +1,4 @@
+import { listSome } from "../../../core/base/lists.js";
 import type { Warning } from "../../../core/contract/errors.js";
 
 const MOST_SHOWN = 5;
@@ -6,7 +7,6 @@ const MOST_SHOWN = 5;
 export function leftOutWarning(kind: string, causes: string[], remedy: string): Warning[] {
   const all = [...new Set(causes)];
   if (all.length === 0) return [];
-  const more = all.length > MOST_SHOWN ? `; and ${all.length - MOST_SHOWN} more` : "";
-  const message = `Some of your ${kind} do not apply inside: ${all.slice(0, MOST_SHOWN).join("; ")}${more}. ${remedy}`;
+  const message = `Some of your ${kind} do not apply inside: ${listSome(all, MOST_SHOWN, "; ")}. ${remedy}`;
   return [{ code: "NOT_INHERITED", message }];
 }
