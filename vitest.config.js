@@ -5,6 +5,7 @@ const patience = process.env.RUNCAGE_TEST_SLOW === "1" ? 10 : 1;
 // These need a setting of their own, which scripts/test.mjs provides, so that a bare `vitest` leaves them out.
 const APART = ["root", "real-agents", "guest"];
 const group = process.env.RUNCAGE_TEST_GROUP;
+const moduleCache = process.env.RUNCAGE_TEST_MODULE_CACHE;
 
 export default defineConfig({
   test: {
@@ -19,5 +20,7 @@ export default defineConfig({
     isolate: process.env.RUNCAGE_TEST_GUEST !== "1",
     // The user who runs the tests may be unable to write to the checkout.
     cache: false,
+    // The mutation probes start vitest hundreds of times on nearly the same source. The cache goes by content.
+    experimental: { fsModuleCache: moduleCache !== undefined, fsModuleCachePath: moduleCache },
   },
 });

@@ -5,7 +5,7 @@ import type { Checkout, CheckoutRequest } from "./core/contract/checkout.js";
 import type { CodexReply, CodexRequest } from "./core/contract/codex.js";
 import type { CageConfig, CageOptions } from "./core/contract/config.js";
 import type { Conversation, ConversationRequest } from "./core/contract/conversation.js";
-import { throwProblems } from "./core/contract/errors.js";
+import { throwProblems, type Problem } from "./core/contract/errors.js";
 import type { LiveRun, RunOptions, RunResult, SpawnOptions, StartRun } from "./core/contract/run.js";
 import type { Settings } from "./core/contract/settings.js";
 import type { HelperBinary } from "./core/helper/binary.js";
@@ -42,8 +42,7 @@ export async function openCage(
   options: Pick<CageOptions, "resolveHost" | "checkPaths"> & { helper?: HelperBinary } = {},
 ): Promise<Cage> {
   const context = createContext(settings, { ...options, guard, features: FEATURES });
-  const forAgents =
-    settings.agent || settings.codex ? (await import("./agents/problems.js")).agentProblems(settings) : [];
+  const forAgents = await problemsOfAgents(settings);
   const forPaths = options.checkPaths === false ? [] : (await policyProblems(settings, context.data)).problems;
   // probe allowlist-checked-at-creation: without ...forPaths
   throwProblems([...forPaths, ...forAgents]);
@@ -67,9 +66,14 @@ export async function openCage(
       checkCommand(argv);
       return start({ ...own, argv });
     },
-    codex: async (request) => (await import("./agents/codex/agent.js")).runCodex(settings, runs.start, request),
-    checkout: async (request) =>
-      (await import("./features/checkouts/checkout.js")).openCheckout(settings, context.helper, request),
+    async codex(request) {
+      const { runCodex } = await import("./agents/codex/agent.js");
+      return runCodex(settings, runs.start, request);
+    },
+    async checkout(request) {
+      const { openCheckout } = await import("./features/checkouts/checkout.js");
+      return openCheckout(settings, context.helper, request);
+    },
     async conversation(request) {
       const { openConversation } = await import("./agents/conversation/conversation.js");
       return openConversation({ settings, helper: context.helper, start: runs.start, closed: runs.closed }, request);
@@ -77,4 +81,10 @@ export async function openCage(
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+async function problemsOfAgents(settings: Settings): Promise<Problem[]> {
+  if (!settings.agent && !settings.codex) return [];
+  const { agentProblems } = await import("./agents/problems.js");
+  return agentProblems(settings);
 }

@@ -46,7 +46,8 @@ export async function writeConfigSchema() {
 /** A start reads `profiles/` unchecked, so no build passes with a file that does not fit its schema. */
 export async function checkProfiles() {
   const { profileProblems } = await importSource("inspect/profiles");
-  const messages = profileProblems().map(({ message }) => message);
+  const problems = await profileProblems();
+  const messages = problems.map(({ message }) => message);
   if (messages.length > 0) throw new Error(messages.join("\n"));
 }
 

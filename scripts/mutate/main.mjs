@@ -7,7 +7,7 @@ import { stageForUser } from "../test/user.mjs";
 import { Copy } from "./copy.mjs";
 import { applyMarkers } from "./markers/markers.mjs";
 import { isInGuest, listTests, runTests } from "./run-tests.mjs";
-import { PROBES } from "./table.mjs";
+import { MARKERS, PROBES } from "./table.mjs";
 import { baselineFault, judgeMutant, testsOf } from "./verdict.mjs";
 
 const { values, positionals } = parseArgs({
@@ -42,6 +42,9 @@ async function check(probes) {
   const listed = await listTests(probes);
   for (const probe of probes.filter(applies)) {
     if (testsOf(probe, listed).length === 0) tell(probe, "error", baselineFault(probe, listed));
+  }
+  for (const marker of MARKERS.filter(({ name }) => !PROBES.some((probe) => probe.name === name))) {
+    tell(marker, "error", `${marker.file} has this marker, but no such probe is under scripts/mutate/probes/.`);
   }
   console.log(`${probes.length} probes checked, ${counts.error} stale`);
 }

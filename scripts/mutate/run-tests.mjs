@@ -63,10 +63,17 @@ function runBatch({ path: cwd, stage }, probe, args) {
   if (group === "root" && !IS_ROOT) throw new Error(`${probe.name} needs root. Run as root, or name other probes.`);
   const { prefix, env, unavailable } = group === "root" ? { prefix: ["unshare", "--net"] } : loopbackOnly();
   if (unavailable) throw new Error(`The probes cannot run, because ${unavailable}.`);
+  const moduleCache = join(stage.home, `modules-${group}`);
   const cap = probe.landlockAbi && { RUNCAGE_MAX_LANDLOCK_ABI: String(probe.landlockAbi) };
   return collect([...prefix.toSpliced(1, 0, ...APART), ...AS_INIT, stage.node, ...VITEST, ...args], {
     cwd,
-    env: { ...(group !== "root" && stage.userEnv), ...env, ...cap, RUNCAGE_TEST_GROUP: group },
+    env: {
+      ...(group !== "root" && stage.userEnv),
+      ...env,
+      ...cap,
+      RUNCAGE_TEST_GROUP: group,
+      RUNCAGE_TEST_MODULE_CACHE: moduleCache,
+    },
   });
 }
 

@@ -53,7 +53,7 @@ export const AREAS = await Promise.all(
   }),
 );
 
-const MARKERS = findMarkers(root);
+export const MARKERS = findMarkers(root);
 
 export const PROBES = AREAS.flatMap(({ name: area, guarantees }) =>
   guarantees.flatMap(({ probes }) =>
@@ -69,6 +69,3 @@ export const PROBES = AREAS.flatMap(({ name: area, guarantees }) =>
 const names = [...PROBES, ...AREAS].map(({ name }) => name);
 const repeated = names.find((name, at) => names.indexOf(name) !== at);
 if (repeated) throw new Error(`The name ${repeated} is used twice under scripts/mutate/probes/.`);
-const stray = MARKERS.find(({ name }) => !PROBES.some((probe) => probe.name === name));
-if (stray)
-  throw new Error(`${stray.file} has a marker for ${stray.name}, but no such probe is under scripts/mutate/probes/.`);

@@ -25,7 +25,7 @@ interface Faults {
 
 /** Goes on past each fault with the valid rest of the config, so that one call finds them all. */
 export async function checkConfig(loaded: Loaded, options: CheckOptions): Promise<CheckResult> {
-  const damage = profileProblems();
+  const damage = await profileProblems();
   // probe profiles-checked: false
   if (damage.length > 0) return result(abridged(damage, "problems"), [], undefined, options);
   if (loaded.status === "rejected") return result(problemsOf(loaded.reason), [], undefined, options);

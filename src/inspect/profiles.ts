@@ -7,22 +7,23 @@ import { DEFAULTS_SCHEMA, HOST_GROUPS_SCHEMA } from "../core/config/profile-sche
 import { profilePath, readProfileData } from "../core/installation.js";
 import { holdToSchema } from "../core/config/shape.js";
 import { POLICY_SCHEMAS } from "../core/policy/data-schemas.js";
-import { ECOSYSTEMS_SCHEMA } from "../features/ecosystems/schema.js";
-import { INHERIT_SCHEMA } from "../features/inherit/shared/schema.js";
+import { FEATURES } from "../features/list.js";
 
 /** Every JSON file under `profiles/`, by name. */
-export const PROFILE_SCHEMAS: Record<string, z.ZodMiniType> = {
-  defaults: DEFAULTS_SCHEMA,
-  "host-groups": HOST_GROUPS_SCHEMA,
-  ecosystems: ECOSYSTEMS_SCHEMA,
-  inherit: INHERIT_SCHEMA,
-  ...POLICY_SCHEMAS,
-  ...Object.fromEntries(PRESET_NAMES.map((name) => [`agents/${name}`, PRESET_SCHEMA])),
-};
+export async function profileSchemas(): Promise<Record<string, z.ZodMiniType>> {
+  const schemas: Record<string, z.ZodMiniType> = {
+    defaults: DEFAULTS_SCHEMA,
+    "host-groups": HOST_GROUPS_SCHEMA,
+    ...POLICY_SCHEMAS,
+    ...Object.fromEntries(PRESET_NAMES.map((name) => [`agents/${name}`, PRESET_SCHEMA])),
+  };
+  for (const feature of FEATURES) Object.assign(schemas, await feature.profiles?.());
+  return schemas;
+}
 
 /** What is wrong with runcage's own data. The build and `check` ask, so that a start need not. */
-export function profileProblems(): Problem[] {
-  return Object.entries(PROFILE_SCHEMAS).flatMap(([name, schema]) => {
+export async function profileProblems(): Promise<Problem[]> {
+  return Object.entries(await profileSchemas()).flatMap(([name, schema]) => {
     const findings = new Findings();
     try {
       holdToSchema(schema, readProfileData(name), findings);

@@ -2,16 +2,16 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packageRoot } from "../../src/core/installation.js";
-import { PROFILE_SCHEMAS, profileProblems } from "../../src/inspect/profiles.js";
+import { profileProblems, profileSchemas } from "../../src/inspect/profiles.js";
 import { cliHome } from "../cli/support.js";
 
-test("every JSON file under profiles/ has a schema, and fits it", () => {
+test("every JSON file under profiles/ has a schema, and fits it", async () => {
   const files = readdirSync(join(packageRoot, "profiles"), { recursive: true }).filter((name) =>
     name.endsWith(".json"),
   );
-  const described = Object.keys(PROFILE_SCHEMAS).map((name) => `${name}.json`);
+  const described = Object.keys(await profileSchemas()).map((name) => `${name}.json`);
   expect(files.sort()).toEqual(described.sort());
-  expect(profileProblems()).toEqual([]);
+  expect(await profileProblems()).toEqual([]);
 });
 
 test.each([

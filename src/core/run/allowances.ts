@@ -40,9 +40,8 @@ export class Allowances {
     if (this.#closed) return Promise.reject(new Error("the run has ended"));
     return this.#oneAtATime.during(async () => {
       const rules = allowance.hosts.flatMap((entry) => parseHostEntry(entry));
-      const { appendAlone } = await import("../helper/lock.js");
       // probe grant-logged: remove
-      await appendEntry(this.stateDir, { event: "allowed", id: this.run.id, ...allowance }, appendAlone);
+      await appendEntry(this.stateDir, { event: "allowed", id: this.run.id, ...allowance });
       this.given.push(allowance);
       this.#localServices.add(rules);
       this.proxy?.allow(rules);

@@ -1,6 +1,6 @@
 import { constants, copyFileSync, lstatSync, readlinkSync } from "node:fs";
 import { decodeName, fsPath } from "../../core/base/names.js";
-import { pacer } from "../undo/snapshot/pace.js";
+import { pacer } from "../../core/base/pace.js";
 import { matchesOf, type Match } from "./patterns.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { HostileTree } from "../../core/fs/hostile-tree.js";

@@ -38,7 +38,7 @@ test.each([
   [
     ".yarnrc.yml",
     `plugins:\n- path: a\n  spec: b\nnpmScopes:\n  firm:\n    npmAuthToken: ${SECRET}\n    npmRegistryServer: "https://firm.invalid" # ours\n`,
-    `"npmScopes":\n  "firm":\n    "npmRegistryServer": "https://firm.invalid"`,
+    "npmScopes:\n  firm:\n    npmRegistryServer: https://firm.invalid",
   ],
   [
     ".pip/pip.conf",
@@ -48,12 +48,12 @@ test.each([
   [
     ".config/uv/uv.toml",
     `[[index]]\nurl = 'https://me:${SECRET}@firm.invalid/a' # ours\ndefault = true\n[[index]]\nurl = "https://firm.invalid/b"`,
-    `"index" = [{ "url" = "https://firm.invalid/a", "default" = true }, { "url" = "https://firm.invalid/b" }]`,
+    `[[index]]\nurl = "https://firm.invalid/a"\ndefault = true\n\n[[index]]\nurl = "https://firm.invalid/b"`,
   ],
   [
     ".cargo/config.toml",
     `[build]\nrustflags = [\n "-C", # one\n]\n[registries]\nfirm = { index = "sparse+https://firm.invalid/", token = "${SECRET}" }`,
-    `"registries" = { "firm" = { "index" = "sparse+https://firm.invalid/" } }`,
+    `[registries.firm]\nindex = "sparse+https://firm.invalid/"`,
   ],
 ])("the mappings of %s are carried without its tokens", async (file, text, carried) => {
   expect(await run(homeWith({ [file]: text }), `cat ~/${file}`)).toEqual({ out: carried, told: "" });
@@ -97,7 +97,7 @@ test("mappings that are not carried are named", async () => {
   expect(await run(place, "cat ~/.npmrc")).toEqual({ out: SCOPE, told: "" });
   expect(await run(place, "cat ~/.npmrc", { inherit: [] })).toEqual(refused("is not inherited"));
   expect(await run(place, "cat ~/.npmrc", { secrets: ["~/.npmrc"] })).toEqual(refused("is listed under secrets"));
-  writeFiles(place.home, { ".npmrc": "", ".yarnrc.yml": "npmScopes: { firm: 1 }" });
+  writeFiles(place.home, { ".npmrc": "", ".yarnrc.yml": "npmScopes: { firm: [ }" });
   expect(await run(place, "cat ~/.npmrc")).toEqual(refused("could not be understood"));
 });
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, test, vi } from "vitest";
 import { allow, readLog, verifyLog, verifyReport } from "../../../../src/index.js";
-import { controlPath, hear, say } from "../../../../src/core/run/control/socket.js";
+import { controlPath, receiveLine, sendLine } from "../../../../src/core/run/control/socket.js";
 import { REACHED, serve } from "../../net/fixture.js";
 import { cageIn, setUp } from "../../../support/cage.js";
 
@@ -92,9 +92,9 @@ test("the supervisor checks a request itself, and takes all of it or none", asyn
   for (const request of [{ hosts: ["site.test", "*"] }, { hosts: [1] }, { hosts: ["site.test"], write: ["/"] }]) {
     const { path, release } = controlPath(directory);
     const socket = connect(path);
-    await hear(socket);
-    say(socket, request);
-    expect(await hear(socket), "the answer").toHaveProperty("refusal");
+    await receiveLine(socket);
+    sendLine(socket, request);
+    expect(await receiveLine(socket), "the answer").toHaveProperty("refusal");
     release();
   }
   expect((await end()).allowed).toBeUndefined();
