@@ -8,7 +8,7 @@ import { readStart } from "../../core/fs/read.js";
 import { surveyAreas } from "../../core/policy/survey/areas.js";
 import { loadPolicyData } from "../../core/policy/data.js";
 import { Disk } from "../../core/policy/disk.js";
-import { installedGrants } from "../../core/policy/installed.js";
+import { installedGrants } from "../../core/policy/grants.js";
 import { installedPlaces, readPreset } from "../shared/preset-data.js";
 import { codexSettings } from "./settings.js";
 

@@ -4,7 +4,7 @@ import type { Session } from "../helper/session.js";
 import type { Areas } from "../policy/survey/areas.js";
 import { Disk } from "../policy/disk.js";
 import type { CagedGit } from "../policy/git/committed.js";
-import { installedGrants } from "../policy/installed.js";
+import { installedGrants } from "../policy/grants.js";
 import type { Places } from "../policy/places.js";
 import type { PlanHooks } from "../policy/plan-hooks.js";
 import type { Policy } from "../policy/policy.js";

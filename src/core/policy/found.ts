@@ -16,7 +16,7 @@ export interface Found {
 }
 
 /** A directory stays where a hole lies in it, so a reserved name keeps one in place and leaves its content free. */
-export const PIN_NAME = ".runcage-pin";
+const PIN_NAME = ".runcage-pin";
 
 export const NOTHING: Found = { holes: [], warnings: [], lifted: [] };
 

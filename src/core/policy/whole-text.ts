@@ -5,7 +5,7 @@ import type { Disk } from "./disk.js";
 import { NOTHING, warning, type Found } from "./found.js";
 
 /** The most that is read of one start-up file, unit or git config. */
-export const FILE_BYTES = 4 << 20;
+const FILE_BYTES = 4 << 20;
 export const TOO_INVOLVED = "is too deeply nested or too involved to follow";
 const TOTAL_BYTES = 2 * FILE_BYTES;
 const FILE_COUNT = 256;
