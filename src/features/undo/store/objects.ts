@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import {
   closeSync,
   ftruncateSync,
-  mkdirSync,
   openSync,
   readFileSync,
   readSync,
@@ -15,6 +14,8 @@ import { CageError } from "../../../core/contract/errors.js";
 import type { Pause } from "../../../core/base/pace.js";
 import { parentOf } from "../../../core/base/paths.js";
 import { errnoOf } from "../../../core/base/errors.js";
+import { setAside } from "../../../core/state/damaged.js";
+import { makeStateDirectory } from "../../../core/state/directories.js";
 
 export const CHUNK = 1 << 20;
 const ZEROS = Buffer.alloc(CHUNK);
@@ -24,7 +25,10 @@ export class Objects {
   addedBytes = 0;
   readonly #draft: string;
 
-  constructor(readonly directory: string) {
+  constructor(
+    private readonly stateDir: string,
+    readonly directory: string,
+  ) {
     this.#draft = `${directory}/draft`;
   }
 
@@ -34,7 +38,8 @@ export class Objects {
 
   /** By size too, since a power cut can leave an object empty. */
   has(hash: string, size: number): boolean {
-    return statSync(this.pathOf(hash), { throwIfNoEntry: false })?.size === size;
+    const stats = statSync(this.pathOf(hash), { throwIfNoEntry: false });
+    return stats?.isFile() === true && stats.size === size;
   }
 
   put(bytes: Buffer): string {
@@ -89,8 +94,9 @@ export class Objects {
     try {
       renameSync(this.#draft, path);
     } catch (error) {
-      if (errnoOf(error) !== "ENOENT") throw error;
-      mkdirSync(parentOf(path), { mode: 0o700 });
+      if (errnoOf(error) === "EISDIR") setAside(this.stateDir, path, "it is no regular file");
+      else if (errnoOf(error) === "ENOENT") makeStateDirectory(this.stateDir, parentOf(path));
+      else throw error;
       renameSync(this.#draft, path);
     }
     this.addedBytes += size;

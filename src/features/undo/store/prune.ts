@@ -98,7 +98,7 @@ async function sweep({ objects, directory }: Store, used: Set<string>, pause: Pa
   for (const start of namesIn(objects.directory)) {
     for (const rest of namesIn(`${objects.directory}/${start}`)) {
       const hash = start + rest;
-      if (!used.has(hash) && !used.has(`${hash}/`)) rmSync(objects.pathOf(hash));
+      if (!used.has(hash) && !used.has(`${hash}/`)) rmSync(objects.pathOf(hash), { recursive: true });
       await pause();
     }
   }

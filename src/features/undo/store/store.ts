@@ -64,6 +64,6 @@ export function seedOf({ stateDir, key }: Store): string {
 
 function storeAt(stateDir: string, key: string): Store {
   const directory = statePath(stateDir, STORES, key);
-  return { stateDir, key, directory, objects: new Objects(`${directory}/objects`) };
+  return { stateDir, key, directory, objects: new Objects(stateDir, `${directory}/objects`) };
 }
 export { namesIn } from "../../../core/fs/read.js";
