@@ -52,11 +52,16 @@ export function askWithKey(
 }
 
 /** Sends a reply back without the key. The status text, trailers and 1xx answers are never passed on. */
-export async function sendBackMasked(exchange: Exchange, reply: IncomingMessage, masks: Masks): Promise<void> {
+export async function sendBackMasked(
+  exchange: Exchange,
+  reply: IncomingMessage,
+  masks: Masks,
+  watchers: Duplex[] = [],
+): Promise<void> {
   const mask = (reply.statusCode ?? 0) < 300 ? masks.distinct : masks.all;
   const decoders = await decodersFor(reply);
   const headers = endToEndHeaders(reply, decoders.length > 0 ? ["content-encoding", "content-length"] : []);
-  return sendBack(exchange, reply, maskHeaders(headers, masks), [...decoders, maskStream(mask)]);
+  return sendBack(exchange, reply, maskHeaders(headers, masks), [...decoders, ...watchers, maskStream(mask)]);
 }
 
 function maskHeaders(headers: string[], masks: Masks): string[] {

@@ -8,6 +8,7 @@ import type { HostRule } from "../contract/settings.js";
 import { isLoopback } from "./addresses.js";
 import { Allowlist, type Approvals } from "./allowlist.js";
 import { makeToken, presents } from "./credentials.js";
+import type { BranchListener } from "./git/branches.js";
 import { prepareForge, RUN_HEADER, type GitAccess } from "./git/forge.js";
 import { gitRewrites } from "./git/rewrites.js";
 import { serveGit } from "./git/serve.js";
@@ -51,6 +52,8 @@ export interface Proxy {
   apis: InjectedApi[];
   /** For the run's git config, given the URLs of the workspace's remotes. Empty without `git`. */
   gitConfig(remotes: string[]): string;
+  /** Tells of the branches of a repository under `git`, each time that the forge lists them. The listener must not throw. */
+  onBranches(listener: BranchListener): void;
   /** Listed loopback endpoints, which the command may reach without the proxy. */
   direct: { address: string; port: number }[];
   /** Serves a connection that was accepted elsewhere. */
@@ -120,6 +123,9 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     env: options.tunnel ? proxyVariables(server.port, token) : {},
     apis: apis.map(({ basePath, placeholder }) => ({ baseUrl: `http://${authority}${basePath}`, placeholder })),
     gitConfig: (remotes) => (options.git?.length ? gitRewrites(forge, `http://${authority}`, remotes) : ""),
+    onBranches(listener) {
+      forge.listeners.push(listener);
+    },
     direct: options.hosts.flatMap(({ host, ports }) =>
       isLoopback(host) ? ports.map((port) => ({ address: host, port })) : [],
     ),

@@ -55,6 +55,8 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
     env: standbyVariables(port, token),
     apis: [],
     gitConfig: () => "",
+    // A run with a git route gets the real proxy from its start.
+    onBranches() {},
     direct: [],
     admit,
     allow: (more) => (proxy ? proxy.allow(more) : void hosts.push(...more)),

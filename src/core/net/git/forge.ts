@@ -2,6 +2,7 @@ import type { GitRepository } from "../../contract/settings.js";
 import { makeToken } from "../credentials.js";
 import { credentialFor, type Credential } from "../keyed.js";
 import { parseUrl, type Target } from "../target.js";
+import type { BranchListener } from "./branches.js";
 
 /** Carries `Forge.password`. In a URL it would be on git's command line, where any local user could read it. */
 export const RUN_HEADER = "x-runcage-git";
@@ -23,6 +24,8 @@ export interface Forge {
   repositories: Repository[];
   /** Keeps other runs and other local users out. */
   password: string;
+  /** Told of each list of branches that the forge gives for a fetch. */
+  listeners: BranchListener[];
 }
 
 export function prepareForge(accesses: GitAccess[]): Forge {
@@ -33,5 +36,5 @@ export function prepareForge(accesses: GitAccess[]): Forge {
     const localPath = `/${host.replace(/[[\]]/g, "")}${path.replace(/\.git$/, "")}.git`;
     return { ...setting, target: parseUrl(origin).target, path, localPath, credential };
   });
-  return { repositories, password: makeToken() };
+  return { repositories, password: makeToken(), listeners: [] };
 }

@@ -6,6 +6,7 @@ import type { Ledger } from "../ledger.js";
 import { maskText } from "../mask.js";
 import type { Router } from "../router.js";
 import { endpointOf, Refusal } from "../target.js";
+import { watchBranches } from "./branches.js";
 import { RUN_HEADER, type Forge, type Repository } from "./forge.js";
 
 /** Git's smart HTTP protocol, whole. A request is compared with these as text, so no other spelling passes. */
@@ -48,7 +49,11 @@ export async function serveGit(exchange: Exchange, forge: Forge, router: Router,
     body,
   });
   checkReply(reply, repository);
-  return sendBackMasked(exchange, reply, repository.credential.masks);
+  const tell = (branches: Map<string, string>): void => {
+    for (const listener of forge.listeners) listener(repository.url, branches);
+  };
+  const isFetch = !endpoint.pushes && reply.statusCode === 200;
+  return sendBackMasked(exchange, reply, repository.credential.masks, isFetch ? [watchBranches(tell)] : []);
 }
 
 function findEndpoint(
