@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
+import { structuredPatch } from "diff";
 import { accept, held, type AcceptResult, type HeldChange } from "../../index.js";
 import { shortPath } from "../shared/changes.js";
 import { stateDirFrom } from "../shared/config.js";
@@ -8,6 +9,8 @@ import { counted, print, printJson, STDERR, STDOUT } from "../shared/output.js";
 import { splitRunOperand } from "../shared/run-operand.js";
 
 const CONTEXT_LINES = 3;
+/** The search for the shortest diff takes time by the square of this. Past it, both versions are shown whole. */
+const MOST_EDITS = 2000;
 
 export async function main(flags: Flags, operands: string[]): Promise<number> {
   const stateDir = await stateDirFrom(flags);
@@ -29,7 +32,6 @@ export async function main(flags: Flags, operands: string[]): Promise<number> {
   return result.ok ? 0 : 1;
 }
 
-/** All from the first line that differs to the last, so that nothing new can go unseen. */
 function printChange({ path, before, after }: HeldChange): void {
   const notes = [
     ...(before ? [] : ["new"]),
@@ -39,18 +41,22 @@ function printChange({ path, before, after }: HeldChange): void {
       : []),
   ];
   print(STDOUT, [shortPath(path), "bold"], notes.length > 0 ? ` (${notes.join(", ")})` : "");
-  const [old, now] = [linesOf(before?.text), linesOf(after?.text)];
-  const most = Math.min(old.length, now.length);
-  let [head, tail] = [0, 0];
-  while (head < most && old[head] === now[head]) head++;
-  while (head + tail < most && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
-  for (const line of now.slice(Math.max(0, head - CONTEXT_LINES), head)) print(STDOUT, `  ${line}`);
-  for (const line of old.slice(head, old.length - tail)) print(STDOUT, [`- ${line}`, "red"]);
-  for (const line of now.slice(head, now.length - tail)) print(STDOUT, [`+ ${line}`, "green"]);
-  for (const line of now.slice(now.length - tail).slice(0, CONTEXT_LINES)) print(STDOUT, `  ${line}`);
+  for (const line of diffLines(before?.text ?? "", after?.text ?? "")) {
+    const shown = line.startsWith("@") ? line : `${line.charAt(0)} ${line.slice(1)}`;
+    if (line.startsWith("-")) print(STDOUT, [shown, "red"]);
+    else if (line.startsWith("+")) print(STDOUT, [shown, "green"]);
+    else print(STDOUT, shown);
+  }
 }
 
-function linesOf(text: string | undefined): string[] {
+/** As in a unified diff: each begins with a blank, a sign, or the `@@` of a new part. */
+function diffLines(before: string, after: string): string[] {
+  const patch = structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, maxEditLength: MOST_EDITS });
+  if (!patch) return [...linesOf(before).map((line) => `-${line}`), ...linesOf(after).map((line) => `+${line}`)];
+  return patch.hunks.flatMap(({ newStart, lines }) => (newStart > 1 ? [`@@ line ${newStart}`, ...lines] : lines));
+}
+
+function linesOf(text: string): string[] {
   return text ? text.replace(/\n$/, "").split("\n") : [];
 }
 
