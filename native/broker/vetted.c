@@ -47,7 +47,7 @@ static Answer vet_commit_message(const Call *call, const Entry *entry) {
 
 Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) {
   bool is_rewritten = (flags & (O_CREAT | O_EXCL)) == O_CREAT && entry->directory >= 0;
-  if (engaged && is_rewritten && !strcmp(entry->name, "COMMIT_EDITMSG") && judge(entry, false).writable)
+  if (is_rewritten && !strcmp(entry->name, "COMMIT_EDITMSG") && judge(entry, false).writable)
     return vet_commit_message(call, entry);
   if ((flags & (O_CREAT | O_EXCL | O_DIRECTORY)) != (O_CREAT | O_EXCL) || entry->directory < 0) return PASS;
   Verdict verdict = judge(entry, false);
@@ -76,7 +76,8 @@ Answer vet_unlink(const Call *call, const Entry *entry, int flags) {
   return done_if_agreed(entry, ask(call, directory ? "rmdir" : "unlink", 0, entry, NULL));
 }
 
-// git ends each change of a checkout by renaming a new index into place.
+// git ends each change of a checkout by renaming a new index into place. A change that an earlier run left held may
+// bear on it, so this is asked even if the supervisor has agreed to nothing yet.
 static Answer vet_index(const Call *call, const Entry *from, const Entry *to) {
   Reply reply = ask(call, "index", 0, to, from);
   if (reply.parked) return PARKED;
@@ -87,7 +88,7 @@ Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned
   bool is_plain_rename = !flags || (flags == RENAME_NOREPLACE && !to->exists);
   if (!is_plain_rename || (from->exists ? !S_ISREG(from->info.mode) : !engaged)) return PASS;
   Verdict target = judge(to, false);
-  bool is_index = engaged && from->exists && target.writable && !strcmp(to->name, "index");
+  bool is_index = from->exists && target.writable && !strcmp(to->name, "index");
   if (!is_index && !is_protected(&target)) return PASS;
   Verdict source = judge(from, false);
   if (is_index) return source.writable ? vet_index(call, from, to) : PASS;

@@ -1,118 +1,163 @@
-import { endedAmong } from "../core/audit/live.js";
+// The guard stands between a run and the files that tools outside obey. While the run is live it vets each write to a
+// protected file (vetted/), and afterwards it lists what the run planted (planted/). Both compare with one baseline, and
+// both ask history/ which commits are the user's.
+import { messageOf } from "../core/base/errors.js";
+import { Gate } from "../core/base/gate.js";
+import { isWithinAny } from "../core/base/paths.js";
 import { CageError, type Warning } from "../core/contract/errors.js";
-import { messageOf } from "../core/state/state-files.js";
-import { baselineOf, findPlanted, type Baseline } from "./planted/planted.js";
-import { namesIn } from "../features/undo/store/store.js";
-import { isUntouched, placeMarkers, removeMarker } from "./vetted/history/markers.js";
-import type { VettedRun } from "./vetted/run.js";
+import { gitRunner } from "../core/enforce/caged-git.js";
+import type { Answerers, ProtectedChange, Reply } from "../core/helper/questions.js";
+import type { Findings, GuardedRun, PlannedRun } from "../core/run/feature.js";
+import { baselineOf, type StartedRun } from "./baseline/baseline.js";
+import { waitingForLock } from "./files/versions.js";
+import { indexesAbove, liftMarks, markHeld, type CheckoutIndex } from "./held/marks.js";
+import { heldWarnings } from "./held/waiting.js";
+import { GitAfterRun } from "./history/after-run.js";
+import { noteForgeTips, notePushableRefs } from "./history/forge.js";
+import { placeMarkers, type Marker } from "./history/markers.js";
+import { findPlanted } from "./planted/planted.js";
+import { hasCopies } from "./stored/copies.js";
+import { isByGit, readHeld } from "./stored/held.js";
+import type { HeldRecord } from "./stored/kinds.js";
 import type { Vetter } from "./vetted/vetter.js";
-import type { Answerers } from "../core/helper/questions.js";
-import type { Denials } from "../core/run/denials.js";
-import type { Guard } from "../core/run/feature.js";
 
-export const guard: Guard = (run) => {
-  const { id, plan, privateDirectory } = run;
-  const { helper } = run.context;
-  const vetting = new Vetting({ id, workspace: plan.workspace, privateDirectory, helper }, run.denials);
-  let baseline: Baseline;
-  let startedMs: number;
-  return {
-    answerers: vetting.answerers,
-    begin(at) {
-      baseline = baselineOf(run.policy);
-      startedMs = at.getTime();
-      vetting.begin(baseline, at);
-      run.cleanUp.ifNotStarted(() => vetting.abandon());
-    },
-    finishWrites: () => vetting.finish(),
-    // Both parts mostly wait for git, so they go side by side.
-    async inspect(ended) {
-      const searching = run.spec.settings.traits.runsTools
-        ? findPlanted(baseline, { ...ended, workspace: plan.workspace, startedMs, helper })
-        : { planted: [], warnings: [] };
-      const [unrecorded, found] = await Promise.all([vetting.recordHistory(), searching]);
-      return { ...found, warnings: [...unrecorded, ...found.warnings] };
-    },
-  };
-};
+export function guard(run: PlannedRun): GuardedRun {
+  return new RunGuard(run);
+}
 
-/** A run's changes to protected paths. Most runs make none, so what judges them is loaded at the first question. */
-class Vetting {
-  #run: VettedRun | undefined;
+class RunGuard implements GuardedRun {
+  readonly #planned: PlannedRun;
+  /** Questions are answered one at a time, in the order of asking. */
+  readonly #turns = new Gate(1);
+  #run!: StartedRun;
+  #markers: Marker[] = [];
   #vetter: Vetter | undefined;
-  #last: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly facts: Omit<VettedRun, "baseline" | "markers" | "startedAt">,
-    private readonly denials: Denials,
-  ) {}
+  constructor(planned: PlannedRun) {
+    this.#planned = planned;
+  }
 
   readonly answerers: Answerers = {
-    "protected-change": (change, { thread, signal }) =>
-      this.#inTurn(async () => {
-        signal.throwIfAborted();
-        const { Vetter } = await import("./vetted/vetter.js");
-        this.#vetter ??= new Vetter(this.#run as VettedRun, this.denials.addCause);
-        return this.#vetter.answer(change, thread);
-      }),
-    settle: (_, { thread }) => this.#inTurn(async () => ({ allowed: (await this.#vetter?.settle(thread)) ?? false })),
+    "protected-change": (change, { thread, signal }) => this.#turns.during(() => this.#answer(change, thread), signal),
+    settle: (_, { thread }) =>
+      this.#turns.during(async () => ({ allowed: (await this.#vetter?.settle(thread)) ?? false })),
   };
 
-  /** Call before the command starts. */
-  begin(baseline: Baseline, at: Date): void {
+  begin(startedAt: Date): void {
+    const { id, policy, plan, privateDirectory, context, cleanUp, proxy } = this.#planned;
+    const { stateDir, settings } = policy.site;
+    const runGit = gitRunner({ helper: context.helper, hostEnv: settings.hostEnv });
+    const baseline = baselineOf(policy);
+    this.#run = { id, startedAt, workspace: plan.workspace, privateDirectory, stateDir, baseline, runGit };
     try {
-      this.#run = {
-        ...this.facts,
-        baseline,
-        startedAt: at.toISOString(),
-        markers: placeMarkers(baseline, this.facts.id),
-      };
+      notePushableRefs(this.#run);
+      this.#markers = placeMarkers(this.#run);
     } catch (cause) {
       const message = `The state of git's refs could not be saved: ${messageOf(cause)}. Make room in stateDir, or mend it.`;
       throw new CageError("STATE_UNAVAILABLE", message, { cause });
     }
+    cleanUp.ifNotStarted(async () => {
+      for (const { store } of this.#markers) store.removeMarker(id);
+      await this.#liftMarks(this.#heldHere());
+    });
+    // probe later-runs-mark-held-files: remove
+    this.#markHeldFiles();
+    proxy?.onBranches((url, branches) => this.#noteBranches(url, branches));
   }
 
-  /** For a command that never started. */
-  abandon(): void {
-    for (const marker of this.#run?.markers ?? []) removeMarker(marker);
+  async finishWrites(): Promise<Warning[]> {
+    const vetted = await this.#turns.during(async () => (await this.#vetter?.finish()) ?? []);
+    const held = this.#heldHere();
+    // probe marks-end-with-their-run: []
+    const unlifted = await this.#liftMarks(held);
+    return [...heldWarnings(held, this.#run), ...vetted, ...unlifted];
   }
 
-  /** Call after the run's last process has ended. */
-  async finish(): Promise<Warning[]> {
-    const run = this.#run as VettedRun;
-    const warnings = await this.#inTurn(async () => (await this.#vetter?.finish()) ?? []);
-    const { stateDir } = run.baseline.site;
-    if (namesIn(`${stateDir}/held`).length > 0) {
-      const { remindersFor } = await import("./vetted/held/accept.js");
-      warnings.push(...remindersFor(stateDir, run.workspace, run.id));
+  async inspect(ended: Parameters<GuardedRun["inspect"]>[0]): Promise<Findings> {
+    const git = new GitAfterRun(this.#run, this.#markers);
+    const { runsTools } = this.#run.baseline.site.settings.traits;
+    const nothing: Findings = { planted: [], warnings: [] };
+    // Both mostly wait for git, so they go side by side.
+    const [unrecorded, found] = await Promise.all([
+      git.record(),
+      runsTools ? findPlanted(this.#run, { ...ended, git }) : nothing,
+    ]);
+    return { ...found, warnings: [...unrecorded, ...found.warnings] };
+  }
+
+  /** Most runs change no protected file, so what judges such changes is loaded at the first one. */
+  async #answer(change: ProtectedChange, thread: number): Promise<Reply> {
+    const isAboutIndex = change.operation === "index" || change.operation === "message";
+    if (!this.#vetter && isAboutIndex) {
+      // probe later-runs-know-held-changes: true
+      if (!this.#heldHere().some(isByGit)) return { allowed: false };
     }
-    return warnings;
+    const { Vetter } = await import("./vetted/vetter.js");
+    this.#vetter ??= new Vetter(this.#run, this.#markers, this.#planned.denials.addCause);
+    return this.#vetter.answer(change, thread);
   }
 
-  /** Call after `finish`. Notes which commits the run brought in, so that no later run takes them for the user's. */
-  async recordHistory(): Promise<Warning[]> {
-    const run = this.#run as VettedRun;
-    const { stateDir } = run.baseline.site;
-    const warnings: Warning[] = [];
-    const ended = (ids: string[]): string[] => endedAmong(stateDir, ids);
-    for (const marker of run.markers) {
+  #noteBranches(url: string, branches: Map<string, string>): void {
+    try {
+      noteForgeTips(this.#run, this.#markers, url, branches);
+    } catch (error) {
+      const effect = "so what was fetched from there counts as the run's";
+      this.#planned.warn(
+        "HISTORY_UNRECORDED",
+        `The branches of ${url} could not be recorded, ${effect}. ${messageOf(error)}`,
+      );
+    }
+  }
+
+  #markHeldFiles(): void {
+    const held = this.#heldHere();
+    if (held.length === 0) return;
+    for (const checkout of this.#writableCheckouts()) {
       try {
-        if (isUntouched(marker)) removeMarker(marker);
-        else await (await import("./vetted/history/brought.js")).recordBrought(run, marker, ended);
+        liftMarks(this.#run.stateDir, checkout);
+        markHeld(checkout, held);
+      } catch {
+        // A git outside has the lock. Until the run's git next writes the index, it is refused the old content instead.
+      }
+    }
+  }
+
+  /** Also those that other runs left behind. Reading an index takes time, so that needs a sign that it may have any. */
+  async #liftMarks(held: HeldRecord[]): Promise<Warning[]> {
+    const { id, stateDir } = this.#run;
+    const mayHaveOthers =
+      this.#vetter || this.#markers.some(({ earlier }) => earlier.length > 0) || hasCopies(stateDir);
+    const all = [...indexesAbove(held.map(({ path }) => path)), ...(mayHaveOthers ? this.#writableCheckouts() : [])];
+    const warnings: Warning[] = [];
+    for (const checkout of new Map(all.map((each) => [each.index, each])).values()) {
+      try {
+        await waitingForLock(() => liftMarks(stateDir, checkout, { endingRun: id }));
       } catch (error) {
-        const effect = "Until a later run can, no newer commit counts as yours, and its protected files are held";
-        const message = `The run's commits in ${marker.common} could not be recorded. ${effect}. ${messageOf(error)}`;
-        warnings.push({ code: "HISTORY_UNRECORDED", message });
+        const effect = "so git does not see the files whose changes are held";
+        const remedy = "The next run here lifts the marks, and so does `runcage accept`.";
+        const message = `${checkout.index} still has assume-unchanged marks, ${effect}. ${messageOf(error)} ${remedy}`;
+        warnings.push({ code: "INDEX_MARKS_LEFT", message });
       }
     }
     return warnings;
   }
 
-  /** One at a time, and answered in the order of asking. */
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#last.then(work);
-    this.#last = result.catch(() => {});
-    return result;
+  #heldHere(): HeldRecord[] {
+    const { workspace, stateDir, baseline } = this.#run;
+    try {
+      return readHeld(stateDir).filter(({ path }) => isWithinAny(path, [workspace, ...baseline.site.trees]));
+    } catch (error) {
+      this.#planned.warn("STATE_DAMAGED", `The held changes cannot be read: ${messageOf(error)}. Check stateDir.`);
+      return [];
+    }
+  }
+
+  #writableCheckouts(): CheckoutIndex[] {
+    const { workspace, baseline } = this.#run;
+    const known = [...baseline.git.values()].flatMap(({ checkout, directory }) =>
+      checkout && isWithinAny(checkout, baseline.site.trees) ? { root: checkout, index: `${directory}/index` } : [],
+    );
+    const isNew = this.#markers.some(({ directories }) => directories.length === 0);
+    return isNew ? [...known, { root: workspace, index: `${workspace}/.git/index` }] : known;
   }
 }

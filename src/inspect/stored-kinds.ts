@@ -2,7 +2,7 @@ import { CODEX_MODELS } from "../agents/codex/catalog.js";
 import { CONVERSATIONS } from "../agents/conversation/store.js";
 import { INHERITED } from "../features/inherit/agents/record.js";
 import { SNAPSHOTS } from "../features/undo/gc.js";
-import { vettedLeftovers } from "../guard/vetted/gc.js";
+import { GUARD_KINDS } from "../guard/stored/kinds.js";
 import { abandonedCheckouts } from "../features/checkouts/gc.js";
 import type { Kind } from "../core/state/kind.js";
 import { CORE_KINDS } from "../core/state/kinds.js";
@@ -19,5 +19,5 @@ export const ALL_KINDS: Kind[] = [
 
   { name: "checkout", path: "checkouts/v1", lifetime: "7 days", sweep: abandonedCheckouts },
 
-  { name: "replaced", path: "replaced", lifetime: "30 days", sweep: vettedLeftovers },
+  ...GUARD_KINDS,
 ];

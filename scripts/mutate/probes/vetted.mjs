@@ -92,4 +92,144 @@ export default [
       },
     },
   },
+  {
+    guarantee: "The record of runs' commits is one project's own, and damage to it makes no commit the user's.",
+    mechanism:
+      "It goes by the project's inode and path. After damage, every commit that the repository has counts as a run's.",
+    limit: "A record that is deleted cannot be missed.",
+    probes: {
+      "history-of-another-device": {
+        test: [
+          "test/guard/stored/history.test.js",
+          "runs that overlap in two projects with one inode number leave each user's commits the user's",
+        ],
+        failure: /b-one/,
+      },
+      "first-history-record-counts": {
+        test: [
+          "test/guard/stored/history.test.js",
+          "a record in lines, filed by the inode alone, still counts, also beside newer ones",
+        ],
+        failure: /by-run/,
+      },
+      "damaged-history-is-not-missing": {
+        test: [
+          "test/guard/stored/history.test.js",
+          "with a record that was cut short, a run's commits stay a run's, and the user's next are the user's",
+        ],
+        failure: /in the first run/,
+      },
+      "damaged-history-trusts-nothing": {
+        test: [
+          "test/guard/stored/history.test.js",
+          "with a record that was cut short, a run's commits stay a run's, and the user's next are the user's",
+        ],
+        failure: /in the first run/,
+      },
+      "damaged-history-is-made-up-for": {
+        test: [
+          "test/guard/stored/history.test.js",
+          "with a record that was cut short, a run's commits stay a run's, and the user's next are the user's",
+        ],
+        failure: /in the second run/,
+      },
+    },
+  },
+  {
+    guarantee: "What the git route fetches is the user's history only if it comes from a branch that runs cannot push.",
+    mechanism:
+      "The proxy reads the forge's own list of branches, and the way from such a tip to a version is checked against its hashes.",
+    limit: "Whoever can push such a branch from elsewhere counts as the user.",
+    probes: {
+      "forge-commits-are-the-users": {
+        test: [
+          "test/guard/history/forge.test.js",
+          "with protocol 2, an ordinary pull holds and plants nothing, and stays the user's history",
+        ],
+        failure: /after the pull|first|third/,
+      },
+      "pushable-branches-are-not-the-users": {
+        test: ["test/guard/history/forge.test.js", "what comes from a branch that the run can push is held"],
+        failure: /by-agent/,
+      },
+      "pushable-refs-are-remembered": {
+        test: [
+          "test/guard/history/forge.test.js",
+          "what comes from a branch that an earlier cage could push is held too",
+        ],
+        failure: /by-agent/,
+      },
+      "only-a-list-of-refs-counts": {
+        test: [
+          "test/core/net/git-branches.test.js",
+          "a line that looks like a branch does not count after a pack's first line",
+        ],
+        failure: /the lists/,
+      },
+    },
+  },
+  {
+    guarantee: "A held change hides nothing from the user's git, and no run takes it back by accident.",
+    mechanism: "Each run marks the held files for its own time, and is refused an index that stages their old content.",
+    limit: "After a supervisor is killed, its marks stay until the next run, accept or undo there.",
+    probes: {
+      "marks-end-with-their-run": {
+        test: [
+          "test/guard/held/marks.test.js",
+          "with a plain index, a held change is hidden from git in a run, and shown outside",
+        ],
+        failure: /marks after the run|deeply equal/,
+      },
+      "later-runs-mark-held-files": {
+        test: [
+          "test/guard/held/marks.test.js",
+          "with a plain index, a held change is hidden from git in a run, and shown outside",
+        ],
+        failure: /what a later run sees/,
+      },
+      "marks-of-live-runs-stay": {
+        test: ["test/guard/held/marks.test.js", "a run that ends leaves the marks of one that is still live"],
+        failure: /marks during and after/,
+      },
+      "users-marks-stay": {
+        test: [
+          "test/guard/held/marks.test.js",
+          "the user's own marks stay, also on a protected file that was accepted before",
+        ],
+        failure: /the user's marks/,
+      },
+      "unsigned-marks-are-lifted": {
+        test: ["test/guard/held/marks.test.js", "a stored mark whose held change was replaced is lifted too"],
+        failure: /settings/,
+      },
+      "later-runs-know-held-changes": {
+        test: [
+          "test/guard/held/marks.test.js",
+          "a later run cannot resolve a held conflict with `git add -A; git commit --no-edit`, and can after accept",
+        ],
+        failure: /the last commit/,
+      },
+      "held-conflict-stops-add": {
+        test: [
+          "test/guard/held/marks.test.js",
+          "a later run cannot resolve a held conflict with `git add -A; git commit --no-edit`, and can after accept",
+        ],
+        failure: /the last commit/,
+      },
+      "saved-over-git-stays-gits": {
+        test: [
+          "test/guard/held/marks.test.js",
+          "a resolution that a program saved over a held conflict is not staged as the old content",
+        ],
+        failure: /the last commit/,
+      },
+      "accepted-changes-are-undone": {
+        test: [
+          "test/guard/undo.test.js",
+          "an undo after accept takes back the accepted files with the rest, and can be taken back itself",
+        ],
+        failure: /after the undo/,
+      },
+    },
+  },
 ];

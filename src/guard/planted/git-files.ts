@@ -1,7 +1,9 @@
 import { constants, readdirSync, readlinkSync } from "node:fs";
 import { decodeName, fsPath } from "../../core/base/names.js";
-import { contentOf, namesIn, statOf, STORES } from "./git-state.js";
-import type { GitChange, Scene } from "./scene.js";
+import { namesIn } from "../../core/fs/read.js";
+import { parsePackedRefs } from "../../core/git/ref-files.js";
+import { contentOf, statOf, STORES } from "../baseline/git-state.js";
+import type { GitChange, Search } from "./search.js";
 
 const LINK = "a symbolic link in a git directory: git would read and write its target";
 const SPECIAL = "a pipe or device in a git directory: git would hang on it";
@@ -19,25 +21,29 @@ const REDIRECTS: [RegExp, string][] = [
 const VALID_HEAD = /^(?:ref:[ \t\r\n]{0,200}refs\/|[0-9a-f]{40})/;
 
 /** Lists the files in a git directory that would lead git astray. */
-export function checkGitFiles(scene: Scene, change: GitChange): void {
+export function checkGitFiles(search: Search, change: GitChange): void {
   const { before, after, changed } = change;
-  const add = (name: string, reason: string): void => scene.findings.add(`${after.directory}/${name}`, reason);
+  const add = (name: string, reason: string): void => search.findings.add(`${after.directory}/${name}`, reason);
   for (const name of changed) {
     const file = after.files.get(name);
     if (!file || file.type === "directory") continue;
+    // probe git-symlink-planted: remove
     if (file.type === "link") add(name, LINK);
     if (file.type === "other") add(name, SPECIAL);
     // A local clone links all that is under objects/, and git replaces those files instead of writing to them.
     const linked = file.links > (before?.files.get(name)?.links ?? 1) && !name.startsWith("objects/");
+    // probe git-hard-link-planted: remove
     if (linked) add(name, HARD_LINK);
     const reason = REDIRECTS.find(([pattern]) => pattern.test(name))?.[1];
+    // probe git-redirect-planted: remove
     if (reason && before && isRewritten(change, name)) add(name, reason);
   }
   if (before && changed.includes("packed-refs") && gainedPackedReplacement(change)) add("packed-refs", REPLACED);
   for (const store of STORES) {
-    if (after.files.get(store)?.type === "directory") checkStore(scene, `${after.directory}/${store}`);
+    if (after.files.get(store)?.type === "directory") checkStore(search, `${after.directory}/${store}`);
   }
-  for (const name of brokenParts(scene, change)) add(name, BROKEN);
+  // probe git-damage-planted: remove
+  for (const name of brokenParts(search, change)) add(name, BROKEN);
 }
 
 function isRewritten({ before, after }: GitChange, name: string): boolean {
@@ -46,36 +52,35 @@ function isRewritten({ before, after }: GitChange, name: string): boolean {
 }
 
 function gainedPackedReplacement({ before, after }: GitChange): boolean {
-  const old = before?.contents.get("packed-refs")?.toString("latin1") ?? "";
-  const now = contentOf(after, "packed-refs")?.toString("latin1") ?? "";
-  return [...now.matchAll(/^([0-9a-f]+)\s(refs\/replace\/.*)$/gim)].some(
-    ([line, id = "", ref = ""]) => !old.includes(line) && !before?.contents.get(ref)?.includes(id),
-  );
+  const old = parsePackedRefs(before?.contents.get("packed-refs"));
+  const isNew = (ref: string, id: string): boolean => old.get(ref) !== id && !before?.contents.get(ref)?.includes(id);
+  const now = parsePackedRefs(contentOf(after, "packed-refs"));
+  return [...now].some(([ref, id]) => ref.startsWith("refs/replace/") && isNew(ref, id));
 }
 
 /** A store is too large to remember, so only what has a new ctime is looked into. */
-function checkStore(scene: Scene, store: string): void {
+function checkStore(search: Search, store: string): void {
   for (const name of namesIn(store)) {
     const path = `${store}/${name}`;
     const stats = statOf(path);
-    if (!stats || stats.ctimeMs < scene.sinceMs || name === "info") continue;
-    if (stats.isDirectory()) checkStoredFiles(scene, path);
-    else if (!stats.isFile()) scene.findings.add(path, stats.isSymbolicLink() ? LINK : SPECIAL);
+    if (!stats || stats.ctimeMs < search.sinceMs || name === "info") continue;
+    if (stats.isDirectory()) checkStoredFiles(search, path);
+    else if (!stats.isFile()) search.findings.add(path, stats.isSymbolicLink() ? LINK : SPECIAL);
   }
 }
 
 // A directory that was moved here has a new ctime, and what is in it has not.
-function checkStoredFiles(scene: Scene, directory: string): void {
+function checkStoredFiles(search: Search, directory: string): void {
   for (const entry of readdirSync(fsPath(directory), { withFileTypes: true, encoding: "buffer" })) {
     if (entry.isFile()) continue;
     const path = `${directory}/${decodeName(entry.name)}`;
-    if (entry.isDirectory()) checkStoredFiles(scene, path);
-    else scene.findings.add(path, entry.isSymbolicLink() ? LINK : SPECIAL);
+    if (entry.isDirectory()) checkStoredFiles(search, path);
+    else search.findings.add(path, entry.isSymbolicLink() ? LINK : SPECIAL);
   }
 }
 
 /** git's own test of a git directory. It takes one that fails for no repository, and searches on without a word. */
-function brokenParts({ disk }: Scene, { before, after, common, changed }: GitChange): string[] {
+function brokenParts({ disk }: Search, { before, after, common, changed }: GitChange): string[] {
   const needed = common === after.directory ? ["HEAD", "objects", "refs"] : ["HEAD"];
   const isSound = (name: string): boolean => {
     const path = `${after.directory}/${name}`;

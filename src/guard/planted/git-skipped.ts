@@ -4,10 +4,7 @@ import { isBelow, isWithinAny, nameOf, outermost, parentOf } from "../../core/ba
 import { NAME, type Find } from "../../core/helper/walk.js";
 import { readGitConfig, type GitSetting } from "../../core/policy/git/config.js";
 import { gitDirectoriesOf, readPointer } from "../../core/policy/git/pointers.js";
-import type { Scene } from "./scene.js";
-
-/** Walks these directories as the survey would, and notes what it cannot search. */
-export type Walker = (roots: string[]) => Promise<Find[]>;
+import type { Search } from "./search.js";
 
 /** What `git init` and `git clone` write, none of which names a program or another place. */
 const PLAIN_KEY =
@@ -19,53 +16,54 @@ const WHERE = "of a repository in a dependency tree, which git obeys there and t
  * Lists the configs and hooks that the run left in trees which the survey skips. These are large, so one is searched only
  * if its first two levels have changed, or where a gitlink leads into it.
  */
-export async function checkSkippedTrees(scene: Scene, walk: Walker, finds: Find[], gitlinks: string[]): Promise<void> {
-  const { disk } = scene;
-  const skipped = skippedAmong(scene, finds);
+export async function checkSkippedTrees(search: Search, finds: Find[], gitlinks: string[]): Promise<void> {
+  const { disk } = search;
+  const skipped = skippedAmong(search, finds);
   const linked = gitlinks.filter((path) => isWithinAny(path, skipped) && disk.trace(path).real === path);
-  const touched = skipped.filter((tree) => isChangedNearTop(scene, tree));
+  // probe git-dependency-planted: []
+  const touched = skipped.filter((tree) => isChangedNearTop(search, tree));
   let roots = outermost([...touched, ...linked.filter((path) => disk.stat(path)?.isDirectory())]);
   for (let round = 0; roots.length > 0; round++) {
     if (round === NESTING_LIMIT) throw new Error(`${roots[0]} lies too deep to be searched.`);
-    const inside = await walk(roots);
+    const inside = await search.walk(roots);
     for (const { path } of inside) {
-      if (nameOf(path) === ".git") checkRepository(scene, skipped, parentOf(path), false);
-      else if (isBareHead(scene, path)) checkRepository(scene, skipped, parentOf(path), true);
+      if (nameOf(path) === ".git") checkRepository(search, skipped, parentOf(path), false);
+      else if (isBareHead(search, path)) checkRepository(search, skipped, parentOf(path), true);
     }
-    roots = skippedAmong(scene, inside);
+    roots = skippedAmong(search, inside);
   }
 }
 
 /** Whether git takes the directory of this file for a git directory, although it is not called `.git`. */
-export function isBareHead({ disk }: Scene, path: string): boolean {
+export function isBareHead({ disk }: Search, path: string): boolean {
   const directory = parentOf(path);
   if (nameOf(path) !== "HEAD" || nameOf(directory) === ".git") return false;
   const has = (name: string): boolean => disk.stat(`${directory}/${name}`) !== undefined;
   return has("commondir") || (has("objects") && has("refs"));
 }
 
-function skippedAmong({ guarded }: Scene, finds: Find[]): string[] {
+function skippedAmong({ guarded }: Search, finds: Find[]): string[] {
   const trees = finds.filter(({ flags, type }) => flags & NAME.skipped && type === "directory");
   return trees.map(({ path }) => path).filter((path) => !guarded.holeAround(path));
 }
 
-function isChangedNearTop(scene: Scene, tree: string): boolean {
-  if (isNew(scene, tree)) return true;
+function isChangedNearTop(search: Search, tree: string): boolean {
+  if (isNew(search, tree)) return true;
   // Such as a cache that root made: its mode was the same during the run.
-  if (!scene.disk.allows(tree, constants.R_OK)) return false;
+  if (!search.disk.allows(tree, constants.R_OK)) return false;
   const entries = readdirSync(fsPath(tree), { withFileTypes: true, encoding: "buffer" });
-  return entries.some((entry) => entry.isDirectory() && isNew(scene, `${tree}/${decodeName(entry.name)}`));
+  return entries.some((entry) => entry.isDirectory() && isNew(search, `${tree}/${decodeName(entry.name)}`));
 }
 
-function checkRepository(scene: Scene, skipped: string[], top: string, bare: boolean): void {
-  const { disk, findings, guarded } = scene;
-  const { own, common } = bare ? { own: top, common: commonOf(scene, top) } : gitDirectoriesOf(disk, top);
+function checkRepository(search: Search, skipped: string[], top: string, bare: boolean): void {
+  const { disk, findings, guarded } = search;
+  const { own, common } = bare ? { own: top, common: commonOf(search, top) } : gitDirectoriesOf(disk, top);
   const tree = skipped.find((each) => isBelow(top, each)) ?? top;
   const markers = bare ? [`${top}/HEAD`] : [`${top}/.git`, `${own}/commondir`];
-  const arrived = markers.some((path) => wasPutThere(scene, path, tree));
+  const arrived = markers.some((path) => wasPutThere(search, path, tree));
   const add = (path: string, reason: string): void => {
     const { real } = disk.trace(path);
-    const changed = arrived || [path, real].some((each) => wasPutThere(scene, each, tree));
+    const changed = arrived || [path, real].some((each) => wasPutThere(search, each, tree));
     if (changed && !guarded.holeAround(real)) findings.add(path, reason);
   };
   for (const file of [`${common}/config`, `${own}/config.worktree`]) {
@@ -78,7 +76,7 @@ function checkRepository(scene: Scene, skipped: string[], top: string, bare: boo
   for (const name of disk.list(hooks)) if (!name.endsWith(".sample")) add(`${common}/hooks/${name}`, `a hook ${WHERE}`);
 }
 
-function commonOf({ disk }: Scene, directory: string): string {
+function commonOf({ disk }: Search, directory: string): string {
   return readPointer(disk, `${directory}/commondir`) ?? directory;
 }
 
@@ -88,15 +86,15 @@ function isPlain({ key, value }: GitSetting): boolean {
 }
 
 // Moving a directory sets its ctime, but neither its mtime nor the times of what is in it.
-function wasPutThere(scene: Scene, path: string, tree: string): boolean {
-  if (isNew(scene, path) && !scene.disk.stat(path)?.isDirectory()) return true;
+function wasPutThere(search: Search, path: string, tree: string): boolean {
+  if (isNew(search, path) && !search.disk.stat(path)?.isDirectory()) return true;
   for (let at = path; isWithin(at, tree); at = parentOf(at)) {
-    const stats = scene.disk.stat(at);
-    if (stats && isNew(scene, at) && stats.ctimeMs !== stats.mtimeMs) return true;
+    const stats = search.disk.stat(at);
+    if (stats && isNew(search, at) && stats.ctimeMs !== stats.mtimeMs) return true;
   }
   return false;
 }
 
-function isNew({ disk, sinceMs }: Scene, path: string): boolean {
+function isNew({ disk, sinceMs }: Search, path: string): boolean {
   return (disk.stat(path)?.ctimeMs ?? 0) >= sinceMs;
 }

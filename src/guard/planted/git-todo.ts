@@ -1,11 +1,9 @@
-import { contentOf } from "./git-state.js";
-import type { GitChange, Scene } from "./scene.js";
-
-export const TODO = /^(?:rebase-merge\/git-rebase-todo|sequencer\/todo)$/;
+import { contentOf, TODO_FILE } from "../baseline/git-state.js";
+import type { GitChange, Search } from "./search.js";
 
 /** In the state of unfinished work: which file, which of its lines, and what `--continue` would do with them. */
 const OBEYED: { file: RegExp; line: RegExp; reason: string }[] = [
-  { file: TODO, line: /^\s*(?:exec|x)\s/, reason: "has an `exec` line, which `git rebase --continue` would run" },
+  { file: TODO_FILE, line: /^\s*(?:exec|x)\s/, reason: "has an `exec` line, which `git rebase --continue` would run" },
   {
     file: /^rebase-(?:merge|apply)\/strategy$/,
     line: /^(?!(?:ort|recursive|resolve|octopus|ours|subtree)$)./s,
@@ -35,7 +33,7 @@ const OBEYED: { file: RegExp; line: RegExp; reason: string }[] = [
 ];
 
 /** Lists what the run added to an unfinished rebase, cherry-pick or `git am`, and git would run or apply on going on. */
-export function checkUnfinishedWork({ findings }: Scene, { before, after, changed }: GitChange): void {
+export function checkUnfinishedWork({ findings }: Search, { before, after, changed }: GitChange): void {
   const linesOf = (content: Buffer | undefined): string[] => content?.toString("latin1").split("\n") ?? [];
   for (const name of changed.filter((each) => after.files.get(each)?.type === "file")) {
     const path = `${after.directory}/${name}`;

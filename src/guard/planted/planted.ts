@@ -1,72 +1,36 @@
-import type { Warning } from "../../core/contract/errors.js";
 import { isWithinAny, outermost } from "../../core/base/paths.js";
+import type { Warning } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
-import type { HelperBinary } from "../../core/helper/binary.js";
 import type { Session } from "../../core/helper/session.js";
+import type { Find } from "../../core/helper/walk.js";
 import { userIgnoreFile } from "../../core/policy/git/ignored.js";
 import { readGlobalGitConfig } from "../../core/policy/git/repositories.js";
-import { readGitSources, withoutPlainIncludes, type GitSource } from "../../core/policy/git/user-sources.js";
 import { Holes } from "../../core/policy/holes.js";
-import type { Policy } from "../../core/policy/policy.js";
-import { Findings } from "./findings.js";
-import { checkGit } from "./git-after.js";
-import { rememberGit, type GitBefore } from "./git-before.js";
-import { checkIgnores, rememberIgnores, type IgnoresBefore } from "./git-ignores.js";
-import type { Walker } from "./git-skipped.js";
-import { Guarded } from "./guarded.js";
-import type { Scene } from "./scene.js";
+import type { StartedRun } from "../baseline/baseline.js";
+import type { GitAfterRun } from "../history/after-run.js";
+import { checkGit } from "./git.js";
+import { checkIgnores } from "./git-ignores.js";
+import { Findings, GuardedPaths, type Search } from "./search.js";
 import { checkStartupFiles } from "./startup-files.js";
+
+interface AfterRun {
+  git: GitAfterRun;
+  session: Session;
+  /** Whether snapshots prove that the run left a file as it was. */
+  isUnchanged?: ((path: string) => boolean) | undefined;
+}
+
+type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
 
 const PLANTED_LIMIT = 100;
 const GAPS_SHOWN = 3;
 /** File times come from a clock that lags by up to a timer tick. */
 const CLOCK_LAG_MS = 20;
 
-/** The little of a survey that is needed after the run. The rest would burden the garbage collector for as long as that lasts. */
-export interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
-  closedDirectories: string[];
-  /** The inode of each writable tree, since the search goes by path. */
-  treeInodes: Map<string, string | undefined>;
-  git: Map<string, GitBefore>;
-  ignores: IgnoresBefore[];
-  userGit: GitSource["items"];
-}
-
-/** The run whose leavings are looked at. */
-export interface EndedRun {
-  workspace: string;
-  startedMs: number;
-  session: Session;
-  helper: HelperBinary;
-  /** Whether snapshots prove that the run left a file as it was. */
-  isUnchanged?: ((path: string) => boolean) | undefined;
-}
-
-export type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
-
-/** Call before the command starts. */
-export function baselineOf({ site, holes, lifted, repositories }: Policy): Baseline {
-  const { disk } = site;
-  const secrets = holes.all.flatMap(({ path, kind }) => (kind === "secret" && disk.stat(path) ? path : []));
-  const git = rememberGit(disk, site.trees, repositories);
-  return {
-    site: site.afresh(),
-    holes,
-    lifted,
-    closedDirectories: secrets.filter((path) => disk.stat(path)?.isDirectory()),
-    treeInodes: new Map(site.trees.map((tree) => [tree, disk.identity(tree)])),
-    git,
-    userGit: site.settings.traits.runsTools ? withoutPlainIncludes(readGitSources(site)) : [],
-    ignores: [...git.values()].flatMap(({ checkout, common }) =>
-      checkout ? rememberIgnores(disk, checkout, common, secrets) : [],
-    ),
-  };
-}
-
 /** What the run left that a tool outside would run or obey later. Call after its last process has ended. */
-export async function findPlanted(before: Baseline, run: EndedRun): Promise<Planted> {
+export async function findPlanted(run: StartedRun, after: AfterRun): Promise<Planted> {
   const findings = new Findings();
-  await findings.attempt(() => search(before, run, findings));
+  await findings.attempt(() => checkAll(beginSearch(run, after, findings)));
   const { reasons, gaps } = findings;
   if (reasons.size > PLANTED_LIMIT) gaps.add(`There are ${reasons.size} such paths.`);
   // A flood of start-up files, which are found last, must not crowd out the rest.
@@ -78,39 +42,41 @@ export async function findPlanted(before: Baseline, run: EndedRun): Promise<Plan
   };
 }
 
-async function search(before: Baseline, run: EndedRun, findings: Findings): Promise<void> {
-  const site = before.site.afresh();
-  const { disk, stateDir } = site;
-  const { homeRoot, hostEnv } = site.settings;
+function beginSearch(
+  run: StartedRun,
+  { git, session, isUnchanged = () => false }: AfterRun,
+  findings: Findings,
+): Search {
+  const { baseline } = run;
+  const site = baseline.site.afresh();
   const trees = [...new Set([run.workspace, ...site.trees])];
-  for (const [tree, inode] of before.treeInodes) {
-    if (inode !== undefined && disk.identity(tree) !== inode)
-      findings.gaps.add(`${tree} was moved or removed during the run, so what the run left in it was not searched.`);
-  }
-  const holes = new Holes(before.holes.all.filter(({ path }) => isWithinAny(path, trees)));
-  const guarded = new Guarded(site, holes, before.lifted);
-  const sinceMs = run.startedMs - CLOCK_LAG_MS;
-  const { helper, isUnchanged = () => false } = run;
-  const scene: Scene = { disk, trees, guarded, sinceMs, isUnchanged, stateDir, homeRoot, hostEnv, helper, findings };
-  const walk: Walker = async (paths) => {
+  const holes = new Holes(baseline.holes.all.filter(({ path }) => isWithinAny(path, trees)));
+  const guarded = new GuardedPaths(site, holes, baseline.lifted, session);
+  const walk = async (paths: string[]): Promise<Find[]> => {
     const roots = paths.map((path) => ({ path, mode: "names" as const }));
-    const finds = await run.session.walk(roots, { avoid: before.closedDirectories });
+    const finds = await session.walk(roots, { avoid: baseline.closedDirectories });
     const blind = finds.filter(({ type, path }) => type === "blind" && !holes.around(path));
     for (const { path } of blind) findings.gaps.add(`${path} cannot be searched.`);
     return finds;
   };
+  const sinceMs = run.startedAt.getTime() - CLOCK_LAG_MS;
+  return { run, site, disk: site.disk, trees, git, guarded, sinceMs, isUnchanged, walk, findings };
+}
 
-  const finds = await walk(outermost(trees));
+async function checkAll(search: Search): Promise<void> {
+  const { run, site, disk, findings } = search;
+  for (const [tree, inode] of run.baseline.treeInodes) {
+    if (inode === undefined || disk.identity(tree) === inode) continue;
+    // probe moved-tree-announced: remove
+    findings.gaps.add(`${tree} was moved or removed during the run, so what the run left in it was not searched.`);
+  }
+  const finds = await search.walk(outermost(search.trees));
   const global = readGlobalGitConfig(site).settings;
-  await findings.attempt(async () => {
-    const changes = await checkGit(scene, before.git, finds, walk);
-    if (changes.every(({ changed }) => changed.length === 0)) return;
-    const { unsignedWarnings } = await import("./git-unsigned.js");
-    findings.warnings.push(...(await unsignedWarnings(scene, site, changes, before.userGit)));
-  });
+  await findings.attempt(() => checkGit(search, finds));
   const ignoredEverywhere = (): string => disk.text(userIgnoreFile(site, global)) ?? "";
-  for (const ignores of before.ignores) await findings.attempt(() => checkIgnores(scene, ignores, ignoredEverywhere));
-  checkStartupFiles(scene, site, finds, global);
+  for (const ignores of run.baseline.ignores)
+    await findings.attempt(() => checkIgnores(search, ignores, ignoredEverywhere));
+  checkStartupFiles(search, finds, global);
 }
 
 function incomplete(gaps: string[]): Warning {

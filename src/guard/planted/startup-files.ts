@@ -3,9 +3,8 @@ import { isWithinAny } from "../../core/base/paths.js";
 import type { Find } from "../../core/helper/walk.js";
 import type { GitSetting } from "../../core/policy/git/config.js";
 import type { RuleName } from "../../core/policy/rules.js";
-import type { Site } from "../../core/policy/site.js";
 import { startupPathsIn } from "../../core/policy/startup/trees.js";
-import type { Scene } from "./scene.js";
+import type { Search } from "./search.js";
 
 const REASONS: Partial<Record<RuleName, string>> = {
   "git-config": "holds a repository's config, or says where that is: git runs the programs that a config names",
@@ -15,8 +14,8 @@ const REASONS: Partial<Record<RuleName, string>> = {
 const START_UP = "a start-up file, which a shell, an editor or an agent would run or obey";
 
 /** Lists the start-up files that were no holes: the run was free to make them. */
-export function checkStartupFiles(scene: Scene, site: Site, finds: Find[], global: GitSetting[]): void {
-  const { disk, trees, guarded, findings, sinceMs } = scene;
+export function checkStartupFiles(search: Search, finds: Find[], global: GitSetting[]): void {
+  const { site, disk, trees, guarded, findings, sinceMs } = search;
   for (const { path, rule, watched } of startupPathsIn(site, trees, finds, global)) {
     const { real, stats, links } = disk.trace(path);
     const isOpenDirectory = stats?.isDirectory() && !guarded.holeAround(real);
@@ -27,8 +26,9 @@ export function checkStartupFiles(scene: Scene, site: Site, finds: Find[], globa
     for (const each of [...links.map((link) => link.path), ...files.filter((file) => !file.endsWith(".sample"))]) {
       const ctimeMs = isWithinAny(each, trees) && !guarded.holeAround(each) ? disk.stat(each)?.ctimeMs : undefined;
       if (ctimeMs === undefined) continue;
-      if (isNewAnyway || (ctimeMs >= sinceMs && !scene.isUnchanged(each)))
-        findings.add(each, REASONS[rule] ?? START_UP);
+      // probe git-programs-watched: false
+      const isTouched = ctimeMs >= sinceMs;
+      if (isNewAnyway || (isTouched && !search.isUnchanged(each))) findings.add(each, REASONS[rule] ?? START_UP);
     }
   }
 }

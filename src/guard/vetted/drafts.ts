@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { readBounded } from "../../core/fs/read.js";
 import { fsPath } from "../../core/base/names.js";
-import { MIB, Refused } from "./files.js";
+import { MIB, Refused } from "../files/versions.js";
 
 /** A private file that the run writes in the belief that it has a protected name. */
 export interface Draft {
@@ -20,7 +20,8 @@ export class Drafts {
 
   open(thread: number): Draft {
     if (this.#open.size >= OPEN_LIMIT) throw new Refused(`${OPEN_LIMIT} protected files are being written already.`);
-    const draft = { file: `${this.directory}/draft-${++this.#made}`, thread };
+    this.#made++;
+    const draft = { file: `${this.directory}/draft-${this.#made}`, thread };
     writeFileSync(fsPath(draft.file), "", { flag: "wx", mode: 0o600 });
     this.#open.add(draft);
     return draft;
@@ -56,6 +57,16 @@ export function isBeingWritten({ file, thread }: Draft, asker: number): boolean 
 /** Tells git from `rm` and `cp`, which are better served by an error. Whoever poses as git gains only what git would. */
 export function isGit(thread: number): boolean {
   return /\/git(?:-[a-z-]+)?$/.test(linkAt(`/proc/${thread}/exe`));
+}
+
+/** Whether that thread is a `git add`. This too is a hint, against accidents. */
+export function isAdding(thread: number): boolean {
+  try {
+    const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0");
+    return words.includes("add") || words.includes("stage");
+  } catch {
+    return false;
+  }
 }
 
 function linkAt(path: string): string {

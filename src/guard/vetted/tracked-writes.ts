@@ -2,15 +2,24 @@
 // that touches a protected file: it changes in one step, once the new content is known to be the user's own.
 import { existsSync, type BigIntStats } from "node:fs";
 import type { Warning } from "../../core/contract/errors.js";
+import type { StartedRun } from "../baseline/baseline.js";
+import { withoutCarriageReturns } from "../files/index.js";
+import {
+  FILE_LIMIT,
+  installProtected,
+  isSame,
+  readVersion,
+  Refused,
+  statsAt,
+  type Version,
+} from "../files/versions.js";
+import { examineHeld } from "../held/waiting.js";
+import { keepVersion, wasKept } from "../stored/copies.js";
+import { isByGit, readHeld } from "../stored/held.js";
 import { checkoutAround, type Checkout } from "./checkouts.js";
-import { isBeingWritten, type Draft, type Drafts } from "./drafts.js";
-import { FILE_LIMIT, inDirectoryOf, isSame, readVersion, Refused, type Version } from "./files.js";
-import type { Holder } from "./held/holder.js";
-import { checkStaged, droppedFrom, markIndex, type Outcome } from "./index-marks.js";
-import { installProtected } from "./install.js";
-import { noteInstalled } from "./journal.js";
-import type { VettedRun } from "./run.js";
-import { isInHistory, keepVersion, wasKept, withoutCarriageReturns } from "./users-versions.js";
+import { isAdding, isBeingWritten, type Draft, type Drafts } from "./drafts.js";
+import { noteInstalled, type Holder } from "./holder.js";
+import { NextIndex, type Outcome } from "./next-index.js";
 
 /** A removal, until it has a draft. */
 interface Pending {
@@ -18,7 +27,7 @@ interface Pending {
   thread: number;
   /** What the name had when git began. */
   real: Version | undefined;
-  stats?: BigIntStats | undefined;
+  stats: BigIntStats | undefined;
   /** The user's history does not have that. */
   needsCopy: boolean;
   draft?: Draft;
@@ -27,11 +36,12 @@ interface Pending {
 
 export class TrackedWrites {
   readonly #pending = new Map<string, Pending>();
+  /** Of the changes that were installed or refused. Those that are held are in stateDir, with those of other runs. */
   readonly #outcomes = new Map<string, Outcome>();
   readonly #copies = new Map<string, { version: Version; copy: string }>();
 
   constructor(
-    private readonly run: VettedRun,
+    private readonly run: StartedRun,
     private readonly parts: { checkouts: Checkout[]; drafts: Drafts; holder: Holder },
     private readonly onRefused: (path: string, error: unknown) => void,
   ) {}
@@ -40,17 +50,14 @@ export class TrackedWrites {
     await this.#finish(path);
     const checkout = checkoutAround(this.parts.checkouts, path);
     // Before the content, so that an edit in between shows in them.
-    const stats = inDirectoryOf(path, (directory, name) => directory.stat(name));
+    const stats = statsAt(path);
     const real = checkout && readVersion(path);
     if (!checkout || !real) return false;
+    const { history } = checkout;
     const stored = withoutCarriageReturns(real) ?? real;
-    const isKnown = (await isInHistory(checkout, path, real)) || (await isInHistory(checkout, path, stored));
+    const isKnown = (await history?.has(path, real)) || (stored !== real && (await history?.has(path, stored)));
     // Without a history nothing is ever installed, so nothing can be lost.
-    if (
-      !isKnown &&
-      checkout.history &&
-      !(await checkout.history.isStored(path.slice(checkout.root.length + 1), stored))
-    ) {
+    if (history && !isKnown && !(await history.isStored(path, stored))) {
       throw new Refused("It has content that no commit or stash has, which git would lose. Commit or stash it first.");
     }
     this.#pending.set(path, { checkout, thread, real, stats, needsCopy: !isKnown });
@@ -63,7 +70,7 @@ export class TrackedWrites {
     const removed = this.#pending.get(path);
     if (!checkout || removed?.draft || (!removed && readVersion(path))) return undefined;
     const draft = this.parts.drafts.open(thread);
-    const start = removed ?? { checkout, real: undefined, needsCopy: false };
+    const start = removed ?? { checkout, real: undefined, stats: undefined, needsCopy: false };
     this.#pending.set(path, { ...start, thread, draft, executable: (mode & 0o100) !== 0 });
     return draft.file;
   }
@@ -77,19 +84,20 @@ export class TrackedWrites {
     return this.#pending.size > 0;
   }
 
-  /** `lock` is about to become `index`. */
-  async endCheckout(lock: string, index: string): Promise<void> {
+  /** `lock` is about to become `index`. Throws `Refused` if that would stage content that is out of date. */
+  async endCheckout(lock: string, index: string, thread: number): Promise<void> {
     const checkout = this.parts.checkouts.find((each) => each.index === index);
     if (!checkout || lock !== `${index}.lock`) return;
     for (const [path, pending] of [...this.#pending]) if (pending.checkout === checkout) await this.#finish(path);
-    const own = this.#outcomesIn(checkout);
-    if (own.size === 0) return;
-    markIndex(lock, index, own);
-    const dropped = droppedFrom(index, lock);
-    for (const [name, { isHeld, real }] of own) {
+    const outcomes = this.#outcomesIn(checkout);
+    const next = NextIndex.of(index, outcomes);
+    // probe held-conflict-stops-add: remove
+    next?.refuseOldContent(isAdding(thread));
+    next?.correct();
+    for (const [name, { isHeld, real }] of outcomes) {
       // git finds nothing to remove when it leaves a branch whose new file is held.
-      const isLeft = isHeld && !real && dropped.has(name);
-      if (isLeft) this.parts.holder.dropTracked(`${checkout.root}/${name}`);
+      const isLeft = isHeld && !real && next?.drops(name);
+      if (isLeft) this.parts.holder.dropGitsChange(`${checkout.root}/${name}`);
       if (isLeft || !isHeld) this.#outcomes.delete(`${checkout.root}/${name}`);
     }
   }
@@ -97,7 +105,8 @@ export class TrackedWrites {
   /** git is about to commit. With `-a`, what it commits is in the lock file of `index`. */
   checkCommit(index: string): void {
     const checkout = this.parts.checkouts.find((each) => each.index === index);
-    if (checkout) checkStaged(`${index}.lock`, index, this.#outcomesIn(checkout));
+    // probe held-conflict-stops-commit: remove
+    if (checkout) NextIndex.of(index, this.#outcomesIn(checkout))?.refuseOldContent(true);
   }
 
   warnings(): Warning[] {
@@ -107,10 +116,20 @@ export class TrackedWrites {
     }));
   }
 
-  /** By the names in its index. */
+  /** By the names in its index. A file that the user has changed since is left out: git is to see that. */
   #outcomesIn(checkout: Checkout): Map<string, Outcome> {
-    const own = [...this.#outcomes].filter(([path]) => checkoutAround(this.parts.checkouts, path) === checkout);
-    return new Map(own.map(([path, outcome]) => [path.slice(checkout.root.length + 1), outcome]));
+    const isOwn = (path: string): boolean => checkoutAround(this.parts.checkouts, path) === checkout;
+    const outcomes = new Map<string, Outcome>();
+    const add = (path: string, outcome: Outcome): unknown =>
+      outcomes.set(path.slice(checkout.root.length + 1), outcome);
+    for (const record of readHeld(this.run.stateDir).filter((each) => isByGit(each) && isOwn(each.path))) {
+      const { real, stats, isWaiting } = examineHeld(record);
+      if (isWaiting) add(record.path, { real, stats, isHeld: true });
+    }
+    for (const [path, outcome] of this.#outcomes) {
+      if (isOwn(path) && statsAt(path)?.ctimeNs === outcome.stats?.ctimeNs) add(path, outcome);
+    }
+    return outcomes;
   }
 
   async #finish(path: string): Promise<void> {
@@ -118,45 +137,41 @@ export class TrackedWrites {
     if (!pending) return;
     this.#pending.delete(path);
     const { draft, executable = false, real, stats } = pending;
-    // Whatever goes wrong from here on, git must not take the old content for a change.
-    this.#outcomes.set(path, { real, stats, isHeld: true });
     try {
-      await this.#installOrHold(
-        path,
-        pending,
-        draft && { content: this.parts.drafts.take(draft, FILE_LIMIT), executable },
-      );
+      const wanted = draft && { content: this.parts.drafts.take(draft, FILE_LIMIT), executable };
+      if (isSame(real, wanted) || (await this.#isUsers(path, pending, wanted)))
+        return this.#install(path, pending, wanted);
+      this.parts.holder.hold(path, real, wanted, "git");
+      this.#outcomes.delete(path);
     } catch (error) {
+      // Whatever went wrong, git must not take the old content for a change.
+      this.#outcomes.set(path, { real, stats, isHeld: true });
       this.onRefused(path, error);
     }
   }
 
-  async #installOrHold(path: string, pending: Pending, wanted: Version | undefined): Promise<void> {
-    const { checkout, real, needsCopy } = pending;
-    if (!isSame(real, wanted) && !(await this.#isUsers(path, pending, wanted))) {
-      return this.parts.holder.hold(path, real, wanted, {
-        index: checkout.index,
-        name: path.slice(checkout.root.length + 1),
-      });
-    }
-    if (real && needsCopy)
-      this.#copies.set(path, { version: real, copy: keepVersion(this.run.baseline.site.stateDir, path, real) });
-    const stats = installProtected(path, wanted, real);
+  #install(path: string, { real, needsCopy }: Pending, wanted: Version | undefined): void {
+    if (real && needsCopy) this.#copies.set(path, { version: real, copy: keepVersion(this.run.stateDir, path, real) });
+    installProtected(path, wanted, real);
+    this.#outcomes.set(path, { real: wanted, stats: statsAt(path), isHeld: false });
     noteInstalled(this.run, path, real, wanted);
     if (isSame(this.#copies.get(path)?.version, wanted)) this.#copies.delete(path);
-    this.#outcomes.set(path, { real: wanted, stats, isHeld: false });
-    this.parts.holder.dropTracked(path);
+    this.parts.holder.dropGitsChange(path);
   }
 
   async #isUsers(path: string, { checkout, real, needsCopy }: Pending, wanted: Version | undefined): Promise<boolean> {
+    const { history } = checkout;
+    const { stateDir, baseline } = this.run;
+    if (!history) return false;
     // Under a reserved name it would be closed for the rest of the run, and git could not remove it again.
-    if (!checkout.history || !this.run.baseline.holes.around(path)) return false;
-    const { stateDir } = this.run.baseline.site;
+    // probe reserved-names-are-only-held: remove
+    if (!baseline.holes.around(path)) return false;
     // Every history lacks a file that the user never committed, and a run can commit it in order to remove it.
+    // probe uncommitted-files-are-not-removed: remove
     if (!wanted && needsCopy && !wasKept(stateDir, path, real)) return false;
-    if (wasKept(stateDir, path, wanted) || (await isInHistory(checkout, path, wanted))) return true;
+    if (wasKept(stateDir, path, wanted) || (await history.has(path, wanted))) return true;
     // Line ends can change what a script does, so they count unless the user's own checkout has CRLF there.
     const stored = withoutCarriageReturns(real) && withoutCarriageReturns(wanted);
-    return stored !== undefined && isInHistory(checkout, path, stored);
+    return stored !== undefined && history.has(path, stored);
   }
 }

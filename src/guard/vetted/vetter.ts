@@ -1,17 +1,15 @@
 // Answers the broker's questions about changes to protected paths. A question is the run's word, and proves nothing.
-import { rmdirSync } from "node:fs";
-import type { Warning } from "../../core/contract/errors.js";
+import { messageOf } from "../../core/base/errors.js";
 import { nameOf, parentOf } from "../../core/base/paths.js";
-import { messageOf } from "../../core/state/state-files.js";
+import type { Warning } from "../../core/contract/errors.js";
 import type { ProtectedChange, Reply } from "../../core/helper/questions.js";
+import type { StartedRun } from "../baseline/baseline.js";
+import { installProtected, isSame, MIB, readVersion, Refused, removeIfEmpty } from "../files/versions.js";
+import type { Marker } from "../history/markers.js";
 import { checkoutAround, checkoutsOf, type Checkout } from "./checkouts.js";
-import { ConfigWrites } from "./config/writes.js";
+import { ConfigWrites } from "./config-writes.js";
 import { Drafts, isBeingWritten, isGit, type Draft } from "./drafts.js";
-import { inDirectoryOf, isSame, MIB, readVersion, Refused } from "./files.js";
-import { HELD_BYTES, Holder } from "./held/holder.js";
-import { installProtected } from "./install.js";
-import { noteInstalled } from "./journal.js";
-import type { VettedRun } from "./run.js";
+import { HELD_BYTES, Holder, noteInstalled } from "./holder.js";
 import { TrackedWrites } from "./tracked-writes.js";
 
 /** The rules that `protectStartup` makes. Under any other, such as the user's own `protect`, nothing is vetted. */
@@ -32,12 +30,15 @@ export class Vetter {
 
   /** `onCause` gets the reason for each refusal that has one of its own. */
   constructor(
-    private readonly run: VettedRun,
+    private readonly run: StartedRun,
+    markers: Marker[],
     private readonly onCause: (path: string, cause: string) => void,
   ) {
-    const parts = { checkouts: checkoutsOf(run), drafts: new Drafts(run.privateDirectory), holder: new Holder(run) };
-    [this.#checkouts, this.#drafts, this.#holder] = [parts.checkouts, parts.drafts, parts.holder];
-    this.#config = new ConfigWrites(run, parts.drafts);
+    this.#checkouts = checkoutsOf(run, markers);
+    this.#drafts = new Drafts(run.privateDirectory);
+    this.#holder = new Holder(run);
+    this.#config = new ConfigWrites(run, markers, this.#drafts);
+    const parts = { checkouts: this.#checkouts, drafts: this.#drafts, holder: this.#holder };
     this.#tracked = new TrackedWrites(run, parts, (path, error) => this.#refuse(path, error));
   }
 
@@ -46,7 +47,7 @@ export class Vetter {
     const isAboutIndex = operation === "index" || operation === "message";
     try {
       if (operation === "message") this.#tracked.checkCommit(`${parentOf(path)}/index`);
-      if (operation === "index") await this.#tracked.endCheckout(source, path);
+      if (operation === "index") await this.#tracked.endCheckout(source, path, thread);
       if (operation === "reserved") return this.#holdReserved(change, thread);
       if (isAboutIndex || !this.#isVetted(change)) return NO;
       if (operation === "replace") return this.#holdReplacement(path, source);
@@ -77,23 +78,17 @@ export class Vetter {
   /** Call after the run's last process has ended. Gives what the person has to be told. */
   async finish(): Promise<Warning[]> {
     await this.settle();
-    for (const path of [...this.#directories].sort().reverse()) {
-      try {
-        inDirectoryOf(path, (directory, name) => rmdirSync(directory.at(name)));
-      } catch {
-        // It is in use.
-      }
-    }
+    for (const path of [...this.#directories].sort().reverse()) removeIfEmpty(path);
     const refusals = [...this.#refusals].map((message) => ({ code: "CHANGE_REFUSED", message }));
-    return [...this.#holder.warnings(), ...this.#config.warnings(), ...this.#tracked.warnings(), ...refusals];
+    return [...this.#config.warnings(), ...this.#tracked.warnings(), ...refusals];
   }
 
   #isVetted({ operation, path }: ProtectedChange): boolean {
     const { holes } = this.run.baseline;
     const inTheWay = [...holes.allAround(path), ...(operation === "rmdir" ? holes.allBeneath(path) : [])];
-    return (
-      inTheWay.length > 0 && inTheWay.every(({ kind, rule }) => kind === "protected" && VETTED_RULES.includes(rule))
-    );
+    // probe protect-setting-is-not-vetted: true
+    const isByDefault = inTheWay.every(({ rule }) => VETTED_RULES.includes(rule));
+    return inTheWay.length > 0 && isByDefault && inTheWay.every(({ kind }) => kind === "protected");
   }
 
   /** Gives a draft's path for `create`, and otherwise whether the caller is to take it as done. */
@@ -113,7 +108,9 @@ export class Vetter {
     }
     if (!isGit(thread)) return false;
     if (operation === "create" && config.isSampleHook(path)) {
-      return this.#samples.set(path, this.#drafts.open(thread)).get(path)?.file;
+      const draft = this.#drafts.open(thread);
+      this.#samples.set(path, draft);
+      return draft.file;
     }
     if (operation === "mkdir" && config.isNewHooksDirectory(path)) return true;
     if (!this.#isInCheckout(path)) return false;
@@ -141,10 +138,11 @@ export class Vetter {
   #holdReplacement(path: string, source: string): Reply {
     const isTemporary = parentOf(source) === parentOf(path) && nameOf(source).includes(nameOf(path));
     if (!isTemporary || this.run.baseline.holes.around(source) || !this.#isInCheckout(path)) return NO;
-    const [real, wanted] = [readVersion(path), readVersion(source, HELD_BYTES)];
+    const real = readVersion(path);
+    const wanted = readVersion(source, HELD_BYTES);
     if (!wanted) return NO;
     const differs = !isSame(real, wanted);
-    if (differs) this.#holder.hold(path, real, wanted);
+    if (differs) this.#holder.hold(path, real, wanted, "program");
     return { allowed: true, text: differs ? "held" : "" };
   }
 

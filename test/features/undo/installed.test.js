@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { gc } from "../../../src/index.js";
 import { answer, setUpFake } from "../../support/codex.js";
-import { BRANCHES, SETTINGS } from "../../guard/vetted/support.js";
+import { BRANCHES, SETTINGS } from "../../guard/support.js";
 import { patchText, undoable } from "./support.js";
 
 test("a protected file that git changed for the run is counted, is in the patch, and goes back by name", async () => {

@@ -1,20 +1,28 @@
 import { expect, test, vi } from "vitest";
-import { cagedGit, cagedGitOutput } from "../../../src/core/enforce/caged-git.js";
 import { expectPlanted, project } from "./support.js";
 
-vi.mock("../../../src/core/enforce/caged-git.js", { spy: true });
+/** The subcommand of each git that the supervisor has started. */
+const started = vi.hoisted(() => []);
+vi.mock("../../../src/core/enforce/caged-git.js", async (importOriginal) => {
+  const real = await importOriginal();
+  const gitRunner = (options) => (command) => {
+    started.push(command.args[0]);
+    return real.gitRunner(options)(command);
+  };
+  return { ...real, gitRunner };
+});
 
 const SUBMODULE = `git clone -q . $ROOT/lib; git -c protocol.file.allow=always submodule -q add $ROOT/lib lib
   git commit -qm lib; echo K=1 > lib/.env`;
 const COMMIT = "echo x >> README; git commit -qam x";
 
-test("git is started only after a run that has changed what git keeps", async () => {
+test("git is started only after a run that has changed what git keeps, and goes through the history once", async () => {
   const { leave } = await project(`${SUBMODULE}; mkdir node_modules`);
-  vi.clearAllMocks();
+  started.length = 0;
   await leave("echo x > src/new; mkdir node_modules/a; git log -1");
-  expect([...cagedGit.mock.calls, ...cagedGitOutput.mock.calls]).toEqual([]);
+  expect(started).toEqual([]);
   await leave(COMMIT);
-  expect(cagedGitOutput).toHaveBeenCalled();
+  expect(started).toEqual(["rev-list", "cat-file", "diff-tree"]);
 });
 
 test.each([

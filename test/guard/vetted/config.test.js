@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { judgeConfig } from "../../../src/guard/vetted/config/judge.js";
+import { judgeConfig } from "../../../src/guard/vetted/config-judge.js";
 import { cageIn } from "../../support/cage.js";
-import { project, warned } from "./support.js";
+import { project, warned } from "../support.js";
 
 const REMOTE =
   "git init -q --bare src/r.git; echo r.git >>.git/info/exclude; git remote add origin $PWD/src/r.git; git push -q origin main main:far";

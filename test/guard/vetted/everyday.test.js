@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { accept } from "../../../src/index.js";
-import { BRANCHES, project, SETTINGS, stage, warned } from "./support.js";
+import { BRANCHES, project, SETTINGS, stage, warned } from "../support.js";
 
 const remedyFor = ({ denials }, path) => denials.find(({ target }) => target === path)?.remedy.text;
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { rounds } from "../../support/cage.js";
-import { BRANCHES, project, SETTINGS } from "./support.js";
+import { BRANCHES, project, SETTINGS } from "../support.js";
 
 const python = (program) => `python3 - <<'PYTHON'\nimport os, subprocess, threading\n${program}\nPYTHON`;
 

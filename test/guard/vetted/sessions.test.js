@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { SECRET } from "../../support/home.js";
 import { seededRandom } from "../../support/random.js";
-import { project, SETTINGS } from "./support.js";
+import { project, SETTINGS } from "../support.js";
 
 const SEEDS = Array.from({ length: Number(process.env.RUNCAGE_TEST_SEEDS ?? 3) }, (_, seed) => seed + 1);
 const CLOCK = "export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000' GIT_EDITOR=true";

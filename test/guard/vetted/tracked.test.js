@@ -1,10 +1,7 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CLI } from "../../support/cage.js";
-import { BRANCHES, project, SETTINGS, stage, warned } from "./support.js";
+import { BRANCHES, killedAfter, project, SETTINGS, stage, warned } from "../support.js";
 
 test("a switch installs and removes the user's own versions, with their modes and directories", async () => {
   const { inside, outside, read, project: root } = await project(BRANCHES);
@@ -22,7 +19,6 @@ test("what a run committed is not installed, by it or by a later run, even under
   const result = await sh("git read-tree --empty; git checkout -f HEAD -- .vscode");
   expect(read(SETTINGS)).toBe("one");
   expect(warned(result, "CHANGES_HELD")).toContain(SETTINGS);
-  outside(`git update-index --no-assume-unchanged ${SETTINGS}`);
   outside(
     "git reset -q --hard other; echo three >.vscode/settings.json; git commit -qam three; git reset -q --hard HEAD~",
   );
@@ -67,12 +63,9 @@ test("a forged object does not put content into the user's history", async () =>
 });
 
 test("the commits of a run whose supervisor was killed are not the user's", async () => {
-  const { inside, outside, read, env, project: root } = await project(BRANCHES);
-  const script = `${ON_A_SIDE_BRANCH}; git branch side $commit; echo made; sleep 60`;
-  const child = spawn(process.execPath, [CLI, "run", "--", "bash", "-c", script], { cwd: root, env });
-  await once(child.stdout, "data");
-  child.kill("SIGKILL");
-  await once(child, "close");
+  const place = await project(BRANCHES);
+  const { inside, outside, read } = place;
+  await killedAfter(place, `${ON_A_SIDE_BRANCH}; git branch side $commit`);
   for (const run of ["first", "second"]) {
     await inside("git restore -s side .vscode");
     expect(read(SETTINGS), run).toBe("one");

@@ -4,8 +4,8 @@ import { nameOf } from "../../../core/base/paths.js";
 import type { Entry } from "../store/entry.js";
 import type { Objects } from "../store/objects.js";
 import type { RunRecord } from "../store/records.js";
-import { digestOf, isSame, readVersion, type Version } from "../../../guard/vetted/files.js";
-import { readInstalled, type Installed } from "../../../guard/vetted/journal.js";
+import { digestOf, isSame, readVersion, type Version } from "../../../guard/files/versions.js";
+import { readInstalled, type Installed } from "../../../guard/stored/journal.js";
 import type { Change } from "../store/entry.js";
 
 /** The protected files that are still as they were installed for a run, and differ from what they were before it. */

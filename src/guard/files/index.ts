@@ -1,0 +1,152 @@
+// git's index, as the guard reads and corrects it. While a change to a protected file is held, the file's entry is
+// marked assume-unchanged, so that git in the cage does not take the old content for a change.
+import { futimesSync, type BigIntStats } from "node:fs";
+import { parentOf } from "../../core/base/paths.js";
+import { readRegular, readWithoutLinks } from "../../core/fs/read.js";
+import {
+  forgetStats,
+  readIndexEntries,
+  setAssumeUnchanged,
+  setStats,
+  updateChecksum,
+  type IndexEntry,
+} from "../../core/git/index-file.js";
+import { installUnderLock, MIB, objectId, type Version } from "./versions.js";
+
+export interface Index {
+  path: string;
+  bytes: Buffer;
+  stats: BigIntStats;
+  entries: IndexEntry[];
+}
+
+const INDEX_LIMIT = 256 * MIB;
+const ASSUME_UNCHANGED = 0x8000;
+const SKIP_WORKTREE = 0x4000_0000;
+const EXTENDED = 0x4000;
+const NAME_LENGTH = 0xfff;
+const MODIFIED_AT = 8;
+const DEVICE_AT = 16;
+const INODE_AT = 20;
+const SIZE_AT = 36;
+/**
+ * git carries an entry's device number along, and never compares it. This one is no device's, and tells the guard's
+ * marks from the user's own. So they can be found and lifted without any record, whatever became of their run.
+ */
+const OUR_DEVICE = 0xca6e_ca6e;
+
+/** Undefined for what is no index. `path` may be that of the lock file in which git prepares the next one. */
+export function readIndex(path: string): Index | undefined {
+  const read = readRegular({ path, links: "refuse" }, { maxBytes: INDEX_LIMIT });
+  if (read.problem) return undefined;
+  const entries = readIndexEntries(read.bytes, (name) => readWithoutLinks(`${parentOf(path)}/${name}`, INDEX_LIMIT));
+  return entries && { path, bytes: read.bytes, stats: read.stats, entries };
+}
+
+/** The index's bytes after `change` was called for each of the chosen entries. */
+export function changedIndex(
+  index: Index,
+  chosen: IndexEntry[],
+  change: (bytes: Buffer, entry: IndexEntry) => void,
+): Buffer {
+  const isShared = chosen.some((entry) => entry.isShared);
+  const bytes = isShared ? inOneFile(index.entries) : Buffer.from(index.bytes);
+  const entries = isShared ? (readIndexEntries(bytes) ?? []) : index.entries;
+  const isChosen = new Set(chosen);
+  const toChange = entries.filter((_, position) => isChosen.has(index.entries[position] as IndexEntry));
+  for (const entry of toChange) change(bytes, entry);
+  if (toChange[0]) updateChecksum(bytes, toChange[0]);
+  return bytes;
+}
+
+/** Fails with EEXIST while a git holds the lock. */
+export function replaceIndex({ path, bytes, stats }: Index, content: Buffer): void {
+  const executable = (stats.mode & 0o100n) !== 0n;
+  // git looks into a file that is no older than the index, since its times cannot show a later edit. That must go on.
+  const keepTime = (fd: number): void => futimesSync(fd, stats.atime, stats.mtime);
+  installUnderLock(path, { content, executable }, { content: bytes, executable }, keepTime);
+}
+
+/** Marked or not, a file with other `stats` than its entry's would stand in the way of every switch and reset. */
+export function setMark(bytes: Buffer, entry: IndexEntry, stats: BigIntStats | undefined): void {
+  setAssumeUnchanged(bytes, entry, true);
+  if (stats) setStats(bytes, entry, stats);
+  bytes.writeUInt32BE(OUR_DEVICE, entry.at + DEVICE_AT);
+}
+
+/** Makes git look at the file's content again. */
+export function liftMark(bytes: Buffer, entry: IndexEntry): void {
+  setAssumeUnchanged(bytes, entry, false);
+  forgetStats(bytes, entry);
+}
+
+/** By the guard, or by anyone else. */
+export function isMarked({ flags }: IndexEntry): boolean {
+  return (flags & ASSUME_UNCHANGED) !== 0;
+}
+
+/** Also after someone has taken the mark itself away, since the times that came with it still hide the file. */
+export function hasOurMark(entry: IndexEntry): boolean {
+  return fieldOf(entry, DEVICE_AT) === OUR_DEVICE;
+}
+
+/** Whether git does not look at the file, for either of the two marks that say so. */
+export function isHidden({ flags }: IndexEntry): boolean {
+  return (flags & (ASSUME_UNCHANGED | SKIP_WORKTREE)) !== 0;
+}
+
+/** What git last saw of the file. The inode and the size are cut to 32 bits. */
+export function statsIn(entry: IndexEntry): { modifiedMs: number; inode: number; size: number } {
+  return {
+    modifiedMs: fieldOf(entry, MODIFIED_AT) * 1000,
+    inode: fieldOf(entry, INODE_AT),
+    size: fieldOf(entry, SIZE_AT),
+  };
+}
+
+/** As git prints it. */
+export function modeOf({ mode }: IndexEntry): string {
+  return mode.toString(8).padStart(6, "0");
+}
+
+/** Whether git would store that content under the entry's id. In a checkout with CRLF, it stores LF. */
+export function hasContentOf({ id }: IndexEntry, version: Version | undefined): boolean {
+  return [version, withoutCarriageReturns(version)].some(
+    (each) => each && objectId("blob", each.content, id.length) === id,
+  );
+}
+
+/** The same, with the mode. */
+export function describes(entry: IndexEntry, version: Version | undefined): boolean {
+  return entry.executable === version?.executable && hasContentOf(entry, version);
+}
+
+/** As git stores a file that it checks out with CRLF; undefined if not every line ends so. */
+export function withoutCarriageReturns(version: Version | undefined): Version | undefined {
+  const text = version?.content.toString("latin1") ?? "";
+  if (!version || !text.includes("\r\n") || /(?<!\r)\n/.test(text)) return undefined;
+  return { ...version, content: Buffer.from(text.replaceAll("\r\n", "\n"), "latin1") };
+}
+
+function fieldOf({ file, at }: IndexEntry, offset: number): number {
+  return file.bytes.readUInt32BE(at + offset);
+}
+
+/**
+ * The shared part of a split index is named by its checksum, so no entry in it can be changed. This is an index of
+ * version 3 with the same entries, and with room for its checksum. git splits it again when it next writes it.
+ */
+function inOneFile(entries: IndexEntry[]): Buffer {
+  const header = Buffer.from("DIRC\0\0\0\x03\0\0\0\0", "latin1");
+  header.writeUInt32BE(entries.length, 8);
+  const parts = entries.map(({ file, at, flagsAt, flags, rawName }) => {
+    const fields = file.bytes.subarray(at, flagsAt + (flags & EXTENDED ? 4 : 2));
+    // Each entry ends in one NUL or more, at a multiple of eight bytes.
+    const part = Buffer.alloc((fields.length + rawName.length + 8) & ~7);
+    fields.copy(part);
+    part.writeUInt16BE((flags & 0xffff) | Math.min(rawName.length, NAME_LENGTH), flagsAt - at);
+    part.write(rawName, fields.length, "latin1");
+    return part;
+  });
+  return Buffer.concat([header, ...parts, Buffer.alloc(entries[0]?.file.idLength ?? 0)]);
+}
