@@ -29,6 +29,8 @@ static void answer(Message *request) {
     release_claims(), send_verb("released");
   else if (!strcmp(verb, "discard"))
     answer_discard(request);
+  else if (!strcmp(verb, "sync"))
+    answer_sync(request);
   else if (!strcmp(verb, "lease"))
     answer_lease(request);
   else if (!strcmp(verb, "lock"))

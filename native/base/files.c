@@ -52,6 +52,13 @@ int open_directory(int parent, const char *name) {
   return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
+bool has_entries(int parent, const char *name) {
+  CLOSED_ON_RETURN int directory = open_directory(parent, name);
+  Listing listing;
+  begin_listing(&listing, directory);
+  return next_entry(&listing);
+}
+
 int force_open(int parent, const char *name, uint64_t mount) {
   // probe clean-up-follows-no-link: without O_NOFOLLOW
   CLOSED_ON_RETURN int pin = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -35,6 +35,8 @@ void begin_listing(Listing *listing, int fd);
 // The next entry but "." and "..", or NULL at the end and on failure.
 struct dirent64 *next_entry(Listing *listing);
 int open_directory(int parent, const char *name);
+// False also if the directory cannot be read.
+bool has_entries(int parent, const char *name);
 // Opens a directory of the given mount, though its owner may have made it unreadable or unwritable.
 int force_open(int parent, const char *name, uint64_t mount);
 // Where the descriptor's file is now: the path follows renames.

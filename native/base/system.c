@@ -71,6 +71,11 @@ bool format(char *text, size_t size, const char *pattern, ...) {
   return false;
 }
 
+uint64_t hash_text(uint64_t hash, const char *text) {
+  for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+  return hash;
+}
+
 void *grow(void *array, size_t count, size_t element) {
   bool full = (count & (count - 1)) == 0;
   if (full && !(array = reallocarray(array, count ? 2 * count : 1, element))) abort();

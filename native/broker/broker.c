@@ -24,6 +24,7 @@
 #include "state/claim.h"
 #include "state/leftovers.h"
 #include "state/owned.h"
+#include "state/record.h"
 
 enum { LISTENER, SIGNALS, KEEPER, SUPERVISOR, SOURCES };
 
@@ -120,6 +121,8 @@ _Noreturn void run_broker(const Plan *plan, const Layers *layers, int keeper) {
 }
 
 bool clean_up_after_run(void) {
+  end_write_record();
+  if (*ledger->first_parted) note_link_parted(ledger->first_parted);
   remove_owned_ipc();
   // probe pool-destroyed: remove
   remove_pools();

@@ -3,14 +3,16 @@
 #include "broker/handlers.h"
 #include "broker/shortcut.h"
 #include "broker/spares.h"
+#include "broker/touches.h"
 #include "broker/vetted.h"
 
 bool admit(const Call *call, const Entry *entry, mode_t type, Verdict *verdict) {
   *verdict = judge(entry, false);
-  if (verdict->zone == ZONE_NATIVE) return false;
-  const char *rule = name_refusal(entry, verdict, type, false);
+  const char *rule = verdict->zone == ZONE_NATIVE ? NULL : name_refusal(entry, verdict, type, false);
   if (rule) return deny(entry, "create", rule, false);
-  return (type == S_IFLNK || adopt_umask(call)) && is_waiting(call);
+  // probe creation-recorded: remove
+  if (type == S_IFDIR || !entry->slashed) note_creation(entry, verdict);
+  return verdict->zone != ZONE_NATIVE && (type == S_IFLNK || adopt_umask(call)) && is_waiting(call);
 }
 
 Spelling spelling(const Entry *entry) {
@@ -22,7 +24,8 @@ Spelling spelling(const Entry *entry) {
 // UNDECIDED if the handler is to create the entry.
 static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, Entry *entry, Verdict *verdict) {
   char text[PATH_MAX];
-  if (!read_string(call, path.address, text, sizeof text) || is_native(call, path.base, text, false)) return PASS;
+  if (!read_string(call, path.address, text, sizeof text)) return PASS;
+  if (!is_recording() && is_native(call, path.base, text, false)) return PASS;
   if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
   Answer vetted = S_ISDIR(type) ? vet_mkdir(call, entry, type & ALLPERMS) : PASS;
   if (vetted != PASS) return vetted;

@@ -44,18 +44,12 @@ static bool take_ration(const char *rule) {
   return true;
 }
 
-// FNV-1a.
-static uint64_t hash_text(uint64_t hash, const char *text) {
-  for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
-  return hash;
-}
-
 static bool tell_unlisted(void) {
   // Repeats use up no ration. One that is forgotten here is told again, and the supervisor knows it.
   static uint64_t recent[RECENT_LIMIT];
   Denial *denial = &ledger->unlisted;
   if (!denial->count) return false;
-  uint64_t hash = hash_text(hash_text(0xcbf29ce484222325, denial->operation), denial->target);
+  uint64_t hash = hash_text(hash_text(EMPTY_HASH, denial->operation), denial->target);
   bool told = recent[hash % RECENT_LIMIT] != hash && take_ration(denial->rule) && tell("denied-unlisted", denial);
   if (told) recent[hash % RECENT_LIMIT] = hash;
   denial->count = 0;

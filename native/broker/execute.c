@@ -1,4 +1,5 @@
 #include "broker/handlers.h"
+#include "broker/hard_links.h"
 #include "broker/judge.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
@@ -24,7 +25,7 @@ static Answer make_runnable(const Call *call, int base, char path[PATH_MAX]) {
   Verdict verdict = judge(&entry, false);
   if (!verdict.floor_reads && !verdict.writable) return deny(&entry, "execute", judge(&entry, true).rule, PASS);
   bool script = verdict.zone != ZONE_OUTSIDE && read_interpreter(&entry, path);
-  if (!verdict.floor_reads && is_waiting(call) && !lend_spare_file(&entry))
+  if (!verdict.floor_reads && is_waiting(call) && !lend_spare_file(&entry, has_names_outside(call->plan, &entry)))
     return errno == ETXTBSY ? -ETXTBSY : deny(&entry, "execute", "no-spare", PASS);
   return script ? UNDECIDED : PASS;
 }

@@ -13,6 +13,8 @@ typedef struct {
   // O_PATH descriptors, opened by each of the copy's names. Their paths follow renames, whoever makes them.
   int names[NAME_LIMIT], name_count;
   bool lent;
+  // When the loan began, the original had a hard link outside the run's places.
+  bool linked_outside;
   uint64_t last_run;
 } Loan;
 

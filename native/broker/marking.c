@@ -7,6 +7,7 @@
 #include "broker/vetted.h"
 #include "preload/marking.h"
 #include "state/journal.h"
+#include "state/record.h"
 
 static unsigned char *marking;
 
@@ -19,9 +20,11 @@ void open_marking(const Plan *plan) {
 
 static unsigned char calls_to_mark(void) {
   if (is_change_unsettled() || expects_copies()) return 0;
+  // probe recorded-calls-unmarked: remove
+  if (is_recording()) return MARKS_READS;
   // probe lent-program-watched: remove
-  if (any_spare_file_is_lent()) return MARKS_FILES;
-  return MARKS_FILES | MARKS_WRITES | (renames_change_births() ? 0 : MARKS_MOVES);
+  if (any_spare_file_is_lent()) return MARKS_READS | MARKS_NAMES;
+  return MARKS_READS | MARKS_NAMES | MARKS_WRITES | (renames_change_births() ? 0 : MARKS_MOVES);
 }
 
 void update_marking(void) {

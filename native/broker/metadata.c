@@ -2,8 +2,11 @@
 #include <sys/xattr.h>
 
 #include "broker/handlers.h"
+#include "broker/hard_links.h"
 #include "broker/judge.h"
+#include "broker/programs.h"
 #include "broker/terminals.h"
+#include "broker/touches.h"
 #include "broker/vetted.h"
 
 enum { XATTR_VALUE_LIMIT = 65536, FILE_FLAGS_SIZE = 32 };
@@ -39,13 +42,30 @@ static Answer find_writable(const Call *call, PathArgument path, int flags, bool
     release_entry(entry);
     bool found = flags & BY_DESCRIPTOR ? resolve_descriptor(call, path.base, entry)
                                        : resolve_argument(call, path.base, path.address, flags, entry);
-    if (!found || (pin_file(entry) < 0 && tries == 8)) return -errno;
+    if (!found) return -errno;
+    // What is done to a lent copy is done to the original later, and so to all of its hard links.
+    bool by_name = !(flags & BY_DESCRIPTOR) && entry->file < 0;
+    if (by_name && is_lent_and_linked_outside(entry->info.id) && take_back_before_write(entry->info.id)) continue;
+    if (pin_file(entry) < 0 && tries >= 8) return -errno;
   }
   if (flags & BY_DESCRIPTOR && !entry->held) return -EBADF;
   Verdict verdict = judge(entry, false);
   // probe metadata-judged: remove
   if (!is_writable(entry, &verdict, touching)) return deny(entry, "metadata", verdict.rule, -EPERM);
   return is_waiting(call) ? 0 : -ESRCH;
+}
+
+// The last step before a call changes the file, after which `entry->file` may be a copy. False with errno.
+static bool prepare_change(const Call *call, Entry *entry, TouchKind kind) {
+  // A file without a directory is a pipe or a socket, or is open for writing and so has been through all this.
+  if (entry->directory < 0) return true;
+  bool by_owner = kind == TOUCH_METADATA && entry->info.owner == geteuid();
+  if (!by_owner && !may_write(AT_FDCWD, own_link(entry->file).text, &entry->info)) return true;
+  // probe metadata-recorded: remove
+  note_change(kind, entry);
+  // probe changed-link-parted: true
+  if (!has_names_outside(call->plan, entry)) return true;
+  return make_own_copy(call, entry, "metadata");
 }
 
 // The next survey has to find each hole again, and through it its link's target and its other names.
@@ -65,13 +85,24 @@ Answer on_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
   // probe setuid-chmod-refused: remove
   if (mode & (S_ISUID | S_ISGID) && !S_ISDIR(entry.info.mode)) return deny(&entry, "metadata", "setuid", -EPERM);
   if (hides_hole(&entry, mode >> 6)) return -EPERM;
+  // probe same-mode-unrecorded: true
+  bool changes = (mode & ALLPERMS) != (entry.info.mode & ALLPERMS);
+  if (changes && !prepare_change(call, &entry, TOUCH_METADATA)) return -errno;
   return outcome(chmod(own_link(entry.file).text, mode));
+}
+
+// Without capabilities, only the group can change.
+static bool changes_group(const Entry *entry, uid_t owner, gid_t group) {
+  struct stat now;
+  if (fstat(entry->file, &now) || (owner != (uid_t)-1 && owner != now.st_uid)) return false;
+  return group != now.st_gid && (group == getegid() || group_member(group));
 }
 
 Answer on_chown(const Call *call, PathArgument path, int flags, uid_t owner, gid_t group) {
   ENTRY(entry);
   Answer answer = find_writable(call, path, flags, false, &entry);
   if (answer) return answer;
+  if (changes_group(&entry, owner, group) && !prepare_change(call, &entry, TOUCH_METADATA)) return -errno;
   return outcome(fchownat(entry.file, "", owner, group, AT_EMPTY_PATH));
 }
 
@@ -93,6 +124,9 @@ Answer on_utimes(const Call *call, PathArgument path, int flags, uint64_t addres
   Answer answer = address ? read_times(call, address, layout, times) : 0;
   if (!answer) answer = find_writable(call, path, flags, !address, &entry);
   if (answer) return answer;
+  // git sets the times of an object or a pack to now whenever it finds one there already. That is worth no copy.
+  if (!address) note_change(TOUCH_METADATA, &entry);
+  if (address && !prepare_change(call, &entry, TOUCH_METADATA)) return -errno;
   return outcome(utimensat(entry.file, "", address ? times : NULL, AT_EMPTY_PATH));
 }
 
@@ -102,6 +136,8 @@ Answer on_truncate(const Call *call, PathArgument path, off_t length) {
   Answer answer = find_writable(call, path, 0, false, &entry);
   if (answer == -EPERM) return -EACCES;
   if (answer) return answer;
+  bool resizes = (uint64_t)length != entry.info.size;
+  if (S_ISREG(entry.info.mode) && resizes && !prepare_change(call, &entry, TOUCH_WRITE)) return -errno;
   return outcome(truncate(own_link(entry.file).text, length));
 }
 
@@ -122,6 +158,7 @@ Answer on_setxattr(const Call *call, PathArgument path, int flags) {
   if (answer) return answer;
   bool acl = !strcmp(name, "system.posix_acl_access");
   if (acl && size > ACL_OWNER_BITS && hides_hole(&entry, value[ACL_OWNER_BITS])) return -EPERM;
+  if (!prepare_change(call, &entry, TOUCH_METADATA)) return -errno;
   return outcome(setxattr(own_link(entry.file).text, name, value, size, call->arguments[4]));
 }
 
@@ -131,6 +168,8 @@ Answer on_removexattr(const Call *call, PathArgument path, int flags) {
   Answer answer = read_attribute_name(call, name);
   if (!answer) answer = find_writable(call, path, flags, false, &entry);
   if (answer) return answer;
+  bool is_set = getxattr(own_link(entry.file).text, name, NULL, 0) >= 0;
+  if (is_set && !prepare_change(call, &entry, TOUCH_METADATA)) return -errno;
   return outcome(removexattr(own_link(entry.file).text, name));
 }
 
@@ -143,6 +182,7 @@ Answer on_set_file_flags(const Call *call, int fd, unsigned request, uint64_t ad
   Answer answer = find_writable(call, (PathArgument){fd, 0}, BY_DESCRIPTOR, false, &entry);
   if (answer) return answer;
   if (!S_ISREG(entry.info.mode) && !S_ISDIR(entry.info.mode)) return -ENOTTY;
+  if (!prepare_change(call, &entry, TOUCH_METADATA)) return -errno;
   CLOSED_ON_RETURN int file = open(own_link(entry.file).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   return outcome(file < 0 ? file : ioctl(file, request, value));
 }

@@ -5,6 +5,7 @@
 #include "broker/handlers.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
+#include "broker/touches.h"
 #include "broker/vetted.h"
 #include "state/journal.h"
 #include "state/owned.h"
@@ -45,24 +46,21 @@ static void note_departure(const Entry *entry, const Verdict *verdict) {
   if (verdict->zone == ZONE_SHARED) forget_owned(verdict->directory.id, entry->name);
 }
 
-static bool has_entries(const Entry *entry) {
-  CLOSED_ON_RETURN int directory = open_directory(entry->directory, entry->name);
-  Listing listing;
-  begin_listing(&listing, directory);
-  return next_entry(&listing);
-}
-
 Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
   Path path;
   if (flags & ~AT_REMOVEDIR || !read_path(call, argument, &path)) return PASS;
-  if (is_native(call, path.base, path.text, false) || !find(call, &path, &entry)) return PASS;
+  if (!is_recording() && is_native(call, path.base, path.text, false)) return PASS;
+  if (!find(call, &path, &entry)) return PASS;
   Answer vetted = vet_unlink(call, &entry, flags);
-  if (vetted != PASS || !entry.exists) return vetted;
+  if (vetted != PASS || (!entry.exists && !is_recording())) return vetted;
   Verdict verdict = judge(&entry, false);
-  if (verdict.zone == ZONE_NATIVE) return PASS;
+  // probe removal-recorded: remove
+  if (!move_refusal(&verdict)) note_removal(&entry, &verdict, flags & AT_REMOVEDIR);
+  if (verdict.zone == ZONE_NATIVE || !entry.exists) return PASS;
   // git tries to remove each directory above a file that it has removed. That fails uncaged too, so it is no denial.
-  if (flags & AT_REMOVEDIR && verdict.writable && verdict.beneath && has_entries(&entry)) return -ENOTEMPTY;
+  if (flags & AT_REMOVEDIR && verdict.writable && verdict.beneath && has_entries(entry.directory, entry.name))
+    return -ENOTEMPTY;
   if (move_refusal(&verdict)) return deny(&entry, "remove", move_refusal(&verdict), PASS);
   if (!is_waiting(call)) return PASS;
   if (unlinkat(entry.directory, spelling(&entry).text, flags)) return -errno;
@@ -87,14 +85,18 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   Path paths[2];
   if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !read_paths(call, from_path, to_path, paths)) return PASS;
   bool watched = renames_change_births() || any_lent_program_has_links();
-  if (!watched && are_native(call, paths, false)) return PASS;
+  if (!watched && !is_recording() && are_native(call, paths, false)) return PASS;
   if (!find(call, &paths[0], &from) || !find(call, &paths[1], &to)) return PASS;
   Answer vetted = vet_rename(call, &from, &to, flags);
   if (vetted != PASS || !from.exists) return vetted;
   if (to.exists ? flags & RENAME_NOREPLACE : flags & RENAME_EXCHANGE) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
   bool native = source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE;
-  if (!watched && native && source.directory.mount == target.directory.mount) return PASS;
+  if (!watched && native && source.directory.mount == target.directory.mount) {
+    // probe rename-recorded: remove
+    note_rename(&from, &source, &to, &target, flags & RENAME_EXCHANGE);
+    return PASS;
+  }
   const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
   if (move_refusal(&source)) return deny(&from, "rename", move_refusal(&source), refusal(&source, &target));
   if (!rule && flags & RENAME_EXCHANGE) rule = hole_opened_by_move(&to, &target, &source);
@@ -105,6 +107,7 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   if (!is_waiting(call)) return PASS;
   // The kernel does nothing when both names are links to one file.
   if (to.exists && !to.slashed && !from.slashed && are_one_program(from.info.id, to.info.id)) return 0;
+  note_rename(&from, &source, &to, &target, flags & RENAME_EXCHANGE);
   // What was judged absent must not be replaced if it has appeared since.
   bool guarded = !to.exists && target.zone != ZONE_NATIVE;
   int result = renameat2(from.directory, spelling(&from).text, to.directory, spelling(&to).text,
@@ -136,19 +139,24 @@ Answer on_link(const Call *call, PathArgument from_path, PathArgument to_path, i
   Path paths[2];
   if (!read_paths(call, from_path, to_path, paths)) return PASS;
   bool watched = any_spare_file_is_lent() || renames_change_births();
-  if (!watched && are_native(call, paths, flags & AT_SYMLINK_FOLLOW)) return PASS;
+  if (!watched && !is_recording() && are_native(call, paths, flags & AT_SYMLINK_FOLLOW)) return PASS;
   int lookup = (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
   if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH) ||
       !resolve_argument(call, from_path.base, from_path.address, lookup, &from))
     return PASS;
   if (!find(call, &paths[1], &to) || to.exists) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
-  if (!watched && source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) return PASS;
+  if (!watched && source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) {
+    // probe link-recorded: remove
+    note_link(&from, &to, &target);
+    return PASS;
+  }
   const char *rule = name_refusal(&to, &target, from.info.mode & S_IFMT, true);
   // Programs that link to save a copy take EXDEV as the sign to copy instead.
   if (!source.writable) return deny(&from, "link", source.rule, -EXDEV);
   if (rule) return deny(&to, "link", rule, refusal(&source, &target));
   if (pin_file(&from) < 0 || !is_waiting(call)) return PASS;
+  note_link(&from, &to, &target);
   if (linkat(AT_FDCWD, own_link(from.file).text, to.directory, spelling(&to).text, AT_SYMLINK_FOLLOW)) return -errno;
   note_new_link(from.info.id, &to);
   if (renames_change_births()) note_moved(&from, &to);

@@ -1,11 +1,13 @@
 #include "broker/creation.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
+#include "broker/hard_links.h"
 #include "broker/new_secrets.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
 #include "broker/stand_ins.h"
 #include "broker/terminals.h"
+#include "broker/touches.h"
 #include "broker/vetted.h"
 #include "plan/ledger.h"
 
@@ -86,6 +88,7 @@ static Answer create_nameless(const Call *call, Entry *directory, int flags, mod
   inside.directory = dup(pin_file(directory));
   if (inside.directory < 0) return PASS;
   strcpy(inside.name, "#");
+  inside.unnamed = true;
   Verdict verdict;
   if (!admit(call, &inside, S_IFREG, &verdict)) return PASS;
   return answer_with_descriptor(call, openat(inside.directory, ".", flags | O_CLOEXEC, mode), flags & O_CLOEXEC);
@@ -101,6 +104,20 @@ static Answer copy_stdin(const Call *call, const Entry *entry, int flags) {
   return PASS;
 }
 
+// For a file that the plan lets the run write.
+static Answer prepare_write(const Call *call, Entry *entry, int flags) {
+  if (!S_ISREG(entry->info.mode)) return UNDECIDED;
+  // probe failed-write-unrecorded: remove
+  if (!entry->nameless && !may_write(entry->directory, entry->name, &entry->info)) return UNDECIDED;
+  // probe write-recorded: remove
+  note_change(TOUCH_WRITE, entry);
+  // probe written-link-parted: true
+  if (!has_names_outside(call->plan, entry)) return UNDECIDED;
+  if (pin_file(entry) < 0) return AGAIN;
+  // The caller's path may lead through a descriptor, and so still to the original.
+  return make_own_copy(call, entry, "write") ? open_existing(call, entry, flags) : -errno;
+}
+
 static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode) {
   if ((flags & O_TMPFILE) == O_TMPFILE)
     return (flags & O_ACCMODE) == O_RDONLY ? -EINVAL : create_nameless(call, entry, flags, mode);
@@ -114,6 +131,10 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   Answer floor = leave_to_floor(call, flags, EACCES);
   mode_t type = entry->info.mode & S_IFMT;
   Verdict verdict = judge(entry, !writes(flags));
+  if (writes(flags) && (verdict.writable || floor_opens(&verdict, false))) {
+    Answer prepared = prepare_write(call, entry, flags);
+    if (prepared != UNDECIDED) return prepared;
+  }
   if (floor_opens(&verdict, !writes(flags)) && floor == PASS) return PASS;
   if (type == S_IFCHR && is_own_terminal(&entry->info)) return open_own_terminal(call, &entry->info, flags);
   if (broker_opens(entry, &verdict, !writes(flags)))
@@ -133,7 +154,10 @@ Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   bool slashed = *text && text[strlen(text) - 1] == '/';
   bool follow = slashed ? !(flags & O_CREAT) : !(flags & O_NOFOLLOW) && !is_exclusive(flags);
   bool watched = writes(flags) && any_lent_program_has_links();
-  if (!watched && floor_suffices(call, flags) && is_native(call, path.base, text, follow)) return PASS;
+  bool recorded = is_recording() && (writes(flags) || flags & O_CREAT);
+  bool native = !watched && !recorded && floor_suffices(call, flags) &&
+                (writes(flags) ? is_native_to_write(call, path.base, text) : is_native(call, path.base, text, follow));
+  if (native) return PASS;
   for (int tries = 0; tries < 8; tries++) {
     ENTRY(entry);
     if (!resolve_path(call, path.base, text, follow, &entry)) return leave_to_floor(call, flags, errno);

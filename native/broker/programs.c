@@ -41,7 +41,7 @@ static Loan *free_spare(const Pool *pool) {
   return NULL;
 }
 
-bool lend_spare_file(Entry *entry) {
+bool lend_spare_file(Entry *entry, bool linked_outside) {
   const Pool *pool = pool_on(entry->info.mount);
   errno = ENOSPC;
   if (!pool || pin_file(entry) < 0) return false;
@@ -58,6 +58,7 @@ bool lend_spare_file(Entry *entry) {
   errno = ETXTBSY;
   if (shared && is_outdated(loan)) return false;
   if (!shared && !((loan = free_spare(pool)) && begin_loan(loan, original))) return false;
+  loan->linked_outside = linked_outside;
   if (!swap_name(loan, &loan->copy_name, entry->directory, entry->name, original)) return false;
   if (!shared) loan->copy_was = status_in_pool(loan, &loan->copy_name);
   note_new_link(loan->copy, entry);
@@ -98,6 +99,10 @@ bool any_lent_program_has_links(void) {
   }
   return false;
 }
+
+bool is_lent(FileId file) { return loan_of(file); }
+
+bool is_lent_and_linked_outside(FileId file) { return is_lent(file) && loan_of(file)->linked_outside; }
 
 void note_new_link(FileId file, const Entry *name) {
   Loan *loan = loan_of(file);

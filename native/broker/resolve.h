@@ -18,6 +18,8 @@ typedef struct {
   int file;
   // The file was reached through a descriptor, and `name` is no longer its name.
   bool nameless;
+  // `name` only stands for a file that is made without one.
+  bool unnamed;
   // For such a file, S_IRUSR and S_IWUSR say how that descriptor is open; `held_as` is its number.
   mode_t held;
   int held_as;

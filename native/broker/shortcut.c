@@ -30,7 +30,8 @@ static bool inherits_from_parent(char *path, char *end, FileId directory) {
   return true;
 }
 
-uint64_t native_mount(const Call *call, int base, const char *path, bool follow) {
+// The mount of the path's directory, or 0. Describes the last name in *last, if that is asked for and the name exists.
+static uint64_t look_at(const Call *call, int base, const char *path, FileInfo *last) {
   char whole[sizeof(LinkName) + PATH_MAX + sizeof ".."];
   char *start = whole;
   if (*path != '/') start = stpcpy(stpcpy(whole, caller_link(call, base).text), "/");
@@ -40,10 +41,23 @@ uint64_t native_mount(const Call *call, int base, const char *path, bool follow)
   *name = 0;
   if (!first || !inspect(proc_directory, whole, &info)) return 0;
   if (!is_remembered(info.id) && !inherits_from_parent(whole, name, info.id)) return 0;
-  uint64_t mount = info.mount;
   strcpy(start, path);
   if (first == '.' && (!name[1] || name[1] == '.')) return 0;
-  return follow && inspect(proc_directory, whole, &info) && S_ISLNK(info.mode) ? 0 : mount;
+  if (last) inspect(proc_directory, whole, last);
+  return info.mount;
+}
+
+uint64_t native_mount(const Call *call, int base, const char *path, bool follow) {
+  FileInfo last = {0};
+  uint64_t mount = look_at(call, base, path, follow ? &last : NULL);
+  return S_ISLNK(last.mode) ? 0 : mount;
+}
+
+bool is_native_to_write(const Call *call, int base, const char *path) {
+  FileInfo last = {0};
+  if (!look_at(call, base, path, &last)) return false;
+  // probe shortcut-sees-links: without last.links <= 1
+  return !S_ISLNK(last.mode) && last.links <= 1;
 }
 
 bool is_native(const Call *call, int base, const char *path, bool follow) {

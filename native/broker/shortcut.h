@@ -9,6 +9,8 @@ bool is_plain(const Plan *plan, const char *path);
 bool is_native(const Call *call, int base, const char *path, bool follow);
 // The same, with the mount of that directory; 0 if it is no such directory.
 uint64_t native_mount(const Call *call, int base, const char *path, bool follow);
+// Like `is_native` with `follow`, but false for a file with several hard links.
+bool is_native_to_write(const Call *call, int base, const char *path);
 void remember_native(FileId directory);
 // After a directory has moved.
 void forget_native(void);

@@ -3,6 +3,7 @@
 #include "broker/judge.h"
 #include "broker/redirect.h"
 #include "broker/supervisor.h"
+#include "broker/touches.h"
 
 // Whether the supervisor has ever agreed to a change, and whether it may still have one to finish.
 static bool engaged, unsettled;
@@ -20,6 +21,23 @@ static Reply ask(const Call *call, const char *operation, mode_t mode, const Ent
   format(subject, sizeof subject, "%s %o %s%s%s", operation, mode, path, source ? "/" : "", from);
   Reply reply = consult(call, "protected-change", subject);
   if (reply.allowed) engaged = unsettled = true;
+  return reply;
+}
+
+static TouchKind kind_of(const char *operation) {
+  if (!strcmp(operation, "chmod")) return TOUCH_METADATA;
+  return strcmp(operation, "unlink") && strcmp(operation, "rmdir") ? TOUCH_WRITE : TOUCH_REMOVE;
+}
+
+// The supervisor makes the change before it replies. So the change is recorded first, and withdrawn if it was not made.
+static Reply ask_to_change(const Call *call, const char *operation, mode_t mode, const Entry *entry,
+                           const Entry *source) {
+  // probe vetted-change-recorded: remove
+  if (!call->question) note_touch(kind_of(operation), entry);
+  Reply reply = ask(call, operation, mode, entry, source);
+  bool made = reply.allowed && strcmp(reply.text, "held");
+  // probe refused-change-withdrawn: remove
+  if (!reply.parked && !made) note_touch(TOUCH_WITHDRAWN, entry);
   return reply;
 }
 
@@ -55,7 +73,7 @@ Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) 
   bool is_reserved = verdict.zone == ZONE_SERVED && verdict.writable && !verdict.beneath &&
                      name_refusal(entry, &verdict, S_IFREG, false);
   if (!is_reserved && (!is_protected(&verdict) || (entry->exists && !engaged))) return PASS;
-  Reply reply = ask(call, is_reserved ? "reserved" : "create", mode, entry, NULL);
+  Reply reply = ask_to_change(call, is_reserved ? "reserved" : "create", mode, entry, NULL);
   if (reply.parked) return PARKED;
   return reply.allowed ? redirect_open(call, reply.text, flags) : PASS;
 }
@@ -64,7 +82,7 @@ Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) 
 Answer vet_mkdir(const Call *call, const Entry *entry, mode_t mode) {
   Verdict verdict = judge(entry, false);
   if (!is_protected(&verdict)) return PASS;
-  Answer answer = done_if_agreed(entry, ask(call, "mkdir", 0, entry, NULL));
+  Answer answer = done_if_agreed(entry, ask_to_change(call, "mkdir", 0, entry, NULL));
   if (answer == PASS || answer == PARKED) return answer;
   return adopt_umask(call) ? outcome(mkdirat(entry->directory, entry->name, mode)) : PASS;
 }
@@ -73,7 +91,7 @@ Answer vet_unlink(const Call *call, const Entry *entry, int flags) {
   bool directory = flags & AT_REMOVEDIR;
   bool on_the_way = directory && engaged && entry->exists && judge(entry, false).beneath;
   if (!on_the_way && !may_be_vetted(entry)) return PASS;
-  return done_if_agreed(entry, ask(call, directory ? "rmdir" : "unlink", 0, entry, NULL));
+  return done_if_agreed(entry, ask_to_change(call, directory ? "rmdir" : "unlink", 0, entry, NULL));
 }
 
 // git ends each change of a checkout by renaming a new index into place. A change that an earlier run left held may
@@ -93,13 +111,14 @@ Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned
   Verdict source = judge(from, false);
   if (is_index) return source.writable ? vet_index(call, from, to) : PASS;
   if (is_protected(&source)) {
-    Answer answer = done_if_agreed(to, ask(call, "commit", 0, to, from));
+    Answer answer = done_if_agreed(to, ask_to_change(call, "commit", 0, to, from));
     // The kernel knows of no draft, and would say that there is no such file.
     return answer == PASS && !from->exists ? deny(to, "write", target.rule, -EACCES) : answer;
   }
   if (!source.writable || !from->exists) return PASS;
-  Answer answer = done_if_agreed(to, ask(call, "replace", 0, to, from));
+  Answer answer = done_if_agreed(to, ask_to_change(call, "replace", 0, to, from));
   if (answer == PASS || answer == PARKED) return answer;
+  note_touch(TOUCH_REMOVE, from);
   return outcome(unlinkat(from->directory, from->name, 0));
 }
 
@@ -108,7 +127,7 @@ Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
   char text[PATH_MAX];
   if (!engaged || flags || !read_string(call, path.address, text, sizeof text)) return PASS;
   if (!resolve_path(call, path.base, text, true, &entry) || !may_be_vetted(&entry)) return PASS;
-  return done_if_agreed(&entry, ask(call, "chmod", mode & ALLPERMS, &entry, NULL));
+  return done_if_agreed(&entry, ask_to_change(call, "chmod", mode & ALLPERMS, &entry, NULL));
 }
 
 bool waits_for_settling(const Call *call) {

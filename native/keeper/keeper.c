@@ -12,6 +12,7 @@
 #include "keeper/terminal.h"
 #include "keeper/watch.h"
 #include "plan/ledger.h"
+#include "state/record.h"
 
 static uint64_t milliseconds(struct timeval time) { return time.tv_sec * 1000 + time.tv_usec / 1000; }
 
@@ -57,7 +58,7 @@ static struct {
 static bool prepare(const Plan *plan, Layers *layers, int channel[2]) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1)) return set_up_failed("become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel)) return set_up_failed("create", "a socket pair");
-  return build_layers(plan, layers) && make_pools(plan, layers) && start_relays(plan);
+  return build_layers(plan, layers) && make_pools(plan, layers) && open_write_record(plan) && start_relays(plan);
 }
 
 void take_plan(Message *request) {

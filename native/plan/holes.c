@@ -3,7 +3,6 @@
 #include "plan/marks.h"
 
 enum { BUCKETS = 1024 };
-#define HASH_START 0xcbf29ce484222325ULL
 
 // Paths are known by a hash of their folded form. A collision can only close more.
 typedef struct Known {
@@ -66,7 +65,7 @@ static bool is_way(uint64_t hash) {
 }
 
 static Known *add_path(const char *path, const Hole *leads_to) {
-  uint64_t hash = HASH_START;
+  uint64_t hash = EMPTY_HASH;
   while (*(path = hash_component(path, &hash)))
     if (leads_to && !is_way(hash)) add_known(hash)->beneath = leads_to;
   return add_known(hash);
@@ -95,7 +94,7 @@ static bool applies(const Hole *hole, const char *path, size_t length) {
 
 PathFacts look_up_path(const char *path) {
   PathFacts facts = {0};
-  uint64_t hash = HASH_START;
+  uint64_t hash = EMPTY_HASH;
   for (const char *end = path; *end;) {
     end = hash_component(end, &hash);
     for (const Known *known = buckets[hash % BUCKETS]; known; known = known->next) {

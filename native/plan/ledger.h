@@ -38,6 +38,10 @@ typedef struct {
   // When the terminal last sent SIGINT or SIGQUIT.
   int64_t key_pressed_ms;
 
+  bool record_has_gap;
+  // The first file that was replaced by a copy, apart from its other hard links.
+  char first_parted[PATH_MAX];
+
   bool denials_dropped;
   size_t denial_count, owned_count, ipc_count;
   Denial denials[DENIAL_LIMIT];

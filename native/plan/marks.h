@@ -22,6 +22,8 @@ typedef struct {
   const Hole *hole;
   // Set on a directory that had a hole beneath it at the start.
   const Way *way;
+  // The last count of hard links that met it: its number, and a file's links then, in all and in the run's places.
+  unsigned count, links, links_inside;
 } Mark;
 
 // An empty mark if there is none.

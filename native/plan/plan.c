@@ -54,6 +54,11 @@ static void take_broker(Message *message, Plan *plan) {
   plan->dotenv_stand_ins = take_switch(message, "dotenvStandIns");
 }
 
+static void take_write_record(Message *message, Plan *plan) {
+  plan->record = take_path(message, "path");
+  plan->record_limit = take_number(message, "limit");
+}
+
 static void take_rule(Message *message, Rule *rule) {
   rule->path = take_path(message, "path");
   rule->kind = take_below(message, "kind", RULE_KINDS);
@@ -119,6 +124,10 @@ bool parse_plan(Message *message, Plan *plan) {
       *APPEND(plan->plain_prefixes) = take_path(message, "path");
     else if (!strcmp(word, "preload"))
       plan->preload = take_path(message, "path");
+    else if (!strcmp(word, "write-record"))
+      take_write_record(message, plan);
+    else if (!strcmp(word, "recorded"))
+      *APPEND(plan->recorded_roots) = take_path(message, "path");
     else if (!strcmp(word, "pool"))
       take_pool(message, APPEND(plan->pools));
     else if (!strcmp(word, "endpoint"))
@@ -150,8 +159,9 @@ bool parse_plan(Message *message, Plan *plan) {
 }
 
 void free_plan(Plan *plan) {
-  void *lists[] = {plan->arguments.items, plan->environment.items,    plan->rules.items,          plan->holes.items,
-                   plan->lifted.items,    plan->stand_in_paths.items, plan->plain_prefixes.items, plan->pools.items,
-                   plan->endpoints.items, plan->rlimits.items,        plan->filter.items};
+  void *lists[] = {plan->arguments.items,      plan->environment.items, plan->rules.items,
+                   plan->holes.items,          plan->lifted.items,      plan->stand_in_paths.items,
+                   plan->plain_prefixes.items, plan->pools.items,       plan->endpoints.items,
+                   plan->rlimits.items,        plan->filter.items,      plan->recorded_roots.items};
   for (size_t i = 0; i < COUNT(lists); i++) free(lists[i]);
 }

@@ -62,6 +62,10 @@ typedef struct {
   const char *cwd, *cgroup;
   // The run's copy of the preloaded library, or NULL.
   const char *preload;
+  // Where the record of the run's writes goes, or NULL; its most bytes; and the trees that it is about.
+  const char *record;
+  uint64_t record_limit;
+  LIST(const char *) recorded_roots;
   LIST(char *) arguments, environment;
   struct landlock_ruleset command_layer, broker_layer;
   uint64_t file_rights, write_rights, terminal_rights;

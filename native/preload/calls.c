@@ -38,8 +38,10 @@ static long system_call(long number, const long a[5], long mark) {
 #endif
 }
 
+static bool may_mark(int kind) { return __ehdr_start[MARKING_OFFSET] & kind; }
+
 static long attempt(int kind, int final, long number, const long arguments[5]) {
-  bool marks = __ehdr_start[MARKING_OFFSET] & kind;
+  bool marks = may_mark(kind);
   long result = system_call(number, arguments, marks ? KERNEL_FIRST : 0);
   bool stands = !marks || result >= 0 || result == -final || result == -EINTR;
   return stands ? result : system_call(number, arguments, 0);
@@ -66,10 +68,27 @@ static bool can_block(int directory, long path) {
   return S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode);
 }
 
+// probe linked-write-unmarked: false
+static bool has_several_names(int directory, long path) {
+  struct stat status = {0};
+  system_call(__NR_newfstatat, (long[]){directory, path, (long)&status, 0, 0}, 0);
+  return status.st_nlink > 1;
+}
+
+// 0 is no kind, and is never marked.
+static int kind_of_open(int directory, long path, int flags) {
+  bool creates = flags & O_CREAT;
+  if (creates && flags & O_EXCL) return MARKS_NAMES;
+  if (!(flags & (O_ACCMODE | O_TRUNC))) return creates ? MARKS_NAMES : MARKS_READS;
+  // The broker may have to give the run a copy of its own first.
+  if (may_mark(MARKS_WRITES) && has_several_names(directory, path)) return 0;
+  return MARKS_WRITES;
+}
+
 // In an open that can block, a signal does end the wait, and a thread can be cancelled.
 long open_kernel_first(int directory, long path, int flags, unsigned mode) {
   if (!(flags & (O_CREAT | __O_TMPFILE))) mode = 0;
-  int kind = flags & (O_ACCMODE | O_TRUNC) && !(flags & O_EXCL) ? MARKS_WRITES : MARKS_FILES, before;
+  int kind = kind_of_open(directory, path, flags), before;
   if (pthread_setcanceltype) pthread_setcanceltype(CANCEL_AT_ONCE, &before);
   long result;
   do result = attempt(kind, ENOENT, __NR_openat, (long[]){directory, path, flags, mode, 0});

@@ -9,9 +9,9 @@
 #include "preload/marking.h"
 
 #define OPEN open_kernel_first
-#define MAKE(...) call_kernel_first(MARKS_FILES, EEXIST, __VA_ARGS__)
+#define MAKE(...) call_kernel_first(MARKS_NAMES, EEXIST, __VA_ARGS__)
 // The broker may know of a draft where the kernel finds nothing, so no error of these is final.
-#define REMOVE(...) call_kernel_first(MARKS_FILES, 0, __VA_ARGS__)
+#define REMOVE(...) call_kernel_first(MARKS_NAMES, 0, __VA_ARGS__)
 #define MOVE(...) call_kernel_first(MARKS_MOVES, 0, __VA_ARGS__)
 
 // Each makes the call that glibc would: a program may have a seccomp filter of its own.

@@ -12,7 +12,9 @@ enum {
   MARKS_WRITES = 1,
   // Renames and links.
   MARKS_MOVES = 2,
-  // The rest.
-  MARKS_FILES = 4,
+  // Making and removing a name.
+  MARKS_NAMES = 4,
+  // Opens that change nothing.
+  MARKS_READS = 8,
 };
 enum { MARKING_OFFSET = 24 };

@@ -73,6 +73,8 @@ static bool stands_for_older(FileId id) {
   return false;
 }
 
+bool is_born_before_run(FileId id) { return id.born < began; }
+
 void journal_new_identity(FileId before, FileId after) {
   if (!before.born || same_file(before, after) || (before.born >= began && !stands_for_older(before))) return;
   for (size_t i = 0; i < directory_count; i++)

@@ -8,6 +8,8 @@ bool open_journal(int run_directory);
 void close_journal(void);
 // Records the run's entry number `index` in a directory like /tmp.
 void journal_tmp_entry(size_t index, int directory, const char *name, FileId id);
+// True also if its birth time is unknown.
+bool is_born_before_run(FileId id);
 // If the file was there before the run, records that `after` now stands for it.
 void journal_new_identity(FileId before, FileId after);
 // Takes a directory that is emptied when the run ends.

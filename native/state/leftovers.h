@@ -4,7 +4,7 @@
 
 // `name` in that directory holds files that no run made.
 void note_kept(int directory, const char *name);
-// The program at `path` is now a copy, apart from its other hard links.
+// The file at `path` is now a copy, apart from its other hard links.
 void note_link_parted(const char *path);
 void send_leftovers(void);
 

@@ -8,6 +8,8 @@ void answer_claim(Message *request);
 void release_claims(void);
 // Removes a tree that earlier runs have kept.
 void answer_discard(Message *request);
+// Waits until all that was written to a directory's file system is on the disk.
+void answer_sync(Message *request);
 
 // A descriptor that holds an exclusive flock on `path`; -1 with errno. A long wait is told to the supervisor.
 int take_lock(const char *path, uint32_t patience_ms);

@@ -32,6 +32,7 @@ const HEADINGS = {
   ecosystems: "Ecosystems",
   inherit: "Your own settings",
   identity: "Renamed directories and reused addresses",
+  writes: "The record of writes, and hard links",
   changes: "Snapshots and undo",
   checkouts: "Checkouts",
   evidence: "Evidence",

@@ -4,6 +4,7 @@
 
 #include "broker/judge.h"
 #include "broker/sockets/sockets.h"
+#include "broker/touches.h"
 #include "confine/layers.h"
 
 static bool is_path(const Address *address) { return address->length > UNIX_NAME_OFFSET && address->local.sun_path[0]; }
@@ -56,6 +57,8 @@ Answer unix_bind(const Call *call, int fd, const Address *address) {
   if (rule) return deny(&entry, "bind", rule, -EACCES);
   CLOSED_ON_RETURN int cwd = openat(proc_directory, caller_link(call, AT_FDCWD).text, O_PATH | O_CLOEXEC);
   if (!adopt_umask(call) || !is_waiting(call)) return -ESRCH;
+  // probe bind-recorded: remove
+  note_creation(&entry, &verdict);
   bool as_spelt = can_keep_spelling(&entry, &verdict, path_in(address));
   Address bare = address_of(entry.name);
   uint64_t began = coarse_time();

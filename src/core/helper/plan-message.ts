@@ -49,7 +49,21 @@ export interface BrokerLaunch {
   preload?: string | undefined;
   pools: { tree: string; site: string }[];
   endpoints: Endpoint[];
+  writeRecord?: WriteRecordRequest | undefined;
 }
+
+/** Has the broker keep a record of the run's writes, which `readWriteRecord` reads. */
+export interface WriteRecordRequest {
+  /** The helper makes it, in a directory that exists and that the run cannot write. Whoever asked removes it. */
+  file: string;
+  /** Canonical. What lies in none of them is left out. */
+  roots: string[];
+  /** At most `WRITE_RECORD_BYTES`, which is the default. */
+  maxBytes?: number;
+}
+
+/** Enough for about a million entries. */
+export const WRITE_RECORD_BYTES = 134_217_728;
 
 /** In the order of `RuleKind`. */
 const RULE_KINDS = ["root", "sibling", "tree", "shared", "broker"] as const;
@@ -95,6 +109,11 @@ function brokerRecords(broker: BrokerLaunch): Outgoing[] {
   for (const { tree, site } of broker.pools) records.push(["pool", { tree, site }]);
   for (const { address, port } of broker.endpoints)
     records.push(["endpoint", { address: address.includes(":") ? address : `::ffff:${address}`, port }]);
+  if (broker.writeRecord) {
+    const { file, roots, maxBytes = WRITE_RECORD_BYTES } = broker.writeRecord;
+    records.push(["write-record", { path: file, limit: maxBytes }]);
+    for (const path of roots) records.push(["recorded", { path }]);
+  }
   return records;
 }
 

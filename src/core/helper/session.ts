@@ -26,7 +26,7 @@ export interface RunListeners extends BrokerListeners {
   onNoSpares?(tree: string): void;
   /** The clean-up left this path, since it holds files that no run made. */
   onKept?(path: string): void;
-  /** This program is now a copy, apart from its other hard links. */
+  /** This file is now a copy, apart from its other hard links. */
   onLinkParted?(path: string): void;
 }
 
@@ -106,6 +106,11 @@ export class Session {
   /** Removes a tree whole, whatever its depth and modes. No name above it may be a link. */
   async discard(path: string): Promise<void> {
     await this.#channel.ask([["discard", { parent: parentOf(path), name: nameOf(path) }]], "discarded");
+  }
+
+  /** Resolves once all that was written to this directory's file system is on the disk. */
+  async syncFileSystem(directory: string): Promise<void> {
+    await this.#channel.ask([["sync", { path: directory }]], "synced");
   }
 
   /** Removes the claimed directories. */

@@ -31,6 +31,9 @@ export const RULES = {
   "no-spare": {
     remedy: "There was no spare file to run this new program from. Build in a subdirectory, or run again.",
   },
+  "linked-outside": {
+    remedy: "The file has a hard link outside the project, and no copy could take its place. Replace it with a copy.",
+  },
   "host-not-allowed": { computed: true },
   "private-address": { computed: true },
   "outside-api": {

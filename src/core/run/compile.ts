@@ -74,6 +74,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     launch.rules.push(privateRule(surveyed.places, enforcement.landlock.rights.write));
     launch.broker.preload = preload?.path;
     launch.broker.standInPaths = prepared.standInPaths;
+    launch.broker.writeRecord = prepared.writeRecord;
   }
   return {
     launch,

@@ -3,6 +3,7 @@ import type * as z from "zod/mini";
 import type { Warning } from "../contract/errors.js";
 import type { Report } from "../contract/report.js";
 import type { CommandChanges, CommandToPrepare, EndedRun, Written } from "../contract/run.js";
+import type { WriteRecordRequest } from "../helper/plan-message.js";
 import type { Answerers, Asker, Reply, Subjects, Topic } from "../helper/questions.js";
 import type { Session } from "../helper/session.js";
 import type { Proxy } from "../net/proxy.js";
@@ -49,6 +50,8 @@ export interface Prepared extends CommandChanges {
   answerers?: FeatureAnswerers;
   /** Closed files at whose opening the broker is to ask for a stand-in. It asks about dotenv files by itself. */
   standInPaths?: string[];
+  /** A run has one record, so only one hook may ask for it. Without a broker, no file is made. */
+  writeRecord?: WriteRecordRequest;
 }
 
 /** One that gives undefined leaves the question to the next feature. If none answers, the answer is no. */

@@ -85,7 +85,7 @@ function keptFiles(path: string): Warning {
 function partedLink(path: string): Warning {
   return {
     code: "HARD_LINK_PARTED",
-    message: `The program that was run as ${path} is now a copy, and no longer the same file as its other hard links. Link it again if that matters.`,
+    message: `${path} is now a copy, and no longer the same file as its other hard links. So is every file that the run changed and that had a hard link outside. Link it again if that matters.`,
   };
 }
 

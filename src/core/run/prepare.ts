@@ -1,4 +1,5 @@
 import type { Warning } from "../contract/errors.js";
+import type { WriteRecordRequest } from "../helper/plan-message.js";
 import { TOPICS, type Answerers, type Asker, type Reply, type Topic } from "../helper/questions.js";
 import type { FeatureAnswerers, PlannedRun } from "./feature.js";
 
@@ -8,6 +9,7 @@ export interface Preparation {
   env: Record<string, string>;
   answerers: Answerers;
   standInPaths: string[];
+  writeRecord: WriteRecordRequest | undefined;
   warnings: Warning[];
 }
 
@@ -15,6 +17,7 @@ export interface Preparation {
 export async function prepareAll(run: PlannedRun): Promise<Preparation> {
   let { env } = run;
   let { argv } = run.spec;
+  let writeRecord: WriteRecordRequest | undefined;
   const answerers: FeatureAnswerers[] = [];
   const standInPaths: string[] = [];
   const warnings: Warning[] = [];
@@ -25,9 +28,11 @@ export async function prepareAll(run: PlannedRun): Promise<Preparation> {
     if (prepared.args) argv = [argv[0] as string, ...prepared.args];
     answerers.push(prepared.answerers ?? {});
     standInPaths.push(...(prepared.standInPaths ?? []));
+    if (writeRecord && prepared.writeRecord) throw new Error("Two hooks asked for the run's one record of its writes.");
+    writeRecord ??= prepared.writeRecord;
     warnings.push(...(prepared.warnings ?? []));
   }
-  return { argv, env, answerers: firstAnswers(answerers), standInPaths, warnings };
+  return { argv, env, answerers: firstAnswers(answerers), standInPaths, writeRecord, warnings };
 }
 
 function firstAnswers(all: FeatureAnswerers[]): Answerers {
