@@ -7,7 +7,7 @@ import { CLI, makeHome } from "../support/home.js";
 
 // These tests run as root, start and stop managers and exhaust memory.
 if (process.env.RUNCAGE_TEST_GUEST !== "1")
-  throw new Error("These tests run only in a guest: see docs/development.md.");
+  throw new Error("These tests run only in a guest: see docs/internals/development.md.");
 
 export const USER_MANAGER = "/user.slice/user-1000.slice/user@1000.service";
 const UNIT = ["systemd-run", "--quiet", "--wait", "--pipe", "--collect"];
