@@ -7,7 +7,7 @@ import type { PolicyData } from "../../../core/policy/data.js";
 import { holdsToken } from "../../../core/policy/git/config.js";
 import type { Lifter } from "../../../core/policy/not-secret.js";
 import { parseGitConfig } from "../../../core/git/config-file.js";
-import { holdsSecret, isSecretText } from "../../../core/policy/secret-names.js";
+import { holdsSecret, isSecretText, isSourceName, secretPartOf } from "../../../core/policy/secret-names.js";
 import type { Entry } from "../store/entry.js";
 import type { Exclusions } from "../store/records.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
@@ -62,14 +62,14 @@ export class SecretJudge {
   hasSecretName(entry: Entry, parent: Pinned, { path, flags, depth, zone }: Named): boolean {
     if (!(flags & (NAME.secret | NAME.secretDirectory)) && zone !== "secrets") return false;
     if (this.#lifted.has(path) || this.#isListed(path)) return false;
-    const name = entry.name.toLowerCase();
+    const { name } = entry;
     if (entry.type === "directory") {
-      if (name === "secrets") return depth === 1;
-      return (flags & NAME.secretDirectory) !== 0 && !(name === ".env" && isVirtualenv(parent, entry.name));
+      const part = secretPartOf({ name, flags, isAtTop: depth === 1, isVirtualenv: () => isVirtualenv(parent, name) });
+      return part === "everything";
     }
     if (entry.type !== "file" || entry.size === 0) return false;
     if (flags & NAME.secret) return true;
-    const isSource = this.#rules.data.source.code.endings.some((ending) => name.endsWith(ending));
+    const isSource = isSourceName(this.#rules.data, name);
     return zone === "secrets" && !isSource && (entry.bornMs === 0 || entry.bornMs >= this.#rules.newSinceMs);
   }
 
