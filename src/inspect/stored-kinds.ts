@@ -3,7 +3,7 @@ import { CONVERSATIONS } from "../agents/conversation/store.js";
 import { INHERITED } from "../features/inherit/agents/record.js";
 import { SNAPSHOTS } from "../features/undo/gc.js";
 import { GUARD_KINDS } from "../guard/stored/kinds.js";
-import { abandonedCheckouts } from "../features/checkouts/gc.js";
+import { CHECKOUTS } from "../features/checkouts/store.js";
 import type { Kind } from "../core/state/kind.js";
 import { CORE_KINDS } from "../core/state/kinds.js";
 
@@ -17,7 +17,7 @@ export const ALL_KINDS: Kind[] = [
   CODEX_MODELS,
   INHERITED,
 
-  { name: "checkout", path: "checkouts/v1", lifetime: "7 days", sweep: abandonedCheckouts },
+  CHECKOUTS,
 
   ...GUARD_KINDS,
 ];

@@ -13,7 +13,7 @@ import type { Settings } from "../../core/contract/settings.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
 import { statePath } from "../../core/state/kind.js";
 import { enterCheckout } from "../../features/checkouts/enter.js";
-import { storedAt as checkoutAt } from "../../features/checkouts/store.js";
+import { StoredCheckout } from "../../features/checkouts/store.js";
 import { asDiskError } from "../shared/disk.js";
 import type { Adapter } from "./adapter.js";
 import { checkConversationRequest } from "./request.js";
@@ -47,7 +47,10 @@ export async function openConversation(host: Host, request: ConversationRequest)
     const { agent, model, checkout, label } = request;
     const { ADAPTER: adapter } = await ADAPTERS[agent]();
     adapter.check(settings);
-    if (checkout) enterCheckout(settings, checkout.id).leave();
+    if (checkout) {
+      const { leave } = await enterCheckout(settings, checkout.id, host.helper);
+      leave();
+    }
     return handleFor(
       host,
       StoredConversation.create(settings.stateDir, { agent, model, checkout: checkout?.id, label }),
@@ -96,7 +99,7 @@ function placeOf(
   { checkout }: Terms,
 ): Pick<Conversation, "workspace" | "checkout"> {
   if (checkout === undefined) return { workspace: work, checkout };
-  return { workspace: checkoutAt(stateDir, checkout).work, checkout: { id: checkout } };
+  return { workspace: new StoredCheckout(stateDir, checkout).work, checkout: { id: checkout } };
 }
 
 /** Gives `work` a signal for its waits, which the caller's own and the cage's end both abort. */

@@ -42,3 +42,8 @@ export function minimalConfig(extensions: Record<string, string>): string {
   const settings = { "core.repositoryformatversion": version, "core.filemode": "true", ...extensions };
   return formatGitConfig(Object.entries(settings).map(([key, value]) => ({ key, value })));
 }
+
+/** Lets one command read another repository's objects, and leaves no trace of that. Quoted, since a colon parts the list. */
+export function borrowing(objects: string): Record<string, string> {
+  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objects.replace(/["\\]/g, "\\$&")}"` };
+}

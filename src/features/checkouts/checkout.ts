@@ -1,18 +1,23 @@
+import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
-import { CageError } from "../../core/contract/errors.js";
-import { errnoOf, messageOf } from "../../core/state/state-files.js";
+import { errnoOf, messageOf } from "../../core/base/errors.js";
+import { Gate } from "../../core/base/gate.js";
+import { checkOptions } from "../../core/config/options.js";
 import type { Checkout, CheckoutRequest } from "../../core/contract/checkout.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
+import { gitRunner } from "../../core/enforce/caged-git.js";
+import type { GitRunner } from "../../core/git/repository.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
 import { createCheckout } from "./create.js";
 import { diffCheckout } from "./diff.js";
-import { disposeCheckout } from "./dispose.js";
 import { refuseWithoutTools } from "./enter.js";
-import type { GitOptions } from "./git.js";
-import { checkRequest } from "./request.js";
-import { baseCommitOf, storedAt, type Stored } from "./store.js";
-import { beginUse } from "./uses.js";
+import { StoredCheckout } from "./store.js";
 import { resetCheckout } from "./workspace.js";
+
+type Checked = { id: string; repo?: undefined; ref?: undefined } | { id?: undefined; repo: string; ref?: string };
+
+const LONGEST = 4096;
 
 /** Makes a checkout, or opens one again. */
 export async function openCheckout(
@@ -22,32 +27,43 @@ export async function openCheckout(
 ): Promise<Checkout> {
   const { id, repo, ref = "HEAD" } = checkRequest(request);
   refuseWithoutTools(settings);
-  const git = { helper, hostEnv: settings.hostEnv };
+  const runner = gitRunner({ helper, hostEnv: settings.hostEnv });
   return withCageErrors(async () => {
-    if (id === undefined)
-      return handleFor(await createCheckout(settings.stateDir, resolve(settings.cwd, repo), ref, git), git);
-    const stored = storedAt(settings.stateDir, id);
+    const stored = new StoredCheckout(settings.stateDir, id ?? randomBytes(10).toString("hex"), helper);
     // Opening counts as a use, so that gc leaves it alone.
-    beginUse(stored, "shared")();
-    return handleFor(stored, git);
+    if (repo === undefined) return stored.whileUsing("shared", () => handleFor(stored, runner));
+    await createCheckout(stored, resolve(settings.cwd, repo), ref, runner);
+    return handleFor(stored, runner);
   });
 }
 
-function handleFor(stored: Stored, git: GitOptions): Checkout {
+function checkRequest(request: CheckoutRequest): Checked {
+  const usage = 'checkout() takes { repo: "path", ref: "main" } for a new checkout, or { id } for one that exists.';
+  if (typeof request !== "object" || request === null) throw new CageError("CONFIG_INVALID", usage);
+  const checked = request as Checked;
+  checkOptions(checked, { repo: null, ref: null, id: null });
+  for (const [name, value] of Object.entries<unknown>(checked)) {
+    const isText = typeof value === "string" && value !== "" && value.length <= LONGEST && !value.includes("\0");
+    if (isText || value === undefined) continue;
+    throw new CageError("CONFIG_INVALID", `${name} must be a string of 1 to ${LONGEST} characters without NUL bytes.`);
+  }
+  const isNew = checked.id === undefined;
+  if (isNew === (checked.repo === undefined) || (!isNew && checked.ref !== undefined))
+    throw new CageError("CONFIG_INVALID", usage);
+  return checked;
+}
+
+function handleFor(stored: StoredCheckout, runner: GitRunner): Checkout {
   // One handle's calls take turns, where they would otherwise refuse each other.
-  let last: Promise<unknown> = Promise.resolve();
-  const inTurn = <Result>(work: () => Promise<Result>): Promise<Result> => {
-    const result = last.then(() => withCageErrors(work));
-    last = result.catch(() => {});
-    return result;
-  };
+  const turns = new Gate(1);
+  const inTurn = <Result>(work: () => Promise<Result>): Promise<Result> => turns.during(() => withCageErrors(work));
   return {
     id: stored.id,
     path: stored.work,
-    baseCommit: baseCommitOf(stored),
-    diff: () => inTurn(() => diffCheckout(stored, git)),
-    reset: () => inTurn(() => resetCheckout(stored, git)),
-    dispose: () => inTurn(() => disposeCheckout(stored)),
+    baseCommit: stored.baseCommit(),
+    diff: () => inTurn(() => diffCheckout(stored, runner)),
+    reset: () => inTurn(() => resetCheckout(stored, runner)),
+    dispose: () => inTurn(() => stored.dispose()),
   };
 }
 

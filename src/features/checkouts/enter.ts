@@ -1,25 +1,22 @@
 import { chmodSync, statSync } from "node:fs";
 import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
+import type { HelperBinary } from "../../core/helper/binary.js";
 import type { CheckoutRoots } from "../../core/policy/site.js";
-import { baseCommitOf, requireWorkspace, storedAt } from "./store.js";
-import { beginUse } from "./uses.js";
+import { StoredCheckout } from "./store.js";
 
 /** Takes a checkout as one run's workspace, until `leave`, which never throws. */
-export function enterCheckout(settings: Settings, id: string): { roots: CheckoutRoots; leave(): void } {
+export async function enterCheckout(
+  settings: Settings,
+  id: string,
+  helper?: HelperBinary,
+): Promise<{ roots: CheckoutRoots; leave: () => void }> {
   refuseWithoutTools(settings);
-  const stored = storedAt(settings.stateDir, id);
-  const end = beginUse(stored, "shared");
-  const leave = (): void => {
-    try {
-      end();
-    } catch {
-      // The mark counts for nothing once this process has ended.
-    }
-  };
+  const stored = new StoredCheckout(settings.stateDir, id, helper);
+  const leave = await stored.beginUse("shared");
   try {
-    const baseCommit = baseCommitOf(stored);
-    requireWorkspace(stored);
+    const baseCommit = stored.baseCommit();
+    stored.requireWorkspace();
     // The last run may have locked itself out. It cannot have replaced this directory, whose parent is closed to it.
     chmodSync(stored.work, statSync(stored.work).mode | 0o700);
     return { roots: { path: stored.work, homes: stored.homes, baseCommit }, leave };

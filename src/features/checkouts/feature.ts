@@ -5,9 +5,9 @@ export const checkouts: Feature = {
   hooksFor({ settings, checkout, freshHome }) {
     if (checkout === undefined) return undefined;
     return {
-      async enter({ cleanUp }) {
+      async enter({ cleanUp, context }) {
         const { enterCheckout } = await import("./enter.js");
-        const { roots, leave } = enterCheckout(settings, checkout);
+        const { roots, leave } = await enterCheckout(settings, checkout, context.helper);
         // These are the first to be registered, so nothing resets or removes the checkout until all else is cleaned up.
         cleanUp.ifNotStarted(leave);
         cleanUp.atEnd(leave);

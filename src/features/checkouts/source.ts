@@ -1,11 +1,13 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { CageError } from "../../core/contract/errors.js";
 import { fsPath, isWithin } from "../../core/base/names.js";
-import { cagedGit, cagedGitOutput, type GitRequest } from "../../core/enforce/caged-git.js";
+import { isObjectId, symbolicTarget } from "../../core/git/ref-files.js";
+import { readRefs, type Refs } from "../../core/git/refs.js";
+import { GitRepository, type GitRunner } from "../../core/git/repository.js";
+import { minimalConfig } from "../../core/git/scratch.js";
 import { Disk } from "../../core/policy/disk.js";
 import { readGitConfig } from "../../core/policy/git/config.js";
 import { gitDirectoriesOf, outerGitDirectory } from "../../core/policy/git/pointers.js";
-import { configText, type GitOptions } from "./git.js";
 
 /** The repository that is copied. A run may have written any of it. */
 export interface Source {
@@ -21,7 +23,7 @@ export interface Source {
   borrows: boolean;
 }
 
-/** Where a checkout starts. Names are bytes, as latin1. */
+/** Where a checkout starts. */
 export interface Start {
   commit: string;
   /** The full name of the branch to be on, if the ref was one. */
@@ -29,8 +31,6 @@ export interface Start {
   /** The branches and tags, by full name. */
   refs: Map<string, string>;
 }
-
-const COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 
 export function findSource(written: string): Source {
   const disk = new Disk();
@@ -42,6 +42,7 @@ export function findSource(written: string): Source {
   if (!disk.stat(`${own}/HEAD`) || !disk.stat(`${common}/objects`))
     throw refuse("is no git repository. Name the top directory of a checkout, or a bare repository");
   // Otherwise a run could make its own repository stand for any other that the user can read.
+  // probe checkout-of-own-repository: true
   const isOwn = isWithin(common, path) || common === outerGitDirectory(disk, path);
   if (!isOwn || !(isWithin(own, common) || isWithin(own, path)))
     throw refuse(`leads to ${common} by a link that a run could have left. If that is the one you mean, name it`);
@@ -61,60 +62,60 @@ export function findSource(written: string): Source {
 }
 
 /** git sees the source through `view`, which has its refs and objects but not its config, nor what that includes. */
-export async function findStart(source: Source, ref: string, view: string, options: GitOptions): Promise<Start> {
+export async function findStart(source: Source, ref: string, view: string, runner: GitRunner): Promise<Start> {
   mkdirSync(view);
-  writeFileSync(`${view}/config`, configText({ ...source.objectFormat, ...source.refFormat }));
-  for (const name of ["objects", "refs", "packed-refs", "reftable", "shallow"])
+  writeFileSync(`${view}/config`, minimalConfig({ ...source.objectFormat, ...source.refFormat }));
+  for (const name of ["objects", "refs", "packed-refs", "reftable", "shallow"]) {
     symlinkSync(fsPath(`${source.common}/${name}`), `${view}/${name}`);
-  const env = { GIT_DIR: source.own, GIT_COMMON_DIR: view };
-  const git = (...args: string[]): GitRequest => ({
-    ...options,
-    args,
-    env,
+  }
+  const git = new GitRepository(runner, {
     cwd: view,
     read: [view, source.own, source.common],
+    env: { GIT_DIR: source.own, GIT_COMMON_DIR: view },
   });
 
-  const { refs, current } = readRefs(
-    await cagedGitOutput(git("for-each-ref", "--format=%(objectname) %(refname) %(HEAD)")),
-  );
-  const [name = "", steps = ""] = Buffer.from(ref)
-    .toString("latin1")
-    .split(/([~^][~^\d]*)$/);
-  const full = COMMIT.test(name) ? undefined : fullName(name, refs);
-  const object = full ? refs.get(full) : /^(?:HEAD|[0-9a-f]{4,64})$/i.exec(name)?.[0];
-  const answer = object
-    ? await cagedGit(git("rev-parse", "--verify", "--quiet", `${object}${steps}^{commit}`))
-    : undefined;
-  const commit = answer?.stdout.toString().trim() ?? "";
-  if (!COMMIT.test(commit)) {
-    const remedy = refs.size === 0 ? "Commit something first" : "Name one that it has, or fetch it first";
+  const refs = await readRefs(git);
+  const ids = committedIds(refs);
+  // A name may go on with steps to an ancestor, as in `main~2`.
+  const [name = "", steps = ""] = ref.split(/([~^][~^\d]*)$/);
+  const full = fullName(name, ids);
+  const object = full ? ids.get(full) : /^(?:HEAD|[0-9a-f]{4,64})$/i.exec(name)?.[0];
+  const commit = object && (await commitNamed(git, object + steps));
+  if (!commit) {
+    const remedy = ids.size === 0 ? "Commit something first" : "Name one that it has, or fetch it first";
     const message = `ref ${JSON.stringify(ref)} is no branch, tag or commit of ${source.path}. ${remedy}.`;
     throw new CageError("CONFIG_INVALID", message);
   }
   rmSync(view, { recursive: true });
 
-  const named = name === "HEAD" ? current : full;
-  const isBranch = named?.startsWith("refs/heads/") && refs.get(named) === commit;
-  const copied = [...refs].filter(([each]) => /^refs\/(?:heads|tags)\//.test(each));
+  const named = name === "HEAD" ? symbolicTarget(refs.get("HEAD")) : full;
+  const isBranch = named?.startsWith("refs/heads/") && ids.get(named) === commit;
+  const copied = [...ids].filter(([each]) => /^refs\/(?:heads|tags)\//.test(each));
   return { commit, branch: isBranch ? named : undefined, refs: new Map(copied) };
 }
 
-/** The stash is uncommitted work, so it is not among them. */
-function readRefs(output: Buffer): { refs: Map<string, string>; current: string | undefined } {
-  const refs = new Map<string, string>();
-  let current: string | undefined;
-  for (const line of output.toString("latin1").split("\n")) {
-    const [object = "", name = "", mark] = line.split(" ");
-    if (COMMIT.test(object) && name !== "refs/stash") refs.set(name, object);
-    if (mark === "*") current = name;
+/** The id that each ref beneath `refs/` leads to. */
+function committedIds(refs: Refs): Map<string, string> {
+  const ids = new Map<string, string>();
+  for (const [name, value] of refs) {
+    const id = refs.get(symbolicTarget(value) ?? name);
+    if (name !== "HEAD" && id && isObjectId(id)) ids.set(name, id);
   }
-  return { refs, current };
+  // The stash is uncommitted work.
+  // probe checkout-without-stash: remove
+  ids.delete("refs/stash");
+  return ids;
 }
 
-function fullName(name: string, refs: Map<string, string>): string | undefined {
-  if (name === "HEAD") return undefined;
+function fullName(name: string, ids: Map<string, string>): string | undefined {
+  if (name === "HEAD" || isObjectId(name)) return undefined;
   return ["", "refs/heads/", "refs/tags/", "refs/remotes/", "refs/"]
     .map((prefix) => prefix + name)
-    .find((each) => refs.has(each));
+    .find((each) => ids.has(each));
+}
+
+async function commitNamed(git: GitRepository, name: string): Promise<string | undefined> {
+  const { stdout } = await git.run(["rev-parse", "--verify", "--quiet", `${name}^{commit}`]);
+  const commit = stdout.toString().trim();
+  return isObjectId(commit) ? commit : undefined;
 }

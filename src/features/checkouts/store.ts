@@ -1,58 +1,210 @@
-// Each checkout has a directory in stateDir/checkouts/vFORMAT. Of what is in it, a run gets only `work` and its HOME.
-import { existsSync } from "node:fs";
+// Each checkout has a directory of its own in stateDir. Of what is in it, a run gets only `work` and its HOME.
+import { existsSync, mkdirSync, utimesSync } from "node:fs";
+import { errnoOf } from "../../core/base/errors.js";
+import { nameOf } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
-import { readState } from "../../core/state/state-files.js";
+import { readBounded } from "../../core/fs/read.js";
+import { isObjectId, RefFiles, symbolicTarget } from "../../core/git/ref-files.js";
+import type { HelperBinary } from "../../core/helper/binary.js";
 import { Disk } from "../../core/policy/disk.js";
+import { makeStateDirectory } from "../../core/state/directories.js";
+import { entriesOf, isOlderThan } from "../../core/state/gc.js";
+import { statePath, type Chore, type GcContext, type RecordKind } from "../../core/state/kind.js";
+import { takeLease, type EndLease } from "../../core/state/lease.js";
+import { Records } from "../../core/state/records.js";
+import { removeTree } from "../../core/state/remove-tree.js";
+import { text } from "../../core/state/schema.js";
 
-const FORMAT = 1;
-export const CHECKOUT_ID = /^[0-9a-f]{20}$/;
+const ID = /^[0-9a-f]{20}$/;
+const ABANDONED_DAYS = 7;
+/** An hour. One that is being made has no lease in its first moment. */
+const UNFINISHED_DAYS = 1 / 24;
 
-export interface Stored {
-  id: string;
-  directory: string;
+/** A checkout's record is its base commit. It is written last and removed first, so a checkout that has it is whole. */
+export const CHECKOUTS: RecordKind<string> = {
+  name: "checkout",
+  path: "checkouts/v1",
+  key: ID,
+  lifetime: `${ABANDONED_DAYS} days after its last use`,
+  sweep: abandonedCheckouts,
+  schema: text(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/),
+};
+
+/** Runs and diffs share a checkout. Whatever rebuilds or removes it needs it to itself. */
+type Use = "shared" | "exclusive";
+
+export class StoredCheckout {
+  readonly directory: string;
   /** The workspace. */
-  work: string;
+  readonly work: string;
   /** A bare repository with all that the checkout started from. `diff` and `reset` trust this one alone. */
-  base: string;
+  readonly base: string;
   /** The kept homes of its runs. */
-  homes: string;
-  /** Holds the base commit. It is written last and removed first, so a checkout that has it is whole. */
-  record: string;
-  /** One empty file for each use under way. Its own time is that of the last use. */
-  uses: string;
+  readonly homes: string;
+  /** A directory whose time of modification is that of the last use. */
+  readonly #uses: string;
+  readonly #stateDir: string;
+  readonly #records: Records<string>;
+  readonly #record: string;
+
+  constructor(
+    stateDir: string,
+    readonly id: string,
+    readonly helper?: HelperBinary,
+  ) {
+    if (!ID.test(id)) throw notFound(id);
+    this.directory = statePath(new Disk().trace(stateDir).real, CHECKOUTS, id);
+    this.work = `${this.directory}/work`;
+    this.base = `${this.directory}/base.git`;
+    this.homes = `${this.directory}/homes`;
+    this.#uses = `${this.directory}/uses`;
+    this.#stateDir = stateDir;
+    this.#records = new Records(stateDir, CHECKOUTS);
+    this.#record = `${id}/base-commit`;
+  }
+
+  baseCommit(): string {
+    const { value, damage } = this.#records.examine(this.#record);
+    if (value !== undefined) return value;
+    if (damage === undefined) throw notFound(this.id);
+    // Without a record, gc would take the checkout for half made, and remove the work in it. The base has the same commit.
+    const commit = this.#headOfBase();
+    if (!commit) {
+      const remedy = `Copy what you need from ${this.work}, and make a new checkout`;
+      throw new CageError(
+        "STATE_UNAVAILABLE",
+        `The record of the checkout ${this.id} is damaged: ${damage}. ${remedy}.`,
+      );
+    }
+    this.#records.setAside(this.#record, damage);
+    this.markWhole(commit);
+    return commit;
+  }
+
+  makeDirectory(): void {
+    makeStateDirectory(this.#stateDir, statePath(this.#stateDir, CHECKOUTS, this.id));
+  }
+
+  markWhole(baseCommit: string): void {
+    this.#records.write(this.#record, baseCommit);
+  }
+
+  /** Only a `reset()` that was killed leaves a checkout without one. */
+  requireWorkspace(): void {
+    if (existsSync(this.work)) return;
+    throw new CageError("WORKSPACE_INVALID", `The checkout ${this.id} has lost its files. Call its reset().`);
+  }
+
+  /** Returns what ends the use, which never throws. A use also ends with its process. */
+  async beginUse(use: Use): Promise<EndLease> {
+    const end = await this.#lease(use);
+    this.#noteUse();
+    return () => {
+      this.#noteUse();
+      end();
+    };
+  }
+
+  async whileUsing<Result>(use: Use, work: () => Result | Promise<Result>): Promise<Result> {
+    const end = await this.beginUse(use);
+    try {
+      return await work();
+    } finally {
+      end();
+    }
+  }
+
+  /** It also finishes a removal that was cut short. */
+  async dispose(): Promise<void> {
+    try {
+      await this.whileUsing("exclusive", () => this.#remove());
+    } catch (error) {
+      if (!hasCode(error, "CHECKOUT_NOT_FOUND")) throw error;
+    }
+  }
+
+  /** Says why the checkout is garbage, and removes it unless `dryRun`. Undefined if it is to stay. */
+  async collect(dryRun: boolean): Promise<string | undefined> {
+    // The lease would turn a run away, so it is taken only on what looks abandoned.
+    if (!this.#whyAbandoned()) return undefined;
+    let end: EndLease | undefined;
+    try {
+      end = await this.#lease("exclusive");
+      const reason = this.#whyAbandoned();
+      if (reason && !dryRun) await this.#remove();
+      return reason;
+    } catch (error) {
+      if (hasCode(error, "CHECKOUT_BUSY") || hasCode(error, "CHECKOUT_NOT_FOUND")) return undefined;
+      throw error;
+    } finally {
+      end?.();
+    }
+  }
+
+  async #lease(use: Use): Promise<EndLease> {
+    // probe checkout-in-use: true
+    const shared = use === "shared";
+    const cause = shared ? "is being reset, read or removed" : "is in use by a run or another call";
+    const busy = (): Error =>
+      new CageError("CHECKOUT_BUSY", `The checkout ${this.id} ${cause}. Wait for that to end, and try again.`);
+    try {
+      // A lease makes a file at a name that is missing. With the dot, it fails instead.
+      return await takeLease(`${this.directory}/.`, { shared, waitMs: 0, busy, helper: this.helper });
+    } catch (error) {
+      throw errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR" ? notFound(this.id) : error;
+    }
+  }
+
+  #noteUse(): void {
+    try {
+      if (!existsSync(this.#uses)) mkdirSync(this.#uses);
+      utimesSync(this.#uses, new Date(), new Date());
+    } catch {
+      // The checkout has just been removed, or its disk is full, which must not keep it from being read or removed.
+    }
+  }
+
+  #whyAbandoned(): string | undefined {
+    if (!existsSync(this.#records.path(this.#record))) {
+      return isOlderThan(this.directory, UNFINISHED_DAYS) ? "it was left half made or half removed" : undefined;
+    }
+    const lastUsed = existsSync(this.#uses) ? this.#uses : this.directory;
+    return isOlderThan(lastUsed, ABANDONED_DAYS) ? `it was not used for ${ABANDONED_DAYS} days` : undefined;
+  }
+
+  async #remove(): Promise<void> {
+    this.#records.remove(this.#record);
+    await removeTree(this.directory);
+  }
+
+  #headOfBase(): string | undefined {
+    const refs = new RefFiles((name, maxBytes) => readBounded(`${this.base}/${name}`, maxBytes));
+    const head = refs.value("HEAD");
+    const branch = symbolicTarget(head);
+    const commit = branch === undefined ? head : refs.value(branch);
+    return commit && isObjectId(commit) ? commit : undefined;
+  }
 }
 
-export function checkoutsDirectory(stateDir: string): string {
-  return `${new Disk().trace(stateDir).real}/checkouts/v${FORMAT}`;
+/** The checkouts that nothing has used for a long time, and what a killed process left of one. */
+function abandonedCheckouts(context: GcContext): Chore[] {
+  return entriesOf(context, CHECKOUTS).map((entry) => {
+    const stored = new StoredCheckout(context.stateDir, nameOf(entry));
+    return {
+      path: stored.directory,
+      async collect() {
+        const reason = await stored.collect(context.dryRun);
+        return reason ? [{ path: stored.directory, reason }] : [];
+      },
+    };
+  });
 }
 
-export function storedAt(stateDir: string, id: string): Stored {
-  if (!CHECKOUT_ID.test(id)) throw notFound(id);
-  const directory = `${checkoutsDirectory(stateDir)}/${id}`;
-  return {
-    id,
-    directory,
-    work: `${directory}/work`,
-    base: `${directory}/base.git`,
-    homes: `${directory}/homes`,
-    record: `${directory}/base-commit`,
-    uses: `${directory}/uses`,
-  };
+function hasCode(error: unknown, code: CageError["code"]): boolean {
+  return error instanceof CageError && error.code === code;
 }
 
-export function baseCommitOf({ id, record }: Stored): string {
-  const commit = readState(record);
-  if (!commit) throw notFound(id);
-  return commit;
-}
-
-/** Only a `reset()` that was killed leaves a checkout without one. */
-export function requireWorkspace({ id, work }: Stored): void {
-  if (existsSync(work)) return;
-  throw new CageError("WORKSPACE_INVALID", `The checkout ${id} has lost its files. Call its reset().`);
-}
-
-export function notFound(id: string): CageError {
+function notFound(id: string): CageError {
   const cause = "it was disposed of, removed by gc, or made with another stateDir";
   const message = `There is no checkout ${JSON.stringify(id.slice(0, 80))}: ${cause}. Make one with cage.checkout({ repo }).`;
   return new CageError("CHECKOUT_NOT_FOUND", message);

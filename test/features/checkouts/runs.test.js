@@ -1,5 +1,4 @@
-import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { gc } from "../../../src/index.js";
@@ -69,8 +68,6 @@ test("gc removes abandoned and half-made checkouts, but none that is new or in u
   const all = await Promise.all([checkout(), checkout(), checkout(), checkout()]);
   const [abandoned, half, busy] = all.map(({ path }) => dirname(path));
   const live = await cage.spawn(["cat"], { checkout: all[2] });
-  const [mark] = readdirSync(`${busy}/uses`);
-  writeFileSync(`${abandoned}/uses/${mark.replace(`_${process.pid}_`, `_${spawnSync("true").pid}_`)}`, "");
   rmSync(`${half}/base-commit`);
   const longAgo = new Date(Date.now() - 8 * 86_400_000);
   for (const path of [`${abandoned}/uses`, `${busy}/uses`, half]) utimesSync(path, longAgo, longAgo);
@@ -79,6 +76,19 @@ test("gc removes abandoned and half-made checkouts, but none that is new or in u
   expect(await gc(stateDir)).toEqual({ removed: listed.removed, failed: [] });
   expect(all.map(({ path }) => existsSync(path))).toEqual([false, false, true, true]);
   await live.stop();
+});
+
+test("a checkout whose record is damaged keeps its work, and the next run tells of the damage", async () => {
+  const { checkout, cage, inside, stateDir } = await withRepository();
+  const made = await checkout();
+  await inside(made, "echo work > new");
+  writeFileSync(`${dirname(made.path)}/base-commit`, "");
+  const { warnings } = await cage.run(["true"], { checkout: made });
+  expect(warnings.map(({ code }) => code)).toContain("STATE_DAMAGED");
+  expect((await gc(stateDir)).removed.filter(({ kind }) => kind === "checkout")).toEqual([]);
+  const again = await cage.checkout({ id: made.id });
+  expect(again.baseCommit).toBe(made.baseCommit);
+  expect(String(await again.diff())).toContain("+work");
 });
 
 test("a hard link that a run left in its checkout does not open a later secret", async () => {
