@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import type { Grant, Plan } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
 import type { Areas } from "../policy/survey/areas.js";
+import type { GitRunner } from "../git/repository.js";
 import { Disk } from "../policy/disk.js";
-import type { CagedGit } from "../policy/git/committed.js";
 import { installedGrants } from "../policy/grants.js";
 import type { Places } from "../policy/places.js";
 import type { PlanHooks } from "../policy/plan-hooks.js";
@@ -20,8 +20,6 @@ export interface Planned {
   /** The command's file, if it was found. */
   commandPath: string | undefined;
 }
-
-const GIT_TIMEOUT_MS = 20_000;
 
 /**
  * Finishes the survey, and turns its policy into Landlock's rules. `run`, `explain` and `plan` all come through here.
@@ -81,10 +79,10 @@ export async function planRun(
 }
 
 /** Few surveys ask git anything, so it is loaded only then. */
-function gitFor({ settings: { hostEnv } }: RunSpec): CagedGit {
-  return async (request) => {
-    const { cagedGitOutput } = await import("./caged-git.js");
-    return cagedGitOutput({ ...request, hostEnv, timeoutMs: GIT_TIMEOUT_MS });
+function gitFor({ settings: { hostEnv } }: RunSpec): GitRunner {
+  return async (command) => {
+    const { gitRunner } = await import("./caged-git.js");
+    return gitRunner({ hostEnv })(command);
   };
 }
 

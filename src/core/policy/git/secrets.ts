@@ -1,6 +1,8 @@
 import { CageError } from "../../contract/errors.js";
+import { listSome } from "../../base/lists.js";
 import { isWithinAny } from "../../base/paths.js";
 import type { Grant } from "../../contract/plan.js";
+import type { GitRunner } from "../../git/repository.js";
 import { NAME, type Find } from "../../helper/walk.js";
 import { holeFoundAt, join, NOTHING, warning, type Found } from "../found.js";
 import type { Holes } from "../holes.js";
@@ -8,7 +10,6 @@ import { mapPaced } from "../../base/pace.js";
 import type { Site } from "../site.js";
 import { isGranted } from "../grants.js";
 import { unreadWarning } from "../whole-text.js";
-import type { CagedGit } from "./committed.js";
 import { holdsToken, type LoadedGitConfig } from "./config.js";
 import { readRepositoryConfig, repositoriesAmong, type Repository } from "./repositories.js";
 import { trackedAmong } from "./tracked.js";
@@ -23,7 +24,7 @@ interface Known {
   holes: Holes;
   grants: Grant[];
   finds: Find[];
-  git: CagedGit;
+  git: GitRunner;
 }
 
 const NAMES_SHOWN = 3;
@@ -43,7 +44,9 @@ export async function tokensAndTrackedSecrets(site: Site, known: Known): Promise
   });
   const parts: Found[] = [];
   for (const { repository, tracked, tokens } of read) {
+    // probe git-token-warned: remove
     parts.push(tokens);
+    // probe tracked-secret-warned: false
     if (tracked.length > 0)
       parts.push(await trackedSecretsIn(site, known, repository as Required<Repository>, tracked));
   }
@@ -62,6 +65,7 @@ function tokensIn(site: Site, grants: Grant[], repository: Repository, { setting
     const { unattended } = site.settings.traits;
     if (!isOwnConfig(repository, file) && (unattended || !isGranted(grants, site.disk.trace(file).real))) return closed;
     if (!unattended) return warning("GIT_TOKEN", `${file} holds a token, which can be read inside the cage. ${remedy}`);
+    // probe git-token-refused: false
     if (isWithinAny(repository.common, site.trees))
       throw new CageError(
         "WORKSPACE_INVALID",
@@ -119,7 +123,6 @@ function mayBeOrdinary({ roots, trees }: Site, { holes, finds }: Known, path: st
 
 function trackedWarning(checkout: string, paths: string[], text: string): Found {
   if (paths.length === 0) return NOTHING;
-  const names = paths.slice(0, NAMES_SHOWN).map((path) => path.slice(checkout.length + 1));
-  const shown = names.join(", ") + (paths.length > NAMES_SHOWN ? " and more" : "");
-  return warning("SECRET_TRACKED", `git tracks ${shown} in ${checkout}: ${text}`);
+  const names = paths.map((path) => path.slice(checkout.length + 1));
+  return warning("SECRET_TRACKED", `git tracks ${listSome(names, NAMES_SHOWN)} in ${checkout}: ${text}`);
 }

@@ -24,20 +24,23 @@ interface Secrets {
 /** The secrets among what the walk found, and the directories that it could not search. */
 export async function secretsByName(site: Site, finds: Finds): Promise<Found> {
   const lifts = await loadLifter(site);
-  const judge = (find: Find): Found => (find.type === "blind" ? unsurveyed(site, find) : judgeName(site, find, lifts));
+  const judge = async (find: Find): Promise<Found> =>
+    find.type === "blind" ? unsurveyed(site, find) : judgeName(site, find, lifts);
+  const single = await Promise.all(finds.single.map(async (find) => withIdleRead(site, find, await judge(find))));
+  const named = await Promise.all(await mapPaced(finds.named, judge));
   return join([
-    ...finds.single.map((find) => withIdleRead(site, find, judge(find))),
-    ...(await mapPaced(finds.named, judge)),
+    ...single,
+    ...named,
     ...finds.private.map(({ path, type }) => holeAt(path, "secret", type === "blind" ? "unsurveyed" : "system-secret")),
     { ...NOTHING, lifted: liftedMissing(site) },
   ]);
 }
 
-function judgeName(site: Site, find: Find, lifts: Lifter): Found {
+async function judgeName(site: Site, find: Find, lifts: Lifter): Promise<Found> {
   if (!(find.flags & ANY_SECRET_NAME)) return NOTHING;
   const roots = [find.root.path, ...site.trees.filter((tree) => isWithin(find.path, tree))];
   const isLifted = (path: string): boolean => lifts(path, roots);
-  const secrets = isLifted(find.path) ? { paths: [], evidence: NOTHING } : secretsAt(site, find);
+  const secrets = isLifted(find.path) ? { paths: [], evidence: NOTHING } : await secretsAt(site, find);
   const paths = secrets.paths.filter((path) => !isLifted(path));
   return join([
     ...paths.map((path) => holeFoundAt(site, { path, kind: "secret", rule: "secret-name" })),
@@ -46,7 +49,7 @@ function judgeName(site: Site, find: Find, lifts: Lifter): Found {
   ]);
 }
 
-function secretsAt(site: Site, find: Find): Secrets {
+async function secretsAt(site: Site, find: Find): Promise<Secrets> {
   const { real, stats } = site.disk.trace(find.path);
   if (stats?.isDirectory() && find.flags & NAME.secretDirectory) return secretsInDirectory(site, find);
   const isSuspect = (find.flags & NAME.suspect) !== 0 && stats !== undefined;
@@ -69,7 +72,7 @@ function unsurveyed({ trees }: Site, { path }: Find): Found {
 }
 
 /** What is secret of a directory with a secret's name. */
-function secretsInDirectory(site: Site, { path, flags, root }: Find): Secrets {
+async function secretsInDirectory(site: Site, { path, flags, root }: Find): Promise<Secrets> {
   const { disk } = site;
   const parent = parentOf(path);
   const isVirtualenv = (): boolean => disk.trace(`${path}/pyvenv.cfg`).stats !== undefined;
@@ -86,7 +89,7 @@ function secretsInDirectory(site: Site, { path, flags, root }: Find): Secrets {
   return secretsBesideSource(site, path);
 }
 
-function secretsBesideSource(site: Site, directory: string): Secrets {
+async function secretsBesideSource(site: Site, directory: string): Promise<Secrets> {
   const files = filesBeneath(site, directory);
   const data = files?.filter((file) => !isSourceName(site.data, nameOf(file)));
   if (!data || data.length === files?.length) {
@@ -94,7 +97,7 @@ function secretsBesideSource(site: Site, directory: string): Secrets {
     return { paths: [directory], evidence: NOTHING };
   }
   const checkout = checkoutAround(site, parentOf(directory));
-  const ignoreFile = checkout && ignoreFileNaming(site, checkout, directory);
+  const ignoreFile = checkout && (await ignoreFileNaming(site, checkout, directory));
   if (ignoreFile) {
     // probe ignore-file-kept: NOTHING
     const evidence = protectFound(site, ignoreFile, "ignores-secrets");

@@ -4,7 +4,7 @@ import type { Session } from "../../helper/session.js";
 import { NAME } from "../../helper/walk.js";
 import type { Areas } from "./areas.js";
 import { join, NOTHING } from "../found.js";
-import type { CagedGit } from "../git/committed.js";
+import type { GitRunner } from "../../git/repository.js";
 import { readGlobalGitConfig, repositoriesAmong, userGitFiles } from "../git/repositories.js";
 import { tokensAndTrackedSecrets } from "../git/secrets.js";
 import { spareSites } from "../git/spare-sites.js";
@@ -23,7 +23,7 @@ export async function surveyPolicy(
   areas: Areas,
   session: Session,
   needs: Needs,
-  git: CagedGit,
+  git: GitRunner,
   hooks: PlanHooks[],
 ): Promise<Policy> {
   // probe allowlist-checked-each-run: remove

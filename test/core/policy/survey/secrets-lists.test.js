@@ -25,7 +25,7 @@ test("a deeper secrets directory is closed if it holds no source, and beside sou
   });
 });
 
-test.each(["secrets/", "/app/secrets", "**/secrets/*", "app/secrets/**\r"])(
+test.each(["secrets/", "/app/secrets", "**/secrets/*", "app/secrets/**\r", "[Ss]ecret?"])(
   "a secrets directory that git ignores as %j is closed with its source, and a run cannot lift that",
   async (pattern) => {
     const files = { ".gitignore": `${pattern}\n`, "app/secrets/keys.py": "x", "app/main.py": "x" };
