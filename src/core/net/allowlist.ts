@@ -61,7 +61,9 @@ export class Allowlist {
   async #decide(question: Refused, entry: string): Promise<boolean> {
     // It throws for what no config could list either, such as a multicast address.
     const rule = parseHostRule(entry);
-    if ((await this.#answerInTime(question)) !== true) return false;
+    const answer = await this.#answerInTime(question);
+    // probe approval-must-be-true: answer === false
+    if (answer !== true) return false;
     await this.#approvals.onApproved?.({ ...question }, entry);
     this.add([rule]);
     return true;

@@ -34,16 +34,21 @@ export function prepareApi(injection: Injection): Api {
 /** Serves a request to a local base URL. Only the placeholder picks the origin: nothing else in the request can. */
 export async function serveApi(exchange: Exchange, apis: Api[], router: Router, ledger: Ledger): Promise<void> {
   const { headers, url = "" } = exchange.request;
-  const api = apis.find(({ credential, placeholder }) => presents(headers[credential.header], placeholder));
+  // probe placeholder-required: () => true
+  const isAddressed = (api: Api): boolean => presents(headers[api.credential.header], api.placeholder);
+  const api = apis.find(isAddressed);
   if (!api) throw new Refusal(401, "The request lacks this run's placeholder key, in the header that its API uses.");
   const target = endpointOf(api.target);
   const methods = methodsOf(exchange);
+  // probe key-beneath-base-path: true
+  const isInApi = isBeneath(url, api.basePath);
   // TRACE asks the server to send the request back, key and all.
-  if (methods.includes("TRACE") || !isBeneath(url, api.basePath)) {
+  if (methods.includes("TRACE") || !isInApi) {
     const reason = `The key is added only to ordinary requests for plain paths beneath ${api.basePath}/.`;
     const refused = { operation: "connect", target, rule: "outside-api" };
     throw ledger.refuse(refused, reason, "The user can shorten the baseUrl in inject.");
   }
+// probe key-for-listed-methods: false
   if (api.methods && !methods.every((method) => api.methods?.includes(method))) {
     const reason = `The key for ${target} is added only to ${api.methods.join(", ")} requests.`;
     const refused = { operation: "connect", target, rule: "method-not-allowed" };

@@ -10,6 +10,7 @@ import { Refusal } from "./target.js";
 /** GitHub wants this name with an app's token. For personal tokens it, GitLab and Gitea take any name. */
 const TOKEN_USER = "x-access-token";
 /** With these a client could have an echo sent in pieces, or in UTF-16, where the key would not be found. */
+// probe key-not-in-ranges: without "range"
 const RESHAPING_HEADERS = ["range", "if-range", "request-range", "accept-charset"];
 /** Without these lines a client cannot read the reply, and a key such as "x" or "1" may stand in them by chance. */
 const PLAIN_LINE = /^content-(length: \d+|encoding: \w+|type: (text|application)\/[a-z.+-]+(; ?charset=utf-8)?)$/i;
@@ -61,6 +62,7 @@ export async function sendBackMasked(
   const mask = (reply.statusCode ?? 0) < 300 ? masks.distinct : masks.all;
   const decoders = await decodersFor(reply);
   const headers = endToEndHeaders(reply, decoders.length > 0 ? ["content-encoding", "content-length"] : []);
+  // probe key-masked: without maskStream(mask)
   return sendBack(exchange, reply, maskHeaders(headers, masks), [...decoders, ...watchers, maskStream(mask)]);
 }
 
@@ -69,6 +71,7 @@ function maskHeaders(headers: string[], masks: Masks): string[] {
     if (at % 2 === 1) return [];
     const value = headers[at + 1] ?? "";
     if (PLAIN_LINE.test(`${name}: ${value}`)) return [name, maskText(value, masks.distinct)];
+// probe key-masked-in-headers: [name, value]
     return [maskText(name, masks.all), maskText(value, masks.all)];
   });
 }

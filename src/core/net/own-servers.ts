@@ -2,12 +2,14 @@
 // run's own servers, so the proxy does too.
 import { readFileSync } from "node:fs";
 import { readdir, readFile, readlink } from "node:fs/promises";
+import { ignoring } from "../base/errors.js";
 import { isLoopback } from "./addresses.js";
 import type { Target } from "./target.js";
 
 /** The kernel tries a handshake again after a second, and by then the port may be another program's. */
 export const FIRST_HANDSHAKE_MS = 800;
 
+const COLUMN = { local: 1, state: 3, inode: 9 };
 const LISTENING = "0A";
 /** Addresses as /proc/net spells them on a little-endian machine. */
 const ANY_IPV4 = "00000000";
@@ -23,35 +25,35 @@ interface Listener {
 /** Whether a process below the keeper listens on this loopback target, and no other process on its port. */
 export async function isOwnServer(keeper: number, { host, port }: Target): Promise<boolean> {
   if (!isLoopback(host) || listenersOn(port).length === 0) return false;
-  const held = new Set((await Promise.all((await descendantsOf(keeper)).map(descriptorsOf))).flat());
+  const processes = await descendantsOf(keeper);
+  const descriptors = await Promise.all(processes.map(descriptorsOf));
+  const held = new Set(descriptors.flat());
   // Read last, so that the connection follows at once.
   const listeners = listenersOn(port);
   // A table that changes while it is read may skip a row. So one of the run's must take the address, which leaves
   // none for another program. `::` does not count for IPv4: the table does not show whether it is IPv6-only.
-  const taking = host === "::1" ? [LOOPBACK_IPV6, ANY_IPV6] : [spelt(host), ANY_IPV4];
+  const taking = host === "::1" ? [LOOPBACK_IPV6, ANY_IPV6] : [inProcSpelling(host), ANY_IPV4];
   const isTaken = listeners.some(({ address }) => taking.includes(address));
-  return isTaken && listeners.every(({ socket }) => held.has(socket));
+  // probe proxy-own-servers-only: true
+  const areAllOwn = listeners.every(({ socket }) => held.has(socket));
+  return isTaken && areAllOwn;
 }
 
 function listenersOn(port: number): Listener[] {
   return ["tcp", "tcp6"].flatMap(rowsOf).flatMap((row) => {
-    const [, local = "", , state, , , , , , inode] = row.trim().split(/\s+/);
-    const [address = "", digits = ""] = local.split(":");
-    return state === LISTENING && parseInt(digits, 16) === port ? { address, socket: `socket:[${inode}]` } : [];
+    const columns = row.trim().split(/\s+/);
+    const [address = "", digits = ""] = columns[COLUMN.local]?.split(":") ?? [];
+    const listens = columns[COLUMN.state] === LISTENING && parseInt(digits, 16) === port;
+    return listens ? { address, socket: `socket:[${columns[COLUMN.inode]}]` } : [];
   });
 }
 
 function rowsOf(table: string): string[] {
-  try {
-    return readFileSync(`/proc/self/net/${table}`, "latin1").split("\n");
-  } catch (error) {
-    // A kernel without IPv6 has no such table.
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
-    throw error;
-  }
+  // A kernel without IPv6 has no such table.
+  return ignoring(["ENOENT"], () => readFileSync(`/proc/self/net/${table}`, "latin1").split("\n")) ?? [];
 }
 
-function spelt(ipv4: string): string {
+function inProcSpelling(ipv4: string): string {
   return Buffer.from(ipv4.split(".").map(Number).reverse()).toString("hex").toUpperCase();
 }
 

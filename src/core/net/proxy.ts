@@ -16,11 +16,10 @@ import { listenForGreetings, type GreetedPort } from "./greeted.js";
 import { prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "./ledger.js";
 import { FIRST_HANDSHAKE_MS, isOwnServer } from "./own-servers.js";
-import { servePlain } from "./plain.js";
+import { servePlain, tunnel } from "./pass-through.js";
 import { createRouter, type Route } from "./router.js";
 import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
 import { parseAuthority, parseUrl, Refusal, type Target } from "./target.js";
-import { tunnel } from "./tunnel.js";
 import { proxyVariables } from "./variables.js";
 
 /** A model may think for many minutes before its first byte. */
@@ -78,7 +77,9 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
 
   const authorize = ({ headers, socket }: IncomingMessage): void => {
     if (greeted?.has(socket)) return;
-    if (options.tunnel && presents(headers["proxy-authorization"], btoa(login))) return;
+    // probe proxy-token-required: true
+    const hasToken = presents(headers["proxy-authorization"], btoa(login));
+    if (options.tunnel && hasToken) return;
     throw new Refusal(407, "This proxy serves one run. Use the user name and password in HTTPS_PROXY.");
   };
   const route = async (target: Target): Promise<Route> => {

@@ -21,8 +21,13 @@ export function relayTo(client: Socket): Reader {
     waiting = undefined;
   };
 
+  const useSplice = async (): Promise<void> => {
+    splice = await loadSplice();
+  };
+
   const spliceMore = (source: Socket): void => {
-    const [from, to] = [descriptorOf(source), descriptorOf(client)];
+    const from = descriptorOf(source);
+    const to = descriptorOf(client);
     if (!splice || from < 0 || to < 0 || client.writableLength > 0) return;
     try {
       const rest = splice(from, to);
@@ -34,13 +39,10 @@ export function relayTo(client: Socket): Reader {
 
   return (source, chunk) => {
     client.write(chunk, afterWrite);
-    if (total < BULK_BYTES && (total += chunk.length) >= BULK_BYTES) {
-      // Where it cannot be loaded, the transfer is only slower.
-      loadSplice().then(
-        (loaded) => (splice = loaded),
-        () => undefined,
-      );
-    }
+    const wasSmall = total < BULK_BYTES;
+    total += chunk.length;
+    // Where it cannot be loaded, the transfer is only slower.
+    if (wasSmall && total >= BULK_BYTES) useSplice().catch(() => {});
     if (chunk.length === READ_BYTES) spliceMore(source);
     waiting = client.writableLength > 0 ? source : undefined;
     return waiting === undefined;

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { createServer, STATUS_CODES, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
+import { errnoOf } from "../base/errors.js";
 import type { Exchange } from "./forward.js";
 import { Refusal } from "./target.js";
 
 export const PROXY_ADDRESS = "127.0.0.1";
+// probe proxy-headers-bounded: 32_768_000
 const MAX_HEADER_BYTES = 32_768;
 const MAX_PIPELINED = 16;
 const KEEP_ALIVE_MS = 120_000;
@@ -44,20 +46,30 @@ export async function listen(handlers: Handlers, bounds: Bounds): Promise<Listen
   });
   server.on("request", (request, response) => {
     const { socket } = request;
-    const count = (change: number): number => queued.set(socket, (queued.get(socket) ?? 0) + change).get(socket) ?? 0;
-    if (count(1) > MAX_PIPELINED) return void socket.destroy();
-    response.on("close", () => count(-1));
+    const waiting = queued.get(socket) ?? 0;
+    if (waiting >= MAX_PIPELINED) {
+      socket.destroy();
+      return;
+    }
+    queued.set(socket, waiting + 1);
+    response.on("close", () => queued.set(socket, (queued.get(socket) ?? 1) - 1));
     // Pipelined requests take turns, so that one connection in is at most one connection out.
     if (response.socket) answer(request, response, handlers);
     else response.once("socket", () => process.nextTick(answer, request, response, handlers));
   });
   server.on("connect", (request: IncomingMessage, socket: Socket, early: Buffer) => {
     // A tunnel may outlast its client while the last bytes drain, so tunnels are counted too.
-    if (tunnels.size >= bounds.connections) return void (handlers.overflow(), socket.destroy());
+    if (tunnels.size >= bounds.connections) {
+handlers.overflow();
+socket.destroy();
+return;
+}
     const controller = new AbortController();
     tunnels.add(controller);
     socket.setTimeout(bounds.idleMs, () => socket.destroy());
-    socket.on("close", () => socket.writableFinished || controller.abort());
+    socket.on("close", () => {
+if (!socket.writableFinished) controller.abort();
+});
     void handlers
       .connect(request, early, controller.signal)
       .catch((error: unknown) => refuseTunnel(socket, error))
@@ -94,6 +106,7 @@ function createBoundedServer({ connections, headersMs, idleMs }: Bounds): Server
     requestTimeout: 0,
   });
   server.headersTimeout = headersMs;
+// probe proxy-connections-bounded: remove
   server.maxConnections = connections;
   return server.setTimeout(idleMs);
 }
@@ -103,14 +116,17 @@ function answer(request: IncomingMessage, response: ServerResponse, handlers: Ha
   const controller = new AbortController();
   response.on("close", () => controller.abort());
   handlers.request({ request, response, signal: controller.signal }).catch((error: unknown) => {
-    if (response.headersSent) return void response.destroy();
-    const { status, headers, body } = describe(error);
+    if (response.headersSent) {
+response.destroy();
+return;
+}
+    const { status, headers, body } = replyFor(error);
     response.writeHead(status, STATUS_CODES[status], headers).end(body);
   });
 }
 
 function refuseTunnel(socket: Socket, error: unknown): void {
-  const { status, headers, body } = describe(error);
+  const { status, headers, body } = replyFor(error);
   const lines = Object.entries({ ...headers, Connection: "close" }).map(([name, value]) => `${name}: ${value}\r\n`);
   // Clients drop the body of a refused CONNECT, but many of them show its status text.
   const why = status === 403 ? ` (${body.trim().replace(/[^ -~]/g, "?")})` : "";
@@ -118,7 +134,7 @@ function refuseTunnel(socket: Socket, error: unknown): void {
   socket.destroySoon();
 }
 
-function describe(error: unknown): { status: number; headers: Record<string, string>; body: string } {
+function replyFor(error: unknown): { status: number; headers: Record<string, string>; body: string } {
   const { status, message } = error instanceof Refusal ? error : unreachable(error);
   const body = `runcage: ${message}\n`;
   const headers = { "Content-Type": "text/plain; charset=utf-8", "Content-Length": String(Buffer.byteLength(body)) };
@@ -128,6 +144,6 @@ function describe(error: unknown): { status: number; headers: Record<string, str
 
 /** The code says enough. A message could quote an address of the host's network, or what a server sent. */
 function unreachable(error: unknown): Refusal {
-  const { code = "no answer" } = (error ?? {}) as NodeJS.ErrnoException;
+  const code = errnoOf(error) ?? "no answer";
   return new Refusal(502, `The host is allowed, but the request to it failed (${code}).`);
 }

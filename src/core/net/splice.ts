@@ -41,12 +41,14 @@ export async function loadSplice(): Promise<Splice> {
     try {
       fcntl(inlet, F_SETPIPE_SZ, PIPE_BYTES);
       let left = 0;
-      for (let round = 0, taken = 1; round < ROUNDS && taken > 0 && left === 0; round++) {
-        taken = move(from, inlet, PIPE_BYTES);
-        left = taken > 0 ? taken - move(outlet, to, taken) : 0;
+      for (let round = 0; round < ROUNDS && left === 0; round++) {
+        const taken = move(from, inlet, PIPE_BYTES);
+        if (taken === 0) break;
+        left = taken - move(outlet, to, taken);
       }
       const rest = Buffer.allocUnsafe(left);
-      for (let at = 0; at < left;) at += readSync(outlet, rest, at, left - at, null);
+      let at = 0;
+      while (at < left) at += readSync(outlet, rest, at, left - at, null);
       return rest;
     } finally {
       closeSync(outlet);

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Socket } from "node:net";
-import { messageOf } from "../state/state-files.js";
+import { messageOf } from "../base/errors.js";
 import type { HostRule } from "../contract/settings.js";
 import { makeToken } from "./credentials.js";
 import { listenForGreetings } from "./greeted.js";
@@ -21,13 +21,16 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
   let proxy: Proxy | undefined;
 
   const start = async (): Promise<Proxy> => {
-    proxy = await (await import("./proxy.js")).startProxy({ ...options, token, greeted });
+    const { startProxy } = await import("./proxy.js");
+    proxy = await startProxy({ ...options, token, greeted });
     proxy.allow(hosts);
     return proxy;
   };
   const admit = (socket: Socket): void => {
-    clients.add(socket.on("error", () => socket.destroy()).on("close", () => clients.delete(socket)));
-    (starting ??= start()).then(
+    clients.add(socket);
+    socket.on("error", () => socket.destroy()).on("close", () => clients.delete(socket));
+    starting ??= start();
+    starting.then(
       (started) => {
         if (socket.destroyed) return;
         started.admit(socket);
@@ -59,7 +62,10 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
     onBranches() {},
     direct: [],
     admit,
-    allow: (more) => (proxy ? proxy.allow(more) : void hosts.push(...more)),
+    allow(more) {
+      if (proxy) proxy.allow(more);
+      else hosts.push(...more);
+    },
     denials: () => proxy?.denials() ?? [],
     denialsDropped: () => proxy?.denialsDropped() ?? false,
     connections: () => proxy?.connections() ?? [],

@@ -18,7 +18,9 @@ export function createTlsStarter(hostEnv: Record<string, string>): TlsStarter {
     secureContext ??= createSecureContext(isNew ? { ca: [...rootCertificates, readFileSync(extra, "utf8")] } : {});
     const servername = isAddress(host) ? undefined : host;
     // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED=0 in the caller's process cannot hand a key to a stranger.
-    const secured = connect({ socket, host, servername, secureContext, rejectUnauthorized: true });
+    // probe certificate-verified: false
+    const rejectUnauthorized = true;
+    const secured = connect({ socket, host, servername, secureContext, rejectUnauthorized });
     secured.on("error", () => socket.destroy());
     await once(secured, "secureConnect");
     return secured;

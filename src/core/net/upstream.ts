@@ -16,7 +16,10 @@ export function readUpstreams(hostEnv: Record<string, string>): (target: Target)
   const secure = readUpstream(hostEnv, ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"]);
   const plain = readUpstream(hostEnv, ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]);
   const exempt = (hostEnv.no_proxy || hostEnv.NO_PROXY || "").split(/[\s,]+/).filter(Boolean);
-  return (target) => (exempt.some((entry) => isExempt(target, entry)) ? undefined : target.secure ? secure : plain);
+  return (target) => {
+    if (exempt.some((entry) => isExempt(target, entry))) return undefined;
+    return target.secure ? secure : plain;
+  };
 }
 
 function readUpstream(hostEnv: Record<string, string>, names: string[]): Upstream | undefined {

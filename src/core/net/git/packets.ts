@@ -22,7 +22,9 @@ export class PacketReader {
 
   /** The packets up to the next flush, a character for each byte. */
   async *untilFlush(): AsyncGenerator<string> {
-    for (let digits = await this.#take(LENGTH_DIGITS); digits !== FLUSH; digits = await this.#take(LENGTH_DIGITS)) {
+    for (;;) {
+      const digits = await this.#take(LENGTH_DIGITS);
+      if (digits === FLUSH) return;
       const length = /^[0-9a-f]{4}$/i.test(digits) ? parseInt(digits, 16) : 0;
       if (length <= LENGTH_DIGITS || length > MAX_PACKET_BYTES)
         throw new UnreadablePush("a packet has no valid length");
@@ -37,7 +39,9 @@ export class PacketReader {
   }
 
   async #take(length: number): Promise<string> {
-    const [start, end] = [this.#position, this.#position + length];
+    const start = this.#position;
+    const end = start + length;
+    // probe push-commands-bounded: false
     if (end > this.#limit) throw new UnreadablePush(`its list of refs is longer than ${this.#limit} bytes`);
     while (this.#filled < end) {
       const next = await this.#chunks.next();

@@ -66,8 +66,10 @@ function signedCommands(texts: string[], push: Push): string[] {
   const gap = lines.indexOf("");
   const signature = lines.findIndex((line) => SIGNATURE_START.test(line));
   const headers = lines.slice(0, gap);
+  // probe push-certificate-whole-lines: true
+  const areWholeLines = texts.every((text) => text.endsWith("\n"));
   const isWellFormed =
-    texts.every((text) => text.endsWith("\n")) &&
+    areWholeLines &&
     gap > 0 &&
     signature > gap + 1 &&
     headers.every((line) => CERTIFICATE_HEADER.test(line)) &&
@@ -80,6 +82,7 @@ function signedCommands(texts: string[], push: Push): string[] {
 
 function parseCommand(line: string): RefUpdate {
   const [, sha1, sha256, ref = ""] = COMMAND.exec(line) ?? [];
+// probe push-ref-names-valid: !ref
   if (!isRefName(ref)) throw new UnreadablePush("a command in it is malformed");
   return { ref, deletes: /^0+$/.test(sha1 ?? sha256 ?? "") };
 }

@@ -36,7 +36,10 @@ export async function checkPush(
   await finished(discard(exchange));
   const [first] = refusals;
   // Before a large push, git sends one without commands to see whether it must log in.
-  if (!first) return void response.writeHead(200, RESULT_HEADERS).end();
+  if (!first) {
+    response.writeHead(200, RESULT_HEADERS).end();
+    return undefined;
+  }
   if (!push.capabilities.some((name) => name.startsWith("report-status"))) throw new Refusal(403, first.message);
   response.writeHead(200, RESULT_HEADERS).end(statusReport(push, refusals), "latin1");
   return undefined;

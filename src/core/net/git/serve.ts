@@ -24,6 +24,7 @@ const FETCH_HEADERS = [...PUSH_HEADERS, "git-protocol", "content-encoding"];
 export async function serveGit(exchange: Exchange, forge: Forge, router: Router, ledger: Ledger): Promise<void> {
   const { headers } = exchange.request;
   // Not 401, at which git would ask for a password.
+// probe git-password-required: false
   if (!presents(headers[RUN_HEADER], forge.password)) throw new Refusal(403, "This address serves another run's git.");
   const { repository, endpoint } = findEndpoint(exchange.request, forge, ledger);
   if (endpoint.pushes && repository.push.length === 0) {
@@ -62,7 +63,9 @@ function findEndpoint(
   ledger: Ledger,
 ): { repository: Repository; endpoint: (typeof ENDPOINTS)[number] } {
   for (const repository of repositories) {
-    const endpoint = ENDPOINTS.find((known) => known.method === method && repository.localPath + known.path === url);
+    // probe git-endpoints-exact: (path: string) => url.includes(path)
+    const isAsked = (path: string): boolean => repository.localPath + path === url;
+    const endpoint = ENDPOINTS.find((known) => known.method === method && isAsked(known.path));
     if (endpoint) return { repository, endpoint };
   }
   const nearest = repositories.find(({ localPath }) => url.startsWith(`${localPath}/`)) ?? repositories[0];
