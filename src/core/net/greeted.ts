@@ -38,7 +38,7 @@ function awaitGreeting(socket: Socket, greeting: string, admit: (socket: Socket)
   const drop = (): void => void socket.destroy();
   socket.setTimeout(GREETING_MS, drop).once("end", drop);
   socket.once("data", (first: Buffer) => {
-// probe greeting-required: false
+    // probe greeting-required: false
     if (!presents(first.toString("latin1", 0, greeting.length), greeting)) return drop();
     socket.setTimeout(0, drop).off("end", drop).pause();
     socket.unshift(first.subarray(greeting.length));

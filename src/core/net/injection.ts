@@ -48,7 +48,7 @@ export async function serveApi(exchange: Exchange, apis: Api[], router: Router, 
     const refused = { operation: "connect", target, rule: "outside-api" };
     throw ledger.refuse(refused, reason, "The user can shorten the baseUrl in inject.");
   }
-// probe key-for-listed-methods: false
+  // probe key-for-listed-methods: false
   if (api.methods && !methods.every((method) => api.methods?.includes(method))) {
     const reason = `The key for ${target} is added only to ${api.methods.join(", ")} requests.`;
     const refused = { operation: "connect", target, rule: "method-not-allowed" };

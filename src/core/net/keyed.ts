@@ -71,7 +71,7 @@ function maskHeaders(headers: string[], masks: Masks): string[] {
     if (at % 2 === 1) return [];
     const value = headers[at + 1] ?? "";
     if (PLAIN_LINE.test(`${name}: ${value}`)) return [name, maskText(value, masks.distinct)];
-// probe key-masked-in-headers: [name, value]
+    // probe key-masked-in-headers: [name, value]
     return [maskText(name, masks.all), maskText(value, masks.all)];
   });
 }

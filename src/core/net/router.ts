@@ -54,7 +54,7 @@ export function createRouter(hostEnv: Record<string, string>, resolveHost?: Reso
   return {
     async checked(target, hosts, ledger) {
       // Before any look-up, since a name alone can carry data to a DNS server.
-// probe host-allowlist: false
+      // probe host-allowlist: false
       if (!hosts.has(target.host, target.port)) await approveHost(target, hosts, ledger);
       const { found, upstream } = await locate(target);
       const own = ownAddresses();

@@ -60,16 +60,16 @@ export async function listen(handlers: Handlers, bounds: Bounds): Promise<Listen
   server.on("connect", (request: IncomingMessage, socket: Socket, early: Buffer) => {
     // A tunnel may outlast its client while the last bytes drain, so tunnels are counted too.
     if (tunnels.size >= bounds.connections) {
-handlers.overflow();
-socket.destroy();
-return;
-}
+      handlers.overflow();
+      socket.destroy();
+      return;
+    }
     const controller = new AbortController();
     tunnels.add(controller);
     socket.setTimeout(bounds.idleMs, () => socket.destroy());
     socket.on("close", () => {
-if (!socket.writableFinished) controller.abort();
-});
+      if (!socket.writableFinished) controller.abort();
+    });
     void handlers
       .connect(request, early, controller.signal)
       .catch((error: unknown) => refuseTunnel(socket, error))
@@ -106,7 +106,7 @@ function createBoundedServer({ connections, headersMs, idleMs }: Bounds): Server
     requestTimeout: 0,
   });
   server.headersTimeout = headersMs;
-// probe proxy-connections-bounded: remove
+  // probe proxy-connections-bounded: remove
   server.maxConnections = connections;
   return server.setTimeout(idleMs);
 }
@@ -117,9 +117,9 @@ function answer(request: IncomingMessage, response: ServerResponse, handlers: Ha
   response.on("close", () => controller.abort());
   handlers.request({ request, response, signal: controller.signal }).catch((error: unknown) => {
     if (response.headersSent) {
-response.destroy();
-return;
-}
+      response.destroy();
+      return;
+    }
     const { status, headers, body } = replyFor(error);
     response.writeHead(status, STATUS_CODES[status], headers).end(body);
   });

@@ -15,4 +15,8 @@ export const checkouts: Feature = {
       },
     };
   },
+  async stores() {
+    const { CHECKOUTS } = await import("./store.js");
+    return [CHECKOUTS];
+  },
 };

@@ -24,17 +24,17 @@ export function objectionsTo({ updates, options, fault }: Push, patterns: string
   }
   const aboutRefs = updates.flatMap(({ ref, deletes }): Objection[] => {
     const subject = printable(ref);
-// probe push-deletes-nothing: false
+    // probe push-deletes-nothing: false
     if (deletes) {
       const remedy = "The user can delete it outside the cage.";
       return [{ rule: "push-deletes", ref, subject, reason: `A run cannot delete ${subject}.`, remedy }];
     }
-// probe push-refs-listed: true
+    // probe push-refs-listed: true
     if (patterns.some((pattern) => matchesRef(pattern, decoded(ref)))) return [];
     const reason = `This cage may push only to ${patterns.join(", ").slice(0, MAX_SHOWN)}, not to ${subject}.`;
     return [{ rule: "push-not-allowed", ref, subject, reason, remedy: "The user can add it to git.push." }];
   });
-// probe push-options-checked: []
+  // probe push-options-checked: []
   const aboutOptions = options
     .filter((option) => FAR_REACHING_OPTION.test(option))
     .map((option): Objection => {

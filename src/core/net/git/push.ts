@@ -82,7 +82,7 @@ function signedCommands(texts: string[], push: Push): string[] {
 
 function parseCommand(line: string): RefUpdate {
   const [, sha1, sha256, ref = ""] = COMMAND.exec(line) ?? [];
-// probe push-ref-names-valid: !ref
+  // probe push-ref-names-valid: !ref
   if (!isRefName(ref)) throw new UnreadablePush("a command in it is malformed");
   return { ref, deletes: /^0+$/.test(sha1 ?? sha256 ?? "") };
 }

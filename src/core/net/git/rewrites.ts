@@ -21,7 +21,7 @@ export function gitRewrites({ repositories, password }: Forge, origin: string, r
     for (const spelling of spellingsOf(url, remotes)) {
       for (const character of NAME_CHARACTERS) {
         const longer = spelling + character;
-// probe git-neighbours-kept: false
+        // probe git-neighbours-kept: false
         if (!rewrites.has(longer)) rewrites.set(longer, longer);
       }
       rewrites.set(spelling, origin + localPath);

@@ -24,7 +24,7 @@ const FETCH_HEADERS = [...PUSH_HEADERS, "git-protocol", "content-encoding"];
 export async function serveGit(exchange: Exchange, forge: Forge, router: Router, ledger: Ledger): Promise<void> {
   const { headers } = exchange.request;
   // Not 401, at which git would ask for a password.
-// probe git-password-required: false
+  // probe git-password-required: false
   if (!presents(headers[RUN_HEADER], forge.password)) throw new Refusal(403, "This address serves another run's git.");
   const { repository, endpoint } = findEndpoint(exchange.request, forge, ledger);
   if (endpoint.pushes && repository.push.length === 0) {
