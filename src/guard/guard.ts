@@ -16,7 +16,7 @@ import { GitAfterRun } from "./history/after-run.js";
 import { noteForgeTips, notePushableRefs } from "./history/forge.js";
 import { placeMarkers, type Marker } from "./history/markers.js";
 import { findPlanted } from "./planted/planted.js";
-import { hasCopies } from "./stored/copies.js";
+import { hasOlderCopies } from "./stored/copies.js";
 import { isByGit, readHeld } from "./stored/held.js";
 import type { HeldRecord } from "./stored/kinds.js";
 import type { Vetter } from "./vetted/vetter.js";
@@ -126,7 +126,7 @@ class RunGuard implements GuardedRun {
   async #liftMarks(held: HeldRecord[]): Promise<Warning[]> {
     const { id, stateDir } = this.#run;
     const mayHaveOthers =
-      this.#vetter || this.#markers.some(({ earlier }) => earlier.length > 0) || hasCopies(stateDir);
+      this.#vetter || this.#markers.some(({ earlier }) => earlier.length > 0) || hasOlderCopies(stateDir);
     const all = [...indexesAbove(held.map(({ path }) => path)), ...(mayHaveOthers ? this.#writableCheckouts() : [])];
     const warnings: Warning[] = [];
     for (const checkout of new Map(all.map((each) => [each.index, each])).values()) {

@@ -219,7 +219,14 @@ export default [
       "saved-over-git-stays-gits": {
         test: [
           "test/guard/held/marks.test.js",
-          "a resolution that a program saved over a held conflict is not staged as the old content",
+          "what a program saved over a pulled change is not taken back by a later run's commit",
+        ],
+        failure: /the committed settings/,
+      },
+      "held-resolution-stops-add": {
+        test: [
+          "test/guard/held/marks.test.js",
+          "a conflict that was made outside is not staged with its markers while the run's resolution is held",
         ],
         failure: /the last commit/,
       },

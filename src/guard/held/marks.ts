@@ -19,7 +19,7 @@ import {
   statsIn,
 } from "../files/index.js";
 import { statsAt } from "../files/versions.js";
-import { keptCopies } from "../stored/copies.js";
+import { olderCopies } from "../stored/copies.js";
 import { isByGit, readHeld, writeHeld } from "../stored/held.js";
 import type { HeldRecord } from "../stored/kinds.js";
 import { examineHeld } from "./waiting.js";
@@ -113,7 +113,7 @@ function isUnsignedMark(stateDir: string, path: string, entry: IndexEntry, recor
   if (held && !held.real) return true;
   const isStillThere = Number(BigInt.asUintN(32, statsAt(path)?.ino ?? 0n)) === seen.inode;
   // Accepting a change keeps a copy of the file that it replaces.
-  const versions = held?.real && isStillThere ? [held.real] : keptCopies(stateDir, path, seen.modifiedMs);
+  const versions = held?.real && isStillThere ? [held.real] : olderCopies(stateDir, path, seen.modifiedMs);
   return (
     versions.some(({ content }) => content.length === seen.size) && !versions.some((each) => hasContentOf(entry, each))
   );

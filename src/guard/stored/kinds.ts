@@ -27,7 +27,7 @@ export interface HeldRecord extends ChoosableRun {
   /** In base64; null for a removal. */
   content: string | null;
   executable: boolean;
-  /** git has changed the file, so its index is ahead of what the path has. */
+  /** git has changed the file or has a conflict in it, so what the path has must not be staged. */
   byGit?: boolean;
   /** The content is what another program saved, maybe after git's change. */
   saved?: boolean;
@@ -111,7 +111,7 @@ export const INSTALLED: RecordKind<InstalledRecord> = {
 export const REPLACED: RecordKind<Buffer> = {
   name: "replaced",
   path: "replaced",
-  key: DIGEST,
+  key: /^[0-9a-f]{64}(?:\.copy)?$/,
   schema: { parse: (bytes) => bytes, print: (bytes) => bytes },
   durable: true,
   ...keptForDays(30, "it was replaced more than 30 days ago"),

@@ -4,6 +4,9 @@ import { digestOf, MIB, Refused, type Version } from "../files/versions.js";
 import { dropHeld, heldAt, isByGit, writeHeld } from "../stored/held.js";
 import { writeInstalled } from "../stored/journal.js";
 
+/** Who made a change. A `resolution` is what a program saves over a file in which git has a conflict. */
+type Origin = "git" | "program" | "resolution";
+
 export const HELD_BYTES: number = MIB;
 const HELD_FILES = 100;
 
@@ -13,7 +16,7 @@ export class Holder {
 
   constructor(private readonly run: StartedRun) {}
 
-  hold(path: string, real: Version | undefined, wanted: Version | undefined, by: "git" | "program"): void {
+  hold(path: string, real: Version | undefined, wanted: Version | undefined, origin: Origin): void {
     const isOneTooMany = this.#paths.size >= HELD_FILES && !this.#paths.has(path);
     if (isOneTooMany || (wanted && wanted.content.length > HELD_BYTES)) {
       throw new Refused(
@@ -34,8 +37,8 @@ export class Holder {
       base,
       content: wanted?.content.toString("base64") ?? null,
       executable: wanted?.executable ?? false,
-      byGit: by === "git" || followsGit,
-      saved: by === "program",
+      byGit: origin !== "program" || followsGit,
+      saved: origin !== "git",
     });
     this.#paths.add(path);
   }

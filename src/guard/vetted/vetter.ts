@@ -4,6 +4,7 @@ import { nameOf, parentOf } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
 import type { ProtectedChange, Reply } from "../../core/helper/questions.js";
 import type { StartedRun } from "../baseline/baseline.js";
+import { readIndex } from "../files/index.js";
 import { installProtected, isSame, MIB, readVersion, Refused, removeIfEmpty } from "../files/versions.js";
 import type { Marker } from "../history/markers.js";
 import { checkoutAround, checkoutsOf, type Checkout } from "./checkouts.js";
@@ -142,8 +143,15 @@ export class Vetter {
     const wanted = readVersion(source, HELD_BYTES);
     if (!wanted) return NO;
     const differs = !isSame(real, wanted);
-    if (differs) this.#holder.hold(path, real, wanted, "program");
+    if (differs) this.#holder.hold(path, real, wanted, this.#isInConflict(path) ? "resolution" : "program");
     return { allowed: true, text: differs ? "held" : "" };
+  }
+
+  #isInConflict(path: string): boolean {
+    const checkout = checkoutAround(this.#checkouts, path);
+    // probe held-resolution-stops-add: []
+    const entries = (checkout && readIndex(checkout.index)?.entries) ?? [];
+    return entries.some((entry) => entry.stage !== 0 && `${checkout?.root}/${entry.name}` === path);
   }
 
   /** git often goes on after such an error and ends with status 0, so the person is told as well. */

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { readIndexEntries, updateChecksum } from "../../../src/core/git/index-file.js";
 import { accept, held, listRuns } from "../../../src/index.js";
@@ -47,6 +47,15 @@ test("the user's own marks stay, also on a protected file that was accepted befo
   expect(outside(MARKED), "the user's marks").toBe(`h ${SETTINGS}\nh README`);
 });
 
+test("the user's mark on a file with an edit of theirs stays when a change to it is accepted", async () => {
+  const setUp = `${BRANCHES}; git update-index --assume-unchanged ${SETTINGS}; echo own >${SETTINGS}`;
+  const { inside, outside, stateDir, project: cwd } = await project(setUp);
+  await inside(save("new"));
+  await accept(stateDir, { cwd });
+  await inside(save("more"));
+  expect(outside(MARKED)).toBe(`h ${SETTINGS}`);
+});
+
 test.each([
   ["the next run", ({ inside }) => inside("true")],
   ["accept", ({ stateDir, project: cwd }) => accept(stateDir, { cwd, paths: [".husky"], discard: true })],
@@ -91,6 +100,10 @@ async function withFirstMarks(script, changeRecord) {
     writeFileSync(file, JSON.stringify(byGit && !saved ? { ...record, tracked } : record));
   }
   await changeRecord?.(place);
+  const copies = `${place.stateDir}/replaced`;
+  for (const name of existsSync(copies) ? readdirSync(copies) : []) {
+    renameSync(`${copies}/${name}`, `${copies}/${name.replace(".copy", "")}`);
+  }
   writeFileSync(`${place.project}/.git/index`, bytes);
   expect(place.outside(MARKED)).toContain(SETTINGS);
   return place;
@@ -130,6 +143,21 @@ test.each(["git add -A; git commit --no-edit", "git commit -am blind", `git comm
     expect(outside(`git rev-parse -q --verify HEAD^2 >/dev/null; git show HEAD:${SETTINGS}`)).toBe("both");
   },
 );
+
+test("a conflict that was made outside is not staged with its markers while the run's resolution is held", async () => {
+  const { sh, outside, stateDir, project: cwd } = await project(`${CONFLICT}; ${PULL_FAR} || :`);
+  await sh(`${save("both")}; git add -A; git commit --no-edit`);
+  expect(outside("git log -1 --format=%s"), "the last commit").toBe("mine");
+  await accept(stateDir, { cwd });
+  expect(outside(`git commit -qam merged; git show HEAD:${SETTINGS}`)).toBe("both");
+});
+
+test("what a program saved over a pulled change is not taken back by a later run's commit", async () => {
+  const { inside, outside } = await project(`${BRANCHES}; ${FAR}`);
+  await inside(`${PULL_FAR}; ${save("newer")}`);
+  await inside("echo more >>README; git commit -qam more");
+  expect(outside(`git show HEAD:${SETTINGS}`), "the committed settings").toBe("theirs");
+});
 
 test("a resolution that a program saved over a held conflict is not staged as the old content", async () => {
   const { sh, outside, stateDir, project: cwd } = await project(CONFLICT);
