@@ -69,7 +69,7 @@ test.each(DAMAGES)("where trust rests on a record that is %s, the cautious value
 test("a kind that refuses leaves a damaged record where it is", () => {
   const { records } = setUpRecords({ whenDamaged: "refuse" });
   writeFileSync(records.path("bad"), "{");
-  expect(() => records.read("bad")).toThrow(`${records.path("bad")} is damaged`);
+  expect(() => records.read("bad")).toThrow(`${records.path("bad")} is damaged: `);
   expect(readFileSync(records.path("bad"), "utf8")).toBe("{");
   expect(records.read("good")).toEqual({ count: 1 });
 });
