@@ -33,10 +33,6 @@ static void answer(Message *request) {
     answer_sync(request);
   else if (!strcmp(verb, "lease"))
     answer_lease(request);
-  else if (!strcmp(verb, "lock"))
-    answer_lock(request);
-  else if (!strcmp(verb, "unlock"))
-    release_lock();
   else if (!strcmp(verb, "judge"))
     answer_judge(request);
   else if (!strcmp(verb, "plan"))

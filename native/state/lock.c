@@ -3,8 +3,6 @@
 #include "base/ticks.h"
 #include "state/state.h"
 
-static int held = -1;
-
 enum { QUIET_WAIT_MS = 2000 };
 
 // False with errno, which is ETIMEDOUT if others held the lock throughout.
@@ -49,13 +47,3 @@ void answer_lease(Message *request) {
   put_number(&reply, "taken", taken);
   send_message(&reply);
 }
-
-void answer_lock(Message *request) {
-  const char *path = take_text(request, "path");
-  release_lock();
-  held = take_lock(path, take_number(request, "patienceMs"));
-  if (held >= 0) return send_verb("locked");
-  send_failure(FAILED_OTHER, "lock", path, errno);
-}
-
-void release_lock(void) { close_fd(&held); }

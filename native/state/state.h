@@ -15,8 +15,6 @@ void answer_sync(Message *request);
 int take_lock(const char *path, uint32_t patience_ms);
 // Takes a flock on stdin. The supervisor has the same open file, so the lock outlasts this process.
 void answer_lease(Message *request);
-void answer_lock(Message *request);
-void release_lock(void);
 
 // Adds to a log under its lock, unless it has changed since the supervisor read its end.
 void answer_append(Message *request);

@@ -1,7 +1,7 @@
+import { realpathSync } from "node:fs";
 import type { RunChoice } from "../contract/changes.js";
-import { realPath } from "../fs/read.js";
 import { CageError } from "../contract/errors.js";
-import { isWithin } from "./names.js";
+import { decodeName, fsPath, isWithin } from "./names.js";
 
 export interface ChoosableRun {
   id: string;
@@ -40,7 +40,7 @@ export function newestFirst(one: Pick<ChoosableRun, "startedAt">, other: Pick<Ch
 
 export function realDirectory(path: string = "."): string {
   try {
-    return realPath(path);
+    return decodeName(realpathSync.native(fsPath(path), "buffer"));
   } catch (cause) {
     const message = `The directory ${path} is gone or out of reach. Change into the workspace.`;
     throw new CageError("WORKSPACE_INVALID", message, { cause });

@@ -139,20 +139,6 @@ export class Session {
     return fields.taken === "1";
   }
 
-  /** A `FileLock`. */
-  readonly lock = async <Result>(
-    path: string,
-    work: () => Result | Promise<Result>,
-    patienceMs = LOCK_PATIENCE_MS,
-  ): Promise<Result> => {
-    await this.#channel.ask([["lock", { path, patienceMs }]], "locked");
-    try {
-      return await work();
-    } finally {
-      this.#channel.tell([["unlock"]]);
-    }
-  };
-
   /**
    * Hands over the plan, whose rules the helper builds meanwhile. Only the returned function starts the command: it
    * resolves once every process has ended, and rejects if the command never ran or the helper was lost.
