@@ -13,7 +13,7 @@ export interface CodexJob {
   binary: string;
 }
 
-export interface Invocation {
+interface Invocation {
   /** For the caged Codex. */
   args: string[];
   directory: string;

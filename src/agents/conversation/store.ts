@@ -134,6 +134,7 @@ export class StoredConversation {
       throw errnoOf(error) === "ENOENT" ? notFound(this.id) : error;
     });
     try {
+      // probe turns-take-the-lock: remove
       // probe turn-outlasts-dying-run: remove
       await this.#waitForLastRun(options.signal);
       return await work();

@@ -33,12 +33,12 @@ export class BrokenStream extends Error {}
 export const tokenCount = z.nullish(z.int().check(z.nonnegative()));
 
 export function decodeLine(line: Buffer): unknown {
-  if (!isUtf8(line)) throw new BrokenStream("has a line that is not UTF-8");
+  if (!isUtf8(line)) return refuseLine("UTF-8");
   try {
     return JSON.parse(line.toString());
   } catch {
-    // probe broken-line-fails: remove
-    throw new BrokenStream("has a line that is not JSON");
+    // probe broken-line-fails: { type: "" }
+    return refuseLine("JSON");
   }
 }
 
@@ -63,4 +63,8 @@ export function toolStarted(id: string, tool: string, input: Record<string, unkn
     return { type: "tool-started", id, tool: "shell", input: input.command };
   }
   return { type: "tool-started", id, tool, input: JSON.stringify(input) };
+}
+
+function refuseLine(expected: string): never {
+  throw new BrokenStream(`has a line that is not ${expected}`);
 }
