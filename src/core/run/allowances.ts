@@ -6,7 +6,7 @@ import { formatEndpoint } from "../config/hosts.js";
 import type { Allowance, Approve } from "../contract/live.js";
 import type { Endpoint } from "../helper/questions.js";
 import { Allowlist, type Approvals } from "../net/allowlist.js";
-import type { Proxy } from "../net/proxy.js";
+import type { Proxy } from "../net/proxy/proxy.js";
 import type { Run } from "./context.js";
 
 /** A run chooses what it asks for, and must not fill the audit log through a callback that always agrees. */

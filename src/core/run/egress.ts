@@ -1,7 +1,7 @@
 import type { InjectedApi } from "../contract/run.js";
 import type { Endpoint } from "../helper/questions.js";
-import type { Proxy, ProxyOptions } from "../net/proxy.js";
-import { standByAsProxy } from "../net/standby.js";
+import type { Proxy, ProxyOptions } from "../net/proxy/proxy.js";
+import { standByAsProxy } from "../net/proxy/standby.js";
 import { needsProxy, type RunSpec } from "../policy/spec.js";
 import type { Allowances } from "./allowances.js";
 import type { CageContext } from "./context.js";
@@ -28,7 +28,7 @@ export async function openProxy(
     ...allowances.approvals,
   };
   if (needsProxy(spec)) {
-    const { startProxy } = await import("../net/proxy.js");
+    const { startProxy } = await import("../net/proxy/proxy.js");
     return startProxy(options);
   }
   return whyNoMoreHosts(spec, hasBroker) ? undefined : standByAsProxy(options);

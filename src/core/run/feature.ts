@@ -6,7 +6,7 @@ import type { CommandChanges, CommandToPrepare, EndedRun, Written } from "../con
 import type { WriteRecordRequest } from "../helper/plan-message.js";
 import type { Answerers, Asker, Reply, Subjects, Topic } from "../helper/questions.js";
 import type { Session } from "../helper/session.js";
-import type { Proxy } from "../net/proxy.js";
+import type { Proxy } from "../net/proxy/proxy.js";
 import type { PlanHooks } from "../policy/plan-hooks.js";
 import type { Policy } from "../policy/policy.js";
 import type { CheckoutRoots } from "../policy/site.js";

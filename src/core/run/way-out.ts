@@ -1,5 +1,5 @@
 import type { Answerers } from "../helper/questions.js";
-import type { Proxy } from "../net/proxy.js";
+import type { Proxy } from "../net/proxy/proxy.js";
 import { Allowances } from "./allowances.js";
 import { listenForRequests } from "./control/server.js";
 import type { Denials } from "./denials.js";

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { parseHostRule } from "../../../src/core/config/hosts.js";
-import { startProxy } from "../../../src/core/net/proxy.js";
+import { startProxy } from "../../../src/core/net/proxy/proxy.js";
 import { scratch } from "../../support/home.js";
 
 export const REACHED = "REACHED-THE-SERVER";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loopbackNames } from "../../../src/core/net/variables.js";
+import { loopbackNames } from "../../../src/core/net/proxy/variables.js";
 import { serve } from "./fixture.js";
 import { setUp } from "../../support/cage.js";
 import { writeFiles } from "../../support/home.js";

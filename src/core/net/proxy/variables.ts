@@ -1,5 +1,5 @@
 // The variables that lead a command to its run's proxy. Loopback is exempt, so that the run reaches its own servers.
-import { readStart } from "../fs/read.js";
+import { readStart } from "../../fs/read.js";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
 /** Python and wget know no ranges, so the addresses that tests and hosts files favour are spelt out too. */

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
-import { makeToken, presents } from "./credentials.js";
+import { makeToken, presents } from "../credentials.js";
 
 const GREETING_MS = 30_000;
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Socket } from "node:net";
-import { messageOf } from "../base/errors.js";
-import type { HostRule } from "../contract/settings.js";
-import { makeToken } from "./credentials.js";
+import { messageOf } from "../../base/errors.js";
+import type { HostRule } from "../../contract/settings.js";
+import { makeToken } from "../credentials.js";
 import { listenForGreetings } from "./greeted.js";
 import type { Proxy, ProxyOptions } from "./proxy.js";
 import { standbyVariables } from "./variables.js";

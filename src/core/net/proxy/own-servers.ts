@@ -2,9 +2,9 @@
 // run's own servers, so the proxy does too.
 import { readFileSync } from "node:fs";
 import { readdir, readFile, readlink } from "node:fs/promises";
-import { ignoring } from "../base/errors.js";
-import { isLoopback } from "./addresses.js";
-import type { Target } from "./target.js";
+import { ignoring } from "../../base/errors.js";
+import { isLoopback } from "../addresses.js";
+import type { Target } from "../target.js";
 
 /** The kernel tries a handshake again after a second, and by then the port may be another program's. */
 export const FIRST_HANDSHAKE_MS = 800;

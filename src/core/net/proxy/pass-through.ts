@@ -1,11 +1,11 @@
 // The two ways in which a client's own traffic passes through unchanged: a tunnel, and a request for an absolute URL.
 import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
-import type { Reader } from "./dial.js";
-import { endToEndHeaders, sendBack, sendOn, type Exchange } from "./forward.js";
-import { openStream } from "./outbound.js";
+import type { Reader } from "../dial.js";
+import { endToEndHeaders, sendBack, sendOn, type Exchange } from "../forward.js";
+import { openStream } from "../outbound.js";
 import { BULK_BYTES, relayTo } from "./relay.js";
-import type { Route } from "./router.js";
+import type { Route } from "../router.js";
 
 /** Answers a CONNECT and carries bytes both ways, each until its sender ends it. Resolves when both sides are closed. */
 export async function tunnel(client: Socket, early: Buffer, route: Route, signal: AbortSignal): Promise<void> {

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer, STATUS_CODES, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { errnoOf } from "../base/errors.js";
-import type { Exchange } from "./forward.js";
-import { Refusal } from "./target.js";
+import { errnoOf } from "../../base/errors.js";
+import type { Exchange } from "../forward.js";
+import { Refusal } from "../target.js";
 
 export const PROXY_ADDRESS = "127.0.0.1";
 // probe proxy-headers-bounded: 32_768_000

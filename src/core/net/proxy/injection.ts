@@ -1,10 +1,10 @@
-import type { Injection } from "../contract/run.js";
-import { makeToken, presents } from "./credentials.js";
-import type { Exchange } from "./forward.js";
-import { askWithKey, credentialFor, sendBackMasked, type Credential } from "./keyed.js";
-import type { Ledger } from "./ledger.js";
-import type { Router } from "./router.js";
-import { endpointOf, parseUrl, Refusal, type Target } from "./target.js";
+import type { Injection } from "../../contract/run.js";
+import { makeToken, presents } from "../credentials.js";
+import type { Exchange } from "../forward.js";
+import { askWithKey, credentialFor, sendBackMasked, type Credential } from "../keyed.js";
+import type { Ledger } from "../ledger.js";
+import type { Router } from "../router.js";
+import { endpointOf, parseUrl, Refusal, type Target } from "../target.js";
 
 /** Many web frameworks take a request's method from one of these, or from `_method` in its query. */
 const METHOD_HEADERS = ["x-http-method-override", "x-http-method", "x-method-override"];
