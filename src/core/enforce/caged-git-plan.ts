@@ -2,12 +2,18 @@ import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { CageError } from "../contract/errors.js";
 import { fsPath } from "../base/names.js";
+import type { GitCommand, GitProgram } from "../git/repository.js";
 import { packageRoot } from "../installation.js";
 import type { Launch, LaunchRule } from "../helper/plan-message.js";
 import { compileFilter, type Row } from "./bpf.js";
-import type { GitRequest } from "./caged-git.js";
 import { landlockFor } from "./landlock.js";
 import { filterTable } from "./seccomp.js";
+
+export interface GitRequest extends GitCommand {
+  timeoutMs: number;
+  maxOutputBytes: number;
+  program: GitProgram | undefined;
+}
 
 /** Never the user's PATH, on which a run may have left a git of its own. */
 const SYSTEM_PATH = ["/usr/bin", "/bin", "/usr/local/bin", "/run/current-system/sw/bin"];
@@ -59,10 +65,7 @@ const WITHOUT_BROKER: Row[] = [
 ];
 
 /** The helper's plan for one git command: Landlock and seccomp alone. */
-export function gitLaunch(
-  request: GitRequest & { timeoutMs: number; maxOutputBytes: number },
-  landlockAbi: number,
-): Launch {
+export function gitLaunch(request: GitRequest, landlockAbi: number): Launch {
   const landlock = landlockFor(landlockAbi, false);
   const { rights } = landlock;
   const config = realpathSync(join(packageRoot, "profiles", "caged.gitconfig"));

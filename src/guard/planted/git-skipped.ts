@@ -2,7 +2,8 @@ import { constants, readdirSync } from "node:fs";
 import { decodeName, fsPath, isWithin } from "../../core/base/names.js";
 import { isBelow, isWithinAny, nameOf, outermost, parentOf } from "../../core/base/paths.js";
 import { NAME, type Find } from "../../core/helper/walk.js";
-import { readGitConfig, type GitSetting } from "../../core/policy/git/config.js";
+import type { GitSetting } from "../../core/git/config-tree.js";
+import { readGitConfig } from "../../core/policy/git/config.js";
 import { gitDirectoriesOf, readPointer } from "../../core/policy/git/pointers.js";
 import type { Search } from "./search.js";
 

@@ -1,7 +1,7 @@
 import { isWithin } from "../../core/base/names.js";
 import { isWithinAny } from "../../core/base/paths.js";
 import type { Find } from "../../core/helper/walk.js";
-import type { GitSetting } from "../../core/policy/git/config.js";
+import type { GitSetting } from "../../core/git/config-tree.js";
 import type { RuleName } from "../../core/policy/rules.js";
 import { startupPathsIn } from "../../core/policy/startup/trees.js";
 import type { Search } from "./search.js";

@@ -1,12 +1,13 @@
 import { existsSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { cagedGit, cagedGitOutput } from "../../../src/core/enforce/caged-git.js";
+import { gitRunner } from "../../../src/core/enforce/caged-git.js";
+import { GitRepository } from "../../../src/core/git/repository.js";
 import { makeHome, SECRET, writeFiles } from "../../support/home.js";
 
 function setUp() {
   const place = makeHome();
-  const base = { cwd: place.project, read: [place.project], hostEnv: process.env };
-  const git = (args, more) => cagedGit({ ...base, args, ...more });
+  const base = { cwd: place.project, read: [place.project] };
+  const git = (args, { hostEnv = process.env, ...more } = {}) => gitRunner({ hostEnv })({ ...base, args, ...more });
   // An alias is the shortest way for a repository to have git run something.
   const shell = (script, more) => git(["-c", `alias.x=!${script}`, "x"], more);
   return { ...place, base, outside: place.git, git, shell };
@@ -17,7 +18,8 @@ test("git answers in bytes, takes input, and has its exit code handed back", asy
   const { stdout } = await git(["cat-file", "--batch"], { input: "HEAD:README\n" });
   expect(stdout).toEqual(Buffer.from(`${outside("rev-parse", "HEAD:README")} blob 6\nhello\n\n`));
   expect(await git(["cat-file", "-p", "absent"])).toMatchObject({ exitCode: 128, stderr: /absent/ });
-  await expect(cagedGitOutput({ ...base, args: ["cat-file", "-p", "absent"] })).rejects.toThrow(/128.*absent/);
+  const repository = new GitRepository(gitRunner({ hostEnv: process.env }), base);
+  await expect(repository.output(["cat-file", "-p", "absent"])).rejects.toThrow(/128.*absent/);
 });
 
 test("what a repository has git run reaches only the given paths, and no network", async () => {

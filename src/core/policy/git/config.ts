@@ -4,8 +4,6 @@ import { holdsCredential, isCredentialName } from "../../secrets/patterns.js";
 import type { Disk } from "../disk.js";
 import { WholeTexts } from "../whole-text.js";
 
-export type { GitSetting };
-
 /** Settings, in the order in which git applies them. */
 export interface LoadedGitConfig {
   settings: GitSetting[];

@@ -5,7 +5,7 @@ import { commandUses } from "../readers/jobs.js";
 import { MAKEFILES } from "../readers/program-kinds.js";
 import type { Use } from "../readers/programs.js";
 import type { Site } from "../site.js";
-import type { GitSetting } from "./config.js";
+import type { GitSetting } from "../../git/config-tree.js";
 import type { StartupPath } from "./repositories.js";
 
 /** The settings whose value is a command. `*` stands for any text. */

@@ -7,7 +7,8 @@ import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js
 import { parseGitConfig } from "../../git/config-file.js";
 import type { Site } from "../site.js";
 import { unreadWarning } from "../whole-text.js";
-import { holdsToken, readWithIncludes, type GitSetting, type LoadedGitConfig } from "./config.js";
+import type { GitSetting } from "../../git/config-tree.js";
+import { holdsToken, readWithIncludes, type LoadedGitConfig } from "./config.js";
 import { gitDirectoriesOf, pointerText } from "./pointers.js";
 import { readUserGitConfig } from "./user-config.js";
 import { programsNamedBy } from "./programs.js";

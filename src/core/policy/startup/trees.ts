@@ -2,7 +2,7 @@ import { childOf, isWithinAny, nameOf, parentOf } from "../../base/paths.js";
 import { NAME, type Find } from "../../helper/walk.js";
 import { pathsOf } from "../data.js";
 import { join, protectFound, type Found } from "../found.js";
-import type { GitSetting } from "../git/config.js";
+import type { GitSetting } from "../../git/config-tree.js";
 import { gitStartupPaths, lockOf, repositoriesAmong, repositoryAt, type StartupPath } from "../git/repositories.js";
 import { mapPaced } from "../../base/pace.js";
 import type { Site } from "../site.js";

@@ -1,5 +1,5 @@
 import { expandHome, from, isWithinAny } from "../../../core/base/paths.js";
-import type { GitSetting } from "../../../core/policy/git/config.js";
+import type { GitSetting } from "../../../core/git/config-tree.js";
 import { readRepositoryConfig, type Repository } from "../../../core/policy/git/repositories.js";
 import type { Holes } from "../../../core/policy/holes.js";
 import type { Site } from "../../../core/policy/site.js";
