@@ -1,5 +1,6 @@
 import { CODEX_MODELS } from "../agents/codex/catalog.js";
 import { CONVERSATIONS } from "../agents/conversation/store.js";
+import { UNSHARED } from "../features/ecosystems/unshare.js";
 import { INHERITED } from "../features/inherit/agents/record.js";
 import { SNAPSHOTS } from "../features/undo/gc.js";
 import { GUARD_KINDS } from "../guard/stored/kinds.js";
@@ -16,6 +17,7 @@ export const ALL_KINDS: Kind[] = [
   CONVERSATIONS,
   CODEX_MODELS,
   INHERITED,
+  UNSHARED,
 
   CHECKOUTS,
 

@@ -27,14 +27,19 @@ async function compare(world, { work, script, reset }, rounds, rivals) {
     await doesTheJob("sandbox-runtime", () => sandboxRuntimeCli(world, rivals)),
     await doesTheJob("codex sandbox", () => codexSandbox(world, rivals)),
   ];
-  const runcage = { name: "runcage", run: (argv) => world.exec([process.execPath, CLI, "run", "--", ...argv]) };
-  const present = [{ name: "uncaged", run: world.exec }, runcage, ...others].filter(({ run }) => run);
+  const runcage = (name, flags) => ({
+    name,
+    run: (argv) => world.exec([process.execPath, CLI, "run", ...flags, "--", ...argv]),
+  });
+  // An agent's defaults include undo, for whose record the broker sees every write.
+  const ours = [runcage("runcage", []), runcage("runcage --agent claude", ["--agent", "claude"])];
+  const present = [{ name: "uncaged", run: world.exec }, ...ours, ...others].filter(({ run }) => run);
   const contenders = present.map(({ name, run }) => [name, insideAndWhole(name, timedInside(run, script))]);
   const ms = await medians(Object.fromEntries(contenders), rounds, { before: () => reset && world.sh(reset) });
-  return [runcage, ...others].flatMap((one) => {
+  return [...ours, ...others].flatMap((one) => {
     const name = `${work}: ${one.name}`;
     if (one.absent) return rivalLine({ ...one, name });
-    const goal = one === runcage ? GOAL : undefined;
+    const goal = ours.includes(one) ? GOAL : undefined;
     return [
       timeLine(name, ms[`${one.name} inside`], ["uncaged", ms["uncaged inside"]], goal),
       timeLine(`${name}, with its start`, ms[one.name], ["uncaged", ms.uncaged], goal),
@@ -67,6 +72,7 @@ function npmCi({ home, project, sh }) {
     "package-lock.json": JSON.stringify({ lockfileVersion: 3, packages }),
   });
   sh(`${NPM} cache add ~/*.tgz`);
+  sh("echo node_modules >> .gitignore");
   return { work: "npm ci, 20,000 files", script: `${NPM} ci`, reset: "rm -rf node_modules; sync -f ." };
 }
 

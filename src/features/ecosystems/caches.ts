@@ -1,4 +1,4 @@
-import { childOf, expandHome, isWithinAny, nameOf } from "../../core/base/paths.js";
+import { childOf, expandHome, isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import type { Find } from "../../core/helper/walk.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { Site } from "../../core/policy/site.js";
@@ -39,22 +39,37 @@ export function ecosystemsInUse(site: Site, located: Located[], finds: Find[], s
   const paths = finds
     .map(({ path }) => path)
     .filter((path) => names.has(nameOf(path)) && isWithinAny(path, site.trees));
-  const isUsed = ({ when }: Ecosystem): boolean =>
-    !when ||
-    paths.some((path) => when.names?.includes(nameOf(path))) ||
-    (when.commands ?? []).some((command) => findCommand(site, command, searchPath, "/"));
+  const isNamed = ({ when }: Ecosystem): boolean => paths.some((path) => when?.names?.includes(nameOf(path)));
+  const isOnPath = ({ when }: Ecosystem): boolean =>
+    (when?.commands ?? []).some((command) => findCommand(site, command, searchPath, "/"));
   return located.flatMap((each): InUse | [] => {
-    const { unshare } = each.data;
-    const sharing = paths.filter(
-      (path) => nameOf(path) === unshare?.directory && site.disk.stat(`${path}/${unshare.records[0]}`),
-    );
-    return sharing.length > 0 || isUsed(each.data) ? { ...each, sharing } : [];
+    const { data } = each;
+    const sharing = packageTrees(site, data, paths, isNamed(data));
+    const isUsed = sharing.length > 0 || !data.when || isNamed(data) || isOnPath(data);
+    return isUsed ? { ...each, sharing } : [];
   });
+}
+
+/** A tree is known by its marker. Where the tool leaves none, it is known by its name, in a project that uses the tool. */
+function packageTrees(site: Site, { unshare }: Ecosystem, paths: string[], usesTool: boolean): string[] {
+  if (!unshare) return [];
+  const { directory, marker } = unshare;
+  const named = paths.filter((path) => nameOf(path) === directory);
+  if (!marker) return usesTool ? named : [];
+  // The walk does not enter a directory of the usual name. In one of any other name, it finds the marker itself.
+  const others = paths.filter((path) => nameOf(path) === marker).map(parentOf);
+  const marked = named.filter((path) => site.disk.stat(`${path}/${marker}`));
+  return [...marked, ...others.filter((path) => !site.trees.includes(path))];
 }
 
 /** The names that the walk has to report. */
 export function ecosystemNames(ecosystems: Ecosystem[]): string[] {
-  return ecosystems.flatMap(({ when, unshare }) => [...(when?.names ?? []), ...(unshare ? [unshare.directory] : [])]);
+  const names = ecosystems.flatMap(({ when, unshare }) => [
+    ...(when?.names ?? []),
+    unshare?.directory,
+    unshare?.marker,
+  ]);
+  return [...new Set(names.filter((name) => name !== undefined))];
 }
 
 /** Undefined if the place starts with a variable that names no directory. */

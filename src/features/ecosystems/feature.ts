@@ -8,6 +8,10 @@ import { withEcosystems } from "./variables.js";
 /** Lets package managers find what the user has downloaded, and keeps their stores from being written. */
 export const ecosystems: Feature = {
   hooksFor: ({ settings, searchPath }) => (settings.traits.runsTools ? ecosystemHooks(searchPath) : undefined),
+  async stores() {
+    const { UNSHARED } = await import("./unshare.js");
+    return [UNSHARED];
+  },
   async profiles() {
     const { ECOSYSTEMS_SCHEMA } = await import("./schema.js");
     return { ecosystems: ECOSYSTEMS_SCHEMA };

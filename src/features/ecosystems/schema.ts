@@ -9,7 +9,7 @@ const name = matching(/^(?!\.\.?$)[\w.-]{2,}$/, "must be a plain file name");
 const place = matching(/^(~(\/[\w.-]+)+|\$[A-Z][A-Z\d_]*(\/[\w.-]+)*)$/, "must start with ~/ or with $VARIABLE");
 const patterns = distinct(
   matching(
-    /^(?!.*(^|\/)\.\.?(\/|$))(?!.*\*\*.)[\w.*-]+(\/[\w.*-]+)*\/?$/,
+    /^(?!.*(^|\/)\.\.?(\/|$))(?!.*\*\*.)[\w.*@-]+(\/[\w.*@-]+)*\/?$/,
     "must be a relative path. It may have * in a name, and end in /** for every file or in / for directories alone",
   ),
 );
@@ -35,7 +35,7 @@ const ECOSYSTEM = reasoned({
   mirror: z.optional(section({ into: relativePath(), link: patterns, copy: z.optional(patterns) })),
   files: z.optional(z.record(relativePath(), homeFile)),
   lines: z.optional(z.record(relativePath(), distinct(matching(/^[ -~]+$/, "must be one line of ASCII")))),
-  unshare: z.optional(section({ directory: name, records: distinct(name) })),
+  unshare: z.optional(section({ directory: name, marker: z.optional(name), records: patterns })),
   variables: z.optional(distinct(VARIABLE)),
   pass: z.optional(distinct(section({ name: variable, ifReadable: z.optional(relativePath()) }))),
 }).check(

@@ -1,19 +1,32 @@
 import { createHash } from "node:crypto";
 import { constants, copyFileSync, lutimesSync } from "node:fs";
+import { pacer, type Pause } from "../../core/base/pace.js";
 import { isWithinAny } from "../../core/base/paths.js";
-import { readState, writeState } from "../../core/state/state-files.js";
-import { pacer } from "../undo/snapshot/pace.js";
 import { Pinned } from "../../core/fs/pinned.js";
-import type { Pause } from "../undo/store/objects.js";
+import { replaceFile } from "../../core/fs/replace.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { Policy } from "../../core/policy/policy.js";
-import { replaceFile } from "../../core/fs/pinned-writes.js";
+import { keptForDays } from "../../core/state/gc.js";
+import type { RecordKind } from "../../core/state/kind.js";
+import { Records } from "../../core/state/records.js";
+import { text } from "../../core/state/schema.js";
+import { matchesOf } from "./patterns.js";
 
 const DEPTH_LIMIT = 128;
 
+/** For each package tree, its stamp when it was last found or made free of hard links. */
+export const UNSHARED: RecordKind<string> = {
+  name: "unshared",
+  path: "unshared",
+  key: /^[0-9a-f]{64}$/,
+  schema: text(/^[\w: ]+$/),
+  ...keptForDays(30),
+};
+
 /**
- * Gives each hard-linked file beneath `directory` an inode of its own, since Landlock judges a name, and a write through one
- * name changes the file under all of them. It looks again only once one of `records` has changed, as it does at each install.
+ * Landlock judges a name, but a write through one name changes the file under all of them. The broker guards against that
+ * only for programs that ask it. So this gives each hard-linked file beneath `directory` an inode of its own. It looks
+ * again once the directory, or an entry that one of the patterns in `records` names, has changed, as at each install.
  */
 export async function unshare(
   { site, holes }: Policy,
@@ -25,18 +38,25 @@ export async function unshare(
   if (!stats?.isDirectory() || !isWithinAny(path, site.lastingTrees)) return;
   const top = Pinned.directory(path);
   try {
-    // No run can set a change time.
-    const stamp = records
-      .map((name) => top.stat(name))
-      .map((stats) => `${stats?.ino}:${stats?.ctimeNs}`)
-      .join(" ");
-    const stampFile = `${site.stateDir}/unshared/${createHash("sha256").update(path).digest("hex")}`;
-    if (readState(stampFile) === stamp) return;
+    const stamps = new Records(site.stateDir, UNSHARED);
+    const stamp = stampOf(top, records);
+    if (stamps.read(digest(path)) === stamp) return;
     await unshareIn(top, path, { holes, pause: pacer(signal) }, 0);
-    writeState(stampFile, stamp);
+    stamps.write(digest(path), stamp);
   } finally {
     top.close();
   }
+}
+
+/** It rests on change times, which no run can set. */
+function stampOf(top: Pinned, records: string[]): string {
+  const matches = records.flatMap((pattern) => matchesOf(top.self, pattern));
+  const all = [top.stats, ...matches.map(({ path }) => top.stat(path))];
+  return digest(all.map((stats) => `${stats?.ino}:${stats?.ctimeNs}`).join(" "));
+}
+
+function digest(content: string): string {
+  return createHash("sha256").update(content).digest("hex");
 }
 
 async function unshareIn(
@@ -48,8 +68,12 @@ async function unshareIn(
   if (depth > DEPTH_LIMIT) throw new Error(`it is more than ${DEPTH_LIMIT} levels deep`);
   for (const name of directory.names()) {
     const stats = directory.stat(name);
-    if (!stats?.isDirectory() && !(stats?.isFile() && stats.nlink > 1n)) continue;
+    if (!stats) continue;
+    // probe store-links-parted: false
+    const isLinked = stats.isFile() && stats.nlink > 1n;
+    if (!isLinked && !stats.isDirectory()) continue;
     // The copy of a secret's other name would be no secret to the next survey.
+    // probe secret-links-not-copied: remove
     if (walk.holes.around(`${path}/${name}`)) continue;
     const entry = directory.child(name);
     try {
