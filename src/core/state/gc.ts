@@ -6,8 +6,6 @@ import { DRAFT_NAME } from "../fs/replace.js";
 import { statePath, type Chore, type GcContext, type Kind, type Sweeper } from "./kind.js";
 import { removeTree } from "./remove-tree.js";
 
-export type { Chore, GcContext };
-
 export const DAY_MS = 86_400_000;
 
 /** Sweeps each kind. One failure does not keep the rest from being done. */
@@ -25,7 +23,7 @@ export async function collectGarbage(kinds: Kind[], context: GcContext): Promise
     for (const chore of chores) {
       try {
         const removed = await chore.collect();
-        result.removed.push(...removed.map((garbage) => ({ kind: chore.kind ?? kind.name, ...garbage })));
+        result.removed.push(...removed.map((garbage) => ({ kind: kind.name, ...garbage })));
       } catch (error) {
         fail(chore.path, error);
       }

@@ -40,7 +40,6 @@ export interface GcContext {
 
 /** One piece of work for `gc`. `collect` returns what it removed, or with `dryRun` would remove. */
 export interface Chore {
-  kind?: string;
   path: string;
   collect(): Promise<Omit<Garbage, "kind">[]>;
 }
