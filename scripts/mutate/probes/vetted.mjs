@@ -51,6 +51,13 @@ export default [
         ],
         failure: /by-run/,
       },
+      "linked-refs-stop-the-record": {
+        test: [
+          "test/guard/vetted/tracked.test.js",
+          "a commit that a run names only through a link is not the user's, even once git has packed that ref",
+        ],
+        failure: /by-run/,
+      },
       "objects-are-checked": {
         test: ["test/guard/vetted/tracked.test.js", "a forged object does not put content into the user's history"],
         failure: /by-run/,

@@ -11,7 +11,7 @@ import type { Policy } from "../../core/policy/policy.js";
 import { contentOf, INDEX_FILE, namesCommits, readGitState, type GitState } from "./git-state.js";
 
 /** The little of a survey that is needed later. The rest would burden the garbage collector for as long as the run lasts. */
-export interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
+interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
   closedDirectories: string[];
   /** The inode of each writable tree, since the search goes by path. */
   treeInodes: Map<string, string | undefined>;

@@ -1,7 +1,7 @@
 import { isWithinAny } from "../../core/base/paths.js";
 import { readIndexEntries } from "../../core/git/index-file.js";
 import type { StartedRun } from "../baseline/baseline.js";
-import { contentOf, type GitState } from "../baseline/git-state.js";
+import { contentOf, namesCommits, type GitState } from "../baseline/git-state.js";
 import { modeOf } from "../files/index.js";
 import { objectId, readVersion } from "../files/versions.js";
 import type { RunsWork } from "../stored/history.js";
@@ -58,13 +58,23 @@ export class RepositoryHistory {
 
   /** What the record of the runs' work lacks. */
   async additions(): Promise<Partial<HistoryRecord>> {
-    const unread = this.#directories.find(({ after }) => !after.whole);
-    if (unread) throw new Error(`${unread.after.directory} cannot be searched whole.`);
+    for (const directory of this.#directories) this.#requireReadable(directory);
     const { all, unverified } = await this.runCommits();
     const staged = this.#directories.flatMap((directory) => this.#stagedIn(directory));
     const usersOwn = await this.users().among(staged);
     const blobs = staged.filter((entry) => !usersOwn.has(entry)).map(({ id }) => id);
     return { commits: all, unverified, blobs, madeUpFor: this.#byRuns.damaged };
+  }
+
+  /** git also takes a ref from a link, and the commits behind one would go unrecorded. */
+  #requireReadable({ before, after }: Directory): void {
+    if (!after.whole) throw new Error(`${after.directory} cannot be searched whole.`);
+    for (const [name, { type, stamp }] of after.files) {
+      const isUsers = this.#isAlone && before?.files.get(name)?.stamp === stamp;
+      if (type === "file" || type === "directory" || isUsers) continue;
+      // probe linked-refs-stop-the-record: remove
+      if (namesCommits(name)) throw new Error(`${after.directory}/${name} cannot be read.`);
+    }
   }
 
   /** What runs left in an index for a protected path, where the file has something else. */

@@ -25,7 +25,7 @@ export interface RunCommits {
   unverified: string[];
 }
 
-export interface Since {
+interface Since {
   /** The refs at the last time when no run was at work. */
   refs: RefsBeforeRun;
   /** Whether that was the start of this run. If not, a file that this run left alone may name new commits too. */

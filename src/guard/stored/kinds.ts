@@ -35,7 +35,7 @@ export interface HeldRecord extends ChoosableRun {
   tracked?: object | undefined;
 }
 
-export interface InstalledRecord {
+interface InstalledRecord {
   path: string;
   before?: { content: string; executable: boolean } | undefined;
   after: string;

@@ -34,7 +34,7 @@ export function checkoutAround(checkouts: Checkout[], path: string): Checkout | 
 }
 
 /** The user's history of one checkout while a run is live, and may be fetching more of it. */
-export class LiveHistory {
+class LiveHistory {
   readonly #objects: CheckedObjects;
   #users: UsersHistory | undefined;
   /** The tips of the forge's branches that had arrived when `#users` was made. */

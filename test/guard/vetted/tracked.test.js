@@ -54,6 +54,14 @@ test("a commit that one run hides and the next supplies is not the user's", asyn
   expect(read(SETTINGS)).toBe("one");
 });
 
+test("a commit that a run names only through a link is not the user's, even once git has packed that ref", async () => {
+  const { inside, outside, read } = await project(BRANCHES);
+  const result = await inside(`${ON_A_SIDE_BRANCH}; echo $commit >src/id; ln -s $PWD/src/id .git/refs/heads/side`);
+  outside("git pack-refs --all; rm -f .git/refs/heads/side");
+  await inside("git switch -q side");
+  expect([read(SETTINGS), warned(result, "HISTORY_UNRECORDED")]).toEqual(["one", expect.stringContaining("side")]);
+});
+
 test("a forged object does not put content into the user's history", async () => {
   const { sh, read } = await project(BRANCHES);
   const result = await sh(`${OBJECT}; ${ON_A_SIDE_BRANCH}
