@@ -158,6 +158,8 @@ Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   bool native = !watched && !recorded && floor_suffices(call, flags) &&
                 (writes(flags) ? is_native_to_write(call, path.base, text) : is_native(call, path.base, text, follow));
   if (native) return PASS;
+  bool creates_file = (flags & (O_CREAT | O_DIRECTORY)) == O_CREAT;
+  if (recorded && creates_file && floor_suffices(call, flags) && note_creation_quickly(call, text)) return PASS;
   for (int tries = 0; tries < 8; tries++) {
     ENTRY(entry);
     if (!resolve_path(call, path.base, text, follow, &entry)) return leave_to_floor(call, flags, errno);

@@ -30,34 +30,37 @@ static bool inherits_from_parent(char *path, char *end, FileId directory) {
   return true;
 }
 
-// The mount of the path's directory, or 0. Describes the last name in *last, if that is asked for and the name exists.
-static uint64_t look_at(const Call *call, int base, const char *path, FileInfo *last) {
+// Describes the path's directory, and its last name too if that is asked for and exists. False if it is no such
+// directory.
+static bool look_at(const Call *call, int base, const char *path, FileInfo *directory, FileInfo *last) {
   char whole[sizeof(LinkName) + PATH_MAX + sizeof ".."];
   char *start = whole;
   if (*path != '/') start = stpcpy(stpcpy(whole, caller_link(call, base).text), "/");
   strcpy(start, path);
   char *name = strrchr(whole, '/') + 1, first = *name;
-  FileInfo info;
   *name = 0;
-  if (!first || !inspect(proc_directory, whole, &info)) return 0;
-  if (!is_remembered(info.id) && !inherits_from_parent(whole, name, info.id)) return 0;
+  if (!first || !inspect(proc_directory, whole, directory)) return false;
+  if (!is_remembered(directory->id) && !inherits_from_parent(whole, name, directory->id)) return false;
   strcpy(start, path);
-  if (first == '.' && (!name[1] || name[1] == '.')) return 0;
-  if (last) inspect(proc_directory, whole, last);
-  return info.mount;
+  if (first == '.' && (!name[1] || name[1] == '.')) return false;
+  return !last || inspect(proc_directory, whole, last) || errno == ENOENT;
 }
 
 uint64_t native_mount(const Call *call, int base, const char *path, bool follow) {
-  FileInfo last = {0};
-  uint64_t mount = look_at(call, base, path, follow ? &last : NULL);
-  return S_ISLNK(last.mode) ? 0 : mount;
+  FileInfo directory, last = {0};
+  return look_at(call, base, path, &directory, follow ? &last : NULL) && !S_ISLNK(last.mode) ? directory.mount : 0;
 }
 
 bool is_native_to_write(const Call *call, int base, const char *path) {
-  FileInfo last = {0};
-  if (!look_at(call, base, path, &last)) return false;
+  FileInfo directory, last = {0};
+  if (!look_at(call, base, path, &directory, &last)) return false;
   // probe shortcut-sees-links: without last.links <= 1
   return !S_ISLNK(last.mode) && last.links <= 1;
+}
+
+bool is_native_and_missing(const Call *call, int base, const char *path, FileInfo *directory) {
+  FileInfo last = {0};
+  return look_at(call, base, path, directory, &last) && !last.mode;
 }
 
 bool is_native(const Call *call, int base, const char *path, bool follow) {

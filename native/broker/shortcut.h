@@ -11,6 +11,8 @@ bool is_native(const Call *call, int base, const char *path, bool follow);
 uint64_t native_mount(const Call *call, int base, const char *path, bool follow);
 // Like `is_native` with `follow`, but false for a file with several hard links.
 bool is_native_to_write(const Call *call, int base, const char *path);
+// Like `is_native`, but only for a name that does not exist. Describes its directory.
+bool is_native_and_missing(const Call *call, int base, const char *path, FileInfo *directory);
 void remember_native(FileId directory);
 // After a directory has moved.
 void forget_native(void);

@@ -1,7 +1,13 @@
 #include "broker/touches.h"
 
+#include "broker/shortcut.h"
+
 // Each level takes a listing's buffer on the stack.
 enum { DEPTH_LIMIT = 128 };
+enum { CANONICAL_LIMIT = 1024 };
+
+// Directories in which the run has made something, each as a hash of its identity and its canonical path.
+static uint64_t canonical[CANONICAL_LIMIT];
 
 bool may_write(int directory, const char *name, const FileInfo *info) {
   static uid_t user = -1;
@@ -38,8 +44,29 @@ void note_change(TouchKind kind, const Entry *entry) {
   record_touch(kind, path, stamp_of_entry(entry), NO_STAMP);
 }
 
+static uint64_t hash_directory(FileId id, const char *path_of_entry) {
+  char path[PATH_MAX];
+  strcpy(path, path_of_entry);
+  *strrchr(path, '/') = 0;
+  return hash_text(EMPTY_HASH ^ id.inode ^ id.born, path);
+}
+
 void note_creation(const Entry *entry, const Verdict *verdict) {
-  if (is_recording() && may_change_names(entry, verdict)) note_touch(TOUCH_WRITE, entry);
+  char path[PATH_MAX];
+  if (!find_recorded(entry, path) || !may_change_names(entry, verdict)) return;
+  record_touch(TOUCH_WRITE, path, NO_STAMP, NO_STAMP);
+  uint64_t hash = hash_directory(verdict->directory.id, path);
+  canonical[hash % CANONICAL_LIMIT] = hash;
+}
+
+bool note_creation_quickly(const Call *call, const char *path) {
+  FileInfo directory;
+  if (*path != '/' || !is_native_and_missing(call, AT_FDCWD, path, &directory)) return false;
+  uint64_t hash = hash_directory(directory.id, path);
+  // probe quick-creation-canonical: without canonical[hash % CANONICAL_LIMIT] != hash
+  if (canonical[hash % CANONICAL_LIMIT] != hash || !(directory.mode & S_IWUSR)) return false;
+  record_touch(TOUCH_WRITE, path, NO_STAMP, NO_STAMP);
+  return true;
 }
 
 // Whether the kernel takes an existing entry away, for a call that expects a directory or one that expects none.
@@ -107,6 +134,7 @@ void note_rename(const Entry *from, const Verdict *source, const Entry *to, cons
   if (!may_change_names(from, source) || !may_change_names(to, target)) return;
   // probe failed-rename-unrecorded: remove
   if (!rename_changes_something(from, to, exchange)) return;
+  if (S_ISDIR(from->info.mode) || exchange) memset(canonical, 0, sizeof canonical);
   note_moved_away(from);
   if (exchange) note_moved_away(to);
   note_placed(from, to, exchange ? NO_STAMP : stamp_of_entry(to));

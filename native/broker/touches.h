@@ -13,6 +13,9 @@ void note_change(TouchKind kind, const Entry *entry);
 // The same, repeats included.
 void note_touch(TouchKind kind, const Entry *entry);
 void note_creation(const Entry *entry, const Verdict *verdict);
+// An install makes thousands of files by absolute paths, many in each directory. For such a file this does all that
+// is needed with fewer system calls, and the call is then the kernel's. False if it has done nothing.
+bool note_creation_quickly(const Call *call, const char *path);
 // Also of a name that is missing: that is all that git does at the path of a packed ref that it deletes.
 void note_removal(const Entry *entry, const Verdict *verdict, bool as_directory);
 // A directory stands for all that lies in it now, under the old path and the new.

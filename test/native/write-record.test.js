@@ -84,6 +84,23 @@ test.each(PLACES)("a call that fails or changes nothing claims no file, in %s", 
   expect(kinds(place)).toEqual({ control: "write" });
 });
 
+test("files that are made by absolute paths are recorded under their canonical ones", async () => {
+  const { sh, kinds } = await recording({}, { "src/a/": "" });
+  const make = (path) => `: >$PWD/src/${path}1; : >$PWD/src/${path}2`;
+  const steps = [make("a/plain"), make("a/../a/dotted"), "mv src/a src/b; ln -s b src/a", make("a/linked")];
+  expect((await sh(`set -e; ${steps.join("; ")}`)).exitCode).toBe(0);
+  const early = ["plain1", "plain2", "dotted1", "dotted2"];
+  expect(kinds("src")).toEqual({
+    ...all(
+      "write remove",
+      early.map((name) => `a/${name}`),
+    ),
+    ...all("place", ["b", ...early.map((name) => `b/${name}`)]),
+    ...all("write", ["b/linked1", "b/linked2"]),
+    a: "remove write",
+  });
+});
+
 test("each touch has the stamp of what was there just before it, and repeats are left out", async () => {
   const name = "src/odd \n\udcff name";
   const { sh, project, read } = await recording({}, { "src/a": "one", "src/b": "three" });

@@ -26,6 +26,13 @@ export default [
         test: ["test/native/write-record.test.js", "every way to make or change a file is recorded, in src"],
         failure: /"socket": "write"/,
       },
+      "quick-creation-canonical": {
+        test: [
+          "test/native/write-record.test.js",
+          "files that are made by absolute paths are recorded under their canonical ones",
+        ],
+        failure: /linked/,
+      },
       "removal-recorded": {
         test: [
           "test/native/write-record.test.js",
