@@ -1,6 +1,7 @@
 import type { Warning } from "../contract/errors.js";
 import type { Grant } from "../contract/plan.js";
 import type { Holes } from "./holes.js";
+import type { SecretJudge } from "./judge/judge.js";
 import type { Site } from "./site.js";
 
 /** Who may touch what in one run. It knows nothing of how that is enforced. */
@@ -9,7 +10,11 @@ export interface Policy {
   /** All but the run's own directories. */
   grants: Grant[];
   holes: Holes;
+  /** Paths with a secret's name that are none. */
   lifted: string[];
+  /** Those of `lifted` that are none only for what they hold now. The user may fill one in, so each open is judged. */
+  judged: string[];
+  judge: SecretJudge;
   warnings: Warning[];
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;

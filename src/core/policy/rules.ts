@@ -79,6 +79,11 @@ export const RULES = {
     advice: "Rename it if it is no secret.",
     lift: ({ source }: KnownHole) => ["--not-secret", literalGlob(source)],
   },
+  "secret-content": {
+    because: "holds a token, a password or a private key",
+    advice: "A run cannot change it, and reads it without those values. Change it outside the cage.",
+    lift: ({ source }: KnownHole) => ["--not-secret", literalGlob(source)],
+  },
   "secret-setting": { because: "is listed under secrets", advice: "Take it out of the config or --secret." },
   credential: { because: "is a place for credentials", advice: NO_FLAG },
   "git-token": { because: "holds a git token", advice: `${NO_FLAG} Take the token out of it.` },

@@ -14,6 +14,9 @@ export type CredentialKind =
   | "url" // A login in a URL, or the secret part of a webhook's
   | "query" // A value in a URL's query
   | "setting" // A literal value under a credential's key, in a settings file
+  | "element" // The same in XML
+  | "gitSetting" // The same in git's config, and a header that git is to send
+  | "flag" // The value of a credential's flag: `--token VALUE`
   | "argument" // The same in a command line or a header: `--token VALUE`, `API_KEY=VALUE`
   | "login" // As curl, mysql and sshpass take one
   | "randomWord"
@@ -144,6 +147,17 @@ const SHAPES: Record<CredentialKind, Levels> = {
   setting: {
     certain: [ignoringCase(`(?:_auth|_authToken|_password|npmAuthToken|npmAuthIdent)${ASSIGNS}(?![\\s"'$])${VALUE}`)],
     likely: [ignoringCase(`(?:${ENDING}|[_-]pass|_pwd)${ASSIGNS}${LITERAL}${VALUE}`)],
+  },
+  element: {
+    likely: [ignoringCase(`<[\\w.-]{0,40}${ENDING}>(?<secret>[^<\\s]{1,8192})<`)],
+  },
+  gitSetting: {
+    certain: [
+      /^[ \t]{0,64}extraheader[ \t]{0,64}=[ \t"]{0,64}(?=.{0,64}(?:auth|token|key|cookie|secret))(?<secret>[^"\r\n]+)/im,
+    ],
+  },
+  flag: {
+    likely: [ignoringCase(`--[\\w-]{0,40}${ENDING}(?: |["'],\\s{0,64})["']?(?![\\s"'$<-])${VALUE}`)],
   },
   argument: {
     likely: [

@@ -10,6 +10,7 @@ import { tokensAndTrackedSecrets } from "../git/secrets.js";
 import { spareSites } from "../git/spare-sites.js";
 import { collectGrants, type Needs } from "../grants.js";
 import type { Holes } from "../holes.js";
+import { SecretJudge } from "../judge/judge.js";
 import { otherNames } from "./links.js";
 import type { PlanHooks } from "../plan-hooks.js";
 import type { Policy } from "../policy.js";
@@ -58,6 +59,8 @@ export async function surveyPolicy(
     grants: granted.grants,
     holes,
     lifted: [...byName.lifted, ...inGit.lifted].filter((path) => isWithinAny(path, site.lastingTrees)),
+    judged: inGit.lifted,
+    judge: new SecretJudge(holes, inGit.lifted),
     warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
     toolchainVariables: granted.variables,
     repositories,
