@@ -1,6 +1,7 @@
 // A git config with all that it includes, read as data: git itself would run what a hostile one names.
 import { expandHome, from, parentOf } from "../base/paths.js";
 import { parseGitConfig, type GitEntry } from "./config-file.js";
+import { readingsOf } from "./config-paths.js";
 
 /** One file, with the files that it includes in their places. One that is missing, or was not read, has no items. */
 export interface ConfigTree {
@@ -56,7 +57,8 @@ export function readConfigTree(reader: ConfigReader, root: string, entries?: Git
       files++;
       if (files === FILE_LIMIT + 1) reader.noteUnread(root, `includes over ${FILE_LIMIT} files`);
       if (files > FILE_LIMIT) return [];
-      return [read(from(directory, expandHome(entry.value, reader.home)), include[1], above)];
+      const paths = readingsOf(entry.value).map((value) => from(directory, expandHome(value, reader.home)));
+      return paths.map((path) => read(path, include[1], above));
     });
 
   // git refuses a relative include in a config that is in no file, so the directory does not matter.

@@ -42,6 +42,7 @@ export const POLICY_SCHEMAS = {
     unitDirectories: places,
     tree: places,
     instructions: places,
+    harmless: places,
     git: places,
   }),
   toolchains: section({

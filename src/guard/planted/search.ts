@@ -9,7 +9,7 @@ import type { Disk } from "../../core/policy/disk.js";
 import { openGitDirectory } from "../../core/policy/git/open.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { Site } from "../../core/policy/site.js";
-import { listedStartupFiles } from "../../core/policy/startup/trees.js";
+import { ListedFiles } from "../../core/policy/startup/listed.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import type { GitAfterRun } from "../history/after-run.js";
 import type { Directory } from "../history/run-commits.js";
@@ -79,7 +79,7 @@ export class Findings {
 export class GuardedPaths {
   /** A file in the place of one of these would replace the directory, and the hole with it. */
   readonly #above = new Set<string>();
-  readonly #startup: RegExp;
+  readonly #startup: ListedFiles;
 
   /** `holes` are those within the writable trees. */
   constructor(
@@ -88,7 +88,7 @@ export class GuardedPaths {
     private readonly lifted: string[],
     private readonly session: Session,
   ) {
-    this.#startup = atAnyDepth(listedStartupFiles(site));
+    this.#startup = new ListedFiles(site);
     for (const { path } of holes.all) {
       for (let at = parentOf(path); at !== "/" && !this.#above.has(at); at = parentOf(at)) this.#above.add(at);
     }
@@ -127,7 +127,7 @@ export class GuardedPaths {
     if (hole) return hole.kind;
     // A submodule leaves the directory as it is.
     if (mode === GITLINK) return undefined;
-    if (this.#above.has(path) || this.#startup.test(name)) return "protected";
+    if (this.#above.has(path) || this.#startup.covers(name)) return "protected";
     if (!reserved.has(nameOf(path)) || this.lifted.includes(path)) return undefined;
     // One that is in a tree and is no hole is the run's own file.
     return isWithinAny(path, this.site.trees) && this.site.disk.stat(path) ? undefined : "secret";
@@ -144,10 +144,4 @@ export class GuardedPaths {
     }
     return reserved;
   }
-}
-
-/** Matches a name that is one of `paths` or leads through one, in whichever directory. */
-function atAnyDepth(paths: string[]): RegExp {
-  const escaped = paths.map((path) => path.replace(/[^\w/]/g, "\\$&"));
-  return new RegExp(`(?:^|/)(?:${escaped.join("|")})(?:/|$)`);
 }

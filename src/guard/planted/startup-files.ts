@@ -16,7 +16,8 @@ const START_UP = "a start-up file, which a shell, an editor or an agent would ru
 /** Lists the start-up files that were no holes: the run was free to make them. */
 export function checkStartupFiles(search: Search, finds: Find[], global: GitSetting[]): void {
   const { site, disk, trees, guarded, findings, sinceMs } = search;
-  for (const { path, rule, watched } of startupPathsIn(site, trees, finds, global)) {
+  for (const { path, rule, watched, loadedBy } of startupPathsIn(site, trees, finds, global).paths) {
+    const reason = loadedBy ? `${loadedBy} sources or runs it` : (REASONS[rule] ?? START_UP);
     const { real, stats, links } = disk.trace(path);
     const isOpenDirectory = stats?.isDirectory() && !guarded.holeAround(real);
     const files = isOpenDirectory ? disk.list(real).map((name) => `${real}/${name}`) : [real];
@@ -28,7 +29,7 @@ export function checkStartupFiles(search: Search, finds: Find[], global: GitSett
       if (ctimeMs === undefined) continue;
       // probe git-programs-watched: false
       const isTouched = ctimeMs >= sinceMs;
-      if (isNewAnyway || (isTouched && !search.isUnchanged(each))) findings.add(each, REASONS[rule] ?? START_UP);
+      if (isNewAnyway || (isTouched && !search.isUnchanged(each))) findings.add(each, reason);
     }
   }
 }

@@ -1,5 +1,6 @@
+import { configPath } from "../../git/config-paths.js";
 import { isWithin } from "../../base/names.js";
-import { expandHome, parentOf } from "../../base/paths.js";
+import { parentOf } from "../../base/paths.js";
 import type { GitSetting } from "../../git/config-tree.js";
 import type { Site } from "../site.js";
 import { gitDirectoriesOf } from "./pointers.js";
@@ -30,5 +31,5 @@ export async function ignoreFileNaming(site: Site, checkout: string, directory: 
 /** The user's own list of what git ignores everywhere. */
 export function userIgnoreFile(site: Site, settings: GitSetting[]): string {
   const named = settings.findLast(({ key }) => key === "core.excludesfile")?.value;
-  return expandHome(named ?? `${userGitDirectory(site.settings)}/ignore`, site.settings.homeRoot);
+  return configPath(named ?? `${userGitDirectory(site.settings)}/ignore`, site.settings.homeRoot);
 }

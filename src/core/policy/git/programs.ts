@@ -23,8 +23,6 @@ const COMMANDS = wildcardPattern(
 /** These are commands only after a `!`. */
 const COMMANDS_AFTER_BANG = wildcardPattern(["alias.*", "submodule.*.update"]);
 const URLS = wildcardPattern(["remote.*.url", "remote.*.pushurl", "submodule.*.url"]);
-/** The usual way for a command to find the checkout. */
-const TOP_LEVEL = /\$\(git rev-parse --show-toplevel\)|`git rev-parse --show-toplevel`/g;
 
 /** The files in writable trees that these settings have git run. git starts them in `directory`, the checkout's top. */
 export function programsNamedBy(site: Site, settings: GitSetting[], directory: string): StartupPath[] {
@@ -32,7 +30,7 @@ export function programsNamedBy(site: Site, settings: GitSetting[], directory: s
   const uses = settings.flatMap((setting): Use[] => {
     const asPath = from(directory, expandHome(setting.value, environment.HOME));
     if (setting.key === "init.templatedir") return [{ path: `${asPath}/config` }, { path: `${asPath}/hooks` }];
-    const command = commandIn(setting)?.replace(TOP_LEVEL, "$${GIT_WORK_TREE}");
+    const command = commandIn(setting);
     if (!command) return [];
     // Some settings, such as gpg.program, are a path that no shell reads, spaces and all.
     const whole: Use[] = setting.value.includes("/") ? [{ path: asPath, only: "file" }] : [];
@@ -40,7 +38,8 @@ export function programsNamedBy(site: Site, settings: GitSetting[], directory: s
     const named: Use[] = commandUses(command, directory, environment).uses;
     return [...whole, ...named];
   });
-  return uses.flatMap((use) => startupPathFor(site, use));
+  const paths = uses.flatMap((use) => startupPathFor(site, use));
+  return paths.map((path) => ({ ...path, startsIn: directory }));
 }
 
 export function commandIn({ key, value }: Pick<GitSetting, "key" | "value">): string | undefined {
@@ -49,7 +48,8 @@ export function commandIn({ key, value }: Pick<GitSetting, "key" | "value">): st
   return URLS.test(key) && value.startsWith("ext::") ? value.slice("ext::".length) : undefined;
 }
 
-function startupPathFor(site: Site, use: Use): StartupPath | [] {
+/** None if no run can change that path, or if it is not what the use needs. */
+export function startupPathFor(site: Site, use: Use): StartupPath[] {
   const path = /[*?]/.test(nameOf(use.path)) ? parentOf(use.path) : use.path;
   const { real, stats, links } = site.disk.trace(path);
   const reachable = [real, ...links.map((link) => link.path)].some((each) => site.isWritableByRuns(each));
@@ -61,5 +61,5 @@ function startupPathFor(site: Site, use: Use): StartupPath | [] {
   const belowTree = path.slice(site.trees.find((tree) => path.startsWith(`${tree}/`))?.length);
   const isDependency = belowTree.split("/").some((name) => skipped.includes(name));
   const watched = isDependency || MAKEFILES.includes(nameOf(path)) || stats?.isDirectory() === true;
-  return { path, rule: "git-program", locked: false, watched };
+  return [{ path, rule: "git-program", locked: false, watched }];
 }

@@ -5,6 +5,7 @@ import type { RuleName } from "../rules.js";
 import { pathsOf } from "../data.js";
 import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js";
 import { parseGitConfig } from "../../git/config-file.js";
+import { readingsOf } from "../../git/config-paths.js";
 import type { Site } from "../site.js";
 import { unreadWarning } from "../whole-text.js";
 import type { GitSetting } from "../../git/config-tree.js";
@@ -21,6 +22,10 @@ export interface StartupPath {
   locked?: boolean;
   /** It stays writable, and is listed as planted if a run changes it. */
   watched?: boolean;
+  /** For what git runs: the directory in which it does. */
+  startsIn?: string;
+  /** The start-up file that sources or runs it. */
+  loadedBy?: string;
 }
 
 /** A repository found in a granted tree; a bare one has no checkout. */
@@ -111,20 +116,23 @@ export function gitStartupPaths(
     // probe git-config-protected: remove
     paths.push(...pathsOf(site.data.startup.git).map((name) => config(`${directory}/${name}`)));
     // probe git-hooks-protected: remove
-    paths.push({ path: `${directory}/hooks`, rule: "git-hooks" });
+    paths.push({ path: `${directory}/hooks`, rule: "git-hooks", startsIn: checkout ?? common });
   }
   const local = readRepositoryConfig(site, { own, common });
   // probe git-config-protected: remove
   paths.push(...local.files.map(config));
-  const settings = [...global, ...local.settings];
+  const settings = [...global, ...local.settings].flatMap((setting) =>
+    readingsOf(setting.value).map((value) => ({ ...setting, value })),
+  );
+  const startsIn = checkout ?? common;
   // probe hooks-path-protected: []
   const hooksPaths = settings.filter(({ key }) => key === "core.hookspath");
   for (const { value } of hooksPaths) {
-    const path = from(checkout ?? common, expandHome(value, site.settings.homeRoot));
+    const path = from(startsIn, expandHome(value, site.settings.homeRoot));
     const hooks = site.holdsTree(disk.trace(path).real) ? HOOKS.map((name) => childOf(path, name)) : [path];
-    paths.push(...hooks.map((hook): StartupPath => ({ path: hook, rule: "git-hooks" })));
+    paths.push(...hooks.map((hook): StartupPath => ({ path: hook, rule: "git-hooks", startsIn })));
   }
-  return [...paths, ...programsNamedBy(site, settings, checkout ?? common)];
+  return [...paths, ...programsNamedBy(site, settings, startsIn)];
 }
 
 export function readRepositoryConfig({ disk, settings }: Site, { own, common }: Repository): LoadedGitConfig {

@@ -1,5 +1,5 @@
-/** Text as it stands, one of several texts (none, if only running the script would tell), or a variable. */
-export type Part = string | { choices: string[] } | Reference;
+/** Text as it stands, one of several texts (none, if only running the script would tell), a variable, or output. */
+export type Part = string | { choices: string[] } | Reference | Output;
 export type Word = Part[];
 
 export interface Reference {
@@ -7,6 +7,13 @@ export interface Reference {
   quoted: boolean;
   /** Of `${NAME:-word}`, and of `${NAME:=word}`, which also assigns it. */
   fallback?: { word: Word; assigns: boolean };
+}
+
+/** What `$( )` prints. */
+export interface Output {
+  /** The words of its last command, and of the one before, which may be a `cd`. */
+  last: Word[];
+  before: Word[];
 }
 
 /** What is in `( )` or `$( )` runs in a shell of its own, whose `cd` does not outlast it. */

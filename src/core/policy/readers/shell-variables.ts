@@ -1,10 +1,13 @@
-import type { Part, Word } from "./shell-syntax.js";
+import { parentOf } from "../../base/paths.js";
+import type { Output, Part, Word } from "./shell-syntax.js";
 import { literal, withoutKeywords } from "./shell.js";
 
 /** Every text that a word may become. Empty if only running the script would tell. */
 export type Values = string[];
 
 const DECLARING = new Set(["export", "local", "readonly", "declare", "typeset"]);
+/** These print another spelling of the path that they are given. The last is direnv's. */
+const SAME_PATH = new Set(["realpath", "readlink", "expand_path"]);
 const ASSIGNMENT = /^([A-Za-z_]\w*)=/;
 /** No path is longer. */
 const LENGTH_LIMIT = 4096;
@@ -104,11 +107,23 @@ export class Variables {
   #valuesOf(part: Part): Values {
     if (typeof part === "string") return [part];
     if ("choices" in part) return part.choices;
+    if ("last" in part) return this.#printedBy(part);
     const values = this.get(part.name);
     if (!part.fallback || (values.length > 0 && values[0] !== "")) return values;
     const fallback = this.expand(part.fallback.word);
     if (part.fallback.assigns) this.#assign(part.name, fallback);
     return fallback;
+  }
+
+  /** Knows the commands with which a script finds its own directory, or its checkout. */
+  #printedBy({ last, before }: Output): Values {
+    const name = literal(last[0]) ?? "";
+    const operandOf = (words: Word[]): Values => (words.length > 1 ? this.expand(words.at(-1) ?? []) : []);
+    if (name === "dirname") return operandOf(last).map((path) => (path.includes("/") ? parentOf(path) : "."));
+    if (SAME_PATH.has(name)) return operandOf(last);
+    if (name === "pwd") return before.slice(0, 2).map(literal).includes("cd") ? operandOf(before) : this.get("PWD");
+    const asksForTop = name === "git" && literal(last.at(-1)) === "--show-toplevel";
+    return asksForTop ? this.get("GIT_WORK_TREE") : [];
   }
 
   #assignWord([first, ...rest]: Word): boolean {

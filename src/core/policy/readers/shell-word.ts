@@ -19,8 +19,8 @@ const BEFORE_TILDE = /(?:\w+=)?(?=~[\w.-]*(?:[/ \t\n;&|):}]|$))/y;
 const TILDE = /~[\w.-]*/y;
 const ALTERNATIVES = /\{[^\s{}'"\\$`;&|()<>]*\}/y;
 const OPENING_BRACE = /\{/y;
-const NAME = /[A-Za-z_]\w*/y;
-const ALL_ELEMENTS = /\[[@*]\]/y;
+const NAME = /[A-Za-z_]\w*|0/y;
+const ELEMENTS = /\[[@*0]\]/y;
 const FALLBACK = /:?[-=]/y;
 const SPECIAL_PARAMETER = /[0-9@*#?$!-]/y;
 
@@ -47,8 +47,8 @@ export function readWord(scan: Scan, readCommands: ReadCommands, context: Contex
     else if (character === '"') nested(scan, () => readWord(scan, readCommands, "quoted", word));
     else if (character === "$") append(word, readDollar(scan, readCommands, inQuotes));
     else {
-      readCommands(scan, readUpTo(scan, "`", true).replace(/\\([\\`$])/g, "$1"));
-      append(word, UNKNOWN);
+      const backquoted = readUpTo(scan, "`", true).replace(/\\([\\`$])/g, "$1");
+      append(word, readOutput(scan, readCommands, backquoted));
     }
   }
 }
@@ -94,22 +94,30 @@ function readDollar(scan: Scan, readCommands: ReadCommands, quoted: boolean): Pa
   if (next === "(" || next === "{" || (next === "'" && !quoted)) {
     scan.at++;
     if (next === "{") return readBraced(scan, readCommands, quoted);
-    if (next === "(") readCommands(scan);
-    const text = next === "'" ? readUpTo(scan, "'", true) : undefined;
-    return text === undefined || text.includes("\\") ? UNKNOWN : text;
+    if (next === "(") return readOutput(scan, readCommands);
+    const text = readUpTo(scan, "'", true);
+    return text.includes("\\") ? UNKNOWN : text;
   }
   const name = take(scan, NAME);
   if (name) return { name, quoted };
   return take(scan, SPECIAL_PARAMETER) ? UNKNOWN : "$";
 }
 
+function readOutput(scan: Scan, readCommands: ReadCommands, backquoted?: string): Part {
+  const start = scan.commands.length;
+  readCommands(scan, backquoted);
+  const [last, before] = scan.commands.slice(Math.max(start, scan.commands.length - 2)).reverse();
+  return last && !last.piped ? { last: last.words, before: before?.words ?? [] } : UNKNOWN;
+}
+
 function readBraced(scan: Scan, readCommands: ReadCommands, quoted: boolean): Part {
   const reference: Reference = { name: take(scan, NAME) || take(scan, SPECIAL_PARAMETER), quoted };
-  take(scan, ALL_ELEMENTS);
+  take(scan, ELEMENTS);
   const operator = take(scan, FALLBACK);
   const word: Word = [];
   nested(scan, () => readWord(scan, readCommands, quoted ? "bracedInQuotes" : "braced", word));
   if (operator) return { ...reference, fallback: { word, assigns: operator.endsWith("=") } };
+  if (word.length === 1 && word[0] === "%/*") return { last: [["dirname"], [reference]], before: [] };
   return word.every((part) => part === "") ? reference : UNKNOWN;
 }
 

@@ -1,3 +1,4 @@
+import type { Word } from "./shell-syntax.js";
 import type { Variables } from "./shell-variables.js";
 import { literal, parseShell } from "./shell.js";
 
@@ -12,14 +13,18 @@ const RELEVANT = /[\s;&|({\\](?:source|\.)[ \t]|(?:\w=| in )["']?(?:[~/]|\$\{?[A
  * file counts below. False if a part was nested too deeply to be read.
  */
 export function forEachSourced(text: string, variables: Variables, follow: (path: string) => void): boolean {
-  const scripts = (text.length > LIBRARY_LENGTH ? piecesOfLibrary(text) : [text]).map(parseShell);
-  for (const { words } of scripts.flatMap(({ commands }) => commands)) {
-    const [program, first, second] = variables.apply(words);
+  return forEachCommand(text, variables, ([program, first, second]) => {
     const name = literal(program);
     const file = literal(first) === "--" ? second : first;
-    if ((name !== "." && name !== "source") || !file) continue;
+    if ((name !== "." && name !== "source") || !file) return;
     for (const path of variables.fields([file])[0] ?? []) if (path) follow(path);
-  }
+  });
+}
+
+/** The same for every command, with the variables as they are at that point. */
+export function forEachCommand(text: string, variables: Variables, visit: (words: Word[]) => void): boolean {
+  const scripts = (text.length > LIBRARY_LENGTH ? piecesOfLibrary(text) : [text]).map(parseShell);
+  for (const { words } of scripts.flatMap(({ commands }) => commands)) visit(variables.apply(words));
   return !scripts.some(({ tooDeep }) => tooDeep);
 }
 

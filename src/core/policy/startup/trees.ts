@@ -1,58 +1,48 @@
-import { childOf, isWithinAny, nameOf, parentOf } from "../../base/paths.js";
+import { isWithinAny } from "../../base/paths.js";
 import { NAME, type Find } from "../../helper/walk.js";
-import { pathsOf } from "../data.js";
 import { join, protectFound, type Found } from "../found.js";
 import type { GitSetting } from "../../git/config-tree.js";
 import { gitStartupPaths, lockOf, repositoriesAmong, repositoryAt, type StartupPath } from "../git/repositories.js";
 import { mapPaced } from "../../base/pace.js";
 import type { Site } from "../site.js";
+import { unreadWarning } from "../whole-text.js";
+import { ListedFiles } from "./listed.js";
+import { loadedFiles, type StartupFiles } from "./loaded.js";
 
 /** Protects what tools outside run or obey in the writable trees. */
 export async function treeFiles(site: Site, finds: Find[], global: GitSetting[]): Promise<Found> {
-  const paths = startupPathsIn(site, site.trees, finds, global).filter(({ watched }) => !watched);
+  const all = startupPathsIn(site, site.trees, finds, global);
+  const paths = all.paths.filter(({ watched }) => !watched);
   const protect = ({ path, rule }: StartupPath): Found => protectFound(site, path, rule);
   // Whoever has a lock file open holds the protected file, once the lock is renamed over it.
   const files = paths.filter(({ path, locked }) => locked ?? site.disk.trace(path).stats?.isFile());
   // probe locks-protected: []
   const locks = files.map(({ path, rule }) => ({ path: lockOf(site, path), rule }));
-  return join(await mapPaced([...paths, ...locks], protect));
+  const found = await mapPaced([...paths, ...locks], protect);
+  return join([...found, unreadWarning(all.unread, "what is sourced there")]);
 }
 
 /**
  * The start-up files in these trees. At a tree's root the listed names count whether they exist or not. Deeper down only
  * those that exist do, so that `git clone` and `npm install` work.
  */
-export function startupPathsIn(site: Site, trees: string[], finds: Find[], global: GitSetting[]): StartupPath[] {
+export function startupPathsIn(site: Site, trees: string[], finds: Find[], global: GitSetting[]): StartupFiles {
   const { disk } = site;
-  const listed = listedStartupFiles(site);
+  const listed = new ListedFiles(site);
   const writable = [...trees, ...site.lastingTrees];
   const inside = finds.filter(({ path, flags }) => flags & NAME.notable && isWithinAny(path, writable));
   // What a tree looks like is the last run's doing, so every tree but the known git directory counts as a checkout.
   // probe every-tree-a-checkout: trees.filter((tree) => !site.disk.stat(`${tree}/HEAD`))
   const roots = trees.filter((tree) => tree !== site.roots.gitDirectory);
   // probe tool-files-protected: []
-  const atRoots = roots.flatMap((root) => listed.map((entry) => childOf(root, entry)));
+  const atRoots = roots.flatMap((root) => listed.atTop(root));
   // probe deeper-tool-files-protected: []
-  const deeper = inside.flatMap(({ path }) =>
-    listed
-      .filter((entry) => firstName(entry) === nameOf(path))
-      .map((entry) => childOf(parentOf(path), entry))
-      .filter((each) => disk.trace(each).stats ?? disk.trace(each).links.length > 0),
-  );
+  const present = inside.flatMap(({ path }) => listed.presentAt(path));
   const notYetMade = roots.filter((root) => !disk.stat(`${root}/.git`)).map((root) => repositoryAt(site, root));
-  return [
-    ...[...atRoots, ...deeper].map((path): StartupPath => ({ path, rule: "startup-file" })),
+  const direct = [
+    ...[...new Set([...atRoots, ...present])].map((path): StartupPath => ({ path, rule: "startup-file" })),
     ...[...repositoriesAmong(site, inside), ...notYetMade].flatMap((each) => gitStartupPaths(site, each, global)),
   ];
-}
-
-/** The start-up files that any directory may have, relative to it. */
-export function listedStartupFiles({ data, settings }: Site): string[] {
-  // probe instructions-protected: []
-  const instructions = settings.traits.unattended ? data.startup.instructions : [];
-  return pathsOf([...data.startup.tree, ...instructions]);
-}
-
-function firstName(path: string): string {
-  return path.split("/", 1)[0] as string;
+  const loaded = loadedFiles(site, direct);
+  return { paths: [...direct, ...loaded.paths], unread: loaded.unread };
 }

@@ -1,4 +1,4 @@
-import { expandHome } from "../../../core/base/paths.js";
+import { configPath } from "../../../core/git/config-paths.js";
 import { commandIn } from "../../../core/policy/git/programs.js";
 import { wildcardPattern } from "../../../core/base/wildcards.js";
 import type { GitEntry } from "../../../core/git/config-file.js";
@@ -54,7 +54,7 @@ export function matcher(groups: { keys: string[] }[]): (key: string) => boolean 
 }
 
 function judgePath(site: Site, entry: GitEntry): Judged {
-  const path = expandHome(entry.value ?? "", site.settings.homeRoot);
+  const path = configPath(entry.value ?? "", site.settings.homeRoot);
   if (showsCredential(entry.key)) return CREDENTIAL;
   // git looks for a relative one in each checkout.
   if (!path.startsWith("/")) return { entry };

@@ -1,4 +1,5 @@
-import { expandHome, from, isWithinAny } from "../../../core/base/paths.js";
+import { configPath } from "../../../core/git/config-paths.js";
+import { from, isWithinAny } from "../../../core/base/paths.js";
 import type { GitSetting } from "../../../core/git/config-tree.js";
 import { readRepositoryConfig, type Repository } from "../../../core/policy/git/repositories.js";
 import type { Holes } from "../../../core/policy/holes.js";
@@ -25,7 +26,7 @@ function hasKeyInside(site: Site, holes: Holes, { checkout, common }: Repository
   if (last("gpg.format") !== "ssh") {
     return "GNUPGHOME" in site.settings.env.set || disk.list(`${keptHome}/.gnupg/private-keys-v1.d`).length > 0;
   }
-  const file = expandHome(last("user.signingkey") ?? "", keptHome).replace(/\.pub$/, "");
+  const file = configPath(last("user.signingkey") ?? "", keptHome).replace(/\.pub$/, "");
   const { real, stats } = disk.trace(from(checkout ?? common, file));
   return (
     stats?.isFile() === true &&
