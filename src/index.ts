@@ -7,8 +7,12 @@ export * from "./inspect/on-demand.js";
 
 // What the API takes and gives. A smaller part is named through the type that holds it, as in `Report["evidence"]`.
 export type {
+  ChangeCounts,
+  ChangedBy,
   ChangedFile,
   ChangeSummary,
+  DiffOptions,
+  KeptReason,
   GcResult,
   LeftOutReason,
   LineCount,

@@ -97,7 +97,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       summary: "Take back what a run changed",
       usage: "[OPTIONS] [ID] [PATH...]",
       example: "runcage undo src/main.c",
-      flags: { json, force: { help: "Also take back what has changed since; it is saved first" }, ...STATE_FLAGS },
+      flags: { json, "dry-run": { help: "Only list each path and ref that would change" }, all: { help: "Also take back what others changed while the run lasted" }, force: { help: "Go on although others have changed the same paths; it saves them first" }, ...STATE_FLAGS },
       operands: [0, Infinity],
       load: () => import("./commands/undo.js"),
     },

@@ -4,13 +4,13 @@ import { readLog } from "../core/audit/log-reader.js";
 import { collectGarbage } from "../core/state/gc.js";
 import { diffOfRun } from "../features/undo/diff.js";
 import { undoRun } from "../features/undo/undo.js";
-import { CHOICE_OPTIONS, GC_OPTIONS, UNDO_OPTIONS, checkOptions } from "../core/config/options.js";
-import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
+import { DIFF_OPTIONS, GC_OPTIONS, UNDO_OPTIONS, checkOptions } from "../core/config/options.js";
+import type { GcResult, DiffOptions, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
 import type { StartEvent } from "../core/contract/evidence.js";
 import { ALL_KINDS } from "./stored-kinds.js";
 
-export function diffIn(stateDir: string, choice: RunChoice): Promise<RunDiff> {
-  checkOptions(choice, CHOICE_OPTIONS);
+export function diffIn(stateDir: string, choice: DiffOptions): Promise<RunDiff> {
+  checkOptions(choice, DIFF_OPTIONS);
   return diffOfRun(stateDir, choice);
 }
 

@@ -1,6 +1,6 @@
 // The operator's side of the public API. Each part loads at its first call, so that a plain run never pays for it.
 import { resolveSettings } from "../core/config/settings.js";
-import type { GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
+import type { DiffOptions, GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
 import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
 import type {
   LogEntry,
@@ -116,7 +116,7 @@ export async function allow(stateDir: string, options: AllowOptions): Promise<Al
 }
 
 /** What a run with `undo` changed. */
-export async function diff(stateDir: string, choice: RunChoice = {}): Promise<RunDiff> {
+export async function diff(stateDir: string, choice: DiffOptions = {}): Promise<RunDiff> {
   const loaded = await import("./changes.js");
   return loaded.diffIn(stateDir, choice);
 }

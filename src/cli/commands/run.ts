@@ -56,6 +56,9 @@ async function runCaged(
       label: flags.label?.at(-1),
       onSuspend: suspendJob,
       onSnapshotProgress: progressPrinter(),
+      onWarning: ({ code, message }) => {
+        print(STDERR, "runcage: warning: ", [code, "yellow"], `: ${message}`);
+      },
       onWait: (message) => print(STDERR, `runcage: ${message}`),
     });
     interruption.forward = (name) => {

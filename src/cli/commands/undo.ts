@@ -1,51 +1,88 @@
+import { parentOf } from "../../core/base/paths.js";
 import { undo, type UndoResult } from "../../index.js";
-import { LEFT_OUT, shortPath } from "../shared/changes.js";
+import { describeMove, printWait, REASONS, shortPath, shortRef, UNATTRIBUTED } from "../shared/changes.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
-import { counted, print, printJson, STDERR, STDOUT } from "../shared/output.js";
+import { type Cell, counted, print, printJson, printTable, STDERR, STDOUT } from "../shared/output.js";
 import { splitRunOperand } from "../shared/run-operand.js";
 
-const MOST_SHOWN = 20;
+const MOST_SHOWN = 50;
+/** A directory that comes or goes with more paths than this gets one line for them all. */
+const MOST_IN_A_DIRECTORY = 1000;
+const GIT_OBJECTS = /^.*\/\.git\/(?:modules\/.+\/)?objects(?=\/)/s;
 
 export async function main(flags: Flags, operands: string[]): Promise<number> {
-  const result = await undo(await stateDirFrom(flags), { ...splitRunOperand(operands), force: !!flags.force });
-  if (flags.json) printJson(result);
-  else if (result.ok) printOutcome(result);
-  else printRefusal(result);
+  const dryRun = !!flags["dry-run"];
+  const options = { ...splitRunOperand(operands), force: !!flags.force, all: !!flags.all, dryRun, onWait: printWait };
+  const result = await undo(await stateDirFrom(flags), options);
+  if (flags.json) {
+    printJson(result);
+  } else {
+    if (result.ok || dryRun) printOutcome(result, dryRun);
+    if (!result.ok) printRefusal(result, dryRun);
+  }
   return result.ok ? 0 : 1;
 }
 
-function printOutcome({ id, restored, removed, kept, lost, savedAs }: UndoResult): void {
-  if (savedAs || restored.length + removed.length > 0) {
-    print(STDOUT, `Undid ${id}: ${counted(restored.length, "path")} restored, ${removed.length} removed.`);
-    if (savedAs) print(STDOUT, `\`runcage undo ${savedAs}\` takes this back.`);
-  } else {
-    print(STDOUT, `Nothing to undo of ${id}: all that was saved is as it was before.`);
-  }
-  const where = (movedTo: string | undefined): string => (movedTo ? `; now ${shortPath(movedTo)}` : "");
-  printList(
-    "kept:",
-    kept.map(({ path, reason, movedTo }) => `${shortPath(path)} (${LEFT_OUT[reason]}${where(movedTo)})`),
-  );
-  printList(
-    "changed by the run, and never saved:",
-    lost.map(({ path, reason }) => `${shortPath(path)} (${LEFT_OUT[reason]})`),
-  );
+function printOutcome(result: UndoResult, dryRun: boolean): void {
+  const { id, restored, removed, refs, kept, lost, discarded, savedAs } = result;
+  printTable(STDOUT, [
+    ...rowsFor(dryRun ? "restore" : "restored", restored),
+    ...rowsFor(dryRun ? "remove" : "removed", removed),
+    ...refs.map((ref): Cell[] => ["ref", `${shortRef(ref.name)}: ${describeMove(ref)}`]),
+  ]);
+  const moved = refs.length > 0 ? `, ${counted(refs.length, "ref")} put back` : "";
+  const counts = `${counted(restored.length, "path")} restored, ${removed.length} removed${moved}`;
+  if (!savedAs && restored.length + removed.length + refs.length === 0) print(STDOUT, `Nothing to undo of ${id}.`);
+  else if (dryRun) print(STDOUT, `An undo of ${id} would end with ${counts}. Nothing has been changed.`);
+  else print(STDOUT, `Undid ${id}: ${counts}.`);
+  if (savedAs) print(STDOUT, `\`runcage undo ${savedAs}\` takes this back${discarded.length > 0 ? ", but for the files without a copy" : ""}.`);
+  if (!result.attributed) print(STDERR, `runcage: ${UNATTRIBUTED}`);
+
+  printList(`the disk ${dryRun ? "is full, so these would go" : "was full, so these went"} without a copy:`, discarded.map((path) => shortPath(path)), Infinity);
+  const byOthers = kept.filter(({ reason }) => reason === "others");
+  const remedy = dryRun ? "--all" : `\`runcage undo ${id.slice(0, 8)} --all\``;
+  printList(`kept, since the run did not make these changes (${remedy} takes them back too):`, byOthers.map(nameOf));
+  printList("kept:", kept.filter(({ reason }) => reason !== "others").map((each) => `${nameOf(each)} (${whyKept(each)})`));
+  printList("changed by the run, and there is no copy to go back to:", lost.map(({ path, reason }) => `${shortPath(path)} (${REASONS[reason]})`));
 }
 
-function printRefusal({ id, ended, conflicts }: UndoResult): void {
+function rowsFor(verb: string, paths: string[]): Cell[][] {
+  const listed = new Set(paths);
+  const byTop = new Map<string, string[]>();
+  for (const path of paths.toSorted()) {
+    let top = path;
+    while (listed.has(parentOf(top)) && top !== "/") top = parentOf(top);
+    top = GIT_OBJECTS.exec(path)?.[0] ?? top;
+    const members = byTop.get(top) ?? [];
+    members.push(path);
+    byTop.set(top, members);
+  }
+  return [...byTop].flatMap(([top, members]) => {
+    const isOneLine = members.length > MOST_IN_A_DIRECTORY || /\/\.git(?:\/.*objects)?$/s.test(top);
+    if (isOneLine && members.length > 1) return [[verb, `${shortPath(top)} (${counted(members.length, "path")})`]];
+    return members.map((path) => [verb, shortPath(path)]);
+  });
+}
+
+function nameOf({ path, ref }: UndoResult["kept"][number]): string {
+  return ref === undefined ? shortPath(path) : `ref ${shortRef(ref)}`;
+}
+
+function whyKept({ reason, movedTo }: UndoResult["kept"][number]): string {
+  return movedTo ? `${REASONS[reason]}; now ${shortPath(movedTo)}` : REASONS[reason];
+}
+
+function printRefusal({ id, ended, conflicts }: UndoResult, dryRun: boolean): void {
   const cause = ended
-    ? `these have changed since run ${id}:`
-    : `the end of run ${id} was not recorded, so these may not all be its changes:`;
-  printList(
-    `nothing was undone, since ${cause}`,
-    conflicts.map((path) => shortPath(path)),
-  );
+    ? `others have changed these too, or are using them, since run ${id} began:`
+    : `the end of run ${id} was not recorded, so these may have changed since:`;
+  printList(`${dryRun ? "it would refuse" : "nothing was undone"}, as ${cause}`, conflicts.map((path) => shortPath(path)));
   print(STDERR, "Name the paths to undo, or add --force, which saves the present first.");
 }
 
-function printList(heading: string, items: string[]): void {
+function printList(heading: string, items: string[], most: number = MOST_SHOWN): void {
   if (items.length > 0) print(STDERR, "runcage: ", [heading, "yellow"]);
-  for (const item of items.slice(0, MOST_SHOWN)) print(STDERR, `  ${item}`);
-  if (items.length > MOST_SHOWN) print(STDERR, `  and ${counted(items.length - MOST_SHOWN, "other")}`);
+  for (const item of items.slice(0, most)) print(STDERR, `  ${item}`);
+  if (items.length > most) print(STDERR, `  and ${counted(items.length - most, "other")}; --json lists them all`);
 }

@@ -1,10 +1,10 @@
 import { listSome } from "../../core/base/lists.js";
 import { isWithin } from "../../core/base/names.js";
-import type { ChangeSummary, MovedRef, UndoResult } from "../../index.js";
+import type { ChangeCounts, ChangeSummary, KeptReason, MovedRef } from "../../index.js";
 import { counted, print, STDERR } from "./output.js";
 
-export const LEFT_OUT: Record<UndoResult["kept"][number]["reason"], string> = {
-  ignored: "a directory that git ignores",
+export const REASONS: Record<KeptReason, string> = {
+  ignored: "git ignores it, and a tool rebuilds it",
   secret: "a secret",
   "link-to-secret": "another name of a secret",
   protected: "protected",
@@ -12,48 +12,80 @@ export const LEFT_OUT: Record<UndoResult["kept"][number]["reason"], string> = {
   "too-large": "too large",
   "too-deep": "nested too deep",
   unreadable: "unreadable",
+  "no-room": "no room for a copy",
+  others: "not changed by the run",
+  "other-worktree": "in use in another worktree; name it to undo it",
+  "checked-out": "a worktree is on it now",
   "not-new": "older than the run, and moved here from a place that was not saved",
   "not-empty": "holds files that stay",
-  "other-worktree": "work in another worktree; name it to undo it",
 };
 
-const MOST_NAMED = 3;
+export const UNATTRIBUTED = "There is no whole record of the run's writes, so every change during it counts as the run's.";
 
-/** The line at the end of a run that can be undone. */
+const MOST_NAMED = 3;
+const NO_CHANGES: ChangeCounts = { added: 0, modified: 0, deleted: 0, gitFiles: 0, unsaved: 0 };
+
+/** The lines at the end of a run that can be undone. */
 export function printChangeSummary(changes: ChangeSummary): void {
-  const what = describeChanges(changes);
-  const line = what
-    ? `${what}. \`runcage diff\` shows it, \`runcage undo\` takes it back.`
-    : "the run changed no saved file.";
-  print(STDERR, `runcage: ${line}`, [describeIgnored(changes), "dim"]);
+  const { byRun, byOthers } = describeChanges(changes);
+  const hasGaps = changes.unsaved > (changes.byOthers?.unsaved ?? 0);
+  const offer = hasGaps
+    ? "`runcage diff --stat` lists the changes. `runcage undo` cannot take back those without a copy."
+    : "`runcage diff` shows it, `runcage undo` takes it back.";
+  print(STDERR, `runcage: ${byRun ? `${byRun}. ${offer}` : "the run changed no saved file."}`, [describeIgnored(changes), "dim"]);
+  if (byOthers) print(STDERR, `runcage: meanwhile, not by the run: ${byOthers}. \`runcage undo\` keeps that.`);
+  if (byRun && changes.attributed === false) print(STDERR, `runcage: ${UNATTRIBUTED}`);
 }
 
-/** Empty if no file and no ref has changed. */
-export function describeChanges({ added, modified, deleted, gitFiles, unsaved, refs }: ChangeSummary): string {
-  const parts = Object.entries({ added, modified, deleted }).flatMap(([verb, count]) =>
-    count ? `${count} ${verb}` : [],
-  );
-  const files =
-    parts.length > 0 ? [`${counted(added + modified + deleted, "file")} changed (${parts.join(", ")})`] : [];
-  const git = refs.length > 0 ? [listSome(refs.map(describeRef), MOST_NAMED)] : [];
-  if (refs.length === 0 && gitFiles > 0) git.push(`${counted(gitFiles, "file")} of git changed`);
-  return [...files, ...git, ...(unsaved ? [`${counted(unsaved, "change")} without a copy`] : [])].join(", ");
+/** Each is empty if no file and no ref has changed. */
+export function describeChanges(changes: ChangeSummary): { byRun: string; byOthers: string } {
+  const { byOthers = NO_CHANGES, refs } = changes;
+  const byRun = { ...NO_CHANGES };
+  for (const key of Object.keys(byRun) as (keyof ChangeCounts)[]) byRun[key] = changes[key] - byOthers[key];
+  return {
+    byRun: describeCounts(byRun, refs.filter(({ changedBy }) => changedBy !== "others")),
+    byOthers: describeCounts(byOthers, refs.filter(({ changedBy }) => changedBy === "others")),
+  };
 }
 
 export function describeIgnored({ ignored }: ChangeSummary): string {
   const paths = ignored.map((path) => shortPath(path));
-  return paths.length > 0 ? ` Ignored by git, and not saved: ${listSome(paths, MOST_NAMED)}.` : "";
+  return ignored.length > 0 ? ` Ignored by git, and not saved: ${listSome(paths, MOST_NAMED)}.` : "";
 }
 
 export function describeRef({ name, before, after }: MovedRef): string {
-  const short = name.replace(/^refs\/(heads\/)?/, "");
-  if (before === null) return `${short} created`;
-  return after === null ? `${short} deleted` : `${short} moved`;
+  if (name === "refs/stash") return "stash changed";
+  if (before === null) return `${shortRef(name)} created`;
+  return `${shortRef(name)} ${after === null ? "deleted" : "moved"}`;
+}
+
+export function describeMove({ before, after }: MovedRef): string {
+  const value = (target: string | null): string =>
+    target?.replace(/^([0-9a-f]{12})[0-9a-f]+$/, "$1").replace(/^ref: refs\/(heads\/)?/, "") ?? "none";
+  return `${value(before)} -> ${value(after)}`;
+}
+
+export function shortRef(name: string): string {
+  return name.replace(/^refs\/(heads\/)?/, "");
 }
 
 /** Relative to `base`, if it lies there. */
 export function shortPath(path: string, base: string = currentDirectory()): string {
   return isWithin(path, base) && base !== "/" ? path.slice(base.length + 1) || "." : path;
+}
+
+export function printWait(message: string): void {
+  print(STDERR, `runcage: ${message}`);
+}
+
+function describeCounts({ added, modified, deleted, gitFiles, unsaved }: ChangeCounts, refs: MovedRef[]): string {
+  const verbs = Object.entries({ added, modified, deleted }).flatMap(([verb, count]) => (count ? `${count} ${verb}` : []));
+  const parts: string[] = [];
+  if (verbs.length > 0) parts.push(`${counted(added + modified + deleted, "file")} changed (${verbs.join(", ")})`);
+  if (refs.length > 0) parts.push(listSome(refs.map(describeRef), MOST_NAMED));
+  else if (gitFiles > 0) parts.push(`${counted(gitFiles, "file")} of git changed`);
+  if (unsaved > 0) parts.push(`${counted(unsaved, "change")} without a copy`);
+  return parts.join(", ");
 }
 
 /** The run, or its undo, may have removed it. Paths are then shown whole. */

@@ -1,7 +1,7 @@
 // What a JavaScript caller can get wrong, checked before anything starts. Each table is held to its public
 // interface, so an option that is added there does not compile until it has its line here.
 import * as z from "zod/mini";
-import type { RunChoice, UndoOptions } from "../contract/changes.js";
+import type { DiffOptions, RunChoice, UndoOptions } from "../contract/changes.js";
 import type { CodexRequest } from "../contract/codex.js";
 import type { CageOptions } from "../contract/config.js";
 import { CageError } from "../contract/errors.js";
@@ -58,6 +58,7 @@ export const SPAWN_OPTIONS: OptionTable<SpawnOptions> = {
   stdio: satisfying(isStdio, 'must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers'),
   onSuspend: orNull(CALLBACK),
   onWait: CALLBACK,
+  onWarning: CALLBACK,
 };
 
 const CODEX_OPTIONS: OptionTable<CodexRequest> = {
@@ -77,7 +78,9 @@ export const CHOICE_OPTIONS: OptionTable<RunChoice> = {
   cwd: PATH,
 };
 
-export const UNDO_OPTIONS: OptionTable<UndoOptions> = { ...CHOICE_OPTIONS, paths: PATHS, force: FLAG };
+export const DIFF_OPTIONS: OptionTable<DiffOptions> = { ...CHOICE_OPTIONS, onWait: CALLBACK };
+
+export const UNDO_OPTIONS: OptionTable<UndoOptions> = { ...DIFF_OPTIONS, paths: PATHS, force: FLAG, all: FLAG, dryRun: FLAG };
 
 export const HELD_OPTIONS: OptionTable<HeldChoice> = { ...CHOICE_OPTIONS, paths: PATHS };
 

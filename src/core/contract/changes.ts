@@ -1,6 +1,12 @@
 /** Why a snapshot holds no copy of something. More reasons may be added in any release. */
 export type LeftOutReason =
-  "ignored" | "secret" | "link-to-secret" | "protected" | "mount" | "too-large" | "too-deep" | "unreadable";
+  "ignored" | "secret" | "link-to-secret" | "protected" | "mount" | "too-large" | "too-deep" | "unreadable" | "no-room";
+
+/** Why an undo left something as it is. More reasons may be added in any release. */
+export type KeptReason = LeftOutReason | "others" | "other-worktree" | "checked-out" | "not-new" | "not-empty";
+
+/** For a change that is not the run's alone: its record of its writes lacks it, or somebody else changed it too. */
+export type ChangedBy = "others" | "both";
 
 export type FileType = "file" | "directory" | "link" | "fifo" | "special";
 
@@ -10,10 +16,11 @@ export interface MovedRef {
   name: string;
   before: string | null;
   after: string | null;
+  changedBy?: ChangedBy;
 }
 
-/** What a run changed, as its report says it. The counts leave out directories, and lists are cut at 100. */
-export interface ChangeSummary {
+/** The counts leave out directories. */
+export interface ChangeCounts {
   added: number;
   modified: number;
   deleted: number;
@@ -21,8 +28,16 @@ export interface ChangeSummary {
   gitFiles: number;
   /** Changes of which one side has no copy, so that `undo` cannot take them back. */
   unsaved: number;
+}
+
+/** What changed during a run, whoever changed it, as the run's report says it. Lists are cut at 100. */
+export interface ChangeSummary extends ChangeCounts {
+  /** How many of those changes were not the run's. Reports of older releases lack this and `attributed`. */
+  byOthers?: ChangeCounts;
+  /** False without a whole record of the run's writes. Every change then counts as the run's. */
+  attributed?: boolean;
   refs: MovedRef[];
-  /** The directories that git ignored at the start. Nothing is known of changes in them. */
+  /** The directories that git ignored at the start and that have no copy, since a tool rebuilds them or they are too large. */
   ignored: string[];
   /** Of every changed path with its type, mode and content, before and after. */
   digest: string;
@@ -35,6 +50,7 @@ export interface ChangedFile {
   type: FileType;
   inGitDirectory: boolean;
   leftOut?: LeftOutReason;
+  changedBy?: ChangedBy;
 }
 
 /** Which run a command means. */
@@ -43,6 +59,11 @@ export interface RunChoice {
   id?: string;
   /** Default: the current directory. */
   cwd?: string;
+}
+
+export interface DiffOptions extends RunChoice {
+  /** It has waited two seconds for another runcage, and waits on. */
+  onWait?: (message: string) => void;
 }
 
 export interface LineCount {
@@ -64,11 +85,15 @@ export interface RunDiff {
   lineCounts(): Promise<LineCount[]>;
 }
 
-export interface UndoOptions extends RunChoice {
+export interface UndoOptions extends DiffOptions {
   /** Only these paths and all beneath them, relative to `cwd`. */
   paths?: string[];
   /** Go on although something has changed since the run, or its end was not recorded. */
   force?: boolean;
+  /** Also take back what others changed while the run lasted. */
+  all?: boolean;
+  /** Change nothing, and say what would be done. */
+  dryRun?: boolean;
 }
 
 export interface UndoResult {
@@ -77,12 +102,18 @@ export interface UndoResult {
   id: string;
   /** False if the run's end was not recorded. Every change since its start is then a conflict. */
   ended: boolean;
-  /** What the undo would touch, and has changed since the run. */
+  /** False without a whole record of the run's writes. Every change during the run then counts as the run's. */
+  attributed: boolean;
+  /** What the undo would touch, and others have changed too, during the run or since. A ref is `GIT_DIRECTORY/NAME`. */
   conflicts: string[];
   restored: string[];
   removed: string[];
-  /** What could not be taken back. `movedTo` is where it went to make room for what was there before. */
-  kept: { path: string; reason: LeftOutReason | "not-new" | "not-empty" | "other-worktree"; movedTo?: string }[];
+  /** The refs that it moved, from `before` the undo to `after` it. */
+  refs: MovedRef[];
+  /** What it left as it is. `ref` is the name of a ref. `movedTo` is where a file went to make room for what was there before. */
+  kept: { path: string; reason: KeptReason; ref?: string; movedTo?: string }[];
+  /** The run's files that it removed or replaced without a copy, since the disk was full. */
+  discarded: string[];
   /** What the run changed or removed, and the snapshot had left out. */
   lost: { path: string; reason: LeftOutReason }[];
   /** The id with which `undo` takes this undo back; null if it changed nothing. */

@@ -36,7 +36,7 @@ export interface EndEvent extends Pick<Report, "id" | "exitCode" | "signal" | "d
   denialsComplete: boolean;
   connections: number;
   planted: number;
-  changes?: Omit<ChangeSummary, "refs" | "ignored"> & { refs: number };
+  changes?: Omit<ChangeSummary, "refs" | "ignored" | "byOthers" | "attributed"> & { refs: number };
   /** Their codes. */
   warnings: string[];
   /** Of the bytes that the report's signature covers. */

@@ -46,6 +46,8 @@ export interface SpawnOptions extends CommandOptions {
   onSuspend?: () => void;
   /** The cage has waited two seconds for another program, and waits on. */
   onWait?: (message: string) => void;
+  /** Told, before the command starts, of what `undo` has no copy of. The report has the same warning. */
+  onWarning?: (warning: Warning) => void;
 }
 
 export interface LiveRun {

@@ -1,67 +1,74 @@
-import type { Warning } from "../../core/contract/errors.js";
-import { isBelow } from "../../core/base/paths.js";
+import { rmSync } from "node:fs";
 import { messageOf } from "../../core/base/errors.js";
-import type { ChangeSummary } from "../../core/contract/changes.js";
+import { isBelow } from "../../core/base/paths.js";
 import type { Written } from "../../core/contract/run.js";
+import { readWriteRecord } from "../../core/helper/write-record.js";
+import type { Finished } from "../../core/run/feature.js";
+import type { SavedStart } from "./before-run.js";
 import { changesOf } from "./changes/compare.js";
-import type { Change } from "./store/entry.js";
+import { workOutFindings } from "./changes/findings.js";
 import { saveInstalled, withInstalled } from "./changes/installed.js";
 import { summarize } from "./changes/summary.js";
 import { pruneByItself } from "./gc.js";
-import { isAlike } from "./store/entry.js";
-import { removeRecord, writeRecord } from "./store/records.js";
-import { Trees } from "./store/trees.js";
-import type { Watched } from "./before-run.js";
+import { rebuiltByRun } from "./snapshot/ignored.js";
+import { withSnapshotter, type Snapshotter } from "./snapshot/snapshotter.js";
 import { subjectOf, takeSnapshot } from "./snapshot/take.js";
-import { withSnapshotter } from "./snapshot/snapshotter.js";
-
-/** Without both snapshots there are only warnings. */
-export interface RunChanges {
-  summary?: ChangeSummary;
-  written?: Written;
-  /** Whether both snapshots hold this very file. */
-  isUnchanged?: (path: string) => boolean;
-  warnings: Warning[];
-}
+import { isAlike, type Change } from "./store/entry.js";
+import { writeRecord, writesPath, type RunRecord } from "./store/records.js";
+import { Trees } from "./store/trees.js";
 
 const MOST_WRITTEN = 10_000;
 
 /** Saves the trees as the run left them. Call after its last process has ended. It never rejects. */
-export async function snapshotAfterRun({ store, record, order }: Watched): Promise<RunChanges> {
+export async function snapshotAfterRun(start: SavedStart): Promise<Finished> {
+  const { store, order } = start;
+  const endedMs = Date.now();
   // A run that was cancelled needs its undo most, so the signal has no say here.
   const options = { ...order, signal: undefined };
-  let result: RunChanges;
+  let finished: Finished;
   try {
-    result = await withSnapshotter(store, options, async (tools) => {
-      const after = await takeSnapshot(tools, subjectOf(record), { earlier: record.before });
-      const installed = saveInstalled(order.stateDir, store.objects, record);
-      writeRecord(store, { ...record, after, installed, addedBytes: store.objects.addedBytes });
-      const trees = new Trees(store.objects);
-      const changes = withInstalled(await changesOf(trees, record, record.before, after), installed);
-      const isUnchanged = (path: string): boolean => {
-        const entry = trees.at(after, path);
-        return entry !== undefined && !entry.leftOut && isAlike(entry, trees.at(record.before, path));
-      };
-      const summary = summarize(trees, record, after, changes);
-      return { summary, written: writtenIn(record.workspace, changes), isUnchanged, warnings: [] };
-    });
+    finished = await withSnapshotter(store, options, (tools) => saveEnd(tools, start, endedMs));
   } catch (error) {
     const message = `What the run changed is not recorded: ${messageOf(error)} \`runcage undo --force\` still goes back to its start.`;
     return { warnings: [{ code: "CHANGES_UNKNOWN", message }] };
   }
-  await pruneByItself(store, order.stateDir, order.liveIds, options).catch((error: unknown) => {
-    result.warnings.push({ code: "PRUNE_FAILED", message: `Old snapshots were not removed: ${messageOf(error)}` });
-  });
-  return result;
+  try {
+    await pruneByItself(store, order.liveIds, options);
+    return finished;
+  } catch (error) {
+    return { ...finished, warnings: [{ code: "PRUNE_FAILED", message: `Old snapshots were not removed: ${messageOf(error)}` }] };
+  }
 }
 
-/** For a run that never started, so that `diff` and `undo` do not take it for the newest. */
-export function forgetSnapshot({ store, record }: Watched): void {
-  try {
-    removeRecord(store, record.id);
-  } catch {
-    // It then reads as a run without an end, in which nothing changed.
-  }
+async function saveEnd(tools: Snapshotter, { record: started, order }: SavedStart, endedMs: number): Promise<Finished> {
+  const { store, session } = tools;
+  const { objects } = store;
+  const { before } = started;
+  const trees = new Trees(objects);
+  const writes = readWriteRecord(writesPath(store, started.id));
+  const rebuilt = await rebuiltByRun(tools, trees, started, writes, order.userRules);
+  const subject = subjectOf(started);
+  const paths = { ...Object.fromEntries(rebuilt.map((path) => [path, "ignored" as const])), ...subject.exclusions.paths };
+  const after = await takeSnapshot(tools, { ...subject, exclusions: { ...subject.exclusions, paths } }, { earlier: before });
+
+  const saved = await changesOf(trees, started, before, after);
+  const findings = workOutFindings(trees, started, after, saved, writes);
+  const installed = saveInstalled(store.stateDir, objects, started);
+  const stored = objects.put(Buffer.from(JSON.stringify(findings)));
+  await objects.flush(session);
+  const record: RunRecord = { ...started, after, endedMs, installed, rebuilt, findings: stored, addedBytes: objects.addedBytes };
+  writeRecord(store, record);
+  rmSync(writesPath(store, record.id), { force: true });
+
+  const changes = withInstalled(saved, installed);
+  return {
+    report: { changes: summarize(record, changes, findings) },
+    written: writtenIn(record.workspace, changes),
+    isUnchanged(path) {
+      const entry = trees.at(after, path);
+      return entry !== undefined && !entry.leftOut && isAlike(entry, trees.at(before, path));
+    },
+  };
 }
 
 function writtenIn(workspace: string, changes: Change[]): Written {

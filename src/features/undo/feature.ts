@@ -1,25 +1,33 @@
 import { listRuns } from "../../core/audit/live.js";
 import { userIgnoreFile } from "../../core/policy/git/ignored.js";
+import { usersGit } from "../../core/policy/git/open.js";
 import { readGlobalGitConfig } from "../../core/policy/git/repositories.js";
 import type { Policy } from "../../core/policy/policy.js";
 import type { Feature, Hooks } from "../../core/run/feature.js";
-import type { Watched } from "./before-run.js";
+import type { SavedStart } from "./before-run.js";
 
-/** Saves the writable trees before and after a run, for `diff` and `undo`. */
+/** Saves the writable trees before and after a run, and has its writes recorded, for `diff` and `undo`. */
 export const undo: Feature = {
   hooksFor: ({ settings }) => (settings.undo === "off" ? undefined : snapshotHooks()),
+  async profiles() {
+    const { UNDO_SCHEMA } = await import("./snapshot/profile.js");
+    return { undo: UNDO_SCHEMA };
+  },
+  async stores() {
+    const { SNAPSHOTS } = await import("./gc.js");
+    return [SNAPSHOTS];
+  },
 };
 
 function snapshotHooks(): Hooks {
-  let watched: Watched | undefined;
+  let start: SavedStart | undefined;
   return {
     async prepare(run) {
       const { settings } = run.spec;
       const { site } = run.policy;
       // A checkout has its own diff and reset.
       if (settings.undo === "auto" && site.trees.length === 0) return {};
-      const { snapshotBeforeRun } = await import("./before-run.js");
-      const { forgetSnapshot } = await import("./after-run.js");
+      const { snapshotBeforeRun, forgetSnapshot } = await import("./before-run.js");
       const before = await snapshotBeforeRun({
         id: run.id,
         plan: run.plan,
@@ -30,18 +38,23 @@ function snapshotHooks(): Hooks {
         liveIds: () => listRuns(site.stateDir).map(({ id }) => id),
         helper: run.context.helper,
         data: run.context.data,
+        hostEnv: settings.hostEnv,
+        program: usersGit(site),
         signal: run.signal,
         onProgress: run.request.onSnapshotProgress,
+        onWait: run.request.onWait,
       });
-      watched = before.watched;
-      run.cleanUp.ifNotStarted(() => watched && forgetSnapshot(watched));
-      return { warnings: before.warnings };
+      start = before.start;
+      run.cleanUp.ifNotStarted(() => start && forgetSnapshot(start));
+      // What has no copy is worth knowing while it is still there.
+      // probe undo-warns-before-run: remove
+      for (const warning of before.warnings) run.request.onWarning?.(warning);
+      return { warnings: before.warnings, ...(start && { writeRecord: start.writeRecord }) };
     },
     async finish() {
-      if (!watched) return {};
+      if (!start) return {};
       const { snapshotAfterRun } = await import("./after-run.js");
-      const { summary, ...rest } = await snapshotAfterRun(watched);
-      return { ...rest, report: summary ? { changes: summary } : {} };
+      return snapshotAfterRun(start);
     },
   };
 }

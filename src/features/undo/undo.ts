@@ -1,28 +1,31 @@
 import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { realDirectory } from "../../core/base/choose-run.js";
-import { CageError } from "../../core/contract/errors.js";
 import { isWithin } from "../../core/base/names.js";
-import { isWithinAny } from "../../core/base/paths.js";
-import type { UndoOptions, UndoResult } from "../../core/contract/changes.js";
-import { changesOf } from "./changes/compare.js";
-import { stillInstalled } from "./changes/installed.js";
-import { CLOCK_LAG_MS } from "./snapshot/stat-entry.js";
 import { pacer } from "../../core/base/pace.js";
+import { isWithinAny, parentOf } from "../../core/base/paths.js";
+import type { UndoOptions, UndoResult } from "../../core/contract/changes.js";
+import { CageError } from "../../core/contract/errors.js";
+import { gitRunner } from "../../core/enforce/caged-git.js";
+import { readInstalled } from "../../guard/stored/journal.js";
+import { changedSinceInstalled, undoInstalled } from "../../guard/undo.js";
+import { changesOf } from "./changes/compare.js";
+import { findingsOf } from "./changes/findings.js";
+import { stillInstalled } from "./changes/installed.js";
+import { withSnapshotter, type Snapshotter } from "./snapshot/snapshotter.js";
+import { CLOCK_LAG_MS } from "./snapshot/stat-entry.js";
 import { draftNameOf, subjectOf, takeSnapshot } from "./snapshot/take.js";
-import type { Snapshotter } from "./snapshot/snapshotter.js";
-import { withSnapshotter } from "./snapshot/snapshotter.js";
-import { isAlike, isSavedDirectory, type Snapshot } from "./store/entry.js";
+import { isAlike, isSavedDirectory, type Change, type Snapshot } from "./store/entry.js";
 import { findRecord, withLaterSecrets } from "./store/find.js";
 import { readRecord, readRecords, writeRecord, type RunRecord } from "./store/records.js";
 import type { Store } from "./store/store.js";
 import { Trees } from "./store/trees.js";
-import { readInstalled } from "../../guard/stored/journal.js";
-import { changedSinceInstalled, undoInstalled } from "../../guard/undo.js";
-import { applySteps } from "./take-back/apply.js";
-import { gitRules } from "./take-back/git-rules.js";
-import { withRepackedRefs } from "./take-back/packed-refs.js";
-import { planUndo, type Step } from "./take-back/plan.js";
+import { applyRefs } from "./take-back/apply-refs.js";
+import { applySteps, type Applied } from "./take-back/apply.js";
+import type { Undoing } from "./take-back/choice.js";
+import type { GitRunners } from "./take-back/choose-git.js";
+import { planUndo, type UndoPlan } from "./take-back/plan.js";
+import type { Step } from "./take-back/steps.js";
 
 /** The runs that are live, each with the trees that it can write. */
 export type ListLive = () => Promise<{ id: string; trees: string[] }[]>;
@@ -30,64 +33,90 @@ export type ListLive = () => Promise<{ id: string; trees: string[] }[]>;
 /** Takes a run's changes back. With a conflict and without `force`, it changes nothing. */
 export async function undoRun(stateDir: string, options: UndoOptions, listLive: ListLive): Promise<UndoResult> {
   const { store, record: found } = findRecord(stateDir, options);
-  return withSnapshotter(store, {}, async (tools) => {
+  return withSnapshotter(store, { onWait: options.onWait }, async (tools) => {
     // probe undo-waits-for-runs: remove
     refuseWhileLive(found, await listLive());
     // The run may have ended while this waited for the lock.
-    const record = readRecord(store, found.id) ?? found;
-    return undoRecord(stateDir, tools, record, options);
+    return undoRecord(tools, readRecord(store, found.id) ?? found, options);
   });
 }
 
-async function undoRecord(
-  stateDir: string,
-  tools: Snapshotter,
-  record: RunRecord,
-  options: UndoOptions,
-): Promise<UndoResult> {
+async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOptions): Promise<UndoResult> {
   const { store } = tools;
-  const trees = new Trees(store.objects);
+  const { stateDir } = store;
   const guarded = withLaterSecrets(store, record);
   const present = await takeSnapshot(tools, subjectOf(guarded), { earlier: record.after ?? record.before });
-  const byRun = await changesOf(trees, record, record.before, record.after ?? present);
-  const changes = withRepackedRefs(trees, record, present, byRun);
-  const paths = chosenPaths(record, [...changes, ...readInstalled(stateDir, record.id)], options);
   const unfinished = readRecords(store).filter(({ undoes, after }) => undoes === record.id && !after);
-  const git = await gitRules(trees, record, present, changes, paths.length === 0);
-  const plan = planUndo({ trees, record, changes, present, git, paths, resumes: unfinished.length > 0 });
-  const { kept, lost } = plan;
-  const isChosen = (path: string): boolean => paths.length === 0 || isWithinAny(path, paths);
-  const conflicts = [...plan.conflicts, ...changedSinceInstalled(stateDir, record.id).filter(isChosen)];
-  const result = { id: record.id, ended: !!record.after, conflicts, restored: [], removed: [], savedAs: null };
+  const undoing = await undoingOf(store, record, present, options, unfinished.length > 0);
+  const runners: GitRunners = record.git ? [tools.git, gitRunner({ program: record.git })] : [tools.git];
+  const plan = await planUndo(undoing, tools.profile, runners);
+  plan.steps.push(...(await stepsToRelock(undoing, unfinished.at(-1))));
+  const installed = stillInstalled(stateDir, record.id).filter(({ path }) => undoing.isNamed(path));
+  const conflicts = [...plan.conflicts, ...changedSinceInstalled(stateDir, record.id).filter(undoing.isNamed)];
+  const { refs, kept, lost, discarded } = plan;
+  const result: UndoResult = {
+    ok: conflicts.length === 0 || options.force === true,
+    id: record.id,
+    ended: record.after !== undefined,
+    attributed: undoing.findings.isAttributed || record.undoes !== undefined,
+    conflicts,
+    ...{ restored: [], removed: [], refs, kept, lost, discarded, savedAs: null },
+  };
+  // probe undo-dry-run-changes-nothing: false
+  if (options.dryRun) return withPreview(result, plan, installed);
   // probe undo-stops-at-conflicts: false
-  if (conflicts.length > 0 && !options.force) return { ok: false, ...result, kept: [], lost: [] };
+  if (!result.ok) return { ...result, refs: [], kept: [], lost: [], discarded: [] };
+  refuseWhileLocked(plan);
 
-  const steps = [...plan.steps, ...(await stepsToRelock(trees, record, unfinished.at(-1), present))];
-  const hasInstalled = stillInstalled(stateDir, record.id).some(({ path }) => isChosen(path));
-  const done = steps.length > 0 || hasInstalled ? await carryOut(tools, guarded, present, steps) : { kept: [] };
+  const hasLogs = plan.repositories.some(({ logs }) => logs.length > 0);
+  const hasWork = plan.steps.length > 0 || refs.length > 0 || hasLogs || installed.length > 0;
+  const done = hasWork ? await carryOut(tools, guarded, present, plan) : { kept: [] };
   for (const earlier of unfinished) writeRecord(store, { ...earlier, after: present });
-  const whole = undoInstalled(stateDir, { ok: true, ...result, ...done, kept: [...kept, ...done.kept], lost }, options);
+  const whole = undoInstalled(stateDir, { ...result, ...done, kept: [...kept, ...done.kept] }, options);
   // Last of all: once it is marked, an undo that is run again goes on to the run before.
-  if (paths.length === 0) markUndone(store, record);
+  if (!undoing.hasPaths) markUndone(store, record);
   return whole;
 }
 
+async function undoingOf(store: Store, record: RunRecord, present: Snapshot, options: UndoOptions, resumes: boolean): Promise<Undoing> {
+  const trees = new Trees(store.objects);
+  const after = record.after ?? present;
+  const changes = await changesOf(trees, record, record.before, after);
+  const findings = findingsOf(store, trees, record, after, changes);
+  const refs = findings.refs.flatMap(({ repository, refs }) => refs.map(({ name }) => ({ path: `${repository}/${name}` })));
+  const paths = namedPaths(record, [...changes, ...refs, ...findings.unsaved, ...readInstalled(store.stateDir, record.id)], options);
+  return {
+    ...{ trees, record, findings, after, present, changes, resumes },
+    sinceStart: await changesOf(trees, record, record.before, present),
+    hasPaths: paths.length > 0,
+    isNamed: (path) => paths.length === 0 || isWithinAny(path, paths),
+    all: options.all ?? false,
+  };
+}
+
+function withPreview(result: UndoResult, { steps, repositories }: UndoPlan, installed: ReturnType<typeof stillInstalled>): UndoResult {
+  const logs = repositories.flatMap((each) => each.logs);
+  const all = [...steps.map(({ path, wanted }) => ({ path, before: wanted })), ...logs, ...installed];
+  const spared = steps.flatMap(({ path, spare }) => (spare ? { path, reason: spare } : []));
+  return {
+    ...result,
+    restored: all.filter(({ before }) => before).map(({ path }) => path),
+    removed: all.filter(({ before }) => !before).map(({ path }) => path),
+    kept: [...result.kept, ...spared],
+  };
+}
+
 /** An undo is recorded like a run, and before it begins, so that it can be finished and taken back. */
-async function carryOut(
-  tools: Snapshotter,
-  record: RunRecord,
-  present: Snapshot,
-  steps: Step[],
-): Promise<Pick<UndoResult, "restored" | "removed" | "kept" | "savedAs">> {
-  const { store } = tools;
+async function carryOut(tools: Snapshotter, record: RunRecord, present: Snapshot, plan: UndoPlan): Promise<Applied & Pick<UndoResult, "savedAs">> {
+  const { store, session } = tools;
   const { objects } = store;
   const isMissing = ({ wanted, movedTo }: Step): boolean =>
     wanted?.type === "file" && !movedTo && !objects.has(wanted.content, wanted.size);
-  const missing = steps.find(isMissing)?.wanted;
+  const missing = plan.steps.find(isMissing)?.wanted;
   if (missing) throw objects.damaged(missing.content);
-  const { workspace, gitRoots, exclusions, ignoreRules } = record;
+  const { workspace, gitRoots, exclusions, ignoreRules, git } = record;
   const own: RunRecord = {
-    ...{ workspace, gitRoots, exclusions, ignoreRules },
+    ...{ workspace, gitRoots, exclusions, ignoreRules, ...(git && { git }) },
     id: randomBytes(10).toString("hex"),
     startedAt: new Date().toISOString(),
     before: present,
@@ -97,18 +126,32 @@ async function carryOut(
   };
   writeRecord(store, own);
   const subject = subjectOf(record);
-  const applied = await applySteps({ objects, draftName: draftNameOf(store), pause: pacer() }, subject.roots, steps);
-  writeRecord(store, { ...own, after: await takeSnapshot(tools, subject, { earlier: present }) });
+  const restorer = { objects, draftName: draftNameOf(store), pause: pacer() };
+  const applied = await applySteps(restorer, subject.roots, plan.steps);
+  for (const repository of plan.repositories) await applyRefs(repository, `runcage undo ${record.id}`);
+  let after = await takeSnapshot(tools, subject, { earlier: present });
+  const logSteps = stepsForLogs(new Trees(objects), after, plan.repositories.flatMap(({ logs }) => logs));
+  if (logSteps.length > 0) {
+    applied.restored.push(...(await applySteps(restorer, subject.roots, logSteps)).restored);
+    after = await takeSnapshot(tools, subject, { earlier: after });
+  }
+  // After a power cut, the record must not say that an undo is done whose files are empty.
+  for (const root of subject.roots) await session.syncFileSystem(root);
+  writeRecord(store, { ...own, after });
   return { ...applied, savedAs: own.id };
 }
 
+/** git has made each log anew with its ref. One that it has not made belongs to no ref, or to one that keeps none. */
+function stepsForLogs(trees: Trees, present: Snapshot, logs: Change[]): Step[] {
+  return logs.flatMap(({ path, before: wanted }) => {
+    const now = trees.at(present, path);
+    const hasPlace = now ? now.type === "file" && !now.leftOut : isSavedDirectory(trees.at(present, parentOf(path)));
+    return hasPlace ? { path, now, wanted } : [];
+  });
+}
+
 /** An undo that was killed may have left a read-only directory unlocked that the run had not changed. */
-async function stepsToRelock(
-  trees: Trees,
-  record: RunRecord,
-  killed: RunRecord | undefined,
-  present: Snapshot,
-): Promise<Step[]> {
+async function stepsToRelock({ trees, record, present }: Undoing, killed: RunRecord | undefined): Promise<Step[]> {
   const since = killed ? await changesOf(trees, killed, killed.before, present) : [];
   return since.flatMap(({ path, before: wanted, after: now }) => {
     const isUnlocked = isSavedDirectory(wanted) && isSavedDirectory(now) && now.mode === (wanted.mode | 0o700);
@@ -128,7 +171,7 @@ function markUndone(store: Store, record: RunRecord): void {
   }
 }
 
-function chosenPaths(record: RunRecord, changes: { path: string }[], { paths = [], cwd }: UndoOptions): string[] {
+function namedPaths(record: RunRecord, changes: { path: string }[], { paths = [], cwd }: UndoOptions): string[] {
   return paths.map((typed) => {
     const path = typed.startsWith("/") ? resolve(typed) : resolve(realDirectory(cwd), typed);
     if (typed !== "" && changes.some((change) => isWithin(change.path, path))) return path;
@@ -142,5 +185,13 @@ function refuseWhileLive({ before }: RunRecord, live: Awaited<ReturnType<ListLiv
   const run = live.find(({ trees }) => trees.some(overlaps));
   if (!run) return;
   const message = `Run ${run.id} is live and can write here. Wait for it, or end it with \`runcage stop ${run.id}\`.`;
+  throw new CageError("UNDO_FAILED", message);
+}
+
+function refuseWhileLocked({ repositories }: UndoPlan): void {
+  // probe undo-minds-locks: []
+  const [lock] = repositories.flatMap(({ locks }) => locks);
+  if (!lock) return;
+  const message = `Nothing was undone, since git holds the lock ${lock}. Let that git finish, or remove the file if none is running.`;
   throw new CageError("UNDO_FAILED", message);
 }

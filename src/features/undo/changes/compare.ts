@@ -5,8 +5,6 @@ import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";
 import { stagedDigest } from "../../../core/git/index-file.js";
 
-const INDEX_LIMIT = 256 << 20;
-
 /** Every difference, in the order of the names, with each directory before what lies in it. */
 export async function changesOf(
   trees: Trees,
@@ -31,7 +29,7 @@ export async function changesOf(
 
 /** Like `isAlike`, and an index that was only refreshed counts as the same. */
 export function isSameFor(
-  { objects }: Trees,
+  trees: Trees,
   { path, gitDirectory }: Pick<Change, "path" | "gitDirectory">,
   one: Entry | undefined,
   other: Entry | undefined,
@@ -39,8 +37,8 @@ export function isSameFor(
   if (isAlike(one, other)) return true;
   if (!gitDirectory || nameOf(path) !== "index") return false;
   const [first, second] = [one, other].map((entry) => {
-    const isReadable = entry?.type === "file" && !entry.leftOut && entry.size <= INDEX_LIMIT;
-    return isReadable && entry.mode & 0o400 ? stagedDigest(objects.read(entry.content)) : undefined;
+    const bytes = entry && entry.mode & 0o400 ? trees.bytes(entry) : undefined;
+    return bytes && stagedDigest(bytes);
   });
   return first !== undefined && first === second;
 }

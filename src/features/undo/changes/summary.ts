@@ -1,34 +1,58 @@
 import { createHash } from "node:crypto";
-import type { ChangedFile, ChangeSummary } from "../../../core/contract/changes.js";
-import { ignoredIn } from "../snapshot/exclusions.js";
-import type { Entry, Snapshot } from "../store/entry.js";
-import type { RunRecord } from "../store/records.js";
-import type { Trees } from "../store/trees.js";
-import type { Change } from "../store/entry.js";
-import { movedRefs } from "./refs.js";
+import { isWithinAny } from "../../../core/base/paths.js";
+import type { ChangeCounts, ChangedFile, ChangeSummary, MovedRef } from "../../../core/contract/changes.js";
+import type { Change, Entry } from "../store/entry.js";
+import { unsavedDirectories, type RunRecord } from "../store/records.js";
+import { authorOf, type Findings } from "./findings.js";
 
 const LIST_LIMIT = 100;
 
-export function summarize(trees: Trees, record: RunRecord, after: Snapshot, changes: Change[]): ChangeSummary {
-  const files = changes.filter((change) => !isOfDirectories(change)).map(changedFile);
-  const count = (status: ChangedFile["status"]): number =>
-    files.filter((file) => file.status === status && !file.inGitDirectory).length;
+export function summarize(record: RunRecord, changes: Change[], findings: Findings): ChangeSummary {
   const digest = createHash("sha256");
-  for (const change of changes)
-    digest.update(`${JSON.stringify([change.path, essence(change.before), essence(change.after)])}\n`);
+  for (const { path, before, after } of changes) digest.update(`${JSON.stringify([path, essence(before), essence(after)])}\n`);
+  const byOthers = changes.filter(({ path }) => authorOf(findings, path) === "others");
   return {
-    added: count("added"),
-    modified: count("modified"),
-    deleted: count("deleted"),
-    gitFiles: files.filter(({ inGitDirectory }) => inGitDirectory).length,
-    unsaved: changes.filter((change) => change.before?.leftOut ?? change.after?.leftOut).length,
-    refs: movedRefs(trees, record.before, after, changes).slice(0, LIST_LIMIT),
-    ignored: ignoredIn(record.exclusions).slice(0, LIST_LIMIT),
+    ...count(record, changes, findings.unsaved),
+    refs: movedRefs(findings).slice(0, LIST_LIMIT),
+    ignored: Object.keys(unsavedDirectories(record.exclusions)).slice(0, LIST_LIMIT),
     digest: `sha256:${digest.digest("hex")}`,
+    attributed: findings.isAttributed,
+    byOthers: count(record, byOthers, []),
   };
 }
 
-export function changedFile({ path, before, after, gitDirectory }: Change): ChangedFile {
+export function changedFiles(changes: Change[], findings: Findings): ChangedFile[] {
+  const saved = changes.map((change): ChangedFile => {
+    const author = authorOf(findings, change.path);
+    return { ...changedFile(change), ...(author !== "run" && { changedBy: author }) };
+  });
+  return [...saved, ...findings.unsaved];
+}
+
+function movedRefs(findings: Findings): MovedRef[] {
+  return findings.refs.flatMap(({ repository, refs }) =>
+    refs.map(({ name, before, after, author }) => ({ gitDirectory: repository, name, before, after, ...(author !== "run" && { changedBy: author }) })),
+  );
+}
+
+function count({ rebuilt = [] }: RunRecord, changes: Change[], unsaved: ChangedFile[]): ChangeCounts {
+  // What the run made in a new directory needs no copy to be taken back.
+  const isRebuilt = ({ path }: { path: string }): boolean => isWithinAny(path, rebuilt);
+  const unsavedFiles = unsaved.filter(({ type }) => type !== "directory");
+  const files = [...changes.filter((change) => !isOfDirectories(change)).map(changedFile), ...unsavedFiles.filter(isRebuilt)];
+  const having = (status: ChangedFile["status"]): number =>
+    files.filter((file) => file.status === status && !file.inGitDirectory).length;
+  const withoutCopy = [...changes.filter(({ before, after }) => before?.leftOut ?? after?.leftOut), ...unsavedFiles];
+  return {
+    added: having("added"),
+    modified: having("modified"),
+    deleted: having("deleted"),
+    gitFiles: files.filter(({ inGitDirectory }) => inGitDirectory).length,
+    unsaved: withoutCopy.filter((change) => !isRebuilt(change)).length,
+  };
+}
+
+function changedFile({ path, before, after, gitDirectory }: Change): ChangedFile {
   let status: ChangedFile["status"] = "modified";
   if (!before) status = "added";
   if (!after) status = "deleted";

@@ -29,6 +29,8 @@ export interface Scan {
   unlocks: boolean;
   /** What has been read so far. */
   used: { entries: number; bytes: number };
+  /** Looked up when the first file has to be read. */
+  mapped?: Set<string>;
   pause: Pause;
 }
 
@@ -42,7 +44,9 @@ export async function scanDirectory(scan: Scan, directory: Pinned, name: string,
   try {
     const entry = entryFromStats(name, directory.stats, scan.sinceMs);
     const stamp = scan.stamps.get(place.path) ?? "";
-    if (stamp && isSavedDirectory(place.earlier) && place.earlier.stamp === stamp) return place.earlier;
+    const { earlier } = place;
+    const isUnchanged = stamp !== "" && isSavedDirectory(earlier) && earlier.stamp === stamp;
+    if (isUnchanged && scan.objects.has(earlier.content, earlier.size)) return earlier;
     // probe snapshot-unlocks: remove
     if (scan.unlocks) directory.unlock(0o500);
     const children = await scanChildren(scan, directory, place);

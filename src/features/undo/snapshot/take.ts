@@ -12,6 +12,7 @@ import type { Exclusions, RunRecord } from "../store/records.js";
 import { seedOf, type Store } from "../store/store.js";
 import { pacer } from "../../../core/base/pace.js";
 import { Pinned } from "../../../core/fs/pinned.js";
+import { hasReliableTimes } from "./mapped.js";
 import { scanDirectory, type Scan } from "./scan.js";
 import { SecretJudge } from "./secrets.js";
 import type { Snapshotter } from "./snapshotter.js";
@@ -86,9 +87,14 @@ export async function takeSnapshot(
   try {
     for (const path of subject.roots) {
       const zone = subject.gitRoots.includes(path) ? "git" : "plain";
-      const place = { path, flags: 0, depth: 0, zone, earlier: earlier.find(({ name }) => name === path) } as const;
-      snapshot.push(await scanDirectory(scan, pinRoot(path), path, place));
+      const root = pinRoot(path);
+      // probe snapshot-rereads-tmpfs: true
+      const isReliable = hasReliableTimes(root);
+      const top = isReliable ? earlier.find(({ name }) => name === path) : undefined;
+      snapshot.push(await scanDirectory(scan, root, path, { path, flags: 0, depth: 0, zone, earlier: top }));
     }
+    // probe snapshot-is-flushed: remove
+    await store.objects.flush(session);
   } finally {
     clearInterval(timer);
     if (isSlow) report(true);

@@ -65,11 +65,11 @@ function ageInDays({ startedAt }: RunRecord): number {
 /** The objects of a record that are not yet among `used`. */
 async function objectsOf(
   { objects }: Store,
-  { before, after = [], installed = [] }: RunRecord,
+  { before, after = [], installed = [], findings }: RunRecord,
   used: Set<string>,
   pause: Pause,
 ): Promise<{ hashes: Set<string>; bytes: number }> {
-  const hashes = new Set<string>();
+  const hashes = new Set<string>(findings ? [findings] : []);
   let bytes = 0;
   const sides = installed.flatMap((change) => [change.before ?? [], change.after ?? []].flat());
   const pending = [...before, ...after, ...sides];

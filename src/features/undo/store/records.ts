@@ -1,5 +1,7 @@
+import { rmSync } from "node:fs";
 import { newestFirst, type ChoosableRun } from "../../../core/base/choose-run.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
+import type { GitProgram } from "../../../core/git/repository.js";
 import type { RecordKind } from "../../../core/state/kind.js";
 import { Records } from "../../../core/state/records.js";
 import { isNumber, isString, json, listOf, mapOf, matching, objectWith, optional } from "../../../core/state/schema.js";
@@ -23,11 +25,18 @@ export interface RunRecord extends ChoosableRun {
   /** Saved trees that are themselves git directories, as a linked worktree's is. */
   gitRoots: string[];
   exclusions: Exclusions;
-  /** A digest of the user's own ignore rules. */
+  /** The git on the user's PATH, which may know formats that the system's does not. */
+  git?: GitProgram;
+  /** A digest of what decided which ignored directories are saved. */
   ignoreRules: string;
   before: Snapshot;
   /** Missing while the run lasts, and if it was never seen to end. */
   after?: Snapshot;
+  endedMs?: number;
+  /** The hash of the stored findings. Without them, the run's record of its writes is read, if there is one. */
+  findings?: string;
+  /** The ignored directories that the run made and a tool rebuilds. Only `after` leaves them out. */
+  rebuilt?: string[];
   /** What vetted writes did to protected files, which the snapshots leave out. */
   installed?: Change[];
   /** What was born before this is not the run's work. */
@@ -40,7 +49,8 @@ export interface RunRecord extends ChoosableRun {
 }
 
 const RECORD_NAME = /^([0-9a-f]+)\.json$/;
-const isTop = objectWith({ name: matching(/^\//), type: isString, content: matching(/^[0-9a-f]{64}$/) });
+const isHash = matching(/^[0-9a-f]{64}$/);
+const isTop = objectWith({ name: matching(/^\//), type: isString, content: isHash });
 
 const RUN_RECORDS: RecordKind<RunRecord> = {
   ...STORES,
@@ -61,6 +71,9 @@ const RUN_RECORDS: RecordKind<RunRecord> = {
       before: listOf(isTop),
       after: optional(listOf(isTop)),
       installed: optional(listOf(objectWith({ path: isString }))),
+      git: optional(objectWith({ path: isString, files: listOf(isString) })),
+      findings: optional(isHash),
+      rebuilt: optional(listOf(isString)),
       newSinceMs: isNumber,
       addedBytes: isNumber,
       undoes: optional(isString),
@@ -86,6 +99,17 @@ export function writeRecord(store: Store, record: RunRecord): void {
 
 export function removeRecord(store: Store, id: string): void {
   recordsIn(store).remove(recordName(store, id));
+  rmSync(writesPath(store, id), { force: true });
+}
+
+/** The run's record of its writes. It is kept here, so that it outlives a supervisor that is killed. */
+export function writesPath({ directory }: Store, id: string): string {
+  return `${directory}/runs/${id}.writes`;
+}
+
+/** The ignored directories that have no copy, each with the reason. */
+export function unsavedDirectories({ paths }: Exclusions): Exclusions["paths"] {
+  return Object.fromEntries(Object.entries(paths).filter(([, reason]) => reason === "ignored" || reason === "too-large"));
 }
 
 export function recordPath(store: Store, id: string): string {

@@ -5,6 +5,13 @@ import type { Objects } from "./objects.js";
 
 export type Listing = ReadonlyMap<string, Entry>;
 
+export interface LeftOut {
+  path: string;
+  entry: Entry;
+}
+
+/** No file of git's that is larger than this is read into memory. */
+export const LARGEST_PARSED = 256 << 20;
 const EMPTY: Listing = new Map();
 
 /** Empty for anything but a saved directory. */
@@ -33,8 +40,24 @@ export class Trees {
     return names.reduce((directory, name) => this.list(directory).get(name), top);
   }
 
+  /** Undefined for anything but a saved file, and for a very large one. */
+  bytes(entry: Entry | undefined): Buffer | undefined {
+    const isReadable = entry?.type === "file" && !entry.leftOut && entry.size <= LARGEST_PARSED;
+    return isReadable ? this.objects.read(entry.content) : undefined;
+  }
+
+  /** Whether a path lies in a directory that the snapshot leaves out. */
+  liesInLeftOut(snapshot: Snapshot, path: string): boolean {
+    let entry = snapshot.find(({ name }) => isWithin(path, name));
+    for (const name of entry ? path.slice(entry.name.length).split("/").slice(1) : []) {
+      if (entry?.leftOut) return true;
+      entry = this.list(entry).get(name);
+    }
+    return false;
+  }
+
   /** All that the snapshot names and holds no copy of. */
-  leftOut(snapshot: Snapshot): { path: string; entry: Entry }[] {
+  leftOut(snapshot: Snapshot): LeftOut[] {
     const found = snapshot.map((entry) => ({ path: entry.name, entry }));
     for (const { path, entry } of found) {
       for (const child of entry.partial ? this.list(entry).values() : []) {

@@ -6,7 +6,7 @@ import type { UndoResult } from "../../../core/contract/changes.js";
 import { entryFromStats, isUnwritten } from "../snapshot/stat-entry.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
 import { Cursor } from "./cursor.js";
-import type { Step } from "./plan.js";
+import type { Step } from "./steps.js";
 import { restoreLeaf, type Restorer } from "./restore.js";
 
 export type Applied = Pick<UndoResult, "restored" | "removed" | "kept">;
@@ -33,24 +33,26 @@ export async function applySteps(restorer: Restorer, roots: string[], steps: Ste
       await restorer.pause();
     }
   };
-  // A new directory may hold something that has yet to move back, so those that are not in the way go last.
   const inTheWay = new Set<string>();
   for (const step of steps) if (isInTheWay(step) || inTheWay.has(parentOf(step.path))) inTheWay.add(step.path);
-  const backwards = steps.toReversed();
+  // Files go first, since the disk may be full. A new directory may hold something that has yet to move back.
+  // probe undo-frees-room-first: inTheWay.has(step.path)
+  const goesFirst = (step: Step): boolean => inTheWay.has(step.path) || (!step.wanted && step.now?.type !== "directory");
+  const first = steps.toReversed().filter(goesFirst);
+  const last = steps.toReversed().filter((step) => !step.wanted && !goesFirst(step));
   try {
-    await each(
-      backwards.filter(({ path }) => inTheWay.has(path)),
-      clear,
-    );
-    await each(steps, restore);
-    await each(
-      backwards.filter(({ path, wanted }) => !wanted && !inTheWay.has(path)),
-      clear,
-    );
+    await each(first, clear);
+    await each(steps.filter(shrinksFile), restore);
+    await each(steps.filter((step) => !shrinksFile(step)), restore);
+    await each(last, clear);
   } finally {
     applying.cursor.close();
   }
   return applying.applied;
+}
+
+function shrinksFile({ now, wanted }: Step): boolean {
+  return now?.type === "file" && wanted?.type === "file" && wanted.size < now.size;
 }
 
 /** A rename replaces any file with any other, but not a directory, nor with one. */
@@ -88,12 +90,27 @@ async function restore(applying: Applying, step: Step): Promise<void> {
     if (!isThere) mkdirSync(cursor.enter(parentOf(path)).at(wanted.name), 0o700);
     cursor.enter(path).setModeOnClose(wanted.mode);
   } else {
-    const parent = cursor.enter(parentOf(path));
-    await restoreLeaf(applying, parent, wanted, () =>
-      assertUnchanged(parent, { path, now: isThere ? now : undefined }),
-    );
+    await replaceLeaf(applying, path, isThere ? now : undefined, wanted);
   }
   applied.restored.push(path);
+}
+
+async function replaceLeaf(applying: Applying, path: string, now: Entry | undefined, wanted: Entry): Promise<void> {
+  const parent = applying.cursor.enter(parentOf(path));
+  try {
+    await restoreLeaf(applying, parent, wanted, () => assertUnchanged(parent, { path, now }));
+  } catch (error) {
+    // probe undo-replaces-on-full-disk: true
+    if (!now || !isDiskFull(error)) throw error;
+    // There is no room for both, so the file that is there has to go first.
+    assertUnchanged(parent, { path, now });
+    unlinkSync(parent.at(now.name));
+    await replaceLeaf(applying, path, undefined, wanted);
+  }
+}
+
+function isDiskFull(error: unknown): boolean {
+  return errnoOf(error) === "ENOSPC" || errnoOf(error) === "EDQUOT";
 }
 
 /** What was written since the present was saved has no copy. */
@@ -140,7 +157,7 @@ function moveBack(cursor: Cursor, from: string, to: string): boolean {
 }
 
 function stopped(path: string, cause: unknown): CageError {
-  const code = errnoOf(cause) === "ENOSPC" ? "DISK_FULL" : "UNDO_FAILED";
+  const code = isDiskFull(cause) ? "DISK_FULL" : "UNDO_FAILED";
   const why = errnoOf(cause) && !(cause instanceof CageError) ? errnoOf(cause) : messageOf(cause).replace(/\.$/, "");
   return new CageError(code, `The undo stopped at ${path}: ${why}. Nothing is lost; mend that, and run it again.`, {
     cause,

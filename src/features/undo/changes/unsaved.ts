@@ -1,0 +1,64 @@
+// A snapshot does not look into a directory that it leaves out. The run's record still says what the run did there.
+import { constants, type BigIntStats } from "node:fs";
+import { parentOf } from "../../../core/base/paths.js";
+import type { ChangedFile, FileType } from "../../../core/contract/changes.js";
+import { inDirectoryOf } from "../../../core/fs/pinned.js";
+import type { Stamp, Touch, WriteRecord } from "../../../core/helper/write-record.js";
+import type { Snapshot } from "../store/entry.js";
+import type { Trees } from "../store/trees.js";
+
+/** In the order of their paths. */
+export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, { paths }: WriteRecord): ChangedFile[] {
+  const directories = new Map(
+    [...trees.leftOut(after), ...trees.leftOut(before)].flatMap(({ path, entry: { type, leftOut } }) =>
+      type === "directory" && leftOut && leftOut !== "secret" && leftOut !== "protected" ? [[path, leftOut] as const] : [],
+    ),
+  );
+  if (directories.size === 0) return [];
+  const parents = new Set([...paths.keys()].map(parentOf));
+  const changes: ChangedFile[] = [];
+  for (const [path, touches] of paths) {
+    let above = parentOf(path);
+    while (above !== "/" && !directories.has(above)) above = parentOf(above);
+    const leftOut = directories.get(above);
+    // Where a saved directory has become an unsaved one, the snapshots know better.
+    const status = leftOut && !trees.at(before, path) && statusOf(path, touches);
+    if (!status) continue;
+    const stamp = touches.at(-1)?.placed ?? touches.at(-1)?.found;
+    const type = parents.has(path) ? "directory" : typeOf(stamp);
+    if (type !== "directory" || status !== "modified") changes.push({ path, status, type, inGitDirectory: false, leftOut });
+  }
+  return changes.sort((one, other) => (one.path < other.path ? -1 : 1));
+}
+
+/** Undefined if the path is as it was. */
+function statusOf(path: string, touches: Touch[]): ChangedFile["status"] | undefined {
+  const found = touches[0]?.found;
+  const changes = touches.filter(({ kind }) => kind !== "metadata");
+  const last = changes.at(-1);
+  if (!found) return last && last.kind !== "remove" ? "added" : undefined;
+  // git tries to remove the directories above a file, and a file may be opened for writing and left alone.
+  const isReplaced = last?.kind !== "remove" && changes.some(({ kind }) => kind !== "write");
+  if (isReplaced) return "modified";
+  if (last?.kind === "remove" && typeOf(found) !== "directory") return "deleted";
+  const now = statsAt(path);
+  if (!now) return "deleted";
+  const isSame = Number(now.mode) === found.mode && Number(now.size) === found.size && String(now.mtimeNs) === found.modifiedNs;
+  return isSame ? undefined : "modified";
+}
+
+function statsAt(path: string): BigIntStats | undefined {
+  try {
+    return inDirectoryOf(path, (directory, name) => directory.stat(name));
+  } catch {
+    // Its directory is gone, or is now a link.
+    return undefined;
+  }
+}
+
+/** The record does not tell the type of what the run made. */
+function typeOf(stamp: Stamp | null | undefined): FileType {
+  const type = (stamp?.mode ?? 0) & constants.S_IFMT;
+  if (type === constants.S_IFDIR) return "directory";
+  return type === constants.S_IFLNK ? "link" : "file";
+}
