@@ -2,7 +2,16 @@ import { isatty } from "node:tty";
 import { listSome } from "../../core/base/lists.js";
 import { decodeName, isWithin } from "../../core/base/names.js";
 import { type ChangedBy, type ChangedFile, diff, type LineCount, type RunDiff } from "../../index.js";
-import { describeChanges, describeIgnored, describeMove, describeRef, printWait, REASONS, shortPath, UNATTRIBUTED } from "../shared/changes.js";
+import {
+  describeChanges,
+  describeIgnored,
+  describeMove,
+  describeRef,
+  printWait,
+  REASONS,
+  shortPath,
+  UNATTRIBUTED,
+} from "../shared/changes.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import {
@@ -60,7 +69,9 @@ async function printPatch(changes: RunDiff): Promise<void> {
   const missing = changes.files.filter(isMissing).length + changes.summary.gitFiles;
   if (missing > 0) print(STDERR, `runcage: a patch cannot hold ${counted(missing, "other change")}; see --stat.`);
   for (const [author, words] of Object.entries(AUTHORS)) {
-    const files = changes.files.filter(({ changedBy, type, inGitDirectory }) => changedBy === author && type !== "directory" && !inGitDirectory);
+    const files = changes.files.filter(
+      ({ changedBy, type, inGitDirectory }) => changedBy === author && type !== "directory" && !inGitDirectory,
+    );
     const paths = files.map(({ path }) => shortPath(path, changes.root));
     if (paths.length > 0) print(STDERR, `runcage: in this patch, and ${words}: ${listSome(paths, MOST_NAMED)}.`);
   }
@@ -88,7 +99,12 @@ async function printStat(changes: RunDiff): Promise<void> {
     leftOut !== undefined || (!inGitDirectory && (type !== "directory" || status === "modified" || !parents.has(path)));
   const unsaved = files.filter((file) => isShown(file) && file.leftOut);
   const shown = [...files.filter((file) => isShown(file) && !file.leftOut), ...unsaved.slice(0, MOST_UNSAVED_ROWS)];
-  const rows = shown.map((file): Cell[] => [file.status, shortPath(file.path, root), detailOf(file, counts.get(file.path)), ...authorOf(file)]);
+  const rows = shown.map((file): Cell[] => [
+    file.status,
+    shortPath(file.path, root),
+    detailOf(file, counts.get(file.path)),
+    ...authorOf(file),
+  ]);
   const refs = summary.refs.map((ref): Cell[] => ["ref", describeRef(ref), describeMove(ref), ...authorOf(ref)]);
   printTable(STDOUT, [...rows, ...refs]);
   const more = unsaved.length - MOST_UNSAVED_ROWS;

@@ -10,13 +10,15 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
   const saveReport = await reportSaver(flags.report?.at(-1));
   try {
     return await withConfig(flags, async (config) => {
-      const { report, cutShort } = await runCaged(config, argv, interruption, flags);
+      const { report, cutShort, told } = await runCaged(config, argv, interruption, flags);
       const status = exitStatus(report, interruption.received);
       const hasNews = status !== 0 || report.planted.length > 0 || report.warnings.length > 0 || report.changes;
       const hadAgent = config.agent !== undefined;
       if (hasNews || hadAgent) {
         const { printAftermath } = await import("../shared/aftermath.js");
-        printAftermath(report, hadAgent);
+        // An agent's screen has wiped what was said before it started.
+        const warnings = report.warnings.filter(({ message }) => hadAgent || !told.includes(message));
+        printAftermath({ ...report, warnings }, hadAgent);
       }
       saveReport?.(report);
       if (cutShort instanceof Error) throw cutShort;
@@ -40,6 +42,8 @@ interface Finished {
   report: Report;
   /** What kept the end of the output from its reader after the report was signed: a failure, or a signal. */
   cutShort: Error | NodeJS.Signals | undefined;
+  /** The messages of the warnings that were printed before the command started. */
+  told: string[];
 }
 
 async function runCaged(
@@ -48,6 +52,7 @@ async function runCaged(
   interruption: Interruption,
   flags: Flags,
 ): Promise<Finished> {
+  const told: string[] = [];
   const cage = await createCage(config, { checkPaths: false });
   try {
     const live = await cage.spawn(argv, {
@@ -57,6 +62,7 @@ async function runCaged(
       onSuspend: suspendJob,
       onSnapshotProgress: progressPrinter(),
       onWarning: ({ code, message }) => {
+        told.push(message);
         print(STDERR, "runcage: warning: ", [code, "yellow"], `: ${message}`);
       },
       onWait: (message) => print(STDERR, `runcage: ${message}`),
@@ -72,7 +78,7 @@ async function runCaged(
       if (report.outcome === "cancelled") setTimeout(() => resolve(undefined), 1000);
       live.flushed.then(() => resolve(undefined), resolve);
     });
-    return { report, cutShort };
+    return { report, cutShort, told };
   } finally {
     await cage.close();
   }

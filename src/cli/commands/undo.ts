@@ -36,15 +36,29 @@ function printOutcome(result: UndoResult, dryRun: boolean): void {
   if (!savedAs && restored.length + removed.length + refs.length === 0) print(STDOUT, `Nothing to undo of ${id}.`);
   else if (dryRun) print(STDOUT, `An undo of ${id} would end with ${counts}. Nothing has been changed.`);
   else print(STDOUT, `Undid ${id}: ${counts}.`);
-  if (savedAs) print(STDOUT, `\`runcage undo ${savedAs}\` takes this back${discarded.length > 0 ? ", but for the files without a copy" : ""}.`);
+  if (savedAs)
+    print(
+      STDOUT,
+      `\`runcage undo ${savedAs}\` takes this back${discarded.length > 0 ? ", but for the files without a copy" : ""}.`,
+    );
   if (!result.attributed) print(STDERR, `runcage: ${UNATTRIBUTED}`);
 
-  printList(`the disk ${dryRun ? "is full, so these would go" : "was full, so these went"} without a copy:`, discarded.map((path) => shortPath(path)), Infinity);
+  printList(
+    `the disk ${dryRun ? "is full, so these would go" : "was full, so these went"} without a copy:`,
+    discarded.map((path) => shortPath(path)),
+    Infinity,
+  );
   const byOthers = kept.filter(({ reason }) => reason === "others");
   const remedy = dryRun ? "--all" : `\`runcage undo ${id.slice(0, 8)} --all\``;
   printList(`kept, since the run did not make these changes (${remedy} takes them back too):`, byOthers.map(nameOf));
-  printList("kept:", kept.filter(({ reason }) => reason !== "others").map((each) => `${nameOf(each)} (${whyKept(each)})`));
-  printList("changed by the run, and there is no copy to go back to:", lost.map(({ path, reason }) => `${shortPath(path)} (${REASONS[reason]})`));
+  printList(
+    "kept:",
+    kept.filter(({ reason }) => reason !== "others").map((each) => `${nameOf(each)} (${whyKept(each)})`),
+  );
+  printList(
+    "changed by the run, and there is no copy to go back to:",
+    lost.map(({ path, reason }) => `${shortPath(path)} (${REASONS[reason]})`),
+  );
 }
 
 function rowsFor(verb: string, paths: string[]): Cell[][] {
@@ -77,7 +91,10 @@ function printRefusal({ id, ended, conflicts }: UndoResult, dryRun: boolean): vo
   const cause = ended
     ? `others have changed these too, or are using them, since run ${id} began:`
     : `the end of run ${id} was not recorded, so these may have changed since:`;
-  printList(`${dryRun ? "it would refuse" : "nothing was undone"}, as ${cause}`, conflicts.map((path) => shortPath(path)));
+  printList(
+    `${dryRun ? "it would refuse" : "nothing was undone"}, as ${cause}`,
+    conflicts.map((path) => shortPath(path)),
+  );
   print(STDERR, "Name the paths to undo, or add --force, which saves the present first.");
 }
 

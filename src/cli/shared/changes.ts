@@ -20,7 +20,8 @@ export const REASONS: Record<KeptReason, string> = {
   "not-empty": "holds files that stay",
 };
 
-export const UNATTRIBUTED = "There is no whole record of the run's writes, so every change during it counts as the run's.";
+export const UNATTRIBUTED =
+  "There is no whole record of the run's writes, so every change during it counts as the run's.";
 
 const MOST_NAMED = 3;
 const NO_CHANGES: ChangeCounts = { added: 0, modified: 0, deleted: 0, gitFiles: 0, unsaved: 0 };
@@ -32,7 +33,10 @@ export function printChangeSummary(changes: ChangeSummary): void {
   const offer = hasGaps
     ? "`runcage diff --stat` lists the changes. `runcage undo` cannot take back those without a copy."
     : "`runcage diff` shows it, `runcage undo` takes it back.";
-  print(STDERR, `runcage: ${byRun ? `${byRun}. ${offer}` : "the run changed no saved file."}`, [describeIgnored(changes), "dim"]);
+  print(STDERR, `runcage: ${byRun ? `${byRun}. ${offer}` : "the run changed no saved file."}`, [
+    describeIgnored(changes),
+    "dim",
+  ]);
   if (byOthers) print(STDERR, `runcage: meanwhile, not by the run: ${byOthers}. \`runcage undo\` keeps that.`);
   if (byRun && changes.attributed === false) print(STDERR, `runcage: ${UNATTRIBUTED}`);
 }
@@ -43,8 +47,14 @@ export function describeChanges(changes: ChangeSummary): { byRun: string; byOthe
   const byRun = { ...NO_CHANGES };
   for (const key of Object.keys(byRun) as (keyof ChangeCounts)[]) byRun[key] = changes[key] - byOthers[key];
   return {
-    byRun: describeCounts(byRun, refs.filter(({ changedBy }) => changedBy !== "others")),
-    byOthers: describeCounts(byOthers, refs.filter(({ changedBy }) => changedBy === "others")),
+    byRun: describeCounts(
+      byRun,
+      refs.filter(({ changedBy }) => changedBy !== "others"),
+    ),
+    byOthers: describeCounts(
+      byOthers,
+      refs.filter(({ changedBy }) => changedBy === "others"),
+    ),
   };
 }
 
@@ -79,7 +89,9 @@ export function printWait(message: string): void {
 }
 
 function describeCounts({ added, modified, deleted, gitFiles, unsaved }: ChangeCounts, refs: MovedRef[]): string {
-  const verbs = Object.entries({ added, modified, deleted }).flatMap(([verb, count]) => (count ? `${count} ${verb}` : []));
+  const verbs = Object.entries({ added, modified, deleted }).flatMap(([verb, count]) =>
+    count ? `${count} ${verb}` : [],
+  );
   const parts: string[] = [];
   if (verbs.length > 0) parts.push(`${counted(added + modified + deleted, "file")} changed (${verbs.join(", ")})`);
   if (refs.length > 0) parts.push(listSome(refs.map(describeRef), MOST_NAMED));

@@ -80,7 +80,13 @@ export const CHOICE_OPTIONS: OptionTable<RunChoice> = {
 
 export const DIFF_OPTIONS: OptionTable<DiffOptions> = { ...CHOICE_OPTIONS, onWait: CALLBACK };
 
-export const UNDO_OPTIONS: OptionTable<UndoOptions> = { ...DIFF_OPTIONS, paths: PATHS, force: FLAG, all: FLAG, dryRun: FLAG };
+export const UNDO_OPTIONS: OptionTable<UndoOptions> = {
+  ...DIFF_OPTIONS,
+  paths: PATHS,
+  force: FLAG,
+  all: FLAG,
+  dryRun: FLAG,
+};
 
 export const HELD_OPTIONS: OptionTable<HeldChoice> = { ...CHOICE_OPTIONS, paths: PATHS };
 

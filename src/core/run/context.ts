@@ -33,7 +33,10 @@ export interface Run {
   readonly context: CageContext;
   readonly spec: RunSpec;
   /** For its input and its callbacks. What it asks of the cage is in `spec`. */
-  readonly request: Pick<RunRequest, "input" | "onSuspend" | "onWait" | "onWarning" | "onSnapshotProgress" | "onDenial" | "approve">;
+  readonly request: Pick<
+    RunRequest,
+    "input" | "onSuspend" | "onWait" | "onWarning" | "onSnapshotProgress" | "onDenial" | "approve"
+  >;
   /** The request's own, and then the features'. */
   readonly hooks: Hooks[];
   readonly stdio: Stdio[];

@@ -36,7 +36,10 @@ export async function snapshotAfterRun(start: SavedStart): Promise<Finished> {
     await pruneByItself(store, order.liveIds, options);
     return finished;
   } catch (error) {
-    return { ...finished, warnings: [{ code: "PRUNE_FAILED", message: `Old snapshots were not removed: ${messageOf(error)}` }] };
+    return {
+      ...finished,
+      warnings: [{ code: "PRUNE_FAILED", message: `Old snapshots were not removed: ${messageOf(error)}` }],
+    };
   }
 }
 
@@ -48,15 +51,30 @@ async function saveEnd(tools: Snapshotter, { record: started, order }: SavedStar
   const writes = readWriteRecord(writesPath(store, started.id));
   const rebuilt = await rebuiltByRun(tools, trees, started, writes, order.userRules);
   const subject = subjectOf(started);
-  const paths = { ...Object.fromEntries(rebuilt.map((path) => [path, "ignored" as const])), ...subject.exclusions.paths };
-  const after = await takeSnapshot(tools, { ...subject, exclusions: { ...subject.exclusions, paths } }, { earlier: before });
+  const paths = {
+    ...Object.fromEntries(rebuilt.map((path) => [path, "ignored" as const])),
+    ...subject.exclusions.paths,
+  };
+  const after = await takeSnapshot(
+    tools,
+    { ...subject, exclusions: { ...subject.exclusions, paths } },
+    { earlier: before },
+  );
 
   const saved = await changesOf(trees, started, before, after);
   const findings = workOutFindings(trees, started, after, saved, writes);
   const installed = saveInstalled(store.stateDir, objects, started);
   const stored = objects.put(Buffer.from(JSON.stringify(findings)));
   await objects.flush(session);
-  const record: RunRecord = { ...started, after, endedMs, installed, rebuilt, findings: stored, addedBytes: objects.addedBytes };
+  const record: RunRecord = {
+    ...started,
+    after,
+    endedMs,
+    installed,
+    rebuilt,
+    findings: stored,
+    addedBytes: objects.addedBytes,
+  };
   writeRecord(store, record);
   rmSync(writesPath(store, record.id), { force: true });
 

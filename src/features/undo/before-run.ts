@@ -13,7 +13,14 @@ import { takeSnapshot, type Look, type Subject } from "./snapshot/take.js";
 import { identityOf } from "./store/entry.js";
 import { BUDGET, GIB, IGNORED_LIMITS, SNAPSHOT_LIMITS } from "./store/limits.js";
 import { pruneStore } from "./store/prune.js";
-import { readRecords, removeRecord, writeRecord, writesPath, type Exclusions, type RunRecord } from "./store/records.js";
+import {
+  readRecords,
+  removeRecord,
+  writeRecord,
+  writesPath,
+  type Exclusions,
+  type RunRecord,
+} from "./store/records.js";
 import { keepReserve } from "./store/room.js";
 import { storeOf, type Store } from "./store/store.js";
 import { Trees, type LeftOut } from "./store/trees.js";
@@ -81,14 +88,23 @@ async function saveOrTidy(tools: Snapshotter, workspace: string, order: Snapshot
   }
 }
 
-async function save(tools: Snapshotter, workspace: string, order: SnapshotOrder): Promise<{ record: RunRecord; warnings: Warning[] }> {
+async function save(
+  tools: Snapshotter,
+  workspace: string,
+  order: SnapshotOrder,
+): Promise<{ record: RunRecord; warnings: Warning[] }> {
   const { store } = tools;
   const { id, plan, settings, userRules, program } = order;
   const ignoreRules = digestOfRules(tools, userRules);
   // What was saved under other rules, as by an older release, is nothing to build on.
   const records = readRecords(store).filter((record) => record.ignoreRules === ignoreRules);
   const subject = subjectFor(plan, settings);
-  const look = await lookPastIgnored(tools, subject, userRules, records.find(({ undoes }) => !undoes));
+  const look = await lookPastIgnored(
+    tools,
+    subject,
+    userRules,
+    records.find(({ undoes }) => !undoes),
+  );
   refuseExcess(look);
   const earlier = records[0]?.after ?? records[0]?.before ?? [];
   const before = await takeSnapshot(tools, subject, { earlier, look, unlocks: false });
@@ -97,7 +113,9 @@ async function save(tools: Snapshotter, workspace: string, order: SnapshotOrder)
   if (leftOut.some(({ entry }) => entry.leftOut === "no-room")) throw diskFull(store);
   const warnings = gapsIn(leftOut, look.exclusions, order.required);
   const moveable = leftOut.filter(({ entry }) => entry.leftOut !== "protected" && entry.leftOut !== "mount");
-  const identities = moveable.flatMap(({ entry }) => (entry.leftOut ? [[identityOf(entry), entry.leftOut] as const] : []));
+  const identities = moveable.flatMap(({ entry }) =>
+    entry.leftOut ? [[identityOf(entry), entry.leftOut] as const] : [],
+  );
   const record: RunRecord = {
     id,
     workspace,
@@ -142,7 +160,8 @@ function subjectFor(plan: Plan, { notSecret, homeRoot, stateDir }: Settings): Su
 
 function refuseExcess({ entries, bytes }: Look): void {
   if (entries <= SNAPSHOT_LIMITS.entries && bytes <= SNAPSHOT_LIMITS.bytes) return;
-  const limit = entries > SNAPSHOT_LIMITS.entries ? `${SNAPSHOT_LIMITS.entries} files` : `${SNAPSHOT_LIMITS.bytes / GIB} GiB`;
+  const limit =
+    entries > SNAPSHOT_LIMITS.entries ? `${SNAPSHOT_LIMITS.entries} files` : `${SNAPSHOT_LIMITS.bytes / GIB} GiB`;
   throw new CageError("SNAPSHOT_TOO_LARGE", `The writable trees are past a snapshot's limit of ${limit}. ${REMEDY}`);
 }
 
@@ -156,7 +175,8 @@ function gapsIn(leftOut: LeftOut[], { paths }: Exclusions, required: boolean): W
   }
   const { entries, bytes } = IGNORED_LIMITS.each;
   const gaps = leftOut.flatMap(({ path, entry: { leftOut: reason = "" } }) => {
-    if (isIgnored(path)) return `${path} (too large: an ignored directory is saved up to ${bytes / GIB} GiB and ${entries} files)`;
+    if (isIgnored(path))
+      return `${path} (too large: an ignored directory is saved up to ${bytes / GIB} GiB and ${entries} files)`;
     return ["too-large", "too-deep", "unreadable", "mount"].includes(reason) ? `${path} (${reason})` : [];
   });
   const message = `Not saved, so \`undo\` cannot bring it back: ${listSome(gaps, 5)}. --protect makes it read-only.`;

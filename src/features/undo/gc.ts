@@ -23,11 +23,7 @@ function oldSnapshots({ stateDir, dryRun, liveRuns }: GcContext): Chore[] {
 }
 
 /** After a run: prunes its own store if that is due, and the stores that no run has used for too long. */
-export async function pruneByItself(
-  own: Store,
-  liveIds: () => string[],
-  options: SnapshotterOptions,
-): Promise<void> {
+export async function pruneByItself(own: Store, liveIds: () => string[], options: SnapshotterOptions): Promise<void> {
   const due = allStores(own.stateDir).filter((store) => store.directory !== own.directory && isIdle(store));
   if (isOverBudget(readRecords(own), BUDGET)) due.push(own);
   for (const store of due) await prune(store, liveIds, options);

@@ -78,13 +78,25 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   return whole;
 }
 
-async function undoingOf(store: Store, record: RunRecord, present: Snapshot, options: UndoOptions, resumes: boolean): Promise<Undoing> {
+async function undoingOf(
+  store: Store,
+  record: RunRecord,
+  present: Snapshot,
+  options: UndoOptions,
+  resumes: boolean,
+): Promise<Undoing> {
   const trees = new Trees(store.objects);
   const after = record.after ?? present;
   const changes = await changesOf(trees, record, record.before, after);
   const findings = findingsOf(store, trees, record, after, changes);
-  const refs = findings.refs.flatMap(({ repository, refs }) => refs.map(({ name }) => ({ path: `${repository}/${name}` })));
-  const paths = namedPaths(record, [...changes, ...refs, ...findings.unsaved, ...readInstalled(store.stateDir, record.id)], options);
+  const refs = findings.refs.flatMap(({ repository, refs }) =>
+    refs.map(({ name }) => ({ path: `${repository}/${name}` })),
+  );
+  const paths = namedPaths(
+    record,
+    [...changes, ...refs, ...findings.unsaved, ...readInstalled(store.stateDir, record.id)],
+    options,
+  );
   return {
     ...{ trees, record, findings, after, present, changes, resumes },
     sinceStart: await changesOf(trees, record, record.before, present),
@@ -94,7 +106,11 @@ async function undoingOf(store: Store, record: RunRecord, present: Snapshot, opt
   };
 }
 
-function withPreview(result: UndoResult, { steps, repositories }: UndoPlan, installed: ReturnType<typeof stillInstalled>): UndoResult {
+function withPreview(
+  result: UndoResult,
+  { steps, repositories }: UndoPlan,
+  installed: ReturnType<typeof stillInstalled>,
+): UndoResult {
   const logs = repositories.flatMap((each) => each.logs);
   const all = [...steps.map(({ path, wanted }) => ({ path, before: wanted })), ...logs, ...installed];
   const spared = steps.flatMap(({ path, spare }) => (spare ? { path, reason: spare } : []));
@@ -107,7 +123,12 @@ function withPreview(result: UndoResult, { steps, repositories }: UndoPlan, inst
 }
 
 /** An undo is recorded like a run, and before it begins, so that it can be finished and taken back. */
-async function carryOut(tools: Snapshotter, record: RunRecord, present: Snapshot, plan: UndoPlan): Promise<Applied & Pick<UndoResult, "savedAs">> {
+async function carryOut(
+  tools: Snapshotter,
+  record: RunRecord,
+  present: Snapshot,
+  plan: UndoPlan,
+): Promise<Applied & Pick<UndoResult, "savedAs">> {
   const { store, session } = tools;
   const { objects } = store;
   const isMissing = ({ wanted, movedTo }: Step): boolean =>
@@ -130,7 +151,11 @@ async function carryOut(tools: Snapshotter, record: RunRecord, present: Snapshot
   const applied = await applySteps(restorer, subject.roots, plan.steps);
   for (const repository of plan.repositories) await applyRefs(repository, `runcage undo ${record.id}`);
   let after = await takeSnapshot(tools, subject, { earlier: present });
-  const logSteps = stepsForLogs(new Trees(objects), after, plan.repositories.flatMap(({ logs }) => logs));
+  const logSteps = stepsForLogs(
+    new Trees(objects),
+    after,
+    plan.repositories.flatMap(({ logs }) => logs),
+  );
   if (logSteps.length > 0) {
     applied.restored.push(...(await applySteps(restorer, subject.roots, logSteps)).restored);
     after = await takeSnapshot(tools, subject, { earlier: after });

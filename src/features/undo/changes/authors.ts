@@ -22,7 +22,12 @@ export class Authors {
   #movedWorkOfOthers: Set<string> | undefined;
 
   /** `writes` has to be whole. */
-  constructor(readonly trees: Trees, readonly before: Snapshot, readonly after: Snapshot, writes: WriteRecord) {
+  constructor(
+    readonly trees: Trees,
+    readonly before: Snapshot,
+    readonly after: Snapshot,
+    writes: WriteRecord,
+  ) {
     this.#paths = writes.paths;
   }
 
@@ -49,7 +54,8 @@ export class Authors {
       return touches.some(({ kind }) => kind === "metadata" || kind === "place") ? "run" : "others";
     }
     // probe undo-sees-earlier-writer: false
-    if (!isSame(seenIn(first.found), seenAs(before))) return isSame(seenIn(first.found), seenAs(after)) ? "others" : "both";
+    if (!isSame(seenIn(first.found), seenAs(before)))
+      return isSame(seenIn(first.found), seenAs(after)) ? "others" : "both";
     if (touches.every(({ kind }) => kind === "metadata") && !hasSameContent(before, after)) {
       return after && after.mode !== before?.mode ? "both" : "others";
     }

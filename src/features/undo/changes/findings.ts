@@ -24,12 +24,24 @@ export interface Findings {
 }
 
 /** `changes` are those between the record's first snapshot and `after`. */
-export function findingsOf(store: Store, trees: Trees, record: RunRecord, after: Snapshot, changes: Change[]): Findings {
+export function findingsOf(
+  store: Store,
+  trees: Trees,
+  record: RunRecord,
+  after: Snapshot,
+  changes: Change[],
+): Findings {
   if (record.findings) return JSON.parse(store.objects.read(record.findings).toString()) as Findings;
   return workOutFindings(trees, record, after, changes, readWriteRecord(writesPath(store, record.id)));
 }
 
-export function workOutFindings(trees: Trees, record: RunRecord, after: Snapshot, changes: Change[], writes: WriteRecord): Findings {
+export function workOutFindings(
+  trees: Trees,
+  record: RunRecord,
+  after: Snapshot,
+  changes: Change[],
+  writes: WriteRecord,
+): Findings {
   const { before } = record;
   // probe undo-needs-whole-record: true
   const isAttributed = writes.whole;

@@ -36,13 +36,22 @@ export interface ChangedStashEntry extends StashEntry {
 }
 
 /** Without `authors`, every change counts as the run's. */
-export function refChangesIn(trees: Trees, repository: string, span: [Snapshot, Snapshot], authors: Authors | undefined): RefChanges {
+export function refChangesIn(
+  trees: Trees,
+  repository: string,
+  span: [Snapshot, Snapshot],
+  authors: Authors | undefined,
+): RefChanges {
   const before = new SavedRefs(trees, span[0], repository);
   const after = new SavedRefs(trees, span[1], repository);
   const judge = authors && refAuthors(authors, before, after);
   const [oldStash, newStash] = [before.stash(), after.stash()];
   const stash: ChangedStashEntry[] = [
-    ...lacking(oldStash, newStash).map((entry) => ({ ...entry, isAdded: true, author: judge?.ofStashed(entry.id) ?? "run" })),
+    ...lacking(oldStash, newStash).map((entry) => ({
+      ...entry,
+      isAdded: true,
+      author: judge?.ofStashed(entry.id) ?? "run",
+    })),
     ...lacking(newStash, oldStash).map((entry) => ({ ...entry, isAdded: false, author: judge?.ofDropped() ?? "run" })),
   ];
   // A worktree that came or went does so with all its files.
@@ -53,7 +62,8 @@ export function refChangesIn(trees: Trees, repository: string, span: [Snapshot, 
   const names = [...new Set([...before.values.keys(), ...after.values.keys()])].filter(isOfLastingWorktree);
   const refs = names.sort().flatMap((name): ChangedRef[] => {
     const ref = { name, before: before.values.get(name) ?? null, after: after.values.get(name) ?? null };
-    if (name === STASH && stash.length > 0) return [{ ...ref, author: jointAuthor(stash.map(({ author }) => author)), isStash: true }];
+    if (name === STASH && stash.length > 0)
+      return [{ ...ref, author: jointAuthor(stash.map(({ author }) => author)), isStash: true }];
     return ref.before === ref.after ? [] : [{ ...ref, author: judge?.ofRef(name) ?? "run" }];
   });
   return { repository, isSound: after.isAsSoundAs(before) && !after.hasLinks, refs, stash };
@@ -63,13 +73,20 @@ export function refChangesIn(trees: Trees, repository: string, span: [Snapshot, 
  * Who changed each entry of an index that both the run and others wrote. That is the usual case, since `git status`
  * rewrites it, and editors call that all the time.
  */
-export function stagedAuthors(authors: Authors, { exclusions }: RunRecord, place: GitPlace): Record<string, Author> | undefined {
+export function stagedAuthors(
+  authors: Authors,
+  { exclusions }: RunRecord,
+  place: GitPlace,
+): Record<string, Author> | undefined {
   const { trees } = authors;
   const path = `${ownDirectory(place.repository, place.worktree)}/index`;
   const [before, after] = [stagedIn(trees, authors.before, path), stagedIn(trees, authors.after, path)];
   if (!before || !after) return undefined;
   const top = checkoutOf(trees, authors.after, place);
-  const isWritable = isWithinAny(top, authors.before.map(({ name }) => name));
+  const isWritable = isWithinAny(
+    top,
+    authors.before.map(({ name }) => name),
+  );
   const guarded = Object.keys(exclusions.paths).filter((each) => exclusions.paths[each] === "protected");
   const authorOf = (file: string, staged: StagedEntry[] = []): Author => {
     const stager = staged.map(({ id }) => authorOfObject(authors, place.repository, id)).find(Boolean);
@@ -80,7 +97,9 @@ export function stagedAuthors(authors: Authors, { exclusions }: RunRecord, place
     if (isAlike(trees.at(authors.before, file), trees.at(authors.after, file))) return "both";
     return authors.of(file);
   };
-  return Object.fromEntries(namesThatDiffer(before, after).map((name) => [name, authorOf(`${top}/${name}`, after.get(name))]));
+  return Object.fromEntries(
+    namesThatDiffer(before, after).map((name) => [name, authorOf(`${top}/${name}`, after.get(name))]),
+  );
 }
 
 /** The top of a worktree's files. A submodule is taken to lie where its name says, as it does unless it was moved. */

@@ -31,7 +31,11 @@ export function authorOfObject(authors: Authors, repository: string, id: string)
 
 /** For loose and packed refs. git moves a ref by renaming a file onto it, and adds a line to its log. */
 class ByFiles implements RefAuthors {
-  constructor(readonly authors: Authors, readonly before: SavedRefs, readonly after: SavedRefs) {}
+  constructor(
+    readonly authors: Authors,
+    readonly before: SavedRefs,
+    readonly after: SavedRefs,
+  ) {}
 
   ofRef(name: string): Author {
     const path = this.#pathOf(name);
@@ -77,7 +81,8 @@ class ByFiles implements RefAuthors {
       this.authors.callsOn(this.#pathOf(file)).some(({ kind, found }) => kind === "remove" && found);
     // Only a deletion removes the log.
     if (hasRemoved(`logs/${name}`)) return isDisturbed && !wasPackedByOthers ? "both" : this.#ofLog(name);
-    if (this.authors.trees.at(this.authors.before, this.#pathOf(`logs/${name}`)) && !this.#hasLog(name)) return "others";
+    if (this.authors.trees.at(this.authors.before, this.#pathOf(`logs/${name}`)) && !this.#hasLog(name))
+      return "others";
     const hasLocked = this.authors.callsOn(this.#pathOf(`${name}.lock`)).length > 0;
     const wasTaken = hasRemoved(name) || (!this.before.isLoose(name) && this.#packer() === "run");
     if (wasPackedByOthers) return wasTaken || hasLocked ? "both" : "others";
@@ -97,7 +102,8 @@ class ByFiles implements RefAuthors {
   #wasMovedByHand(name: string): boolean {
     if (this.after.isLoose(name)) return false;
     const isRemoved = this.authors.callsOn(this.#pathOf(name)).some(({ kind, found }) => kind === "remove" && found);
-    if (isRemoved) return this.authors.of(this.#pathOf(name)) === "run" && this.before.isLoose(name) && this.#packer() !== "both";
+    if (isRemoved)
+      return this.authors.of(this.#pathOf(name)) === "run" && this.before.isLoose(name) && this.#packer() !== "both";
     return !this.before.isLoose(name) && this.#packer() === "run";
   }
 
@@ -117,14 +123,20 @@ class ByFiles implements RefAuthors {
 class ByTransactions implements RefAuthors {
   readonly #ofRun = new Map<string | undefined, Set<number>>();
 
-  constructor(readonly authors: Authors, readonly before: SavedRefs, readonly after: SavedRefs) {}
+  constructor(
+    readonly authors: Authors,
+    readonly before: SavedRefs,
+    readonly after: SavedRefs,
+  ) {}
 
   ofRef(fullName: string): Author {
     const worktree = worktreeOfRef(fullName);
     const name = worktree === undefined ? fullName : fullName.slice(`worktrees/${worktree}/`.length);
     const table = this.after.tables.get(worktree);
     // HEAD's log also has each commit on its branch, which leaves HEAD itself as it is.
-    const logs = (table?.logs ?? []).filter((log) => log.name === name && (name !== "HEAD" || log.message.startsWith("checkout:")));
+    const logs = (table?.logs ?? []).filter(
+      (log) => log.name === name && (name !== "HEAD" || log.message.startsWith("checkout:")),
+    );
     const records = [...logs, table?.refs.get(name) ?? []].flat();
     const recent = records.map(({ transaction }) => transaction).filter((each) => each > this.#start(worktree));
     return recent.length > 0 ? this.#of(worktree, recent) : this.#ofTraceless(worktree);
@@ -132,7 +144,10 @@ class ByTransactions implements RefAuthors {
 
   ofStashed(id: string): Author {
     const logs = this.after.tables.get(undefined)?.logs.filter((log) => log.name === STASH && log.id === id) ?? [];
-    return this.#of(undefined, logs.map(({ transaction }) => transaction));
+    return this.#of(
+      undefined,
+      logs.map(({ transaction }) => transaction),
+    );
   }
 
   ofDropped(): Author {
@@ -163,12 +178,15 @@ class ByTransactions implements RefAuthors {
     const directory = `${ownDirectory(this.after.repository, worktree)}/reftable`;
     const ranges = [...this.authors.touchedPaths()].flatMap((path) => {
       const [, first = "", last = ""] = (parentOf(path) === directory && TABLE_NAME.exec(nameOf(path))) || [];
-      const isMade = first !== "" && this.authors.callsOn(path).some(({ kind }) => kind === "place" || kind === "write");
+      const isMade =
+        first !== "" && this.authors.callsOn(path).some(({ kind }) => kind === "place" || kind === "write");
       return isMade ? { first: parseInt(first, 16), last: parseInt(last, 16) } : [];
     });
     const single = new Set(ranges.filter(({ first, last }) => first === last).map(({ last }) => last));
     // A table for several transactions is a merge, which follows the last of them. But a ref's rename takes two numbers.
-    const renames = ranges.filter(({ first, last }) => last === first + 1 && first > this.#start(worktree) && !single.has(last));
+    const renames = ranges.filter(
+      ({ first, last }) => last === first + 1 && first > this.#start(worktree) && !single.has(last),
+    );
     return new Set([...single, ...renames.flatMap(({ first, last }) => [first, last])]);
   }
 
@@ -179,6 +197,8 @@ class ByTransactions implements RefAuthors {
 
 /** Dropping the newest entry of the stash moves its ref too, so that record explains nothing. */
 function explainedIn({ refs, logs }: Reftable): Set<number> {
-  const records = [...refs].filter(([name, { value }]) => name !== STASH && value !== undefined).map(([, record]) => record);
+  const records = [...refs]
+    .filter(([name, { value }]) => name !== STASH && value !== undefined)
+    .map(([, record]) => record);
   return new Set([...records, ...logs].map(({ transaction }) => transaction));
 }

@@ -9,7 +9,8 @@ const LIST_LIMIT = 100;
 
 export function summarize(record: RunRecord, changes: Change[], findings: Findings): ChangeSummary {
   const digest = createHash("sha256");
-  for (const { path, before, after } of changes) digest.update(`${JSON.stringify([path, essence(before), essence(after)])}\n`);
+  for (const { path, before, after } of changes)
+    digest.update(`${JSON.stringify([path, essence(before), essence(after)])}\n`);
   const byOthers = changes.filter(({ path }) => authorOf(findings, path) === "others");
   return {
     ...count(record, changes, findings.unsaved),
@@ -31,7 +32,13 @@ export function changedFiles(changes: Change[], findings: Findings): ChangedFile
 
 function movedRefs(findings: Findings): MovedRef[] {
   return findings.refs.flatMap(({ repository, refs }) =>
-    refs.map(({ name, before, after, author }) => ({ gitDirectory: repository, name, before, after, ...(author !== "run" && { changedBy: author }) })),
+    refs.map(({ name, before, after, author }) => ({
+      gitDirectory: repository,
+      name,
+      before,
+      after,
+      ...(author !== "run" && { changedBy: author }),
+    })),
   );
 }
 
@@ -39,7 +46,10 @@ function count({ rebuilt = [] }: RunRecord, changes: Change[], unsaved: ChangedF
   // What the run made in a new directory needs no copy to be taken back.
   const isRebuilt = ({ path }: { path: string }): boolean => isWithinAny(path, rebuilt);
   const unsavedFiles = unsaved.filter(({ type }) => type !== "directory");
-  const files = [...changes.filter((change) => !isOfDirectories(change)).map(changedFile), ...unsavedFiles.filter(isRebuilt)];
+  const files = [
+    ...changes.filter((change) => !isOfDirectories(change)).map(changedFile),
+    ...unsavedFiles.filter(isRebuilt),
+  ];
   const having = (status: ChangedFile["status"]): number =>
     files.filter((file) => file.status === status && !file.inGitDirectory).length;
   const withoutCopy = [...changes.filter(({ before, after }) => before?.leftOut ?? after?.leftOut), ...unsavedFiles];

@@ -11,7 +11,9 @@ import type { Trees } from "../store/trees.js";
 export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, { paths }: WriteRecord): ChangedFile[] {
   const directories = new Map(
     [...trees.leftOut(after), ...trees.leftOut(before)].flatMap(({ path, entry: { type, leftOut } }) =>
-      type === "directory" && leftOut && leftOut !== "secret" && leftOut !== "protected" ? [[path, leftOut] as const] : [],
+      type === "directory" && leftOut && leftOut !== "secret" && leftOut !== "protected"
+        ? [[path, leftOut] as const]
+        : [],
     ),
   );
   if (directories.size === 0) return [];
@@ -26,7 +28,8 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
     if (!status) continue;
     const stamp = touches.at(-1)?.placed ?? touches.at(-1)?.found;
     const type = parents.has(path) ? "directory" : typeOf(stamp);
-    if (type !== "directory" || status !== "modified") changes.push({ path, status, type, inGitDirectory: false, leftOut });
+    if (type !== "directory" || status !== "modified")
+      changes.push({ path, status, type, inGitDirectory: false, leftOut });
   }
   return changes.sort((one, other) => (one.path < other.path ? -1 : 1));
 }
@@ -43,7 +46,8 @@ function statusOf(path: string, touches: Touch[]): ChangedFile["status"] | undef
   if (last?.kind === "remove" && typeOf(found) !== "directory") return "deleted";
   const now = statsAt(path);
   if (!now) return "deleted";
-  const isSame = Number(now.mode) === found.mode && Number(now.size) === found.size && String(now.mtimeNs) === found.modifiedNs;
+  const isSame =
+    Number(now.mode) === found.mode && Number(now.size) === found.size && String(now.mtimeNs) === found.modifiedNs;
   return isSame ? undefined : "modified";
 }
 

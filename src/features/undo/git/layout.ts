@@ -24,7 +24,10 @@ const ROLES: [RegExp, GitRole][] = [
   [/^logs(?:\/|$)/, "log"],
   [/^index$/, "index"],
   [/^objects\/info\/alternates$/, "other"],
-  [/^(?:ORIG_HEAD|FETCH_HEAD|AUTO_MERGE|COMMIT_EDITMSG|gc\.log|info\/refs)$|^objects\/|^(?:rr-cache|lfs)(?:\/|$)/, "note"],
+  [
+    /^(?:ORIG_HEAD|FETCH_HEAD|AUTO_MERGE|COMMIT_EDITMSG|gc\.log|info\/refs)$|^objects\/|^(?:rr-cache|lfs)(?:\/|$)/,
+    "note",
+  ],
 ];
 const IN_A_WORKTREE = /^worktrees\/([^/]+)(?:\/(.+))?$/s;
 

@@ -20,7 +20,8 @@ export function stagedIn(trees: Trees, snapshot: Snapshot, path: string): Staged
   const index = trees.at(snapshot, path);
   if (!index) return staged;
   const bytes = trees.bytes(index);
-  const entries = bytes && readIndexEntries(bytes, (name) => trees.bytes(trees.at(snapshot, `${parentOf(path)}/${name}`)));
+  const entries =
+    bytes && readIndexEntries(bytes, (name) => trees.bytes(trees.at(snapshot, `${parentOf(path)}/${name}`)));
   if (!entries) return undefined;
   for (const { name, mode, id, stage, flags } of entries) {
     staged.set(name, [...(staged.get(name) ?? []), { mode, id, stage, flags }]);

@@ -31,7 +31,11 @@ export class SavedRefs {
   readonly #trees: Trees;
   readonly #snapshot: Snapshot;
 
-  constructor(trees: Trees, snapshot: Snapshot, readonly repository: string) {
+  constructor(
+    trees: Trees,
+    snapshot: Snapshot,
+    readonly repository: string,
+  ) {
     this.#trees = trees;
     this.#snapshot = snapshot;
     const all = [...trees.list(this.#entry("worktrees")).keys()];
@@ -86,7 +90,8 @@ export class SavedRefs {
       if (value === undefined || BAD_NAME.test(name.slice(prefix.length))) this.flaws.push(name);
       else this.values.set(name, value);
     }
-    if (worktree === undefined && this.log(STASH).length < this.logLines(STASH).length) this.flaws.push(`logs/${STASH}`);
+    if (worktree === undefined && this.log(STASH).length < this.logLines(STASH).length)
+      this.flaws.push(`logs/${STASH}`);
   }
 
   #readPacked(): void {
@@ -118,7 +123,8 @@ export class SavedRefs {
       if (entry.leftOut) this.flaws.push(name);
       else if (entry.type === "file") files.push(name);
       else if (entry.type !== "directory") this.hasLinks = true;
-      for (const child of this.#trees.list(entry).values()) pending.push({ name: `${name}/${child.name}`, entry: child });
+      for (const child of this.#trees.list(entry).values())
+        pending.push({ name: `${name}/${child.name}`, entry: child });
     }
     return files;
   }

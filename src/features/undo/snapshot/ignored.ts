@@ -24,11 +24,18 @@ const MOST_CHECKOUTS = 50;
 
 /** Stands for all that decides which directories are saved. `userRules` is the text of the user's own ignore file. */
 export function digestOfRules({ profile }: Snapshotter, userRules: string): string {
-  return createHash("sha256").update(JSON.stringify([userRules, profile.rebuilt, IGNORED_LIMITS])).digest("hex");
+  return createHash("sha256")
+    .update(JSON.stringify([userRules, profile.rebuilt, IGNORED_LIMITS]))
+    .digest("hex");
 }
 
 /** Looks at the trees, without the ignored directories that are not saved. git is not asked again while nothing has changed. */
-export async function lookPastIgnored(tools: Snapshotter, subject: Subject, userRules: string, last: RunRecord | undefined): Promise<Look> {
+export async function lookPastIgnored(
+  tools: Snapshotter,
+  subject: Subject,
+  userRules: string,
+  last: RunRecord | undefined,
+): Promise<Look> {
   const lookWithout = (unsaved: Unsaved): Promise<Look> => {
     const exclusions = { ...subject.exclusions, paths: { ...unsaved, ...subject.exclusions.paths } };
     return lookAt(tools, { ...subject, exclusions });
@@ -70,7 +77,13 @@ export async function lookPastIgnored(tools: Snapshotter, subject: Subject, user
  * The ignored directories that the run made, and that a tool rebuilds. Copying a new `node_modules` would take longer
  * than installing it, and only an undo needs the copy.
  */
-export async function rebuiltByRun(tools: Snapshotter, trees: Trees, { before, exclusions }: RunRecord, writes: WriteRecord, userRules: string): Promise<string[]> {
+export async function rebuiltByRun(
+  tools: Snapshotter,
+  trees: Trees,
+  { before, exclusions }: RunRecord,
+  writes: WriteRecord,
+  userRules: string,
+): Promise<string[]> {
   if (!writes.whole) return [];
   const { names, markers } = tools.profile.rebuilt;
   const named = [...writes.paths.keys()].flatMap((path) => {
@@ -91,11 +104,21 @@ export async function rebuiltByRun(tools: Snapshotter, trees: Trees, { before, e
 }
 
 /** Undefined if it is saved. Its size is then taken from `left`. */
-async function whyUnsaved({ session, profile }: Snapshotter, path: string, left: Size): Promise<LeftOutReason | undefined> {
+async function whyUnsaved(
+  { session, profile }: Snapshotter,
+  path: string,
+  left: Size,
+): Promise<LeftOutReason | undefined> {
   const { names, markers } = profile.rebuilt;
   if (names.includes(nameOf(path)) || markers.some((marker) => exists(`${path}/${marker}`))) return "ignored";
   const mostEntries = IGNORED_LIMITS.each.entries;
-  const size = await session.stamp({ root: path, seed: 0n, mostEntries, largestFile: Number.MAX_SAFE_INTEGER, avoid: [] });
+  const size = await session.stamp({
+    root: path,
+    seed: 0n,
+    mostEntries,
+    largestFile: Number.MAX_SAFE_INTEGER,
+    avoid: [],
+  });
   if (!fits(size, IGNORED_LIMITS.each) || !fits(size, left)) return "too-large";
   left.entries -= size.entries;
   left.bytes -= size.bytes;
@@ -106,7 +129,12 @@ async function whyUnsaved({ session, profile }: Snapshotter, path: string, left:
  * The directories of a checkout that git ignores, and in which it tracks nothing.
  * None if git cannot say: the snapshot then holds more, never less.
  */
-async function ignoredDirectories(tools: Snapshotter, checkout: string, roots: string[], userRules: string): Promise<string[]> {
+async function ignoredDirectories(
+  tools: Snapshotter,
+  checkout: string,
+  roots: string[],
+  userRules: string,
+): Promise<string[]> {
   replaceFile(tools.store.directory, "ignore", encodeName(`${userRules}\n`));
   const rulesFile = `${tools.store.directory}/ignore`;
   const options = ["-c", `core.excludesFile=${rulesFile}`, `--work-tree=${checkout}`];
@@ -114,7 +142,14 @@ async function ignoredDirectories(tools: Snapshotter, checkout: string, roots: s
   // A checkout's git directory may lie in another of the trees.
   const git = new GitRepository(withOptions, { cwd: checkout, read: [...roots, rulesFile] });
   try {
-    const untracked = await git.fields(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+    const untracked = await git.fields([
+      "ls-files",
+      "-z",
+      "--others",
+      "--ignored",
+      "--exclude-standard",
+      "--directory",
+    ]);
     const directories = untracked.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
     // That list also has each directory that merely holds nothing but ignored files.
     return (await ignoredAmong(git, directories)).map((path) => childOf(checkout, path));

@@ -38,8 +38,17 @@ export async function withSnapshotter<Result>(
   options: SnapshotterOptions,
   work: (snapshotter: Snapshotter) => Promise<Result>,
 ): Promise<Result> {
-  const { helper = new HelperBinary(), data = loadPolicyData(), hostEnv = {}, program, signal, onProgress, onWait } = options;
+  const {
+    helper = new HelperBinary(),
+    data = loadPolicyData(),
+    hostEnv = {},
+    program,
+    signal,
+    onProgress,
+    onWait,
+  } = options;
   const message = `Waiting for another runcage, which is using the snapshots in ${store.directory}. If it is suspended, resume it or end it.`;
+  // probe snapshot-tells-of-wait: undefined
   const onLongWait = (): void => onWait?.(message);
   try {
     return await withStoreLock(store, { helper, signal, onLongWait }, (session) => {

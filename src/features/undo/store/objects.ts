@@ -1,11 +1,23 @@
 import { createHash } from "node:crypto";
-import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, readSync, renameSync, statSync, writeFileSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { open } from "node:fs/promises";
 import { errnoOf, ignoring } from "../../../core/base/errors.js";
 import type { Pause } from "../../../core/base/pace.js";
 import { parentOf } from "../../../core/base/paths.js";
 import { CageError } from "../../../core/contract/errors.js";
 import type { Session } from "../../../core/helper/session.js";
+import { setAside } from "../../../core/state/damaged.js";
+import { makeStateDirectory } from "../../../core/state/directories.js";
 
 export const CHUNK = 1 << 20;
 const ZEROS = Buffer.alloc(CHUNK);
@@ -26,7 +38,7 @@ export class Objects {
   readonly #draft: string;
   readonly #unflushed = new Set<string>();
 
-  constructor(readonly directory: string) {
+  constructor(private readonly stateDir: string, readonly directory: string) {
     this.#draft = `${directory}/draft`;
   }
 
@@ -35,7 +47,8 @@ export class Objects {
   }
 
   has(hash: string, size: number): boolean {
-    return statSync(this.pathOf(hash), { throwIfNoEntry: false })?.size === size;
+    const stats = statSync(this.pathOf(hash), { throwIfNoEntry: false });
+    return stats?.isFile() === true && stats.size === size;
   }
 
   /** No copy takes more than half of what is left, so that the store does not fill the disk itself. */
@@ -117,8 +130,9 @@ export class Objects {
     try {
       renameSync(this.#draft, path);
     } catch (error) {
-      if (errnoOf(error) !== "ENOENT") throw error;
-      mkdirSync(parentOf(path), { mode: 0o700 });
+      if (errnoOf(error) === "EISDIR") setAside(this.stateDir, path, "it is no regular file");
+      else if (errnoOf(error) === "ENOENT") makeStateDirectory(this.stateDir, parentOf(path));
+      else throw error;
       renameSync(this.#draft, path);
     }
     this.addedBytes += size;

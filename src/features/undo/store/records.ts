@@ -109,7 +109,9 @@ export function writesPath({ directory }: Store, id: string): string {
 
 /** The ignored directories that have no copy, each with the reason. */
 export function unsavedDirectories({ paths }: Exclusions): Exclusions["paths"] {
-  return Object.fromEntries(Object.entries(paths).filter(([, reason]) => reason === "ignored" || reason === "too-large"));
+  return Object.fromEntries(
+    Object.entries(paths).filter(([, reason]) => reason === "ignored" || reason === "too-large"),
+  );
 }
 
 export function recordPath(store: Store, id: string): string {

@@ -46,7 +46,8 @@ function commandFor({ name, value = "" }: RefChange): string[] {
  */
 async function applyStash(git: GitRepository, now: StashEntry[], wanted: StashEntry[]): Promise<void> {
   const found = (await readStash(git)).toReversed();
-  if (found.map(({ id }) => id).join() !== now.map(({ id }) => id).join()) throw new Error("the stash has just changed");
+  if (found.map(({ id }) => id).join() !== now.map(({ id }) => id).join())
+    throw new Error("the stash has just changed");
   // The ref can outlast its last entry, and git would then take that very entry for no news.
   if (wanted.length === 0 || now.length === 0) await git.output(["update-ref", "-d", STASH]);
   if (wanted.length === 0) return;

@@ -5,6 +5,7 @@ import { errnoOf, messageOf } from "../../../core/base/errors.js";
 import type { UndoResult } from "../../../core/contract/changes.js";
 import { entryFromStats, isUnwritten } from "../snapshot/stat-entry.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
+import type { Entry } from "../store/entry.js";
 import { Cursor } from "./cursor.js";
 import type { Step } from "./steps.js";
 import { restoreLeaf, type Restorer } from "./restore.js";
@@ -37,13 +38,17 @@ export async function applySteps(restorer: Restorer, roots: string[], steps: Ste
   for (const step of steps) if (isInTheWay(step) || inTheWay.has(parentOf(step.path))) inTheWay.add(step.path);
   // Files go first, since the disk may be full. A new directory may hold something that has yet to move back.
   // probe undo-frees-room-first: inTheWay.has(step.path)
-  const goesFirst = (step: Step): boolean => inTheWay.has(step.path) || (!step.wanted && step.now?.type !== "directory");
+  const goesFirst = (step: Step): boolean =>
+    inTheWay.has(step.path) || (!step.wanted && step.now?.type !== "directory");
   const first = steps.toReversed().filter(goesFirst);
   const last = steps.toReversed().filter((step) => !step.wanted && !goesFirst(step));
   try {
     await each(first, clear);
     await each(steps.filter(shrinksFile), restore);
-    await each(steps.filter((step) => !shrinksFile(step)), restore);
+    await each(
+      steps.filter((step) => !shrinksFile(step)),
+      restore,
+    );
     await each(last, clear);
   } finally {
     applying.cursor.close();

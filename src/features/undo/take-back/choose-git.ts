@@ -31,7 +31,12 @@ export interface RepositoryPlan extends RefSteps {
   files: Task[];
 }
 
-export async function chooseInRepository(choice: Choice, repository: string, changes: GitChange[], runners: GitRunners): Promise<RepositoryPlan> {
+export async function chooseInRepository(
+  choice: Choice,
+  repository: string,
+  changes: GitChange[],
+  runners: GitRunners,
+): Promise<RepositoryPlan> {
   const span = spanOf(choice, repository);
   const found = choice.undoing.findings.refs.find((each) => each.repository === repository);
   const isSound = (found?.isSound ?? true) && span.now.isAsSoundAs(span.before);
@@ -39,7 +44,15 @@ export async function chooseInRepository(choice: Choice, repository: string, cha
   const hasLinks = span.now.hasLinks;
   const git = found && isSound && !hasLinks ? await openRepository(repository, runners) : undefined;
   const steps = found && git ? chooseRefs(choice, found, span) : { changes: [] };
-  const plan: RepositoryPlan = { ...steps, repository, isReftable: span.now.isReftable, git, logs: [], locks: [], files: [] };
+  const plan: RepositoryPlan = {
+    ...steps,
+    repository,
+    isReftable: span.now.isReftable,
+    git,
+    logs: [],
+    locks: [],
+    files: [],
+  };
 
   const goesByFiles = found !== undefined && !git;
   const indexes: string[] = [];
@@ -62,7 +75,8 @@ function chooseFile(choice: Choice, plan: RepositoryPlan, change: GitChange, goe
   const author = choice.authorOf(path);
   const isUndisturbed = (author === "run" || choice.undoing.all) && isAlike(after, choice.now(path));
   const isDirectory = (before ?? after)?.type === "directory" && (after ?? before)?.type === "directory";
-  const isOfMode = before !== undefined && before.type === after?.type && (isDirectory || before.content === after.content);
+  const isOfMode =
+    before !== undefined && before.type === after?.type && (isDirectory || before.content === after.content);
   const isLink = after !== undefined && after.type !== "file" && after.type !== "directory";
   if (role === "other") {
     plan.files.push(change);
@@ -100,7 +114,9 @@ function hasLostEntries({ undoing: { trees } }: Choice, { before, after }: Chang
 
 /** For the own files of a worktree outside the saved trees. */
 function staysOutside(choice: Choice, { path, role, repository, worktree }: GitChange): boolean {
-  const isShared = worktree === undefined && !/^(?:[A-Z_]+|index|rebase-\w+|sequencer)(?:\/|$)/.test(path.slice(repository.length + 1));
+  const isShared =
+    worktree === undefined &&
+    !/^(?:[A-Z_]+|index|rebase-\w+|sequencer)(?:\/|$)/.test(path.slice(repository.length + 1));
   const author = choice.authorOf(path);
   if (isShared || !choice.isMeant(author) || !staysForWorktree(choice, repository, worktree, author)) return false;
   const isNew = path === ownDirectory(repository, worktree);
@@ -121,7 +137,9 @@ function spanOf(choice: Choice, repository: string): RefSpan {
     const path = ownDirectory(repository, worktree);
     const author = choice.authorOf(path);
     const isAdded = !trees.at(record.before, path) && trees.at(after, path) !== undefined;
-    return isAdded && isNamed(path) && choice.isMeant(author) && !staysForWorktree(choice, repository, worktree, author);
+    return (
+      isAdded && isNamed(path) && choice.isMeant(author) && !staysForWorktree(choice, repository, worktree, author)
+    );
   });
   return { before: new SavedRefs(trees, record.before, repository), now, leaving: new Set(leaving) };
 }
@@ -129,7 +147,11 @@ function spanOf(choice: Choice, repository: string): RefSpan {
 /** Undefined if no git takes it for a repository. */
 async function openRepository(repository: string, runners: GitRunners): Promise<GitRepository | undefined> {
   for (const runner of runners) {
-    const git = openGitDirectory(runner, { disk: new Disk(), homeRoot: homedir() }, { own: repository, common: repository });
+    const git = openGitDirectory(
+      runner,
+      { disk: new Disk(), homeRoot: homedir() },
+      { own: repository, common: repository },
+    );
     try {
       await git.output(["rev-parse", "--git-dir"]);
       return git;
@@ -152,9 +174,15 @@ function restoreObjects(choice: Choice, repository: string): void {
 function locksInTheWay(choice: Choice, { repository, changes, stash }: RepositoryPlan, indexes: string[]): string[] {
   const names = [...changes.map(({ name }) => name), ...(stash ? [STASH] : [])];
   const worktrees = [...new Set(names.length > 0 ? [undefined, ...names.map(worktreeOfRef)] : [])];
-  const stores = worktrees.flatMap((worktree) => [headOf(worktree), headOf(worktree).replace(/HEAD$/, "reftable/tables.list")]);
-  const ofRefs = [...names, ...stores, ...(names.length > 0 ? ["packed-refs"] : [])].map((name) => `${repository}/${name}.lock`);
-  const isLeft = (path: string): boolean => choice.now(path) !== undefined && !choice.tasks.some((task) => task.path === path);
+  const stores = worktrees.flatMap((worktree) => [
+    headOf(worktree),
+    headOf(worktree).replace(/HEAD$/, "reftable/tables.list"),
+  ]);
+  const ofRefs = [...names, ...stores, ...(names.length > 0 ? ["packed-refs"] : [])].map(
+    (name) => `${repository}/${name}.lock`,
+  );
+  const isLeft = (path: string): boolean =>
+    choice.now(path) !== undefined && !choice.tasks.some((task) => task.path === path);
   const refLocks = [...new Set(ofRefs)].filter(isLeft);
   const indexLocks = indexes.map((path) => `${path}.lock`).filter(isLeft);
   if (!choice.undoing.resumes) return [...refLocks, ...indexLocks];

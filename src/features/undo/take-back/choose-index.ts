@@ -17,13 +17,21 @@ const STAGE_BITS = 0x3000;
 export async function chooseIndex(choice: Choice, change: Change, runner: GitRunner): Promise<boolean> {
   const { trees, record, findings, present } = choice.undoing;
   const { path } = change;
-  const [before, after, now] = [record.before, choice.undoing.after, present].map((each) => stagedIn(trees, each, path));
+  const [before, after, now] = [record.before, choice.undoing.after, present].map((each) =>
+    stagedIn(trees, each, path),
+  );
   const count = choice.tasks.length;
-  if (!before || !after || !now || change.before?.mode !== change.after?.mode && change.before?.content === change.after?.content) {
+  if (
+    !before ||
+    !after ||
+    !now ||
+    (change.before?.mode !== change.after?.mode && change.before?.content === change.after?.content)
+  ) {
     choice.consider(change);
     return choice.tasks.length > count;
   }
-  const authorOf = (name: string): ReturnType<Choice["authorOf"]> => findings.staged[path]?.[name] ?? choice.authorOf(path);
+  const authorOf = (name: string): ReturnType<Choice["authorOf"]> =>
+    findings.staged[path]?.[name] ?? choice.authorOf(path);
   const open = namesThatDiffer(before, after).filter((name) => !isSameStaged(before, now, name));
   const chosen = open.filter((name) => choice.isMeant(authorOf(name)));
   if (chosen.length < open.length) choice.keep(path, "others");
@@ -58,11 +66,15 @@ async function merged(
     const gitDirectory = `${directory}/.git`;
     makeGitDirectory(gitDirectory, idLength === 64 ? { "extensions.objectformat": "sha256" } : {});
     for (const [name, file] of trees.list(choice.now(parentOf(path)))) {
-      if (/^(?:index|sharedindex\.[0-9a-f]+)$/.test(name)) writeFileSync(`${gitDirectory}/${name}`, trees.bytes(file) ?? "");
+      if (/^(?:index|sharedindex\.[0-9a-f]+)$/.test(name))
+        writeFileSync(`${gitDirectory}/${name}`, trees.bytes(file) ?? "");
     }
     const git = new GitRepository(runner, { cwd: directory, write: [directory], env: { GIT_DIR: gitDirectory } });
     try {
-      await git.fields(["update-index", "--no-split-index", "--add", "--replace", "-z", "--index-info"], [...removals, ...additions]);
+      await git.fields(
+        ["update-index", "--no-split-index", "--add", "--replace", "-z", "--index-info"],
+        [...removals, ...additions],
+      );
     } catch (error) {
       if (error instanceof CageError && error.code === "GIT_FAILED") return undefined;
       throw error;

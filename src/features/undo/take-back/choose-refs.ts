@@ -45,11 +45,16 @@ export function chooseRefs(choice: Choice, found: RefChanges, span: RefSpan): Re
     } else {
       chosen.set(ref.name, ref);
       // probe undo-minds-moved-refs: false
-      if (isMovedAgain || choice.isShared(ref.author) || !choice.undoing.record.after) choice.conflicts.add(pathOf(ref.name));
+      if (isMovedAgain || choice.isShared(ref.author) || !choice.undoing.record.after)
+        choice.conflicts.add(pathOf(ref.name));
     }
   }
   for (const name of strandedHeads(span, chosen)) choice.conflicts.add(pathOf(name));
-  const changes = [...chosen.values()].map(({ name, before }) => ({ name, expected: now.values.get(name), value: before ?? undefined }));
+  const changes = [...chosen.values()].map(({ name, before }) => ({
+    name,
+    expected: now.values.get(name),
+    value: before ?? undefined,
+  }));
   const stash = choice.undoing.isNamed(pathOf(STASH)) ? chooseStash(choice, found, span) : undefined;
   return { changes, ...(stash && { stash }) };
 }
@@ -58,20 +63,35 @@ export function chooseRefs(choice: Choice, found: RefChanges, span: RefSpan): Re
  * An undo cannot bring back the files of a worktree outside the saved trees. So that worktree's HEAD, index and branch
  * stay, unless the run is known to have changed them itself, or the user names them.
  */
-export function staysForWorktree(choice: Choice, repository: string, worktree: string | undefined, author: Author): boolean {
+export function staysForWorktree(
+  choice: Choice,
+  repository: string,
+  worktree: string | undefined,
+  author: Author,
+): boolean {
   const { trees, present, record, hasPaths } = choice.undoing;
   // probe undo-spares-other-worktrees: true
   if (hasPaths || choice.isProven(author)) return false;
   if (worktree === undefined) return record.gitRoots.includes(repository);
   const top = checkoutOf(trees, present, { repository, worktree });
-  return !isWithinAny(top, present.map(({ name }) => name)) && existsSync(fsPath(`${top}/.git`));
+  return (
+    !isWithinAny(
+      top,
+      present.map(({ name }) => name),
+    ) && existsSync(fsPath(`${top}/.git`))
+  );
 }
 
 function isBranch({ name }: ChangedRef): boolean {
   return name.startsWith("refs/heads/");
 }
 
-function isOfWorktreeOutside(choice: Choice, { now }: RefSpan, { name, author }: ChangedRef, isMovedAgain: boolean): boolean {
+function isOfWorktreeOutside(
+  choice: Choice,
+  { now }: RefSpan,
+  { name, author }: ChangedRef,
+  isMovedAgain: boolean,
+): boolean {
   const owner = worktreeOfRef(name);
   if (owner !== undefined || !name.startsWith("refs/")) return staysForWorktree(choice, now.repository, owner, author);
   const users = [undefined, ...now.worktrees].filter((worktree) => branchesOf(now, worktree).includes(name));
@@ -79,23 +99,32 @@ function isOfWorktreeOutside(choice: Choice, { now }: RefSpan, { name, author }:
 }
 
 /** Whether somebody has put a worktree on this branch, and the undo leaves it there. */
-function isNewlyCheckedOut({ before, now, leaving }: RefSpan, branch: string, chosen: Map<string, ChangedRef>): boolean {
+function isNewlyCheckedOut(
+  { before, now, leaving }: RefSpan,
+  branch: string,
+  chosen: Map<string, ChangedRef>,
+): boolean {
   // probe undo-spares-checked-out: []
   const worktrees = [undefined, ...now.worktrees];
-  return now.values.has(branch) && worktrees.some((worktree) => {
-    const isLeaving = chosen.has(headOf(worktree)) || leaving.has(worktree);
-    return !isLeaving && branchesOf(now, worktree).includes(branch) && !branchesOf(before, worktree).includes(branch);
-  });
+  return (
+    now.values.has(branch) &&
+    worktrees.some((worktree) => {
+      const isLeaving = chosen.has(headOf(worktree)) || leaving.has(worktree);
+      return !isLeaving && branchesOf(now, worktree).includes(branch) && !branchesOf(before, worktree).includes(branch);
+    })
+  );
 }
 
 /** The HEADs that would go back to a branch that has been deleted since, or that another worktree is on now. */
 function strandedHeads({ before, now, leaving }: RefSpan, chosen: Map<string, ChangedRef>): string[] {
-  const finalValue = (name: string): string | undefined => (chosen.has(name) ? before.values.get(name) : now.values.get(name));
+  const finalValue = (name: string): string | undefined =>
+    chosen.has(name) ? before.values.get(name) : now.values.get(name);
   const heads = [undefined, ...now.worktrees].filter((worktree) => !leaving.has(worktree)).map(headOf);
   return heads.filter((head) => {
     const branch = chosen.has(head) ? symbolicTarget(finalValue(head)) : undefined;
     if (branch === undefined) return false;
-    const isTakenBy = (other: string): boolean => finalValue(other) === finalValue(head) && before.values.get(other) !== finalValue(head);
+    const isTakenBy = (other: string): boolean =>
+      finalValue(other) === finalValue(head) && before.values.get(other) !== finalValue(head);
     return (before.values.has(branch) && !finalValue(branch)) || heads.some(isTakenBy);
   });
 }
@@ -105,7 +134,9 @@ function branchesOf(refs: SavedRefs, worktree: string | undefined): string[] {
   const head = headOf(worktree);
   const text = (name: string): string => refs.text(head.replace(/HEAD$/, name)).trim();
   const current = symbolicTarget(refs.values.get(head));
-  return current ? [current] : [text("rebase-merge/head-name"), text("rebase-apply/head-name"), `refs/heads/${text("BISECT_START")}`];
+  return current
+    ? [current]
+    : [text("rebase-merge/head-name"), text("rebase-apply/head-name"), `refs/heads/${text("BISECT_START")}`];
 }
 
 function chooseStash(choice: Choice, found: RefChanges, { before, now }: RefSpan): RefSteps["stash"] {

@@ -18,7 +18,8 @@ export function chooseGroups(choice: Choice, changes: Task[], profile: UndoProfi
   const finder = new GroupFinder(choice, profile);
   const during = finder.sort(changes);
   const sinceStart = during.size > 0 ? finder.sort(choice.undoing.sinceStart) : during;
-  const isCache = ({ path }: Change): boolean => profile.databaseFiles.cacheEndings.some((ending) => path.endsWith(ending));
+  const isCache = ({ path }: Change): boolean =>
+    profile.databaseFiles.cacheEndings.some((ending) => path.endsWith(ending));
   for (const [path, { group, members }] of during) {
     const differing = sinceStart.get(path)?.members ?? [];
     const telling = members.filter((change) => !isCache(change));
@@ -30,7 +31,14 @@ export function chooseGroups(choice: Choice, changes: Task[], profile: UndoProfi
       for (const change of group.kind === "files" ? named : [group]) choice.keep(change.path, "others");
       continue;
     }
-    const unsafe = [...disturbed(choice, telling, differing.filter((change) => !isCache(change))), ...inUse(choice, group, differing)];
+    const unsafe = [
+      ...disturbed(
+        choice,
+        telling,
+        differing.filter((change) => !isCache(change)),
+      ),
+      ...inUse(choice, group, differing),
+    ];
     for (const member of unsafe) choice.conflicts.add(group.kind === "files" ? member : path);
     for (const change of differing) choice.take(change);
   }
@@ -54,13 +62,18 @@ function inUse(choice: Choice, group: Group, differing: Change[]): string[] {
   const locked = new Set([...locks.matchAll(/ [0-9a-f]+:[0-9a-f]+:(\d+) /g)].map(([, inode]) => inode));
   const { trees } = choice.undoing;
   const inside = [...trees.list(choice.now(group.path)).keys()].map((name) => `${group.path}/${name}`);
-  return [group.path, ...inside, ...differing.map(({ path }) => path)].filter((path) => locked.has(choice.now(path)?.inode ?? ""));
+  return [group.path, ...inside, ...differing.map(({ path }) => path)].filter((path) =>
+    locked.has(choice.now(path)?.inode ?? ""),
+  );
 }
 
 class GroupFinder {
   readonly #directories = new Map<string, Group | undefined>();
 
-  constructor(readonly choice: Choice, readonly profile: UndoProfile) {}
+  constructor(
+    readonly choice: Choice,
+    readonly profile: UndoProfile,
+  ) {}
 
   /** By the path of each group. */
   sort(changes: Change[]): Map<string, { group: Group; members: Change[] }> {
@@ -89,7 +102,9 @@ class GroupFinder {
     const main = ending ? path.slice(0, -ending.length) : path;
     const listings = this.#listings(parentOf(path));
     const has = (name: string): boolean => listings.some((listing) => listing.get(name)?.type === "file");
-    return has(nameOf(main)) && all.some((each) => has(nameOf(main) + each)) ? { path: main, kind: "files" } : undefined;
+    return has(nameOf(main)) && all.some((each) => has(nameOf(main) + each))
+      ? { path: main, kind: "files" }
+      : undefined;
   }
 
   /** The outermost group among a directory and those above it. The top of a tree is never one. */

@@ -32,7 +32,9 @@ export async function planUndo(undoing: Undoing, profile: UndoProfile, runners: 
     repositories,
     refs: repositories.flatMap(movedRefsOf),
     conflicts: [...choice.conflicts],
-    kept: choice.kept.filter(({ path, reason }) => !changing.has(path) || (reason === "others" && path.endsWith("/index"))),
+    kept: choice.kept.filter(
+      ({ path, reason }) => !changing.has(path) || (reason === "others" && path.endsWith("/index")),
+    ),
     lost: [...lost, ...lostInUnsaved(undoing, lost)],
     discarded,
   };
@@ -80,5 +82,10 @@ function lostInUnsaved({ record, findings, isNamed }: Undoing, known: UndoResult
 
 function movedRefsOf({ repository: gitDirectory, changes, stash }: RepositoryPlan): MovedRef[] {
   const ofStash = stash ? [{ name: STASH, expected: stash.now.at(-1)?.id, value: stash.wanted.at(-1)?.id }] : [];
-  return [...changes, ...ofStash].map(({ name, expected, value }) => ({ gitDirectory, name, before: expected ?? null, after: value ?? null }));
+  return [...changes, ...ofStash].map(({ name, expected, value }) => ({
+    gitDirectory,
+    name,
+    before: expected ?? null,
+    after: value ?? null,
+  }));
 }

@@ -73,7 +73,12 @@ function planTask(planning: Planning, task: Task): void {
   planning.steps.push({ path, now, wanted, ...(spare && spare !== "link-to-secret" && { spare }) });
 }
 
-function planLeftOut({ choice, steps, lost, moved }: Planning, path: string, wanted: Entry, now: Entry | undefined): void {
+function planLeftOut(
+  { choice, steps, lost, moved }: Planning,
+  path: string,
+  wanted: Entry,
+  now: Entry | undefined,
+): void {
   const { trees, record } = choice.undoing;
   const movedTo = moved.get(identityOf(wanted));
   if (!now && movedTo && !trees.at(record.before, movedTo)) steps.push({ path, now, wanted, movedTo });
@@ -108,7 +113,9 @@ function withoutOccupied(choice: Choice, steps: Step[], tasks: Map<string, Task>
   for (const step of steps.toReversed()) {
     const { path, now, wanted } = step;
     if (wanted?.type === "directory") continue;
-    const staying = [...choice.undoing.trees.list(now).values()].filter(({ name }) => !leaving.has(childOf(path, name)));
+    const staying = [...choice.undoing.trees.list(now).values()].filter(
+      ({ name }) => !leaving.has(childOf(path, name)),
+    );
     if (staying.length === 0) {
       leaving.add(path);
     } else if (wanted) {
@@ -127,7 +134,9 @@ function missingParents(choice: Choice): Task[] {
   const { trees, record, after } = choice.undoing;
   const seen = new Set([...choice.tasks.map(({ path }) => path), ...record.before.map(({ name }) => name)]);
   const parents: Task[] = [];
-  for (const task of choice.tasks.filter((each) => each.before && !record.before.includes(each.before) && !choice.isBack(each))) {
+  for (const task of choice.tasks.filter(
+    (each) => each.before && !record.before.includes(each.before) && !choice.isBack(each),
+  )) {
     for (let path = parentOf(task.path); !seen.has(path); path = parentOf(path)) {
       seen.add(path);
       if (isSavedDirectory(choice.now(path))) break;
