@@ -29,3 +29,36 @@ test("another mount in the workspace is left out, and undo leaves it alone", asy
   expect(stdout).toBe("./other disk/new");
   expect(stderr).toMatch(/UNDO_INCOMPLETE.*other disk \(mount\)/);
 });
+
+test.each([
+  ["made a large file", "echo more >> README; cat /dev/zero > log"],
+  ["made a file grow", "touch log; cat /dev/zero >> README"],
+  ["made a file in another's place", "rm data; cat /dev/zero > log"],
+  ["made many small files", "rm data; i=0; while echo $((i += 1)) > log$i; do :; done"],
+])("a run that filled the workspace's disk and %s is undone", async (_, script) => {
+  const { stdout } = await withOwnMounts(`
+    mkdir ../small; mount -t tmpfs -o size=1m,mode=700 none ../small; cd ../small; echo hello > README; seq 9999 > data
+    "$CLI" run --scope off --undo -- bash -c '${script}' || true
+    "$CLI" undo > /dev/null; ls -A; cat README; wc -l < data`);
+  expect(stdout).toBe("README\ndata\nhello\n9999");
+});
+
+test("where the snapshots lie on the disk that the run filled, its file goes without a copy, and is named", async () => {
+  const { stdout, stderr } = await withOwnMounts(`
+    mkdir ../small; mount -t tmpfs -o size=16m,mode=700 none ../small; mkdir ../small/app; cd ../small/app
+    export XDG_STATE_HOME=\${PWD%/app}/state; echo hello > README
+    "$CLI" run --scope off --undo -- sh -c 'echo more >> README; cat /dev/urandom > log' || true
+    "$CLI" undo > /dev/null; ls -A; cat README`);
+  expect(stdout).toBe("README\nhello");
+  expect(stderr).toMatch(/went without a copy:\n +log/);
+});
+
+test("on tmpfs, where a write through a mapping changes no time, it is saved all the same", async () => {
+  const write = (text) => `python3 -c 'import mmap; f = open("db", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0]; m[:3] = b"${text}"'`;
+  const { stdout } = await withOwnMounts(`
+    mkdir ../memory; mount -t tmpfs -o mode=700 none ../memory; cd ../memory; echo one > db; sleep 0.1
+    "$CLI" run --scope off --undo -- true; ${write("two")}
+    "$CLI" run --scope off --undo -- rm db
+    "$CLI" undo > /dev/null; cat db`);
+  expect(stdout).toBe("two");
+});

@@ -8,10 +8,10 @@ const RUN = ["run", "--scope", "off"];
 
 test("a run with --undo ends in one line, and diff --stat and undo say what they find", async () => {
   const { runcage, project } = cliHome();
-  writeFiles(project, { ".gitignore": ".env\nbuild\n", "build/out": "" });
+  writeFiles(project, { ".gitignore": ".env\nnode_modules\n", "node_modules/out": "" });
   const run = await runcage(...RUN, "--undo", "--", "sh", "-c", "echo x >> README; printf '\\0' > bin; git branch b");
   expect(remarks(run)).toMatch(
-    /^runcage: 2 files changed \(1 added, 1 modified\), b created\. .*not saved: build\.\n$/,
+    /^runcage: 2 files changed \(1 added, 1 modified\), b created\. .*not saved: node_modules\.\n$/,
   );
   const { stdout } = await runcage("diff", "--stat");
   expect(stdout).toMatch(/^modified +README +\+1 -0\nadded +bin +binary\nref +b created +none -> [0-9a-f]{12}\nRun /);
@@ -48,7 +48,7 @@ test("on a terminal the patch is coloured, and the run's escapes are neutralised
   expect((await runcage("diff")).stdout).toContain("+\x1b]0;title\x07\rhidden\n");
 });
 
-test("after a supervisor was killed, undo names the changes and needs --force", async () => {
+test("after a supervisor was killed, undo needs --force, and still knows which changes were the run's", async () => {
   const { runcage, project } = cliHome();
   const run = runcage(...RUN, "--undo", "--", "sh", "-c", "rm README; touch ready; sleep 600");
   await vi.waitFor(() => expect(existsSync(join(project, "ready"))).toBe(true), 60_000);
@@ -56,8 +56,35 @@ test("after a supervisor was killed, undo names the changes and needs --force", 
   await run;
   await vi.waitFor(async () => expect((await runcage("ps", "--json")).json()).toEqual([]), 60_000);
   expect((await runcage("diff")).stdout).toContain("-hello");
+  writeFiles(project, { DRAFT: "mine" });
   expect(await runcage("undo")).toMatchObject({ status: 1, stderr: expect.stringMatching(/not recorded[^]*README/) });
   expect(existsSync(join(project, "README"))).toBe(false);
   expect((await runcage("undo", "--force")).status).toBe(0);
-  expect(["README", "ready"].map((name) => existsSync(join(project, name)))).toEqual([true, false]);
+  expect(["README", "ready", "DRAFT"].map((name) => existsSync(join(project, name)))).toEqual([true, false, true]);
+});
+
+test("the summary, diff and undo tell the run's changes from yours, and a dry run lists each path and ref", async () => {
+  const { runcage, shell, project } = cliHome();
+  const script = "echo x >> README; echo x > new; git branch made; until test -e DRAFT; do sleep 0.05; done";
+  const run = runcage(...RUN, "--undo", "--", "sh", "-c", script);
+  await vi.waitFor(() => expect(existsSync(join(project, "new"))).toBe(true), 60_000);
+  await shell("git branch mine; echo draft > DRAFT");
+  expect(remarks(await run)).toMatch(/2 files changed .*made created.*\n.*not by the run: 1 file changed .*mine created/);
+  expect((await runcage("diff", "--stat")).stdout).toMatch(/^added +DRAFT +\+1 -0 +not by the run\nmodified +README +\+1 -0\n/);
+  const patch = await runcage("diff");
+  expect([patch.stdout, patch.stderr]).toEqual([expect.stringContaining("+draft"), expect.stringContaining("not by the run: DRAFT")]);
+  const preview = await runcage("undo", "--dry-run");
+  expect(preview.stdout).toMatch(/^restore +README\nremove +new\nref +made: [0-9a-f]{12} -> none\n/);
+  expect(existsSync(join(project, "new"))).toBe(true);
+  const undone = await runcage("undo");
+  expect([undone.stdout, undone.stderr]).toEqual([expect.stringMatching(/removed +new\n/), expect.stringMatching(/ref mine\n +DRAFT\n/)]);
+  expect((await runcage("undo", "--all")).stdout).toMatch(/^removed +DRAFT\nref +mine/);
+});
+
+test("a run says before it starts that an ignored directory is too large, and promises no undo of it", async () => {
+  const { runcage, shell } = cliHome();
+  await shell("echo data >> .gitignore; mkdir data; truncate -s 2G data/big");
+  const { stderr } = await runcage(...RUN, "--undo", "--", "sh", "-c", "echo STARTED >&2; rm data/big");
+  expect(stderr).toMatch(/UNDO_INCOMPLETE.*data \(too large.*\nSTARTED\n.*1 change without a copy/);
+  expect(stderr).not.toMatch(/takes it back|STARTED[^]*UNDO_INCOMPLETE/);
 });

@@ -22,7 +22,7 @@ test("a directory is never pinned through a link", async () => {
 test("a hard link to a file outside is replaced, never written through", async () => {
   const { meanwhile, undo, outside } = await undoable();
   await meanwhile("ln -f ~/notes/todo.txt README");
-  await undo();
+  await undo({ all: true });
   expect(outside("cat ~/notes/todo.txt README")).toBe("buy milk\nhello\n");
 });
 

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { listRuns } from "../../../src/index.js";
-import { CLI, rounds } from "../../support/cage.js";
+import { CLI } from "../../support/cage.js";
+import { makeHome } from "../../support/home.js";
 import { seededRandom } from "../../support/random.js";
-import { patchText, undoable } from "./support.js";
+import { patchText, seeds, undoable } from "./support.js";
+import { playThreeWriters } from "./three-writers.js";
 
-const FIRST_SEED = Number(process.env.RUNCAGE_TEST_SEED ?? 1);
-const seeds = (count) => Array.from({ length: rounds(count) }, (_, at) => FIRST_SEED + at);
 const NAMES = ["a", "b", "src", "README", "'two words'", "$'odd\\xff'", "$'new\\nline'", `'"é\\'`];
 /** What a patch can say of a tree: files with their executable bit, and links. */
 const AS_GIT_SEES = `find . -path ./.git -prune -o -type l -printf '%p -> %l\\n' -o -type f -perm -u+x -print -o -false | sort
@@ -62,6 +62,10 @@ test.each(seeds(10))("the patch gives the new tree, and undo the old tree and re
   expect(everything()).toBe(after);
 });
 
+test.each(seeds(10))("of three writers, undo takes back the run's work alone, or names a conflict (seed %i)", async (seed) => {
+  await playThreeWriters(seed, makeHome());
+});
+
 test.each(seeds(5))("an undo that is killed at any moment can be run again (seed %i)", async (seed) => {
   const random = seededRandom(seed);
   const many = "for d in {1..8}; do mkdir many-$d; touch many-$d/{1..15}; done; chmod 555 many-[12]";
@@ -108,11 +112,8 @@ test.each(seeds(5))("a run whose supervisor is killed at any moment can be undon
   await vi.waitFor(async () => expect(await listRuns(made.stateDir)).toEqual([]), 60_000);
   // Without a record, the command had not started.
   await made.undo({ force: true }).catch((error) => expect(error.code).toBe("RUN_NOT_FOUND"));
-  // Without the run's end, new git objects may be anybody's, and stay.
-  const undone = made.everything();
-  const isNewObject = (line) => line.includes("./.git/objects/") && !before.includes(`${line}\n`);
-  expect(undone.split("\n").filter((line) => !isNewObject(line))).toEqual(before.split("\n"));
+  expect(made.everything()).toBe(before);
   await made.sh("rm -rf src README");
   await made.undo();
-  expect(made.everything()).toBe(undone);
+  expect(made.everything()).toBe(before);
 });

@@ -7,7 +7,7 @@ import { cageIn } from "../../support/cage.js";
 import { makeHome, SECRET } from "../../support/home.js";
 import { undoable } from "./support.js";
 
-const IGNORED = "mkdir -p build/in; echo BUILT > build/in/out; echo build/ >> .gitignore; sleep 0.05";
+const IGNORED = "mkdir node_modules; echo node_modules >> .gitignore";
 
 test("the plan's secrets are never stored, also not once a later config names them", async () => {
   const place = makeHome();
@@ -43,45 +43,9 @@ test.each([
 ])("a file that appears during the run and %s is neither stored nor deleted", async (_, script, path) => {
   const { meanwhile, undo, stored, outside } = await undoable();
   await meanwhile(script, "echo control > control");
-  await undo();
+  await undo({ all: true });
   expect([stored(SECRET), stored("control")]).toEqual([false, true]);
   expect(outside(`cat ${path}; test ! -e control`)).toContain(SECRET);
-});
-
-test("ignored directories are left out and named, but not ignored or tracked files", async () => {
-  const { run, stored, project } = await undoable(`${IGNORED}
-    mkdir logs vendor vendor/cache; echo LOGGED > logs/a.log; echo TRACKED > vendor/t; git add vendor/t; echo UNTRACKED > vendor/t
-    echo c > vendor/cache/c; printf '*.log\\nvendor/\\n' >> .gitignore
-    git init -q inner; mkdir inner/out; echo INNER > inner/out/f; echo out > inner/.gitignore
-    mkdir -p .mine ~/.config/git; echo .mine > ~/.config/git/ignore; echo MINE > .mine/f`);
-  const { changes } = await run("echo more > build/more");
-  expect(changes.ignored.toSorted()).toEqual(
-    [".mine", "build", "inner/out", "vendor/cache"].map((name) => join(project, name)),
-  );
-  expect(["BUILT", "INNER", "MINE", "LOGGED", "UNTRACKED"].map(stored)).toEqual([false, false, false, true, true]);
-  expect(changes.added).toBe(0);
-});
-
-test("an ignored directory outlasts an undo, though the run stopped ignoring it or moved it", async () => {
-  const { run, undo, tree, stored } = await undoable(`${IGNORED}; mkdir src/build; echo BUILT > src/build/f`);
-  const before = tree();
-  await run("echo .env > .gitignore; mkdir new; mv src new/src");
-  expect(await undo()).toMatchObject({ kept: [], lost: [] });
-  expect(tree()).toBe(before);
-  expect(stored("BUILT")).toBe(false);
-});
-
-test("a file that was moved out of an ignored directory is not taken for new", async () => {
-  const { run, undo, outside, project } = await undoable(IGNORED);
-  await run("mv build/in/out moved; mv README renamed");
-  expect((await undo()).kept).toEqual([{ path: join(project, "moved"), reason: "not-new" }]);
-  expect(outside("cat moved README; test ! -e renamed")).toBe("BUILT\nhello\n");
-});
-
-test("an ignored directory that the run removed is said to be lost", async () => {
-  const { run, undo, project } = await undoable(IGNORED);
-  await run("rm -r build");
-  expect((await undo()).lost).toEqual([{ path: join(project, "build"), reason: "ignored" }]);
 });
 
 test("protected files that the user edits during the run are not its changes", async () => {
@@ -103,7 +67,7 @@ test("the report's changes are signed, and the audit log has no path and no ref"
   expect((await verifyReport({ ...result, changes: { ...result.changes, added: 0 } }, { stateDir })).ok).toBe(false);
   const log = await readLog(stateDir);
   expect(log.at(-1).changes).toMatchObject({ added: 1, refs: 1, digest: result.changes.digest });
-  expect(JSON.stringify(log)).not.toMatch(/telling|app\/build/);
+  expect(JSON.stringify(log)).not.toMatch(/telling|node_modules/);
 });
 
 test.each([

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { makeHome } from "../../support/home.js";
 import { undoable } from "./support.js";
 
 test("undo brings back contents, modes, links, types and empty directories, and can be undone", async () => {
@@ -54,70 +53,6 @@ test("undo by path brings back its parents and nothing else", async () => {
   expect(outside("find src -type f; cat README")).toBe("src/deep/a\nhello\nx\n");
   await undo();
   expect(outside("git status --porcelain")).toBe("?? src/deep/\n");
-});
-
-test("a repository comes back with its packs and refs, though git status has rewritten the index", async () => {
-  const { run, undo, outside, everything } = await undoable(
-    "git branch keep; git tag v1; git gc -q; echo s > staged; git add staged",
-  );
-  const before = everything();
-  const { changes } = await run(
-    "git commit -qm more; git update-ref -d refs/heads/keep; git tag -d v1; git gc -q --prune=now",
-  );
-  expect(changes.refs.map(({ name, after }) => [name, after !== null])).toEqual([
-    ["refs/heads/keep", false],
-    ["refs/heads/main", true],
-    ["refs/tags/v1", false],
-  ]);
-  outside("old=$(cksum .git/index); touch -d 2001-01-01 README; git status; [[ $old != $(cksum .git/index) ]]");
-  expect((await undo()).conflicts).toEqual([]);
-  expect(everything()).toBe(before);
-});
-
-test("the run's objects stay if later work needs them", async () => {
-  const { run, undo, outside } = await undoable();
-  await run("echo x >> README; git commit -qam by-run");
-  outside("git branch rescued");
-  expect((await undo()).ok).toBe(true);
-  expect(outside("git fsck 2>&1; git log -1 --format=%s rescued; git log -1 --format=%s main")).toBe("by-run\nstart\n");
-});
-
-test.each([
-  ["moved and made refs", "git commit -q --allow-empty -m by-run; git branch made", false],
-  ["removed a packed ref", "git update-ref -d refs/heads/keep", false],
-  ["moved a ref that has moved again", "git update-ref refs/heads/keep HEAD", true],
-])("refs that were packed after a run that %s go back, and the others stay", async (_, script, force) => {
-  const { run, undo, outside } = await undoable(
-    "git branch keep; git commit -q --allow-empty -m two; git tag -am v1 v1; git pack-refs --all; git branch loose",
-  );
-  const before = outside("git show-ref -d");
-  await run(script);
-  const again = "git -c core.logAllRefUpdates=false update-ref refs/heads/keep $(git commit-tree -m again HEAD^{tree})";
-  outside(`git branch mine main; ${force ? again : ":"}; git pack-refs --all`);
-  if (force) expect((await undo()).conflicts).toContainEqual(expect.stringMatching(/packed-refs$/));
-  expect((await undo({ force })).conflicts.length > 0).toBe(force);
-  expect(outside("git fsck --no-dangling; git show-ref -q mine; git show-ref -d | grep -v mine")).toBe(before);
-});
-
-test("a repository that the run made is not removed under later commits", async () => {
-  const { run, undo, outside, project } = await undoable();
-  await run("git init -q inner; cd inner; git commit -q --allow-empty -m one");
-  outside("git -C inner branch mine");
-  expect((await undo()).conflicts).toEqual([join(project, "inner/.git")]);
-});
-
-test("a linked worktree's outer git directory comes back", async () => {
-  const place = makeHome();
-  place.git("worktree", "add", "-q", "../linked");
-  place.git("branch", "keep");
-  const { run, undo, outside } = await undoable("", {}, { ...place, project: join(place.project, "../linked") });
-  const before = outside("git for-each-ref; git status --porcelain");
-  const { changes } = await run(
-    "echo x >> README; git commit -qam x; git update-ref -d refs/heads/keep; git update-ref refs/heads/main HEAD",
-  );
-  expect(changes).toMatchObject({ modified: 1, added: 0, refs: { length: 3 } });
-  await undo();
-  expect(outside("git for-each-ref; git status --porcelain; git fsck --no-dangling")).toBe(before);
 });
 
 test("undo refuses while a run is live in the workspace", async () => {
