@@ -13,6 +13,7 @@ export type {
   ChangeSummary,
   DiffOptions,
   KeptReason,
+  GcOptions,
   GcResult,
   LeftOutReason,
   LineCount,

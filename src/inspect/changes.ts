@@ -24,11 +24,12 @@ export function undoIn(stateDir: string, options: UndoOptions): Promise<UndoResu
   });
 }
 
-export function gcIn(stateDir: string, options: { dryRun?: boolean }): Promise<GcResult> {
+export function gcIn(stateDir: string, options: GcOptions): Promise<GcResult> {
   checkOptions(options, GC_OPTIONS);
   return collectGarbage(ALL_KINDS, {
     stateDir,
     dryRun: options.dryRun ?? false,
+    onWait: options.onWait,
     liveRuns: () => listRuns(stateDir),
     async loggedWorkspaces() {
       const starts = (await loggedStarts(stateDir)).filter(({ profile }) => profile === "project");

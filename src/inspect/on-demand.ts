@@ -1,6 +1,6 @@
 // The operator's side of the public API. Each part loads at its first call, so that a plain run never pays for it.
 import { resolveSettings } from "../core/config/settings.js";
-import type { DiffOptions, GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
+import type { DiffOptions, GcOptions, GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
 import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
 import type {
   LogEntry,
@@ -128,7 +128,7 @@ export async function undo(stateDir: string, options: UndoOptions = {}): Promise
 }
 
 /** Removes old snapshots, and kept homes whose workspace is gone. */
-export async function gc(stateDir: string, options: { dryRun?: boolean } = {}): Promise<GcResult> {
+export async function gc(stateDir: string, options: GcOptions = {}): Promise<GcResult> {
   const loaded = await import("./changes.js");
   return loaded.gcIn(stateDir, options);
 }

@@ -32,13 +32,13 @@ export const CODEX: Agent<CodexEvent> = {
 /** `cage.codex()`: a turn without a session. */
 export async function runCodex(settings: Settings, start: StartRun, request: CodexRequest): Promise<CodexReply> {
   checkCodexRequest(request);
-  const { prompt, files, keepWorkspace, onEvent, signal, limits, label, checkout } = request;
+  const { prompt, files, keepWorkspace, onEvent, signal, limits, label, checkout, onWait, onWarning } = request;
   if (checkout && files?.length) {
     const remedy = "Put their text into the prompt, or copy them in with a run of your own";
     throw new CageError("FILES_UNSUPPORTED", `Attachments in a checkout would become part of its patch. ${remedy}.`);
   }
   const attachments = await checkAttachments(settings, files);
-  const options = { signal, limits, label, checkout };
+  const options = { signal, limits, label, checkout, onWait, onWarning };
   const { reply } = await runTurn(CODEX, { settings, prompt, attachments, options, keepWorkspace, onEvent }, start);
   return reply;
 }

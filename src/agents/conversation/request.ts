@@ -15,6 +15,8 @@ const TURN_OPTIONS: OptionTable<TurnRequest> = {
   files: null,
   signal,
   onEvent: callback,
+  onWait: callback,
+  onWarning: callback,
   limits,
   label,
 };

@@ -51,6 +51,8 @@ export async function takeTurn(conversation: OpenConversation, { request, schema
     options: {
       signal: request.signal,
       limits: request.limits,
+      onWait: request.onWait,
+      onWarning: request.onWarning,
       label: request.label ?? terms.label,
       ...workspaceOf(conversation, terms),
       // probe turn-has-fresh-home: false

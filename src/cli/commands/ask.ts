@@ -18,6 +18,7 @@ import { withConfig } from "../shared/config.js";
 import { UsageError, type Flags } from "../shared/flags.js";
 import { print, printJson, STDERR, STDOUT, write } from "../shared/output.js";
 import { preparePatchFile, RescuedPatch, type PatchFile } from "../shared/patch-file.js";
+import { printWait, printWarning } from "../shared/progress.js";
 import { printAnswer, readPrompt } from "../shared/prompt.js";
 import { prepareReportFile } from "../shared/report-file.js";
 import { catchSignals } from "../shared/signals.js";
@@ -90,6 +91,8 @@ async function oneTurn(cage: Cage, task: Task, prompt: string, checkout?: Checko
       prompt,
       schema,
       signal,
+      onWait: printWait,
+      onWarning: printWarning,
       files: flags.file?.map(absolute),
       onEvent: turnPrinter(agent),
     });

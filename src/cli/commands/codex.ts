@@ -4,6 +4,7 @@ import { absolute } from "../shared/arguments.js";
 import { withConfig } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import { print, printJson, STDERR } from "../shared/output.js";
+import { printWait, printWarning } from "../shared/progress.js";
 import { printAnswer, readPrompt } from "../shared/prompt.js";
 import { prepareReportFile } from "../shared/report-file.js";
 import { catchSignals } from "../shared/signals.js";
@@ -36,7 +37,7 @@ async function ask(config: CageConfig, flags: Flags): Promise<CodexReply> {
     const prompt = await readPrompt(signal);
     const files = flags.file?.map(absolute);
     const label = flags.label?.at(-1);
-    return await cage.codex({ prompt, files, label, keepWorkspace: flags["keep-workspace"] !== undefined, signal });
+    return await cage.codex({ prompt, files, label, keepWorkspace: flags["keep-workspace"] !== undefined, signal, onWait: printWait, onWarning: printWarning });
   } finally {
     await cage.close();
   }

@@ -7,11 +7,12 @@ import {
   describeIgnored,
   describeMove,
   describeRef,
-  printWait,
+ 
   REASONS,
   shortPath,
   UNATTRIBUTED,
 } from "../shared/changes.js";
+import { printWait } from "../shared/progress.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import {

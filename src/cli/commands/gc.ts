@@ -1,11 +1,12 @@
 import { gc } from "../../index.js";
+import { printWait } from "../shared/progress.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import { counted, print, printJson, printTable, STDERR, STDOUT } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
   const dryRun = !!flags["dry-run"];
-  const result = await gc(await stateDirFrom(flags), { dryRun });
+  const result = await gc(await stateDirFrom(flags), { dryRun, onWait: printWait });
   const { removed, failed } = result;
   if (flags.json) {
     printJson(result);

@@ -1,8 +1,7 @@
 import { type CageConfig, createCage, type Report } from "../../index.js";
 import { withConfig } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
-import { print, STDERR } from "../shared/output.js";
-import { progressPrinter } from "../shared/progress.js";
+import { printWait, printWarning, progressPrinter } from "../shared/progress.js";
 import { catchSignals, type Interruption, signalStatus, suspendJob } from "../shared/signals.js";
 
 export async function main(flags: Flags, argv: string[]): Promise<number> {
@@ -61,11 +60,11 @@ async function runCaged(
       label: flags.label?.at(-1),
       onSuspend: suspendJob,
       onSnapshotProgress: progressPrinter(),
-      onWarning: ({ code, message }) => {
-        told.push(message);
-        print(STDERR, "runcage: warning: ", [code, "yellow"], `: ${message}`);
+      onWarning(warning) {
+        told.push(warning.message);
+        printWarning(warning);
       },
-      onWait: (message) => print(STDERR, `runcage: ${message}`),
+      onWait: printWait,
     });
     interruption.forward = (name) => {
       if (name === "SIGINT" || name === "SIGQUIT") live.interrupt();

@@ -1,6 +1,7 @@
 import { parentOf } from "../../core/base/paths.js";
 import { undo, type UndoResult } from "../../index.js";
-import { describeMove, printWait, REASONS, shortPath, shortRef, UNATTRIBUTED } from "../shared/changes.js";
+import { describeMove, REASONS, shortPath, shortRef, UNATTRIBUTED } from "../shared/changes.js";
+import { printWait } from "../shared/progress.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
 import { type Cell, counted, print, printJson, printTable, STDERR, STDOUT } from "../shared/output.js";

@@ -84,10 +84,6 @@ export function shortPath(path: string, base: string = currentDirectory()): stri
   return isWithin(path, base) && base !== "/" ? path.slice(base.length + 1) || "." : path;
 }
 
-export function printWait(message: string): void {
-  print(STDERR, `runcage: ${message}`);
-}
-
 function describeCounts({ added, modified, deleted, gitFiles, unsaved }: ChangeCounts, refs: MovedRef[]): string {
   const verbs = Object.entries({ added, modified, deleted }).flatMap(([verb, count]) =>
     count ? `${count} ${verb}` : [],

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import type { SnapshotProgress } from "../../index.js";
+import type { SnapshotProgress, Warning } from "../../index.js";
 import { print, STDERR, write } from "./output.js";
 
 /** On a terminal one line that is rewritten and wiped, elsewhere one line once. */
@@ -11,4 +11,12 @@ export function progressPrinter(): (progress: SnapshotProgress) => void {
     else if (!hasSpoken) print(STDERR, text);
     hasSpoken = true;
   };
+}
+
+export function printWait(message: string): void {
+  print(STDERR, `runcage: ${message}`);
+}
+
+export function printWarning({ code, message }: Warning): void {
+  print(STDERR, "runcage: warning: ", [code, "yellow"], `: ${message}`);
 }

@@ -1,7 +1,7 @@
 // What a JavaScript caller can get wrong, checked before anything starts. Each table is held to its public
 // interface, so an option that is added there does not compile until it has its line here.
 import * as z from "zod/mini";
-import type { DiffOptions, RunChoice, UndoOptions } from "../contract/changes.js";
+import type { DiffOptions, GcOptions, RunChoice, UndoOptions } from "../contract/changes.js";
 import type { CodexRequest } from "../contract/codex.js";
 import type { CageOptions } from "../contract/config.js";
 import { CageError } from "../contract/errors.js";
@@ -40,6 +40,8 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   env: (value) => ENVIRONMENT(value) ?? variablesFault(value as object),
   limits: CHECKED_WHERE_READ,
   onSnapshotProgress: CALLBACK,
+  onWait: CALLBACK,
+  onWarning: CALLBACK,
   onDenial: CALLBACK,
   approve: CALLBACK,
 };
@@ -57,8 +59,6 @@ export const SPAWN_OPTIONS: OptionTable<SpawnOptions> = {
   ...COMMAND_OPTIONS,
   stdio: satisfying(isStdio, 'must be "pipe", "inherit" or "ignore", or three of those or of descriptor numbers'),
   onSuspend: orNull(CALLBACK),
-  onWait: CALLBACK,
-  onWarning: CALLBACK,
 };
 
 const CODEX_OPTIONS: OptionTable<CodexRequest> = {
@@ -96,7 +96,7 @@ export const ACCEPT_OPTIONS: OptionTable<AcceptOptions> = {
   digests: fitting(() => z.array(z.string()), "must be a list of digests"),
 };
 
-export const GC_OPTIONS: OptionTable<{ dryRun?: boolean }> = { dryRun: FLAG };
+export const GC_OPTIONS: OptionTable<GcOptions> = { dryRun: FLAG, onWait: CALLBACK };
 
 export const ALLOW_OPTIONS: OptionTable<AllowOptions> = {
   ...CHOICE_OPTIONS,

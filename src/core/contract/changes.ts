@@ -127,6 +127,10 @@ export interface SnapshotProgress {
   done: boolean;
 }
 
+export interface GcOptions extends Pick<DiffOptions, "onWait"> {
+  dryRun?: boolean;
+}
+
 /** Something that `gc` removed, or with `dryRun` would remove. */
 export interface Garbage {
   /** `snapshot`, `denials`, `home`, `checkout`, `conversation`, `replaced`, `held` or `history`. Any release may add more. */

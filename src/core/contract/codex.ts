@@ -1,6 +1,7 @@
 import type { Checkout } from "./checkout.js";
 import type { Report } from "./report.js";
 import type { LimitsConfig } from "./settings.js";
+import type { RunOptions } from "./run.js";
 
 /** A file for the workspace: a path on this machine, copied under its base name, or content under a relative name. */
 export type Attachment = string | { name: string; content: string | Uint8Array };
@@ -12,7 +13,7 @@ export interface CodexEvent {
   [field: string]: unknown;
 }
 
-export interface CodexRequest {
+export interface CodexRequest extends Pick<RunOptions, "onWait" | "onWarning"> {
   prompt: string;
   /** Makes this checkout the workspace. Not in the `text` profile, and not with `files`. */
   checkout?: Pick<Checkout, "id"> | undefined;

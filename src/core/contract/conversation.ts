@@ -1,6 +1,7 @@
 import type { Checkout } from "./checkout.js";
 import type { Attachment, CodexReply } from "./codex.js";
 import type { LimitsConfig } from "./settings.js";
+import type { RunOptions } from "./run.js";
 
 export type AgentName = "codex" | "claude" | "gemini";
 
@@ -32,7 +33,7 @@ export interface TypedSchema<Value = unknown> {
   readonly "~standard": { readonly types?: { readonly output: Value } | undefined };
 }
 
-export interface TurnRequest<Value = unknown> {
+export interface TurnRequest<Value = unknown> extends Pick<RunOptions, "onWait" | "onWarning"> {
   prompt: string;
   /** A JSON Schema or a zod schema. An answer that does not fit it is `OUTPUT_INVALID`. */
   schema?: TypedSchema<Value> | object | undefined;

@@ -23,6 +23,10 @@ export interface CommandOptions {
   limits?: LimitsConfig;
   /** With `undo`, while a snapshot takes long. */
   onSnapshotProgress?: (progress: SnapshotProgress) => void;
+  /** The cage has waited two seconds for another program, and waits on. */
+  onWait?: ((message: string) => void) | undefined;
+  /** Told, before the command starts, of what `undo` has no copy of. The report has the same warning. */
+  onWarning?: ((warning: Warning) => void) | undefined;
   /** Called while the run lasts, at the first refusal of each operation on each target. */
   onDenial?: (denial: ExplainedDenial) => unknown;
   /** Asked before a host or a port of this machine is refused. The connection waits for up to a minute. */
@@ -44,10 +48,6 @@ export interface SpawnOptions extends CommandOptions {
   stdio?: Exclude<Stdio, number> | [Stdio, Stdio, Stdio];
   /** The command stopped itself on an inherited terminal, as editors do at Ctrl-Z. */
   onSuspend?: () => void;
-  /** The cage has waited two seconds for another program, and waits on. */
-  onWait?: (message: string) => void;
-  /** Told, before the command starts, of what `undo` has no copy of. The report has the same warning. */
-  onWarning?: (warning: Warning) => void;
 }
 
 export interface LiveRun {

@@ -32,6 +32,8 @@ export type Sweeper = (context: GcContext, kind: Kind) => Chore[] | Promise<Chor
 export interface GcContext {
   stateDir: string;
   dryRun: boolean;
+  /** For a sweeper that has waited long for a lock. */
+  onWait?: ((message: string) => void) | undefined;
   /** Asked afresh each time, since a run may start meanwhile. */
   liveRuns(): { id: string; workspace: string }[];
   /** Every workspace that the audit log knows. */

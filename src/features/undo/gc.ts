@@ -11,12 +11,12 @@ import type { Chore, GcContext, Kind } from "../../core/state/kind.js";
 export const SNAPSHOTS: Kind = { ...STORES, sweep: oldSnapshots };
 
 /** The snapshots past the budget. Those of a workspace that is gone stay as long as any: they may be its only copy. */
-function oldSnapshots({ stateDir, dryRun, liveRuns }: GcContext): Chore[] {
+function oldSnapshots({ stateDir, dryRun, liveRuns, onWait }: GcContext): Chore[] {
   const liveIds = (): string[] => liveRuns().map(({ id }) => id);
   return allStores(stateDir).map((store) => ({
     path: store.directory,
     async collect() {
-      const dropped = await prune(store, liveIds, {}, { dryRun });
+      const dropped = await prune(store, liveIds, { onWait }, { dryRun });
       return dropped.map(({ id, reason }) => ({ path: recordPath(store, id), reason }));
     },
   }));

@@ -38,7 +38,7 @@ test("the run's changes in a directory without a copy are listed, and said to be
 
 test("a node_modules that the run made is not copied at its end, and goes with an undo that can be taken back", async () => {
   const { run, undo, stored, outside, tree } = await undoable("echo node_modules/ >> .gitignore");
-  const { changes } = await run("mkdir -p node_modules/a node_modules/b; echo BUILT > node_modules/a/index.js");
+  const { changes } = await run("mkdir -p node_modules/a; echo BUILT > node_modules/a/index.js");
   expect([changes.added, changes.unsaved, stored("BUILT")]).toEqual([1, 0, false]);
   outside("echo mine > node_modules/cache");
   const before = tree();

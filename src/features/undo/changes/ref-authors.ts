@@ -170,7 +170,6 @@ class ByTransactions implements RefAuthors {
   #of(worktree: string | undefined, transactions: number[]): Author {
     const ofRun = this.#ofRun.get(worktree) ?? this.#transactionsOfRun(worktree);
     this.#ofRun.set(worktree, ofRun);
-    // probe undo-tells-transactions-apart: "run"
     return jointAuthor(transactions.map((transaction) => (ofRun.has(transaction) ? "run" : "others")));
   }
 

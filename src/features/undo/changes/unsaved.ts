@@ -4,18 +4,14 @@ import { parentOf } from "../../../core/base/paths.js";
 import type { ChangedFile, FileType } from "../../../core/contract/changes.js";
 import { inDirectoryOf } from "../../../core/fs/pinned.js";
 import type { Stamp, Touch, WriteRecord } from "../../../core/helper/write-record.js";
-import type { Snapshot } from "../store/entry.js";
-import type { Trees } from "../store/trees.js";
+import { identityOf, type Snapshot } from "../store/entry.js";
+import type { LeftOut, Trees } from "../store/trees.js";
 
 /** In the order of their paths. */
 export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, { paths }: WriteRecord): ChangedFile[] {
-  const directories = new Map(
-    [...trees.leftOut(after), ...trees.leftOut(before)].flatMap(({ path, entry: { type, leftOut } }) =>
-      type === "directory" && leftOut && leftOut !== "secret" && leftOut !== "protected"
-        ? [[path, leftOut] as const]
-        : [],
-    ),
-  );
+  const [atStart, atEnd] = [directoriesWithoutCopy(trees, before), directoriesWithoutCopy(trees, after)];
+  const directories = new Map([...atEnd, ...atStart].map(({ path, entry }) => [path, entry.leftOut]));
+  const [movedAway, movedIn] = [elsewhereIn(atEnd, atStart), elsewhereIn(atStart, atEnd)];
   if (directories.size === 0) return [];
   const parents = new Set([...paths.keys()].map(parentOf));
   const changes: ChangedFile[] = [];
@@ -23,8 +19,10 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
     let above = parentOf(path);
     while (above !== "/" && !directories.has(above)) above = parentOf(above);
     const leftOut = directories.get(above);
+    // A directory that was moved is a change of its own, and what went along is none.
+    const wentAlong = touches.length === 1 && (touches[0]?.kind === "place" ? movedIn.has(above) : touches[0]?.kind === "remove" && movedAway.has(above));
     // Where a saved directory has become an unsaved one, the snapshots know better.
-    const status = leftOut && !trees.at(before, path) && statusOf(path, touches);
+    const status = leftOut && !wentAlong && !trees.at(before, path) && statusOf(path, touches);
     if (!status) continue;
     const stamp = touches.at(-1)?.placed ?? touches.at(-1)?.found;
     const type = parents.has(path) ? "directory" : typeOf(stamp);
@@ -32,6 +30,16 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
       changes.push({ path, status, type, inGitDirectory: false, leftOut });
   }
   return changes.sort((one, other) => (one.path < other.path ? -1 : 1));
+}
+
+function directoriesWithoutCopy(trees: Trees, snapshot: Snapshot): LeftOut[] {
+  return trees.leftOut(snapshot).filter(({ entry: { type, leftOut } }) => type === "directory" && leftOut !== "secret" && leftOut !== "protected");
+}
+
+/** The paths of those `directories` that `other` has at another path. */
+function elsewhereIn(other: LeftOut[], directories: LeftOut[]): Set<string> {
+  const places = new Map(other.map(({ path, entry }) => [identityOf(entry), path]));
+  return new Set(directories.filter(({ path, entry }) => (places.get(identityOf(entry)) ?? path) !== path).map(({ path }) => path));
 }
 
 /** Undefined if the path is as it was. */
@@ -60,7 +68,7 @@ function statsAt(path: string): BigIntStats | undefined {
   }
 }
 
-/** The record does not tell the type of what the run made. */
+/** The record does not tell the type of what the run made, so a new link or empty directory passes for a file. */
 function typeOf(stamp: Stamp | null | undefined): FileType {
   const type = (stamp?.mode ?? 0) & constants.S_IFMT;
   if (type === constants.S_IFDIR) return "directory";

@@ -37,9 +37,7 @@ export async function applySteps(restorer: Restorer, roots: string[], steps: Ste
   const inTheWay = new Set<string>();
   for (const step of steps) if (isInTheWay(step) || inTheWay.has(parentOf(step.path))) inTheWay.add(step.path);
   // Files go first, since the disk may be full. A new directory may hold something that has yet to move back.
-  // probe undo-frees-room-first: inTheWay.has(step.path)
-  const goesFirst = (step: Step): boolean =>
-    inTheWay.has(step.path) || (!step.wanted && step.now?.type !== "directory");
+  const goesFirst = (step: Step): boolean => inTheWay.has(step.path) || removesFile(step);
   const first = steps.toReversed().filter(goesFirst);
   const last = steps.toReversed().filter((step) => !step.wanted && !goesFirst(step));
   try {
@@ -54,6 +52,11 @@ export async function applySteps(restorer: Restorer, roots: string[], steps: Ste
     applying.cursor.close();
   }
   return applying.applied;
+}
+
+function removesFile({ now, wanted }: Step): boolean {
+  // probe undo-frees-room-first: false
+  return !wanted && now?.type !== "directory";
 }
 
 function shrinksFile({ now, wanted }: Step): boolean {
