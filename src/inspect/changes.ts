@@ -5,7 +5,7 @@ import { collectGarbage } from "../core/state/gc.js";
 import { diffOfRun } from "../features/undo/diff.js";
 import { undoRun } from "../features/undo/undo.js";
 import { DIFF_OPTIONS, GC_OPTIONS, UNDO_OPTIONS, checkOptions } from "../core/config/options.js";
-import type { GcResult, DiffOptions, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
+import type { GcOptions, GcResult, DiffOptions, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
 import type { StartEvent } from "../core/contract/evidence.js";
 import { ALL_KINDS } from "./stored-kinds.js";
 

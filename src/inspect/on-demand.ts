@@ -1,6 +1,14 @@
 // The operator's side of the public API. Each part loads at its first call, so that a plain run never pays for it.
 import { resolveSettings } from "../core/config/settings.js";
-import type { DiffOptions, GcOptions, GcResult, RunChoice, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
+import type {
+  DiffOptions,
+  GcOptions,
+  GcResult,
+  RunChoice,
+  RunDiff,
+  UndoOptions,
+  UndoResult,
+} from "../core/contract/changes.js";
 import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
 import type {
   LogEntry,

@@ -54,7 +54,8 @@ test("where the snapshots lie on the disk that the run filled, its file goes wit
 });
 
 test("on tmpfs, where a write through a mapping changes no time, it is saved all the same", async () => {
-  const write = (text) => `python3 -c 'import mmap; f = open("db", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0]; m[:3] = b"${text}"'`;
+  const write = (text) =>
+    `python3 -c 'import mmap; f = open("db", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0]; m[:3] = b"${text}"'`;
   const { stdout } = await withOwnMounts(`
     mkdir ../memory; mount -t tmpfs -o mode=700 none ../memory; cd ../memory; echo one > db; sleep 0.1
     "$CLI" run --scope off --undo -- true; ${write("two")}

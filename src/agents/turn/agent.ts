@@ -21,7 +21,10 @@ export interface Turn<Event> {
   /** Makes the agent write its session down. It resumes `previous`, which is in place when it starts. */
   session?: { previous: SessionFile | undefined };
   /** For the turn's run, whichever the agent is. */
-  options: Pick<RunRequest, "signal" | "limits" | "label" | "checkout" | "onWait" | "onWarning" | "keptWorkspace" | "freshHome">;
+  options: Pick<
+    RunRequest,
+    "signal" | "limits" | "label" | "checkout" | "onWait" | "onWarning" | "keptWorkspace" | "freshHome"
+  >;
   /** A workspace that would go with the run stays, if there is an answer. */
   keepWorkspace?: boolean | undefined;
   onEvent: ((event: Event) => unknown) | undefined;

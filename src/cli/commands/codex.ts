@@ -37,7 +37,15 @@ async function ask(config: CageConfig, flags: Flags): Promise<CodexReply> {
     const prompt = await readPrompt(signal);
     const files = flags.file?.map(absolute);
     const label = flags.label?.at(-1);
-    return await cage.codex({ prompt, files, label, keepWorkspace: flags["keep-workspace"] !== undefined, signal, onWait: printWait, onWarning: printWarning });
+    return await cage.codex({
+      prompt,
+      files,
+      label,
+      keepWorkspace: flags["keep-workspace"] !== undefined,
+      signal,
+      onWait: printWait,
+      onWarning: printWarning,
+    });
   } finally {
     await cage.close();
   }

@@ -7,7 +7,6 @@ import {
   describeIgnored,
   describeMove,
   describeRef,
- 
   REASONS,
   shortPath,
   UNATTRIBUTED,

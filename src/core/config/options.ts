@@ -67,6 +67,8 @@ const CODEX_OPTIONS: OptionTable<CodexRequest> = {
   checkout: COMMAND_OPTIONS.checkout,
   label: COMMAND_OPTIONS.label,
   keepWorkspace: FLAG,
+  onWait: CALLBACK,
+  onWarning: CALLBACK,
   signal: COMMAND_OPTIONS.signal,
   onEvent: CALLBACK,
   limits: CHECKED_WHERE_READ,

@@ -15,7 +15,13 @@ test.each([
   const { meanwhile, undo, diff, tree, outside, project } = await undoable("", config);
   const before = tree();
   const { changes } = await meanwhile("echo draft >DRAFT; rm src/main.c", "echo run >>README; echo run >src/new");
-  expect(changes).toMatchObject({ added: 2, modified: 1, deleted: 1, attributed: true, byOthers: { added: 1, modified: 0, deleted: 1 } });
+  expect(changes).toMatchObject({
+    added: 2,
+    modified: 1,
+    deleted: 1,
+    attributed: true,
+    byOthers: { added: 1, modified: 0, deleted: 1 },
+  });
   const seen = await diff();
   expect(seen.files.map(({ changedBy }) => changedBy)).toEqual(["others", undefined, "others", undefined]);
   expect(String(await patchText(seen))).toContain("+draft");
@@ -41,11 +47,23 @@ test("a dry run gives the same lists as the undo, and changes nothing", async ()
 test.each([
   ["the user changed first", "README", (made) => made.meanwhile("echo mine >>README", "echo run >>README")],
   ["the user changed after the run replaced it", "README", (made) => made.afterwards(REPLACE, "echo mine >>README")],
-  ["the user made again after the run removed it", "README", (made) => made.afterwards("rm README", "echo mine >README")],
+  [
+    "the user made again after the run removed it",
+    "README",
+    (made) => made.afterwards("rm README", "echo mine >README"),
+  ],
   ["the user removed after the run wrote it", "README", (made) => made.afterwards("echo run >>README", "rm README")],
   ["the user made and the run renamed", "renamed", (made) => made.meanwhile("echo mine >DRAFT", "mv DRAFT renamed")],
-  ["the user put into a directory that the run moved", "lib/mine", (made) => made.meanwhile("echo mine >src/mine", "mv src lib")],
-  ["the user put in the place of the run's directory", "src", (made) => made.afterwards("rm src/main.c", "rmdir src; echo mine >src")],
+  [
+    "the user put into a directory that the run moved",
+    "lib/mine",
+    (made) => made.meanwhile("echo mine >src/mine", "mv src lib"),
+  ],
+  [
+    "the user put in the place of the run's directory",
+    "src",
+    (made) => made.afterwards("rm src/main.c", "rmdir src; echo mine >src"),
+  ],
 ])("a file that %s is a conflict", async (_, path, play) => {
   const made = await undoable();
   await play(made);

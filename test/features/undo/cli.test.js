@@ -69,15 +69,25 @@ test("the summary, diff and undo tell the run's changes from yours, and a dry ru
   const run = runcage(...RUN, "--undo", "--", "sh", "-c", script);
   await vi.waitFor(() => expect(existsSync(join(project, "new"))).toBe(true), 60_000);
   await shell("git branch mine; echo draft > DRAFT");
-  expect(remarks(await run)).toMatch(/2 files changed .*made created.*\n.*not by the run: 1 file changed .*mine created/);
-  expect((await runcage("diff", "--stat")).stdout).toMatch(/^added +DRAFT +\+1 -0 +not by the run\nmodified +README +\+1 -0\n/);
+  expect(remarks(await run)).toMatch(
+    /2 files changed .*made created.*\n.*not by the run: 1 file changed .*mine created/,
+  );
+  expect((await runcage("diff", "--stat")).stdout).toMatch(
+    /^added +DRAFT +\+1 -0 +not by the run\nmodified +README +\+1 -0\n/,
+  );
   const patch = await runcage("diff");
-  expect([patch.stdout, patch.stderr]).toEqual([expect.stringContaining("+draft"), expect.stringContaining("not by the run: DRAFT")]);
+  expect([patch.stdout, patch.stderr]).toEqual([
+    expect.stringContaining("+draft"),
+    expect.stringContaining("not by the run: DRAFT"),
+  ]);
   const preview = await runcage("undo", "--dry-run");
   expect(preview.stdout).toMatch(/^restore +README\nremove +new\nref +made: [0-9a-f]{12} -> none\n/);
   expect(existsSync(join(project, "new"))).toBe(true);
   const undone = await runcage("undo");
-  expect([undone.stdout, undone.stderr]).toEqual([expect.stringMatching(/removed +new\n/), expect.stringMatching(/ref mine\n +DRAFT\n/)]);
+  expect([undone.stdout, undone.stderr]).toEqual([
+    expect.stringMatching(/removed +new\n/),
+    expect.stringMatching(/ref mine\n +DRAFT\n/),
+  ]);
   expect((await runcage("undo", "--all")).stdout).toMatch(/^removed +DRAFT\nref +mine/);
 });
 

@@ -15,7 +15,11 @@ export function testUndoInGit(makeHome) {
     const place = makeHome();
     const { outside } = await undoable("git worktree add -q ../job -b job", {}, place);
     const job = join(place.project, "../job");
-    return { ...(await undoable("", { workspace: job }, { ...place, project: job })), main: outside, top: place.project };
+    return {
+      ...(await undoable("", { workspace: job }, { ...place, project: job })),
+      main: outside,
+      top: place.project,
+    };
   }
 
   test.each([
@@ -25,16 +29,23 @@ export function testUndoInGit(makeHome) {
     ["renames a branch", "git branch -m keep keep/renamed; git branch -m trunk"],
     ["stashes", "git stash -q; echo x >>README; git stash -q"],
     ["drops the older entry of the stash", "git stash drop -q stash@{1}"],
-    ["clears the stash and expires the logs", "git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now"],
+    [
+      "clears the stash and expires the logs",
+      "git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now",
+    ],
     ["stops in a rebase", `${COMMIT}; git rebase keep >/dev/null 2>&1 || git status | grep -q rebase`],
     ["stops in a cherry-pick", `${COMMIT}; ! git cherry-pick keep >/dev/null 2>&1`],
     ["adds a worktree", "git worktree add -q inner; git -C inner commit -q --allow-empty -m inner"],
     ["leaves a symbolic ref to nothing", "git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/gone"],
     ["is killed in git", `${COMMIT}; touch .git/index.lock .git/HEAD.lock`],
     ["destroys the repository", "rm -rf .git/{HEAD,index,objects,refs,reftable,logs,packed-refs}"],
-    ["spoils its files", "for file in .git/{HEAD,index} $(find .git/{refs,objects} -type f); do rm $file; echo x >$file; done"],
+    [
+      "spoils its files",
+      "for file in .git/{HEAD,index} $(find .git/{refs,objects} -type f); do rm $file; echo x >$file; done",
+    ],
   ])("a run that %s is undone, and so is that undo", async (_, script) => {
-    const { run, undo, outside, everything } = await setUp(`git switch -qc keep; echo keep >>README; git commit -qam keep
+    const { run, undo, outside, everything } =
+      await setUp(`git switch -qc keep; echo keep >>README; git commit -qam keep
       git switch -q main; git tag -am v1 v1; git gc -q; for n in 1 2; do echo $n >>README; git stash -q; done
       echo s >staged; git add staged`);
     const state = () => everything() + outside("git status; git reflog keep | tail -1; find .git -name '*.lock'");
@@ -66,7 +77,10 @@ export function testUndoInGit(makeHome) {
   test("what the user commits and stashes in another worktree stays, though the run packs it", async () => {
     const { meanwhile, outside, main, top, undo } = await inLinkedWorktree();
     const stash = "echo wip >>README; git stash -qm";
-    const { changes } = await meanwhile(`cd ${top}; ${MINE}; ${stash} mine; git branch left`, `${COMMIT}; ${stash} run; git gc -q`);
+    const { changes } = await meanwhile(
+      `cd ${top}; ${MINE}; ${stash} mine; git branch left`,
+      `${COMMIT}; ${stash} run; git gc -q`,
+    );
     expect(Object.fromEntries(changes.refs.map(({ name, changedBy }) => [name, changedBy ?? "run"]))).toEqual({
       "refs/heads/job": "run",
       "refs/heads/left": "others",
@@ -74,7 +88,9 @@ export function testUndoInGit(makeHome) {
       "refs/stash": "both",
     });
     const { kept } = await undo();
-    expect(main(`${tip("main")}; ${tip("left")}; git status -s; git stash list --format=%gs`)).toBe("mine\nmine\nOn main: mine\n");
+    expect(main(`${tip("main")}; ${tip("left")}; git status -s; git stash list --format=%gs`)).toBe(
+      "mine\nmine\nOn main: mine\n",
+    );
     expect(outside("git log --format=%s; git status -s")).toBe("start\n");
     expect(kept).toContainEqual({ path: `${top}/.git/refs/heads/main`, reason: "others", ref: "refs/heads/main" });
   });
@@ -84,7 +100,11 @@ export function testUndoInGit(makeHome) {
     await meanwhile(`cd ${top}; ${MINE}; git branch left`, COMMIT);
     const { id, kept } = await undo({ all: true });
     expect(main(`${tip("main")}; git status -s; git branch --list left`)).toBe("mine\n");
-    expect(kept).toContainEqual({ path: `${top}/.git/refs/heads/main`, reason: "other-worktree", ref: "refs/heads/main" });
+    expect(kept).toContainEqual({
+      path: `${top}/.git/refs/heads/main`,
+      reason: "other-worktree",
+      ref: "refs/heads/main",
+    });
     await undo({ id, all: true, paths: [`${top}/.git`] });
     expect(main(tip("main"))).toBe("start\n");
   });
@@ -97,7 +117,10 @@ export function testUndoInGit(makeHome) {
 
   test("a worktree that the user adds during a run stays with its commit, and the run's own goes", async () => {
     const { meanwhile, outside, undo } = await setUp();
-    await meanwhile(`git worktree add -q ../side; cd ../side; ${MINE}`, `${COMMIT}; git worktree add -q inner; git gc -q`);
+    await meanwhile(
+      `git worktree add -q ../side; cd ../side; ${MINE}`,
+      `${COMMIT}; git worktree add -q inner; git gc -q`,
+    );
     await undo();
     const seen = outside(`cd ../side; git fsck --no-dangling; ${tip("HEAD")}; git branch --format='%(refname)'`);
     expect(seen).toBe("mine\nrefs/heads/main\nrefs/heads/side\n");

@@ -23,7 +23,9 @@ test("while the user's git holds a lock, nothing is undone", async () => {
 });
 
 test("git does not write a ref's log through a link that a run has left", async () => {
-  const { run, undo, outside } = await undoable("git branch keep; echo '# hook' >.git/hooks/pre-commit; git commit -q --allow-empty -m two");
+  const { run, undo, outside } = await undoable(
+    "git branch keep; echo '# hook' >.git/hooks/pre-commit; git commit -q --allow-empty -m two",
+  );
   await run("ln -sf ../../../hooks/pre-commit .git/logs/refs/heads/keep");
   await run("git rev-parse main >.git/refs/heads/keep");
   await undo();
@@ -42,7 +44,9 @@ test.each([
 });
 
 test("a ref that the run edited in packed-refs by hand goes back", async () => {
-  const { run, undo, everything } = await undoable("git branch a; git branch b; git commit -q --allow-empty -m two; git pack-refs --all");
+  const { run, undo, everything } = await undoable(
+    "git branch a; git branch b; git commit -q --allow-empty -m two; git pack-refs --all",
+  );
   const before = everything();
   await run(`sed -i "/heads.a$/d; s/.* refs.heads.b$/$(git rev-parse main) refs\\/heads\\/b/" .git/packed-refs`);
   expect((await undo()).refs).toHaveLength(2);

@@ -2,10 +2,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { undoable } from "./support.js";
 
-const MODULES = "mkdir -p node_modules/in; echo BUILT > node_modules/in/out; echo node_modules/ >> .gitignore; sleep 0.05";
+const MODULES =
+  "mkdir -p node_modules/in; echo BUILT > node_modules/in/out; echo node_modules/ >> .gitignore; sleep 0.05";
 
 test("an ignored directory comes back after git clean", async () => {
-  const { run, undo, tree } = await undoable("mkdir -p data/in; echo precious >data/in/db; echo data/ >>.gitignore; git commit -qam ignore");
+  const { run, undo, tree } = await undoable(
+    "mkdir -p data/in; echo precious >data/in/db; echo data/ >>.gitignore; git commit -qam ignore",
+  );
   const before = tree();
   await run("git clean -qfdx data");
   await undo();
@@ -25,9 +28,15 @@ test("ignored directories that a tool rebuilds are left out and named, but no tr
 
 test("the run's changes in a directory without a copy are listed, and said to be lost", async () => {
   const { run, undo, diff, project } = await undoable(`${MODULES}; cd node_modules; touch gone opened`);
-  const { changes } = await run("cd node_modules; echo x >>in/out; rm gone; touch new temporary; rm temporary; : <>opened");
+  const { changes } = await run(
+    "cd node_modules; echo x >>in/out; rm gone; touch new temporary; rm temporary; : <>opened",
+  );
   expect(changes).toMatchObject({ added: 0, modified: 0, deleted: 0, unsaved: 3 });
-  const listed = (await diff()).files.map(({ path, status, leftOut }) => [path.replace(`${project}/node_modules/`, ""), status, leftOut]);
+  const listed = (await diff()).files.map(({ path, status, leftOut }) => [
+    path.replace(`${project}/node_modules/`, ""),
+    status,
+    leftOut,
+  ]);
   expect(listed).toEqual([
     ["gone", "deleted", "ignored"],
     ["in/out", "modified", "ignored"],
@@ -56,7 +65,9 @@ test("a file in such a node_modules that was edited since is a conflict", async 
 });
 
 test("a directory without a copy outlasts an undo, though the run stopped ignoring it or moved it", async () => {
-  const { run, undo, tree, stored } = await undoable(`${MODULES}; mkdir src/node_modules; echo BUILT > src/node_modules/f`);
+  const { run, undo, tree, stored } = await undoable(
+    `${MODULES}; mkdir src/node_modules; echo BUILT > src/node_modules/f`,
+  );
   const before = tree();
   await run("echo .env > .gitignore; mkdir new; mv src new/src");
   expect(await undo()).toMatchObject({ kept: [], lost: [] });

@@ -13,7 +13,10 @@ const sql = (script, ending = "c.close()") =>
 const DATABASE = sql("pragma journal_mode=wal; create table old(a)");
 const MIGRATE = "create table big as select randomblob(300000)";
 const KILLED = "os._exit(0)";
-const TABLES = sql("", 'print(*c.execute("pragma integrity_check").fetchone(), *[t for t, in c.execute("select name from sqlite_master")])');
+const TABLES = sql(
+  "",
+  'print(*c.execute("pragma integrity_check").fetchone(), *[t for t, in c.execute("select name from sqlite_master")])',
+);
 
 /** A Python program outside the cage, which waits wherever it calls `step()`. */
 async function startPython({ project, env }, program) {
@@ -66,7 +69,8 @@ test("a database that is a directory goes back whole or not at all", async () =>
 
 test("a file that a program writes through a mapping is saved as it is", async () => {
   const made = await undoable("echo ... > db");
-  const program = 'import mmap; f = open("db", "r+b"); m = mmap.mmap(f.fileno(), 0); m[:3] = b"one"; step(); m[:3] = b"two"';
+  const program =
+    'import mmap; f = open("db", "r+b"); m = mmap.mmap(f.fileno(), 0); m[:3] = b"one"; step(); m[:3] = b"two"';
   const goOn = await startPython(made, program);
   await made.run("sleep 0.1");
   await goOn();
@@ -77,7 +81,9 @@ test("a file that a program writes through a mapping is saved as it is", async (
 
 test("the copies are flushed before the record that names them, and that before the command starts", async () => {
   const { shell, root } = cliHome();
-  await shell(`strace -f -qq -y -o ${root}/calls -e trace=fsync,syncfs,rename,renameat,renameat2 "$CLI" run --scope off --undo -- true`);
+  await shell(
+    `strace -f -qq -y -o ${root}/calls -e trace=fsync,syncfs,rename,renameat,renameat2 "$CLI" run --scope off --undo -- true`,
+  );
   const calls = readFileSync(`${root}/calls`, "utf8");
   const untilRecord = calls.slice(0, calls.search(/rename.*\/runs\/[0-9a-f]+\.json/));
   const copies = [...untilRecord.matchAll(/rename.*objects\/draft", .*?"(.*?)"/g)].map(([, path]) => path);

@@ -62,9 +62,12 @@ test.each(seeds(10))("the patch gives the new tree, and undo the old tree and re
   expect(everything()).toBe(after);
 });
 
-test.each(seeds(10))("of three writers, undo takes back the run's work alone, or names a conflict (seed %i)", async (seed) => {
-  await playThreeWriters(seed, makeHome());
-});
+test.each(seeds(10))(
+  "of three writers, undo takes back the run's work alone, or names a conflict (seed %i)",
+  async (seed) => {
+    await playThreeWriters(seed, makeHome());
+  },
+);
 
 test.each(seeds(5))("an undo that is killed at any moment can be run again (seed %i)", async (seed) => {
   const random = seededRandom(seed);

@@ -113,7 +113,9 @@ class History {
   }
 
   story() {
-    return this.turns.map(({ writer, script, at }) => `${at === this.endedAt ? "(ended)\n" : ""}${writer}: ${script}`).join("\n");
+    return this.turns
+      .map(({ writer, script, at }) => `${at === this.endedAt ? "(ended)\n" : ""}${writer}: ${script}`)
+      .join("\n");
   }
 
   /** Each way in which an undo that went through has left the run's change, or taken somebody else's. */
@@ -125,7 +127,8 @@ class History {
       const ofOthers = turns.filter(({ writer }) => writer !== "run");
       const fault = (what) => `${key}: ${what}. It was ${this.first[key]}, then ${this.last[key]}, and is ${now[key]}`;
       if (ofOthers.length === turns.length) return now[key] === this.last[key] ? [] : fault("others' change is gone");
-      if (ofOthers.length === 0) return now[key] === this.first[key] || isNamed(key, checkedOut) ? [] : fault("the run's change is left");
+      if (ofOthers.length === 0)
+        return now[key] === this.first[key] || isNamed(key, checkedOut) ? [] : fault("the run's change is left");
       if (now[key] === this.last[key]) {
         const isSettled = now[key] === this.first[key] || turns.at(-1).writer !== "run" || isNamed(key, checkedOut);
         return isSettled || this.#isNetNothing(key, turns, "run") ? [] : fault("the run's change is left");
@@ -135,18 +138,22 @@ class History {
       if (key.startsWith("file ") && isUntellable && isNamed(key, [...restored, ...removed])) return [];
       const tokens = ofOthers.map(({ writer, at }) => new RegExp(`${writer}\\.${at}\\b`));
       const lost = tokens.filter((token) => token.test(this.last[key] ?? "") && !token.test(now[key] ?? ""));
-      const wasLast = turns.at(-1).writer !== "run" && turns.findLast(({ writer }) => writer === "run").after[key] !== this.last[key];
+      const wasLast =
+        turns.at(-1).writer !== "run" && turns.findLast(({ writer }) => writer === "run").after[key] !== this.last[key];
       return lost.length > 0 || wasLast ? fault("others' change is gone") : [];
     });
   }
 
   /** Whether the run and others changed one thing. A lone file of git's can hide who did what, and then counts as one. */
   hasContest(conflicts) {
-    const writersOf = (isOfIt) => new Set(this.turns.filter(({ keys }) => keys.some(isOfIt)).map(({ writer }) => writer === "run"));
+    const writersOf = (isOfIt) =>
+      new Set(this.turns.filter(({ keys }) => keys.some(isOfIt)).map(({ writer }) => writer === "run"));
     const isContested = (key) => writersOf((other) => other === key).size === 2;
     const isInGit = conflicts.every((path) => path.includes("/.git/"));
     const othersUsedGit = this.turns.some(({ writer, script }) => writer !== "run" && script.includes("git "));
-    const isMoveOfOthers = this.turns.some(({ writer, script }) => writer === "run" && /mv .*shared|stash|reset --hard|rebase|switch/.test(script));
+    const isMoveOfOthers = this.turns.some(
+      ({ writer, script }) => writer === "run" && /mv .*shared|stash|reset --hard|rebase|switch/.test(script),
+    );
     return this.turns.flatMap(({ keys }) => keys).some(isContested) || (isInGit && othersUsedGit) || isMoveOfOthers;
   }
 
@@ -162,7 +169,10 @@ function keysOf(...states) {
 
 function look({ outside }) {
   const state = {};
-  for (const [key, value] of outside(LOOK).trimEnd().split("\n").map((line) => line.split("\t"))) {
+  for (const [key, value] of outside(LOOK)
+    .trimEnd()
+    .split("\n")
+    .map((line) => line.split("\t"))) {
     state[key] = key in state ? `${state[key]} ${value}` : value;
   }
   return state;

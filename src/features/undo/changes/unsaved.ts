@@ -20,7 +20,9 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
     while (above !== "/" && !directories.has(above)) above = parentOf(above);
     const leftOut = directories.get(above);
     // A directory that was moved is a change of its own, and what went along is none.
-    const wentAlong = touches.length === 1 && (touches[0]?.kind === "place" ? movedIn.has(above) : touches[0]?.kind === "remove" && movedAway.has(above));
+    const wentAlong =
+      touches.length === 1 &&
+      (touches[0]?.kind === "place" ? movedIn.has(above) : touches[0]?.kind === "remove" && movedAway.has(above));
     // Where a saved directory has become an unsaved one, the snapshots know better.
     const status = leftOut && !wentAlong && !trees.at(before, path) && statusOf(path, touches);
     if (!status) continue;
@@ -33,13 +35,17 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
 }
 
 function directoriesWithoutCopy(trees: Trees, snapshot: Snapshot): LeftOut[] {
-  return trees.leftOut(snapshot).filter(({ entry: { type, leftOut } }) => type === "directory" && leftOut !== "secret" && leftOut !== "protected");
+  return trees
+    .leftOut(snapshot)
+    .filter(({ entry: { type, leftOut } }) => type === "directory" && leftOut !== "secret" && leftOut !== "protected");
 }
 
 /** The paths of those `directories` that `other` has at another path. */
 function elsewhereIn(other: LeftOut[], directories: LeftOut[]): Set<string> {
   const places = new Map(other.map(({ path, entry }) => [identityOf(entry), path]));
-  return new Set(directories.filter(({ path, entry }) => (places.get(identityOf(entry)) ?? path) !== path).map(({ path }) => path));
+  return new Set(
+    directories.filter(({ path, entry }) => (places.get(identityOf(entry)) ?? path) !== path).map(({ path }) => path),
+  );
 }
 
 /** Undefined if the path is as it was. */

@@ -38,7 +38,10 @@ export class Objects {
   readonly #draft: string;
   readonly #unflushed = new Set<string>();
 
-  constructor(private readonly stateDir: string, readonly directory: string) {
+  constructor(
+    private readonly stateDir: string,
+    readonly directory: string,
+  ) {
     this.#draft = `${directory}/draft`;
   }
 
@@ -182,4 +185,3 @@ function writeAll(fd: number, bytes: Buffer, position: number): void {
   let written = 0;
   while (written < bytes.length) written += writeSync(fd, bytes, written, bytes.length - written, position + written);
 }
-export type { Pause };

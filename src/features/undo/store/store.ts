@@ -66,4 +66,3 @@ function storeAt(stateDir: string, key: string): Store {
   const directory = statePath(stateDir, STORES, key);
   return { stateDir, key, directory, objects: new Objects(stateDir, `${directory}/objects`) };
 }
-export { namesIn } from "../../../core/fs/read.js";

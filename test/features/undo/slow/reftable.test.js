@@ -18,6 +18,9 @@ function makeReftableHome() {
 
 testUndoInGit(makeReftableHome);
 
-test.each(seeds(10))("of three writers, undo takes back the run's work alone, or names a conflict (seed %i)", async (seed) => {
-  await playThreeWriters(seed, makeReftableHome());
-});
+test.each(seeds(10))(
+  "of three writers, undo takes back the run's work alone, or names a conflict (seed %i)",
+  async (seed) => {
+    await playThreeWriters(seed, makeReftableHome());
+  },
+);
