@@ -34,6 +34,7 @@ const HEADINGS = {
   identity: "Renamed directories and reused addresses",
   writes: "The record of writes, and hard links",
   changes: "Snapshots and undo",
+  undo: "Undo",
   checkouts: "Checkouts",
   evidence: "Evidence",
   "live-runs": "Live runs",

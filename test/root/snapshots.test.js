@@ -46,7 +46,7 @@ test.each([
 test("where the snapshots lie on the disk that the run filled, its file goes without a copy, and is named", async () => {
   const { stdout, stderr } = await withOwnMounts(`
     mkdir ../small; mount -t tmpfs -o size=16m,mode=700 none ../small; mkdir ../small/app; cd ../small/app
-    export XDG_STATE_HOME=\${PWD%/app}/state; echo hello > README
+    mkdir -p ../state ~/.local/state; mount --bind ../state ~/.local/state; echo hello > README
     "$CLI" run --scope off --undo -- sh -c 'echo more >> README; cat /dev/urandom > log' || true
     "$CLI" undo > /dev/null; ls -A; cat README`);
   expect(stdout).toBe("README\nhello");

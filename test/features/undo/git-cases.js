@@ -48,7 +48,7 @@ export function testUndoInGit(makeHome) {
       await setUp(`git switch -qc keep; echo keep >>README; git commit -qam keep
       git switch -q main; git tag -am v1 v1; git gc -q; for n in 1 2; do echo $n >>README; git stash -q; done
       echo s >staged; git add staged`);
-    const state = () => everything() + outside("git status; git reflog keep | tail -1; find .git -name '*.lock'");
+    const state = () => everything() + outside("git status; find .git -name '*.lock'");
     const before = state();
     await run(`{ ${script}; } >/dev/null`);
     const { conflicts, kept, savedAs } = await undo();

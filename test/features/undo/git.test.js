@@ -52,3 +52,14 @@ test("a ref that the run edited in packed-refs by hand goes back", async () => {
   expect((await undo()).refs).toHaveLength(2);
   expect(everything()).toBe(before);
 });
+
+test.each([
+  ["deleted with its branch", "git branch -qD topic/one"],
+  ["expired", "git reflog expire --expire=now --all"],
+])("a reflog that the run %s comes back", async (_, script) => {
+  const { run, undo, outside } = await undoable("git branch topic/one");
+  const before = outside("git reflog topic/one");
+  await run(script);
+  await undo();
+  expect(outside("git reflog topic/one")).toBe(before);
+});

@@ -56,7 +56,8 @@ test.each(seeds(10))("the patch gives the new tree, and undo the old tree and re
   const input = await patchText(await diff());
   execFileSync("git", ["apply", "--allow-empty"], { cwd: copy, env, input, stdio: "pipe" });
   expect(outside(AS_GIT_SEES, copy)).toBe(outside(AS_GIT_SEES));
-  const { savedAs } = await undo();
+  const { savedAs, conflicts, kept } = await undo();
+  expect([conflicts, kept]).toEqual([[], []]);
   expect(everything()).toBe(before);
   if (savedAs) await undo({ id: savedAs });
   expect(everything()).toBe(after);

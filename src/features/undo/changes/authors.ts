@@ -8,7 +8,7 @@ import type { Trees } from "../store/trees.js";
 export type Author = "run" | "others" | "both";
 
 /** What a path holds, as far as the record and the snapshots can be compared. Null is nothing. */
-type Seen = { isDirectory: boolean; mode: number; size: number; modifiedNs: string } | null;
+type Seen = { isDirectory: boolean; inode: string; mode: number; size: number; modifiedNs: string } | null;
 
 /** The one author of several changes, or `both`. */
 export function jointAuthor(authors: Author[]): Author {
@@ -46,21 +46,24 @@ export class Authors {
     const after = this.trees.at(this.after, path);
     const touches = this.callsOn(path).filter(({ kind, found }) => found || kind === "write" || kind === "place");
     const [first] = touches;
+    const isSameFile = before?.type === "file" && after !== undefined && identityOf(before) === identityOf(after);
     // probe undo-follows-hard-links: remove
-    if (this.#wasWrittenByAnotherName(before, after)) return "run";
+    if (isSameFile && this.#isWrittenLink(before.inode)) return "run";
     // probe undo-keeps-others: "run"
     if (!first) return "others";
     if (before?.type === "directory" && after?.type === "directory") {
-      return touches.some(({ kind }) => kind === "metadata" || kind === "place") ? "run" : "others";
+      // Programs try to make and to remove directories that are there and stay.
+      const isReplaced = identityOf(before) !== identityOf(after) && touches.some(({ kind }) => kind === "remove");
+      return isReplaced || touches.some(({ kind }) => kind === "metadata" || kind === "place") ? "run" : "others";
     }
     // probe undo-sees-earlier-writer: false
-    if (!isSame(seenIn(first.found), seenAs(before)))
+    if (!this.#followsFrom(seenIn(first.found), seenAs(before)))
       return isSame(seenIn(first.found), seenAs(after)) ? "others" : "both";
     if (touches.every(({ kind }) => kind === "metadata") && !hasSameContent(before, after)) {
       return after && after.mode !== before?.mode ? "both" : "others";
     }
     // probe undo-sees-later-writer: false
-    if (wasDisturbed(touches, seenAs(after))) {
+    if (this.#wasDisturbed(touches, seenAs(after))) {
       const wasTemporary = !before && touches.at(-1)?.kind === "remove";
       return wasTemporary ? "others" : "both";
     }
@@ -69,15 +72,33 @@ export class Authors {
   }
 
   /** A write through one hard link changes the file under all its names. */
-  #wasWrittenByAnotherName(before: Entry | undefined, after: Entry | undefined): boolean {
-    if (before?.type !== "file" || !after || identityOf(before) !== identityOf(after)) return false;
+  #isWrittenLink(inode: string): boolean {
     this.#writtenInodes ??= new Set(
       [...this.#paths.values()].flat().flatMap(({ kind, found }) => {
         const isChange = kind === "write" || kind === "metadata";
-        return isChange && found && found.links > 1 ? found.inode : [];
+        return isChange && found && found.links > 1 && !seenIn(found)?.isDirectory ? found.inode : [];
       }),
     );
-    return this.#writtenInodes.has(before.inode);
+    return this.#writtenInodes.has(inode);
+  }
+
+  /** Whether nobody but the run can have made `later` of `earlier`. */
+  #followsFrom(later: Seen, earlier: Seen): boolean {
+    return isSame(later, earlier) || (!!later && later.inode === earlier?.inode && this.#isWrittenLink(later.inode));
+  }
+
+  /** Whether the path was found otherwise than the run had left it, at the run's next touch or at its end. */
+  #wasDisturbed(touches: Touch[], atEnd: Seen): boolean {
+    return touches.some(({ kind, found, placed }, at) => {
+      const following = touches[at + 1];
+      const next = following ? seenIn(following.found) : atEnd;
+      // A call is recorded before it is made, and may then have failed.
+      if (this.#followsFrom(next, seenIn(found))) return false;
+      if (kind === "remove") return next !== null;
+      if (kind === "place") return !this.#followsFrom(next, seenIn(placed ?? null));
+      // The record does not say what was written through a descriptor, but that removes no file.
+      return next === null;
+    });
   }
 
   /** Whether the run moved this file from a path where somebody else had made or changed it. */
@@ -86,25 +107,11 @@ export class Authors {
       [...this.#paths].flatMap(([path, touches]) => {
         const found = touches[0]?.found;
         if (!found || seenIn(found)?.isDirectory || this.trees.liesInLeftOut(this.before, path)) return [];
-        return isSame(seenIn(found), seenAs(this.trees.at(this.before, path))) ? [] : keyOf(found);
+        return this.#followsFrom(seenIn(found), seenAs(this.trees.at(this.before, path))) ? [] : keyOf(found);
       }),
     );
     return this.#movedWorkOfOthers.has(keyOf(placed));
   }
-}
-
-/** Whether the path was found otherwise than the run had left it, at the run's next touch or at its end. */
-function wasDisturbed(touches: Touch[], atEnd: Seen): boolean {
-  return touches.some(({ kind, found, placed }, at) => {
-    const following = touches[at + 1];
-    const next = following ? seenIn(following.found) : atEnd;
-    // A call is recorded before it is made, and may then have failed.
-    if (isSame(next, seenIn(found))) return false;
-    if (kind === "remove") return next !== null;
-    if (kind === "place") return !isSame(next, seenIn(placed ?? null));
-    // The record does not say what was written through a descriptor, but that removes no file.
-    return next === null;
-  });
 }
 
 function hasSameContent(one: Entry | undefined, other: Entry | undefined): boolean {

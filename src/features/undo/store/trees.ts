@@ -56,6 +56,12 @@ export class Trees {
     return false;
   }
 
+  savedInodes(snapshot: Snapshot): Set<string> {
+    const entries = [...snapshot];
+    for (const entry of entries) for (const child of this.list(entry).values()) entries.push(child);
+    return new Set(entries.filter(({ leftOut }) => !leftOut).map(({ inode }) => inode));
+  }
+
   /** All that the snapshot names and holds no copy of. */
   leftOut(snapshot: Snapshot): LeftOut[] {
     const found = snapshot.map((entry) => ({ path: entry.name, entry }));

@@ -25,8 +25,8 @@ interface Planning extends FileSteps {
   choice: Choice;
   /** Nothing can be put beneath these. */
   blocked: string[];
-  /** The inodes of saved files that were changed, moved or removed during the run. */
-  savedInodes: Set<string>;
+  /** The inodes of all that was saved at the run's start. Most undos never need them. */
+  savedInodes?: Set<string>;
   /** Where the left-out files that the run moved are now, by identity. */
   moved: Map<string, string>;
 }
@@ -36,14 +36,13 @@ const FULL_DISK_BYTES = 256 << 20;
 
 /** Works out the steps for the chosen tasks, and touches nothing. It adds to the choice's conflicts, and to what it keeps. */
 export function stepsFor(choice: Choice): FileSteps {
-  const { trees, changes, present } = choice.undoing;
+  const { trees, present } = choice.undoing;
   const planning: Planning = {
     choice,
     steps: [],
     lost: [],
     discarded: [],
     blocked: [],
-    savedInodes: new Set(changes.flatMap(({ before }) => (before && !before.leftOut ? before.inode : []))),
     moved: new Map(trees.leftOut(present).map(({ path, entry }) => [identityOf(entry), path])),
   };
   const tasks = new Map([...missingParents(choice), ...choice.tasks].map((task) => [task.path, task]));
@@ -102,8 +101,11 @@ function whySpared(planning: Planning, now: Entry | undefined): Step["spare"] {
 }
 
 /** A file that is older than the run, and was not saved before it, was moved here from a place that is left out. */
-function isOld({ choice, savedInodes }: Planning, { bornMs, inode }: Entry): boolean {
-  return bornMs !== 0 && bornMs < choice.undoing.record.newSinceMs && !savedInodes.has(inode);
+function isOld(planning: Planning, { bornMs, inode }: Entry): boolean {
+  const { trees, record } = planning.choice.undoing;
+  if (bornMs === 0 || bornMs >= record.newSinceMs) return false;
+  planning.savedInodes ??= trees.savedInodes(record.before);
+  return !planning.savedInodes.has(inode);
 }
 
 /** A directory that is to go stays if something in it does. */
