@@ -34,7 +34,7 @@ const HEADINGS = {
   identity: "Renamed directories and reused addresses",
   writes: "The record of writes, and hard links",
   changes: "Snapshots and undo",
-  undo: "Undo",
+  undo: "Whose change it is, and what comes back",
   checkouts: "Checkouts",
   evidence: "Evidence",
   "live-runs": "Live runs",
