@@ -44,6 +44,10 @@ export default [
         test: ["test/core/net/git.test.js", "a push with an option that merges is refused whole, and git says why"],
         failure: /\+\s+"refs\/heads\/agent\/fine"/,
       },
+      "push-option-values-checked": {
+        test: ["test/core/net/push-options.test.js", "a push option passes only if it is listed and plainly written"],
+        failure: /description=\/merge/,
+      },
       "push-ref-names-valid": {
         test: [
           "test/core/net/git-requests.test.js",

@@ -1,8 +1,21 @@
 import { matchesRef } from "../../config/refs.js";
 import type { Push } from "./push.js";
 
-/** With these, GitLab merges into another branch, and Gitea makes the repository public or a template. */
-const FAR_REACHING_OPTION = /^\s*((merge_request|mr)\.(auto_merge|merge_when)|repo\.)/i;
+/**
+ * Forges keep adding options, some of which merge, deploy or make a repository public, and GitLab reads a name in many
+ * spellings. So only these pass, exactly as written: they skip CI, or open and describe a request for review.
+ */
+const HARMLESS_OPTIONS = [
+  /^(ci\.skip|ci\.no_pipeline|integrations\.skip_ci)$/,
+  /^(merge_request|mr)\.(create|draft|squash|remove_source_branch)$/,
+  /^(merge_request|mr)\.(target|title|description|milestone|label|unlabel|assign|unassign|reviewer)=[^\0\r\n]*$/,
+  /^(topic|title|description)=[^\0\r\n]*$/,
+];
+/** GitLab looks for `WORD.WORD` anywhere in an option, so under a name without a dot the value could pass for one. */
+const OPTION_IN_VALUE =
+  /^[^.=]*=(?:.*[^\w])?(?:merge_request|mr|ci|integrations|secret_push_protection|gitguardian)\s*\./is;
+/** GitLab obeys a line such as `/merge` in a description, where it takes the two characters `\n` for a line break. */
+const QUICK_ACTION = /^[^=]*description=(.*\\n)?\s*\//s;
 const MAX_SHOWN = 200;
 
 /** One reason to refuse a push. */
@@ -36,13 +49,19 @@ export function objectionsTo({ updates, options, fault }: Push, patterns: string
   });
   // probe push-options-checked: []
   const aboutOptions = options
-    .filter((option) => FAR_REACHING_OPTION.test(option))
+    .filter((option) => !isHarmless(option))
     .map((option): Objection => {
       const subject = printable(option.replace(/=.*/s, ""));
-      const reason = `The push option ${subject} changes more than the pushed refs.`;
+      const reason = `The push option ${subject} is not known to be harmless as it is written.`;
       return { rule: "push-option", subject, reason, remedy: "Push without it." };
     });
   return [...aboutRefs, ...aboutOptions];
+}
+
+function isHarmless(option: string): boolean {
+  // probe push-option-values-checked: remove
+  if (OPTION_IN_VALUE.test(option) || QUICK_ACTION.test(option)) return false;
+  return HARMLESS_OPTIONS.some((pattern) => pattern.test(option));
 }
 
 function decoded(bytes: string): string {
