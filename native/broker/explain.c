@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "broker/judge.h"
+#include "broker/proc_files.h"
 #include "confine/layers.h"
 #include "plan/holes.h"
 #include "plan/ledger.h"
@@ -17,10 +18,13 @@ static const Refusals UNREACHABLE = {"not-readable", "not-writable"};
 
 // The machine has no seccomp listener to offer, so the run would have Landlock alone.
 static bool without_broker;
+static Plan plan;
 
-static const char *open_refusal(const Entry *entry, bool reading) {
+static const char *open_refusal(Entry *entry, bool reading) {
   Verdict verdict = judge(entry, reading);
   if (floor_opens(&verdict, reading)) return NULL;
+  ProcFile in_proc = reading ? judge_proc_file(&plan, entry, &verdict) : PROC_NOT_SERVED;
+  if (in_proc != PROC_NOT_SERVED) return in_proc == PROC_OPEN || without_broker ? NULL : "outside-process";
   if (!broker_opens(entry, &verdict, reading)) return verdict.rule;
   return without_broker ? "no-broker" : NULL;
 }
@@ -86,7 +90,6 @@ static bool send_judgements(Message *request) {
     paths.items[paths.count] = take_text(request, "text");
     if (*paths.items[paths.count++] != '/') return false;
   }
-  Plan plan;
   // The ledger says what a run owns in /tmp: nothing, before it has begun.
   if (!parse_plan(request, &plan) || !open_proc() || !open_ledger()) return false;
   mark_rules(&plan);

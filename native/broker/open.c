@@ -2,7 +2,9 @@
 #include "broker/errand.h"
 #include "broker/handlers.h"
 #include "broker/hard_links.h"
+#include "broker/listings.h"
 #include "broker/new_secrets.h"
+#include "broker/proc_files.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
 #include "broker/stand_ins.h"
@@ -121,6 +123,8 @@ static Answer prepare_write(const Call *call, Entry *entry, int flags) {
 static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode) {
   if ((flags & O_TMPFILE) == O_TMPFILE)
     return (flags & O_ACCMODE) == O_RDONLY ? -EINVAL : create_nameless(call, entry, flags, mode);
+  bool only_reads = !writes(flags) && !(flags & O_CREAT);
+  if (only_reads && is_listed_by_broker(call->plan, entry)) return open_existing(call, entry, flags);
   Answer vetted = vet_create(call, entry, flags, mode);
   if (vetted != PASS) return vetted;
   int objection = kernel_objection(entry, flags);
@@ -143,6 +147,10 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
     return copy_stdin(call, entry, flags);
   if (type == S_IFSOCK) return floor;
   if (writes(flags)) return deny(entry, "write", verdict.rule, floor);
+  ProcFile in_proc = judge_proc_file(call->plan, entry, &verdict);
+  if (in_proc == PROC_OPEN) return open_existing(call, entry, flags);
+  // ps and its kin try every process, so this is not worth a denial.
+  if (in_proc == PROC_OUTSIDE_PROCESS) return floor;
   return refuse_or_stand_in(call, entry, verdict.rule, flags, floor);
 }
 

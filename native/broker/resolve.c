@@ -79,6 +79,16 @@ static bool may_follow(const Entry *entry, const FileInfo *directory) {
   return !shared || entry->info.owner == geteuid() || entry->info.owner == directory->owner || fail(EACCES);
 }
 
+static bool follow_self(Walk *walk) {
+  char target[48];
+  long long process = read_status(walk->call, "\nTgid:", 10);
+  if (!strcmp(walk->entry->name, "self"))
+    format(target, sizeof target, "%lld", process);
+  else
+    format(target, sizeof target, "%lld/task/%d", process, walk->call->thread);
+  return prepend(walk, target);
+}
+
 // Sets *arrived if the link was the last name and a descriptor's: such a link is a jump, not text.
 static bool follow_link(Walk *walk, bool last, bool *arrived) {
   Entry *entry = walk->entry;
@@ -96,8 +106,7 @@ static bool follow_link(Walk *walk, bool last, bool *arrived) {
       return move_to(entry, openat(entry->directory, entry->name, O_PATH | O_DIRECTORY | O_CLOEXEC));
     }
     // Left to the kernel, these would be the broker's.
-    if (!strcmp(entry->name, "self") || !strcmp(entry->name, "thread-self"))
-      return format(target, sizeof target, "%d", walk->call->thread) && prepend(walk, target);
+    if (!strcmp(entry->name, "self") || !strcmp(entry->name, "thread-self")) return follow_self(walk);
   }
   ssize_t length = readlinkat(entry->directory, entry->name, target, sizeof target - 1);
   if (length <= 0) return fail(ENOENT);

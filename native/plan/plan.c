@@ -130,6 +130,12 @@ bool parse_plan(Message *message, Plan *plan) {
       *APPEND(plan->recorded_roots) = take_path(message, "path");
     else if (!strcmp(word, "pool"))
       take_pool(message, APPEND(plan->pools));
+    else if (!strcmp(word, "listed"))
+      *APPEND(plan->listed) = take_path(message, "path");
+    else if (!strcmp(word, "unlisted"))
+      *APPEND(plan->unlisted) = take_path(message, "path");
+    else if (!strcmp(word, "proc"))
+      plan->serves_proc = take_switch(message, "served");
     else if (!strcmp(word, "endpoint"))
       take_endpoint(message, APPEND(plan->endpoints));
     else if (!strcmp(word, "rlimit"))
@@ -162,6 +168,7 @@ void free_plan(Plan *plan) {
   void *lists[] = {plan->arguments.items,      plan->environment.items, plan->rules.items,
                    plan->holes.items,          plan->lifted.items,      plan->stand_in_paths.items,
                    plan->plain_prefixes.items, plan->pools.items,       plan->endpoints.items,
-                   plan->rlimits.items,        plan->filter.items,      plan->recorded_roots.items};
+                   plan->rlimits.items,        plan->filter.items,      plan->recorded_roots.items,
+                   plan->listed.items,         plan->unlisted.items};
   for (size_t i = 0; i < COUNT(lists); i++) free(lists[i]);
 }

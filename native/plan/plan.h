@@ -73,6 +73,10 @@ typedef struct {
   LIST(Hole) holes;
   LIST(const char *) lifted, plain_prefixes, stand_in_paths;
   LIST(PoolSite) pools;
+  // The broker opens for the command the directories within `listed`, less those within `unlisted`.
+  LIST(const char *) listed, unlisted;
+  // The broker opens the files in /proc for the command.
+  bool serves_proc;
   LIST(Endpoint) endpoints;
   LIST(Rlimit) rlimits;
   LIST(struct sock_filter) filter;

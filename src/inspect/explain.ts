@@ -18,7 +18,7 @@ export async function explainPaths(spec: RunSpec, paths: string[]): Promise<Verd
   const subjects = paths.map((written) => {
     const trace = disk.trace(from(cwd, expandHome(written, homeRoot)));
     const directory = trace.stats ? trace.stats.isDirectory() : written.endsWith("/");
-    return { written, trace, question: directory ? childOf(trace.real, "") : trace.real };
+    return { written, trace, question: questionAbout(trace.real, directory) };
   });
   const questions = subjects.map(({ question }) => question);
   const { plan, judgements } = await judgePaths(spec, FEATURES, questions);
@@ -26,6 +26,12 @@ export async function explainPaths(spec: RunSpec, paths: string[]): Promise<Verd
     if (!trace.stats && looksLikeHost(written)) return explainHost(plan, written);
     return verdictOf(plan, disk, trace, judgements[at] as Judgement);
   });
+}
+
+function questionAbout(real: string, isDirectory: boolean): string {
+  // /proc/self leads here to runcage's own entry. In a run it leads to the reader's, which is as open as the system's files.
+  if (isWithin(real, `/proc/${process.pid}`)) return "/proc/version";
+  return isDirectory ? childOf(real, "") : real;
 }
 
 /** The broker names the rule of a refusal. What allows is named here, by its grant. */

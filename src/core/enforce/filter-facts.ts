@@ -9,4 +9,6 @@ export interface FilterFacts {
   openNetwork: boolean;
   ownUnixSockets: boolean;
   debug?: boolean;
+  /** Some directories can be listed only through the broker. */
+  brokerLists?: boolean;
 }

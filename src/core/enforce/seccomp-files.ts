@@ -52,12 +52,13 @@ function openRows(call: "open" | "openat", flags: number, facts: FilterFacts, br
   const directory = O_DIRECTORY[facts.architecture];
   const unseenTruncation: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_TRUNC, is: [O_TRUNC] }], action: brokerOrAllow,
     reason: "Landlock does not see a read-only open truncate, so no mark counts" };
+  const listing: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_CREAT | O_TRUNC | directory, is: [directory] }], action: "allow",
+    reason: "listing needs no broker, and dash does not retry a glob's open after a signal" };
   return [
     { calls, when: [{ argument: flags, anyOf: O_PATH }], action: "allow", reason: "opens nothing" },
     { calls, when: [{ argument: flags, mask: O_ACCMODE, is: [3] }], action: "EACCES", reason: "neither reads nor writes, so Landlock lets it have any file for ioctl" },
     { calls, when: [{ argument: flags, anyOf: O_CREAT | O_TMPFILE_BIT }, { argument: flags + 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
-    { calls, when: [{ argument: flags, mask: O_ACCMODE | O_CREAT | O_TRUNC | directory, is: [directory] }], action: "allow",
-      reason: "listing needs no broker, and dash does not retry a glob's open after a signal" },
+    ...(facts.brokerLists ? [] : [listing]),
     // probe mark-needs-floor: remove
     ...(facts.landlockAbi < TRUNCATE_ABI ? [unseenTruncation] : []),
     { calls, when: [MARKED], action: "allow", reason: "the caller leaves it to Landlock" },

@@ -48,6 +48,10 @@ export interface BrokerLaunch {
   /** The run's copy of the preloaded library. */
   preload?: string | undefined;
   pools: { tree: string; site: string }[];
+  /** The broker opens for the command the directories within `listed`, less those within `unlisted`. */
+  listed: string[];
+  unlisted: string[];
+  servesProc: boolean;
   endpoints: Endpoint[];
   writeRecord?: WriteRecordRequest | undefined;
 }
@@ -107,6 +111,9 @@ function brokerRecords(broker: BrokerLaunch): Outgoing[] {
   for (const path of broker.plainPrefixes) records.push(["plain", { path }]);
   if (broker.preload) records.push(["preload", { path: broker.preload }], ["plain", { path: broker.preload }]);
   for (const { tree, site } of broker.pools) records.push(["pool", { tree, site }]);
+  for (const path of broker.listed) records.push(["listed", { path }]);
+  for (const path of broker.unlisted) records.push(["unlisted", { path }]);
+  records.push(["proc", { served: broker.servesProc }]);
   for (const { address, port } of broker.endpoints)
     records.push(["endpoint", { address: address.includes(":") ? address : `::ffff:${address}`, port }]);
   if (broker.writeRecord) {

@@ -46,7 +46,7 @@ export const RULES = {
     remedy: "The config does not let a run push there. Push to a branch that git.push lists, or add this one.",
   },
   "push-deletes": { remedy: "A run cannot delete a ref on the forge. Delete it outside the cage." },
-  "push-option": { remedy: "That push option changes more than the pushed refs. Push without it." },
+  "push-option": { remedy: "That push option is not known to be harmless. Push without it." },
   "push-unreadable": { remedy: "The push's commands could not be checked. Push with git, and fewer refs at once." },
   "outside-repository": { remedy: "The token serves git's own fetch and push alone. Use Git LFS outside the cage." },
   "too-many-connections": { remedy: "The run had too many connections open at once. Make fewer in parallel." },

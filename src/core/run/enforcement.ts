@@ -10,7 +10,8 @@ import type { CageContext } from "./context.js";
 /** What this kernel will enforce for one run. */
 export interface Enforcement extends FilterFacts {
   landlock: Landlock;
-  filter: Buffer;
+  /** Whether the broker lists directories is known only with the plan. */
+  filterFor(brokerLists: boolean): Buffer;
   warnings: Warning[];
 }
 
@@ -19,7 +20,7 @@ const FLOOR_ONLY: Warning = {
   message:
     "No seccomp listener can be had here, so the run has Landlock and seccomp alone. Secrets stay closed, but nothing can be created or removed " +
     "beside a secret or a protected file, or in /tmp; modes and times cannot be changed; there are no Unix sockets, and no TCP but under an " +
-    "open network, where servers are not tied to this machine; denials are not reported.",
+    "open network, where servers are not tied to this machine; denials are not reported; all of /proc that you can read is open, with the command lines of other programs.",
 };
 
 export async function chooseEnforcement(
@@ -38,14 +39,17 @@ export async function chooseEnforcement(
     ownUnixSockets: settings.unixSockets === "own",
     debug: settings.debug,
   };
-  const key = JSON.stringify(facts);
-  const filter = filters.get(key) ?? buildFilter(facts);
-  filters.set(key, filter);
+  const filterFor = (brokerLists: boolean): Buffer => {
+    const key = JSON.stringify({ ...facts, brokerLists });
+    const filter = filters.get(key) ?? buildFilter({ ...facts, brokerLists });
+    filters.set(key, filter);
+    return filter;
+  };
   const capped = features.landlockAbi < (await session.features).landlockAbi;
   return {
     ...facts,
     landlock: landlockFor(facts.landlockAbi, facts.openNetwork),
-    filter,
+    filterFor,
     warnings: [
       ...(facts.broker ? [] : [FLOOR_ONLY]),
       ...(capped

@@ -31,7 +31,7 @@ export function judgePaths(
       ownUnixSockets: planned.plan.unixSockets === "own",
     };
     const landlock = landlockFor(facts.landlockAbi, facts.openNetwork);
-    const enforcement = { ...facts, landlock, filter: buildFilter(facts), warnings: [] };
+    const enforcement = { ...facts, landlock, filterFor: () => buildFilter(facts), warnings: [] };
     const launch = launchOf(planned, enforcement, { argv: ["true"], env: {} }, []);
     return { ...planned, judgements: await session.judge(launch, paths, !features.listener) };
   });

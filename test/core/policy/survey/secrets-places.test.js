@@ -13,6 +13,7 @@ const CREDENTIALS = [
   [".local/share/keyrings/login", ".password-store/bank.gpg", ".mozilla/firefox/x/cookies.sqlite"],
   [".config/google-chrome/Default/Cookies", ".bash_history", ".zsh_history", ".claude/history.jsonl", ".claude.json"],
   [".codex/auth.json", ".gemini/oauth_creds.json", ".cache/huggingface/token"],
+  [".config/pnpm/auth.ini", ".local/share/uv/credentials/store.toml"],
 ].flatMap((row) => row.map((name) => `~/${name}`));
 
 test("the listed credentials stay closed in a readable home, whatever the settings say", async () => {

@@ -1,0 +1,7 @@
+// Landlock's right to list a directory holds for all that is beneath it. So above a place whose names are private the
+// command has no such right, and the broker opens directories for it.
+#pragma once
+#include "broker/resolve.h"
+
+// Whether the entry is such a directory, outside those places. Pins it.
+bool is_listed_by_broker(const Plan *plan, Entry *entry);
