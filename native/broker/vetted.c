@@ -9,7 +9,9 @@
 static bool engaged, unsettled;
 
 static bool is_protected(const Verdict *verdict) {
-  return verdict->zone == ZONE_SERVED && verdict->readable && !verdict->writable;
+  // git's config may hold a token. The run then reads a stand-in, and its changes are vetted all the same.
+  bool readable = verdict->readable || !strcmp(verdict->rule, "secret-content");
+  return verdict->zone == ZONE_SERVED && readable && !verdict->writable;
 }
 
 // The subject is "OPERATION MODE PATH", and for a rename a slash and the source. No canonical path has two in a row.

@@ -68,7 +68,8 @@ unsigned name_flags(const char *name) {
     if (*name == '.' || *name == '#') original |= match_all(name + 1, stem - 1, &unused);
     flags |= original & (NAME_ANY_SECRET | NAME_HARMLESS | NAME_DOTENV);
   }
+  if (*name == '.') flags |= NAME_SETTINGS;
   // probe look-alikes-open: remove
-  if (flags & NAME_HARMLESS) flags &= ~(NAME_ANY_SECRET | NAME_DOTENV | NAME_COMMITTABLE);
+  if (flags & NAME_HARMLESS) flags &= ~(NAME_ANY_SECRET | NAME_DOTENV);
   return flags;
 }

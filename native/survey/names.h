@@ -21,8 +21,10 @@ enum {
   NAME_ROUTINE = 1 << 10,
   // A secret that may have a stand-in.
   NAME_DOTENV = 1 << 11,
-  // No secret while it is as git has it. Only the supervisor looks at this one.
-  NAME_COMMITTABLE = 1 << 12,
+  // These three say whose content is worth a look: see small.c.
+  NAME_SETTINGS = 1 << 12,
+  NAME_BULK = 1 << 13,
+  NAME_GENERATED = 1 << 14,
 };
 enum { NAME_ANY_SECRET = NAME_SECRET | NAME_SECRET_DIRECTORY | NAME_SUSPECT | NAME_RESERVED };
 

@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "survey/names.h"
+#include "survey/small.h"
 #include "survey/survey.h"
 
 // What lies deeper is reported as blind, and so is never granted.
@@ -31,6 +32,7 @@ typedef struct {
   bool abandoned;
   unsigned directories;
   IdList avoided, wanted;
+  SmallFiles small;
   char path[PATH_MAX];
 } Walk;
 
@@ -96,9 +98,12 @@ static void descend(Walk *walk, int fd, size_t length, int depth, uint64_t level
 static bool visit(Walk *walk, int fd, const struct dirent64 *entry, size_t length, int depth, uint64_t levels) {
   unsigned flags = name_flags(entry->d_name);
   bool look = needs_a_look(walk, entry, flags), directory = entry->d_type == DT_DIR;
-  if (!look && !directory && entry->d_type != DT_UNKNOWN) return true;
+  bool may_be_file = entry->d_type == DT_REG || entry->d_type == DT_UNKNOWN;
+  bool small = may_be_file && is_worth_a_look(&walk->small, flags, depth);
+  if (!look && !small && !directory && entry->d_type != DT_UNKNOWN) return true;
   walk->path[length] = '/';
   length = stpcpy(walk->path + length + 1, entry->d_name) - walk->path;
+  if (small) report_if_small(&walk->small, &walk->reply, fd, walk->path, flags, depth);
   if (look || entry->d_type == DT_UNKNOWN) {
     FileInfo info;
     if (!inspect(fd, entry->d_name, &info)) return errno == ENOENT;
@@ -110,7 +115,10 @@ static bool visit(Walk *walk, int fd, const struct dirent64 *entry, size_t lengt
   }
   if (!directory || levels == 1 || is_skipped(walk, flags)) return true;
   uint64_t below = flags & NAME_SHALLOW && walk->mode <= FIND_NAMES_IN_TOOLCHAIN ? 1 : levels - 1;
+  uint64_t small_levels = walk->small.levels;
+  if (flags & (NAME_GENERATED | NAME_SHALLOW)) walk->small.levels = 0;
   descend(walk, open_directory(fd, entry->d_name), length, depth + 1, below);
+  walk->small.levels = small_levels;
   return true;
 }
 
@@ -130,6 +138,7 @@ static void descend(Walk *walk, int opened, size_t length, int depth, uint64_t l
 static void walk_root(Walk *walk, Message *request) {
   const char *root = take_text(request, "path");
   uint64_t mode = take_number(request, "mode"), levels = take_number(request, "levels");
+  walk->small = (SmallFiles){.levels = take_number(request, "small")};
   if (request->broken || mode >= MODE_COUNT || !format(walk->path, sizeof walk->path, "%s", root)) {
     request->broken = true;
     return;

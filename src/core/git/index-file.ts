@@ -54,6 +54,16 @@ export class IndexEntry {
     return this.file.bytes.readUInt32BE(this.at + MODE_AT);
   }
 
+  /** The file's ctime when git last read it. */
+  get changedMs(): number {
+    const { bytes } = this.file;
+    return bytes.readUInt32BE(this.at) * 1000 + Math.floor(bytes.readUInt32BE(this.at + 4) / 1e6);
+  }
+
+  get size(): number {
+    return this.file.bytes.readUInt32BE(this.at + ID_AT - 4);
+  }
+
   get executable(): boolean {
     return (this.mode & 0o100) !== 0;
   }

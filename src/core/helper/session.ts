@@ -71,7 +71,7 @@ export class Session {
   /** Walks trees, without following links. */
   async walk<Root extends WalkRoot>(roots: Root[], options: WalkOptions = {}): Promise<Find<Root>[]> {
     if (roots.length === 0) return [];
-    return readFinds(await this.#channel.ask(walkRequest(roots, options), "walked"), roots);
+    return readFinds(await this.#channel.ask(walkRequest(roots, options), "walked"), roots, options);
   }
 
   /** The entries of each directory that can take a rule. One that cannot be read has none. */

@@ -16,7 +16,9 @@ export const NAME = {
   skippedInToolchain: 1 << 9,
   routine: 1 << 10,
   dotenv: 1 << 11,
-  committable: 1 << 12,
+  settings: 1 << 12,
+  bulk: 1 << 13,
+  generated: 1 << 14,
 } as const;
 
 /** What a walk reports, in the order of `Mode` in `native/survey/walk.c`. */
@@ -34,6 +36,22 @@ export interface WalkRoot {
   mode: (typeof MODES)[number];
   /** How many levels to read; all by default. */
   levels?: number;
+  /** In how many levels small files are reported; none by default. */
+  smallLevels?: number;
+}
+
+/** A file whose content is worth a look. `native/survey/small.c` says which are. */
+export interface SmallFile {
+  path: string;
+  /** Its name is that of a settings file. */
+  isSettings: boolean;
+  /** 0 directly in the root. */
+  depth: number;
+  size: number;
+  /** Its ctime. */
+  changedMs: number;
+  /** Differs once the file has changed. */
+  stamp: string;
 }
 
 export interface Find<Root extends WalkRoot = WalkRoot> {
@@ -63,22 +81,25 @@ export interface WalkOptions {
   avoid?: string[];
   /** The files whose other names the mode `twins` looks for. */
   twins?: string[];
+  onSmallFile?: (file: SmallFile) => void;
 }
 
 export function walkRequest(roots: WalkRoot[], { avoid = [], twins = [] }: WalkOptions): Outgoing[] {
   const request: Outgoing[] = [["walk"]];
   for (const path of avoid) request.push(["avoid", { path }]);
   for (const path of twins) request.push(["twin", { path }]);
-  for (const { path, mode, levels = 0 } of roots) request.push(["root", { path, mode: MODES.indexOf(mode), levels }]);
+  for (const { path, mode, levels = 0, smallLevels: small = 0 } of roots)
+    request.push(["root", { path, mode: MODES.indexOf(mode), levels, small }]);
   return request;
 }
 
 /** The finds come root by root, and a record `end` closes each root's. */
-export function readFinds<Root extends WalkRoot>({ records }: Message, roots: Root[]): Find<Root>[] {
+export function readFinds<Root extends WalkRoot>({ records }: Message, roots: Root[], options: WalkOptions): Find<Root>[] {
   const finds: Find<Root>[] = [];
   let at = 0;
   for (const { name, fields } of records) {
     if (name === "end") at++;
+    if (name === "small") options.onSmallFile?.(smallFile(fields.path as string, fields.facts as string));
     if (name !== "found" && name !== "blind") continue;
     finds.push({
       root: roots[at] as Root,
@@ -90,6 +111,18 @@ export function readFinds<Root extends WalkRoot>({ records }: Message, roots: Ro
     });
   }
   return finds;
+}
+
+function smallFile(path: string, facts: string): SmallFile {
+  const [isSettings, depth, size, changedMs, inode] = facts.split(" ");
+  return {
+    path,
+    isSettings: isSettings === "1",
+    depth: Number(depth),
+    size: Number(size),
+    changedMs: Number(changedMs),
+    stamp: `${inode} ${changedMs} ${size}`,
+  };
 }
 
 export function listRequest(paths: string[]): Outgoing[] {

@@ -35,6 +35,7 @@ export const POLICY_SCHEMAS = {
   source: section({
     code: reasoned({ endings: distinct(relativePath()) }),
     virtualenv: reasoned({ names: relativePaths }),
+    toolchain: reasoned({ names: relativePaths }),
   }),
   startup: section({
     home: places,

@@ -34,12 +34,8 @@ export class Holes {
     return more.length === 0 ? this : new Holes(this.all.concat(more), this.kept);
   }
 
-  withoutSecretsAt(paths: string[]): Holes {
-    if (paths.length === 0) return this;
-    return new Holes(
-      this.all.filter(({ kind, path }) => kind !== "secret" || !paths.includes(path)),
-      this.kept,
-    );
+  only(isKept: (hole: KnownHole) => boolean): Holes {
+    return new Holes(this.all.filter(isKept), this.kept);
   }
 
   /** The strictest hole at the path or above it. */

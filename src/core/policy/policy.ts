@@ -1,8 +1,8 @@
 import type { Warning } from "../contract/errors.js";
 import type { Grant } from "../contract/plan.js";
 import type { Holes } from "./holes.js";
-import type { SecretJudge } from "./judge/judge.js";
 import type { Site } from "./site.js";
+import type { SecretJudge } from "./verdict.js";
 
 /** Who may touch what in one run. It knows nothing of how that is enforced. */
 export interface Policy {
@@ -15,6 +15,8 @@ export interface Policy {
   /** Those of `lifted` that are none only for what they hold now. The user may fill one in, so each open is judged. */
   judged: string[];
   judge: SecretJudge;
+  /** Stores what the survey has learnt of the content of files, so that the next one need not read them again. */
+  rememberLooks(): void;
   warnings: Warning[];
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;

@@ -1,8 +1,9 @@
 import type { Warning } from "../contract/errors.js";
-import type { Launch } from "../helper/plan-message.js";
+import type { Launch, WriteRecordRequest } from "../helper/plan-message.js";
 import type { Answerers } from "../helper/questions.js";
 import { NAME } from "../helper/walk.js";
 import { baseEnvironment } from "../policy/environment.js";
+import type { Policy } from "../policy/policy.js";
 import type { Run } from "./context.js";
 import { Denials } from "./denials.js";
 import { privateRule } from "./directories.js";
@@ -33,6 +34,8 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
   const { directories, privateDirectory } = surveyed.places;
   const { plan, policy, cwd } = planned;
   const { scope, warnings: scopeWarnings } = await helper.unlessCancelled(() => surveyed.scoping);
+
+  policy.rememberLooks();
 
   const denialsFile = `${directories.sealed}/denials`;
   const denials = new Denials(run, policy, plan.network, denialsFile);
@@ -74,7 +77,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     launch.rules.push(privateRule(surveyed.places, enforcement.landlock.rights.write));
     launch.broker.preload = preload?.path;
     launch.broker.standInPaths = prepared.standInPaths;
-    launch.broker.writeRecord = prepared.writeRecord;
+    launch.broker.writeRecord = prepared.writeRecord ?? recordFor(policy, privateDirectory);
   }
   return {
     launch,
@@ -86,4 +89,11 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     answerers: { ...prepared.answerers, ...wayOut.answerers, ...guarded.answerers },
     warnings: [...enforcement.warnings, ...plan.warnings, ...scopeWarnings, ...spec.warnings, ...prepared.warnings],
   };
+}
+
+/** What a run writes in a project is no secret to the next one, so its writes are recorded even if no feature asks. */
+function recordFor({ site }: Policy, privateDirectory: string): WriteRecordRequest | undefined {
+  // probe writes-recorded-without-undo: true
+  if (site.roots.workspace === undefined) return undefined;
+  return { file: `${privateDirectory}/writes`, roots: site.trees };
 }

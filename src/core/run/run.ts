@@ -1,5 +1,6 @@
 import type { Report } from "../contract/report.js";
 import type { RunRequest } from "../contract/run.js";
+import { noteWrittenValues } from "../policy/judge/after-run.js";
 import type { CageContext } from "./context.js";
 import { asCageError } from "./failures.js";
 import { compile } from "./compile.js";
@@ -22,6 +23,7 @@ export async function performRun(
 ): Promise<Report> {
   const { busy } = context;
   const run = await resolve(context, request, signal);
+  const beganMs = Date.now();
   let started: Started | undefined;
   try {
     const surveyed = await busy.during(() => survey(run), signal);
@@ -29,6 +31,8 @@ export async function performRun(
     started = await start(run, surveyed, compiled);
     onStarted(started);
     const ended = await wait(run, compiled, started);
+    const record = compiled.launch.broker?.writeRecord;
+    if (record) await noteWrittenValues(surveyed.planned.policy, record.file, beganMs);
     const finished = await finish(run);
     const findings = await busy.during(() =>
       compiled.guarded.inspect({ session: surveyed.helper.living, isUnchanged: finished.isUnchanged }),

@@ -12,6 +12,7 @@ const IN_SETTINGS: CredentialSearch = { setting: "likely", element: "likely", lo
 const IN_GIT_CONFIG: CredentialSearch = { url: "likely", gitSetting: "certain" };
 
 const GIT_CONFIG = /(?:^|\/)(?:\.gitconfig[^/]*|config\.worktree|[^/]*\.?git\/(?:.+\/)?config(?:\.lock)?)$/;
+const REPOSITORY_CONFIG = /^\[core\]\s+repositoryformatversion/;
 const SETTINGS_NAME =
   /^\.|^[^.]*$|\.(?:json[c5]?|ya?ml|toml|ini|cfg|cnf|conf|config|properties|xml|hcl|env|(?:ba|z)?sh|fish|service|http|local)$/i;
 /** In source code, only a quoted value is a literal. */
@@ -34,9 +35,10 @@ const SHORTEST_WORDS = 12;
 export function secretSpans(bytes: Buffer, name: string): SecretSpan[] {
   const text = bytes.toString("latin1");
   const isCode = SETTINGS_IN_CODE.test(nameOf(name));
-  const isSettings = isCode || SETTINGS_NAME.test(nameOf(name));
+  const isSettings = isCode || isSettingsName(nameOf(name));
   const byShape = findCredentials(text, ANYWHERE).filter((span) => !isExample(text, span));
-  const inGit = GIT_CONFIG.test(name) ? findCredentials(text, IN_GIT_CONFIG) : [];
+  const isGitConfig = GIT_CONFIG.test(name) || REPOSITORY_CONFIG.test(text.slice(0, 200));
+  const inGit = isGitConfig ? findCredentials(text, IN_GIT_CONFIG) : [];
   const byKey = isSettings ? findCredentials(text, IN_SETTINGS) : [];
   const literals = byKey.filter((span) => isLiteral(text, span) && (!isCode || isQuoted(text, span)));
   return joined([...byShape, ...inGit, ...literals]);
@@ -51,6 +53,10 @@ export function blank(bytes: Buffer, name: string): Buffer {
     position = end;
   }
   return Buffer.concat([...kept, bytes.subarray(position)]);
+}
+
+export function isSettingsName(name: string): boolean {
+  return SETTINGS_NAME.test(name);
 }
 
 function isExample(text: string, { kind, start, end }: CredentialSpan): boolean {

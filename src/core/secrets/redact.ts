@@ -11,7 +11,7 @@ const MARK = "[redacted]";
 /** Anything shorter would be found in ordinary words. */
 const SHORTEST_CREDENTIAL = 6;
 // probe secret-shapes-redacted: {}
-const SHAPES: CredentialSearch = { privateKey: "likely", token: "certain", url: "certain" };
+const SHAPES: CredentialSearch = { privateKey: "certain", token: "certain", url: "certain" };
 
 /** Takes well-known shapes of secret, and the given credentials, out of text. */
 export function createRedactor(credentials: string[]): Redactor {

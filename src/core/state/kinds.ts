@@ -7,7 +7,7 @@ import { DAMAGED_PATH } from "./damaged.js";
 import { entriesOf, isOlderThan, keptForDays, leaveAlone, removal } from "./gc.js";
 import { orphanedHomes } from "./homes.js";
 import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "./kind.js";
-import { isNumber, isString, json, jsonLines, objectWith, optional, text } from "./schema.js";
+import { isNumber, isString, json, jsonLines, listOf, objectWith, optional, text } from "./schema.js";
 
 /** Where pids have their meaning: one boot of one machine, and one pid namespace. */
 export interface PidSpace {
@@ -87,6 +87,31 @@ export const DIGESTS: RecordKind<string> = {
   ...keptForDays(30),
 };
 
+/** For one workspace and profile: the stamps of the files that held no secret, and the paths of those that did. */
+export interface Looks {
+  /** Of runcage. Another may know more kinds of secret. */
+  version: string;
+  clean: string[];
+  secrets: string[];
+}
+
+export const LOOKS: RecordKind<Looks> = {
+  name: "looks",
+  path: "looks",
+  key: /^[0-9a-f]{32}$/,
+  schema: json(objectWith({ version: isString, clean: listOf(isString), secrets: listOf(isString) })),
+  ...keptForDays(90),
+};
+
+/** Each name is the digest of bytes that a run wrote, and that are therefore no secret. */
+export const WRITTEN: RecordKind<string> = {
+  name: "written",
+  path: "written",
+  key: /^[0-9a-f]{64}$/,
+  schema: text(/^written\n$/),
+  ...keptForDays(365),
+};
+
 export const HOMES: Kind = {
   name: "home",
   path: "homes",
@@ -114,6 +139,8 @@ export const CORE_KINDS: Kind[] = [
   LIVE_RUNS,
   DENIALS,
   DIGESTS,
+  LOOKS,
+  WRITTEN,
   HOMES,
   RUN_DIRECTORIES,
   SPARES,

@@ -6,10 +6,12 @@ import { isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
 import { inDirectoryOf } from "../../core/fs/pinned.js";
 import { Disk } from "../../core/policy/disk.js";
+import { withoutLogins } from "../../core/secrets/patterns.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import { installUnderLock, MIB, readVersion, Refused, waitingForLock, type Version } from "../files/versions.js";
 import type { Marker } from "../history/markers.js";
 import { destinationsIn, judgeConfig } from "./config-judge.js";
+import { withTokens } from "./config-tokens.js";
 import type { Draft, Drafts } from "./drafts.js";
 import { noteInstalled } from "./holder.js";
 
@@ -65,7 +67,10 @@ export class ConfigWrites {
     if (!held) return false;
     const { base, draft } = held;
     this.#locks.delete(config);
-    const content = this.drafts.take(draft, MIB);
+    const written = this.drafts.take(draft, MIB);
+    const isBlanked = base !== undefined && this.run.baseline.holes.isClosed(config);
+    // probe config-tokens-restored: written
+    const content = isBlanked ? withTokens(config, base.content, written) : written;
     // One character a byte, so that no two texts become one.
     const [before, after] = [base?.content.toString("latin1") ?? "", content.toString("latin1")];
     const isNew = parentOf(config) === this.#newDirectory;
@@ -74,7 +79,7 @@ export class ConfigWrites {
     const version = { content, executable: base?.executable ?? false };
     await waitingForLock(() => installUnderLock(config, version, base));
     noteInstalled(this.run, config, base, version);
-    this.#noteDestinations(config, base?.content.toString() ?? "", content.toString());
+    this.#noteDestinations(config, withoutLogins(base?.content.toString() ?? ""), withoutLogins(content.toString()));
     return true;
   }
 

@@ -86,7 +86,9 @@ export class Vetter {
 
   #isVetted({ operation, path }: ProtectedChange): boolean {
     const { holes } = this.run.baseline;
-    const inTheWay = [...holes.allAround(path), ...(operation === "rmdir" ? holes.allBeneath(path) : [])];
+    const all = [...holes.allAround(path), ...(operation === "rmdir" ? holes.allBeneath(path) : [])];
+    // A config keeps its tokens when it is changed. No other file with one can be changed.
+    const inTheWay = this.#config.isConfig(path) ? all.filter(({ rule }) => rule !== "secret-content") : all;
     // probe protect-setting-is-not-vetted: true
     const isByDefault = inTheWay.every(({ rule }) => VETTED_RULES.includes(rule));
     return inTheWay.length > 0 && isByDefault && inTheWay.every(({ kind }) => kind === "protected");

@@ -1,124 +1,98 @@
-import { CageError } from "../../contract/errors.js";
 import { listSome } from "../../base/lists.js";
+import { mapPaced } from "../../base/pace.js";
 import { isWithinAny } from "../../base/paths.js";
-import type { Grant } from "../../contract/plan.js";
-import type { GitRunner } from "../../git/repository.js";
-import { NAME, type Find } from "../../helper/walk.js";
+import { readBounded } from "../../fs/read.js";
+import { parseGitConfig } from "../../git/config-file.js";
+import type { Find } from "../../helper/walk.js";
+import { blank } from "../../secrets/content.js";
 import { holeFoundAt, join, NOTHING, warning, type Found } from "../found.js";
 import type { Holes } from "../holes.js";
-import { mapPaced } from "../../base/pace.js";
+import type { RuleName } from "../rules.js";
 import type { Site } from "../site.js";
-import { isGranted } from "../grants.js";
 import { unreadWarning } from "../whole-text.js";
 import { holdsToken, type LoadedGitConfig } from "./config.js";
-import { readRepositoryConfig, repositoriesAmong, type Repository } from "./repositories.js";
+import { readRepositoryConfig, type Repository, repositoriesAmong } from "./repositories.js";
 import { trackedAmong } from "./tracked.js";
 
-/** Its `lifted` are the files that are no secret after all, since they are as committed. */
 export interface FoundInGit extends Found {
+  repositories: Repository[];
   /** The files that the repositories' configs include. */
   includes: string[];
 }
 
-interface Known {
-  holes: Holes;
-  grants: Grant[];
-  finds: Find[];
-  git: GitRunner;
-}
-
 const NAMES_SHOWN = 3;
+const LARGEST_CONFIG = 1 << 20;
 
-/** The secrets that can be read through git: a token in a repository's config, and a closed file that git tracks. */
-export async function tokensAndTrackedSecrets(site: Site, known: Known): Promise<FoundInGit> {
-  const { holes, grants, finds } = known;
-  const secrets = holes.all
-    .filter(({ kind, path }) => kind === "secret" && site.disk.stat(path)?.isSymbolicLink() === false)
-    .map(({ path }) => path);
+/** The configs of the readable repositories that hold a token. */
+export async function tokensInGitConfigs(site: Site, holes: Holes, finds: Find[]): Promise<FoundInGit> {
   const readable = finds.filter(({ path, root }) => root.mode !== "toolchain-names" && !holes.isClosed(path));
-  const read = await mapPaced(repositoriesAmong(site, readable), (repository) => {
+  const repositories = repositoriesAmong(site, readable);
+  const read = await mapPaced(repositories, (repository) => {
     const config = readRepositoryConfig(site, repository);
     const includes = config.files.filter((file) => !isOwnConfig(repository, file));
-    const tracked = repository.checkout ? trackedAmong(site, repository.checkout, [...new Set(secrets)]) : [];
-    return { repository, includes, tracked, tokens: tokensIn(site, grants, repository, config) };
+    // probe git-token-found: NOTHING
+    const tokens = tokensIn(site, repository, config);
+    return { includes, tokens };
   });
-  const parts: Found[] = [];
-  for (const { repository, tracked, tokens } of read) {
-    // probe git-token-warned: remove
-    parts.push(tokens);
-    // probe tracked-secret-warned: false
-    if (tracked.length > 0)
-      parts.push(await trackedSecretsIn(site, known, repository as Required<Repository>, tracked));
-  }
-  return { ...join(parts), includes: read.flatMap(({ includes }) => includes) };
+  return {
+    ...join(read.map(({ tokens }) => tokens)),
+    repositories,
+    includes: read.flatMap(({ includes }) => includes),
+  };
+}
+
+/** git cannot work on a closed file that it tracks, and what is committed of it is in git's objects, which are readable. */
+export function trackedSecrets(site: Site, holes: Holes, repositories: Repository[]): Found {
+  const closed = holes.all.filter(({ kind, path }) => kind === "secret" && site.disk.stat(path)?.isSymbolicLink() === false);
+  const paths = [...new Set(closed.map(({ path }) => path))];
+  const isEdited = (path: string): boolean =>
+    site.roots.workspace !== undefined &&
+    isWithinAny(path, site.trees) &&
+    closed.every((hole) => hole.path !== path || hole.rule === "secret-name" || hole.rule === "secret-content");
+  return join(
+    repositories.flatMap(({ checkout }) => {
+      if (checkout === undefined) return [];
+      // probe tracked-secret-warned: []
+      const tracked = trackedAmong(site, checkout, paths);
+      return [
+        trackedWarning(
+          checkout,
+          tracked.filter((path) => !isEdited(path)),
+          "closed as a file, but `git show` can read it. Remove it from the repository and its history, or list it under notSecret if it is none.",
+        ),
+        trackedWarning(
+          checkout,
+          tracked.filter(isEdited),
+          "not as committed, so it is closed, and `git commit -a`, `diff` and `stash` fail on it unless it is marked skip-worktree. Move its secrets to an ignored file, or commit it if it has none.",
+        ),
+      ];
+    }),
+  );
 }
 
 function isOwnConfig({ own, common }: Repository, file: string): boolean {
   return file === `${common}/config` || file === `${own}/config.worktree`;
 }
 
-/** git must read its own config, so a token there cannot be closed without breaking git. An included file can be. */
-function tokensIn(site: Site, grants: Grant[], repository: Repository, { settings, unread }: LoadedGitConfig): Found {
-  const remedy = "Take it out and use a credential helper; with actions/checkout, set `persist-credentials: false`.";
-  const judge = (file: string): Found => {
-    const closed = holeFoundAt(site, { path: file, kind: "secret", rule: "git-token" });
-    const { unattended } = site.settings.traits;
-    if (!isOwnConfig(repository, file) && (unattended || !isGranted(grants, site.disk.trace(file).real))) return closed;
-    if (!unattended) return warning("GIT_TOKEN", `${file} holds a token, which can be read inside the cage. ${remedy}`);
-    // probe git-token-refused: false
-    if (isWithinAny(repository.common, site.trees))
-      throw new CageError(
-        "WORKSPACE_INVALID",
-        `${file} holds a token, which the run could read through git. ${remedy}`,
-      );
-    return join([
-      closed,
-      warning("GIT_TOKEN", `${file} holds a token, so it is closed and git will not work there. ${remedy}`),
-    ]);
-  };
+/** git cannot do without its own config, so that one is served with its tokens blanked. An included file is closed. */
+function tokensIn(site: Site, repository: Repository, { settings, unread }: LoadedGitConfig): Found {
+  const ruleFor = (file: string): RuleName =>
+    isOwnConfig(repository, file) && canBeBlanked(file) ? "secret-content" : "git-token";
   const files = new Set(settings.filter(holdsToken).map(({ file }) => file));
-  return join([...[...files].map(judge), unreadWarning(unread, "the hooks and tokens that git's config names")]);
-}
-
-/** What is committed of them is in git's objects, which are readable. */
-async function trackedSecretsIn(
-  site: Site,
-  known: Known,
-  repository: Required<Repository>,
-  tracked: string[],
-): Promise<Found> {
-  const { checkout } = repository;
-  const settings = tracked.filter((path) => mayBeOrdinary(site, known, path));
-  let lifted: string[] = [];
-  if (settings.length > 0) {
-    const { committedAmong } = await import("./committed.js");
-    lifted = await committedAmong(site, known.holes, repository, settings, known.git);
-  }
-  const edited = settings.filter((path) => !lifted.includes(path));
-  const others = tracked.filter((path) => !settings.includes(path));
   return join([
-    { ...NOTHING, lifted },
-    trackedWarning(
-      checkout,
-      others,
-      "closed as a file, but `git show` can read it. Remove it from the repository and its history, or list it under notSecret if it is none.",
-    ),
-    trackedWarning(
-      checkout,
-      edited,
-      "not as committed, so it is closed, and `git commit -a`, `diff` and `stash` fail on it unless it is marked skip-worktree. Move its secrets to an ignored file, or commit it if it has none.",
-    ),
+    ...[...files].map((path) => holeFoundAt(site, { path, kind: "secret", rule: ruleFor(path) })),
+    unreadWarning(unread, "the hooks and tokens that git's config names"),
   ]);
 }
 
-/** Only a file of settings in a tree that the user works in, and only if nothing but its own name closes it. */
-function mayBeOrdinary({ roots, trees }: Site, { holes, finds }: Known, path: string): boolean {
-  if (!roots.workspace || !isWithinAny(path, trees)) return false;
-  const closing = holes.allAround(path).filter(({ kind }) => kind === "secret");
-  return (
-    closing.every(({ rule, source }) => rule === "secret-name" && source === path) &&
-    finds.some((find) => find.path === path && find.flags & NAME.committable)
-  );
+/** Not so if the token is spelt in a way that only git's own syntax shows, such as over two lines. */
+// probe git-token-blanked-whole: true
+function canBeBlanked(file: string): boolean {
+  const bytes = readBounded(file, LARGEST_CONFIG);
+  if (!bytes) return false;
+  const { entries, badLine } = parseGitConfig(blank(bytes, file).toString("latin1"));
+  const isLeft = entries.some(({ key, value }) => value && holdsToken({ key, value, file, conditions: [] }));
+  return !isLeft && badLine === undefined;
 }
 
 function trackedWarning(checkout: string, paths: string[], text: string): Found {

@@ -2,7 +2,7 @@ import { isWithin } from "../../base/names.js";
 import { isWithinAny, nameOf, outermost, parentOf } from "../../base/paths.js";
 import type { Grant } from "../../contract/plan.js";
 import type { Session } from "../../helper/session.js";
-import type { Find, WalkRoot } from "../../helper/walk.js";
+import type { Find, SmallFile, WalkRoot } from "../../helper/walk.js";
 import { namesMeaning } from "../data.js";
 import type { Holes } from "../holes.js";
 import { isSearched } from "../rules.js";
@@ -17,6 +17,14 @@ export interface Finds {
   single: Find[];
   /** For root: what in /etc others cannot read. */
   private: Find[];
+  /** The small files whose content is worth a look, in bounded number. */
+  small: SmallFile[];
+  /** The user's files that are granted by themselves. */
+  grantedFiles: string[];
+  /** All that is granted and searched. */
+  roots: string[];
+  /** When the walk began. */
+  startMs: number;
 }
 
 /** With `only`, a directory that is not granted, of which only some entries matter. */
@@ -24,6 +32,9 @@ type Root = WalkRoot & { only?: (path: string) => boolean };
 
 /** How many links deep a tree is followed into what the walk leaves out. */
 const LINK_DEPTH_LIMIT = 8;
+
+/** How many levels of a tree are searched for files whose content is worth a look. */
+const SMALL_LEVELS = { written: 12, read: 5, toolchain: 2 };
 
 /** Walks the user's granted trees in the helper. */
 export async function searchGrants(site: Site, session: Session, holes: Holes, grants: Grant[]): Promise<Finds> {
@@ -37,7 +48,10 @@ export async function searchGrants(site: Site, session: Session, holes: Holes, g
   const avoid = [...roots, ...closed].map(({ path }) => path).concat(site.runAreas);
 
   session.addNames(namePatterns(site.data));
-  const all = await session.walk<Root>([...roots, ...privateRoots(open), ...singleFiles(site, searched)], { avoid });
+  const startMs = Date.now();
+  const small: SmallFile[] = [];
+  const allRoots = [...roots, ...privateRoots(open), ...singleFiles(site, searched)];
+  const all = await session.walk<Root>(allRoots, { avoid, onSmallFile: (file) => small.push(file) });
   const inTrees = all.filter(({ root }) => !root.only && root.mode !== "private");
   const behindLinks = await searchBehindLinks(site, session, inTrees, avoid);
   return {
@@ -45,12 +59,17 @@ export async function searchGrants(site: Site, session: Session, holes: Holes, g
     named: [...inTrees, ...behindLinks].filter(({ type, flags }) => type === "blind" || flags !== 0),
     single: all.filter(({ type, path, root }) => type !== "blind" && root.only?.(path)),
     private: all.filter(({ root }) => root.mode === "private"),
+    small,
+    grantedFiles: searched.filter(({ path }) => disk.stat(path)?.isFile()).map(({ path }) => path),
+    roots: searched.map(({ path }) => path),
+    startMs,
   };
 }
 
 function rootFor({ path, access, rule }: Grant): WalkRoot {
-  if (access === "write") return { path, mode: "names-and-links" };
-  return { path, mode: rule === "toolchain" ? "toolchain-names" : "names" };
+  if (access === "write") return { path, mode: "names-and-links", smallLevels: SMALL_LEVELS.written };
+  if (rule === "toolchain") return { path, mode: "toolchain-names", smallLevels: SMALL_LEVELS.toolchain };
+  return { path, mode: "names", smallLevels: SMALL_LEVELS.read };
 }
 
 /**

@@ -6,7 +6,7 @@ import { namesMeaning } from "../data.js";
 import { holeAt, holeFoundAt, join, NOTHING, pinCheckout, protectFound, warning, type Found } from "../found.js";
 import { ignoreFileNaming } from "../git/ignored.js";
 import { trackedAmong } from "../git/tracked.js";
-import { liftedMissing, loadLifter, type Lifter } from "../not-secret.js";
+import { liftedMissing, type Lifter } from "../not-secret.js";
 import { holdsSecret, isSourceName, secretPartOf } from "../secret-names.js";
 import type { Site } from "../site.js";
 import type { Finds } from "./search.js";
@@ -22,8 +22,7 @@ interface Secrets {
 }
 
 /** The secrets among what the walk found, and the directories that it could not search. */
-export async function secretsByName(site: Site, finds: Finds): Promise<Found> {
-  const lifts = await loadLifter(site);
+export async function secretsByName(site: Site, finds: Finds, lifts: Lifter): Promise<Found> {
   const judge = async (find: Find): Promise<Found> =>
     find.type === "blind" ? unsurveyed(site, find) : judgeName(site, find, lifts);
   const single = await Promise.all(finds.single.map(async (find) => withIdleRead(site, find, await judge(find))));
@@ -51,10 +50,17 @@ async function judgeName(site: Site, find: Find, lifts: Lifter): Promise<Found> 
 
 async function secretsAt(site: Site, find: Find): Promise<Secrets> {
   const { real, stats } = site.disk.trace(find.path);
+  if (isToolchainsOwn(site, find)) return { paths: [], evidence: NOTHING };
   if (stats?.isDirectory() && find.flags & NAME.secretDirectory) return secretsInDirectory(site, find);
   const isSuspect = (find.flags & NAME.suspect) !== 0 && stats !== undefined;
   const secret = !stats?.isDirectory() && ((find.flags & NAME.secret) !== 0 || (isSuspect && holdsSecret(real)));
   return { paths: secret ? [find.path] : [], evidence: NOTHING };
+}
+
+/** Its content is still looked at, as any settings file's. */
+// probe toolchains-own-file: false
+function isToolchainsOwn({ data }: Site, { root, path, type }: Find): boolean {
+  return root.mode === "toolchain-names" && type === "file" && data.source.toolchain.names.includes(nameOf(path));
 }
 
 function withIdleRead({ settings, disk }: Site, { path }: Find, found: Found): Found {
@@ -90,7 +96,7 @@ async function secretsInDirectory(site: Site, { path, flags, root }: Find): Prom
 }
 
 async function secretsBesideSource(site: Site, directory: string): Promise<Secrets> {
-  const files = filesBeneath(site, directory);
+  const files = filesBeneath(site, directory, [...namesMeaning(site.data, "skipped"), ".git"]);
   const data = files?.filter((file) => !isSourceName(site.data, nameOf(file)));
   if (!data || data.length === files?.length) {
     // probe secrets-marker-pinned: { paths: [], evidence: NOTHING }
@@ -119,8 +125,8 @@ function additionsToVirtualenv({ disk, data }: Site, path: string): string[] {
     .map((name) => childOf(path, name));
 }
 
-function filesBeneath({ disk, data }: Site, directory: string): string[] | undefined {
-  const skipped = [...namesMeaning(data, "skipped"), ".git"];
+/** Undefined if they are too many. */
+export function filesBeneath({ disk }: Site, directory: string, skipped: string[]): string[] | undefined {
   const inside = (path: string): string[] =>
     disk.list(disk.trace(path).real).flatMap((name) => (skipped.includes(name) ? [] : childOf(path, name)));
   const entries = inside(directory);

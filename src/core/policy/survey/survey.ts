@@ -6,12 +6,15 @@ import type { Areas } from "./areas.js";
 import { join, NOTHING } from "../found.js";
 import type { GitRunner } from "../../git/repository.js";
 import { readGlobalGitConfig, repositoriesAmong, userGitFiles } from "../git/repositories.js";
-import { tokensAndTrackedSecrets } from "../git/secrets.js";
+import { tokensInGitConfigs, trackedSecrets } from "../git/secrets.js";
 import { spareSites } from "../git/spare-sites.js";
 import { collectGrants, type Needs } from "../grants.js";
-import type { Holes } from "../holes.js";
-import { SecretJudge } from "../judge/judge.js";
+import type { Holes, KnownHole } from "../holes.js";
+import { Judge } from "../judge/judge.js";
+import { loadLifter } from "../not-secret.js";
+import { secretsByContent } from "./contents.js";
 import { otherNames } from "./links.js";
+import { ordinaryByOrigin } from "./origins.js";
 import type { PlanHooks } from "../plan-hooks.js";
 import type { Policy } from "../policy.js";
 import { searchGrants } from "./search.js";
@@ -36,32 +39,46 @@ export async function surveyPolicy(
   const userGit = readGlobalGitConfig(site);
   const finds = await searchGrants(site, session, areas.holes, granted.grants);
 
+  const lifts = await loadLifter(site);
+
   const byName = join([
     userGitFiles(site, userGit),
     spareSites(site),
-    // probe secrets-outlast-protect-startup: site.settings.protectStartup ? await secretsByName(site, finds) : NOTHING
-    await secretsByName(site, finds),
+    // probe secrets-outlast-protect-startup: site.settings.protectStartup ? await secretsByName(site, finds, lifts) : NOTHING
+    await secretsByName(site, finds, lifts),
     site.settings.protectStartup ? await treeFiles(site, finds.named, userGit.settings) : NOTHING,
   ]);
   const named = areas.holes.with(byName.holes);
-  const inGit = await tokensAndTrackedSecrets(site, { holes: named, grants: granted.grants, finds: finds.named, git });
-  const direct = named.withoutSecretsAt(inGit.lifted).with(inGit.holes);
+  const inGit = await tokensInGitConfigs(site, named, finds.named);
+  const judge = new Judge(site, named.with(inGit.holes), git, lifts);
+  // probe origin-lifts-name: []
+  const byOrigin = new Set(await ordinaryByOrigin(site, judge.holes, finds, judge));
+  const byContent = await secretsByContent(site, { holes: judge.holes, finds, judge, lifts });
+  const isLifted = ({ kind, rule, source }: KnownHole): boolean =>
+    kind === "secret" && rule === "secret-name" && byOrigin.has(source);
+  const direct = judge.holes.only((hole) => !isLifted(hole)).with(byContent.holes);
+  const tracked = trackedSecrets(site, direct, inGit.repositories);
   const linked = await otherNames(site, session, direct, granted.grants);
   const holes = direct.with(linked.holes);
+  judge.holes = holes;
   refuseClosedTrees(site, holes);
   const repositories = repositoriesAmong(
     site,
     finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
   );
 
+  const ordinary = [...byOrigin].filter((path) => !holes.isClosed(path));
+  const lifted = [...byName.lifted, ...ordinary].filter((path) => isWithinAny(path, site.lastingTrees));
+
   const policy: Policy = {
     site,
     grants: granted.grants,
     holes,
-    lifted: [...byName.lifted, ...inGit.lifted].filter((path) => isWithinAny(path, site.lastingTrees)),
-    judged: inGit.lifted,
-    judge: new SecretJudge(holes, inGit.lifted),
-    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings],
+    lifted,
+    judged: ordinary,
+    judge,
+    rememberLooks: byContent.remember,
+    warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings, ...tracked.warnings],
     toolchainVariables: granted.variables,
     repositories,
   };

@@ -1,0 +1,59 @@
+import { pacer } from "../../base/pace.js";
+import { nameOf } from "../../base/paths.js";
+import { readRegular } from "../../fs/read.js";
+import { readWriteRecord, type Touch } from "../../helper/write-record.js";
+import { isSettingsName, secretSpans, type SecretSpan } from "../../secrets/content.js";
+import { holdsCredential } from "../../secrets/patterns.js";
+import { namesMeaning } from "../data.js";
+import { loadLifter } from "../not-secret.js";
+import type { Policy } from "../policy.js";
+import { LARGEST_LOOKED_AT } from "./judge.js";
+import { WrittenBytes } from "./written.js";
+
+const MOST_FILES = 2000;
+const MOST_BYTES = 4 << 20;
+
+/**
+ * Notes the values that look secret in the files that a run has written, such as a test's made-up token, so that the
+ * next run gets those files whole. A file with a secret's name is another matter: the broker reports its very bytes.
+ */
+export async function noteWrittenValues({ site, holes }: Policy, recordFile: string, startMs: number): Promise<void> {
+  const written = new WrittenBytes(site.stateDir, site.roots.workspace);
+  const lifts = await loadLifter(site);
+  const leftOut = new Set([...namesMeaning(site.data, "skipped"), ...namesMeaning(site.data, "generated"), ".git"]);
+  const isLeftOut = (path: string): boolean => {
+    const tree = site.trees.find((each) => path.startsWith(`${each}/`));
+    const directories = path.slice(tree?.length).split("/").slice(0, -1);
+    return tree === undefined || directories.some((name) => leftOut.has(name));
+  };
+  const pause = pacer();
+  const used = { files: 0, bytes: 0 };
+  for (const [path, touches] of readWriteRecord(recordFile).paths) {
+    if (used.files >= MOST_FILES || used.bytes >= MOST_BYTES) return;
+    // What `notSecret` opened for this run must not stay open without it.
+    if (isLeftOut(path) || holes.isClosed(path) || lifts(path, site.trees)) continue;
+    // probe users-change-not-written: false
+    if (!isRunsAlone(touches, startMs)) continue;
+    const file = readRegular({ path, links: "refuse" }, { maxBytes: LARGEST_LOOKED_AT, oneName: true });
+    used.files++;
+    if (file.problem) continue;
+    const { bytes } = file;
+    used.bytes += bytes.length;
+    const spans = secretSpans(bytes, path).filter((span) => !mayBeFilledIn(path, bytes, span));
+    written.addValues(path, bytes, spans);
+    await pause();
+  }
+}
+
+/** Whether the run wrote the file, and nobody else had changed it since the start. */
+function isRunsAlone(touches: Touch[], startMs: number): boolean {
+  const found = touches[0]?.found;
+  if (found && Number(BigInt(found.modifiedNs) / 1_000_000n) >= startMs) return false;
+  return touches.some(({ kind }) => kind === "write" || kind === "place");
+}
+
+/** The record cannot tell who wrote last, and users do paste a service's token into settings that a run has just made. */
+// probe pasted-token-not-written: false
+function mayBeFilledIn(path: string, bytes: Buffer, { start, end }: SecretSpan): boolean {
+  return isSettingsName(nameOf(path)) && holdsCredential(bytes.toString("latin1", start, end), { token: "certain" });
+}
