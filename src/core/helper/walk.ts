@@ -94,7 +94,11 @@ export function walkRequest(roots: WalkRoot[], { avoid = [], twins = [] }: WalkO
 }
 
 /** The finds come root by root, and a record `end` closes each root's. */
-export function readFinds<Root extends WalkRoot>({ records }: Message, roots: Root[], options: WalkOptions): Find<Root>[] {
+export function readFinds<Root extends WalkRoot>(
+  { records }: Message,
+  roots: Root[],
+  options: WalkOptions,
+): Find<Root>[] {
   const finds: Find<Root>[] = [];
   let at = 0;
   for (const { name, fields } of records) {

@@ -154,7 +154,10 @@ const SHAPES: Record<CredentialKind, Levels> = {
   gitSetting: {
     certain: [
       /^[ \t]{0,64}extraheader[ \t]{0,64}=[ \t"]{0,64}(?=.{0,64}(?:auth|token|key|cookie|secret))(?<secret>[^"\r\n]+)/im,
-      new RegExp(String.raw`^[ \t]{0,64}[\w-]{0,40}(?:${CERTAIN_ENDING}|pass)[ \t]{0,64}=[ \t"]{0,64}(?<secret>[^\s"][^"\r\n]*)`, "im"),
+      new RegExp(
+        String.raw`^[ \t]{0,64}[\w-]{0,40}(?:${CERTAIN_ENDING}|pass)[ \t]{0,64}=[ \t"]{0,64}(?<secret>[^\s"][^"\r\n]*)`,
+        "im",
+      ),
       /:\/\/(?<secret>[\w-]{20,4096}):[^\s/@]{0,256}@/,
     ],
   },

@@ -27,7 +27,9 @@ export function withTokens(path: string, real: Buffer, draft: Buffer): Buffer {
   restore(() => true);
   // probe config-token-not-lost: false
   if (missing.length > 0)
-    throw new Refused("That would drop a token, which the run cannot see and so cannot change. Do it outside the cage.");
+    throw new Refused(
+      "That would drop a token, which the run cannot see and so cannot change. Do it outside the cage.",
+    );
   return Buffer.from(lines.join("\n"), "latin1");
 }
 

@@ -43,7 +43,9 @@ export async function tokensInGitConfigs(site: Site, holes: Holes, finds: Find[]
 
 /** git cannot work on a closed file that it tracks, and what is committed of it is in git's objects, which are readable. */
 export function trackedSecrets(site: Site, holes: Holes, repositories: Repository[]): Found {
-  const closed = holes.all.filter(({ kind, path }) => kind === "secret" && site.disk.stat(path)?.isSymbolicLink() === false);
+  const closed = holes.all.filter(
+    ({ kind, path }) => kind === "secret" && site.disk.stat(path)?.isSymbolicLink() === false,
+  );
   const paths = [...new Set(closed.map(({ path }) => path))];
   const isEdited = (path: string): boolean =>
     site.roots.workspace !== undefined &&

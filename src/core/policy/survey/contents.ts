@@ -54,7 +54,9 @@ export async function secretsByContent(site: Site, { holes, finds, judge, lifts 
 
   const verdicts = await judge.verdicts(subjects);
   // One that has gone, or that the user cannot read either, needs no hole.
-  const secrets = subjects.filter(({ path }, at) => verdicts[at]?.kind !== "ordinary" && site.disk.allows(path, constants.R_OK));
+  const secrets = subjects.filter(
+    ({ path }, at) => verdicts[at]?.kind !== "ordinary" && site.disk.allows(path, constants.R_OK),
+  );
   const secretPaths = new Set(secrets.map(({ path }) => path));
   const isSettled = ({ changedMs }: SmallFile): boolean => changedMs < finds.startMs - SETTLED_MS;
   const learnt = [...unchanged, ...chosen].filter((file) => !secretPaths.has(file.path) && isSettled(file));
@@ -67,8 +69,8 @@ export async function secretsByContent(site: Site, { holes, finds, judge, lifts 
   return {
     ...join(secrets.map(({ path }) => holeFoundAt(site, { path, kind: "secret", rule: "secret-content" }))),
     remember() {
- if (hasNews) ifPossible(() => records.write(key, looks));
- },
+      if (hasNews) ifPossible(() => records.write(key, looks));
+    },
   };
 }
 

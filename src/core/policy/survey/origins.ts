@@ -20,7 +20,8 @@ interface Named {
 export async function ordinaryByOrigin(site: Site, holes: Holes, finds: Finds, judge: Judge): Promise<string[]> {
   const flagsByPath = new Map([...finds.named, ...finds.single].map(({ path, flags }) => [path, flags]));
   const bySource = new Map<string, KnownHole[]>();
-  for (const hole of holes.all.filter(isByName)) bySource.set(hole.source, [...(bySource.get(hole.source) ?? []), hole]);
+  for (const hole of holes.all.filter(isByName))
+    bySource.set(hole.source, [...(bySource.get(hole.source) ?? []), hole]);
   const byPlace = holes.only((hole) => !isByName(hole));
 
   const all: Named[] = [];
@@ -30,7 +31,8 @@ export async function ordinaryByOrigin(site: Site, holes: Holes, finds: Finds, j
     const flags = flagsByPath.get(source) ?? NAME.secret;
     if (real !== source && stats?.isFile()) judge.noteLink({ path: real, flags });
     const paths = own.map(({ path }) => path);
-    if (!site.roots.workspace || paths.some((path) => !isWithinAny(path, site.trees) || byPlace.isClosed(path))) continue;
+    if (!site.roots.workspace || paths.some((path) => !isWithinAny(path, site.trees) || byPlace.isClosed(path)))
+      continue;
     const files = stats?.isDirectory() ? filesIn(site, real) : [{ path: real, flags }];
     used.files += files.length;
     used.bytes += files.reduce((sum, { path }) => sum + Math.min(site.disk.stat(path)?.size ?? 0, 1 << 20), 0);

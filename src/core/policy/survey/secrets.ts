@@ -35,6 +35,12 @@ export async function secretsByName(site: Site, finds: Finds, lifts: Lifter): Pr
   ]);
 }
 
+/** The files such as `.npmrc`, which are secret only once the user has put a token there. Some already are. */
+export function suspectFiles({ trees }: Site, finds: Finds, lifts: Lifter): string[] {
+  const files = finds.named.filter(({ type, flags }) => type === "file" && flags & NAME.suspect);
+  return files.map(({ path }) => path).filter((path) => !lifts(path, trees));
+}
+
 async function judgeName(site: Site, find: Find, lifts: Lifter): Promise<Found> {
   if (!(find.flags & ANY_SECRET_NAME)) return NOTHING;
   const roots = [find.root.path, ...site.trees.filter((tree) => isWithin(find.path, tree))];

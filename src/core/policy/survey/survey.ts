@@ -18,7 +18,7 @@ import { ordinaryByOrigin } from "./origins.js";
 import type { PlanHooks } from "../plan-hooks.js";
 import type { Policy } from "../policy.js";
 import { searchGrants } from "./search.js";
-import { secretsByName } from "./secrets.js";
+import { suspectFiles, secretsByName } from "./secrets.js";
 import type { Site } from "../site.js";
 import { treeFiles } from "../startup/trees.js";
 
@@ -67,15 +67,16 @@ export async function surveyPolicy(
     finds.named.filter(({ path }) => isWithinAny(path, site.trees)),
   );
 
-  const ordinary = [...byOrigin].filter((path) => !holes.isClosed(path));
-  const lifted = [...byName.lifted, ...ordinary].filter((path) => isWithinAny(path, site.lastingTrees));
+  const isOpen = (path: string): boolean => isWithinAny(path, site.lastingTrees) && !holes.isClosed(path);
+  const lifted = [...byName.lifted, ...byOrigin].filter(isOpen);
+  const judged = [...byOrigin, ...suspectFiles(site, finds, lifts)].filter(isOpen);
 
   const policy: Policy = {
     site,
     grants: granted.grants,
     holes,
     lifted,
-    judged: ordinary,
+    judged,
     judge,
     rememberLooks: byContent.remember,
     warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings, ...tracked.warnings],
