@@ -23,8 +23,8 @@ enum {
   NAME_DOTENV = 1 << 11,
   // These three say whose content is worth a look: see small.c.
   NAME_SETTINGS = 1 << 12,
-  NAME_BULK = 1 << 13,
-  NAME_GENERATED = 1 << 14,
+  NAME_BULK = 1 << 14,
+  NAME_GENERATED = 1 << 15,
 };
 enum { NAME_ANY_SECRET = NAME_SECRET | NAME_SECRET_DIRECTORY | NAME_SUSPECT | NAME_RESERVED };
 

@@ -3,7 +3,7 @@ export default [
     guarantee: "Files with a secret's name are closed at any depth of the workspace and of the allowlist.",
     mechanism:
       "Each run walks those trees for the names in `profiles/names.json`, and Landlock's rules are carved around them.",
-    limit: "Dependency and cache trees are skipped, and a secret under an ordinary name is not found.",
+    limit: "Dependency and cache trees are skipped, and a secret under an ordinary name is known only by its content.",
     probes: {
       "workspace-searched": {
         test: [
@@ -123,7 +123,7 @@ export default [
   },
   {
     guarantee:
-      "A secret that git tracks, or a token in a git config, is a warning. In `tools` the token is refused or closed.",
+      "A token in a git config is closed, and a closed file that git tracks is a warning.",
     mechanism: "The survey reads the index and the config files as data.",
     limit: "git can still show a tracked secret. One that is only in the history gives no warning.",
     probes: {
@@ -137,23 +137,17 @@ export default [
       "split-index-read": {
         test: [
           "test/core/policy/git.test.js",
-          "in a split index, a committed key is a warning and a committed .env is open",
+          "in a split index, a committed key that was changed is a warning and a committed .env is open",
         ],
         failure: /tracked files were missed/,
       },
-      "git-token-warned": {
-        test: [
-          "test/core/policy/git.test.js",
-          "a token in a header is a warning in project, and in tools refused or closed",
-        ],
-        failure: /no GIT_TOKEN warning/,
+      "git-token-found": {
+        test: ["test/core/policy/git.test.js", "a token in a header closes the real config in every profile"],
+        failure: /the token can be read/,
       },
-      "git-token-refused": {
-        test: [
-          "test/core/policy/git.test.js",
-          "a token in a header is a warning in project, and in tools refused or closed",
-        ],
-        failure: /instead of rejecting/,
+      "git-token-blanked-whole": {
+        test: ["test/core/policy/git.test.js", "a config whose token cannot be blanked has no stand-in"],
+        failure: /it would be served/,
       },
     },
   },

@@ -17,8 +17,8 @@ export const NAME = {
   routine: 1 << 10,
   dotenv: 1 << 11,
   settings: 1 << 12,
-  bulk: 1 << 13,
-  generated: 1 << 14,
+  bulk: 1 << 14,
+  generated: 1 << 15,
 } as const;
 
 /** What a walk reports, in the order of `Mode` in `native/survey/walk.c`. */

@@ -1,4 +1,4 @@
-import { rmSync, utimesSync } from "node:fs";
+import { appendFileSync, rmSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { explainPaths } from "../../../src/inspect/explain.js";
 import { previewPlan } from "../../../src/core/enforce/preview.js";
@@ -22,14 +22,14 @@ test.each([2, 4])(
     place.git("add", "z/deploy.key");
     place.git("update-index", "--index-version", String(version));
     const warning = warningOf(await previewPlan(specOf(settingsFor(place))), "SECRET_TRACKED");
-    expect(warning).toMatch(/git tracks z\/deploy\.key in .*Remove it/);
+    expect(warning).toMatch(/git tracks z\/deploy\.key in .*Move its secrets/);
   },
 );
 
 test.each([
   ["a split index", "sha1", ["--split-index"]],
   ["a version 4 index of SHA-256", "sha256", ["--index-version", "4"]],
-])("in %s, a committed key is a warning and a committed .env is open", async (_, hash, options) => {
+])("in %s, a committed key that was changed is a warning and a committed .env is open", async (_, hash, options) => {
   const place = makeHome();
   rmSync(`${place.project}/.git`, { recursive: true });
   place.git("init", "-q", `--object-format=${hash}`);
@@ -41,6 +41,7 @@ test.each([
   place.git("update-index", "--refresh");
   place.git("update-index", ...options);
 
+  writeFiles(place.project, { "z/id_rsa": `${SECRET}-2` });
   const spec = specOf(settingsFor(place));
   expect(await explainPaths(spec, [".env", "services/api/.env"]), "tracked files were missed").toMatchObject([
     { read: true },
@@ -49,23 +50,25 @@ test.each([
   expect(warningOf(await previewPlan(spec), "SECRET_TRACKED")).toMatch(/git tracks z\/id_rsa in /);
 });
 
-test.each(Object.keys(TOKENS))(
-  "a token in %s is a warning in project, and in tools refused or closed",
-  async (kind) => {
-    const place = makeHome();
-    const writing = settingsFor(place, { profile: "tools", writeAllowlist: [place.project] });
-    place.git("config", "remote.origin.url", "ssh://git@forge.invalid/app.git");
-    expect((await previewPlan(specOf(writing))).warnings).toEqual([]);
-    place.git("config", ...TOKENS[kind]);
+test.each(Object.keys(TOKENS))("a token in %s closes the real config in every profile", async (kind) => {
+  const place = makeHome();
+  const profiles = [{}, { profile: "tools" }, { profile: "tools", writeAllowlist: [place.project] }];
+  const verdictsIn = (config) => explainPaths(specOf(settingsFor(place, config)), [".git/config", ".git/HEAD"]);
+  place.git("config", "remote.origin.url", "ssh://git@forge.invalid/app.git");
+  for (const config of profiles) expect(await verdictsIn(config)).toMatchObject([{ read: true }, { read: true }]);
+  place.git("config", ...TOKENS[kind]);
+  for (const config of profiles) {
+    const expected = [{ read: false, rule: "secret-content" }, { read: true }];
+    expect(await verdictsIn(config), "the token can be read").toMatchObject(expected);
+  }
+});
 
-    const warning = warningOf(await previewPlan(specOf(settingsFor(place))), "GIT_TOKEN");
-    expect(warning).toContain("persist-credentials");
-    expect(warning).not.toContain(SECRET);
-    await expect(previewPlan(specOf(writing))).rejects.toThrow(/holds a token/);
-    const verdicts = await explainPaths(specOf(settingsFor(place, { profile: "tools" })), [".git/config", ".git/HEAD"]);
-    expect(verdicts).toMatchObject([{ read: false, rule: "git-token" }, { read: true }]);
-  },
-);
+test("a config whose token cannot be blanked has no stand-in", async () => {
+  const place = makeHome();
+  appendFileSync(`${place.project}/.git/config`, `[remote "a"]\nurl = https://user:MADE\\\n-UP@forge.invalid/a.git\n`);
+  const verdicts = await explainPaths(specOf(settingsFor(place)), [".git/config"]);
+  expect(verdicts, "it would be served").toMatchObject([{ read: false, rule: "git-token" }]);
+});
 
 test("the user's own git config is closed once it holds a token", async () => {
   const place = makeHome();

@@ -46,10 +46,10 @@ test("tracked settings that are as committed are ordinary files, also after a ru
   expect(second.stdout).toBe("PORT=2\nPORT=1\n");
 });
 
-test("a committed key, and committed settings under secrets, stay closed", async () => {
-  const place = await withCommitted({ "test.key": SECRET, "listed.env": SECRET, "open.env": "A=1\n" });
+test("a committed file that is listed under secrets stays closed", async () => {
+  const place = await withCommitted({ "listed.env": SECRET, "open.env": "A=1\n" });
   const { sh } = await cageIn(place, { dotenv: {}, secrets: [join(place.project, "listed.env")] });
-  expect((await sh("cat test.key listed.env open.env")).stdout).toBe("A=1\n");
+  expect((await sh("cat listed.env open.env")).stdout).toBe("A=1\n");
 });
 
 test("a tracked file with a key filled in is closed, and git neither shows nor loses the key", async () => {

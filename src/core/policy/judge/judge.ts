@@ -1,7 +1,6 @@
 import type { BigIntStats } from "node:fs";
 import { pacer } from "../../base/pace.js";
 import { isWithinAny } from "../../base/paths.js";
-import type { Identity } from "../../contract/plan.js";
 import { readRegular } from "../../fs/read.js";
 import type { GitRunner } from "../../git/repository.js";
 import { NAME } from "../../helper/walk.js";
@@ -11,7 +10,7 @@ import type { Lifter } from "../not-secret.js";
 import type { RuleName } from "../rules.js";
 import { isSecretText } from "../secret-names.js";
 import type { Site } from "../site.js";
-import type { SecretJudge, Verdict } from "../verdict.js";
+import type { SecretJudge, Seen, Verdict } from "../verdict.js";
 import { committedBytes, isAsCommitted } from "./committed.js";
 import { WrittenBytes } from "./written.js";
 
@@ -42,6 +41,8 @@ const BY_FILE: RuleName[] = ["secret-name", "secret-content"];
 export class Judge implements SecretJudge {
   readonly #written: WrittenBytes;
   readonly #cache = new Map<string, { stamp: string; verdict: Verdict }>();
+  /** By path, what git last gave. */
+  readonly #committed = new Map<string, Buffer>();
   /** For a file that a link with a secret's name leads to, the flags of that name. */
   readonly #linkFlags = new Map<string, number>();
 
@@ -55,7 +56,7 @@ export class Judge implements SecretJudge {
     this.#written = new WrittenBytes(site.stateDir, site.roots.workspace);
   }
 
-  async verdict(path: string, flags: number, identity?: Identity): Promise<Verdict> {
+  async verdict(path: string, flags: number, seen?: Seen): Promise<Verdict> {
     const allFlags = flags | (this.#linkFlags.get(path) ?? 0);
     const holes = this.holes.allAround(path).filter(({ kind }) => kind === "secret");
     // probe place-outranks-origin: undefined
@@ -64,7 +65,7 @@ export class Judge implements SecretJudge {
     if (holes.length === 0 && this.lifts(path, this.site.trees)) return ORDINARY;
     const isNamed = holes.some(({ rule }) => rule === "secret-name") && !(allFlags & NAME.suspect);
     const subject = { path, flags: isNamed ? allFlags | NAME.secret : allFlags };
-    const [verdict] = await this.#judge(this.site.afresh(), [subject], identity);
+    const [verdict] = await this.#judge(this.site.afresh(), [subject], seen);
     return verdict as Verdict;
   }
 
@@ -89,33 +90,41 @@ export class Judge implements SecretJudge {
     return hole.source === path || this.site.disk.trace(hole.source).real === path;
   }
 
-  async #judge(site: Site, subjects: Subject[], identity?: Identity): Promise<Verdict[]> {
+  async #judge(site: Site, subjects: Subject[], seen?: Seen): Promise<Verdict[]> {
     const pause = pacer();
     const looks: { subject: Subject; stamp?: string | undefined; found: Verdict | Doubt }[] = [];
     for (const subject of subjects) {
-      looks.push({ subject, ...this.#lookAt(subject, identity) });
+      looks.push({ subject, ...this.#lookAt(subject, seen) });
       await pause();
     }
-    const doubted = looks.flatMap(({ found }) => ("otherwise" in found ? found.path : []));
+    const doubted = looks.flatMap(({ found }) => ("otherwise" in found && !this.#wasCommitted(found) ? found.path : []));
     // probe origin-only-in-project: true
     const hasOrigin = site.roots.workspace !== undefined;
     const inTrees = hasOrigin ? doubted.filter((path) => isWithinAny(path, site.trees)) : [];
-    const committed = await committedBytes(site, this.holes, this.git, inTrees);
+    const asked = await committedBytes(site, this.holes, this.git, inTrees);
+    for (const [path, blob] of asked) this.#committed.set(path, blob);
     return looks.map(({ subject, stamp, found }) => {
-      const verdict = "otherwise" in found ? settle(found, committed.get(found.path)) : found;
+      const verdict = "otherwise" in found ? settle(found, this.#committed.get(found.path)) : found;
       if (stamp) this.#cache.set(subject.path, { stamp, verdict });
       return verdict;
     });
   }
 
-  #lookAt({ path, flags }: Subject, identity?: Identity): { stamp?: string | undefined; found: Verdict | Doubt } {
+  /** Spares a start of git at each open of a committed file. */
+  #wasCommitted({ path, bytes }: Doubt): boolean {
+    return isAsCommitted(bytes, this.#committed.get(path));
+  }
+
+  #lookAt({ path, flags }: Subject, seen?: Seen): { stamp?: string | undefined; found: Verdict | Doubt } {
     const isNamed = (flags & (NAME.secret | NAME.suspect)) !== 0;
     const closed: Verdict = { kind: "closed", rule: isNamed ? "secret-name" : "secret-content" };
     const mayBeLarge = isNamed || this.holes.isClosed(path);
+    if (seen?.bytes && (mayBeLarge || seen.bytes.length <= LARGEST_LOOKED_AT))
+      return { found: this.#weigh(path, flags, seen.bytes) };
+    if (seen) return { found: mayBeLarge ? closed : ORDINARY };
     const file = readRegular({ path, links: "refuse" }, { maxBytes: mayBeLarge ? LARGEST_NAMED : LARGEST_LOOKED_AT });
     if (file.problem) return { found: file.problem === "too-large" && !mayBeLarge ? ORDINARY : closed };
     const { bytes, stats } = file;
-    if (identity !== undefined && identity !== `${stats.dev}:${stats.ino}`) return { found: closed };
     const stamp = stampOf(stats, flags);
     const known = this.#cache.get(path);
     if (known && known.stamp === stamp) return { found: known.verdict };
