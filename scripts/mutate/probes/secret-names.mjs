@@ -122,8 +122,7 @@ export default [
     },
   },
   {
-    guarantee:
-      "A token in a git config is closed, and a closed file that git tracks is a warning.",
+    guarantee: "A token in a git config is closed, and a closed file that git tracks is a warning.",
     mechanism: "The survey reads the index and the config files as data.",
     limit: "git can still show a tracked secret. One that is only in the history gives no warning.",
     probes: {

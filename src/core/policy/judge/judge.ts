@@ -97,7 +97,9 @@ export class Judge implements SecretJudge {
       looks.push({ subject, ...this.#lookAt(subject, seen) });
       await pause();
     }
-    const doubted = looks.flatMap(({ found }) => ("otherwise" in found && !this.#wasCommitted(found) ? found.path : []));
+    const doubted = looks.flatMap(({ found }) =>
+      "otherwise" in found && !this.#wasCommitted(found) ? found.path : [],
+    );
     // probe origin-only-in-project: true
     const hasOrigin = site.roots.workspace !== undefined;
     const inTrees = hasOrigin ? doubted.filter((path) => isWithinAny(path, site.trees)) : [];
