@@ -79,7 +79,7 @@ export default [
       },
       "failed-removal-unrecorded": {
         test: ["test/native/write-record.test.js", "a call that fails or changes nothing claims no file, in src"],
-        failure: /"full": "remove"/,
+        failure: /"file": "remove"/,
       },
       "failed-rename-unrecorded": {
         test: ["test/native/write-record.test.js", "a call that fails or changes nothing claims no file, in src"],
@@ -134,7 +134,7 @@ export default [
           "test/native/hard-links.test.js",
           "a run in a local clone cannot damage the repository that it was cloned from",
         ],
-        failure: /to not throw/,
+        failure: /\.git\/objects/,
       },
       "linked-write-unmarked": {
         test: [
