@@ -13,6 +13,13 @@ import { AS_USER } from "./test/user.mjs";
 
 const FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O1", "-g", "-pthread", "-Inative"];
 const SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"];
+// libFuzzer steers by coverage, so it repeats only if that does. Compared values include addresses.
+const REPEATABLE = [
+  "-fno-sanitize-coverage=trace-cmp,stack-depth",
+  "-fsanitize-coverage-ignorelist=test/fuzz/no-feedback.txt",
+];
+/** A script's run starts git, and takes about as long as so many of libFuzzer's. */
+const SCRIPT_COST = 50;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -56,14 +63,15 @@ async function fuzz(name) {
 }
 
 async function compile(name, target, corpus) {
-  await mustRun("clang", [...FLAGS, ...SANITIZERS, `test/fuzz/${name}.c`, ...sources, "-o", target]);
-  // libFuzzer reloads its corpus by the clock, and learns from compared values, among which are addresses.
-  const bounds = runs ? [`-runs=${runs}`, "-reload=0", "-use_cmp=0"] : [`-max_total_time=${seconds}`];
+  const flags = [...FLAGS, ...SANITIZERS, ...(runs ? REPEATABLE : [])];
+  await mustRun("clang", [...flags, `test/fuzz/${name}.c`, ...sources, "-o", target]);
+  // libFuzzer would reload its corpus by the clock.
+  const bounds = runs ? [`-runs=${runs}`, "-reload=0"] : [`-max_total_time=${seconds}`];
   return [target, `-seed=${seed}`, ...bounds, "-timeout=20", "-verbosity=0", "-print_final_stats=1", corpus];
 }
 
 async function bundle(name, target) {
   const [entry, outfile] = [join(root, `test/fuzz/${name}.mjs`), `${target}.mjs`];
   await build({ entryPoints: [entry], outfile, bundle: true, platform: "node", format: "esm" });
-  return [process.execPath, outfile, JSON.stringify({ seed, runs, seconds })];
+  return [process.execPath, outfile, JSON.stringify({ seed, runs: runs && Math.ceil(runs / SCRIPT_COST), seconds })];
 }

@@ -61,7 +61,7 @@ long call_kernel_first(int kind, int final, long number, long a, long b, long c,
   return with_errno(result);
 }
 
-// probe open-interruptible: true
+// probe open-interruptible: false
 static bool can_block(int directory, long path) {
   struct stat status = {0};
   system_call(__NR_newfstatat, (long[]){directory, path, (long)&status, 0, 0}, 0);
@@ -69,6 +69,7 @@ static bool can_block(int directory, long path) {
 }
 
 // probe linked-write-unmarked: false
+// probe lent-program-watched: false
 static bool has_several_names(int directory, long path) {
   struct stat status = {0};
   system_call(__NR_newfstatat, (long[]){directory, path, (long)&status, 0, 0}, 0);

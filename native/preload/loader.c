@@ -24,7 +24,7 @@ static struct link_map *object_of(const void *code) {
 // Where there is no dlsym, as in glibc before 2.34 without libdl, no other library can wrap libc's functions either.
 void *other_than_libc(const char *name) {
   static struct link_map *libc;
-  // probe wrappers-kept: true
+  // probe wrappers-kept: 1
   if (!dlsym) return NULL;
   // Nobody has a reason to wrap this one.
   if (!libc) libc = object_of(dlsym(RTLD_NEXT, "ftok"));

@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { FEATURES } from "../../src/features/list.js";
 import { NO_PRELOAD, rounds, setUp } from "../support/cage.js";
 import { makeHome } from "../support/home.js";
 
@@ -16,10 +17,18 @@ function startOutside({ project, env }, seed) {
   onTestFinished(() => outside.kill());
 }
 
+/** With a record of the writes, every change takes the longer way through the broker. */
+function keepRecord({ root, project }) {
+  const prepare = async () => ({ writeRecord: { file: `${root}/record`, roots: [project] } });
+  FEATURES.push({ hooksFor: () => ({ prepare }) });
+  onTestFinished(() => FEATURES.pop());
+}
+
 test.each(SEEDS)(
   "random file operations give the same results and the same tree as uncaged (seed %i)",
   async (seed) => {
     const [control, caged] = [makeHome(), await setUp(seed % 2 ? {} : NO_PRELOAD)];
+    if (seed % 3 === 0) keepRecord(caged);
     for (const place of [control, caged]) startOutside(place, seed);
     const expected = uncaged(control, python(seed, "1500"));
     const { stdout, stderr, denials, warnings } = await caged.cage.run(["python3", ...python(seed, "1500")]);

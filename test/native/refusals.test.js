@@ -26,7 +26,11 @@ async function runAfter({ settings }, change, script) {
   const helper = new HelperBinary(process.env.RUNCAGE_TEST_HELPER);
   const runs = new Runs(createContext(settings, { helper, guard, features: FEATURES }));
   onTestFinished(() => runs.close());
-  const live = await runs.start({ argv: ["sh", "-c", script], prepare: async () => (change(), {}) });
+  const prepare = async () => {
+    change();
+    return {};
+  };
+  const live = await runs.start({ argv: ["sh", "-c", script], hooks: [{ prepare }] });
   return (await live.stdout.toArray()).join("");
 }
 
