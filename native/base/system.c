@@ -71,10 +71,12 @@ bool format(char *text, size_t size, const char *pattern, ...) {
   return false;
 }
 
-uint64_t hash_text(uint64_t hash, const char *text) {
-  for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++) hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
   return hash;
 }
+
+uint64_t hash_text(uint64_t hash, const char *text) { return hash_bytes(hash, text, strlen(text)); }
 
 void *grow(void *array, size_t count, size_t element) {
   bool full = (count & (count - 1)) == 0;

@@ -28,6 +28,7 @@ long long number_after(const char *text, const char *label, int base);
 // Like snprintf, but false with ENAMETOOLONG if the text does not fit.
 __attribute__((format(printf, 3, 4))) bool format(char *text, size_t size, const char *pattern, ...);
 // FNV-1a, continued from `hash`.
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 uint64_t hash_text(uint64_t hash, const char *text);
 #define EMPTY_HASH 0xcbf29ce484222325ULL
 // Makes room for one more element, zeroed, at index `count`. Ends the process when memory runs out.

@@ -15,6 +15,8 @@
 #include "broker/errand.h"
 #include "broker/handlers.h"
 #include "broker/marking.h"
+#include "broker/new_secrets.h"
+#include "broker/own_writes.h"
 #include "broker/pools.h"
 #include "broker/programs.h"
 #include "broker/supervisor.h"
@@ -26,7 +28,7 @@
 #include "state/owned.h"
 #include "state/record.h"
 
-enum { LISTENER, SIGNALS, KEEPER, SUPERVISOR, SOURCES };
+enum { LISTENER, SIGNALS, KEEPER, SUPERVISOR, WRITERS, SOURCES };
 
 static int keeper_channel;
 
@@ -57,12 +59,16 @@ static bool hear_signal(const Plan *plan, int signals) {
 }
 
 static void serve(const Plan *plan, int listener, int signals) {
-  struct pollfd sources[SOURCES] = {
-      {listener, POLLIN, 0}, {signals, POLLIN, 0}, {keeper_channel, POLLIN, 0}, open_supervisor_line(serve_call)};
+  struct pollfd sources[SOURCES] = {{listener, POLLIN, 0},
+                                    {signals, POLLIN, 0},
+                                    {keeper_channel, POLLIN, 0},
+                                    open_supervisor_line(serve_call),
+                                    writers_source()};
   // Where the kernel can, it runs the broker on the waiting caller's core.
   ioctl(listener, NOTIFY_SET_FLAGS, (uint64_t)NOTIFY_SYNC_WAKE_UP);
   while (poll(sources, SOURCES, ms_until_question_expires()) >= 0 || errno == EINTR) {
     if (sources[KEEPER].revents) return;
+    notice_closed_writers();
     Call call;
     if (sources[LISTENER].revents & POLLIN) {
       notice_copies();
@@ -71,7 +77,9 @@ static void serve(const Plan *plan, int listener, int signals) {
       sources[LISTENER].fd = -1;
     hear_answers(&sources[SUPERVISOR]);
     tell_remaining_denials(&sources[SUPERVISOR]);
+    sources[WRITERS] = writers_source();
     if (sources[SIGNALS].revents && !hear_signal(plan, signals)) {
+      notice_closed_writers();
       take_back_spare_files();
       _exit(0);
     }
@@ -93,6 +101,7 @@ static bool cage_self(const Plan *plan, const Layers *layers) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1)) return set_up_failed("become", "a subreaper");
   if (plan->brokered && !open_proc()) return set_up_failed("open", "/proc");
   if (plan->brokered) index_holes(plan);
+  note_start_of_run();
   open_marking(plan);
   // What the broker does on the command's behalf is bound by the command's limit.
   EACH(limit, plan->rlimits) {

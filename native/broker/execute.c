@@ -1,3 +1,4 @@
+#include "broker/arrivals.h"
 #include "broker/handlers.h"
 #include "broker/hard_links.h"
 #include "broker/judge.h"
@@ -23,6 +24,9 @@ static Answer make_runnable(const Call *call, int base, char path[PATH_MAX]) {
   if (take_back_if_outdated(entry.info.id)) return make_runnable(call, base, path);
   if (!S_ISREG(entry.info.mode) || !(entry.info.mode & (S_IXUSR | S_IXGRP | S_IXOTH))) return PASS;
   Verdict verdict = judge(&entry, false);
+  // The spare that a program is copied into has a rule for reading.
+  Answer reviewed = verdict.floor_reads ? UNDECIDED : review_change(call, &entry, &verdict, "execute");
+  if (reviewed != UNDECIDED) return reviewed;
   if (!verdict.floor_reads && !verdict.writable) return deny(&entry, "execute", judge(&entry, true).rule, PASS);
   bool script = verdict.zone != ZONE_OUTSIDE && read_interpreter(&entry, path);
   if (!verdict.floor_reads && is_waiting(call) && !lend_spare_file(&entry, has_names_outside(call->plan, &entry)))

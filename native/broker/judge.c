@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "broker/own_writes.h"
 #include "broker/paths.h"
 #include "broker/shortcut.h"
 #include "plan/holes.h"
@@ -88,7 +89,8 @@ static void judge_name(const Entry *entry, const PathFacts *facts, Verdict *verd
   unsigned secret = NAME_SECRET | NAME_SUSPECT | NAME_SECRET_DIRECTORY;
   if (entry->exists) secret = S_ISDIR(entry->info.mode) ? NAME_SECRET_DIRECTORY : secret & ~NAME_SECRET_DIRECTORY;
   verdict->secret_name = !facts->lifted && !verdict->beneath && name_flags(entry->name) & secret;
-  bool known = verdict->mark.flags & (MARK_OWN | MARK_WRITE) || (entry->nameless && entry->held & S_IWUSR);
+  bool known =
+      verdict->mark.flags & (MARK_OWN | MARK_WRITE | MARK_CLEARED) || (entry->nameless && entry->held & S_IWUSR);
   // probe new-secret-closed: remove
   if (verdict->secret_name && entry->exists && !known) refuse(verdict, true, "secret-name");
 }
@@ -116,6 +118,7 @@ static const Hole *judge_paths(const Entry *entry, const Ancestry *ancestry, con
   EntryFacts facts = look_up_entry(entry, ways, watch_directories);
   verdict->beneath = verdict->mark.way ? verdict->mark.way->hole : facts.path.beneath;
   verdict->beside_hole = facts.beside_hole;
+  verdict->beside_secret = facts.beside_secret;
   if (facts.unnamed || (entry->nameless && !entry->held)) refuse(verdict, true, verdict->rule);
   if (served) judge_name(entry, &facts.path, verdict);
   // probe supervisors-file-is-closed: remove
@@ -142,6 +145,7 @@ Verdict judge(const Entry *entry, bool reading) {
   const Hole *hole = stricter_hole(ancestry.hole, verdict.mark.hole);
   if (verdict.zone != ZONE_NATIVE && entry->directory >= 0)
     hole = stricter_hole(hole, judge_paths(entry, &ancestry, &ways, &verdict));
+  verdict.in_secret_hole = hole && hole->kind == HOLE_SECRET;
   // Outside, a protected path that no rule makes readable is closed for that reason.
   if (hole && (hole->kind == HOLE_SECRET || !reading))
     refuse(&verdict, hole->kind == HOLE_SECRET, hole->rule);
@@ -167,8 +171,7 @@ const char *name_refusal(const Entry *entry, const Verdict *verdict, mode_t type
   if (verdict->beneath && (moved || type != S_IFDIR)) return verdict->beneath->rule;
   // Beside a secret, an `.env.local` would override it for the tools outside.
   bool reserved = verdict->secret_name && !entry->exists && type != S_IFDIR && name_flags(entry->name) & NAME_RESERVED;
-  bool beside_secret = verdict->beside_hole && !verdict->floor_reads;
-  return reserved && beside_secret ? "secret-name" : NULL;
+  return reserved && verdict->beside_secret ? "secret-name" : NULL;
 }
 
 Answer deny(const Entry *entry, const char *operation, const char *rule, Answer answer) {
@@ -179,9 +182,12 @@ Answer deny(const Entry *entry, const char *operation, const char *rule, Answer 
 
 bool note_arrival(const Entry *entry, const Verdict *verdict) {
   FileInfo info;
-  if (verdict->zone != ZONE_SHARED && !verdict->secret_name) return true;
-  if (!inspect(entry->directory, entry->name, &info)) return true;
-  if (verdict->secret_name) edit_mark(info.id)->flags |= MARK_OWN;
+  bool is_named = secret_flags(entry->name, NULL), is_unruled = verdict->beside_hole && !verdict->floor_reads;
+  if (verdict->zone != ZONE_SHARED && !verdict->secret_name && !is_named && !is_unruled) return true;
+  CLOSED_ON_RETURN int pin = openat(entry->directory, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+  if (!inspect(pin, "", &info)) return true;
+  if (verdict->secret_name || (is_unruled && S_ISREG(info.mode))) edit_mark(info.id)->flags |= MARK_OWN;
+  if (is_named && !(find_mark(info.id).flags & MARK_WRITING)) take_as_own(pin);
   if (verdict->zone != ZONE_SHARED || add_owned(verdict->directory.id, entry->name, info.id)) return true;
   unlinkat(entry->directory, entry->name, S_ISDIR(info.mode) ? AT_REMOVEDIR : 0);
   errno = ENOSPC;

@@ -28,8 +28,10 @@ typedef struct {
   const char *rule;
   // A hole beneath the entry, which therefore has to stay where it is.
   const Hole *beneath;
-  // The entry's directory has a hole beneath it.
-  bool beside_hole;
+  // The entry's directory has a hole beneath it, and a secret.
+  bool beside_hole, beside_secret;
+  // The plan closes it, whatever it holds.
+  bool in_secret_hole;
   // A name that would be closed had the run not made the file itself.
   bool secret_name;
 } Verdict;

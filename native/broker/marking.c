@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "broker/copies.h"
+#include "broker/own_writes.h"
 #include "broker/programs.h"
 #include "broker/vetted.h"
 #include "preload/marking.h"
@@ -20,11 +21,12 @@ void open_marking(const Plan *plan) {
 
 static unsigned char calls_to_mark(void) {
   if (is_change_unsettled() || expects_copies()) return 0;
+  unsigned char reads = MARKS_READS | (any_secret_name_is_linked() ? 0 : MARKS_LINKED_READS);
   // probe recorded-calls-unmarked: remove
-  if (is_recording()) return MARKS_READS;
+  if (is_recording()) return reads;
   // probe lent-program-watched: remove
-  if (any_spare_file_is_lent()) return MARKS_READS | MARKS_NAMES;
-  return MARKS_READS | MARKS_NAMES | MARKS_WRITES | (renames_change_births() ? 0 : MARKS_MOVES);
+  if (any_spare_file_is_lent()) return reads | MARKS_NAMES;
+  return reads | MARKS_NAMES | MARKS_WRITES | (renames_change_births() ? 0 : MARKS_MOVES);
 }
 
 void update_marking(void) {

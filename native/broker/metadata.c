@@ -1,9 +1,11 @@
 // Landlock does not see these calls, so none is ever passed: the broker performs it on the pinned file, or refuses.
 #include <sys/xattr.h>
 
+#include "broker/arrivals.h"
 #include "broker/handlers.h"
 #include "broker/hard_links.h"
 #include "broker/judge.h"
+#include "broker/own_writes.h"
 #include "broker/programs.h"
 #include "broker/terminals.h"
 #include "broker/touches.h"
@@ -136,9 +138,14 @@ Answer on_truncate(const Call *call, PathArgument path, off_t length) {
   Answer answer = find_writable(call, path, 0, false, &entry);
   if (answer == -EPERM) return -EACCES;
   if (answer) return answer;
+  Verdict verdict = judge(&entry, false);
+  answer = review_change(call, &entry, &verdict, "write");
+  if (answer != UNDECIDED) return answer;
   bool resizes = (uint64_t)length != entry.info.size;
   if (S_ISREG(entry.info.mode) && resizes && !prepare_change(call, &entry, TOUCH_WRITE)) return -errno;
-  return outcome(truncate(own_link(entry.file).text, length));
+  if (truncate(own_link(entry.file).text, length)) return -errno;
+  if (secret_flags(entry.name, NULL) && !(verdict.mark.flags & MARK_WRITING)) take_as_own(entry.file);
+  return 0;
 }
 
 static Answer read_attribute_name(const Call *call, char name[XATTR_NAME_MAX + 1]) {

@@ -1,8 +1,11 @@
 // Removing, renaming and linking.
+#include "broker/arrivals.h"
 #include "broker/contents.h"
 #include "broker/copies.h"
 #include "broker/creation.h"
 #include "broker/handlers.h"
+#include "broker/new_secrets.h"
+#include "broker/own_writes.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
 #include "broker/touches.h"
@@ -46,6 +49,20 @@ static void note_departure(const Entry *entry, const Verdict *verdict) {
   if (verdict->zone == ZONE_SHARED) forget_owned(verdict->directory.id, entry->name);
 }
 
+// For a file that is removed or replaced. Nobody gets to read it by that, so only a secret's name is worth a question.
+static Answer review_loss(const Call *call, const Entry *entry, Verdict *verdict, const char *operation) {
+  bool is_vetted = call->question && verdict->zone == ZONE_SERVED && verdict->readable && !verdict->writable;
+  return secret_flags(entry->name, NULL) && !is_vetted ? review_change(call, entry, verdict, operation) : UNDECIDED;
+}
+
+// For what is to get another name.
+static Answer review_departure(const Call *call, const Entry *from, const Entry *to) {
+  Verdict source = judge(from, false), target = judge(to, false);
+  // probe moved-arrival-reviewed: UNDECIDED
+  Answer answer = review_change(call, from, &source, "rename");
+  return answer == UNDECIDED ? review_move(call, from, &source, to, &target) : answer;
+}
+
 Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
   Path path;
@@ -55,6 +72,8 @@ Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   Answer vetted = vet_unlink(call, &entry, flags);
   if (vetted != PASS || (!entry.exists && !is_recording())) return vetted;
   Verdict verdict = judge(&entry, false);
+  Answer reviewed = review_loss(call, &entry, &verdict, "remove");
+  if (reviewed != UNDECIDED) return reviewed;
   // probe removal-recorded: remove
   if (!move_refusal(&verdict)) note_removal(&entry, &verdict, flags & AT_REMOVEDIR);
   if (verdict.zone == ZONE_NATIVE || !entry.exists) return PASS;
@@ -85,14 +104,22 @@ Answer on_rename(const Call *call, PathArgument from_path, PathArgument to_path,
   Path paths[2];
   if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) || !read_paths(call, from_path, to_path, paths)) return PASS;
   bool watched = renames_change_births() || any_lent_program_has_links();
-  if (!watched && !is_recording() && are_native(call, paths, false)) return PASS;
+  bool exchanges = flags & RENAME_EXCHANGE;
+  bool plain = !watched && !is_recording() && !exchanges && are_native(call, paths, false);
+  if (plain && !is_directory_at(call, paths[0].base, paths[0].text)) return PASS;
   if (!find(call, &paths[0], &from) || !find(call, &paths[1], &to)) return PASS;
+  Answer reviewed = review_departure(call, &from, &to);
+  if (reviewed == UNDECIDED && exchanges) reviewed = review_departure(call, &to, &from);
+  if (reviewed != UNDECIDED) return reviewed;
   Answer vetted = vet_rename(call, &from, &to, flags);
   if (vetted != PASS || !from.exists) return vetted;
   if (to.exists ? flags & RENAME_NOREPLACE : flags & RENAME_EXCHANGE) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
+  reviewed = review_loss(call, &to, &target, "rename");
+  if (reviewed != UNDECIDED) return reviewed;
   bool native = source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE;
-  if (!watched && native && source.directory.mount == target.directory.mount) {
+  bool takes_secret_name = secret_flags(to.name, NULL) || (exchanges && secret_flags(from.name, NULL));
+  if (!watched && native && !takes_secret_name && source.directory.mount == target.directory.mount) {
     // probe rename-recorded: remove
     note_rename(&from, &source, &to, &target, flags & RENAME_EXCHANGE);
     return PASS;
@@ -146,7 +173,12 @@ Answer on_link(const Call *call, PathArgument from_path, PathArgument to_path, i
     return PASS;
   if (!find(call, &paths[1], &to) || to.exists) return PASS;
   Verdict source = judge(&from, false), target = judge(&to, false);
-  if (!watched && source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE) {
+  // probe linked-arrival-reviewed: UNDECIDED
+  Answer reviewed = review_change(call, &from, &source, "link");
+  if (reviewed != UNDECIDED) return reviewed;
+  if (from.directory >= 0 && is_watched(call->plan, secret_flags(to.name, NULL) ? &to : &from))
+    note_linked_names(&from, to.name);
+  if (!watched && source.zone == ZONE_NATIVE && target.zone == ZONE_NATIVE && !secret_flags(to.name, NULL)) {
     // probe link-recorded: remove
     note_link(&from, &to, &target);
     return PASS;

@@ -1,61 +1,113 @@
 #include "broker/new_secrets.h"
 
-#include "broker/judge.h"
-#include "broker/supervisor.h"
-#include "survey/names.h"
+#include <time.h>
 
-// Past these, git fails on the secret and the denial names it.
-enum { DEPTH_LIMIT = 12, ENTRY_LIMIT = 20000, TEXT_LIMIT = 16384 };
+#include "broker/arrivals.h"
+#include "broker/own_writes.h"
+#include "plan/holes.h"
+
+// Past these, git fails on the secret and the denial names it. Only the first two also bound a moved directory's
+// search.
+enum { TEXT_LIMIT = 16384, DEPTH_LIMIT = 64, ENTRY_LIMIT = 20000 };
 
 typedef struct {
-  // One path on each line.
+  const Plan *plan;
+  // Directories with one of these marks are left out.
+  unsigned skipped_marks;
+  size_t entries_left, length;
+  bool is_partial;
+  // Descriptions, each followed by two slashes, which no canonical path has.
   char text[TEXT_LIMIT];
-  size_t length, entries;
 } Search;
 
-static bool is_closed(int directory, const char *name, const FileInfo *info) {
-  Entry entry = {.directory = directory, .exists = true, .info = *info, .file = -1};
-  strcpy(entry.name, name);
-  Verdict verdict = judge(&entry, true);
-  return !verdict.floor_reads && !verdict.readable;
-}
+static time_t started;
 
-static void add_line(Search *search, int directory, const char *name) {
+void note_start_of_run(void) { started = time(NULL); }
+
+// A project may have hundreds of test keys, which the survey has just judged.
+static bool is_as_surveyed(const Entry *entry, const Verdict *verdict) {
+  struct stat status;
   char path[PATH_MAX];
-  if (!path_of(directory, name, path) || strchr(path, '\n') || search->length + strlen(path) + 2 > TEXT_LIMIT) return;
-  search->length += sprintf(search->text + search->length, "%s\n", path);
+  if (verdict->mark.flags & MARK_CLEARED || !path_of(entry->directory, entry->name, path)) return false;
+  if (!look_up_path(path).lifted || fstatat(entry->directory, entry->name, &status, AT_SYMLINK_NOFOLLOW)) return false;
+  return status.st_ctime < started - 1;
 }
 
-// Nothing is closed beneath a rule of the command's, so this reads only the few directories that have none.
+// True if the entry is, or may be, a new secret.
+static bool describe_new_secret(const Plan *plan, const Entry *entry, Description *description) {
+  char path[PATH_MAX];
+  Verdict verdict = judge(entry, true);
+  if (verdict.in_secret_hole) return false;
+  if (S_ISREG(entry->info.mode))
+    return !is_as_surveyed(entry, &verdict) && is_in_question(plan, entry, &verdict, description);
+  if (verdict.floor_reads || verdict.readable || !path_of(entry->directory, entry->name, path)) return false;
+  return format(description->text, sizeof description->text, "%u 0 %s", NAME_SECRET, path);
+}
+
+static void add_description(Search *search, const char *text) {
+  if (search->length + strlen(text) + sizeof "//" > TEXT_LIMIT)
+    search->is_partial = true;
+  else if (!strstr(search->text, text))
+    search->length += sprintf(search->text + search->length, "%s//", text);
+}
+
 static void search_in(int parent, const char *path, int depth, Search *search) {
-  CLOSED_ON_RETURN int directory = open_directory(parent, path);
-  if (directory < 0) return;
+  CLOSED_ON_RETURN int directory = depth < DEPTH_LIMIT ? open_directory(parent, path) : -1;
+  FileInfo here;
+  if (directory < 0 || !inspect(directory, "", &here)) {
+    search->is_partial |= depth == DEPTH_LIMIT || errno != ENOENT;
+    return;
+  }
+  Mark mark = find_mark(here.id);
+  if (mark.flags & search->skipped_marks) return;
+  bool is_unruled_way = mark.way && !(mark.flags & MARK_READ);
   Listing listing;
   begin_listing(&listing, directory);
-  for (struct dirent64 *found; search->entries++ < ENTRY_LIMIT && (found = next_entry(&listing));) {
+  for (struct dirent64 *found; search->entries_left && (found = next_entry(&listing)); search->entries_left--) {
     unsigned flags = name_flags(found->d_name);
-    FileInfo info;
-    if ((found->d_type == DT_REG && !(flags & NAME_ANY_SECRET)) || !inspect(directory, found->d_name, &info)) continue;
-    Mark mark = find_mark(info.id);
-    if (mark.hole || mark.flags & MARK_READ || flags & (NAME_SKIPPED | NAME_SHALLOW)) continue;
-    if (flags & NAME_ANY_SECRET && is_closed(directory, found->d_name, &info))
-      add_line(search, directory, found->d_name);
-    else if (S_ISDIR(info.mode) && depth < DEPTH_LIMIT)
-      search_in(directory, found->d_name, depth + 1, search);
+    bool may_be_secret = flags & NAME_ANY_SECRET || (is_unruled_way && found->d_type != DT_DIR);
+    if (flags & (NAME_SKIPPED | NAME_SHALLOW) || (found->d_type == DT_REG && !may_be_secret)) continue;
+    Entry entry = {.directory = directory, .exists = true, .file = -1};
+    Description description;
+    strcpy(entry.name, found->d_name);
+    if (may_be_secret && inspect(directory, entry.name, &entry.info) &&
+        describe_new_secret(search->plan, &entry, &description))
+      add_description(search, description.text);
+    else if (found->d_type == DT_DIR || (inspect(directory, entry.name, &entry.info) && S_ISDIR(entry.info.mode)))
+      search_in(directory, entry.name, depth + 1, search);
+    if (!search->entries_left) return;
+  }
+}
+
+static void search_trees(Search *search, unsigned skipped_marks) {
+  search->skipped_marks = skipped_marks;
+  search->entries_left = ENTRY_LIMIT;
+  EACH(rule, search->plan->rules) {
+    if (rule->kind == RULE_TREE) search_in(AT_FDCWD, rule->path, 0, search);
   }
 }
 
 bool waits_for_new_secrets(const Call *call, const char *name) {
-  static Search search, told;
-  // git locks its index before it reads which files to ignore.
-  if (strcmp(name, "index.lock")) return false;
-  search.length = search.entries = search.text[0] = 0;
-  EACH(rule, call->plan->rules) {
-    if (rule->kind == RULE_TREE && !(find_mark(rule->id).flags & MARK_READ))
-      search_in(AT_FDCWD, rule->path, 0, &search);
-  }
-  if (!search.length || !strcmp(search.text, told.text)) return false;
-  Reply reply = consult(call, "new-secrets", search.text);
-  if (reply.allowed) told = search;
-  return reply.parked;
+  // git locks its index before it reads which files to ignore. Any answer lets it go on.
+  if (strcmp(name, "index.lock") || call->question) return false;
+  Search search = {.plan = call->plan};
+  // A large project uses up the limit, so the few directories without a rule come first.
+  search_trees(&search, MARK_READ);
+  // probe new-secrets-found-anywhere: remove
+  search_trees(&search, 0);
+  return search.length && consult(call, "judge", search.text).parked;
+}
+
+Answer review_move(const Call *call, const Entry *from, const Verdict *source, const Entry *to, const Verdict *target) {
+  if (!from->exists || !S_ISDIR(from->info.mode) || !is_watched(call->plan, from)) return UNDECIDED;
+  bool gains_rule = target->floor_reads && !source->floor_reads;
+  // probe moved-arrival-not-carried: true
+  if (!gains_rule && is_watched(call->plan, to)) return UNDECIDED;
+  Search search = {.plan = call->plan, .entries_left = SIZE_MAX};
+  search_in(from->directory, from->name, 0, &search);
+  if (search.is_partial) return deny(from, "rename", "unsurveyed", -EACCES);
+  if (!search.length) return UNDECIDED;
+  Reply reply = consult_first(call, "judge", search.text);
+  if (reply.parked) return PARKED;
+  return reply.allowed ? UNDECIDED : deny(from, "rename", "secret-name", -EACCES);
 }

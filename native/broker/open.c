@@ -1,9 +1,11 @@
+#include "broker/arrivals.h"
 #include "broker/creation.h"
 #include "broker/errand.h"
 #include "broker/handlers.h"
 #include "broker/hard_links.h"
 #include "broker/listings.h"
 #include "broker/new_secrets.h"
+#include "broker/own_writes.h"
 #include "broker/proc_files.h"
 #include "broker/programs.h"
 #include "broker/shortcut.h"
@@ -59,6 +61,14 @@ static Answer open_blocking(const Call *call, int pin, const void *context) {
   return answer_with_descriptor(call, reopen(pin, flags), flags & O_CLOEXEC);
 }
 
+// The run gets `fd`, which it may write. Without a watch, the user's next change would pass for the run's.
+static bool follow_writes(const Call *call, const Entry *entry, int fd, int flags) {
+  if (!secret_flags(entry->name, &entry->info) || !is_watched(call->plan, entry)) return true;
+  if ((flags & O_ACCMODE) != O_RDONLY) return watch_writer(fd);
+  take_as_own(fd);
+  return true;
+}
+
 static Answer open_existing(const Call *call, Entry *entry, int flags) {
   if (pin_file(entry) < 0) return AGAIN;
   bool blocking = !(flags & O_NONBLOCK);
@@ -68,6 +78,7 @@ static Answer open_existing(const Call *call, Entry *entry, int flags) {
   // Someone holds a lease on the file.
   if (fd < 0 && errno == EWOULDBLOCK && blocking) return send_errand(call, open_blocking, entry->file, &flags, 0, 0);
   if (fd >= 0 && blocking) fcntl(fd, F_SETFL, flags);
+  if (fd >= 0 && S_ISREG(entry->info.mode) && writes(flags) && !follow_writes(call, entry, fd, flags)) close_fd(&fd);
   return answer_with_descriptor(call, fd, flags & O_CLOEXEC);
 }
 
@@ -75,12 +86,13 @@ static Answer create(const Call *call, const Entry *entry, int flags, mode_t mod
   Verdict verdict;
   bool admitted = admit(call, entry, S_IFREG, &verdict);
   // A file that is only now made has nothing to truncate, and the broker makes sure that it is.
-  bool made_here = verdict.zone == ZONE_NATIVE && !floor_suffices(call, flags) && adopt_umask(call) && is_waiting(call);
+  bool needs_broker = !floor_suffices(call, flags) || secret_flags(entry->name, NULL);
+  bool made_here = verdict.zone == ZONE_NATIVE && needs_broker && adopt_umask(call) && is_waiting(call);
   if (!admitted && !made_here) return leave_to_floor(call, flags, EACCES);
   if (waits_for_new_secrets(call, entry->name)) return PARKED;
   int fd = openat(entry->directory, entry->name, flags | O_EXCL | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC, mode);
   if (fd < 0 && errno == EEXIST && !(flags & O_EXCL)) return AGAIN;
-  if (fd >= 0 && !note_arrival(entry, &verdict)) close_fd(&fd);
+  if (fd >= 0 && !(follow_writes(call, entry, fd, flags) && note_arrival(entry, &verdict))) close_fd(&fd);
   return answer_with_descriptor(call, fd, flags & O_CLOEXEC);
 }
 
@@ -135,11 +147,15 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   Answer floor = leave_to_floor(call, flags, EACCES);
   mode_t type = entry->info.mode & S_IFMT;
   Verdict verdict = judge(entry, !writes(flags));
+  Answer reviewed = writes(flags) ? review_change(call, entry, &verdict, "write") : review(call, entry, &verdict, true);
+  if (reviewed == -EACCES && !writes(flags)) return refuse_or_stand_in(call, entry, verdict.rule, flags, reviewed);
+  if (reviewed != UNDECIDED) return reviewed;
   if (writes(flags) && (verdict.writable || floor_opens(&verdict, false))) {
     Answer prepared = prepare_write(call, entry, flags);
     if (prepared != UNDECIDED) return prepared;
   }
-  if (floor_opens(&verdict, !writes(flags)) && floor == PASS) return PASS;
+  bool is_followed = writes(flags) && verdict.writable && type == S_IFREG && secret_flags(entry->name, &entry->info);
+  if (floor_opens(&verdict, !writes(flags)) && floor == PASS && !is_followed) return PASS;
   if (type == S_IFCHR && is_own_terminal(&entry->info)) return open_own_terminal(call, &entry->info, flags);
   if (broker_opens(entry, &verdict, !writes(flags)))
     return is_waiting(call) ? open_existing(call, entry, flags) : floor;

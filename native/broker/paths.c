@@ -14,6 +14,17 @@ static bool passes_secret_directory(char *path) {
   return false;
 }
 
+// The survey leaves such a tree out, and so names mean nothing in one that is made beside a hole later.
+static bool passes_dependency_tree(char *path) {
+  for (char *name = path + 1, *end; (end = strchr(name, '/')); name = end + 1) {
+    *end = 0;
+    bool passes = name_flags(name) & NAME_SKIPPED && !look_up_path(path).beneath;
+    *end = '/';
+    if (passes) return true;
+  }
+  return false;
+}
+
 static void add_path(char *path, bool watch_directories, EntryFacts *all) {
   PathFacts facts = look_up_path(path);
   all->path.hole = stricter_hole(all->path.hole, facts.hole);
@@ -21,8 +32,11 @@ static void add_path(char *path, bool watch_directories, EntryFacts *all) {
   if (facts.beneath) all->path.beneath = facts.beneath;
   if (watch_directories && passes_secret_directory(path)) all->in_new_secret_directory = true;
   char *last_slash = strrchr(path, '/');
+  if (name_flags(last_slash + 1) & NAME_ANY_SECRET && passes_dependency_tree(path)) all->path.lifted = true;
   *last_slash = 0;
-  if (look_up_path(path).beneath) all->beside_hole = true;
+  PathFacts directory = look_up_path(path);
+  if (directory.beneath) all->beside_hole = true;
+  if (directory.above_secret) all->beside_secret = true;
   *last_slash = '/';
 }
 

@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
   PathFacts path;
-  // The entry's directory has a hole beneath it.
-  bool beside_hole;
+  // The entry's directory has a hole beneath it, and a secret.
+  bool beside_hole, beside_secret;
   // A directory above it has a name like `secrets`, stands beside a hole, and was not there at the start.
   bool in_new_secret_directory;
   // One of the paths is too long to be judged.

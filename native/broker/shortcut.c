@@ -1,5 +1,7 @@
 #include "broker/shortcut.h"
 
+#include "broker/own_writes.h"
+
 enum { REMEMBERED = 1024 };
 
 static FileId native[REMEMBERED];
@@ -38,17 +40,24 @@ static bool look_at(const Call *call, int base, const char *path, FileInfo *dire
   if (*path != '/') start = stpcpy(stpcpy(whole, caller_link(call, base).text), "/");
   strcpy(start, path);
   char *name = strrchr(whole, '/') + 1, first = *name;
+  if (secret_flags(name, NULL)) return false;
   *name = 0;
   if (!first || !inspect(proc_directory, whole, directory)) return false;
   if (!is_remembered(directory->id) && !inherits_from_parent(whole, name, directory->id)) return false;
   strcpy(start, path);
   if (first == '.' && (!name[1] || name[1] == '.')) return false;
-  return !last || inspect(proc_directory, whole, last) || errno == ENOENT;
+  if (!last) return true;
+  return inspect(proc_directory, whole, last) ? !secret_flags(name, last) : errno == ENOENT;
 }
 
 uint64_t native_mount(const Call *call, int base, const char *path, bool follow) {
   FileInfo directory, last = {0};
   return look_at(call, base, path, &directory, follow ? &last : NULL) && !S_ISLNK(last.mode) ? directory.mount : 0;
+}
+
+bool is_directory_at(const Call *call, int base, const char *path) {
+  FileInfo directory, last = {0};
+  return look_at(call, base, path, &directory, &last) && S_ISDIR(last.mode);
 }
 
 bool is_native_to_write(const Call *call, int base, const char *path) {

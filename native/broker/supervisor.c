@@ -55,6 +55,14 @@ Reply consult(const Call *call, const char *topic, const char *subject) {
   return (Reply){.parked = true, .text = ""};
 }
 
+Reply consult_first(const Call *call, const char *topic, const char *subject) {
+  const Question *asked = call->question;
+  if (asked && strcmp(asked->topic, topic)) return NO;
+  // Handlers get the dispatcher's own copy of the call.
+  ((Call *)call)->question = NULL;
+  return asked && !strcmp(asked->subject, subject) ? asked->reply : consult(call, topic, subject);
+}
+
 bool hold_until_heard(const Call *call, Answer answer) {
   // probe denial-written-first: true
   if (is_lagging || !make_room()) return false;

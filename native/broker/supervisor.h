@@ -17,6 +17,10 @@ typedef struct {
 // only if it asks the same again. Anything else is a no: a supervisor that is silent or gone, or too many questions.
 Reply consult(const Call *call, const char *topic, const char *subject);
 
+// The same for a question that comes before a call's others, and may be put several times. Once it has its yes or no,
+// the call is free to ask again. While the call has the answer to another topic, this is a no.
+Reply consult_first(const Call *call, const char *topic, const char *subject);
+
 // Gives the call its answer once the supervisor has dealt with all that it was sent so far, or after a second. False
 // if it cannot be held, and is still to be answered.
 bool hold_until_heard(const Call *call, Answer answer);

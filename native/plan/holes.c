@@ -10,6 +10,7 @@ typedef struct Known {
   uint64_t hash;
   const Hole *hole, *beneath;
   const char *lifted;
+  bool above_secret;
 } Known;
 
 static Known *buckets[BUCKETS];
@@ -58,16 +59,20 @@ static Known *add_known(uint64_t hash) {
   return buckets[hash % BUCKETS] = known;
 }
 
-static bool is_way(uint64_t hash) {
-  for (const Known *known = buckets[hash % BUCKETS]; known; known = known->next)
-    if (known->hash == hash && known->beneath) return true;
-  return false;
+static void add_way(uint64_t hash, const Hole *leads_to) {
+  Known *known = buckets[hash % BUCKETS];
+  while (known && !(known->hash == hash && known->beneath)) known = known->next;
+  if (!known) {
+    known = add_known(hash);
+    known->beneath = leads_to;
+  }
+  known->above_secret |= leads_to->kind == HOLE_SECRET && strcmp(leads_to->rule, CONTENT_RULE);
 }
 
 static Known *add_path(const char *path, const Hole *leads_to) {
   uint64_t hash = EMPTY_HASH;
   while (*(path = hash_component(path, &hash)))
-    if (leads_to && !is_way(hash)) add_known(hash)->beneath = leads_to;
+    if (leads_to) add_way(hash, leads_to);
   return add_known(hash);
 }
 
@@ -101,6 +106,7 @@ PathFacts look_up_path(const char *path) {
       if (known->hash != hash) continue;
       if (applies(known->hole, path, end - path)) facts.hole = stricter_hole(facts.hole, known->hole);
       if (!*end && known->beneath) facts.beneath = known->beneath;
+      if (!*end && known->above_secret) facts.above_secret = true;
       if (!*end && known->lifted && !strcmp(known->lifted, path)) facts.lifted = true;
     }
   }

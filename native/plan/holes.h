@@ -7,6 +7,8 @@ typedef struct {
   const Hole *hole;
   // A hole beneath the path.
   const Hole *beneath;
+  // One of the holes beneath it is a secret as a whole.
+  bool above_secret;
   // The path has a secret's name, but the plan says that it is none.
   bool lifted;
 } PathFacts;

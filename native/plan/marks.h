@@ -8,12 +8,16 @@ enum {
   MARK_WRITE = 1 << 1,
   MARK_TREE = 1 << 2,
   MARK_SHARED = 1 << 3,
-  // A file with a secret's name that the run itself put there.
+  // The run itself put it there, under a secret's name or beside a hole.
   MARK_OWN = 1 << 4,
   // A spare directory that waits in its pool.
   MARK_IN_POOL = 1 << 5,
   // A socket that the run itself bound.
   MARK_BOUND = 1 << 6,
+  // The run may have it while its content has `digest`.
+  MARK_CLEARED = 1 << 7,
+  // It has a secret's name, and the run has it open for writing.
+  MARK_WRITING = 1 << 8,
 };
 
 typedef struct {
@@ -24,6 +28,9 @@ typedef struct {
   const Way *way;
   // The last count of hard links that met it: its number, and a file's links then, in all and in the run's places.
   unsigned count, links, links_inside;
+  uint64_t digest;
+  // The flags of a secret's name that the run has linked it to or from.
+  unsigned linked_name;
 } Mark;
 
 // An empty mark if there is none.

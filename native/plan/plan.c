@@ -118,6 +118,8 @@ bool parse_plan(Message *message, Plan *plan) {
       *APPEND(plan->environment) = take_text(message, "text");
     else if (!strcmp(word, "lifted"))
       *APPEND(plan->lifted) = take_path(message, "path");
+    else if (!strcmp(word, "watched"))
+      *APPEND(plan->watched) = take_path(message, "path");
     else if (!strcmp(word, "stand-in"))
       *APPEND(plan->stand_in_paths) = take_path(message, "path");
     else if (!strcmp(word, "plain"))
@@ -169,6 +171,6 @@ void free_plan(Plan *plan) {
                    plan->holes.items,          plan->lifted.items,      plan->stand_in_paths.items,
                    plan->plain_prefixes.items, plan->pools.items,       plan->endpoints.items,
                    plan->rlimits.items,        plan->filter.items,      plan->recorded_roots.items,
-                   plan->listed.items,         plan->unlisted.items};
+                   plan->listed.items,         plan->unlisted.items,    plan->watched.items};
   for (size_t i = 0; i < COUNT(lists); i++) free(lists[i]);
 }

@@ -31,6 +31,9 @@ typedef struct {
   FileId id;
 } Rule;
 
+// The rule of a file that is closed for a value in it.
+#define CONTENT_RULE "secret-content"
+
 typedef enum { HOLE_NONE, HOLE_PROTECTED, HOLE_SECRET } HoleKind;
 
 typedef struct {
@@ -72,6 +75,8 @@ typedef struct {
   LIST(Rule) rules;
   LIST(Hole) holes;
   LIST(const char *) lifted, plain_prefixes, stand_in_paths;
+  // The trees in which a secret may arrive during the run.
+  LIST(const char *) watched;
   LIST(PoolSite) pools;
   // The broker opens for the command the directories within `listed`, less those within `unlisted`.
   LIST(const char *) listed, unlisted;

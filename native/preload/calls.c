@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "preload/marking.h"
+#include "preload/secret_names.h"
 
 // The library links no libc, so that it loads beside glibc, musl or none.
 extern int *__errno_location(void) __attribute__((weak));
@@ -16,6 +17,7 @@ extern int pthread_setcanceltype(int type, int *before) __attribute__((weak));
 extern const volatile unsigned char __ehdr_start[] __attribute__((visibility("hidden")));
 // probe open-cancellable: 0
 static const int CANCEL_AT_ONCE = 1;
+enum { RENAME_NOREPLACE = 1 };
 
 // The mark is wiped afterwards. Left in its register, it would go with libc's next call, which nobody repeats.
 static long system_call(long number, const long a[5], long mark) {
@@ -68,22 +70,48 @@ static bool can_block(int directory, long path) {
   return S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode);
 }
 
-// probe linked-write-unmarked: false
-// probe lent-program-watched: false
-static bool has_several_names(int directory, long path) {
-  struct stat status = {0};
-  system_call(__NR_newfstatat, (long[]){directory, path, (long)&status, 0, 0}, 0);
-  return status.st_nlink > 1;
+// Only the kernel can tell whether a path may be read at all, so it has the first look. A missing file has no mode.
+static bool is_ordinary(int directory, long path, struct stat *status) {
+  long result = system_call(__NR_newfstatat, (long[]){directory, path, (long)status, AT_SYMLINK_NOFOLLOW, 0}, 0);
+  if (result != 0 && (result != -ENOENT || !path)) return false;
+  // probe secret-name-unmarked: true
+  return !looks_secret((const char *)path);
+}
+
+int kind_of_removal(int directory, long path) {
+  struct stat status;
+  return may_mark(MARKS_NAMES) && is_ordinary(directory, path, &status) ? MARKS_NAMES : 0;
+}
+
+// A directory may hold a secret, and a link may lead to one.
+int kind_of_move(int from_directory, long from, int to_directory, long to, int flags) {
+  struct stat source = {0}, target;
+  if (!may_mark(MARKS_MOVES) || flags & ~RENAME_NOREPLACE) return 0;
+  if (!is_ordinary(from_directory, from, &source) || !is_ordinary(to_directory, to, &target)) return 0;
+  return S_ISDIR(source.st_mode) ? 0 : MARKS_MOVES;
+}
+
+static int kind_by_flags(int flags) {
+  bool creates = flags & O_CREAT;
+  if (creates && flags & O_EXCL) return MARKS_NAMES;
+  if (flags & (O_ACCMODE | O_TRUNC)) return MARKS_WRITES;
+  return creates ? MARKS_NAMES : MARKS_READS;
 }
 
 // 0 is no kind, and is never marked.
 static int kind_of_open(int directory, long path, int flags) {
-  bool creates = flags & O_CREAT;
-  if (creates && flags & O_EXCL) return MARKS_NAMES;
-  if (!(flags & (O_ACCMODE | O_TRUNC))) return creates ? MARKS_NAMES : MARKS_READS;
+  int kind = kind_by_flags(flags);
+  if (!may_mark(kind) || flags & (O_DIRECTORY | O_PATH)) return kind;
+  struct stat status = {0};
+  if (!is_ordinary(directory, path, &status)) return 0;
+  // probe symlink-unmarked: remove
+  if (S_ISLNK(status.st_mode)) return 0;
+  if (status.st_nlink <= 1) return kind;
   // The broker may have to give the run a copy of its own first.
-  if (may_mark(MARKS_WRITES) && has_several_names(directory, path)) return 0;
-  return MARKS_WRITES;
+  // probe linked-write-unmarked: remove
+  // probe lent-program-watched: remove
+  if (kind == MARKS_WRITES) return 0;
+  return kind == MARKS_READS ? MARKS_LINKED_READS : kind;
 }
 
 // In an open that can block, a signal does end the wait, and a thread can be cancelled.

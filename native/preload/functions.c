@@ -12,7 +12,9 @@
 #define MAKE(...) call_kernel_first(MARKS_NAMES, EEXIST, __VA_ARGS__)
 // The broker may know of a draft where the kernel finds nothing, so no error of these is final.
 #define REMOVE(...) call_kernel_first(MARKS_NAMES, 0, __VA_ARGS__)
-#define MOVE(...) call_kernel_first(MARKS_MOVES, 0, __VA_ARGS__)
+#define UNLINK(directory, path, ...) call_kernel_first(kind_of_removal(directory, path), 0, __VA_ARGS__)
+#define MOVE(...) call_kernel_first(kind_of_move(HERE, a, HERE, b, 0), 0, __VA_ARGS__)
+#define MOVE_AT(flags, ...) call_kernel_first(kind_of_move(a, b, c, d, flags), 0, __VA_ARGS__)
 
 // Each makes the call that glibc would: a program may have a seccomp filter of its own.
 #ifdef __x86_64__
@@ -37,14 +39,15 @@
   F(mkdirat, MAKE(__NR_mkdirat, (int)a, b, (int)c, 0, 0))                                                              \
   F(symlink, BY_ARCHITECTURE(MAKE(__NR_symlink, a, b, 0, 0, 0), MAKE(__NR_symlinkat, a, HERE, b, 0, 0)))               \
   F(symlinkat, MAKE(__NR_symlinkat, a, (int)b, c, 0, 0))                                                               \
-  F(unlink, BY_ARCHITECTURE(REMOVE(__NR_unlink, a, 0, 0, 0, 0), REMOVE(__NR_unlinkat, HERE, a, 0, 0, 0)))              \
+  F(unlink,                                                                                                            \
+    BY_ARCHITECTURE(UNLINK(HERE, a, __NR_unlink, a, 0, 0, 0, 0), UNLINK(HERE, a, __NR_unlinkat, HERE, a, 0, 0, 0)))    \
   F(rmdir, BY_ARCHITECTURE(REMOVE(__NR_rmdir, a, 0, 0, 0, 0), REMOVE(__NR_unlinkat, HERE, a, AT_REMOVEDIR, 0, 0)))     \
-  F(unlinkat, REMOVE(__NR_unlinkat, (int)a, b, (int)c, 0, 0))                                                          \
+  F(unlinkat, UNLINK(a, b, __NR_unlinkat, (int)a, b, (int)c, 0, 0))                                                    \
   F(rename, BY_ARCHITECTURE(MOVE(__NR_rename, a, b, 0, 0, 0), MOVE(__NR_renameat, HERE, a, HERE, b, 0)))               \
-  F(renameat, MOVE(__NR_renameat, (int)a, b, (int)c, d, 0))                                                            \
-  F(renameat2, MOVE((int)e ? __NR_renameat2 : __NR_renameat, (int)a, b, (int)c, d, (int)e))                            \
+  F(renameat, MOVE_AT(0, __NR_renameat, (int)a, b, (int)c, d, 0))                                                      \
+  F(renameat2, MOVE_AT(e, (int)e ? __NR_renameat2 : __NR_renameat, (int)a, b, (int)c, d, (int)e))                      \
   F(link, BY_ARCHITECTURE(MOVE(__NR_link, a, b, 0, 0, 0), MOVE(__NR_linkat, HERE, a, HERE, b, 0)))                     \
-  F(linkat, MOVE(__NR_linkat, (int)a, b, (int)c, d, (int)e))
+  F(linkat, MOVE_AT(e, __NR_linkat, (int)a, b, (int)c, d, (int)e))
 
 extern void *fdopendir(int fd) __attribute__((weak));
 

@@ -16,5 +16,7 @@ enum {
   MARKS_NAMES = 4,
   // Opens that change nothing.
   MARKS_READS = 8,
+  // Those too whose file has several names.
+  MARKS_LINKED_READS = 16,
 };
 enum { MARKING_OFFSET = 24 };

@@ -1,5 +1,7 @@
 #include "survey/names.h"
 
+#include "survey/wildcard.h"
+
 enum { BUCKETS = 2048 };
 
 typedef struct Pattern {
@@ -10,8 +12,6 @@ typedef struct Pattern {
 
 // Filed by their last two bytes, or else their first two: most names then meet no pattern at all.
 static Pattern *by_end[BUCKETS], *by_start[BUCKETS], *others;
-
-static unsigned char lower(unsigned char byte) { return byte >= 'A' && byte <= 'Z' ? byte + 32 : byte; }
 
 static size_t bucket(const char *pair) { return (lower(pair[0]) * 67u + lower(pair[1])) % BUCKETS; }
 
@@ -29,21 +29,6 @@ void add_names(Message *request) {
     pattern->next = *list;
     *list = pattern;
   }
-}
-
-static bool matches(const char *pattern, const char *name, const char *end) {
-  const char *after_star = NULL, *retry = NULL;
-  while (name < end) {
-    if (*pattern == '*')
-      after_star = ++pattern, retry = name;
-    else if ((unsigned char)*pattern == lower(*name))
-      pattern++, name++;
-    else if (after_star)
-      pattern = after_star, name = ++retry;
-    else
-      return false;
-  }
-  return !pattern[strspn(pattern, "*")];
 }
 
 static unsigned match_all(const char *name, size_t length, size_t *stem) {

@@ -5,7 +5,7 @@
 enum {
   NAME_SECRET = 1 << 0,
   NAME_SECRET_DIRECTORY = 1 << 1,
-  // A secret only if its content says so. The broker, which does not look, takes it for one.
+  // A secret only if its content says so. The broker, which does not look, asks the supervisor.
   NAME_SUSPECT = 1 << 2,
   // Overrules the three above.
   NAME_HARMLESS = 1 << 3,
@@ -21,6 +21,8 @@ enum {
   NAME_ROUTINE = 1 << 10,
   // A secret that may have a stand-in.
   NAME_DOTENV = 1 << 11,
+  // A dotenv file is likely to appear beside it. Only the supervisor looks at this one.
+  NAME_TEMPLATE = 1 << 13,
   // These three say whose content is worth a look: see small.c.
   NAME_SETTINGS = 1 << 12,
   NAME_BULK = 1 << 14,

@@ -80,6 +80,7 @@ test("a secret that the user makes or replaces beside another stays closed", asy
   const change = () => {
     writeFiles(project, {
       ...Object.fromEntries(names.map((name) => [name, SECRET])),
+      ".npmrc": `//registry.invalid/:_authToken=${SECRET}\n`,
       draft: SECRET,
       "notes.txt": "plain notes",
     });

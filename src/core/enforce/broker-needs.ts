@@ -15,6 +15,8 @@ export interface BrokerNeeds {
   pools: { tree: string; site: string }[];
   /** Paths that start so are the system's and have no holes, so the broker need not look at them. */
   plainPrefixes: string[];
+  /** The user's trees, where a secret may arrive during the run. */
+  watched: string[];
 }
 
 const PLAIN_DIRECTORIES = ["/usr", "/lib", "/lib64", "/bin", "/etc", "/sys"];
@@ -50,6 +52,7 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
         [statePath(stateDir, SPARES), `${site.tmpRoot}/spares`].map((place) => ({ tree, site: place })),
       ),
     ],
+    watched: [...trees, ...plan.grants.filter(({ rule }) => rule === "read-setting").map(({ path }) => path)],
     plainPrefixes: PLAIN_DIRECTORIES.filter((directory) => {
       const { real } = disk.trace(directory);
       const whole = plan.rules.some(({ path, access }) => access === "read" && isWithin(real, path));

@@ -9,6 +9,9 @@ export interface Layout {
   listings: Map<string, ListedEntry[]>;
 }
 
+/** A path that gets no rule: for a protected one, none for writing. */
+export type Withheld = Pick<Hole, "path" | "kind">;
+
 /** Paths to withhold, and every directory above one. */
 interface Cut {
   withheld: Set<string>;
@@ -26,7 +29,7 @@ interface Pass {
  * Turns grants and holes into Landlock rules. Landlock only allows, so a directory on the way to a hole gets no rule but
  * listing, and each of its other entries gets its own. Reading is carved around secrets, writing around every hole.
  */
-export function carve(grants: Grant[], holes: Hole[], { roots, listings }: Layout): PathRule[] {
+export function carve(grants: Grant[], holes: Withheld[], { roots, listings }: Layout): PathRule[] {
   const rules = new Map<string, PathRule>();
   const add = (rule: PathRule): void => {
     const key = rule.access === "list" ? `list ${rule.path}` : rule.path;
@@ -50,7 +53,7 @@ export function carve(grants: Grant[], holes: Hole[], { roots, listings }: Layou
 }
 
 /** The directories whose entries `carve` needs. Some may not exist. */
-export function directoriesToList(grants: Grant[], holes: Hole[]): string[] {
+export function directoriesToList(grants: Grant[], holes: Withheld[]): string[] {
   const directories = new Set<string>();
   for (const { path, cut } of passes(grants, holes)) {
     if (!cut.ancestors.has(path)) continue;
@@ -59,7 +62,7 @@ export function directoriesToList(grants: Grant[], holes: Hole[]): string[] {
   return [...directories];
 }
 
-function passes(grants: Grant[], holes: Hole[]): Pass[] {
+function passes(grants: Grant[], holes: Withheld[]): Pass[] {
   const secrets = secretsAmong(holes);
   // probe reading-carved: cutAround([])
   const reading = cutAround(secrets);
@@ -76,7 +79,7 @@ function passes(grants: Grant[], holes: Hole[]): Pass[] {
 }
 
 // The run's own directories lie in a hole, so only the holes inside them count.
-function ownPasses(path: string, access: PathRule["access"], holes: Hole[]): Pass[] {
+function ownPasses(path: string, access: PathRule["access"], holes: Withheld[]): Pass[] {
   // probe kept-home-carved: []
   const inside = holes.filter((hole) => isWithin(hole.path, path));
   const whole: Pass = { path, access, cut: cutAround(inside.map((hole) => hole.path)) };
@@ -84,7 +87,7 @@ function ownPasses(path: string, access: PathRule["access"], holes: Hole[]): Pas
   return [{ path, access: "read", cut: cutAround(secretsAmong(inside)) }, whole];
 }
 
-function secretsAmong(holes: Hole[]): string[] {
+function secretsAmong(holes: Withheld[]): string[] {
   return holes.filter(({ kind }) => kind === "secret").map(({ path }) => path);
 }
 

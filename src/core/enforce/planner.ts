@@ -11,6 +11,7 @@ import type { Policy } from "../policy/policy.js";
 import { surveyPolicy } from "../policy/survey/survey.js";
 import type { RunSpec } from "../policy/spec.js";
 import { findCommand } from "../policy/toolchains.js";
+import { keptFromFloor } from "./arrivals.js";
 import { carve, directoriesToList, type Layout } from "./carve.js";
 
 export interface Planned {
@@ -41,8 +42,9 @@ export async function planRun(
   const holes = policy.holes.list();
   await made;
   const grants = [...policy.grants, ...installedGrants(site, policy.holes, spec.installed), ...places.grants];
-  const listings = await session.list(directoriesToList(grants, holes));
-  const rules = carve(grants, holes, { roots: rootsOf(grants, site.disk), listings });
+  const withheld = [...holes, ...keptFromFloor(policy)];
+  const listings = await session.list(directoriesToList(grants, withheld));
+  const rules = carve(grants, withheld, { roots: rootsOf(grants, site.disk), listings });
   const { lifted, warnings } = policy;
   const { profile, unixSockets, debug } = site.settings;
   const dotenv = namesIn(site.settings.dotenv);

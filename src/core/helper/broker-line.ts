@@ -9,6 +9,8 @@ export interface BrokerListeners {
   onDenial?(denial: Denial): void;
   /** Called for a denial that the run's end has no room for, perhaps more than once. */
   onUnlistedDenial?(denial: Denial): void;
+  /** The run has left this content under a secret's name. The digest is as `brokerDigest` gives it. */
+  onWritten?(path: string, digest: string): void;
   answerers?: Answerers;
 }
 
@@ -27,6 +29,8 @@ export class BrokerLine {
     private readonly listeners: BrokerListeners,
   ) {
     const read = messageReader(({ verb, fields }) => {
+      // The run's end may overtake this.
+      if (verb === "wrote") listeners.onWritten?.(fields.path ?? "", fields.digest ?? "");
       if (this.#over) return;
       if (verb === "denied") this.#passOnDenial(readDenial(fields));
       else if (verb === "denied-unlisted") listeners.onUnlistedDenial?.(readDenial(fields));

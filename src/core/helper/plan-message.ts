@@ -44,6 +44,8 @@ export interface BrokerLaunch {
   standInPaths: string[];
   holes: (Hole & { inTree: boolean; exists: boolean })[];
   lifted: string[];
+  /** The trees in which the broker asks about a file that may have become a secret. */
+  watched: string[];
   plainPrefixes: string[];
   /** The run's copy of the preloaded library. */
   preload?: string | undefined;
@@ -107,6 +109,7 @@ function brokerRecords(broker: BrokerLaunch): Outgoing[] {
   for (const { path, kind, rule, inTree, exists } of broker.holes)
     records.push(["hole", { path, secret: kind === "secret", rule, inTree, exists }]);
   for (const path of broker.lifted) records.push(["lifted", { path }]);
+  for (const path of broker.watched) records.push(["watched", { path }]);
   for (const path of broker.standInPaths) records.push(["stand-in", { path }]);
   for (const path of broker.plainPrefixes) records.push(["plain", { path }]);
   if (broker.preload) records.push(["preload", { path: broker.preload }], ["plain", { path: broker.preload }]);

@@ -17,6 +17,15 @@ export interface ProtectedChange {
   source: string;
 }
 
+/** A file as the broker has just seen it. `native/broker/arrivals.h` describes it. */
+export interface Questioned {
+  path: string;
+  /** The `NAME` flags of its name, or 0 if that is no secret's. */
+  flags: number;
+  /** Of its content, as `brokerDigest` gives it. "0" if there is none. */
+  digest: string;
+}
+
 /** What the broker can ask about, each with its subject. A handler in C asks with `consult`. */
 export interface Subjects {
   /** May the run connect to this port of the machine, on which a program outside the cage listens? A text is sent first. */
@@ -26,9 +35,9 @@ export interface Subjects {
   /** A chance to finish such changes before the caller goes on. Yes if the next call is to ask again. */
   settle: undefined;
   /** Is there a stand-in for this closed file? The reply's text is its path. */
-  "stand-in": string;
-  /** These secrets have appeared since the start, and git is about to look for files to add. */
-  "new-secrets": string[];
+  "stand-in": Questioned;
+  /** Are all of these ordinary? Each may have become a secret since the start. */
+  judge: Questioned[];
 }
 
 export type Topic = keyof Subjects;
@@ -61,14 +70,20 @@ export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
   "local-service": { read: readEndpoint, patienceMs: 60_000 },
   "protected-change": { read: readChange, patienceMs: 120_000 },
   settle: { read: () => undefined, patienceMs: 120_000 },
-  "stand-in": { read: (path) => path, patienceMs: 20_000 },
-  "new-secrets": { read: (lines) => lines.split("\n").slice(0, -1), patienceMs: 20_000 },
+  "stand-in": { read: readQuestioned, patienceMs: 20_000 },
+  judge: { read: (text) => text.split("//").filter(Boolean).map(readQuestioned), patienceMs: 60_000 },
 };
 
 /** `127.0.0.1:80` or `[::1]:80`. */
 function readEndpoint(subject: string): Endpoint {
   const colon = subject.lastIndexOf(":");
   return { address: subject.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(subject.slice(colon + 1)) };
+}
+
+/** `FLAGS DIGEST PATH`. */
+function readQuestioned(subject: string): Questioned {
+  const [, flags, digest = "0", path = ""] = /^(\d+) (\d+) (.*)$/s.exec(subject) ?? [];
+  return { path, flags: Number(flags), digest };
 }
 
 /** `OPERATION MODE PATH`, and for a rename a slash and the source. */

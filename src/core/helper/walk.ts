@@ -17,6 +17,7 @@ export const NAME = {
   routine: 1 << 10,
   dotenv: 1 << 11,
   settings: 1 << 12,
+  template: 1 << 13,
   bulk: 1 << 14,
   generated: 1 << 15,
 } as const;

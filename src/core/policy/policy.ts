@@ -17,6 +17,8 @@ export interface Policy {
   judge: SecretJudge;
   /** Stores what the survey has learnt of the content of files, so that the next one need not read them again. */
   rememberLooks(): void;
+  /** The templates of dotenv files, such as `.env.example`. */
+  templates: string[];
   warnings: Warning[];
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;

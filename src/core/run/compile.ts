@@ -4,6 +4,7 @@ import type { Answerers } from "../helper/questions.js";
 import { NAME } from "../helper/walk.js";
 import { baseEnvironment } from "../policy/environment.js";
 import type { Policy } from "../policy/policy.js";
+import { Arrivals } from "./arrivals.js";
 import type { Run } from "./context.js";
 import { Denials } from "./denials.js";
 import { privateRule } from "./directories.js";
@@ -23,6 +24,7 @@ export interface Compiled {
   denials: Denials;
   guarded: GuardedRun;
   answerers: Answerers;
+  arrivals: Arrivals;
   /** All that is known before the command starts. */
   warnings: Warning[];
 }
@@ -59,6 +61,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     env: { ...baseEnvironment(policy, plan, directories), ...spec.env },
   };
   const prepared = await prepareAll(plannedRun);
+  const arrivals = new Arrivals(policy, prepared.onNewSecrets);
   const guarded = context.guard(plannedRun);
 
   const env: Record<string, string> = {
@@ -68,7 +71,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     RUNCAGE_DENIALS: denialsFile,
   };
   const usesPreload = enforcement.broker && spec.settings.traits.runsTools;
-  const preload = usesPreload ? placePreload(context.helper, directories.sealed, env.LD_PRELOAD) : undefined;
+  const preload = usesPreload ? placePreload(context, directories.sealed, env.LD_PRELOAD) : undefined;
   if (preload) env.LD_PRELOAD = preload.variable;
 
   const command = { argv: prepared.argv, env, onTerminal: run.onTerminal, cgroup: scope?.directory };
@@ -85,8 +88,9 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     wayOut,
     denials,
     guarded,
+    arrivals,
     // The later ones win, so no feature can answer in place of the core or the guard.
-    answerers: { ...prepared.answerers, ...wayOut.answerers, ...guarded.answerers },
+    answerers: { ...prepared.answerers, ...wayOut.answerers, ...guarded.answerers, judge: arrivals.answer },
     warnings: [...enforcement.warnings, ...plan.warnings, ...scopeWarnings, ...spec.warnings, ...prepared.warnings],
   };
 }

@@ -50,6 +50,8 @@ export interface Prepared extends CommandChanges {
   answerers?: FeatureAnswerers;
   /** Closed files at whose opening the broker is to ask for a stand-in. It asks about dotenv files by itself. */
   standInPaths?: string[];
+  /** Called with secrets that have appeared since the start, before git looks for files to add. */
+  onNewSecrets?(paths: string[]): void;
   /** A run has one record, so only one hook may ask for it. Without a broker, no file is made. */
   writeRecord?: WriteRecordRequest;
 }

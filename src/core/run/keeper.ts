@@ -22,7 +22,7 @@ const NUDGES = 15;
  */
 export function prepareKeeper(
   session: Session,
-  { launch, scope, denials, answerers }: Compiled,
+  { launch, scope, denials, answerers, arrivals }: Compiled,
   onSuspend?: () => void,
 ): () => Promise<Command> {
   const withoutSpares = new Set<string>();
@@ -43,6 +43,7 @@ export function prepareKeeper(
       denials.record(denial);
     },
     onUnlistedDenial: denials.record,
+    onWritten: arrivals.noteWritten,
     answerers,
   });
   return async () => {

@@ -48,6 +48,7 @@ function brokerLaunch(
     standInPaths: [],
     holes: needs.holes,
     lifted: plan.lifted,
+    watched: needs.watched,
     plainPrefixes: needs.plainPrefixes,
     pools: needs.pools,
     listed: needs.listed.map(({ path }) => path),

@@ -1,7 +1,7 @@
 import type { Warning } from "../contract/errors.js";
 import type { WriteRecordRequest } from "../helper/plan-message.js";
 import { TOPICS, type Answerers, type Asker, type Reply, type Topic } from "../helper/questions.js";
-import type { FeatureAnswerers, PlannedRun } from "./feature.js";
+import type { FeatureAnswerers, PlannedRun, Prepared } from "./feature.js";
 
 /** What all the hooks together made of a command. */
 export interface Preparation {
@@ -9,6 +9,7 @@ export interface Preparation {
   env: Record<string, string>;
   answerers: Answerers;
   standInPaths: string[];
+  onNewSecrets(paths: string[]): void;
   writeRecord: WriteRecordRequest | undefined;
   warnings: Warning[];
 }
@@ -21,9 +22,11 @@ export async function prepareAll(run: PlannedRun): Promise<Preparation> {
   const answerers: FeatureAnswerers[] = [];
   const standInPaths: string[] = [];
   const warnings: Warning[] = [];
+  const all: Prepared[] = [];
   for (const hooks of run.hooks) {
     const prepared = await hooks.prepare?.({ ...run, env });
     if (!prepared) continue;
+    all.push(prepared);
     env = { ...env, ...prepared.env };
     if (prepared.args) argv = [argv[0] as string, ...prepared.args];
     answerers.push(prepared.answerers ?? {});
@@ -32,7 +35,8 @@ export async function prepareAll(run: PlannedRun): Promise<Preparation> {
     writeRecord ??= prepared.writeRecord;
     warnings.push(...(prepared.warnings ?? []));
   }
-  return { argv, env, answerers: firstAnswers(answerers), standInPaths, writeRecord, warnings };
+  const onNewSecrets = (paths: string[]): void => all.forEach((prepared) => prepared.onNewSecrets?.(paths));
+  return { argv, env, answerers: firstAnswers(answerers), standInPaths, onNewSecrets, writeRecord, warnings };
 }
 
 function firstAnswers(all: FeatureAnswerers[]): Answerers {

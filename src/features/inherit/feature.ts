@@ -53,17 +53,14 @@ function inheritHooks(searchPath: string[]): Hooks {
         warnings: registries.warnings,
         standInPaths: [...searched.keys()].filter((path) => !isReadable(policy, path)),
         answerers: {
-          async "stand-in"(path, { thread }) {
+          async "stand-in"({ path }, { thread }) {
             const manager = searched.get(path);
             if (!manager || isReadable(policy, path)) return undefined;
             const { serveEmptyFile } = await import("./registries/stand-in.js");
             return serveEmptyFile(run, manager, path, thread);
           },
-          async "new-secrets"(paths) {
-            ignoreNewSecrets(policy.site, directories.sealed, paths);
-            return { allowed: true };
-          },
         },
+        onNewSecrets: (paths) => ignoreNewSecrets(policy.site, directories.sealed, paths),
       };
     },
     start: () => git?.write(),

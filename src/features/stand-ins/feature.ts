@@ -15,9 +15,9 @@ function standInHooks(): Hooks {
       return {
         standInPaths: [...paths.linked, ...paths.gitIncludes],
         answerers: {
-          async "stand-in"(path, { thread }) {
+          async "stand-in"(file, { thread }) {
             const { serveStandIn } = await import("./serve.js");
-            return serveStandIn(run, paths, path, thread);
+            return serveStandIn(run, paths, file, thread);
           },
         },
       };

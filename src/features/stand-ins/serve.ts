@@ -1,8 +1,9 @@
 import { readlinkSync } from "node:fs";
-import { nameOf, parentOf } from "../../core/base/paths.js";
+import { isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import type { DotenvSettings } from "../../core/contract/settings.js";
 import { readRegular } from "../../core/fs/read.js";
-import type { Reply } from "../../core/helper/questions.js";
+import type { Questioned, Reply } from "../../core/helper/questions.js";
+import { NAME } from "../../core/helper/walk.js";
 import { holdsToken, readGitConfig } from "../../core/policy/git/config.js";
 import { trackedAmong } from "../../core/policy/git/tracked.js";
 import { isGranted } from "../../core/policy/grants.js";
@@ -11,6 +12,7 @@ import type { Site } from "../../core/policy/site.js";
 import type { ReadNote } from "../../core/run/denials.js";
 import type { PlannedRun } from "../../core/run/feature.js";
 import { EMPTY_STAND_IN, replyWithFile } from "../../core/run/stand-in-file.js";
+import { blank } from "../../core/secrets/content.js";
 import type { StandIns } from "./paths.js";
 import { fitTo, valuesFor } from "./text.js";
 
@@ -24,6 +26,10 @@ const NOTES = {
   dotenv: {
     served: true,
     text: "It is a secret, so the run got a stand-in. If a value is missing, name it in the config's dotenv.keep, or give one in dotenv.set.",
+  },
+  blanked: {
+    served: true,
+    text: "It holds a credential, so the run got the file without that value.",
   },
   copied: {
     served: false,
@@ -44,13 +50,21 @@ const NOTES = {
 } satisfies Record<string, ReadNote>;
 
 /** Answers a thread that opens a closed file for reading. It is decided anew each time: the file and git's index change. */
-export function serveStandIn(run: PlannedRun, standIns: StandIns, path: string, thread: number): Reply {
+export async function serveStandIn(
+  run: PlannedRun,
+  standIns: StandIns,
+  file: Questioned,
+  thread: number,
+): Promise<Reply> {
+  const { path, flags } = file;
   const site = run.policy.site.afresh();
   const { dotenv } = site.settings;
   const program = nameOf(readlinkSync(`/proc/${thread}/exe`));
   // probe stand-in-not-for-git: false
   const byGit = VERSION_CONTROL.test(program);
   if (standIns.gitIncludes.includes(path)) return byGit && !isTracked(site, path) ? emptyConfig(run, site, path) : NONE;
+  const isDotenv = (flags & NAME.dotenv) !== 0 || standIns.linked.includes(path);
+  if (!isDotenv) return blankedStandIn(run, file, byGit);
   if (dotenv === "closed" || !isClosedAsDotenv(run.policy.holes, standIns, path)) return NONE;
   // probe stand-in-not-when-tracked: false
   const tracked = isTracked(site, path);
@@ -86,6 +100,32 @@ function dotenvStandIn(run: PlannedRun, dotenv: DotenvSettings, path: string): R
   const reply = replyWithFile(run.privateDirectory, standIn);
   run.denials.noteRead(path, NOTES.dotenv);
   return reply;
+}
+
+/** The file without its secret values. */
+async function blankedStandIn(run: PlannedRun, { path, flags }: Questioned, byGit: boolean): Promise<Reply> {
+  const { judge, grants, repositories } = run.policy;
+  // A run can leave a link to any file, and must not learn even the rest of one that it was not granted.
+  // probe blanked-within-grants: remove
+  if (!isGranted(grants, path)) return NONE;
+  // The user may have taken the value out since the start. The plan still closes the file then.
+  const { kind } = await judge.verdict(path, flags);
+  if (kind !== "blanked" && kind !== "ordinary") return NONE;
+  const gitDirectories = repositories.flatMap(({ own, common }) => [own, common]);
+  // git stores nothing that lies in a git directory, and cannot work without its config.
+  // probe blanked-not-for-git: false
+  const mayBeStored = byGit && !path.includes("/.git/") && !isWithinAny(path, gitDirectories);
+  if (mayBeStored) {
+    run.denials.noteRead(path, NOTES.askedByGit);
+    return NONE;
+  }
+  const real = readRegular({ path, links: "refuse" }, { maxBytes: LARGEST_FILE });
+  if (real.problem) return NONE;
+  run.denials.noteRead(path, NOTES.blanked);
+  const rest = blank(real.bytes, path);
+  // Archivers take a file's size from its path.
+  const bytes = Buffer.concat([rest, Buffer.alloc(Math.max(0, real.bytes.length - rest.length), "\n")]);
+  return replyWithFile(run.privateDirectory, { bytes, mode: Number(real.stats.mode), modified: real.stats.mtime });
 }
 
 function emptyConfig(run: PlannedRun, { disk }: Site, path: string): Reply {

@@ -80,6 +80,7 @@ export async function surveyPolicy(
     judge,
     rememberLooks: byContent.remember,
     warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings, ...tracked.warnings],
+    templates: finds.named.filter(({ flags }) => flags & NAME.template).map(({ path }) => path),
     toolchainVariables: granted.variables,
     repositories,
   };
