@@ -4,7 +4,7 @@ import { isWithinAny } from "../../base/paths.js";
 import { readRegular } from "../../fs/read.js";
 import type { GitRunner } from "../../git/repository.js";
 import { NAME } from "../../helper/walk.js";
-import { blank, secretSpans } from "../../secrets/content.js";
+import { blank } from "../../secrets/content.js";
 import type { Holes, KnownHole } from "../holes.js";
 import type { Lifter } from "../not-secret.js";
 import type { RuleName } from "../rules.js";
@@ -141,16 +141,12 @@ export class Judge implements SecretJudge {
       const otherwise: Verdict = flags & NAME.dotenv ? { kind: "dotenv" } : { kind: "closed", rule: "secret-name" };
       return isWritten ? ORDINARY : { path, bytes, values: undefined, otherwise };
     }
-    // probe content-judged: []
-    const spans = secretSpans(bytes, path);
-    const values = spans.map(({ start, end }) => bytes.subarray(start, end));
-    const first = values.findIndex((value) => !this.#written.hasValue(path, value));
-    if (first < 0) return ORDINARY;
+    const values = this.#written.unwrittenValues(path, bytes);
+    if (values.length === 0) return ORDINARY;
     // An empty file in a key's place would only confuse.
     const isAllSecret = blank(bytes, path).toString("latin1").trim() === "";
     const otherwise: Verdict = { kind: isAllSecret ? "closed" : "blanked", rule: "secret-content" };
-    const unwritten = values.slice(first).filter((value) => !this.#written.hasValue(path, value));
-    return { path, bytes, values: unwritten, otherwise };
+    return { path, bytes, values, otherwise };
   }
 }
 

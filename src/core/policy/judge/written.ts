@@ -36,9 +36,12 @@ export class WrittenBytes {
     return this.#has(this.#digestOf("", bytes));
   }
 
-  /** At that very path, so that a run's copy of a secret does not open the original. */
-  hasValue(path: string, value: Buffer): boolean {
-    return this.#has(this.#digestOf(path, value));
+  /** The file's secret values that no run wrote at that very path: a run's copy of a secret must not open the original. */
+  unwrittenValues(path: string, bytes: Buffer): Buffer[] {
+    // probe content-judged: []
+    const spans = secretSpans(bytes, path);
+    const values = spans.map(({ start, end }) => bytes.subarray(start, end));
+    return values.filter((value, at) => at >= MOST_STORED || !this.#has(this.#digestOf(path, value)));
   }
 
   #digestOf(path: string, bytes: Buffer): string {

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import type { Pinned } from "../../../core/fs/pinned.js";
 import type { Entry } from "../store/entry.js";
 import { SNAPSHOT_LIMITS } from "../store/limits.js";
@@ -40,6 +40,8 @@ async function saveContent(scan: Scan, fd: number, size: number, place: Place): 
     // probe snapshot-judges-content: false
     if (!bytes || secrets.holdsSecret(place, bytes)) return { leftOut: "secret" };
   }
+  // probe snapshot-judges-new-content: false
+  if (bytes && secrets.hasGainedSecret(place, bytes, fstatSync(fd).ctimeMs)) return { leftOut: "secret", stamp: "" };
   const hasRoom = objects.hasRoomFor(size);
   if (bytes && hasRoom) return { content: objects.put(bytes), size: bytes.length };
   const copied = hasRoom ? await objects.putFile(fd, size, pause) : await objects.findFile(fd, size, pause);

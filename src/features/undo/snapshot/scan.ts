@@ -13,13 +13,13 @@ import { readListing, type Listing } from "../store/trees.js";
 import { entryFromStats } from "./stat-entry.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
 import { saveFile } from "./save-file.js";
-import { zoneOf, type Named, type SecretJudge } from "./secrets.js";
+import { zoneOf, type Named, type NewSecrets } from "./secrets.js";
 
 /** One snapshot in the making. */
 export interface Scan {
   objects: Objects;
   exclusions: Exclusions;
-  secrets: SecretJudge;
+  secrets: NewSecrets;
   /** By path, from the helper. */
   stamps: Map<string, string>;
   sinceMs: number;

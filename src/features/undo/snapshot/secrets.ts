@@ -5,11 +5,14 @@ import type { Session } from "../../../core/helper/session.js";
 import { NAME, type Find } from "../../../core/helper/walk.js";
 import type { PolicyData } from "../../../core/policy/data.js";
 import { holdsToken } from "../../../core/policy/git/config.js";
+import { LARGEST_LOOKED_AT } from "../../../core/policy/judge/judge.js";
+import { WrittenBytes } from "../../../core/policy/judge/written.js";
 import type { Lifter } from "../../../core/policy/not-secret.js";
 import { parseGitConfig } from "../../../core/git/config-file.js";
 import { holdsSecret, isSecretText, isSourceName, secretPartOf } from "../../../core/policy/secret-names.js";
 import type { Entry } from "../store/entry.js";
 import type { Exclusions } from "../store/records.js";
+import type { Store } from "../store/store.js";
 import type { Pinned } from "../../../core/fs/pinned.js";
 
 /** What surrounds a name. In a git directory and among dependencies, names say nothing of secrets. */
@@ -24,6 +27,7 @@ export interface Named {
 }
 
 export interface SecretRules {
+  store: Store;
   session: Session;
   data: PolicyData;
   lifts: Lifter;
@@ -35,6 +39,8 @@ export interface SecretRules {
 
 const GIT_CONFIGS = ["config", "config.worktree", "config.lock"];
 const OUTER_LEVELS = 3;
+/** In one snapshot. Past this, only the content of settings files is judged. */
+const MOST_BYTES_JUDGED = 16 << 20;
 
 /** The zone of what lies in a directory. */
 export function zoneOf({ path, flags, zone }: Named): Zone {
@@ -44,13 +50,16 @@ export function zoneOf({ path, flags, zone }: Named): Zone {
 }
 
 /** Tells the secrets that the plan does not know of, since they appeared after it was made. */
-export class SecretJudge {
+export class NewSecrets {
   readonly #rules: SecretRules;
   readonly #lifted: Set<string>;
+  readonly #written: WrittenBytes;
+  #bytesJudged = 0;
   #identities: Promise<Set<string>> | undefined;
 
   constructor(rules: SecretRules) {
     this.#rules = rules;
+    this.#written = new WrittenBytes(rules.store.stateDir, rules.roots[0]);
     this.#lifted = new Set(rules.exclusions.lifted);
   }
 
@@ -86,10 +95,30 @@ export class SecretJudge {
     );
   }
 
+  /** Whether the user has put a secret into the file since the plan was made. What a run wrote there is none. */
+  hasGainedSecret(place: Named & { earlier: Entry | undefined }, bytes: Buffer, changedMs: number): boolean {
+    const { path, flags, zone } = place;
+    if (changedMs < this.#rules.newSinceMs || zone === "git" || zone === "dependencies") return false;
+    if (bytes.length === 0 || this.#isListed(path)) return false;
+    if (flags & NAME.secret) return !this.#written.hasFile(bytes) && !this.#savedBefore(place.earlier)?.equals(bytes);
+    if (bytes.length > LARGEST_LOOKED_AT) return false;
+    this.#bytesJudged += bytes.length;
+    if (this.#bytesJudged > MOST_BYTES_JUDGED && !(flags & NAME.settings)) return false;
+    const values = this.#written.unwrittenValues(path, bytes);
+    const before = values.length > 0 ? this.#savedBefore(place.earlier) : undefined;
+    return values.some((value) => !before?.includes(value));
+  }
+
   async isLinkedToSecret({ dev, ino }: BigIntStats): Promise<boolean> {
     // Most trees have no changed file with a second name, and are spared the search.
     this.#identities ??= this.#findIdentities();
     return (await this.#identities).has(`${dev}:${ino}`);
+  }
+
+  #savedBefore(earlier: Entry | undefined): Buffer | undefined {
+    const { objects } = this.#rules.store;
+    if (earlier?.type !== "file" || earlier.leftOut || earlier.size > LARGEST_LOOKED_AT) return undefined;
+    return objects.has(earlier.content, earlier.size) ? objects.read(earlier.content) : undefined;
   }
 
   #isListed(path: string): boolean {

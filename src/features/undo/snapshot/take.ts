@@ -14,7 +14,7 @@ import { pacer } from "../../../core/base/pace.js";
 import { Pinned } from "../../../core/fs/pinned.js";
 import { hasReliableTimes } from "./mapped.js";
 import { scanDirectory, type Scan } from "./scan.js";
-import { SecretJudge } from "./secrets.js";
+import { NewSecrets } from "./secrets.js";
 import type { Snapshotter } from "./snapshotter.js";
 
 /** What is to be saved. */
@@ -69,7 +69,7 @@ export async function takeSnapshot(
   const scan: Scan = {
     objects: store.objects,
     exclusions,
-    secrets: new SecretJudge({ ...subject, session, data, lifts }),
+    secrets: new NewSecrets({ ...subject, session, data, lifts, store }),
     stamps,
     sinceMs,
     draftName: draftNameOf(store),
