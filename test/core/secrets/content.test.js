@@ -24,15 +24,24 @@ test("text that only speaks of a key is left whole, and a key is not", () => {
   expect(blank(Buffer.from(`${rules}${key}\nThe end.`), "RULES.md").toString()).toBe(`${rules}\nThe end.`);
 });
 
-test.each(["token=", 'token="', "://a:", "<a_token>", "--token ", "curl ", "extraheader=", `${HEADER} `, " ", "a", "eyJ"])(
-  "a file that is %j over and over is judged in linear time",
-  (piece) => {
-    const time = (size) => {
-      const bytes = Buffer.alloc(size, piece);
-      const before = process.cpuUsage();
-      secretSpans(bytes, "/p/.git/config");
-      return process.cpuUsage(before).user / 1000;
-    };
-    expect(time(1 << 20)).toBeLessThan(Math.max(500, 40 * time(1 << 16)));
-  },
-);
+test.each([
+  "token=",
+  'token="',
+  "://a:",
+  "<a_token>",
+  "--token ",
+  "curl ",
+  "extraheader=",
+  `${HEADER} `,
+  " ",
+  "a",
+  "eyJ",
+])("a file that is %j over and over is judged in linear time", (piece) => {
+  const time = (size) => {
+    const bytes = Buffer.alloc(size, piece);
+    const before = process.cpuUsage();
+    secretSpans(bytes, "/p/.git/config");
+    return process.cpuUsage(before).user / 1000;
+  };
+  expect(time(1 << 20)).toBeLessThan(Math.max(500, 40 * time(1 << 16)));
+});

@@ -69,7 +69,8 @@ export const KEPT_SECRETS = {
 
 /** Files that look like those, and hold no secret. */
 export const LOOK_ALIKES = {
-  "plain/.envrc": 'export GITHUB_TOKEN=$(gh auth token)\nexport API_KEY="${API_KEY}"\nexport SSH_KEY=~/.ssh/id_ed25519\n',
+  "plain/.envrc":
+    'export GITHUB_TOKEN=$(gh auth token)\nexport API_KEY="${API_KEY}"\nexport SSH_KEY=~/.ssh/id_ed25519\n',
   "plain/.mcp.json": '{"env":{"GITHUB_TOKEN":"${GITHUB_TOKEN}","API_KEY":"<your key>","TOKEN":"YOUR_TOKEN_HERE"}}',
   "plain/compose.yml": "DATABASE_URL: postgres://postgres:postgres@db/app\nPOSTGRES_PASSWORD: example\n",
   "plain/ci.yml": "token: ${{ secrets.GITHUB_TOKEN }}\ncache-key: linux-node-20\nid-token: write\n",
