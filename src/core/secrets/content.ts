@@ -39,7 +39,7 @@ export function secretSpans(bytes: Buffer, name: string): SecretSpan[] {
   const byShape = findCredentials(text, ANYWHERE).filter((span) => !isExample(text, span));
   const isGitConfig = GIT_CONFIG.test(name) || REPOSITORY_CONFIG.test(text.slice(0, 200));
   const inGit = isGitConfig ? findCredentials(text, IN_GIT_CONFIG) : [];
-  const byKey = isSettings ? findCredentials(text, IN_SETTINGS) : [];
+  const byKey = isSettings ? findCredentials(text, IN_SETTINGS).map((span) => withoutSyntax(text, span)) : [];
   const literals = byKey.filter((span) => isLiteral(text, span) && (!isCode || isQuoted(text, span)));
   return joined([...byShape, ...inGit, ...literals]);
 }
@@ -57,6 +57,12 @@ export function blank(bytes: Buffer, name: string): Buffer {
 
 export function isSettingsName(name: string): boolean {
   return SETTINGS_NAME.test(name);
+}
+
+/** A bare value ends where a connection string's next part begins, and before the punctuation of the text around it. */
+function withoutSyntax(text: string, span: CredentialSpan): CredentialSpan {
+  const at = isQuoted(text, span) ? -1 : text.slice(span.start, span.end).search(/;\w{1,32}(?:=|$)|[;,)}]{1,4}$/);
+  return at < 0 ? span : { ...span, end: span.start + at };
 }
 
 function isExample(text: string, { kind, start, end }: CredentialSpan): boolean {

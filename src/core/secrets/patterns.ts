@@ -14,7 +14,7 @@ export type CredentialKind =
   | "url" // A login in a URL, or the secret part of a webhook's
   | "query" // A value in a URL's query
   | "setting" // A literal value under a credential's key, in a settings file
-  | "element" // The same in XML
+  | "element" // The same in XML and PHP, and under the odd keys of Docker, Rails and Kubernetes
   | "gitSetting" // The same in git's config, and a header that git is to send
   | "flag" // The value of a credential's flag: `--token VALUE`
   | "argument" // The same in a command line or a header: `--token VALUE`, `API_KEY=VALUE`
@@ -122,6 +122,7 @@ const SHAPES: Record<CredentialKind, Levels> = {
       prefixed("gh[pousr]_|github_pat_|glpat-", /[\w-]{20}[\w-]*/), // GitHub, GitLab
       prefixed("xox[abeprs]-|xapp-", /[\w-]{10}[\w-]*/), // Slack
       prefixed("npm_|hf_", /[A-Za-z0-9]{34}\w*/), // npm, Hugging Face
+      prefixed("AGE-SECRET-KEY-1", /[A-Z\d]{50}[A-Z\d]*/),
       prefixed("pypi-AgE", /[\w-]{40}[\w-]*/),
     ],
     possible: [/\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|xox[a-z]-|sk-|AKIA|eyJ)[\w-]{12}[\w-]*/],
@@ -149,7 +150,11 @@ const SHAPES: Record<CredentialKind, Levels> = {
     likely: [ignoringCase(`(?:${ENDING}|[_-]pass|_pwd)${ASSIGNS}${LITERAL}${VALUE}`)],
   },
   element: {
-    likely: [ignoringCase(`<[\\w.-]{0,40}${ENDING}>(?<secret>[^<\\s]{1,8192})<`)],
+    likely: [ignoringCase(`<[\\w.-]{0,40}${ENDING}>(?<secret>[^<\\s]{1,8192})<`),
+      ignoringCase(`${ENDING}"\\s{1,64}value="(?<secret>[^"]{1,8192})"`),
+      ignoringCase(`define\\( ?["']\\w{0,40}${ENDING}["'], ?["']${VALUE}`),
+      ignoringCase(`(?:"auth"|secret_key_base|-key-data)${ASSIGNS}${LITERAL}${VALUE}`),
+    ],
   },
   gitSetting: {
     certain: [

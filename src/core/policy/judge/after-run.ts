@@ -48,7 +48,8 @@ export async function noteWrittenValues({ site, holes }: Policy, recordFile: str
 /** Whether the run wrote the file, and nobody else had changed it since the start. */
 function isRunsAlone(touches: Touch[], startMs: number): boolean {
   const found = touches[0]?.found;
-  if (found && Number(BigInt(found.modifiedNs) / 1_000_000n) >= startMs) return false;
+  const changedMs = found ? Math.max(found.bornMs, Number(BigInt(found.modifiedNs) / 1_000_000n)) : 0;
+  if (changedMs >= startMs) return false;
   return touches.some(({ kind }) => kind === "write" || kind === "place");
 }
 
