@@ -44,3 +44,11 @@ test("an undo drops the run's held changes, also after its supervisor was killed
   expect(place.outside("git log -1 --format=%s; git status -s; git ls-files -v | grep -v ^H || :")).toBe("one");
   await expect(held(place.stateDir, { cwd: place.project })).rejects.toMatchObject({ code: "RUN_NOT_FOUND" });
 });
+
+test("a mark that the run's last snapshot has, and that was lifted since, does not stop an undo", async () => {
+  const { inside, outside, stateDir, project: cwd } = await project("", { undo: true });
+  await inside("echo more >>README; git add README; git update-index --assume-unchanged README");
+  outside("git update-index --no-assume-unchanged README");
+  expect(await undo(stateDir, { cwd })).toMatchObject({ ok: true, conflicts: [] });
+  expect(outside("git status -s")).toBe("");
+});

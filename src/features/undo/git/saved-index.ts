@@ -14,6 +14,8 @@ export interface StagedEntry {
 /** What an index stages, by the file's name. A file with a conflict has an entry for each side. */
 export type Staged = Map<string, StagedEntry[]>;
 
+const ASSUME_UNCHANGED = 0x8000;
+
 /** Undefined if the index is damaged. One that is missing stages nothing. */
 export function stagedIn(trees: Trees, snapshot: Snapshot, path: string): Staged | undefined {
   const staged: Staged = new Map();
@@ -35,4 +37,11 @@ export function namesThatDiffer(one: Staged, other: Staged): string[] {
 
 export function isSameStaged(one: Staged, other: Staged, name: string): boolean {
   return JSON.stringify(one.get(name)) === JSON.stringify(other.get(name));
+}
+
+/** A snapshot may have the mark of a held change, which is lifted later. That is nobody's work, and so no conflict. */
+export function isSameButForMark(one: Staged, other: Staged, name: string): boolean {
+  const unmarked = (staged: Staged): string =>
+    JSON.stringify(staged.get(name)?.map((entry) => ({ ...entry, flags: entry.flags & ~ASSUME_UNCHANGED })) ?? null);
+  return unmarked(one) === unmarked(other);
 }

@@ -5,7 +5,7 @@ import { CageError } from "../../../core/contract/errors.js";
 import { readWithoutLinks } from "../../../core/fs/read.js";
 import { GitRepository, type GitRunner } from "../../../core/git/repository.js";
 import { makeGitDirectory, withScratchDirectory } from "../../../core/git/scratch.js";
-import { isSameStaged, namesThatDiffer, stagedIn, type Staged } from "../git/saved-index.js";
+import { isSameButForMark, isSameStaged, namesThatDiffer, stagedIn, type Staged } from "../git/saved-index.js";
 import type { Change, Entry } from "../store/entry.js";
 import { LARGEST_PARSED } from "../store/trees.js";
 import type { Choice } from "./choice.js";
@@ -36,7 +36,7 @@ export async function chooseIndex(choice: Choice, change: Change, runner: GitRun
   const chosen = open.filter((name) => choice.isMeant(authorOf(name)));
   if (chosen.length < open.length) choice.keep(path, "others");
   if (chosen.length === 0) return false;
-  const isUnsafe = (name: string): boolean => choice.isShared(authorOf(name)) || !isSameStaged(after, now, name);
+  const isUnsafe = (name: string): boolean => choice.isShared(authorOf(name)) || !isSameButForMark(after, now, name);
   if (chosen.some(isUnsafe) || !record.after) choice.conflicts.add(path);
 
   // probe undo-merges-index: true
