@@ -59,6 +59,8 @@ export function writeHook({ sealed, tmp }: RunDirectories, briefingFile: string)
 
 function writable({ grants, holes }: Plan): string {
   const trees = grants.filter(({ access, own }) => access === "write" && !own).map(({ path }) => JSON.stringify(path));
+  if (grants.some(({ rule, access }) => rule === "workspace" && access === "read"))
+    return "The person has made this session read-only. You can write only in $TMPDIR and in $HOME, which is private, and files that hold secrets are closed.";
   const isFresh = grants.some(({ rule, own }) => rule === "workspace" && own);
   const places = [...(isFresh ? ["the directory that you start in"] : []), ...trees];
   const protects = holes.some(({ kind }) => kind === "protected");

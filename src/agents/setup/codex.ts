@@ -5,6 +5,7 @@ import { digestOf } from "../../features/inherit/agents/agent-home.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";
+import { withoutSandboxMode } from "../restrictions/codex.js";
 import { takeOption } from "../shared/arguments.js";
 import { hookFor } from "./briefing.js";
 import { isReadable, type AgentSetup, type Arguments, type SetupContext } from "./context.js";
@@ -20,8 +21,9 @@ const CORRECTION =
 
 export const CODEX_SETUP: AgentSetup = { compose };
 
-async function compose(context: SetupContext, { preset, caller }: Arguments): Promise<string[]> {
-  if (context.briefing === undefined) return [...preset, ...caller];
+async function compose(context: SetupContext, { preset, caller: written }: Arguments): Promise<string[]> {
+  if (context.briefing === undefined) return [...preset, ...written];
+  const caller = withoutSandboxMode(written);
   const toml = await formatOf("config.toml");
   const given = takeOption(caller, CONFIG, (value) => INSTRUCTIONS.test(value));
   // `-c` replaces the instructions of every config file, so the ones that would have held go in with the briefing.

@@ -1,6 +1,13 @@
 import { basename } from "node:path";
 import type { Warning } from "../../core/contract/errors.js";
-import type { CommandToPrepare, Injection, RequestHooks, RunRequest } from "../../core/contract/run.js";
+import type {
+  CommandToPrepare,
+  Injection,
+  RequestHooks,
+  Restrictions,
+  RunRequest,
+  WorkPlace,
+} from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, hostEntry, parseApiUrl } from "../shared/endpoint.js";
 import { installedPlaces, readPreset, type Adjustment, type Preset, type PresetApi } from "../shared/preset-data.js";
@@ -40,11 +47,30 @@ export async function applyPreset(settings: Settings, request: RunRequest): Prom
     ...request,
     read: preset.read.map(({ path }) => path.replace(/^~/, () => settings.homeRoot)),
     installed: installedPlaces(preset, settings),
+    restrictions: (place) => restrictionsOf(preset, settings, isAgent ? request.argv.slice(1) : [], place),
     allowHosts: [...preset.hosts.map(({ host }) => host), ...keyless.map(({ url }) => hostEntry(url))],
     injections: keyed.map(({ injection }) => injection),
     warnings: [...(request.warnings ?? []), ...(skipsArgs ? [argsSkipped(preset)] : [])],
     hooks: [...(request.hooks ?? []), presetHooks({ settings, request, preset, apis, adjustments, isAgent })],
   };
+}
+
+/** The cage takes the place of the agent's own sandbox, and so has to forbid what that one would. */
+async function restrictionsOf(
+  preset: Preset,
+  settings: Settings,
+  args: string[],
+  place: WorkPlace,
+): Promise<Restrictions> {
+  if (settings.traits.runsTools && preset.command === "claude") {
+    const { claudeRestrictions } = await import("../restrictions/claude.js");
+    return claudeRestrictions(settings, args, place);
+  }
+  if (settings.traits.runsTools && preset.command === "codex") {
+    const { codexRestrictions } = await import("../restrictions/codex.js");
+    return codexRestrictions(settings, args, place);
+  }
+  return { denied: [], allowed: [], readOnly: false, warnings: [] };
 }
 
 function presetHooks(use: PresetUse): RequestHooks {

@@ -117,6 +117,8 @@ export interface RunRequest extends SpawnOptions {
   keptWorkspace?: string | undefined;
   /** With that or a checkout: HOME goes with the run, also in a profile that keeps one. */
   freshHome?: boolean;
+  /** Asked once the workspace is known, also for `plan` and `explain`. It can only narrow the plan. */
+  restrictions?(place: WorkPlace): Promise<Restrictions>;
   warnings?: Warning[];
   /** Called before those of the features, in this order. */
   hooks?: RequestHooks[];
@@ -161,3 +163,25 @@ export type StartRun = (request: RunRequest) => Promise<LiveRun>;
 
 /** Runs `work` while holding an exclusive `flock` on `path`, which is created if need be. The kernel frees it at a crash. */
 export type FileLock = <Result>(path: string, work: () => Result | Promise<Result>) => Promise<Result>;
+
+/** Where a run works. */
+export interface WorkPlace {
+  workspace: string;
+  cwd: string;
+}
+
+/** A pattern with the wildcards of `.gitignore`, which starts at the directory `base`. */
+export interface PathPattern {
+  base: string;
+  pattern: string;
+}
+
+/** What an agent's own sandbox would have enforced. */
+export interface Restrictions {
+  /** Closed, less what `allowed` names. */
+  denied: PathPattern[];
+  allowed: PathPattern[];
+  /** The run writes only to its HOME and its temporary directories. */
+  readOnly: boolean;
+  warnings: Warning[];
+}

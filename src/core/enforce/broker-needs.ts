@@ -26,7 +26,11 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
   const hasRule = (path: string, access: PathRule["access"]): boolean =>
     plan.rules.some((rule) => rule.path === path && rule.access === access);
   const served = servedDirectories(site, plan);
-  const carved = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...served];
+  // probe read-only-run-not-served: true
+  const isWritable = (tree: string): boolean =>
+    plan.grants.some(({ path, access }) => path === tree && access === "write");
+  const withHoles = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...served];
+  const carved = withHoles.filter(isWritable);
   const shared = plan.grants.filter(({ access }) => access === "shared").map(({ path }) => path);
   const ruleAt = (kind: BrokerNeeds["rules"][number]["kind"], access: PathRule["access"]) => (path: string) => {
     const identity = disk.identity(path);

@@ -13,6 +13,7 @@ import type { RunSpec } from "../policy/spec.js";
 import { findCommand } from "../policy/toolchains.js";
 import { keptFromFloor } from "./arrivals.js";
 import { carve, directoriesToList, type Layout } from "./carve.js";
+import { restrictAreas, restrictGrants } from "./restrict.js";
 
 export interface Planned {
   plan: Plan;
@@ -37,11 +38,20 @@ export async function planRun(
   const [command] = spec.argv;
   const cwd = resolve(places.cwd, spec.cwd);
   const commandPath = command === undefined ? undefined : findCommand(site, command, searchPath, cwd);
-  const policy = await surveyPolicy(areas, session, { command: commandPath, searchPath, read }, gitFor(spec), hooks);
+  const restrictions = await spec.restrictions?.({ workspace: places.directories.workspace, cwd });
+  const restricted = restrictions ? await restrictAreas(areas, restrictions, spec, commandPath) : areas;
+  const policy = await surveyPolicy(
+    restricted,
+    session,
+    { command: commandPath, searchPath, read },
+    gitFor(spec),
+    hooks,
+  );
 
   const holes = policy.holes.list();
   await made;
-  const grants = [...policy.grants, ...installedGrants(site, policy.holes, spec.installed), ...places.grants];
+  const offered = [...policy.grants, ...installedGrants(site, policy.holes, spec.installed), ...places.grants];
+  const grants = restrictGrants(offered, restrictions);
   const withheld = [...holes, ...keptFromFloor(policy)];
   const listings = await session.list(directoriesToList(grants, withheld));
   const rules = carve(grants, withheld, { roots: rootsOf(grants, site.disk), listings });

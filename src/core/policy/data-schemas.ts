@@ -56,6 +56,7 @@ export const POLICY_SCHEMAS = {
         pass: z.optional(distinct(variable)),
       }),
     ),
+    optional: reasoned({ root: absolutePath(), runtimes: relativePaths }),
     installation: reasoned({ paths: relativePaths }),
   }),
 };

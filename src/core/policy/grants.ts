@@ -4,10 +4,11 @@ import { pathsOf } from "./data.js";
 import { isBelow, isWithinAny, outermost } from "../base/paths.js";
 import type { Warning } from "../contract/errors.js";
 import type { Holes, KnownHole } from "./holes.js";
+import { toolsInOpt } from "./opt.js";
 import type { Readable } from "./plan-hooks.js";
 import type { RuleName } from "./rules.js";
 import type { Site } from "./site.js";
-import { findToolchains, programPaths } from "./toolchains.js";
+import { findToolchains, grantable, programPaths } from "./toolchains.js";
 
 /** What one run needs besides its profile. */
 export interface Needs {
@@ -29,9 +30,11 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs, forFeature
   const { traits, homeRoot, read } = site.settings;
   const system = outermost(systemPaths(site, "read"));
   const toolchains = traits.runsTools ? findToolchains(site, needs.searchPath, system) : { paths: [], variables: {} };
+  const inOpt = traits.runsTools ? toolsInOpt(site, needs.searchPath, needs.command) : [];
   const programs = forFeatures.filter(({ rule }) => rule === "toolchain").map(({ path }) => path);
   const tools = outermost([
     ...toolchains.paths,
+    ...inOpt.flatMap((path) => grantable(site, path) ?? []),
     ...(needs.command ? programPaths(site, needs.command, needs.searchPath) : []),
     ...[...needs.read, ...programs].flatMap((path) => site.trustedTrace(path)?.real ?? []),
   ]);
@@ -39,7 +42,7 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs, forFeature
   const isUsers = (path: string): boolean => !isWithinAny(path, system) || isWithin(path, homeRoot);
   const grants: Grant[] = [
     ...site.trees.map((path) => grant(path, "write", path === site.roots.workspace ? "workspace" : "writable")),
-    // A home in /opt or /usr is no more the system's than one in /home.
+    // A home in /usr is no more the system's than one in /home.
     ...system.map((path) => ({
       ...grant(path, "read", "system"),
       ...(isBelow(homeRoot, path) && { except: homeRoot }),

@@ -133,6 +133,9 @@ function writeRemedy(refusal: Refusal): Remedy {
   const cause = "It is outside what may be written";
   if (!site.settings.traits.runsTools)
     return remedyWith("The text profile writes only to its workspace. Use --profile tools.");
+  // Only an agent's read-only mode takes a whole tree away.
+  if (isWithinAny(target, site.lastingTrees))
+    return remedyWith("Codex is set to read-only. To let it write, start it with --sandbox workspace-write.");
   const directory = directoryToAllow(refusal);
   if (directory === site.settings.homeRoot) return remedyWith(`${cause}. ${TOP_OF_HOME}`);
   const fault = whyNotAllowlisted(site, holes, directory);

@@ -89,6 +89,14 @@ export const RULES = {
   "git-token": { because: "holds a git token", advice: `${NO_FLAG} Take the token out of it.` },
   "system-secret": { because: "is one of the system's secrets", advice: NO_FLAG },
   state: { because: "is runcage's own state or config", advice: NO_FLAG },
+  "other-cage": {
+    because: "is the config or the state of another cage",
+    advice: "If no cage uses it any more, move it away and run `runcage gc`.",
+  },
+  "agent-setting": {
+    because: "is denied by your agent's own settings",
+    advice: "If the run needs it, take it out of Claude Code's Read rules and denyRead.",
+  },
   "gateway-repo": { because: "is the gateway's own checkout, or a copy", advice: NO_FLAG },
   unsurveyed: { because: "could not be searched for secrets", advice: "Make it readable to its owner." },
   "not-own-tmp": { computed: true },

@@ -31,6 +31,7 @@ export interface RunSpec {
   installed: string[];
   /** More writable directories of the run's own, by name. */
   directories: string[];
+  restrictions: RunRequest["restrictions"];
   limits: Limits;
   network: Network;
   /** The request's first, then the settings'. */
@@ -60,6 +61,7 @@ export function specOf(settings: Settings, request: RunRequest = { argv: [] }): 
     read,
     installed: request.installed ?? [],
     directories,
+    restrictions: request.restrictions,
     limits: resolveLimits(settings, request.limits),
     network: networkOf(settings, request.allowHosts ?? [], injections.length + settings.git.length > 0),
     injections,

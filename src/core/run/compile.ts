@@ -4,6 +4,7 @@ import type { Answerers } from "../helper/questions.js";
 import { NAME } from "../helper/walk.js";
 import { baseEnvironment } from "../policy/environment.js";
 import type { Policy } from "../policy/policy.js";
+import { noteCagePlaces } from "../state/cage-places.js";
 import { Arrivals } from "./arrivals.js";
 import type { Run } from "./context.js";
 import { Denials } from "./denials.js";
@@ -38,6 +39,8 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
   const { scope, warnings: scopeWarnings } = await helper.unlessCancelled(() => surveyed.scoping);
 
   policy.rememberLooks();
+
+  for (const { code, message } of noteCagePlaces(spec.settings)) run.warn(code, message);
 
   const denialsFile = `${directories.sealed}/denials`;
   const denials = new Denials(run, policy, plan.network, denialsFile);

@@ -3,6 +3,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { nameOf } from "../base/paths.js";
 import type { RunningRun } from "../contract/evidence.js";
 import type { ExplainedDenial } from "../contract/report.js";
+import { CAGE_PLACES } from "./cage-places.js";
 import { DAMAGED_PATH } from "./damaged.js";
 import { entriesOf, isOlderThan, keptForDays, leaveAlone, removal } from "./gc.js";
 import { orphanedHomes } from "./homes.js";
@@ -144,6 +145,7 @@ export const CORE_KINDS: Kind[] = [
   HOMES,
   RUN_DIRECTORIES,
   SPARES,
+  CAGE_PLACES,
   DAMAGED,
 ];
 

@@ -9,6 +9,7 @@ import type { Settings } from "../../core/contract/settings.js";
 import { gitRunner } from "../../core/enforce/caged-git.js";
 import type { GitRunner } from "../../core/git/repository.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
+import { noteCagePlaces } from "../../core/state/cage-places.js";
 import { createCheckout } from "./create.js";
 import { diffCheckout } from "./diff.js";
 import { refuseWithoutTools } from "./enter.js";
@@ -33,6 +34,8 @@ export async function openCheckout(
     // Opening counts as a use, so that gc leaves it alone.
     if (repo === undefined) return stored.whileUsing("shared", () => handleFor(stored, runner));
     await createCheckout(stored, resolve(settings.cwd, repo), ref, runner);
+    // If that fails, the first run in it warns.
+    noteCagePlaces(settings);
     return handleFor(stored, runner);
   });
 }

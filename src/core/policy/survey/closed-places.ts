@@ -1,6 +1,8 @@
 import { constants } from "node:fs";
 import { isWithin } from "../../base/names.js";
 import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js";
+import { CAGE_PLACES, defaultStateDir } from "../../state/cage-places.js";
+import { Records } from "../../state/records.js";
 import { pathsOf } from "../data.js";
 import { close, holeAt, join, type Found } from "../found.js";
 import { readPointer } from "../git/pointers.js";
@@ -17,6 +19,8 @@ export function closedPlaces(site: Site): Found {
     // probe credential-variables-followed: remove
     ...namedByVariables(site),
     ...systemPlaces(site).map((path) => close(site, path, "system-secret")),
+    // probe other-cages-closed: remove
+    ...otherCages(site),
     // probe secrets-setting-closed: remove
     ...settings.secrets.map((path) => close(site, path, "secret-setting")),
     // probe gateway-closed: remove
@@ -46,13 +50,31 @@ function logins({ settings, disk }: Site): string[] {
   return [path, `${real}.next`, `${real}.lock`];
 }
 
-function homePlaces(site: Site): Found[] {
-  const { settings, data, disk } = site;
+/** The config files and the state directories that this user's cages have noted. */
+function otherCages(site: Site): Found[] {
+  const { disk, settings } = site;
+  const places = [...homesOf(site)].flatMap((home) => {
+    const records = new Records(defaultStateDir(home), CAGE_PLACES);
+    const keys = disk.list(records.path()).filter((name) => CAGE_PLACES.key?.test(name));
+    return keys.flatMap((key) => records.read(key) ?? []);
+  });
+  return places.flatMap(({ path, kind }) => {
+    // A config's name stays reserved, since the next start with it would obey whatever a run put there.
+    if (kind === "config") return disk.trace(parentOf(path)).stats ? close(site, path, "other-cage") : [];
+    const { real, stats } = disk.trace(path);
+    return stats && !isWithin(settings.homeRoot, real) ? close(site, path, "other-cage", { unwalked: true }) : [];
+  });
+}
+
+function homesOf({ settings, data, disk }: Site): Set<string> {
   // probe real-home-covered: without settings.hostEnv.HOME
   const named = [settings.homeRoot, settings.hostEnv.HOME, data.accountHome].filter((home) => home?.startsWith("/"));
-  const homes = new Set(
-    named.map((home) => disk.trace(home as string)).flatMap(({ real, stats }) => (stats ? real : [])),
-  );
+  return new Set(named.map((home) => disk.trace(home as string)).flatMap(({ real, stats }) => (stats ? real : [])));
+}
+
+function homePlaces(site: Site): Found[] {
+  const { settings, data } = site;
+  const homes = homesOf(site);
   const moved = Object.entries(data.credentials.relocations.variables).flatMap(([name, directory]) => {
     const place = settings.hostEnv[name];
     return place?.startsWith("/") ? { place, prefix: `${directory}/` } : [];
