@@ -70,7 +70,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       load: () => import("./commands/denials.js"),
     },
     allow: {
-      summary: "Give a live run a host, or save a path for the next start",
+      summary: "Give a live run a host or a variable, or save a path for the next start",
       usage: "[OPTIONS] [ID]",
       example: "runcage allow --allow-host @npm --save",
       flags: {
@@ -79,6 +79,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
         read: { value: "PATH", help: "Read this; saved for the project" },
         write: { value: "DIR", help: "Write here; saved for the project" },
         "not-secret": { value: "GLOB", help: "These files only look like secrets; saved for the project" },
+        keep: { value: "NAME", help: "Let this variable of .env files through, from now on; saved for the project" },
         save: { help: "Save the hosts for the project too" },
         ...STATE_FLAGS,
       },

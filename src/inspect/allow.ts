@@ -10,6 +10,7 @@ import { defaultConfigFile } from "../core/config/load.js";
 import { ALLOW_OPTIONS, checkOptions } from "../core/config/options.js";
 import { userHome } from "../core/config/paths.js";
 import { projectOf, realOrGiven } from "../core/config/project-choice.js";
+import { settingSchema } from "../core/config/schema.js";
 import type { RunChoice } from "../core/contract/changes.js";
 import type { StartEvent } from "../core/contract/evidence.js";
 import type { AllowOptions, AllowResult } from "../core/contract/live.js";
@@ -19,18 +20,23 @@ import { saveAdditions } from "./save.js";
 
 export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
   checkOptions(options, ALLOW_OPTIONS);
-  const { hosts = [], read = [], write = [], notSecret = [], save = false } = options;
+  const { hosts = [], read = [], write = [], notSecret = [], keep = [], save = false } = options;
   const hasPaths = read.length + write.length + notSecret.length > 0;
-  if (hosts.length === 0 && !hasPaths) throw new CageError("CONFIG_INVALID", "Name a host or a path to allow.");
+  if (hosts.length + keep.length === 0 && !hasPaths)
+    throw new CageError("CONFIG_INVALID", "Name a host, a path or a variable to allow.");
   hosts.forEach(checkHost);
+  keep.forEach(checkVariable);
+  const kept = keep.length > 0 ? { keep } : {};
 
   const live = liveRun(stateDir, options);
   if (!live && hosts.length > 0 && !save) throw noLiveRun(options);
-  const applied = live && hosts.length > 0 ? { id: live.run.id, hosts } : null;
+  const applied = live && hosts.length + keep.length > 0 ? { id: live.run.id, hosts, ...kept } : null;
   const apply = async (): Promise<void> => {
-    if (live && applied) await askSupervisor(applied.id, live.directory, hosts);
+    if (live && applied) await askSupervisor(applied.id, live.directory, { hosts, ...kept });
   };
-  if (!hasPaths && !save) {
+  // A run of another profile has no project to save for.
+  const savesKept = keep.length > 0 && (!live || live.run.profile === "project");
+  if (!hasPaths && !save && !savesKept) {
     await apply();
     return { applied, saved: null, resume: null };
   }
@@ -47,6 +53,7 @@ export async function allow(stateDir: string, options: AllowOptions): Promise<Al
     read: read.map(absolute),
     write: write.map(absolute),
     notSecret,
+    ...kept,
   };
   await saveAdditions(stateDir, saved, apply);
   const agent = hasPaths ? start?.agent : undefined;
@@ -84,6 +91,13 @@ function checkHost(entry: string): void {
   } catch (cause) {
     throw new CageError("CONFIG_INVALID", messageOf(cause), { cause });
   }
+}
+
+function checkVariable(name: string): void {
+  if (settingSchema("dotenv").safeParse({ keep: [name] }).success) return;
+  // What follows an equals sign may be a secret.
+  const shown = JSON.stringify(name.replace(/=.*/s, "=..."));
+  throw new CageError("CONFIG_INVALID", `${shown} is no variable to keep. Give a name such as PORT or VITE_*.`);
 }
 
 function noLiveRun({ id, cwd }: RunChoice): CageError {

@@ -51,6 +51,9 @@ ${profile === "text" ? "" : allowlist}
   // Files that only look like secrets.
   // "notSecret": ["test/fixtures/*.key"],
 
+  // A run reads a stand-in for .env, without its secrets. keep (or --keep NAME) lets a value through; set gives another.
+  // "dotenv": { "keep": ["PORT"], "set": { "DATABASE_URL": "postgres://localhost/test" } },
+
   // The cage inherits almost no variables.
   // "env": { "pass": ["CI"], "set": { "TZ": "UTC" } },
 

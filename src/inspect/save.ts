@@ -20,6 +20,7 @@ const LISTS: Record<keyof Additions, Key> = {
   read: ["read"],
   write: ["writeAllowlist"],
   notSecret: ["notSecret"],
+  keep: ["dotenv", "keep"],
 };
 
 /**
@@ -50,9 +51,13 @@ function configOf(text: string, { file, project }: SavedAdditions): CageConfig {
 
 function withAdditions(text: string, saved: SavedAdditions): string {
   const config = configOf(text, saved);
-  const { homeRoot, network } = resolveSettings(config);
+  const { homeRoot, network, dotenv } = resolveSettings(config);
   if (network.mode === "open" && saved.hosts.length > 0) {
     const cause = `${saved.file} opens the network for ${saved.project}, and a list of hosts would close it`;
+    throw new CageError("CONFIG_INVALID", `${cause}. Edit the file if you mean that.`);
+  }
+  if (dotenv === "closed" && saved.keep) {
+    const cause = `${saved.file} closes dotenv files for ${saved.project}, and a value to keep would give them stand-ins`;
     throw new CageError("CONFIG_INVALID", `${cause}. Edit the file if you mean that.`);
   }
   const spelt = (path: string): string => (isWithin(path, homeRoot) ? `~${path.slice(homeRoot.length)}` : path);
@@ -60,7 +65,7 @@ function withAdditions(text: string, saved: SavedAdditions): string {
   const entry = ["projects", written ?? spelt(saved.project)];
   let edited = text;
   for (const list of Object.keys(LISTS) as (keyof Additions)[]) {
-    const values = list === "read" || list === "write" ? saved[list].map(spelt) : saved[list];
+    const values = list === "read" || list === "write" ? saved[list].map(spelt) : (saved[list] ?? []);
     for (const value of values) edited = withListEntry(edited, [...entry, ...LISTS[list]], value);
   }
   return edited;

@@ -1,6 +1,6 @@
 export default [
   {
-    guarantee: "A stand-in for a dotenv file holds only what `dotenv.keep` and `dotenv.set` name.",
+    guarantee: "A stand-in for a dotenv file holds only harmless values, and what `dotenv.keep` and `dotenv.set` name.",
     mechanism: "The supervisor writes it, and the broker answers the open with it. The real file stays closed.",
     limit: "A kept value is readable, whatever it holds.",
     probes: {

@@ -6,7 +6,7 @@ import { type Flags, UsageError } from "../shared/flags.js";
 import { print, printJson, STDOUT, write } from "../shared/output.js";
 
 /** The options of `allow` that name something to allow. */
-const LIFTING_FLAGS = ["allow-host", "read", "write", "not-secret"];
+const LIFTING_FLAGS = ["allow-host", "read", "write", "not-secret", "keep"];
 const MOST_OFFERED = 20;
 
 export async function main(flags: Flags, [id]: string[]): Promise<number> {
@@ -22,6 +22,7 @@ export async function main(flags: Flags, [id]: string[]): Promise<number> {
     read: wanted.read?.map((path) => typedPath(path, false)),
     write: wanted.write?.map((path) => typedPath(path, true)),
     notSecret: wanted["not-secret"],
+    keep: wanted.keep,
     save: flags.save !== undefined,
     configFile: flags.config?.[0],
   });
@@ -31,11 +32,13 @@ export async function main(flags: Flags, [id]: string[]): Promise<number> {
 }
 
 function printResult({ applied, saved, resume }: AllowResult): void {
-  if (applied) print(STDOUT, `Run ${applied.id} can now reach ${applied.hosts.join(", ")}.`);
+  if (applied?.hosts.length) print(STDOUT, `Run ${applied.id} can now reach ${applied.hosts.join(", ")}.`);
+  if (applied?.keep)
+    print(STDOUT, `Run ${applied.id} gets ${applied.keep.join(", ")} when it next reads a dotenv file.`);
   if (!saved) return;
-  const { file, project, hosts, read, write, notSecret } = saved;
+  const { file, project, hosts, read, write, notSecret, keep = [] } = saved;
   print(STDOUT, `Saved in ${file}, for every later run in ${project}:`);
-  const lists = { reach: hosts, read, write, "no secret": notSecret };
+  const lists = { reach: hosts, read, write, "no secret": notSecret, keep };
   for (const [label, entries] of Object.entries(lists))
     for (const entry of entries) print(STDOUT, `  ${label} ${entry}`);
   if (read.length + write.length + notSecret.length === 0) return;

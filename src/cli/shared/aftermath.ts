@@ -51,8 +51,8 @@ function printDenials(denials: Report["denials"]): void {
 }
 
 function printAllowHint({ id, allowed = [], denials }: Report): void {
-  const hosts = allowed.flatMap((allowance) => allowance.hosts);
-  if (hosts.length > 0) print(STDERR, `runcage: allowed while it ran: ${hosts.join(", ")}`);
+  const given = allowed.flatMap(({ hosts, keep = [] }) => [...hosts, ...keep]);
+  if (given.length > 0) print(STDERR, `runcage: allowed while it ran: ${given.join(", ")}`);
   if (denials.some(({ remedy, standIn }) => remedy.flags.length > 0 && !standIn))
     print(STDERR, `runcage: to pick what later runs may do: runcage allow ${id.slice(0, 8)} --save`);
 }

@@ -18,6 +18,7 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   protect: { value: "PATH", key: ["protect"], list: true, path: true, help: "Never write this" },
   secret: { value: "PATH", key: ["secrets"], list: true, path: true, help: "Neither read nor write this" },
   "not-secret": { value: "GLOB", key: ["notSecret"], list: true, help: "These files only look like secrets" },
+  keep: { value: "NAME", key: ["dotenv", "keep"], list: true, help: "Let this variable of .env files through" },
   "no-protect-startup": { help: "Let hooks, .envrc and the like be written in writable trees" },
   undo: { help: "Take snapshots for diff and undo; the default with an agent" },
   "no-undo": { help: "Take none" },

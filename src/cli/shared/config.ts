@@ -36,6 +36,8 @@ export async function configFrom(flags: Flags): Promise<CageConfig> {
   const [workspace, profile] = [flags.workspace?.at(-1), flags.profile?.at(-1)];
   const loaded = await loadConfig(flags.config?.[0], { workspace });
   const config = withProject(loaded, {}, { workspace: workspace && typedPath(workspace, false), profile }) as Section;
+  if (flags.keep && config.dotenv === "closed")
+    throw new UsageError('--keep would have no effect, since the config sets dotenv to "closed". Drop one of them.');
   for (const [name, given = []] of Object.entries(flags)) {
     const { key, list, path } = CONFIG_FLAGS[name] ?? {};
     if (!key) continue;

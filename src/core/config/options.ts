@@ -106,6 +106,7 @@ export const ALLOW_OPTIONS: OptionTable<AllowOptions> = {
   read: WORDS,
   write: WORDS,
   notSecret: WORDS,
+  keep: WORDS,
   save: FLAG,
   configFile: fitting(word, "must be a path as a string"),
 };

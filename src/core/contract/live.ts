@@ -1,12 +1,14 @@
 import type { RunChoice } from "./changes.js";
 import type { Denial } from "./report.js";
 
-/** Hosts that a run was given after its start. */
+/** What a run was given after its start. */
 export interface Allowance {
   /** `allow`: someone named them. `approve`: the run asked for this one, and the callback agreed. */
   by: "allow" | "approve";
   /** As in `network.allow`. */
   hosts: string[];
+  /** As in `dotenv.keep`. Absent if there is none. */
+  keep?: string[];
 }
 
 /** Only `true`, within a minute, lets the connection through. `signal` aborts when the answer no longer counts. */
@@ -22,6 +24,8 @@ export interface Additions {
   read: string[];
   write: string[];
   notSecret: string[];
+  /** As in `dotenv.keep`. They apply to a live run at once, and are saved for a project as paths are. */
+  keep?: string[];
 }
 
 /** Paths are relative to `cwd`, and are always saved: a run's access to files cannot widen while it lasts. */
@@ -39,8 +43,8 @@ export interface SavedAdditions extends Additions {
 }
 
 export interface AllowResult {
-  /** What a live run can reach from now on. */
-  applied: { id: string; hosts: string[] } | null;
+  /** What a live run can reach, and read of its dotenv files, from now on. */
+  applied: { id: string; hosts: string[]; keep?: string[] } | null;
   saved: SavedAdditions | null;
   /** If paths were saved for an agent: its preset, and the command with which it takes up its last session. */
   resume: { agent: string; argv: string[] } | null;

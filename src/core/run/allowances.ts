@@ -12,7 +12,7 @@ import type { Run } from "./context.js";
 /** A run chooses what it asks for, and must not fill the audit log through a callback that always agrees. */
 const MOST_APPROVALS = 256;
 
-/** The one way that a run is given more hosts: into the audit log first, then to the proxy and the broker. */
+/** The one way that a run is given more hosts or dotenv values: into the audit log first, then to the proxy and the broker. */
 export class Allowances {
   readonly given: Allowance[] = [];
   /** For the proxy's own questions. */

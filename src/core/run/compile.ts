@@ -55,6 +55,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     policy,
     cwd,
     denials,
+    allowed: wayOut.allowances.given,
     proxy,
     apis: requestedApis(spec, proxy),
     async hasSecretName(names) {

@@ -1,6 +1,7 @@
 // The seam between the core and all that is built on it. src/features/list.ts has the features in their order.
 import type * as z from "zod/mini";
 import type { Warning } from "../contract/errors.js";
+import type { Allowance } from "../contract/live.js";
 import type { Report } from "../contract/report.js";
 import type { CommandChanges, CommandToPrepare, EndedRun, Written } from "../contract/run.js";
 import type { WriteRecordRequest } from "../helper/plan-message.js";
@@ -43,6 +44,8 @@ export interface PlannedRun extends Run, CommandToPrepare {
   /** Closed to the command. The broker can open a file from here in another's place. */
   privateDirectory: string;
   denials: Denials;
+  /** What the run has been given since its start. It grows while the run lasts. */
+  allowed: readonly Allowance[];
   proxy: Proxy | undefined;
 }
 

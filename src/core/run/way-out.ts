@@ -29,9 +29,13 @@ export async function openWayOut(
   const proxy = await openProxy(context, spec, enforcement.broker, parts);
   allowances.proxy = proxy;
   cleanUp.ifNotStarted(() => proxy?.close());
-  const stopListening = await listenForRequests(places.directories.root, (hosts) =>
-    obstacle ? Promise.reject(new Error(obstacle)) : allowances.give({ by: "allow", hosts }),
-  );
+  const stopListening = await listenForRequests(places.directories.root, async (request) => {
+    if (obstacle && request.hosts.length > 0) throw new Error(obstacle);
+    const hasStandIns = enforcement.broker && spec.settings.dotenv !== "closed";
+    if (request.keep && !hasStandIns)
+      throw new Error("dotenv files are closed to it, so it has no stand-in to keep a value in");
+    await allowances.give({ by: "allow", ...request });
+  });
   cleanUp.ifNotStarted(stopListening);
   return {
     proxy,

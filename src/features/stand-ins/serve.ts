@@ -13,8 +13,16 @@ import type { ReadNote } from "../../core/run/denials.js";
 import type { PlannedRun } from "../../core/run/feature.js";
 import { EMPTY_STAND_IN, replyWithFile } from "../../core/run/stand-in-file.js";
 import { blank } from "../../core/secrets/content.js";
+import { harmlessIn } from "./harmless.js";
 import type { StandIns } from "./paths.js";
 import { fitTo, valuesFor } from "./text.js";
+import type { Withheld } from "./withheld.js";
+
+interface Serving {
+  run: PlannedRun;
+  standIns: StandIns;
+  withheld: Withheld;
+}
 
 const LARGEST_FILE = 1 << 20;
 const NONE: Reply = { allowed: false };
@@ -25,7 +33,7 @@ const VERSION_CONTROL = /^(?:git|git-.*|gix|jj|hg|svn)(?: \(deleted\))?$/;
 const NOTES = {
   dotenv: {
     served: true,
-    text: "It is a secret, so the run got a stand-in. If a value is missing, name it in the config's dotenv.keep, or give one in dotenv.set.",
+    text: "It is a secret, so the run got a stand-in. If a value is missing, `runcage allow --keep NAME` in another terminal lets it through, as the config's dotenv.keep does. dotenv.set gives it another value.",
   },
   blanked: {
     served: true,
@@ -50,12 +58,8 @@ const NOTES = {
 } satisfies Record<string, ReadNote>;
 
 /** Answers a thread that opens a closed file for reading. It is decided anew each time: the file and git's index change. */
-export async function serveStandIn(
-  run: PlannedRun,
-  standIns: StandIns,
-  file: Questioned,
-  thread: number,
-): Promise<Reply> {
+export async function serveStandIn(serving: Serving, file: Questioned, thread: number): Promise<Reply> {
+  const { run, standIns } = serving;
   const { path, flags } = file;
   const site = run.policy.site.afresh();
   const { dotenv } = site.settings;
@@ -74,16 +78,23 @@ export async function serveStandIn(
   }
   // cp compares the inode that it opened with the path's, and its own message names no cause.
   if (program === "cp") run.denials.noteRead(path, NOTES.copied);
-  return dotenvStandIn(run, dotenv, path);
+  return dotenvStandIn(serving, dotenv, path);
 }
 
-function dotenvStandIn(run: PlannedRun, dotenv: DotenvSettings, path: string): Reply {
+async function dotenvStandIn(
+  { run, standIns, withheld }: Serving,
+  settings: DotenvSettings,
+  path: string,
+): Promise<Reply> {
+  const dotenv = { ...settings, keep: [...settings.keep, ...run.allowed.flatMap(({ keep = [] }) => keep)] };
+  const isHarmless = await harmlessIn(run.policy, standIns.templates, path);
   const real = readRegular({ path, links: "refuse" }, { maxBytes: LARGEST_FILE });
   if (real.problem) return NONE;
   // A run can leave a link to any file, and must not learn even a kept value of one that it was not granted.
   // probe stand-in-keeps-within-grants: true
   const granted = isGranted(run.policy.grants, path);
-  const { values, missed } = valuesFor(dotenv, granted ? real.bytes : Buffer.alloc(0));
+  const { values, missed, withheld: names } = valuesFor(dotenv, granted ? real.bytes : Buffer.alloc(0), isHarmless);
+  withheld.set(path, new Set([...(withheld.get(path) ?? []), ...names]));
   if (missed) {
     const remedy = "Put that value in quotes, or use dotenv.set.";
     run.warn("DOTENV_NOT_KEPT", `dotenv.keep may miss a value of ${path}: ${missed}. ${remedy}`);
@@ -106,7 +117,6 @@ function dotenvStandIn(run: PlannedRun, dotenv: DotenvSettings, path: string): R
 async function blankedStandIn(run: PlannedRun, { path, flags }: Questioned, byGit: boolean): Promise<Reply> {
   const { judge, grants, repositories } = run.policy;
   // A run can leave a link to any file, and must not learn even the rest of one that it was not granted.
-  // probe blanked-within-grants: remove
   if (!isGranted(grants, path)) return NONE;
   // The user may have taken the value out since the start. The plan still closes the file then.
   const { kind } = await judge.verdict(path, flags);

@@ -1,16 +1,16 @@
 import { connect } from "node:net";
 import { CageError } from "../../contract/errors.js";
 import { errnoOf, messageOf } from "../../base/errors.js";
-import { controlPath, receiveLine, sendLine, type ControlAnswer } from "./socket.js";
+import { controlPath, receiveLine, sendLine, type ControlAnswer, type ControlRequest } from "./socket.js";
 
 const GREETING_MS = 5000;
 /** The supervisor may wait a minute for the audit log's lock. */
 const ANSWER_MS = 70_000;
 
-/** Has the supervisor of the run in `directory` allow these hosts, and resolves once they can be reached. */
-export async function askSupervisor(id: string, directory: string, hosts: string[]): Promise<void> {
+/** Has the supervisor of the run in `directory` allow this, and resolves once it applies. */
+export async function askSupervisor(id: string, directory: string, request: ControlRequest): Promise<void> {
   const progress = { sent: false };
-  const { refusal } = await exchange(directory, hosts, progress).catch((cause: unknown) => {
+  const { refusal } = await exchange(directory, request, progress).catch((cause: unknown) => {
     const outcome = progress.sent ? "`runcage log` shows whether it was allowed" : "Nothing was allowed";
     throw new CageError("ALLOW_FAILED", `The supervisor of run ${id} ${whyUnanswered(cause)}. ${outcome}.`, { cause });
   });
@@ -18,7 +18,11 @@ export async function askSupervisor(id: string, directory: string, hosts: string
     throw new CageError("ALLOW_FAILED", `Run ${id} was allowed nothing: ${refusal.replace(/\.$/, "")}.`);
 }
 
-async function exchange(directory: string, hosts: string[], progress: { sent: boolean }): Promise<ControlAnswer> {
+async function exchange(
+  directory: string,
+  request: ControlRequest,
+  progress: { sent: boolean },
+): Promise<ControlAnswer> {
   const { path, release } = controlPath(directory);
   const socket = connect(path).on("error", () => {});
   socket.setTimeout(GREETING_MS, () => socket.destroy(Object.assign(new Error("no answer"), { code: "ETIMEDOUT" })));
@@ -26,7 +30,7 @@ async function exchange(directory: string, hosts: string[], progress: { sent: bo
     await receiveLine(socket);
     progress.sent = true;
     socket.setTimeout(ANSWER_MS);
-    sendLine(socket, { hosts });
+    sendLine(socket, request);
     return (await receiveLine(socket)) as ControlAnswer;
   } finally {
     socket.destroy();

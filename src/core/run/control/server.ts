@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { messageOf } from "../../base/errors.js";
-import { controlPath, receiveLine, sendLine, type ControlAnswer } from "./socket.js";
+import { controlPath, receiveLine, sendLine, type ControlAnswer, type ControlRequest } from "./socket.js";
 
-/** Rejects with the reason, if the hosts were not given. */
-type Allow = (hosts: string[]) => Promise<void>;
+/** Rejects with the reason, if nothing was given. */
+type Allow = (request: ControlRequest) => Promise<void>;
 
 /** Listens for `runcage allow` in a run's root directory, and gives the function that ends that. */
 export async function listenForRequests(directory: string, allow: Allow): Promise<() => void> {
@@ -37,7 +37,7 @@ async function serve(socket: Socket, allow: Allow): Promise<void> {
   const answer: ControlAnswer = {};
   try {
     sendLine(socket, {});
-    await allow(hostsOf(await receiveLine(socket)));
+    await allow(checked(await receiveLine(socket)));
   } catch (error) {
     answer.refusal = messageOf(error);
   }
@@ -45,11 +45,15 @@ async function serve(socket: Socket, allow: Allow): Promise<void> {
   socket.destroySoon();
 }
 
-function hostsOf(request: unknown): string[] {
-  const { hosts, ...rest } = Object(request) as { hosts?: unknown };
-  const isList = Array.isArray(hosts) && hosts.length > 0 && hosts.every((host) => typeof host === "string");
+function checked(request: unknown): ControlRequest {
+  const { hosts, keep = [], ...rest } = Object(request) as { hosts?: unknown; keep?: unknown };
+  const isRequest = isTextList(hosts) && isTextList(keep) && hosts.length + keep.length > 0;
   // probe request-checked: false
   const hasOtherKeys = Object.keys(rest).length > 0;
-  if (isList && !hasOtherKeys) return hosts;
-  throw new Error("the request is no list of hosts. Use the runcage that started the run");
+  if (isRequest && !hasOtherKeys) return keep.length > 0 ? { hosts, keep } : { hosts };
+  throw new Error("the request is no list of hosts or variables. Use the runcage that started the run");
+}
+
+function isTextList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((entry) => typeof entry === "string");
 }

@@ -4,11 +4,14 @@
 //
 // Each side says one line of JSON at a time: the supervisor a greeting, the client its request, the supervisor its
 // answer. The client waits for the greeting, so that a stopped supervisor finds no stale request when it goes on.
+import type { Allowance } from "../../contract/live.js";
 import { closeSync, constants, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { fsPath } from "../../base/names.js";
 
 const LONGEST_LINE = 65_536;
+
+export type ControlRequest = Omit<Allowance, "by">;
 
 export interface ControlAnswer {
   /** Why nothing was allowed. */
