@@ -14,6 +14,7 @@ const HEADINGS = {
   "kernel-first": "The preloaded library",
   "secret-places": "Secrets by place",
   "secret-names": "Secrets by name",
+  "secret-judge": "Secrets by origin and by content",
   "stand-ins": "Stand-ins and tracing",
   leftovers: "What a run leaves behind",
   "next-run": "From one run to the next",

@@ -44,12 +44,12 @@ export function secretSpans(bytes: Buffer, name: string): SecretSpan[] {
   return joined([...byShape, ...inGit, ...literals]);
 }
 
-/** The same file without its secret values. Every other byte stays. */
-export function blank(bytes: Buffer, name: string): Buffer {
+/** The same file with `mark` in place of each secret value. Every other byte stays. */
+export function blank(bytes: Buffer, name: string, mark: string = ""): Buffer {
   const kept: Buffer[] = [];
   let position = 0;
   for (const { start, end } of secretSpans(bytes, name)) {
-    kept.push(bytes.subarray(position, start));
+    kept.push(bytes.subarray(position, start), Buffer.from(mark));
     position = end;
   }
   return Buffer.concat([...kept, bytes.subarray(position)]);

@@ -7,7 +7,7 @@ export interface Redactor {
   count(): number;
 }
 
-const MARK = "[redacted]";
+export const MARK = "[redacted]";
 /** Anything shorter would be found in ordinary words. */
 const SHORTEST_CREDENTIAL = 6;
 // probe secret-shapes-redacted: {}

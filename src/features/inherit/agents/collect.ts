@@ -107,7 +107,7 @@ export class Collection {
     const isSuspect = namesMeaning(site.data, "suspect").includes(nameOf(path));
     if (isSuspect && isSecretText(original.toString("latin1"))) return omit("it holds a credential");
     if (givesServerValues(nameOf(path), original)) return omit("its MCP server's env or headers can hold a credential");
-    const bytes = this.scrubber.file(original);
+    const bytes = this.scrubber.file(original, path);
     if (!bytes.equals(original)) this.omit(`a token in ${file}`, "the copy has [redacted] in its place");
     this.copies.set(path, { bytes, executable: ((trace.stats?.mode ?? 0) & 0o100) !== 0 });
   }

@@ -1,5 +1,6 @@
+import { blank } from "../../../core/secrets/content.js";
 import { holdsCredential, isCredentialName, type CredentialSearch } from "../../../core/secrets/patterns.js";
-import { createRedactor } from "../../../core/secrets/redact.js";
+import { createRedactor, MARK } from "../../../core/secrets/redact.js";
 import { isTable, type Table } from "../formats/table.js";
 
 /** Tables of names and values, any of which may be a credential. */
@@ -30,8 +31,9 @@ export class Scrubber {
   }
 
   /** Every other byte stays as it is, whatever the encoding. */
-  file(bytes: Buffer): Buffer {
-    return Buffer.from(this.#redactor.text(bytes.toString("latin1")), "latin1");
+  file(bytes: Buffer, name: string): Buffer {
+    const redacted = Buffer.from(this.#redactor.text(bytes.toString("latin1")), "latin1");
+    return blank(redacted, name, MARK);
   }
 
   /** `leftOut` has keys, and never a value. */

@@ -73,9 +73,8 @@ export function carryGit(
 
 /** A file that is closed for a token in it is what the filtered copy is for. */
 function isClosed(holes: Holes, path: string): boolean {
-  return (
-    holes.isClosed(path) && holes.allAround(path).some(({ kind, rule }) => kind === "secret" && rule !== "git-token")
-  );
+  const secrets = holes.allAround(path).filter(({ kind }) => kind === "secret");
+  return holes.isClosed(path) && secrets.some(({ rule }) => rule !== "git-token" && rule !== "secret-content");
 }
 
 function whyNotGranted(site: Site, holes: Holes, path: string): string | undefined {

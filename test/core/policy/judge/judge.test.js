@@ -71,6 +71,20 @@ test("committed keys are ordinary in project, also in a directory of secrets or 
   expect((await tools.sh(script)).stdout, "tools reads a key").toBe("");
 });
 
+test("what the user saves in a committed directory of secrets is closed, during the run and after", async () => {
+  const place = await project({ committed: { "secrets/README": "empty\n" } });
+  const script = "cat secrets/README secrets/db.txt";
+  const during = await withUserMeanwhile(place, { files: { "secrets/db.txt": SECRET }, after: script });
+  expect(during.stdout).toBe("done\nempty\n");
+  expect((await place.sh(script)).stdout).not.toContain(SECRET);
+});
+
+test("a committed file that is listed under secrets has no verdict but closed", async () => {
+  const place = await project({ committed: { "listed.env": "A=1\n", "open.env": "B=1\n" } });
+  const { sh } = await cageIn(place, { dotenv: {}, secrets: [join(place.project, "listed.env")] });
+  expect((await sh("cat listed.env open.env")).stdout, "it is not closed").toBe("B=1\n");
+});
+
 test("a committed file with a made-up token may be edited, but a new token in it is a secret", async () => {
   const committed = { "a.yml": `a: ${TOKEN}\n`, "b.yml": `a: ${TOKEN}\n` };
   const files = { "a.yml": `a: ${TOKEN}\nb: 1\n`, "b.yml": `a: ${TOKEN}\nb: ${OTHER_TOKEN}\n` };

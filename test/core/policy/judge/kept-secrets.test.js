@@ -26,7 +26,7 @@ test("of the secrets in the files where people keep them, the judge finds as man
   const all = Object.entries(KEPT_SECRETS);
   expect(all.filter((each) => !isFound(each)).map(([name]) => name)).toEqual(MISSED);
   const docs = readFileSync(new URL("../../../../docs/policy.md", import.meta.url), "utf8");
-  expect(docs).toContain(`finds ${all.length - MISSED.length} of ${all.length}`);
+  expect(/finds \d+ of \d+/.exec(docs)?.[0]).toBe(`finds ${all.length - MISSED.length} of ${all.length}`);
 });
 
 test("files that only look like those stay open", async () => {
