@@ -16,6 +16,8 @@ typedef struct {
   char directory[128], name[NAME_MAX + 1];
 } TmpEntry;
 
+// The claim owns this descriptor.
+static int first_directory = -1;
 static int tmp_entries = -1;
 // One in each of the run's directories, since a sweep takes them one by one.
 static int older_files[2];
@@ -34,6 +36,7 @@ bool open_journal(int run_directory) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now);
     began = now.tv_sec * 1000000000ULL + now.tv_nsec;
+    first_directory = run_directory;
     tmp_entries = create_record(run_directory, TMP_ENTRIES, 0);
   }
   int older = create_record(run_directory, OLDER_FILES, O_APPEND);
@@ -43,6 +46,7 @@ bool open_journal(int run_directory) {
 }
 
 void close_journal(void) {
+  first_directory = -1;
   close_fd(&tmp_entries);
   while (directory_count > 0) close_fd(&older_files[--directory_count]);
 }
@@ -88,6 +92,8 @@ void notice_file_system(int directory) {
 
 bool renames_change_births(void) { return on_overlay; }
 
+int own_run_directory(void) { return first_directory; }
+
 RunStart own_run_start(void) { return read_start(began, directory_count ? older_files[0] : -1); }
 
 static int open_record(int run_directory, const char *name) {
@@ -115,7 +121,7 @@ void sweep_tmp_entries(int run_directory) {
     entry.directory[sizeof entry.directory - 1] = entry.name[NAME_MAX] = 0;
     CLOSED_ON_RETURN int directory = open_exact(AT_FDCWD, entry.directory, O_PATH | O_DIRECTORY);
     start.time = entry.run_began;
-    if (is_still_there(directory, &entry)) remove_or_keep(directory, entry.name, &start);
+    if (is_still_there(directory, &entry)) clear_shared_entry(run_directory, directory, entry.name, &start);
   }
   free(start.older);
 }

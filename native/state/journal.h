@@ -17,8 +17,10 @@ void notice_file_system(int directory);
 // Whether any of those is on overlayfs, where a rename gives a file of the lower layer a new birth time.
 bool renames_change_births(void);
 
+// The first of the run's directories, or -1.
+int own_run_directory(void);
 // The caller frees `older`.
 RunStart own_run_start(void);
 RunStart run_start_of(int run_directory);
-// Removes the entries in /tmp that a dead run's journal proves to be its own.
+// Clears away the entries in /tmp that a dead run's journal proves to be its own.
 void sweep_tmp_entries(int run_directory);

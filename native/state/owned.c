@@ -80,7 +80,7 @@ bool remove_owned(void) {
   RunStart start = own_run_start();
   bool clean = true;
   EACH_OWNED(owned) {
-    if (is_in_place(owned)) clean &= remove_or_keep(owned->directory, owned->name, &start);
+    if (is_in_place(owned)) clean &= clear_shared_entry(own_run_directory(), owned->directory, owned->name, &start);
   }
   free(start.older);
   ledger->owned_count = 0;

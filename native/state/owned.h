@@ -1,4 +1,4 @@
-// What the run made directly in /tmp and /dev/shm: all that it may reach there, and what goes when it ends.
+// What the run made directly in /tmp and /dev/shm: all that it may reach there, and what is cleared away when it ends.
 #pragma once
 #include "base/files.h"
 

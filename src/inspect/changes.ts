@@ -3,19 +3,22 @@ import { listRuns } from "../core/audit/live.js";
 import { readLog } from "../core/audit/log-reader.js";
 import { collectGarbage } from "../core/state/gc.js";
 import { diffOfRun } from "../features/undo/diff.js";
+import { followMoves } from "../features/undo/moved.js";
 import { undoRun } from "../features/undo/undo.js";
 import { DIFF_OPTIONS, GC_OPTIONS, UNDO_OPTIONS, checkOptions } from "../core/config/options.js";
 import type { GcOptions, GcResult, DiffOptions, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
-import type { StartEvent } from "../core/contract/evidence.js";
+import type { LogEntry, StartEvent } from "../core/contract/evidence.js";
 import { ALL_KINDS } from "./stored-kinds.js";
 
-export function diffIn(stateDir: string, choice: DiffOptions): Promise<RunDiff> {
+export async function diffIn(stateDir: string, choice: DiffOptions): Promise<RunDiff> {
   checkOptions(choice, DIFF_OPTIONS);
+  await followMoves(stateDir, choice);
   return diffOfRun(stateDir, choice);
 }
 
-export function undoIn(stateDir: string, options: UndoOptions): Promise<UndoResult> {
+export async function undoIn(stateDir: string, options: UndoOptions): Promise<UndoResult> {
   checkOptions(options, UNDO_OPTIONS);
+  await followMoves(stateDir, options);
   return undoRun(stateDir, options, async () => {
     const live = listRuns(stateDir);
     const starts = live.length > 0 ? await loggedStarts(stateDir) : [];
@@ -33,11 +36,11 @@ export function gcIn(stateDir: string, options: GcOptions): Promise<GcResult> {
     liveRuns: () => listRuns(stateDir),
     async loggedWorkspaces() {
       const starts = (await loggedStarts(stateDir)).filter(({ profile }) => profile === "project");
-      return [...new Set(starts.map(({ workspace }) => workspace))];
+      return new Map(starts.map(({ workspace, at }) => [workspace, Date.parse(at)]));
     },
   });
 }
 
-async function loggedStarts(stateDir: string): Promise<StartEvent[]> {
+async function loggedStarts(stateDir: string): Promise<(LogEntry & StartEvent)[]> {
   return (await readLog(stateDir)).flatMap((entry) => (entry.event === "start" ? entry : []));
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { cageIn } from "../support/cage.js";
 import { makeHome, scratch, writeFiles } from "../support/home.js";
@@ -44,12 +45,13 @@ test.each([
   expect(keptBy(await sh(script(`/dev/shm/runcage-test-${randomUUID()}`))).names).toEqual(names);
 });
 
-test("in a directory that the run made in /tmp, its own files and mere hard links go, and the user's stay", async () => {
+test("a directory that the run made in /tmp stays in its place, closed to others, if a file of the user's is in it", async () => {
   const { sh, aside } = await besides("/tmp");
   const result = await sh(
     `mkdir -p ${aside}/{a,b}; touch ${aside}/a/own; mv src/note ${aside}/a; ln src/data/file ${aside}/b`,
   );
-  expect(keptBy(result)).toEqual({ path: aside, names: ["a", "a/note"] });
+  expect(keptBy(result)).toEqual({ path: aside, names: ["a", "a/note", "a/own", "b", "b/file"] });
+  expect(statSync(aside).mode & 0o777).toBe(0o700);
 });
 
 test("what a run renames into its TMPDIR is kept, and no later run sweeps it", async () => {
@@ -62,7 +64,7 @@ test("what a run renames into its TMPDIR is kept, and no later run sweeps it", a
 
 test("a later run sweeps /tmp of what a run made whose keeper and broker were killed, and of nothing else", async () => {
   const { sh, cwd, aside } = await besides("/tmp");
-  const run = sh(`mkdir ${aside}; touch ${aside}/own ${aside}-own ${aside}-theirs; mv src/note ${aside}
+  const run = sh(`mkdir ${aside}; touch ${aside}/own ${aside}-theirs; echo report > ${aside}-own; mv src/note ${aside}
     echo $PPID $(cut -d' ' -f4 /proc/$PPID/stat) > src/pids; mv src/pids src/ready; exec sleep 5`);
   await vi.waitUntil(() => existsSync(`${cwd}/src/ready`), { timeout: 60_000 });
   rmSync(`${aside}-theirs`);
@@ -71,8 +73,11 @@ test("a later run sweeps /tmp of what a run made whose keeper and broker were ki
   const pids = readFileSync(`${cwd}/src/ready`, "utf8").split(" ").map(Number);
   for (const signal of ["SIGSTOP", "SIGKILL"]) for (const pid of pids) process.kill(pid, signal);
   expect((await run).outcome).toBe("lost");
-  await sh("true");
+  const { warnings } = await sh("true");
   expect(existsSync(`${aside}-own`), "the dead run's entry").toBe(false);
-  expect(readdirSync(aside)).toEqual(["note"]);
+  const [, saved] = /It is now (\S+)\. /.exec(warnings.find(({ code }) => code === "TMP_KEPT").message);
+  onTestFinished(() => rmSync(dirname(saved), { recursive: true }));
+  expect(readFileSync(saved, "utf8")).toBe("report\n");
+  expect(readdirSync(aside)).toEqual(["note", "own"]);
   expect(existsSync(`${aside}-theirs`), "another program's entry").toBe(true);
 });

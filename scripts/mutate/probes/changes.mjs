@@ -128,8 +128,8 @@ export default [
   },
   {
     guarantee: "`gc` removes a kept home only if its workspace is proved gone, and no snapshot of a live run.",
-    mechanism: "The audit log ties a home to its workspace, whose parent directory must be there and in use.",
-    limit: "A project that was moved counts as gone.",
+    mechanism: "A missing workspace's parent directory must be there and in use.",
+    limit: "A project that was moved far away, and has had no run for 30 days, can count as gone.",
     probes: {
       "gc-needs-proof": {
         test: ["test/features/undo/gc.test.js", "gc removes a kept home only if its workspace is proved gone"],

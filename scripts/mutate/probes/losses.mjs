@@ -1,3 +1,12 @@
+const MOVED_HOME = [
+  "test/features/moved-project/homes.test.js",
+  "a moved project keeps its HOME, and neither a copy nor a new project at the old path gets it",
+];
+const MISSING_PROJECT = [
+  "test/features/moved-project/homes.test.js",
+  "gc keeps the HOME of a moved project however old, and that of a deleted one for 30 days",
+];
+
 export default [
   {
     guarantee: "No spare inode serves two runs, and a removed directory never comes back.",
@@ -54,7 +63,44 @@ export default [
     },
   },
   {
-    guarantee: "What a killed run made in `/tmp` is removed by a later run, and nothing else is.",
+    guarantee: "What a `project` run saved in `/tmp` is kept, where no other user and no run can read it.",
+    mechanism: "The keeper renames each entry into a private directory in `/tmp/runcage-UID`, and the report names it.",
+    limit: "It goes when `/tmp` is emptied, and `gc` removes it after 30 days. `$TMPDIR` and `/dev/shm` are not kept.",
+    probes: {
+      "tmp-kept": {
+        test: ["test/core/run/kept-tmp.test.js", "what is kept is closed to other users and to other projects' runs"],
+        failure: /warnings of what was saved/,
+      },
+      "kept-tmp-private": {
+        test: ["test/core/run/kept-tmp.test.js", "what is kept is closed to other users and to other projects' runs"],
+        failure: /the mode of the kept directory/,
+      },
+      "older-files-not-aged": {
+        test: ["test/native/kept.test.js", "the user's directory that a run renames into /tmp is kept"],
+        failure: /warnings of kept files/,
+      },
+    },
+  },
+  {
+    guarantee: "A project that is renamed keeps its HOME and its snapshots, and no other project gets them.",
+    mechanism: "A project is known by its directory's inode and birth time. `gc` looks for one that is missing.",
+    limit: "A move to another file system is a copy. Without birth times, a project is known by its path.",
+    probes: {
+      "moved-project-keeps-home": { test: MOVED_HOME, failure: /at the new path/ },
+      "old-path-gets-no-home": { test: MOVED_HOME, failure: /at the old path/ },
+      "old-path-gets-no-snapshots": {
+        test: [
+          "test/features/undo/moved.test.js",
+          "a new project at the path of a deleted one finds its runs only by their id",
+        ],
+        failure: /promise resolved/,
+      },
+      "moved-project-looked-for": { test: MISSING_PROJECT, failure: /moved: expected false/ },
+      "missing-project-waited-for": { test: MISSING_PROJECT, failure: /just deleted/ },
+    },
+  },
+  {
+    guarantee: "What a killed run made in `/tmp` is cleared away by a later run, and nothing else is.",
     mechanism: "A journal in the run's directory holds each entry's name, inode and birth time.",
     limit: "On a file system without birth times nothing is proved, so the entries stay.",
     probes: {

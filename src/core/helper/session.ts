@@ -26,6 +26,8 @@ export interface RunListeners extends BrokerListeners {
   onNoSpares?(tree: string): void;
   /** The clean-up left this path, since it holds files that no run made. */
   onKept?(path: string): void;
+  /** An entry of the run's in /tmp was to be kept, and could not be moved. */
+  onNotMoved?(path: string): void;
   /** This file is now a copy, apart from its other hard links. */
   onLinkParted?(path: string): void;
 }
@@ -149,6 +151,7 @@ export class Session {
     notices.on("started", () => listeners.onStarted?.());
     notices.on("suspended", (fields) => listeners.onSuspended?.(Number(fields.pid)));
     notices.on("no-spares", (fields) => listeners.onNoSpares?.(fields.subject ?? ""));
+    notices.on("not-moved", (fields) => listeners.onNotMoved?.(fields.subject ?? ""));
     notices.on("kept", (fields) => listeners.onKept?.(fields.subject ?? ""));
     notices.on("link-parted", (fields) => listeners.onLinkParted?.(fields.subject ?? ""));
     this.#channel.tell(planMessage(launch));

@@ -4,6 +4,8 @@ import type { Settings } from "../contract/settings.js";
 import { homeName } from "../state/homes.js";
 import { statePath } from "../state/kind.js";
 import { HOMES } from "../state/kinds.js";
+import { tmpRootIn } from "../state/kept-tmp.js";
+import { projectAt, type Project } from "../state/projects.js";
 import type { PolicyData } from "./data.js";
 import { Disk, type Trace } from "./disk.js";
 
@@ -36,6 +38,8 @@ export class Site {
   readonly workspaceRoot: string;
   /** runcage's own place in /tmp. */
   readonly tmpRoot: string;
+  /** The user's workspace, as it is known wherever it has been moved. */
+  readonly project: Project | undefined;
   /** The HOME that the runs in one workspace share, in a profile that keeps one. */
   readonly keptHome: string | undefined;
   /** The run's own directories that outlast it: the kept HOME and the checkout. They are open though they lie in a hole. */
@@ -51,9 +55,10 @@ export class Site {
     this.trees = [...new Set([workspace, gitDirectory, ...allowlist])].filter((path) => path !== undefined);
     this.stateDir = disk.trace(settings.stateDir).real;
     this.workspaceRoot = disk.trace(settings.workspaceRoot).real;
-    this.tmpRoot = `${disk.trace("/tmp").real}/runcage-${process.geteuid?.()}`;
+    this.tmpRoot = tmpRootIn(disk.trace("/tmp").real);
     const keepsHome = settings.traits.usersWorkspace && (!checkout || checkout.homes !== undefined);
-    const lasting = keepsHome ? (checkout?.path ?? workspace) : undefined;
+    this.project = workspace === undefined ? undefined : projectAt(this.stateDir, workspace);
+    const lasting = keepsHome ? (checkout?.path ?? this.project?.name ?? workspace) : undefined;
     const homes = checkout?.homes ?? statePath(this.stateDir, HOMES);
     this.keptHome = lasting && `${homes}/${homeName(lasting, settings.agent)}`;
     this.keptDirectories = [this.keptHome, checkout?.path].filter((path) => path !== undefined);

@@ -37,6 +37,7 @@ export function prepareKeeper(
     onSuspended: (pid) => isStopped(pid) && onSuspend?.(),
     onNoSpares: (tree) => withoutSpares.add(tree),
     onKept: (path) => leftovers.push(keptFiles(path)),
+    onNotMoved: (path) => leftovers.push(notMoved(path)),
     onLinkParted: (path) => leftovers.push(partedLink(path)),
     onDenial(denial) {
       refused.push(denial);
@@ -80,6 +81,13 @@ function keptFiles(path: string): Warning {
   return {
     code: "FILES_KEPT",
     message: `A run moved files that it had not made to a place that is emptied when it ends. They were kept in ${path}: move them back, or delete them.`,
+  };
+}
+
+function notMoved(path: string): Warning {
+  return {
+    code: "TMP_KEPT",
+    message: `${path} stays where the run saved it, since it could not be moved into /tmp/runcage-${process.geteuid?.()}, which must be a directory of your own. No later run can use that name until you move or delete it.`,
   };
 }
 

@@ -30,7 +30,7 @@ export async function performRun(
     const compiled = await compile(run, surveyed);
     started = await start(run, surveyed, compiled);
     onStarted(started);
-    const ended = await wait(run, compiled, started);
+    const ended = await wait(run, surveyed, compiled, started);
     const record = compiled.launch.broker?.writeRecord;
     if (record) await noteWrittenValues(surveyed.planned.policy, record.file, beganMs);
     const finished = await finish(run);

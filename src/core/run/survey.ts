@@ -4,8 +4,10 @@ import { surveyAreas } from "../policy/survey/areas.js";
 import { placesFor, type Places } from "../policy/places.js";
 import type { CheckoutRoots } from "../policy/site.js";
 import { crontabFor } from "../policy/startup/crontab.js";
+import { saveProject } from "../state/projects.js";
 import { claimDirectories, makeTmpRoot } from "./directories.js";
 import { chooseEnforcement, type Enforcement } from "./enforcement.js";
+import { askToKeepTmp } from "./kept-tmp.js";
 import { RunHelper } from "./run-helper.js";
 import { enterScope, type ScopeEntry } from "./scope/scope.js";
 import type { Run } from "./context.js";
@@ -65,5 +67,7 @@ async function surveyWith(
   const made = claimDirectories(session, site.stateDir, places);
   cleanUp.atEnd(() => helper.removeDirectories(places));
   const [, planned] = await Promise.all([made, planRun(spec, areas, session, { places, hooks, made })]);
+  askToKeepTmp(site, id, places.directories.root);
+  if (site.project) saveProject(site.stateDir, site.project);
   return { helper, enforcement, places, planned, scoping };
 }

@@ -1,6 +1,8 @@
 import type { RunEnd } from "../helper/ending.js";
 import type { Compiled } from "./compile.js";
 import type { Run } from "./context.js";
+import { nameKeptTmp } from "./kept-tmp.js";
+import type { Surveyed } from "./survey.js";
 import type { Started } from "./start.js";
 
 export interface Ended {
@@ -8,8 +10,13 @@ export interface Ended {
   durationMs: number;
 }
 
-/** Waits until every process of the run has ended, closes its way out, and finishes its vetted writes. */
-export async function wait({ signal, request }: Run, { wayOut, guarded }: Compiled, started: Started): Promise<Ended> {
+/** Waits until every process of the run has ended, closes its way out, finishes its vetted writes, and names what it saved in /tmp. */
+export async function wait(
+  { id, signal, request }: Run,
+  { planned }: Surveyed,
+  { wayOut, guarded }: Compiled,
+  started: Started,
+): Promise<Ended> {
   const { command, helper } = started;
   const cancel = (): void => command.stop("cancelled");
   if (signal.aborted) cancel();
@@ -21,5 +28,6 @@ export async function wait({ signal, request }: Run, { wayOut, guarded }: Compil
   const durationMs = Math.round(Number(process.hrtime.bigint() - started.atNs) / 1e6);
   await wayOut.close();
   const vetted = await guarded.finishWrites();
-  return { end: { ...end, warnings: [...end.warnings, ...vetted] }, durationMs };
+  const kept = await nameKeptTmp(planned.policy.site, id);
+  return { end: { ...end, warnings: [...end.warnings, ...kept, ...vetted] }, durationMs };
 }

@@ -36,8 +36,8 @@ export interface GcContext {
   onWait?: ((message: string) => void) | undefined;
   /** Asked afresh each time, since a run may start meanwhile. */
   liveRuns(): { id: string; workspace: string }[];
-  /** Every workspace that the audit log knows. */
-  loggedWorkspaces(): Promise<string[]>;
+  /** Every workspace that the audit log knows, with the time of its last run in milliseconds. */
+  loggedWorkspaces(): Promise<Map<string, number>>;
 }
 
 /** One piece of work for `gc`. `collect` returns what it removed, or with `dryRun` would remove. */

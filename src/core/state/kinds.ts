@@ -6,7 +6,9 @@ import type { ExplainedDenial } from "../contract/report.js";
 import { CAGE_PLACES } from "./cage-places.js";
 import { DAMAGED_PATH } from "./damaged.js";
 import { entriesOf, isOlderThan, keptForDays, leaveAlone, removal } from "./gc.js";
-import { orphanedHomes } from "./homes.js";
+import { orphanedHomes, UNUSED_DAYS } from "./homes.js";
+import { KEPT_TMP } from "./kept-tmp.js";
+import { PROJECTS } from "./projects.js";
 import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "./kind.js";
 import { isNumber, isString, json, jsonLines, listOf, objectWith, optional, text } from "./schema.js";
 
@@ -117,7 +119,7 @@ export const HOMES: Kind = {
   name: "home",
   path: "homes",
   key: /^(?!\.runcage-[0-9a-f]{16}$)/,
-  lifetime: "until its workspace is gone",
+  lifetime: `until its project is gone, and ${UNUSED_DAYS} days after its last run`,
   sweep: orphanedHomes,
 };
 
@@ -143,6 +145,8 @@ export const CORE_KINDS: Kind[] = [
   LOOKS,
   WRITTEN,
   HOMES,
+  PROJECTS,
+  KEPT_TMP,
   RUN_DIRECTORIES,
   SPARES,
   CAGE_PLACES,

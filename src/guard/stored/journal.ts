@@ -1,5 +1,6 @@
 // Snapshots leave protected files out, so that an undo never takes back the user's own edit of one. What the supervisor
 // installs for a run is written down here instead.
+import { movedPath, type Move } from "../../core/base/moved-paths.js";
 import { isOlderThan } from "../../core/state/gc.js";
 import { Records } from "../../core/state/records.js";
 import type { Version } from "../files/versions.js";
@@ -36,4 +37,14 @@ export function readInstalled(stateDir: string, id: string): Installed[] {
       before: before && { ...before, content: Buffer.from(before.content, "base64") },
       after,
     }));
+}
+
+/** For a run whose tree has been moved since. */
+export function moveInstalled(stateDir: string, id: string, move: Move): void {
+  for (const installed of readInstalled(stateDir, id)) {
+    const path = movedPath(installed.path, move);
+    if (path === installed.path) continue;
+    writeInstalled(stateDir, id, { ...installed, path });
+    new Records(stateDir, INSTALLED).remove(`${id}/${keyOf(installed.path)}.json`);
+  }
 }

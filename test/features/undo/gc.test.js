@@ -63,6 +63,7 @@ test("gc removes a kept home only if its workspace is proved gone", async () => 
   };
   await Promise.all([runIn("projects/gone"), runIn("projects/agent", { agent: "claude" }), runIn("disk/unmounted")]);
   outside(`rm -r ../gone ../agent ~/disk/unmounted; mkdir ${stateDir}/homes/unknown-0123456789abcdef01234567`);
+  outside(`touch -d '31 days ago' ${stateDir}/homes/* ${stateDir}/projects/*`);
   const homes = () => readdirSync(join(stateDir, "homes")).map((name) => name.split("-")[0]);
   expect((await gc(stateDir, { dryRun: true })).removed).toHaveLength(2);
   expect(homes()).toHaveLength(5);
