@@ -16,6 +16,7 @@ static void list_directory(Message *reply, const char *path) {
     put_number(reply, "directory", S_ISDIR(info.mode));
     put_number(reply, "device", info.id.device);
     put_number(reply, "inode", info.id.inode);
+    put_number(reply, "links", info.links);
   }
 }
 

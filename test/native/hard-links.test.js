@@ -39,6 +39,17 @@ test.each([
   expect(readdirSync(`${made.project}/${place}`).filter((name) => name.startsWith(".runcage"))).toEqual([]);
 });
 
+test("a linked file beside a secret cannot be written by its name outside", async () => {
+  const made = await setUp();
+  const stored = linkToStore(made, "top");
+  await expectOutcomes(made.cage, {
+    [`open("${stored}", "a").write("outside")`]: "EACCES",
+    [`os.truncate("${stored}", 0)`]: "EACCES",
+    'open("top", "a").write("new")': "ok",
+  });
+  expect([stored, `${made.project}/top`].map((path) => readFileSync(path, "utf8"))).toEqual(["old\n", "old\nnew"]);
+});
+
 test("hard links that all lie in the run's places stay one file", async () => {
   const { sh, project } = await setUp({}, { files: { "src/a": "old\n", "src/single": "old\n" } });
   linkSync(`${project}/src/a`, `${project}/top`);

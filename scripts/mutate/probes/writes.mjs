@@ -157,6 +157,10 @@ export default [
         ],
         failure: /fchmod.* gave ok/,
       },
+      "linked-file-gets-no-rule": {
+        test: ["test/native/hard-links.test.js", "a linked file beside a secret cannot be written by its name outside"],
+        failure: /outside.* gave ok/,
+      },
       "links-inside-stay": {
         test: ["test/native/hard-links.test.js", "hard links that all lie in the run's places stay one file"],
         failure: /HARD_LINK_PARTED/,

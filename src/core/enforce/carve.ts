@@ -41,7 +41,11 @@ export function carve(grants: Grant[], holes: Withheld[], { roots, listings }: L
     if (cut.withheld.has(rule.path)) return;
     if (!directory || !cut.ancestors.has(rule.path)) return add(rule);
     if (rule.root) add({ ...rule, access: "list" });
-    for (const { name, identity, directory: isDirectory } of listings.get(rule.path) ?? []) {
+    for (const { name, identity, links, directory: isDirectory } of listings.get(rule.path) ?? []) {
+      // A rule for a file holds under all of its names, wherever they lie. So the broker serves writes to such a file.
+      const hasOtherNames = !isDirectory && links > 1;
+      // probe linked-file-gets-no-rule: false
+      if (hasOtherNames && rule.access === "write") continue;
       descend({ path: childOf(rule.path, name), access: rule.access, identity, root: false }, isDirectory, cut);
     }
   };

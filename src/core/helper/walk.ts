@@ -69,6 +69,7 @@ export interface ListedEntry {
   name: string;
   directory: boolean;
   identity: Identity;
+  links: number;
 }
 
 const TYPES: Record<number, Find["type"]> = {
@@ -140,8 +141,12 @@ export function readListings({ records }: Message, paths: string[]): Map<string,
   for (const { name, fields } of records) {
     if (name === "directory") listings.push([]);
     if (name !== "entry") continue;
-    const entry = { name: fields.name as string, directory: fields.directory === "1", identity: identityIn(fields) };
-    listings.at(-1)?.push(entry);
+    listings.at(-1)?.push({
+      name: fields.name as string,
+      directory: fields.directory === "1",
+      identity: identityIn(fields),
+      links: Number(fields.links),
+    });
   }
   return new Map(paths.map((path, at) => [path, listings[at] ?? []]));
 }
