@@ -48,6 +48,11 @@ test.each([
   ["the user changed first", "README", (made) => made.meanwhile("echo mine >>README", "echo run >>README")],
   ["the user changed after the run replaced it", "README", (made) => made.afterwards(REPLACE, "echo mine >>README")],
   [
+    "the user saved anew after the run wrote it",
+    "README",
+    (made) => made.afterwards("echo run >>README", "sed -i s/hello/mine/ README"),
+  ],
+  [
     "the user made again after the run removed it",
     "README",
     (made) => made.afterwards("rm README", "echo mine >README"),

@@ -71,6 +71,19 @@ export class Authors {
     return touches.some(({ placed }) => placed && this.#isWorkOfOthers(placed)) ? "both" : "run";
   }
 
+  /**
+   * Whether the run wrote into a file, and somebody else then put another in its place, as `sed -i` and many editors do.
+   * This says nothing in a git directory, where runcage itself replaces the index for the run.
+   */
+  wasReplacedAfterWrite(path: string): boolean {
+    const [write, ...later] = this.callsOn(path).filter(({ kind }) => kind !== "metadata");
+    // A file with several names may have been replaced with a copy for that very write.
+    if (write?.kind !== "write" || write.found?.links !== 1) return false;
+    const [following] = later;
+    const next = following ? following.found : this.trees.at(this.after, path);
+    return !!next && next.inode !== write.found.inode;
+  }
+
   /** A write through one hard link changes the file under all its names. */
   #isWrittenLink(inode: string): boolean {
     this.#writtenInodes ??= new Set(

@@ -53,6 +53,8 @@ export function workOutFindings(
   for (const change of changes) {
     const place = placeInGit(trees, before, change);
     let author = authors?.of(change.path) ?? "run";
+    const isSavedWork = change.gitDirectory === undefined && !change.after?.leftOut;
+    if (author === "run" && isSavedWork && authors?.wasReplacedAfterWrite(change.path)) author = "both";
     const staged = authors && author === "both" && place?.role === "index" && stagedAuthors(authors, record, place);
     if (staged) {
       findings.staged[change.path] = staged;
