@@ -23,7 +23,7 @@ typedef struct {
 // What the directories above an entry say of it.
 typedef struct {
   const Hole *hole;
-  bool in_others_directory, in_own_directory;
+  bool in_others_directory, in_own_directory, in_read_only_tree;
 } Ancestry;
 
 // The zone of what lies `levels` directories beneath one like /tmp, in its entry `top`.
@@ -61,9 +61,10 @@ static Ancestry climb(int directory, bool reading, Verdict *verdict, WaysAbove *
     ancestry.hole = stricter_hole(ancestry.hole, mark.hole);
     verdict->floor_reads |= mark.flags & MARK_READ;
     ancestry.in_own_directory |= mark.flags & MARK_OWN;
+    ancestry.in_read_only_tree |= mark.flags & MARK_READ_ONLY_TREE;
     if (mark.flags & MARK_WRITE)
       verdict->zone = ZONE_NATIVE;
-    else if (mark.flags & MARK_TREE)
+    else if (mark.flags & (MARK_TREE | MARK_READ_ONLY_TREE))
       verdict->zone = ZONE_SERVED;
     else if (mark.flags & MARK_SHARED) {
       verdict->zone = zone_in_shared(level, below.id);
@@ -151,6 +152,12 @@ Verdict judge(const Entry *entry, bool reading) {
     refuse(&verdict, hole->kind == HOLE_SECRET, hole->rule);
   else if (hole)
     verdict.writable = false;
+  // Its files are read as in any served tree. For a change it is like any place outside, where nothing is vetted.
+  // probe read-only-tree-not-written: remove
+  if (ancestry.in_read_only_tree) {
+    verdict.writable = false;
+    verdict.zone = ZONE_OUTSIDE;
+  }
   return verdict;
 }
 

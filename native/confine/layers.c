@@ -16,7 +16,7 @@ bool allow_beneath(int layer, int fd, uint64_t rights) {
 bool enter_layer(int layer) { return syscall(NR_landlock_restrict_self, layer, 0) == 0; }
 
 static unsigned marks_for(RuleKind kind, uint64_t rights) {
-  if (kind == RULE_TREE) return MARK_TREE;
+  if (kind == RULE_TREE) return rights & RIGHT_WRITE_FILE ? MARK_TREE : MARK_READ_ONLY_TREE;
   if (kind == RULE_SHARED) return MARK_SHARED;
   if (kind == RULE_BROKER) return 0;
   return (rights & RIGHT_READ_FILE ? MARK_READ : 0) | (rights & RIGHT_WRITE_FILE ? MARK_WRITE : 0);

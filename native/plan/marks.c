@@ -15,7 +15,7 @@ static Mark *slot_of(FileId id) {
 // keeps its inode alive, and the run cannot remove a directory on the way to a hole.
 static bool is_mark_of(const Mark *mark, FileId id) {
   // probe marks-survive-copy-up: false
-  bool lasting = mark->flags & (MARK_READ | MARK_WRITE | MARK_TREE | MARK_SHARED) || mark->way;
+  bool lasting = mark->flags & (MARK_READ | MARK_WRITE | MARK_TREE | MARK_READ_ONLY_TREE | MARK_SHARED) || mark->way;
   return lasting ? same_inode(mark->id, id) : same_file(mark->id, id);
 }
 

@@ -18,6 +18,8 @@ enum {
   MARK_CLEARED = 1 << 7,
   // It has a secret's name, and the run has it open for writing.
   MARK_WRITING = 1 << 8,
+  // The root of a tree that the broker serves for reading alone.
+  MARK_READ_ONLY_TREE = 1 << 9,
 };
 
 typedef struct {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { explainUnder, planUnder } from "../../src/inspect/preview.js";
 import { expectAccess, furnish, warningOf } from "../support/access.js";
@@ -61,12 +62,18 @@ test("settings that cannot be understood are named in a warning", async () => {
 });
 
 test("a Codex that is set to read-only changes nothing in the project, and still has its own directories", async () => {
-  const made = await agentIn("codex", { "~/.codex/config.toml": 'sandbox_mode = "read-only"\n' });
+  const made = await agentIn("codex", {
+    "~/.codex/config.toml": 'sandbox_mode = "read-only"\n',
+    ".npmrc": "fund=false\n",
+  });
+  made.git("add", ".npmrc");
+  made.git("commit", "-qm", "settings");
   const result = await made.sh(`
-    cat README; touch $HOME/a $TMPDIR/a /tmp/runcage-test-$$ && echo own
-    touch new; echo more >>README; echo more >>src/main.c; rm src/main.c; chmod +x README; mkdir d; git config user.name x`);
+    cat README .npmrc .env; touch $HOME/a $TMPDIR/a /tmp/runcage-test-$$ && echo own
+    touch new; echo more >>README; echo more >>src/main.c; rm src/main.c; chmod +x README; chmod 777 .; mkdir d; git config user.name x`);
   expect([made.git("status", "--porcelain"), made.git("config", "user.name")]).toEqual(["", "Dev"]);
-  expect(result.stdout).toBe("hello\nown\n");
+  expect(statSync(made.project).mode & 0o002).toBe(0);
+  expect(result.stdout).toBe("hello\nfund=false\nown\n");
   expect(warningOf(result, "AGENT_READ_ONLY")).toContain("config.toml");
   expect(result.denials.find(({ target }) => target.endsWith("/new")).remedy.text).toContain("read-only");
 });

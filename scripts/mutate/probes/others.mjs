@@ -55,6 +55,7 @@ export default [
       "claude-read-rules-closed": { test: CLAUDE, failure: /config\/prod\.yml can be read/ },
       "agent-patterns-searched": { test: CLAUDE, failure: /dump\.sql can be read/ },
       "codex-read-only-known": { test: CODEX, failure: /README/ },
+      "read-only-tree-not-written": { test: CODEX, failure: /README/ },
       "read-only-run": { test: CODEX, failure: /README/ },
       "read-only-run-not-served": { test: CODEX, failure: /README/ },
     },

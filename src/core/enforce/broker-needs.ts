@@ -29,20 +29,19 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
   // probe read-only-run-not-served: true
   const isWritable = (tree: string): boolean =>
     plan.grants.some(({ path, access }) => path === tree && access === "write");
-  const withHoles = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...served];
-  const carved = withHoles.filter(isWritable);
+  const carved = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...served];
   const shared = plan.grants.filter(({ access }) => access === "shared").map(({ path }) => path);
   const ruleAt = (kind: BrokerNeeds["rules"][number]["kind"], access: PathRule["access"]) => (path: string) => {
     const identity = disk.identity(path);
     return identity ? [{ path, kind, access, identity }] : [];
   };
   // A new program is readable, and so can be run, wherever its tree has a rule of its own for reading.
-  const unreadable = carved.filter((tree) => !hasRule(tree, "read"));
+  const unreadable = carved.filter((tree) => isWritable(tree) && !hasRule(tree, "read"));
   const tmp = shared.filter((path) => !isWithin(path, "/dev") && !isWithin(path, "/run"));
   const sites = [statePath(stateDir, SPARES), ...spareSitesInGit(site)];
   return {
     rules: [
-      ...carved.flatMap(ruleAt("tree", "write")),
+      ...carved.flatMap((tree) => ruleAt("tree", isWritable(tree) ? "write" : "read")(tree)),
       ...shared.flatMap(ruleAt("shared", "write")),
       ...ruleAt("broker", "read")("/proc"),
       ...ruleAt("broker", "device")("/dev/pts"),
