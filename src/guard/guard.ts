@@ -10,12 +10,14 @@ import type { Answerers, ProtectedChange, Reply } from "../core/helper/questions
 import type { Findings, GuardedRun, PlannedRun } from "../core/run/feature.js";
 import { baselineOf, type StartedRun } from "./baseline/baseline.js";
 import { waitingForLock } from "./files/versions.js";
+import { GitlinkMarks } from "./gitlinks/marks.js";
 import { indexesAbove, liftMarks, markHeld, type CheckoutIndex } from "./held/marks.js";
 import { heldWarnings } from "./held/waiting.js";
 import { GitAfterRun } from "./history/after-run.js";
 import { noteForgeTips, notePushableRefs } from "./history/forge.js";
 import { placeMarkers, type Marker } from "./history/markers.js";
 import { findPlanted } from "./planted/planted.js";
+import { Untold } from "./planted/untold.js";
 import { hasOlderCopies } from "./stored/copies.js";
 import { isByGit, readHeld } from "./stored/held.js";
 import type { HeldRecord } from "./stored/kinds.js";
@@ -32,6 +34,10 @@ class RunGuard implements GuardedRun {
   #run!: StartedRun;
   #markers: Marker[] = [];
   #vetter: Vetter | undefined;
+  #gitlinks: GitlinkMarks | undefined;
+  #untold: Untold | undefined;
+  /** What `finishWrites` gave. */
+  #warnings: Warning[] = [];
 
   constructor(planned: PlannedRun) {
     this.#planned = planned;
@@ -43,7 +49,7 @@ class RunGuard implements GuardedRun {
       this.#turns.during(async () => ({ allowed: (await this.#vetter?.settle(thread)) ?? false })),
   };
 
-  begin(startedAt: Date): void {
+  async begin(startedAt: Date): Promise<void> {
     const { id, policy, plan, privateDirectory, context, cleanUp, proxy } = this.#planned;
     const { stateDir, settings } = policy.site;
     const runGit = gitRunner({ helper: context.helper, hostEnv: settings.hostEnv });
@@ -59,10 +65,15 @@ class RunGuard implements GuardedRun {
     cleanUp.ifNotStarted(async () => {
       for (const { store } of this.#markers) store.removeMarker(id);
       await this.#liftMarks(this.#heldHere());
+      await this.#gitlinks?.finish();
     });
+    await this.#tellOfEarlierRuns();
     // probe later-runs-mark-held-files: remove
     this.#markHeldFiles();
     proxy?.onBranches((url, branches) => this.#noteBranches(url, branches));
+    if (settings.protectStartup) this.#gitlinks = new GitlinkMarks(this.#run, this.#writableCheckouts());
+    cleanUp.atEnd(() => this.#gitlinks?.stopWatching());
+    await this.#gitlinks?.begin();
   }
 
   async finishWrites(): Promise<Warning[]> {
@@ -70,7 +81,9 @@ class RunGuard implements GuardedRun {
     const held = this.#heldHere();
     // probe marks-end-with-their-run: []
     const unlifted = await this.#liftMarks(held);
-    return [...heldWarnings(held, this.#run), ...vetted, ...unlifted];
+    const gitlinks = (await this.#gitlinks?.finish()) ?? [];
+    this.#warnings = [...heldWarnings(held, this.#run), ...vetted, ...unlifted, ...gitlinks];
+    return this.#warnings;
   }
 
   async inspect(ended: Parameters<GuardedRun["inspect"]>[0]): Promise<Findings> {
@@ -82,11 +95,14 @@ class RunGuard implements GuardedRun {
       git.record(),
       runsTools ? findPlanted(this.#run, { ...ended, git }) : nothing,
     ]);
+    this.#untold?.end({ ...found, warnings: [...this.#warnings, ...found.warnings] });
     return { ...found, warnings: [...unrecorded, ...found.warnings] };
   }
 
   /** Most runs change no protected file, so what judges such changes is loaded at the first one. */
   async #answer(change: ProtectedChange, thread: number): Promise<Reply> {
+    // probe new-gitlinks-marked: remove
+    if (change.operation === "index") this.#gitlinks?.markNext(change.source, change.path);
     const isAboutIndex = change.operation === "index" || change.operation === "message";
     if (!this.#vetter && isAboutIndex) {
       // probe later-runs-know-held-changes: true
@@ -95,6 +111,18 @@ class RunGuard implements GuardedRun {
     const { Vetter } = await import("./vetted/vetter.js");
     this.#vetter ??= new Vetter(this.#run, this.#markers, this.#planned.denials.addCause);
     return this.#vetter.answer(change, thread);
+  }
+
+  async #tellOfEarlierRuns(): Promise<void> {
+    const { trees, settings } = this.#run.baseline.site;
+    if (trees.length === 0 || !settings.traits.runsTools) return;
+    this.#untold = new Untold(this.#planned, this.#run);
+    try {
+      await this.#untold.begin();
+    } catch (cause) {
+      const message = `The record of this run could not be saved: ${messageOf(cause)}. Make room in stateDir, or mend it.`;
+      throw new CageError("STATE_UNAVAILABLE", message, { cause });
+    }
   }
 
   #noteBranches(url: string, branches: Map<string, string>): void {

@@ -23,7 +23,7 @@ import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../co
 import type { AllowOptions, AllowResult } from "../core/contract/live.js";
 import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../core/contract/operator.js";
 import type { Plan, Verdict } from "../core/contract/plan.js";
-import type { ExplainedDenial } from "../core/contract/report.js";
+import type { ExplainedDenial, Report } from "../core/contract/report.js";
 import type { ProfileName } from "../core/contract/settings.js";
 
 /** Lists every problem of a config, or of the promise that `loadConfig` gave. It starts and changes nothing. */
@@ -151,4 +151,10 @@ export async function held(stateDir: string, choice: HeldChoice = {}): Promise<H
 export async function accept(stateDir: string, options: AcceptOptions = {}): Promise<AcceptResult> {
   const loaded = await import("./held.js");
   return loaded.acceptIn(stateDir, options);
+}
+
+/** For a report that could not be shown to anybody: the next run in its workspace tells of what it found planted. */
+export async function tellAgain(stateDir: string, report: Report): Promise<void> {
+  const loaded = await import("./untold.js");
+  return loaded.tellAgainIn(stateDir, report);
 }

@@ -162,4 +162,59 @@ export default [
       },
     },
   },
+  {
+    guarantee: "`git status` outside does not follow a gitlink into a repository whose config a run can write.",
+    mechanism:
+      "Such gitlinks are marked assume-unchanged before the command starts and before a new index takes its name. The mark stays if the repository names a program.",
+    limit: "An index that is written in place is marked a moment later, which a program that sets out to can prevent.",
+    probes: {
+      "new-gitlinks-marked": {
+        test: ["test/guard/gitlinks/marks.test.js", "a new gitlink is marked before its index takes effect"],
+        failure: /the mark/,
+      },
+      "old-gitlinks-marked": {
+        test: ["test/guard/gitlinks/marks.test.js", "an older gitlink into a dependency tree is marked from the start"],
+        failure: /during the run/,
+      },
+      "written-index-marked": {
+        test: [
+          "test/guard/gitlinks/marks.test.js",
+          "an index that is copied into place is marked too, and a harmless repository does not hide one inside it",
+        ],
+        failure: /the mark/,
+      },
+      "harmful-gitlink-stays-marked": {
+        test: [
+          "test/guard/gitlinks/marks.test.js",
+          "git status outside enters no repository that the run has added, until the user lifts the mark",
+        ],
+        failure: /after the run/,
+      },
+    },
+  },
+  {
+    guarantee: "What a run planted is told at the next start, if its terminal was closed or its supervisor killed.",
+    mechanism: "Each run keeps a record in `stateDir` until its findings are handed over.",
+    limit: "After a kill, what was staged or committed is not looked at. The warning says so.",
+    probes: {
+      "killed-run-leaves-record": {
+        test: ["test/guard/planted/untold.test.js", "what a killed run planted is found and told at the next start"],
+        failure: /what the next start tells/,
+      },
+      "closed-terminal-noticed": {
+        test: [
+          "test/guard/planted/untold.test.js",
+          "findings that went to a closed terminal are told at the next start",
+        ],
+        failure: /what the next start tells/,
+      },
+      "lost-output-told-again": {
+        test: [
+          "test/guard/planted/untold.test.js",
+          "findings that went to a closed pipe are printed before the next command starts",
+        ],
+        failure: /to match/,
+      },
+    },
+  },
 ];

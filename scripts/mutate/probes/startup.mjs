@@ -157,4 +157,30 @@ export default [
       },
     },
   },
+  {
+    guarantee: "An agent's directory, mise's configs, and what `.envrc` and hooks source cannot be written.",
+    mechanism: "The survey reads those scripts without running them, and makes a hole of each file that they name.",
+    limit:
+      "A new file under a name that only a wildcard stands for is listed as planted. A path that only running a command would give is not found.",
+    probes: {
+      "whole-agent-directory-protected": {
+        test: [
+          "test/core/policy/startup/loaded.test.js",
+          "an agent's directory is protected but for what it works in, and so is each of mise's configs",
+        ],
+        failure: /can be written/,
+      },
+      "loaded-files-followed": {
+        test: ["test/core/policy/startup/loaded.test.js", "what hooks source is protected, however they find it"],
+        failure: /can be written/,
+      },
+      "optional-path-read": {
+        test: [
+          "test/core/policy/startup/loaded.test.js",
+          "a path in git's config is protected when it is marked :(optional)",
+        ],
+        failure: /can be written/,
+      },
+    },
+  },
 ];

@@ -1,6 +1,7 @@
-import { type CageConfig, createCage, type Report } from "../../index.js";
+import { type CageConfig, createCage, directoriesOf, type Report, tellAgain } from "../../index.js";
 import { withConfig } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
+import { hasLostStderr } from "../shared/output.js";
 import { printWait, printWarning, progressPrinter } from "../shared/progress.js";
 import { catchSignals, type Interruption, signalStatus, suspendJob } from "../shared/signals.js";
 
@@ -20,6 +21,8 @@ export async function main(flags: Flags, argv: string[]): Promise<number> {
         printAftermath({ ...report, warnings }, hadAgent);
       }
       saveReport?.(report);
+      // probe lost-output-told-again: false
+      if (hasLostStderr()) await tellAgain(directoriesOf(config).stateDir, report);
       if (cutShort instanceof Error) throw cutShort;
       return cutShort && status === 0 ? signalStatus(cutShort) : status;
     });

@@ -9,6 +9,13 @@ const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 export type Colour = keyof typeof COLOURS;
 export type Cell = string | [text: string, colour: Colour];
 
+let isStderrLost = false;
+
+/** Whether something that was meant for stderr has reached nobody. */
+export function hasLostStderr(): boolean {
+  return isStderrLost;
+}
+
 /** Prints one line. All text passes through `printable` here, so no caller can forget it. */
 export function print(descriptor: number, ...cells: Cell[]): void {
   write(descriptor, `${render(cells, hasColour(descriptor))}\n`);
@@ -45,6 +52,7 @@ export function write(descriptor: number, text: string | Buffer): void {
       done += writeSync(descriptor, bytes, done);
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
+      if (descriptor === STDERR && code !== "EAGAIN") isStderrLost = true;
       // A reader that left has what it wanted, and a broken stderr cannot be reported anywhere.
       if (code === "EPIPE" || (descriptor === STDERR && code !== "EAGAIN")) return;
       if (code !== "EAGAIN") throw error;

@@ -80,7 +80,7 @@ export interface GuardedRun {
   /** No feature is asked about these topics. */
   answerers: Answerers;
   /** Called just before the command starts. If it throws, nothing runs. */
-  begin(at: Date): void;
+  begin(at: Date): Promise<void>;
   /** Called as soon as the run's last process has ended, before any feature looks at the disk. */
   finishWrites(): Promise<Warning[]>;
   /** Called after the features have finished. It never rejects. */

@@ -28,7 +28,7 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   compiled.denials.createFile();
   for (const hooks of run.hooks) hooks.start?.();
   const at = new Date();
-  compiled.guarded.begin(at);
+  await compiled.guarded.begin(at);
   const recording = await context.recorder.begin(factsOf(run, surveyed, compiled, at), (lock, addition) =>
     session.append(lock, addition, signal),
   );

@@ -6,6 +6,7 @@ interface GitFile {
   type: "file" | "directory" | "link" | "other";
   /** Differs after any change, since a run cannot set a ctime. */
   stamp: string;
+  changedMs: number;
   links: number;
 }
 
@@ -83,7 +84,7 @@ function record(state: GitState, name: string, depth: number): void {
     const stats = statOf(path);
     if (!stats) return;
     const stamp = `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
-    state.files.set(name, { type: typeOf(stats), stamp, links: stats.nlink });
+    state.files.set(name, { type: typeOf(stats), stamp, changedMs: stats.ctimeMs, links: stats.nlink });
     if (!stats.isDirectory() || STORES.includes(name)) return;
     const children = namesIn(path);
     if (isNestedGitDirectory(name, path, children)) state.nested.push(path);

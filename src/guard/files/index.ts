@@ -1,8 +1,9 @@
 // git's index, as the guard reads and corrects it. While a change to a protected file is held, the file's entry is
 // marked assume-unchanged, so that git in the cage does not take the old content for a change.
-import { futimesSync, type BigIntStats } from "node:fs";
+import { futimesSync, truncateSync, writeFileSync, type BigIntStats } from "node:fs";
 import { parentOf } from "../../core/base/paths.js";
-import { readRegular, readWithoutLinks } from "../../core/fs/read.js";
+import { inDirectoryOf } from "../../core/fs/pinned.js";
+import { namesIn, readRegular, readWithoutLinks } from "../../core/fs/read.js";
 import {
   forgetStats,
   readIndexEntries,
@@ -34,13 +35,30 @@ const SIZE_AT = 36;
  * marks from the user's own. So they can be found and lifted without any record, whatever became of their run.
  */
 const OUR_DEVICE = 0xca6e_ca6e;
+/** The same for the marks on gitlinks, which are lifted on other terms. */
+const GITLINK_DEVICE = 0xca6e_ca6f;
+const TYPE_BITS = 0o170000;
+const GITLINK = 0o160000;
+/** A gitlink's mode, as an index stores it. */
+export const GITLINK_BYTES: Buffer = Buffer.of(0, 0, 0xe0, 0);
 
 /** Undefined for what is no index. `path` may be that of the lock file in which git prepares the next one. */
-export function readIndex(path: string): Index | undefined {
+export function readIndex(path: string, isWanted: (bytes: Buffer) => boolean = () => true): Index | undefined {
   const read = readRegular({ path, links: "refuse" }, { maxBytes: INDEX_LIMIT });
-  if (read.problem) return undefined;
+  if (read.problem || !isWanted(read.bytes)) return undefined;
   const entries = readIndexEntries(read.bytes, (name) => readWithoutLinks(`${parentOf(path)}/${name}`, INDEX_LIMIT));
   return entries && { path, bytes: read.bytes, stats: read.stats, entries };
+}
+
+/** Most indexes have no gitlink, and need no parsing to tell. A split one names its shared part in the extension `link`. */
+export function readIndexWithGitlinks(path: string): Index | undefined {
+  const isSplit = (bytes: Buffer): boolean => bytes.includes("link\0") && namesIn(parentOf(path)).some(isSharedIndex);
+  const isSharedIndex = (name: string): boolean => name.startsWith("sharedindex.");
+  return readIndex(path, (bytes) => bytes.includes(GITLINK_BYTES) || isSplit(bytes));
+}
+
+export function gitlinksIn({ entries }: Index): IndexEntry[] {
+  return entries.filter(({ mode }) => (mode & TYPE_BITS) === GITLINK);
 }
 
 /** The index's bytes after `change` was called for each of the chosen entries. */
@@ -65,6 +83,30 @@ export function replaceIndex({ path, bytes, stats }: Index, content: Buffer): vo
   // git looks into a file that is no older than the index, since its times cannot show a later edit. That must go on.
   const keepTime = (fd: number): void => futimesSync(fd, stats.atime, stats.mtime);
   installUnderLock(path, { content, executable }, { content: bytes, executable }, keepTime);
+}
+
+/** For an index that the run has prepared, and is about to rename. */
+export function overwriteIndex({ path }: Index, content: Buffer): void {
+  inDirectoryOf(path, (directory, name) => {
+    const file = directory.child(name);
+    try {
+      // The run may have put anything there since. A second name could be a file that is not the run's to write.
+      if (!file.stats.isFile() || file.stats.nlink !== 1n) return;
+      writeFileSync(file.self, content, { flag: "r+" });
+      truncateSync(file.self, content.length);
+    } finally {
+      file.close();
+    }
+  });
+}
+
+export function setGitlinkMark(bytes: Buffer, entry: IndexEntry): void {
+  setAssumeUnchanged(bytes, entry, true);
+  bytes.writeUInt32BE(GITLINK_DEVICE, entry.at + DEVICE_AT);
+}
+
+export function hasGitlinkMark(entry: IndexEntry): boolean {
+  return isMarked(entry) && fieldOf(entry, DEVICE_AT) === GITLINK_DEVICE;
 }
 
 /** Marked or not, a file with other `stats` than its entry's would stand in the way of every switch and reset. */

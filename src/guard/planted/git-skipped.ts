@@ -82,7 +82,7 @@ function commonOf({ disk }: Search, directory: string): string {
 }
 
 // `ext::` and its kin name a program, and a submodule's config names its checkout.
-function isPlain({ key, value }: GitSetting): boolean {
+export function isPlain({ key, value }: GitSetting): boolean {
   return (PLAIN_KEY.test(key) && !value.includes("::")) || key === "core.worktree";
 }
 

@@ -5,7 +5,7 @@ import { readIndexEntries } from "../../core/git/index-file.js";
 import { joinRecords, splitRecords, type GitRepository } from "../../core/git/repository.js";
 import { withScratchDirectory } from "../../core/git/scratch.js";
 import { contentOf, INDEX_FILE } from "../baseline/git-state.js";
-import { isHidden, modeOf } from "../files/index.js";
+import { hasGitlinkMark, isHidden, modeOf } from "../files/index.js";
 import { FILE_LIMIT, objectId } from "../files/versions.js";
 import type { RunCommits } from "../history/run-commits.js";
 import type { Entry } from "../history/users-history.js";
@@ -80,7 +80,12 @@ async function readIndex(
   const entries = readIndexEntries(bytes, read);
   if (!entries) throw unreadable;
   if (entries.some(({ rawName }) => rawName.endsWith("/"))) return readSparseIndex(gitIn(search, change), bytes);
-  return entries.map((entry) => ({ name: entry.name, mode: modeOf(entry), id: entry.id, hidden: isHidden(entry) }));
+  return entries.map((entry) => ({
+    name: entry.name,
+    mode: modeOf(entry),
+    id: entry.id,
+    hidden: isHidden(entry) && !hasGitlinkMark(entry),
+  }));
 }
 
 /** In a sparse index, one entry can stand for a whole tree. git lists what is in those. */

@@ -1,14 +1,12 @@
 import { isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import { NAME, type Find } from "../../core/helper/walk.js";
 import { gitDirectoriesOf, readPointer } from "../../core/policy/git/pointers.js";
-import { changedNames, contentOf, INDEX_FILE } from "../baseline/git-state.js";
+import { changedNames, contentOf, INDEX_FILE, namesCommits } from "../baseline/git-state.js";
+import { GITLINK_BYTES } from "../files/index.js";
 import { checkGitFiles } from "./git-files.js";
 import { checkSkippedTrees, isBareHead } from "./git-skipped.js";
 import { checkUnfinishedWork } from "./git-todo.js";
 import type { GitChange, Search } from "./search.js";
-
-/** A gitlink's mode, as an index stores it. */
-const GITLINK_BYTES = Buffer.of(0, 0, 0xe0, 0);
 
 /** Lists what the user's next git command would obey. git is started only for a repository that the run has changed. */
 export async function checkGit(search: Search, finds: Find[]): Promise<void> {
@@ -35,14 +33,17 @@ export async function checkGit(search: Search, finds: Find[]): Promise<void> {
       const needsGitlinks = hasSkippedTrees && mayHaveGitlink(change);
       if (!touched.has(common) && !needsGitlinks) return;
       const { checkStored, gitlinksInIndex } = await import("./git-stored.js");
-      if (touched.has(common)) gitlinks.push(await checkStored(search, change, checkout));
+      if (touched.has(common) && search.knowsPast) gitlinks.push(await checkStored(search, change, checkout));
+      else if (change.changed.some((name) => INDEX_FILE.test(name) || namesCommits(name))) {
+        findings.gaps.add(`What was staged or committed in ${checkout} was not looked at.`);
+      }
       if (needsGitlinks) gitlinks.push(await gitlinksInIndex(search, change, checkout));
     });
   }
   // probe git-gitlink-followed: []
   const linked = gitlinks.flat();
   await findings.attempt(() => checkSkippedTrees(search, finds, linked));
-  if (touched.size === 0) return;
+  if (touched.size === 0 || !search.knowsPast) return;
   const { unsignedWarnings } = await import("./git-unsigned.js");
   findings.warnings.push(...(await unsignedWarnings(search, changes)));
 }

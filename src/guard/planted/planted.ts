@@ -18,6 +18,7 @@ interface AfterRun {
   session: Session;
   /** Whether snapshots prove that the run left a file as it was. */
   isUnchanged?: ((path: string) => boolean) | undefined;
+  knowsPast?: boolean;
 }
 
 type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
@@ -44,7 +45,7 @@ export async function findPlanted(run: StartedRun, after: AfterRun): Promise<Pla
 
 function beginSearch(
   run: StartedRun,
-  { git, session, isUnchanged = () => false }: AfterRun,
+  { git, session, isUnchanged = () => false, knowsPast = true }: AfterRun,
   findings: Findings,
 ): Search {
   const { baseline } = run;
@@ -60,7 +61,7 @@ function beginSearch(
     return finds;
   };
   const sinceMs = run.startedAt.getTime() - CLOCK_LAG_MS;
-  return { run, site, disk: site.disk, trees, git, guarded, sinceMs, isUnchanged, walk, findings };
+  return { run, site, disk: site.disk, trees, git, guarded, sinceMs, isUnchanged, knowsPast, walk, findings };
 }
 
 async function checkAll(search: Search): Promise<void> {

@@ -28,6 +28,8 @@ export interface Search {
   sinceMs: number;
   /** Overrules a ctime, where the run has snapshots. */
   isUnchanged(path: string): boolean;
+  /** Whether the index and the refs from before the run are at hand. After a kill, they are not. */
+  knowsPast: boolean;
   /** Walks these directories as the survey would, and notes what it cannot search. */
   walk(roots: string[]): Promise<Find[]>;
   findings: Findings;

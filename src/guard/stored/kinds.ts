@@ -64,7 +64,24 @@ export interface HistoryRecord {
   madeUpFor?: string[];
 }
 
+export interface UntoldRecord {
+  /** A run in one of these is the one to tell. */
+  trees: string[];
+  messages: string[];
+  /** Until the run's own search is done: what it takes to search in its place. */
+  unsearched?: Unsearched | undefined;
+}
+
+export interface Unsearched {
+  startedAt: string;
+  supervisor: { boot: string; namespace: string; pid: string; startTime: string };
+  /** The run's holes in its trees. */
+  protectedPaths: string[];
+  secretPaths: string[];
+}
+
 export const INSTALLED_DAYS = 30;
+const UNTOLD_DAYS = 365;
 const DIGEST = /^[0-9a-f]{64}$/;
 const OBJECT_ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 const isBase64 = matching(/^[A-Za-z0-9+/]*={0,2}$/);
@@ -168,7 +185,29 @@ export const PUSHABLE: RecordKind<string> = {
   sweep: leaveAlone,
 };
 
-export const GUARD_KINDS: Kind[] = [REPLACED, INSTALLED, HELD, HISTORY, PUSHABLE];
+/** For each run whose findings nobody has been told yet. */
+export const UNTOLD: RecordKind<UntoldRecord> = {
+  name: "untold",
+  path: "untold",
+  key: /^[0-9a-f]+\.json$/,
+  schema: json(
+    objectWith({
+      trees: listOf(isString),
+      messages: listOf(isString),
+      unsearched: optional(
+        objectWith({
+          startedAt: isString,
+          supervisor: objectWith({ boot: isString, namespace: isString, pid: isString, startTime: isString }),
+          protectedPaths: listOf(isString),
+          secretPaths: listOf(isString),
+        }),
+      ),
+    }),
+  ),
+  ...keptForDays(UNTOLD_DAYS),
+};
+
+export const GUARD_KINDS: Kind[] = [UNTOLD, REPLACED, INSTALLED, HELD, HISTORY, PUSHABLE];
 
 /** The name of a record that goes by these texts. */
 export function keyOf(...texts: string[]): string {

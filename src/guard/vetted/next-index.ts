@@ -1,6 +1,5 @@
 // git believes that it wrote a protected file itself. Its next index is put right before that takes effect.
-import { truncateSync, writeFileSync, type BigIntStats } from "node:fs";
-import { inDirectoryOf } from "../../core/fs/pinned.js";
+import type { BigIntStats } from "node:fs";
 import { setStats, type IndexEntry } from "../../core/git/index-file.js";
 import {
   changedIndex,
@@ -9,6 +8,7 @@ import {
   hasOurMark,
   isMarked,
   liftMark,
+  overwriteIndex,
   readIndex,
   setMark,
   type Index,
@@ -73,17 +73,7 @@ export class NextIndex {
     const chosen = [...this.#entries.values()].flat().filter(({ stage }) => stage === 0);
     if (chosen.length === 0) return;
     const bytes = changedIndex(this.next, chosen, (content, entry) => this.#correctEntry(content, entry));
-    inDirectoryOf(this.next.path, (directory, name) => {
-      const file = directory.child(name);
-      try {
-        // The run may have put anything there since. A second name could be a file that is not the run's to write.
-        if (!file.stats.isFile() || file.stats.nlink !== 1n) return;
-        writeFileSync(file.self, bytes, { flag: "r+" });
-        truncateSync(file.self, bytes.length);
-      } finally {
-        file.close();
-      }
-    });
+    overwriteIndex(this.next, bytes);
   }
 
   #correctEntry(bytes: Buffer, entry: IndexEntry): void {

@@ -86,7 +86,7 @@ test("a gitlink is followed however deep it leads, also if an earlier run made i
   const link = `git init -q ${deep}; git -C ${deep} commit -q --allow-empty -m x; git add ${deep}; git commit -qm link`;
   expectPlanted(await leave(link), {});
   expectPlanted(await leave(`git -C ${deep} ${MONITOR}`), { [`${deep}/.git/config`]: "gitlink" });
-  user("git status");
+  user(`git update-index --no-assume-unchanged ${deep}; git status`);
   expect(existsSync(`${root}/ran`)).toBe(true);
 });
 
