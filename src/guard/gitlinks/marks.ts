@@ -155,7 +155,7 @@ export class GitlinkMarks {
   #isProtected(path: string): boolean {
     const { site, holes } = this.run.baseline;
     if (site.disk.trace(path).real !== path) return false;
-    const isFixed = (file: string): boolean => !!holes.around(file) || !site.isWritableByRuns(file);
+    const isFixed = (file: string): boolean => holes.around(file) !== undefined;
     if (!isFixed(`${path}/.git/config`)) return false;
     const { own, common } = gitDirectoriesOf(site.disk, path);
     return isFixed(`${own}/commondir`) && isFixed(`${common}/config`);
