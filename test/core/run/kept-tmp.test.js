@@ -85,11 +85,11 @@ test("after a killed supervisor it is kept, and the next run with that state nam
 test("after a killed keeper it is kept, and the run's own report names it", async () => {
   const { sh, path, place } = await withFreeName();
   const ready = `${place.project}/src/ready`;
-  const run = sh(
-    `echo report > ${path}; cut -d' ' -f4 /proc/$PPID/stat > src/pid; mv src/pid src/ready; exec sleep 600`,
-  );
+  const run = sh(`echo report > ${path}; echo $PPID > src/pid; mv src/pid src/ready; exec sleep 600`);
   await vi.waitUntil(() => existsSync(ready), PATIENCE);
-  const keeper = Number(readFileSync(ready, "utf8"));
+  // The command's parent is the broker, whose parent is the keeper.
+  const broker = Number(readFileSync(ready, "utf8"));
+  const keeper = Number(/^PPid:\s+(\d+)/m.exec(readFileSync(`/proc/${broker}/status`, "utf8"))[1]);
   expect(keeper).toBeGreaterThan(1);
   process.kill(keeper, "SIGKILL");
   expect(readFileSync(keptBy(await run), "utf8")).toBe("report\n");
