@@ -105,7 +105,7 @@ async function withBriefing(context: SetupContext, args: string[]): Promise<stri
   const path = files.values.at(-1);
   if (path !== undefined) {
     const { bytes, isOutside } = await readNamedFile(context, option, path);
-    parts.push((isOutside ? context.collection().scrubber.file(bytes) : bytes).toString());
+    parts.push((isOutside ? context.collection().scrubber.file(bytes, path) : bytes).toString());
   }
   const prompt = [...parts, context.briefing].join("\n\n");
   return [option, context.seal("system-prompt.md", prompt), ...files.rest];

@@ -69,6 +69,13 @@ export function withoutLogins(text: string): string {
   return text.replace(new RegExp(ANY_LOGIN, "gi"), "://");
 }
 
+/** The text of every pattern. What was found to hold nothing under another table has to be read again. */
+export function allPatterns(): string {
+  return Object.values(SHAPES)
+    .flatMap((levels) => upTo(levels, "possible"))
+    .join("\n");
+}
+
 type Levels = Partial<Record<Strictness, RegExp[]>>;
 
 const LEVELS: Strictness[] = ["certain", "likely", "possible"];
@@ -150,7 +157,8 @@ const SHAPES: Record<CredentialKind, Levels> = {
     likely: [ignoringCase(`(?:${ENDING}|[_-]pass|_pwd)${ASSIGNS}${LITERAL}${VALUE}`)],
   },
   element: {
-    likely: [ignoringCase(`<[\\w.-]{0,40}${ENDING}>(?<secret>[^<\\s]{1,8192})<`),
+    likely: [
+      ignoringCase(`<[\\w.-]{0,40}${ENDING}>(?<secret>[^<\\s]{1,8192})<`),
       ignoringCase(`${ENDING}"\\s{1,64}value="(?<secret>[^"]{1,8192})"`),
       ignoringCase(`define\\( ?["']\\w{0,40}${ENDING}["'], ?["']${VALUE}`),
       ignoringCase(`(?:"auth"|secret_key_base|-key-data)${ASSIGNS}${LITERAL}${VALUE}`),

@@ -92,8 +92,8 @@ export const DIGESTS: RecordKind<string> = {
 
 /** For one workspace and profile: the stamps of the files that held no secret, and the paths of those that did. */
 export interface Looks {
-  /** Of runcage. Another may know more kinds of secret. */
-  version: string;
+  /** The digest of the patterns that were looked for. */
+  patterns: string;
   clean: string[];
   secrets: string[];
 }
@@ -102,7 +102,7 @@ export const LOOKS: RecordKind<Looks> = {
   name: "looks",
   path: "looks",
   key: /^[0-9a-f]{32}$/,
-  schema: json(objectWith({ version: isString, clean: listOf(isString), secrets: listOf(isString) })),
+  schema: json(objectWith({ patterns: isString, clean: listOf(isString), secrets: listOf(isString) })),
   ...keptForDays(90),
 };
 

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { constants } from "node:fs";
 import { encodeName, isWithin } from "../../base/names.js";
 import { NAME, type Find, type SmallFile } from "../../helper/walk.js";
-import { version } from "../../installation.js";
+import { allPatterns } from "../../secrets/patterns.js";
 import { LOOKS, type Looks } from "../../state/kinds.js";
 import { Records } from "../../state/records.js";
 import { holeFoundAt, join, type Found } from "../found.js";
@@ -37,7 +37,8 @@ export async function secretsByContent(site: Site, { holes, finds, judge, lifts 
   const records = new Records(site.stateDir, LOOKS);
   const key = keyOf(site);
   const stored = ifPossible(() => records.read(key));
-  const clean = new Set(stored?.version === version() ? stored.clean : []);
+  const patterns = createHash("sha256").update(allPatterns()).digest("hex");
+  const clean = new Set(stored?.patterns === patterns ? stored.clean : []);
   const isListed = (path: string): boolean => lifts(path, finds.roots);
   const isOpen = ({ path }: { path: string }): boolean => !holes.isClosed(path) && !isListed(path);
 
@@ -61,7 +62,7 @@ export async function secretsByContent(site: Site, { holes, finds, judge, lifts 
   const isSettled = ({ changedMs }: SmallFile): boolean => changedMs < finds.startMs - SETTLED_MS;
   const learnt = [...unchanged, ...chosen].filter((file) => !secretPaths.has(file.path) && isSettled(file));
   const looks: Looks = {
-    version: version(),
+    patterns,
     clean: [...clean, ...learnt.map(({ stamp }) => stamp)].slice(-MOST_REMEMBERED),
     secrets: [...new Set([...secretPaths, ...earlier.filter((path) => !subjects.some((each) => each.path === path))])],
   };

@@ -74,8 +74,8 @@ test("committed keys are ordinary in project, also in a directory of secrets or 
 test("what the user saves in a committed directory of secrets is closed, during the run and after", async () => {
   const place = await project({ committed: { "secrets/README": "empty\n" } });
   const script = "cat secrets/README secrets/db.txt";
-  const during = await withUserMeanwhile(place, { files: { "secrets/db.txt": SECRET }, after: script });
-  expect(during.stdout).toBe("done\nempty\n");
+  await withUserMeanwhile(place, { files: { "secrets/db.txt": SECRET }, after: `${script} > seen` });
+  expect(read(place, "seen")).toBe("empty\n");
   expect((await place.sh(script)).stdout).not.toContain(SECRET);
 });
 
