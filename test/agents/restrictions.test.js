@@ -62,10 +62,14 @@ test("settings that cannot be understood are named in a warning", async () => {
 });
 
 test("a Codex that is set to read-only changes nothing in the project, and still has its own directories", async () => {
-  const made = await agentIn("codex", {
-    "~/.codex/config.toml": 'sandbox_mode = "read-only"\n',
-    ".npmrc": "fund=false\n",
-  });
+  const made = await agentIn(
+    "codex",
+    {
+      "~/.codex/config.toml": 'sandbox_mode = "read-only"\n',
+      ".npmrc": "fund=false\n",
+    },
+    { undo: true },
+  );
   made.git("add", ".npmrc");
   made.git("commit", "-qm", "settings");
   const result = await made.sh(`

@@ -27,6 +27,9 @@ function snapshotHooks(): Hooks {
       const { site } = run.policy;
       // A checkout has its own diff and reset.
       if (settings.undo === "auto" && site.trees.length === 0) return {};
+      // An agent that is set to read-only leaves nothing to undo.
+      const isReadOnly = run.plan.grants.some(({ rule, access }) => rule === "workspace" && access === "read");
+      if (isReadOnly) return {};
       const { snapshotBeforeRun, forgetSnapshot } = await import("./before-run.js");
       const before = await snapshotBeforeRun({
         id: run.id,
