@@ -24,7 +24,8 @@ bool is_watched(const Plan *plan, const Entry *entry) {
 static bool has_arrived(const Entry *entry, const Verdict *verdict) {
   // probe arrival-judged-by-content: false
   bool is_unruled = verdict->beside_hole && verdict->readable && !verdict->floor_reads;
-  return is_unruled && !(verdict->mark.flags & MARK_OWN) && entry->info.size <= DIGEST_LIMIT;
+  bool is_own_for_good = (verdict->mark.flags & (MARK_OWN | MARK_CLEARED)) == MARK_OWN;
+  return is_unruled && !is_own_for_good && entry->info.size <= DIGEST_LIMIT;
 }
 
 static bool needs_review(const Plan *plan, const Entry *entry, const Verdict *verdict) {

@@ -194,7 +194,8 @@ bool note_arrival(const Entry *entry, const Verdict *verdict) {
   CLOSED_ON_RETURN int pin = openat(entry->directory, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   if (!inspect(pin, "", &info)) return true;
   if (verdict->secret_name || (is_unruled && S_ISREG(info.mode))) edit_mark(info.id)->flags |= MARK_OWN;
-  if (is_named && !(find_mark(info.id).flags & MARK_WRITING)) take_as_own(pin);
+  bool may_be_filled_in = is_named || (is_unruled && name_flags(entry->name) & NAME_SETTINGS);
+  if (may_be_filled_in && !(find_mark(info.id).flags & MARK_WRITING)) take_as_own(pin);
   if (verdict->zone != ZONE_SHARED || add_owned(verdict->directory.id, entry->name, info.id)) return true;
   unlinkat(entry->directory, entry->name, S_ISDIR(info.mode) ? AT_REMOVEDIR : 0);
   errno = ENOSPC;

@@ -63,8 +63,12 @@ static Answer open_blocking(const Call *call, int pin, const void *context) {
 
 // The run gets `fd`, which it may write. Without a watch, the user's next change would pass for the run's.
 static bool follow_writes(const Call *call, const Entry *entry, int fd, int flags) {
-  if (!secret_flags(entry->name, &entry->info) || !is_watched(call->plan, entry)) return true;
-  if ((flags & O_ACCMODE) != O_RDONLY) return watch_writer(fd);
+  bool is_named = secret_flags(entry->name, &entry->info);
+  // probe settings-file-followed: false
+  bool may_be_filled_in = name_flags(entry->name) & NAME_SETTINGS || find_mark(entry->info.id).flags & MARK_CLEARED;
+  if (!(is_named || may_be_filled_in) || !is_watched(call->plan, entry)) return true;
+  // Under an ordinary name, a missed close costs only a question.
+  if ((flags & O_ACCMODE) != O_RDONLY) return watch_writer(fd) || !is_named;
   take_as_own(fd);
   return true;
 }

@@ -56,7 +56,7 @@ void take_as_own(int fd) {
   if (!inspect(fd, "", &info) || !S_ISREG(info.mode)) return;
   uint64_t digest = digest_of_file(fd);
   clear_content(info.id, digest);
-  if (!path_of(fd, NULL, path)) return;
+  if (!path_of(fd, NULL, path) || !secret_flags(strrchr(path, '/') + 1, &info)) return;
   // If this is lost, later runs take the file for the user's, and close it.
   Message message = begin_message("wrote");
   put_text(&message, "path", path);

@@ -1,5 +1,6 @@
 // What the run itself puts under a secret's name is no secret. The user may fill that file in later, so the broker
 // keeps a digest of what it held when the run closed it.
+// It does the same for a file of settings beside a hole.
 #pragma once
 #include <poll.h>
 

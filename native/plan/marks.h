@@ -16,7 +16,7 @@ enum {
   MARK_BOUND = 1 << 6,
   // The run may have it while its content has `digest`.
   MARK_CLEARED = 1 << 7,
-  // It has a secret's name, and the run has it open for writing.
+  // The run has it open for writing, and its digest is to be taken at the close.
   MARK_WRITING = 1 << 8,
   // The root of a tree that the broker serves for reading alone.
   MARK_READ_ONLY_TREE = 1 << 9,

@@ -118,6 +118,16 @@ test("a file that arrives at the top with a token in it serves without the token
   expect(git("diff", "--cached", "--name-only")).toBe("README\nnotes.txt");
 });
 
+test("a token that the run wrote at the top is no secret, and one that the user fills in there is", async () => {
+  const madeUp = `ghp_${"Zy9xW8vU7".repeat(4)}`;
+  const { said } = await runAround({
+    before: `echo TOKEN= > config.ini; echo TOKEN=${madeUp} > settings.ini`,
+    meanwhile: { "config.ini": `TOKEN=${TOKEN}\n`, "notes.txt": "plain\n" },
+    after: `echo ${madeUp} >> notes.txt; grep -h . config.ini settings.ini notes.txt`,
+  });
+  expect(said).toBe(`TOKEN=\nTOKEN=${madeUp}\nplain\n${madeUp}\n`);
+});
+
 test("a secret's name means nothing in a dependency tree or in the run's own directories", async () => {
   const { said, project } = await runAround({
     committed: { "src/.env.test": "KEY=test\n" },
