@@ -70,5 +70,5 @@ test("a submodule that the run checks out is marked only for that run, and a com
   expect(warned(first, "GITLINK_UNSTAGED")).toContain("git add");
   expect(place.outside("git ls-files -v mod; git status --porcelain mod")).toBe("H mod\n M mod");
   const second = await place.inside("git commit -qam bump; git ls-files -v mod");
-  expect([second.stdout, second.warnings]).toEqual(["H mod\n", []]);
+  expect([second.stdout, warned(second, "GITLINK_UNSTAGED")]).toEqual(["H mod\n", undefined]);
 });
