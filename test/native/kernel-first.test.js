@@ -5,8 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { openCage } from "../../src/cage.js";
 import { KERNEL_FIRST } from "../../src/core/enforce/seccomp-files.js";
 import { HelperBinary } from "../../src/core/helper/binary.js";
-import { NO_PRELOAD, rounds, setUp } from "../support/cage.js";
-import { SECRET } from "../support/home.js";
+import { cageIn, NO_PRELOAD, rounds, setUp } from "../support/cage.js";
+import { makeHome, SECRET } from "../support/home.js";
 import { all, expectOutcomes, firstLine, processInfo, python } from "../support/probe.js";
 
 const WITH_PRELOAD = { env: {} };
@@ -54,8 +54,11 @@ test.each([
   ["with the library, files that Landlock allows need no broker", WITH_PRELOAD, true],
   ["without it, they wait for the broker", NO_PRELOAD, false],
 ])("%s", async (_, config, isIndependent) => {
-  const { cage, project } = await setUp(config);
+  // A run in `project` keeps a record of its writes, so the broker sees each of them there.
+  const place = makeHome();
+  const { cage, project } = await cageIn(place, { ...config, profile: "tools", writeAllowlist: [place.project] });
   const work = `
+os.chdir(${JSON.stringify(project)})
 print(os.getppid(), flush=True); sys.stdin.readline()
 os.mkdir("src/a"); open("src/a/b", "w").close(); os.symlink("b", "src/a/c"); os.unlink("src/a/c")
 open("src/done", "w").close()`;
