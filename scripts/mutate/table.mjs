@@ -13,6 +13,7 @@ const HEADINGS = {
   broker: "The broker",
   "kernel-first": "The preloaded library",
   "secret-places": "Secrets by place",
+  others: "What belongs to others",
   "secret-names": "Secrets by name",
   "secret-judge": "Secrets by origin and by content",
   "stand-ins": "Stand-ins and tracing",

@@ -42,14 +42,14 @@ export default [
       "origin-lifts-name": {
         test: [
           "test/core/policy/judge/judge.test.js",
-          "committed keys are ordinary in project, also in a directory of secrets or behind a link, and closed in tools",
+          "committed keys are ordinary in project, also behind a link, and closed in tools",
         ],
         failure: /a committed key is closed/,
       },
       "origin-only-in-project": {
         test: [
           "test/core/policy/judge/judge.test.js",
-          "committed keys are ordinary in project, also in a directory of secrets or behind a link, and closed in tools",
+          "committed keys are ordinary in project, also behind a link, and closed in tools",
         ],
         failure: /tools reads a key/,
       },

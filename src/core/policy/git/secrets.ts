@@ -50,6 +50,7 @@ export function trackedSecrets(site: Site, holes: Holes, repositories: Repositor
   const isEdited = (path: string): boolean =>
     site.roots.workspace !== undefined &&
     isWithinAny(path, site.trees) &&
+    site.disk.stat(path)?.isFile() === true &&
     closed.every((hole) => hole.path !== path || hole.rule === "secret-name" || hole.rule === "secret-content");
   return join(
     repositories.flatMap(({ checkout }) => {

@@ -4,16 +4,15 @@ import type { Holes, KnownHole } from "../holes.js";
 import type { Judge, Subject } from "../judge/judge.js";
 import type { Site } from "../site.js";
 import type { Finds } from "./search.js";
-import { filesBeneath } from "./secrets.js";
 
 /** Past this many files or bytes, what has a secret's name stays closed. */
 const MOST_FILES = 5000;
 const MOST_BYTES = 32 << 20;
 
-/** What one secret's name closes: a file or a directory, and the link that leads to it. */
+/** What one secret's name closes: a file, and the link that leads to it. */
 interface Named {
   paths: string[];
-  files: Subject[];
+  file: Subject;
 }
 
 /** Of the paths that are closed for their name alone, those whose bytes the run can have anyway. */
@@ -33,23 +32,18 @@ export async function ordinaryByOrigin(site: Site, holes: Holes, finds: Finds, j
     const paths = own.map(({ path }) => path);
     if (!site.roots.workspace || paths.some((path) => !isWithinAny(path, site.trees) || byPlace.isClosed(path)))
       continue;
-    const files = stats?.isDirectory() ? filesIn(site, real) : [{ path: real, flags }];
-    used.files += files.length;
-    used.bytes += files.reduce((sum, { path }) => sum + Math.min(site.disk.stat(path)?.size ?? 0, 1 << 20), 0);
-    if (files.length > 0 && used.files <= MOST_FILES && used.bytes <= MOST_BYTES) all.push({ paths, files });
+    // A directory of secrets stays closed: it is where the user saves the next one, under any name.
+    if (!stats?.isFile()) continue;
+    used.files++;
+    used.bytes += Math.min(stats.size, 1 << 20);
+    if (used.files <= MOST_FILES && used.bytes <= MOST_BYTES) all.push({ paths, file: { path: real, flags } });
   }
 
-  const subjects = all.flatMap(({ files }) => files);
-  const verdicts = await judge.verdicts(subjects);
-  const secret = new Set(subjects.filter((_, at) => verdicts[at]?.kind !== "ordinary"));
-  const ordinary = all.filter(({ files }) => !files.some((file) => secret.has(file)));
+  const verdicts = await judge.verdicts(all.map(({ file }) => file));
+  const ordinary = all.filter((_, at) => verdicts[at]?.kind === "ordinary");
   return [...new Set(ordinary.flatMap(({ paths }) => paths))];
 }
 
 function isByName({ kind, rule }: KnownHole): boolean {
   return kind === "secret" && rule === "secret-name";
-}
-
-function filesIn(site: Site, directory: string): Subject[] {
-  return (filesBeneath(site, directory, []) ?? []).map((path) => ({ path, flags: NAME.secret }));
 }

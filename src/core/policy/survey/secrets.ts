@@ -102,7 +102,7 @@ async function secretsInDirectory(site: Site, { path, flags, root }: Find): Prom
 }
 
 async function secretsBesideSource(site: Site, directory: string): Promise<Secrets> {
-  const files = filesBeneath(site, directory, [...namesMeaning(site.data, "skipped"), ".git"]);
+  const files = filesBeneath(site, directory);
   const data = files?.filter((file) => !isSourceName(site.data, nameOf(file)));
   if (!data || data.length === files?.length) {
     // probe secrets-marker-pinned: { paths: [], evidence: NOTHING }
@@ -132,7 +132,8 @@ function additionsToVirtualenv({ disk, data }: Site, path: string): string[] {
 }
 
 /** Undefined if they are too many. */
-export function filesBeneath({ disk }: Site, directory: string, skipped: string[]): string[] | undefined {
+function filesBeneath({ disk, data }: Site, directory: string): string[] | undefined {
+  const skipped = [...namesMeaning(data, "skipped"), ".git"];
   const inside = (path: string): string[] =>
     disk.list(disk.trace(path).real).flatMap((name) => (skipped.includes(name) ? [] : childOf(path, name)));
   const entries = inside(directory);
