@@ -98,7 +98,7 @@ export default [
       "place-outranks-origin": {
         test: [
           "test/core/policy/judge/judge.test.js",
-          "a committed file that is listed under secrets has no verdict but closed",
+          "a file that is listed under secrets is closed, whoever wrote it",
         ],
         failure: /it is not closed/,
       },

@@ -51,7 +51,7 @@ export async function surveyPolicy(
   const named = areas.holes.with(byName.holes);
   const inGit = await tokensInGitConfigs(site, named, finds.named);
   const judge = new Judge(site, named.with(inGit.holes), git, lifts);
-  // probe origin-lifts-name: []
+  // probe origin-lifts-name: new Set()
   const byOrigin = new Set(await ordinaryByOrigin(site, judge.holes, finds, judge));
   const byContent = await secretsByContent(site, { holes: judge.holes, finds, judge, lifts });
   const isLifted = ({ kind, rule, source }: KnownHole): boolean =>

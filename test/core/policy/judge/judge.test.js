@@ -2,8 +2,16 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { gitRunner } from "../../../../src/core/enforce/caged-git.js";
+import { NAME } from "../../../../src/core/helper/walk.js";
+import { loadPolicyData } from "../../../../src/core/policy/data.js";
+import { Judge } from "../../../../src/core/policy/judge/judge.js";
+import { loadLifter } from "../../../../src/core/policy/not-secret.js";
+import { crontabFor } from "../../../../src/core/policy/startup/crontab.js";
+import { surveyAreas } from "../../../../src/core/policy/survey/areas.js";
 import { cageIn } from "../../../support/cage.js";
 import { makeHome, SECRET, writeFiles } from "../../../support/home.js";
+import { settingsFor } from "../support.js";
 
 const TOKEN = `ghp_${"MADEUP".repeat(6)}`;
 const OTHER_TOKEN = `ghp_${"SECOND".repeat(6)}`;
@@ -79,10 +87,16 @@ test("what the user saves in a committed directory of secrets is closed, during 
   expect((await place.sh(script)).stdout).not.toContain(SECRET);
 });
 
-test("a committed file that is listed under secrets has no verdict but closed", async () => {
-  const place = await project({ committed: { "listed.env": "A=1\n", "open.env": "B=1\n" } });
-  const { sh } = await cageIn(place, { dotenv: {}, secrets: [join(place.project, "listed.env")] });
-  expect((await sh("cat listed.env open.env")).stdout, "it is not closed").toBe("B=1\n");
+test("a file that is listed under secrets is closed, whoever wrote it", async () => {
+  const place = makeHome();
+  const paths = ["listed.env", "open.env"].map((name) => join(place.project, name));
+  writeFiles(place.project, { "listed.env": "A=1\n", "open.env": "A=1\n" });
+  const settings = settingsFor(place, { secrets: [paths[0]] });
+  const { site, holes } = surveyAreas(settings, loadPolicyData(), await crontabFor(settings));
+  const judge = new Judge(site, holes, gitRunner({ hostEnv: {} }), await loadLifter(site));
+  judge.noteWritten(paths[0], Buffer.from("A=1\n"));
+  const verdicts = await Promise.all(paths.map((path) => judge.verdict(path, NAME.secret)));
+  expect(verdicts, "it is not closed").toEqual([{ kind: "closed", rule: "secret-setting" }, { kind: "ordinary" }]);
 });
 
 test("a committed file with a made-up token may be edited, but a new token in it is a secret", async () => {
