@@ -55,7 +55,8 @@ test("a program that a hook runs, and a virtualenv's script, stay writable and a
 });
 
 test("a path in git's config is protected when it is marked :(optional)", async () => {
-  const place = furnish(makeHome(), { files: [".githooks/pre-commit", "tools/watch", "tools/other", "extra"] });
+  const place = furnish(makeHome(), { files: [".githooks/pre-commit", "tools/watch", "tools/other"] });
+  furnish(place, { files: { extra: "[color]\nui = auto\n" } });
   place.git("config", "core.hooksPath", ":(optional).githooks");
   place.git("config", "include.path", ":(optional)../extra");
   place.git("config", "init.templateDir", ":(optional)template");

@@ -18,7 +18,8 @@ test("git's hooks and settings are protected, also in submodules, worktrees and 
   place.git("init", "-q", "vendor/nested");
   place.git("init", "-q", "--bare", "vendor/bare");
   place.git("config", "include.path", "../shared.gitconfig");
-  furnish(place, { files: ["scripts/hook", "shared.gitconfig"], symlinks: { ".git/hooks/pre-push": "scripts/hook" } });
+  furnish(place, { files: { "shared.gitconfig": "[color]\nui = auto\n" } });
+  furnish(place, { files: ["scripts/hook"], symlinks: { ".git/hooks/pre-push": "scripts/hook" } });
   const directories = [".git", ".git/modules/libs/sub", "vendor/nested/.git", "vendor/bare"];
   await expectAccess(await cageIn(place), {
     readOnly: [
