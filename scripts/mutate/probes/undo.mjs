@@ -92,6 +92,10 @@ export default [
         test: ["test/features/undo/git.test.js", "a lock that was there at the start does not come back"],
         failure: /index\.lock/,
       },
+      "undo-asks-git-first": {
+        test: ["test/features/undo/git.test.js", "a ref that git passes over does not keep the others from going back"],
+        failure: /stopped at the refs/,
+      },
       "undo-minds-locks": {
         test: ["test/features/undo/git.test.js", "while the user's git holds a lock, nothing is undone"],
         failure: /instead of rejecting/,

@@ -28,13 +28,14 @@ export async function main(flags: Flags, operands: string[]): Promise<number> {
 function printOutcome(result: UndoResult, dryRun: boolean): void {
   const { id, restored, removed, refs, kept, lost, discarded, savedAs } = result;
   printTable(STDOUT, [
-    ...rowsFor(dryRun ? "restore" : "restored", restored),
+    ...rowsFor(dryRun ? "restore" : "restored", restored, GIT_OBJECTS),
     ...rowsFor(dryRun ? "remove" : "removed", removed),
     ...refs.map((ref): Cell[] => ["ref", `${shortRef(ref.name)}: ${describeMove(ref)}`]),
   ]);
   const moved = refs.length > 0 ? `, ${counted(refs.length, "ref")} put back` : "";
   const counts = `${counted(restored.length, "path")} restored, ${removed.length} removed${moved}`;
-  if (!savedAs && restored.length + removed.length + refs.length === 0) print(STDOUT, `Nothing to undo of ${id}.`);
+  if (!savedAs && restored.length + removed.length + refs.length === 0)
+    print(STDOUT, `Nothing to undo of ${id}: all that it changed and that has a copy is as before.`);
   else if (dryRun) print(STDOUT, `An undo of ${id} would end with ${counts}. Nothing has been changed.`);
   else print(STDOUT, `Undid ${id}: ${counts}.`);
   if (savedAs)
@@ -49,9 +50,14 @@ function printOutcome(result: UndoResult, dryRun: boolean): void {
     discarded.map((path) => shortPath(path)),
     Infinity,
   );
+  if (result.ok)
+    printList(
+      `--force ${dryRun ? "would override" : "has overridden"} these conflicts:`,
+      result.conflicts.map((path) => shortPath(path)),
+    );
   const byOthers = kept.filter(({ reason }) => reason === "others");
-  const remedy = dryRun ? "--all" : `\`runcage undo ${id.slice(0, 8)} --all\``;
-  printList(`kept, since the run did not make these changes (${remedy} takes them back too):`, byOthers.map(nameOf));
+  const remedy = `runcage undo ${id.slice(0, 8)} --all`;
+  printList(`kept, since the run did not make these changes (to undo those too: ${remedy}):`, byOthers.map(nameOf));
   printList(
     "kept:",
     kept.filter(({ reason }) => reason !== "others").map((each) => `${nameOf(each)} (${whyKept(each)})`),
@@ -62,19 +68,20 @@ function printOutcome(result: UndoResult, dryRun: boolean): void {
   );
 }
 
-function rowsFor(verb: string, paths: string[]): Cell[][] {
+/** The paths in a directory that `gathered` matches share one line. */
+function rowsFor(verb: string, paths: string[], gathered?: RegExp): Cell[][] {
   const listed = new Set(paths);
   const byTop = new Map<string, string[]>();
   for (const path of paths.toSorted()) {
     let top = path;
     while (listed.has(parentOf(top)) && top !== "/") top = parentOf(top);
-    top = GIT_OBJECTS.exec(path)?.[0] ?? top;
+    top = gathered?.exec(path)?.[0] ?? top;
     const members = byTop.get(top) ?? [];
     members.push(path);
     byTop.set(top, members);
   }
   return [...byTop].flatMap(([top, members]) => {
-    const isOneLine = members.length > MOST_IN_A_DIRECTORY || /\/\.git(?:\/.*objects)?$/s.test(top);
+    const isOneLine = members.length > MOST_IN_A_DIRECTORY || top.endsWith("/.git") || gathered?.test(`${top}/`);
     if (isOneLine && members.length > 1) return [[verb, `${shortPath(top)} (${counted(members.length, "path")})`]];
     return members.map((path) => [verb, shortPath(path)]);
   });
@@ -90,10 +97,10 @@ function whyKept({ reason, movedTo }: UndoResult["kept"][number]): string {
 
 function printRefusal({ id, ended, conflicts }: UndoResult, dryRun: boolean): void {
   const cause = ended
-    ? `others have changed these too, or are using them, since run ${id} began:`
+    ? `these are not run ${id}'s alone. Others have changed them too, or have them open:`
     : `the end of run ${id} was not recorded, so these may have changed since:`;
   printList(
-    `${dryRun ? "it would refuse" : "nothing was undone"}, as ${cause}`,
+    `${dryRun ? "it would refuse" : "nothing was undone"}, because ${cause}`,
     conflicts.map((path) => shortPath(path)),
   );
   print(STDERR, "Name the paths to undo, or add --force, which saves the present first.");

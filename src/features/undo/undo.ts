@@ -23,7 +23,7 @@ import { Trees } from "./store/trees.js";
 import { applyRefs } from "./take-back/apply-refs.js";
 import { applySteps, type Applied } from "./take-back/apply.js";
 import type { Undoing } from "./take-back/choice.js";
-import type { GitRunners } from "./take-back/choose-git.js";
+import type { GitRunners } from "./take-back/live-git.js";
 import { planUndo, type UndoPlan } from "./take-back/plan.js";
 import type { Step } from "./take-back/steps.js";
 

@@ -115,6 +115,13 @@ export function testUndoInGit(makeHome) {
     expect([(await undo()).kept, main("git log --format=%s; git status -s")]).toEqual([[], "start\n"]);
   });
 
+  test("another worktree whose HEAD and index the run removed works again", async () => {
+    const { run, outside, undo } = await setUp("git worktree add -q ../side");
+    await run("rm -rf .git/worktrees/side/{HEAD,index,logs,reftable}");
+    await undo();
+    expect(outside("git -C ../side status -sb")).toBe("## side\n");
+  });
+
   test("a worktree that the user adds during a run stays with its commit, and the run's own goes", async () => {
     const { meanwhile, outside, undo } = await setUp();
     await meanwhile(

@@ -63,3 +63,11 @@ test.each([
   await undo();
   expect(outside("git reflog topic/one")).toBe(before);
 });
+
+test("a ref that git passes over does not keep the others from going back", async () => {
+  const { run, undo, everything } = await undoable();
+  const before = everything();
+  await run("git commit -q --allow-empty -m run; printf '%040d\\n' 0 >.git/refs/heads/null");
+  await undo();
+  expect(everything()).toBe(before);
+});

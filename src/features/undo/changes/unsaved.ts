@@ -4,7 +4,7 @@ import { parentOf } from "../../../core/base/paths.js";
 import type { ChangedFile, FileType } from "../../../core/contract/changes.js";
 import { inDirectoryOf } from "../../../core/fs/pinned.js";
 import type { Stamp, Touch, WriteRecord } from "../../../core/helper/write-record.js";
-import { identityOf, type Snapshot } from "../store/entry.js";
+import { identityOf, isSavedDirectory, type Snapshot } from "../store/entry.js";
 import type { LeftOut, Trees } from "../store/trees.js";
 
 /** In the order of their paths. */
@@ -13,6 +13,8 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
   const directories = new Map([...atEnd, ...atStart].map(({ path, entry }) => [path, entry.leftOut]));
   const [movedAway, movedIn] = [elsewhereIn(atEnd, atStart), elsewhereIn(atStart, atEnd)];
   if (directories.size === 0) return [];
+  // Where a saved directory has become an unsaved one, the snapshots know what it held.
+  const wereSaved = new Set(atEnd.map(({ path }) => path).filter((path) => isSavedDirectory(trees.at(before, path))));
   const parents = new Set([...paths.keys()].map(parentOf));
   const changes: ChangedFile[] = [];
   for (const [path, touches] of paths) {
@@ -23,8 +25,8 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
     const wentAlong =
       touches.length === 1 &&
       (touches[0]?.kind === "place" ? movedIn.has(above) : touches[0]?.kind === "remove" && movedAway.has(above));
-    // Where a saved directory has become an unsaved one, the snapshots know better.
-    const status = leftOut && !wentAlong && !trees.at(before, path) && statusOf(path, touches);
+    const isInSnapshot = wereSaved.has(above) && trees.at(before, path) !== undefined;
+    const status = leftOut && !wentAlong && !isInSnapshot && statusOf(path, touches);
     if (!status) continue;
     const stamp = touches.at(-1)?.placed ?? touches.at(-1)?.found;
     const type = parents.has(path) ? "directory" : typeOf(stamp);

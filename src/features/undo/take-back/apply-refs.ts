@@ -1,37 +1,35 @@
+import { messageOf } from "../../../core/base/errors.js";
 import { listSome } from "../../../core/base/lists.js";
 import { CageError } from "../../../core/contract/errors.js";
 import { isObjectId, symbolicTarget } from "../../../core/git/ref-files.js";
 import { changeRefs, readStash, type RefChange, type StashEntry } from "../../../core/git/refs.js";
 import type { GitRepository } from "../../../core/git/repository.js";
-import { ownDirectory, worktreeOfRef } from "../git/layout.js";
 import { STASH } from "../git/saved-refs.js";
 import type { RepositoryPlan } from "./choose-git.js";
+import { mayDangle, scopeOf } from "./live-git.js";
 
 /** Has git change the refs and the stash. Their objects have to be there. `reason` goes into the refs' logs. */
 export async function applyRefs(plan: RepositoryPlan, reason: string): Promise<void> {
   const { repository, stash } = plan;
   const git = plan.git?.with({ write: [repository] });
   if (!git) return;
-  const ids = new Set(plan.changes.flatMap(({ name }) => worktreeOfRef(name) ?? []));
-  const inWorktree = (id: string): GitRepository =>
-    git.with({ env: { GIT_DIR: ownDirectory(repository, id), GIT_COMMON_DIR: repository } });
-  const worktrees = new Map([...ids].map((id) => [id, inWorktree(id)]));
+  const listed = plan.changes.filter(({ name, expected }) => !mayDangle(name, expected));
+  const dangling = plan.changes.filter(({ name, expected }) => mayDangle(name, expected));
+  const scope = scopeOf(
+    git,
+    plan,
+    listed.map(({ name }) => name),
+  );
   try {
-    const listed = plan.changes.filter((change) => !mayDangle(change));
-    const unexpected = await changeRefs(git, listed, { reason, worktrees, rootRefs: plan.isReftable });
+    const unexpected = await changeRefs(git, listed, { reason, ...scope });
     if (unexpected.length > 0) throw new Error(`something else has just changed ${listSome(unexpected, 3)}`);
-    for (const change of plan.changes.filter(mayDangle)) await git.output(commandFor(change));
+    for (const change of dangling) await git.output(commandFor(change));
     if (stash) await applyStash(git, stash.now, stash.wanted);
   } catch (cause) {
-    const why = (cause as Error).message.replace(/\.$/, "");
+    const why = messageOf(cause).replace(/\.$/, "");
     const message = `The undo stopped at the refs of ${repository}: ${why}. Nothing is lost; mend that, and run it again.`;
     throw new CageError("UNDO_FAILED", message, { cause });
   }
-}
-
-/** git does not list a symbolic ref such as `origin/HEAD` if its target is missing, so it cannot check its value. */
-function mayDangle({ name, expected }: RefChange): boolean {
-  return name.startsWith("refs/") && symbolicTarget(expected) !== undefined;
 }
 
 function commandFor({ name, value = "" }: RefChange): string[] {

@@ -1,22 +1,16 @@
 // What goes back in a git directory. Refs go back through git and an index by its entries. No object is removed, since
 // anybody's work may need it, and no lock comes back. Only where git cannot read the repository are its refs files.
-import { homedir } from "node:os";
 import { parentOf } from "../../../core/base/paths.js";
-import { CageError } from "../../../core/contract/errors.js";
-import type { GitRepository, GitRunner } from "../../../core/git/repository.js";
-import { Disk } from "../../../core/policy/disk.js";
-import { openGitDirectory } from "../../../core/policy/git/open.js";
+import type { GitRepository } from "../../../core/git/repository.js";
 import { headOf, ownDirectory, placeInGit, worktreeOfRef, type GitPlace } from "../git/layout.js";
 import { SavedRefs, STASH } from "../git/saved-refs.js";
 import { isAlike, type Change } from "../store/entry.js";
 import type { Choice, Task } from "./choice.js";
 import { chooseIndex } from "./choose-index.js";
 import { chooseRefs, staysForWorktree, type RefSpan, type RefSteps } from "./choose-refs.js";
+import { gitForRefs, type GitRunners } from "./live-git.js";
 
 export type GitChange = Change & GitPlace;
-
-/** The system's git, and the user's own, which is tried on what the system's cannot read. */
-export type GitRunners = [system: GitRunner, ...others: GitRunner[]];
 
 export interface RepositoryPlan extends RefSteps {
   repository: string;
@@ -42,7 +36,8 @@ export async function chooseInRepository(
   const isSound = (found?.isSound ?? true) && span.now.isAsSoundAs(span.before);
   // probe undo-lets-git-follow-no-link: false
   const hasLinks = span.now.hasLinks;
-  const git = found && isSound && !hasLinks ? await openRepository(repository, runners) : undefined;
+  const names = found?.refs.map(({ name }) => name);
+  const git = names && isSound && !hasLinks ? await gitForRefs(span.now, names, runners) : undefined;
   const steps = found && git ? chooseRefs(choice, found, span) : { changes: [] };
   const plan: RepositoryPlan = {
     ...steps,
@@ -126,8 +121,9 @@ function staysOutside(choice: Choice, { path, role, repository, worktree }: GitC
   return true;
 }
 
+/** To git, a directory without a HEAD is no worktree. */
 function isLasting({ undoing: { trees, record, after } }: Choice, { repository, worktree }: GitPlace): boolean {
-  return [record.before, after].every((snapshot) => trees.at(snapshot, ownDirectory(repository, worktree)));
+  return [record.before, after].every((snapshot) => trees.at(snapshot, `${repository}/${headOf(worktree)}`));
 }
 
 function spanOf(choice: Choice, repository: string): RefSpan {
@@ -142,24 +138,6 @@ function spanOf(choice: Choice, repository: string): RefSpan {
     );
   });
   return { before: new SavedRefs(trees, record.before, repository), now, leaving: new Set(leaving) };
-}
-
-/** Undefined if no git takes it for a repository. */
-async function openRepository(repository: string, runners: GitRunners): Promise<GitRepository | undefined> {
-  for (const runner of runners) {
-    const git = openGitDirectory(
-      runner,
-      { disk: new Disk(), homeRoot: homedir() },
-      { own: repository, common: repository },
-    );
-    try {
-      await git.output(["rev-parse", "--git-dir"]);
-      return git;
-    } catch (error) {
-      if (!(error instanceof CageError) || error.code !== "GIT_FAILED") throw error;
-    }
-  }
-  return undefined;
 }
 
 /** What comes back may need objects that are gone by now, as after a later `git gc`. */

@@ -5,8 +5,9 @@ import { STASH } from "../git/saved-refs.js";
 import type { UndoProfile } from "../snapshot/profile.js";
 import type { Change } from "../store/entry.js";
 import { Choice, type Task, type Undoing } from "./choice.js";
-import { chooseInRepository, type GitChange, type GitRunners, type RepositoryPlan } from "./choose-git.js";
+import { chooseInRepository, type GitChange, type RepositoryPlan } from "./choose-git.js";
 import { chooseGroups } from "./groups.js";
+import type { GitRunners } from "./live-git.js";
 import { stepsFor, type FileSteps } from "./steps.js";
 
 export interface UndoPlan extends FileSteps, Pick<UndoResult, "conflicts" | "kept" | "refs"> {
