@@ -35,6 +35,7 @@ const HEADINGS = {
   inherit: "Your own settings",
   identity: "Renamed directories and reused addresses",
   writes: "The record of writes, and hard links",
+  others: "Other programs and other runs",
   changes: "Snapshots and undo",
   undo: "Whose change it is, and what comes back",
   checkouts: "Checkouts",
