@@ -1,8 +1,10 @@
 // Who moved a ref. That the run wrote a ref's file proves nothing, since `git gc` touches them all and moves none.
 import { nameOf, parentOf } from "../../../core/base/paths.js";
+import type { Touch } from "../../../core/helper/write-record.js";
 import { ownDirectory, worktreeOfRef } from "../git/layout.js";
 import type { Reftable } from "../git/reftable.js";
 import { STASH, type SavedRefs } from "../git/saved-refs.js";
+import type { Entry } from "../store/entry.js";
 import { jointAuthor, type Author, type Authors } from "./authors.js";
 
 export interface RefAuthors {
@@ -12,6 +14,7 @@ export interface RefAuthors {
   ofDropped(): Author;
 }
 
+const STASH_LOG = `logs/${STASH}`;
 const TABLE_NAME = /^0x([0-9a-f]+)-0x([0-9a-f]+)-\w+\.ref$/;
 /** A run can write any number into a table. */
 const MOST_TRANSACTIONS = 1_000_000;
@@ -38,17 +41,13 @@ class ByFiles implements RefAuthors {
   ) {}
 
   ofRef(name: string): Author {
-    const path = this.#pathOf(name);
-    const calls = this.authors.callsOn(path);
-    const moves = calls.filter(({ kind }) => kind === "place" || kind === "write").length;
-    const packer = this.#packer();
-    const wasPackedByOthers = packer === "others" || packer === "both";
-    const isDisturbed = calls.length > 0 && this.authors.of(path) === "both";
-    if (!this.after.values.has(name)) return this.#ofDeleted(name, isDisturbed, wasPackedByOthers);
+    if (!this.after.values.has(name)) return this.#ofDeleted(name);
+    const moves = this.#count(name, "place") + this.#count(name, "write");
     if (moves === 0) return this.#wasMovedByHand(name) ? "run" : "others";
-    if (!name.startsWith("refs/")) return this.authors.of(path);
-    if (!isDisturbed && !wasPackedByOthers) return "run";
-    // Packing takes a ref's file away, and leaves its log.
+    // A HEAD is never packed, so its file tells all.
+    if (!name.startsWith("refs/")) return this.#ofFile(name);
+    if (this.#ofFile(name) !== "both" && !this.#wasPackedByOthers()) return "run";
+    // Others may only have packed the ref. That takes its file away, and adds nothing to its log.
     const known = new Set(this.before.logLines(name));
     return this.after.logLines(name).filter((line) => !known.has(line)).length === moves ? "run" : "both";
   }
@@ -56,62 +55,65 @@ class ByFiles implements RefAuthors {
   ofStashed(id: string): Author {
     const byObject = authorOfObject(this.authors, this.after.repository, id);
     if (byObject) return byObject;
-    // Its commit is an old one, or others have packed it.
-    const hasStashed = this.authors.callsOn(this.#pathOf(`logs/${STASH}`)).some(({ kind }) => kind === "write");
-    const wasLoose = this.authors.callsOn(this.#pathOf(STASH)).some(({ kind }) => kind === "place");
-    if (!hasStashed || !wasLoose) return "others";
-    return this.#packer() === "others" || this.#packer() === "both" ? "others" : "run";
+    // Its commit is an old one, as with `git stash store`, or others have made it and packed it.
+    const hasStashed = this.#count(STASH_LOG, "write") > 0 && this.#count(STASH, "place") > 0;
+    return hasStashed && !this.#wasPackedByOthers() ? "run" : "others";
   }
 
   ofDropped(): Author {
-    const path = this.#pathOf(`logs/${STASH}`);
-    const calls = this.authors.callsOn(path);
-    const isWhole = this.after.values.has(STASH);
-    if (!isWhole && this.after.logLines(STASH).length > 0) return this.ofRef(STASH);
-    if (calls.length === 0) return "others";
+    const hasOnlyLostItsRef = !this.after.values.has(STASH) && this.#entry("after", STASH_LOG) !== undefined;
+    if (hasOnlyLostItsRef) return this.#ofDeleted(STASH);
     // git adds to a log in place, and drops an entry by putting another file there.
-    const isReplacedByRun = calls.some(({ kind }) => kind === "place" || kind === "remove");
-    const [old, fresh] = [this.authors.before, this.authors.after].map((each) => this.authors.trees.at(each, path));
-    if (!isReplacedByRun && old?.bornMs !== fresh?.bornMs) return "others";
-    return this.authors.of(path);
+    const isReplaced = this.#entry("before", STASH_LOG)?.bornMs !== this.#entry("after", STASH_LOG)?.bornMs;
+    const isReplacedByRun = this.#count(STASH_LOG, "place") + this.#count(STASH_LOG, "remove") > 0;
+    return isReplaced && !isReplacedByRun ? "others" : this.#ofFile(STASH_LOG);
   }
 
-  #ofDeleted(name: string, isDisturbed: boolean, wasPackedByOthers: boolean): Author {
-    const hasRemoved = (file: string): boolean =>
-      this.authors.callsOn(this.#pathOf(file)).some(({ kind, found }) => kind === "remove" && found);
-    // Only a deletion removes the log.
-    if (hasRemoved(`logs/${name}`)) return isDisturbed && !wasPackedByOthers ? "both" : this.#ofLog(name);
-    if (this.authors.trees.at(this.authors.before, this.#pathOf(`logs/${name}`)) && !this.#hasLog(name))
-      return "others";
-    const hasLocked = this.authors.callsOn(this.#pathOf(`${name}.lock`)).length > 0;
-    const wasTaken = hasRemoved(name) || (!this.before.isLoose(name) && this.#packer() === "run");
-    if (wasPackedByOthers) return wasTaken || hasLocked ? "both" : "others";
+  /** Packing removes a ref's file too, but only a deletion removes its log. A tag has no log. */
+  #ofDeleted(name: string): Author {
+    const log = `logs/${name}`;
+    const wasMovedByOthers = this.#ofFile(name) === "both" && !this.#wasPackedByOthers();
+    if (this.#hasRemoved(log)) return wasMovedByOthers || this.#ofFile(log) === "both" ? "both" : "run";
+    if (this.#entry("before", log) && !this.#entry("after", log)) return "others";
+    const wasTaken = this.#hasRemoved(name) || (!this.before.isLoose(name) && this.#packer() === "run");
+    const hasLocked = this.#count(`${name}.lock`, "write") > 0;
+    if (this.#wasPackedByOthers()) return wasTaken || hasLocked ? "both" : "others";
     if (!wasTaken) return "others";
-    return isDisturbed ? "both" : "run";
-  }
-
-  #ofLog(name: string): Author {
-    return this.authors.of(this.#pathOf(`logs/${name}`)) === "both" ? "both" : "run";
-  }
-
-  #hasLog(name: string): boolean {
-    return this.after.logLines(name).length > 0;
+    return wasMovedByOthers ? "both" : "run";
   }
 
   /** By an edit of `packed-refs`, or by removing the file that overruled it. */
   #wasMovedByHand(name: string): boolean {
     if (this.after.isLoose(name)) return false;
-    const isRemoved = this.authors.callsOn(this.#pathOf(name)).some(({ kind, found }) => kind === "remove" && found);
-    if (isRemoved)
-      return this.authors.of(this.#pathOf(name)) === "run" && this.before.isLoose(name) && this.#packer() !== "both";
-    return !this.before.isLoose(name) && this.#packer() === "run";
+    if (!this.#hasRemoved(name)) return !this.before.isLoose(name) && this.#packer() === "run";
+    return this.before.isLoose(name) && this.#ofFile(name) === "run" && this.#packer() !== "both";
+  }
+
+  #wasPackedByOthers(): boolean {
+    return this.#packer() === "others" || this.#packer() === "both";
   }
 
   /** Undefined if nobody has changed `packed-refs`. */
   #packer(): Author | undefined {
-    const path = this.#pathOf("packed-refs");
-    const [old, fresh] = [this.authors.before, this.authors.after].map((each) => this.authors.trees.at(each, path));
-    return old?.modifiedNs === fresh?.modifiedNs && old?.content === fresh?.content ? undefined : this.authors.of(path);
+    const [old, fresh] = [this.#entry("before", "packed-refs"), this.#entry("after", "packed-refs")];
+    const isUnchanged = old?.modifiedNs === fresh?.modifiedNs && old?.content === fresh?.content;
+    return isUnchanged ? undefined : this.#ofFile("packed-refs");
+  }
+
+  #ofFile(name: string): Author {
+    return this.authors.of(this.#pathOf(name));
+  }
+
+  #count(name: string, kind: Touch["kind"]): number {
+    return this.authors.callsOn(this.#pathOf(name)).filter((call) => call.kind === kind).length;
+  }
+
+  #hasRemoved(name: string): boolean {
+    return this.authors.callsOn(this.#pathOf(name)).some(({ kind, found }) => kind === "remove" && found);
+  }
+
+  #entry(snapshot: "before" | "after", name: string): Entry | undefined {
+    return this.authors.trees.at(this.authors[snapshot], this.#pathOf(name));
   }
 
   #pathOf(name: string): string {
