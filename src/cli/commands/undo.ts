@@ -1,6 +1,6 @@
 import { parentOf } from "../../core/base/paths.js";
 import { undo, type UndoResult } from "../../index.js";
-import { describeMove, REASONS, shortPath, shortRef, UNATTRIBUTED } from "../shared/changes.js";
+import { describeMove, REASONS, refLabel, shortPath, shortRef, UNATTRIBUTED } from "../shared/changes.js";
 import { printWait } from "../shared/progress.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
@@ -30,7 +30,7 @@ function printOutcome(result: UndoResult, dryRun: boolean): void {
   printTable(STDOUT, [
     ...rowsFor(dryRun ? "restore" : "restored", restored, GIT_OBJECTS),
     ...rowsFor(dryRun ? "remove" : "removed", removed),
-    ...refs.map((ref): Cell[] => ["ref", `${shortRef(ref.name)}: ${describeMove(ref)}`]),
+    ...refs.map((ref): Cell[] => ["ref", `${refLabel(ref)}: ${describeMove(ref)}`]),
   ]);
   const moved = refs.length > 0 ? `, ${counted(refs.length, "ref")} put back` : "";
   const counts = `${counted(restored.length, "path")} restored, ${removed.length} removed${moved}`;

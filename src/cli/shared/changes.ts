@@ -63,13 +63,22 @@ export function describeIgnored({ ignored }: ChangeSummary): string {
   return ignored.length > 0 ? ` Ignored by git, and not saved: ${listSome(paths, MOST_NAMED)}.` : "";
 }
 
-export function describeRef({ name, before, after }: MovedRef): string {
-  if (name === "refs/stash") return "stash changed";
-  if (before === null) return `${shortRef(name)} created`;
-  return `${shortRef(name)} ${after === null ? "deleted" : "moved"}`;
+export function describeRef(ref: MovedRef): string {
+  if (ref.name === "refs/stash") return `${refLabel(ref)} changed`;
+  if (ref.before === null) return `${refLabel(ref)} created`;
+  return `${refLabel(ref)} ${ref.after === null ? "deleted" : "moved"}`;
+}
+
+/** The ref's name, and its repository if that is a nested one or a submodule. */
+export function refLabel({ gitDirectory, name }: MovedRef): string {
+  const top = gitDirectory.replace(/\/\.git$/, "").replace("/.git/modules/", "/");
+  const here = currentDirectory();
+  return top !== here && isWithin(top, here) ? `${shortRef(name)} in ${shortPath(top)}` : shortRef(name);
 }
 
 export function describeMove({ before, after }: MovedRef): string {
+  // Only the stash can change beneath an unchanged value.
+  if (before === after) return "older entries";
   const value = (target: string | null): string =>
     target?.replace(/^([0-9a-f]{12})[0-9a-f]+$/, "$1").replace(/^ref: refs\/(heads\/)?/, "") ?? "none";
   return `${value(before)} -> ${value(after)}`;

@@ -33,12 +33,20 @@ export type ListLive = () => Promise<{ id: string; trees: string[] }[]>;
 /** Takes a run's changes back. With a conflict and without `force`, it changes nothing. */
 export async function undoRun(stateDir: string, options: UndoOptions, listLive: ListLive): Promise<UndoResult> {
   const { store, record: found } = findRecord(stateDir, options);
+  // With every run undone, the newest is found again. The undos of the runs before it must not pass for others' work.
+  const isUnspecific = options.id === undefined && !options.paths?.length && !options.all;
+  if (found.undone && isUnspecific) return nothingToUndo(found);
   return withSnapshotter(store, { onWait: options.onWait }, async (tools) => {
     // probe undo-waits-for-runs: remove
     refuseWhileLive(found, await listLive());
     // The run may have ended while this waited for the lock.
     return undoRecord(tools, readRecord(store, found.id) ?? found, options);
   });
+}
+
+function nothingToUndo({ id, after }: RunRecord): UndoResult {
+  const lists = { conflicts: [], restored: [], removed: [], refs: [], kept: [], lost: [], discarded: [] };
+  return { ok: true, id, ended: after !== undefined, attributed: true, ...lists, savedAs: null };
 }
 
 async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOptions): Promise<UndoResult> {
@@ -55,6 +63,7 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   const conflicts = [...plan.conflicts, ...changedSinceInstalled(stateDir, record.id).filter(undoing.isNamed)];
   const { refs, kept, lost, discarded } = plan;
   const result: UndoResult = {
+    // probe undo-stops-at-conflicts: true
     ok: conflicts.length === 0 || options.force === true,
     id: record.id,
     ended: record.after !== undefined,
@@ -64,7 +73,6 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   };
   // probe undo-dry-run-changes-nothing: false
   if (options.dryRun) return withPreview(result, plan, installed);
-  // probe undo-stops-at-conflicts: false
   if (!result.ok) return { ...result, refs: [], kept: [], lost: [], discarded: [] };
   refuseWhileLocked(plan);
 

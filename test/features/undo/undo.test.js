@@ -29,6 +29,7 @@ test("one undo after another goes further back", async () => {
   expect(tree()).toBe(second);
   await undo();
   expect(tree()).toBe(first);
+  expect(await undo()).toMatchObject({ ok: true, conflicts: [], savedAs: null });
 });
 
 test("a later edit is named and nothing is changed, and force saves it first", async () => {

@@ -66,7 +66,9 @@ export function refChangesIn(
       return [{ ...ref, author: jointAuthor(stash.map(({ author }) => author)), isStash: true }];
     return ref.before === ref.after ? [] : [{ ...ref, author: judge?.ofRef(name) ?? "run" }];
   });
-  return { repository, isSound: after.isAsSoundAs(before) && !after.hasLinks, refs, stash };
+  // probe undo-lets-git-follow-no-link: false
+  const hasLinks = after.hasLinks;
+  return { repository, isSound: after.isAsSoundAs(before) && !hasLinks, refs, stash };
 }
 
 /**
