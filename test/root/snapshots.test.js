@@ -37,10 +37,10 @@ test.each([
   ["made many small files", "rm data; i=0; while echo $((i += 1)) > log$i; do :; done"],
 ])("a run that filled the workspace's disk and %s is undone", async (_, script) => {
   const { stdout } = await withOwnMounts(`
-    mkdir ../small; mount -t tmpfs -o size=1m,mode=700 none ../small; cd ../small; echo hello > README; seq 9999 > data
+    mkdir ../small; mount -t tmpfs -o size=1m,mode=700 none ../small; cd ../small; echo hello > README; seq 50000 > data
     "$CLI" run --scope off --undo -- bash -c '${script}' || true
     "$CLI" undo > /dev/null; ls -A; cat README; wc -l < data`);
-  expect(stdout).toBe("README\ndata\nhello\n9999");
+  expect(stdout).toBe("README\ndata\nhello\n50000");
 });
 
 test("where the snapshots lie on the disk that the run filled, its file goes without a copy, and is named", async () => {

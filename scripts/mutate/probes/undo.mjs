@@ -129,7 +129,7 @@ export default [
       },
       "undo-minds-open-databases": {
         test: ["test/features/undo/intact.test.js", "a database that a program has open is a conflict"],
-        failure: /app\.db/,
+        failure: /expected \[\] to include/,
       },
       "snapshot-rereads-mapped": {
         test: ["test/features/undo/intact.test.js", "a file that a program writes through a mapping is saved as it is"],
