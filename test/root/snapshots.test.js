@@ -33,21 +33,21 @@ test("another mount in the workspace is left out, and undo leaves it alone", asy
 test.each([
   ["made a large file", "echo more >> README; cat /dev/zero > log"],
   ["made a file grow", "touch log; cat /dev/zero >> README"],
-  ["made a file in another's place", "rm data; cat /dev/zero > log"],
-  ["made many small files", "rm data; i=0; while echo $((i += 1)) > log$i; do :; done"],
+  ["made a file in another's place", "rm in/data; cat /dev/zero > log"],
+  ["made many small files", "rm in/data; i=0; while echo $((i += 1)) > log$i; do :; done"],
 ])("a run that filled the workspace's disk and %s is undone", async (_, script) => {
   const { stdout } = await withOwnMounts(`
-    mkdir ../small; mount -t tmpfs -o size=1m,mode=700 none ../small; cd ../small; echo hello > README; seq 50000 > data
+    mkdir ../small; mount -t tmpfs -o size=1m,mode=700 none ../small; cd ../small; echo hello > README; mkdir in; seq 50000 > in/data
     "$CLI" run --scope off --undo -- bash -c '${script}' || true
-    "$CLI" undo > /dev/null; ls -A; cat README; wc -l < data`);
-  expect(stdout).toBe("README\ndata\nhello\n50000");
+    "$CLI" undo > /dev/null; ls -A; cat README; wc -l < in/data`);
+  expect(stdout).toBe("README\nin\nhello\n50000");
 });
 
 test("where the snapshots lie on the disk that the run filled, its file goes without a copy, and is named", async () => {
   const { stdout, stderr } = await withOwnMounts(`
     mkdir ../small; mount -t tmpfs -o size=16m,mode=700 none ../small; mkdir ../small/app; cd ../small/app
     mkdir -p ../state ~/.local/state; mount --bind ../state ~/.local/state; echo hello > README
-    "$CLI" run --scope off --undo -- sh -c 'echo more >> README; cat /dev/urandom > log' || true
+    "$CLI" run --scope off --undo -- bash -c 'echo more >> README; mkdir many; touch many/{1..1500}; cat /dev/urandom > log' || true
     "$CLI" undo > /dev/null; ls -A; cat README`);
   expect(stdout).toBe("README\nhello");
   expect(stderr).toMatch(/went without a copy:\n +log/);
