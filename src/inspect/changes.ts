@@ -8,7 +8,7 @@ import { undoRun } from "../features/undo/undo.js";
 import { DIFF_OPTIONS, GC_OPTIONS, UNDO_OPTIONS, checkOptions } from "../core/config/options.js";
 import type { GcOptions, GcResult, DiffOptions, RunDiff, UndoOptions, UndoResult } from "../core/contract/changes.js";
 import type { LogEntry, StartEvent } from "../core/contract/evidence.js";
-import { ALL_KINDS } from "./stored-kinds.js";
+import { allKinds } from "./stored-kinds.js";
 
 export async function diffIn(stateDir: string, choice: DiffOptions): Promise<RunDiff> {
   checkOptions(choice, DIFF_OPTIONS);
@@ -27,9 +27,9 @@ export async function undoIn(stateDir: string, options: UndoOptions): Promise<Un
   });
 }
 
-export function gcIn(stateDir: string, options: GcOptions): Promise<GcResult> {
+export async function gcIn(stateDir: string, options: GcOptions): Promise<GcResult> {
   checkOptions(options, GC_OPTIONS);
-  return collectGarbage(ALL_KINDS, {
+  return collectGarbage(await allKinds(), {
     stateDir,
     dryRun: options.dryRun ?? false,
     onWait: options.onWait,

@@ -1,25 +1,13 @@
 import { CODEX_MODELS } from "../agents/codex/catalog.js";
 import { CONVERSATIONS } from "../agents/conversation/store.js";
-import { UNSHARED } from "../features/ecosystems/unshare.js";
-import { INHERITED } from "../features/inherit/agents/record.js";
-import { SNAPSHOTS } from "../features/undo/gc.js";
-import { GUARD_KINDS } from "../guard/stored/kinds.js";
-import { CHECKOUTS } from "../features/checkouts/store.js";
 import type { Kind } from "../core/state/kind.js";
 import { CORE_KINDS } from "../core/state/kinds.js";
+import { FEATURES } from "../features/list.js";
+import { GUARD_KINDS } from "../guard/stored/kinds.js";
 
-/** The whole table of what lies in `stateDir`. */
-export const ALL_KINDS: Kind[] = [
-  SNAPSHOTS,
-
-  ...CORE_KINDS,
-
-  CONVERSATIONS,
-  CODEX_MODELS,
-  INHERITED,
-  UNSHARED,
-
-  CHECKOUTS,
-
-  ...GUARD_KINDS,
-];
+/** The whole table of what lies in `stateDir`, in the order in which `gc` sweeps it. */
+export async function allKinds(): Promise<Kind[]> {
+  const kinds = [...CORE_KINDS, CONVERSATIONS, CODEX_MODELS, ...GUARD_KINDS];
+  for (const feature of FEATURES) kinds.push(...((await feature.stores?.()) ?? []));
+  return kinds;
+}

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { readLog, verifyLog } from "../../src/core/audit/log-reader.js";
 import { AUDIT_LOG, HOMES, RUN_DIRECTORIES, SIGNING_KEY } from "../../src/core/state/kinds.js";
 import { gc } from "../../src/index.js";
-import { ALL_KINDS } from "../../src/inspect/stored-kinds.js";
+import { allKinds } from "../../src/inspect/stored-kinds.js";
 import { cageIn } from "../support/cage.js";
 import { makeHome } from "../support/home.js";
 import { restoreSample } from "../support/version-1.js";
@@ -57,6 +57,8 @@ async function expectWholeRun({ stateDir, run }, what) {
   expect(entries.at(-1).event, what).toBe("end");
   return result.warnings.map(({ code }) => code);
 }
+
+const ALL_KINDS = await allKinds();
 
 test("all that lies in a used stateDir has a row in the table", async () => {
   const { stateDir } = await usedState();

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { cageIn } from "../support/cage.js";
 import { makeHome, scratch, writeFiles } from "../support/home.js";
+import { keeperOf } from "../support/processes.js";
 
 /** A project on the mount of `shared`, so that `mv` renames, and a free name there. */
 async function besides(shared) {
@@ -65,12 +66,13 @@ test("what a run renames into its TMPDIR is kept, and no later run sweeps it", a
 test("a later run sweeps /tmp of what a run made whose keeper and broker were killed, and of nothing else", async () => {
   const { sh, cwd, aside } = await besides("/tmp");
   const run = sh(`mkdir ${aside}; touch ${aside}/own ${aside}-theirs; echo report > ${aside}-own; mv src/note ${aside}
-    echo $PPID $(cut -d' ' -f4 /proc/$PPID/stat) > src/pids; mv src/pids src/ready; exec sleep 5`);
+    echo $PPID > src/pid; mv src/pid src/ready; exec sleep 5`);
   await vi.waitUntil(() => existsSync(`${cwd}/src/ready`), { timeout: 60_000 });
   rmSync(`${aside}-theirs`);
   await new Promise((resolve) => setTimeout(resolve, 20));
   writeFileSync(`${aside}-theirs`, "another program's");
-  const pids = readFileSync(`${cwd}/src/ready`, "utf8").split(" ").map(Number);
+  const broker = Number(readFileSync(`${cwd}/src/ready`, "utf8"));
+  const pids = [broker, keeperOf(broker)];
   for (const signal of ["SIGSTOP", "SIGKILL"]) for (const pid of pids) process.kill(pid, signal);
   expect((await run).outcome).toBe("lost");
   const { warnings } = await sh("true");

@@ -4,15 +4,16 @@ import { expect, onTestFinished, test } from "vitest";
 import { CLI, setUp, SLOW } from "../support/cage.js";
 import { SECRET } from "../support/home.js";
 import { firstLine, processInfo } from "../support/probe.js";
+import { keeperOf } from "../support/processes.js";
 
 const SOON = SLOW ? 25_000 : 8_000;
-/** Prints the pids of a daemon that ignores SIGTERM and holds the pipes, of the broker, and of the keeper. */
+/** Prints the pids of a daemon that ignores SIGTERM and holds the pipes, and of the broker. */
 const DAEMON = `setsid bash -c 'trap "" TERM HUP; echo $$ > "$TMPDIR/pid"; exec sleep 40' &
-  until [ -s "$TMPDIR/pid" ]; do sleep 0.01; done; read -a stat < /proc/$PPID/stat; echo $(< "$TMPDIR/pid") $PPID \${stat[3]}`;
+  until [ -s "$TMPDIR/pid" ]; do sleep 0.01; done; echo $(< "$TMPDIR/pid") $PPID`;
 
 async function pidsFrom(stream) {
-  const [daemon, broker, keeper] = (await firstLine(stream)).split(" ").map(Number);
-  return { daemon, broker, keeper };
+  const [daemon, broker] = (await firstLine(stream)).split(" ").map(Number);
+  return { daemon, broker, keeper: keeperOf(broker) };
 }
 
 function startCli({ project, env }, script, options) {

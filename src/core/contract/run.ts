@@ -161,9 +161,6 @@ export interface EndedRun {
 
 export type StartRun = (request: RunRequest) => Promise<LiveRun>;
 
-/** Runs `work` while holding an exclusive `flock` on `path`, which is created if need be. The kernel frees it at a crash. */
-export type FileLock = <Result>(path: string, work: () => Result | Promise<Result>) => Promise<Result>;
-
 /** Where a run works. */
 export interface WorkPlace {
   workspace: string;

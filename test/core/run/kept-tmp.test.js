@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { gc } from "../../../src/index.js";
 import { cageIn, CLI, NO_PRELOAD } from "../../support/cage.js";
 import { makeHome } from "../../support/home.js";
+import { keeperOf } from "../../support/processes.js";
 
 const ROOT = `/tmp/runcage-${process.geteuid()}`;
 const PATIENCE = { timeout: 60_000 };
@@ -87,9 +88,7 @@ test("after a killed keeper it is kept, and the run's own report names it", asyn
   const ready = `${place.project}/src/ready`;
   const run = sh(`echo report > ${path}; echo $PPID > src/pid; mv src/pid src/ready; exec sleep 600`);
   await vi.waitUntil(() => existsSync(ready), PATIENCE);
-  // The command's parent is the broker, whose parent is the keeper.
-  const broker = Number(readFileSync(ready, "utf8"));
-  const keeper = Number(/^PPid:\s+(\d+)/m.exec(readFileSync(`/proc/${broker}/status`, "utf8"))[1]);
+  const keeper = keeperOf(Number(readFileSync(ready, "utf8")));
   expect(keeper).toBeGreaterThan(1);
   process.kill(keeper, "SIGKILL");
   expect(readFileSync(keptBy(await run), "utf8")).toBe("report\n");
