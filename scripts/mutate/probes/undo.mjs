@@ -12,6 +12,13 @@ export default [
         ],
         failure: /byOthers/,
       },
+      "undo-sees-replaced-file": {
+        test: [
+          "test/features/undo/authors.test.js",
+          "a file that the user saved anew after the run wrote it is a conflict",
+        ],
+        failure: /README/,
+      },
       "undo-all-is-asked-for": {
         test: [
           "test/features/undo/authors.test.js",

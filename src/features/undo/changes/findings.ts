@@ -54,6 +54,7 @@ export function workOutFindings(
     const place = placeInGit(trees, before, change);
     let author = authors?.of(change.path) ?? "run";
     const isSavedWork = change.gitDirectory === undefined && !change.after?.leftOut;
+    // probe undo-sees-replaced-file: false
     if (author === "run" && isSavedWork && authors?.wasReplacedAfterWrite(change.path)) author = "both";
     const staged = authors && author === "both" && place?.role === "index" && stagedAuthors(authors, record, place);
     if (staged) {
