@@ -1,11 +1,15 @@
 export default [
   {
     guarantee: "A feature that is missing or fails never widens the cage, and never costs a run its report.",
-    mechanism: "Holes come from the core alone. A feature can only ask to read, and a failure after the run is a warning.",
+    mechanism:
+      "Holes come from the core alone. A feature can only ask to read, and a failure after the run is a warning.",
     limit: "A feature runs in the supervisor, with the user's rights.",
     probes: {
       "missing-workspace-refused": {
-        test: ["test/core/run/feature.test.js", "a run that asks for a checkout does not get the user's workspace instead"],
+        test: [
+          "test/core/run/feature.test.js",
+          "a run that asks for a checkout does not get the user's workspace instead",
+        ],
         failure: /resolved/,
       },
       "failed-finish-is-told": {

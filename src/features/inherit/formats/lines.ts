@@ -35,7 +35,9 @@ export const YARNRC: Syntax = {
 export const INI: Syntax = {
   parse(text) {
     const sections = new Map<string, Map<string, string>>();
-    let section = new Map<string, string>();
+    // Go's file has settings and no header.
+    const top = new Map<string, string>();
+    let section = top;
     let last: { name: string; indent: number } | undefined;
     for (const line of text.split("\n")) {
       const content = line.trim();
@@ -55,7 +57,8 @@ export const INI: Syntax = {
         section.set(last.name, value.trim());
       }
     }
-    return Object.fromEntries([...sections].map(([header, settings]) => [header, Object.fromEntries(settings)]));
+    const tables = [...sections].map(([header, settings]) => [header, Object.fromEntries(settings)] as const);
+    return { ...Object.fromEntries(top), ...Object.fromEntries(tables) };
   },
   print: (table) =>
     Object.entries(table)
