@@ -3,16 +3,16 @@
 import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { ignoring } from "../../../core/base/errors.js";
-import { encodeName, fsPath } from "../../../core/base/names.js";
+import { fsPath } from "../../../core/base/names.js";
 import { childOf, isWithinAny, nameOf, outermost, parentOf } from "../../../core/base/paths.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
 import { CageError } from "../../../core/contract/errors.js";
-import { replaceFile } from "../../../core/fs/replace.js";
 import { ignoredAmong } from "../../../core/git/ignore.js";
 import { GitRepository, type GitRunner } from "../../../core/git/repository.js";
 import type { WriteRecord } from "../../../core/helper/write-record.js";
 import { IGNORED_LIMITS, SNAPSHOT_LIMITS, type Size } from "../store/limits.js";
 import { unsavedDirectories, type RunRecord } from "../store/records.js";
+import { writeIgnoreRules } from "../store/store.js";
 import type { Trees } from "../store/trees.js";
 import type { Snapshotter } from "./snapshotter.js";
 import { lookAt, type Look, type Subject } from "./take.js";
@@ -135,8 +135,7 @@ async function ignoredDirectories(
   roots: string[],
   userRules: string,
 ): Promise<string[]> {
-  replaceFile(tools.store.directory, "ignore", encodeName(`${userRules}\n`));
-  const rulesFile = `${tools.store.directory}/ignore`;
+  const rulesFile = writeIgnoreRules(tools.store, userRules);
   const options = ["-c", `core.excludesFile=${rulesFile}`, `--work-tree=${checkout}`];
   const withOptions: GitRunner = (command) => tools.git({ ...command, args: [...options, ...command.args] });
   // A checkout's git directory may lie in another of the trees.

@@ -1,6 +1,6 @@
 // Each workspace has a store of its own, in stateDir/snapshots/v1/KEY: `objects/`, `runs/ID.json` and `seed`.
 import { createHash, randomBytes } from "node:crypto";
-import { encodeName } from "../../../core/base/names.js";
+import { decodeName, encodeName } from "../../../core/base/names.js";
 import type { Session } from "../../../core/helper/session.js";
 import { keysOf, makeStateDirectory } from "../../../core/state/directories.js";
 import { leaveAlone } from "../../../core/state/gc.js";
@@ -29,6 +29,7 @@ export const STORES: Kind = {
 };
 
 const SEEDS: RecordKind<string> = { ...STORES, schema: text(/^[0-9a-f]{32}$/) };
+const IGNORE_RULES: RecordKind<string> = { ...STORES, schema: { parse: decodeName, print: encodeName } };
 
 export function storeOf(stateDir: string, workspace: string): Store {
   return storeAt(stateDir, createHash("sha256").update(encodeName(workspace)).digest("hex").slice(0, 32));
@@ -60,6 +61,13 @@ export function seedOf({ stateDir, key }: Store): string {
   const seed = randomBytes(16).toString("hex");
   seeds.write(`${key}/seed`, seed);
   return seed;
+}
+
+/** Puts the user's ignore rules where a caged git can read them, and gives that path. Call with the lock held. */
+export function writeIgnoreRules({ stateDir, key }: Store, rules: string): string {
+  const files = new Records(stateDir, IGNORE_RULES);
+  files.write(`${key}/ignore`, `${rules}\n`);
+  return files.path(`${key}/ignore`);
 }
 
 function storeAt(stateDir: string, key: string): Store {
