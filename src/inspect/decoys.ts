@@ -74,5 +74,6 @@ function settingsForDecoys(settings: Settings, root: string, project: string, to
     secrets: [...secrets, stateDir],
     stateDir: join(root, "state"),
     workspaceRoot: join(root, "state/runs"),
+    isTemporary: true,
   };
 }

@@ -7,7 +7,7 @@ export default [
       "env-value-hidden": {
         test: [
           "test/cli/command-line.test.js",
-          "another run cannot read a value of --env in the supervisor's command line",
+          "another program cannot read a value of --env in the supervisor's command line",
         ],
         failure: /not to contain 'made-up'/,
       },

@@ -94,6 +94,8 @@ export interface Settings {
   workspace?: string;
   stateDir: string;
   workspaceRoot: string;
+  /** The self-test's cage, whose directories go with it. */
+  isTemporary?: boolean;
   gatewayRepo?: string;
   /** As written: the policy checks the spelling too. */
   writeAllowlist: string[];

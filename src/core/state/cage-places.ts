@@ -32,7 +32,9 @@ export function defaultStateDir(home: string): string {
 }
 
 /** Tells the user's other cages which places are this one's. */
-export function noteCagePlaces({ hostEnv, configFile, stateDir, workspaceRoot }: Settings): Warning[] {
+export function noteCagePlaces(settings: Settings): Warning[] {
+  const { hostEnv, configFile, stateDir, workspaceRoot, isTemporary } = settings;
+  if (isTemporary) return [];
   const home = userHome(hostEnv);
   const closedInEveryCage = [defaultStateDir(home), childOf(home, ".config/runcage")];
   const directories = isWithinAny(workspaceRoot, [stateDir]) ? [stateDir] : [stateDir, workspaceRoot];

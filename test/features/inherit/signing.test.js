@@ -14,8 +14,8 @@ function signer(scope, key = ".ssh/signing") {
   return place;
 }
 
-async function unsigned(place, script) {
-  const { warnings } = await (await cageIn(place)).sh(script);
+async function unsigned(place, script, config) {
+  const { warnings } = await (await cageIn(place, config)).sh(script);
   return warnings.flatMap(({ code, message }) => (code === "GIT_UNSIGNED" ? message : [])).join("\n");
 }
 
@@ -52,6 +52,6 @@ test("a tag is said to be unsigned where the condition for signing holds", async
 
 test("a repository signs with a key that the run was given", async () => {
   const place = signer("--local", "projects/app/agent-signer");
-  expect(await unsigned(place, COMMIT)).toBe("");
+  expect(await unsigned(place, COMMIT, { notSecret: ["agent-signer"] })).toBe("");
   expect(place.git("cat-file", "commit", "HEAD")).toContain("gpgsig");
 });
