@@ -49,10 +49,10 @@ static void note_departure(const Entry *entry, const Verdict *verdict) {
   if (verdict->zone == ZONE_SHARED) forget_owned(verdict->directory.id, entry->name);
 }
 
-// For a file that is removed or replaced. Nobody gets to read it by that, so only a secret's name is worth a question.
+// For a file that is removed or replaced. Undo keeps no copy of a secret, so one that has arrived would be lost.
 static Answer review_loss(const Call *call, const Entry *entry, Verdict *verdict, const char *operation) {
   bool is_vetted = call->question && verdict->zone == ZONE_SERVED && verdict->readable && !verdict->writable;
-  return secret_flags(entry->name, NULL) && !is_vetted ? review_change(call, entry, verdict, operation) : UNDECIDED;
+  return is_vetted ? UNDECIDED : review_change(call, entry, verdict, operation);
 }
 
 // For what is to get another name.

@@ -118,6 +118,18 @@ test("a file that arrives at the top with a token in it serves without the token
   expect(git("diff", "--cached", "--name-only")).toBe("README\nnotes.txt");
 });
 
+test("a file that arrives at the top with a token in it cannot be removed or replaced", async () => {
+  const content = `GITHUB_TOKEN=${TOKEN}\n`;
+  const attempts = ["rm tokens.ini", "echo x > new && mv new tokens.ini", "rm notes.txt", "rm own.ini"];
+  const { said, project } = await runAround({
+    before: `echo TOKEN=ghp_${"Zy9xW8vU7".repeat(4)} > own.ini`,
+    meanwhile: { "tokens.ini": content, "notes.txt": "plain\n" },
+    after: `${each(attempts)}\ngit clean -fdxq`,
+  });
+  expect(said).toBe("rm notes.txt\nrm own.ini\n");
+  expect(readFileSync(join(project, "tokens.ini"), "utf8")).toBe(content);
+});
+
 test("a token that the run wrote at the top is no secret, and one that the user fills in there is", async () => {
   const madeUp = `ghp_${"Zy9xW8vU7".repeat(4)}`;
   const { said } = await runAround({
