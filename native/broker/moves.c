@@ -52,6 +52,7 @@ static void note_departure(const Entry *entry, const Verdict *verdict) {
 // For a file that is removed or replaced. Undo keeps no copy of a secret, so one that has arrived would be lost.
 static Answer review_loss(const Call *call, const Entry *entry, Verdict *verdict, const char *operation) {
   bool is_vetted = call->question && verdict->zone == ZONE_SERVED && verdict->readable && !verdict->writable;
+  // probe arrived-token-not-removed: UNDECIDED
   return is_vetted ? UNDECIDED : review_change(call, entry, verdict, operation);
 }
 

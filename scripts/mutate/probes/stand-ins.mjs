@@ -35,6 +35,10 @@ export default [
     mechanism: "Those places get no Landlock rule for reading, even if they hold no secret at the start.",
     limit: "A descriptor that the run opened before you wrote to the file stays open.",
     probes: {
+      "arrived-token-not-removed": {
+        test: [FILE, "a file that arrives at the top with a token in it cannot be removed or replaced"],
+        failure: /rm tokens.ini/,
+      },
       "top-carved-for-arrivals": { test: TOKEN, failure: /ghp_/ },
       "template-carved-for-arrivals": { test: FLOOR, failure: /web\/\.env\.local/ },
       "judged-file-has-no-rule": { test: FLOOR, failure: /\.env\.test/ },

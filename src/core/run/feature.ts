@@ -7,6 +7,7 @@ import type { CommandChanges, CommandToPrepare, EndedRun, Written } from "../con
 import type { WriteRecordRequest } from "../helper/plan-message.js";
 import type { Answerers, Asker, Reply, Subjects, Topic } from "../helper/questions.js";
 import type { Session } from "../helper/session.js";
+import type { WriteRecord } from "../helper/write-record.js";
 import type { Proxy } from "../net/proxy/proxy.js";
 import type { PlanHooks } from "../policy/plan-hooks.js";
 import type { Policy } from "../policy/policy.js";
@@ -33,8 +34,8 @@ export interface Hooks extends PlanHooks {
   prepare?(run: PlannedRun): Promise<Prepared>;
   /** For work that can be done while the keeper builds its rules. The command starts after it. */
   start?(): void;
-  /** Called after the run's last process has ended. If it throws, the report has a warning. */
-  finish?(): Promise<Finished>;
+  /** Called after the run's last process has ended, with the broker's record. If it throws, the report has a warning. */
+  finish?(writes: WriteRecord): Promise<Finished>;
   /** Called with the signed report, before the run's directories go. If it throws, the run's result rejects. */
   collect?(ended: EndedRun): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import type { Report } from "../contract/report.js";
 import type { RunRequest } from "../contract/run.js";
+import { readWriteRecord, type WriteRecord } from "../helper/write-record.js";
 import { noteWrittenValues } from "../policy/judge/after-run.js";
 import type { CageContext } from "./context.js";
 import { asCageError } from "./failures.js";
@@ -32,8 +33,9 @@ export async function performRun(
     onStarted(started);
     const ended = await wait(run, surveyed, compiled, started);
     const record = compiled.launch.broker?.writeRecord;
-    if (record) await noteWrittenValues(surveyed.planned.policy, record.file, beganMs);
-    const finished = await finish(run);
+    const writes: WriteRecord = record ? readWriteRecord(record.file) : { whole: false, paths: new Map() };
+    await noteWrittenValues(surveyed.planned.policy, writes, beganMs);
+    const finished = await finish(run, writes);
     const findings = await busy.during(() =>
       compiled.guarded.inspect({ session: surveyed.helper.living, isUnchanged: finished.isUnchanged }),
     );

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { messageOf } from "../../core/base/errors.js";
 import { isBelow } from "../../core/base/paths.js";
 import type { Written } from "../../core/contract/run.js";
-import { readWriteRecord } from "../../core/helper/write-record.js";
+import type { WriteRecord } from "../../core/helper/write-record.js";
 import type { Finished } from "../../core/run/feature.js";
 import type { SavedStart } from "./before-run.js";
 import { changesOf } from "./changes/compare.js";
@@ -20,14 +20,14 @@ import { Trees } from "./store/trees.js";
 const MOST_WRITTEN = 10_000;
 
 /** Saves the trees as the run left them. Call after its last process has ended. It never rejects. */
-export async function snapshotAfterRun(start: SavedStart): Promise<Finished> {
+export async function snapshotAfterRun(start: SavedStart, writes: WriteRecord): Promise<Finished> {
   const { store, order } = start;
   const endedMs = Date.now();
   // A run that was cancelled needs its undo most, so the signal has no say here.
   const options = { ...order, signal: undefined };
   let finished: Finished;
   try {
-    finished = await withSnapshotter(store, options, (tools) => saveEnd(tools, start, endedMs));
+    finished = await withSnapshotter(store, options, (tools) => saveEnd(tools, start, writes, endedMs));
   } catch (error) {
     const message = `What the run changed is not recorded: ${messageOf(error)} \`runcage undo --force\` still goes back to its start.`;
     return { warnings: [{ code: "CHANGES_UNKNOWN", message }] };
@@ -43,12 +43,16 @@ export async function snapshotAfterRun(start: SavedStart): Promise<Finished> {
   }
 }
 
-async function saveEnd(tools: Snapshotter, { record: started, order }: SavedStart, endedMs: number): Promise<Finished> {
+async function saveEnd(
+  tools: Snapshotter,
+  { record: started, order }: SavedStart,
+  writes: WriteRecord,
+  endedMs: number,
+): Promise<Finished> {
   const { store, session } = tools;
   const { objects } = store;
   const { before } = started;
   const trees = new Trees(objects);
-  const writes = readWriteRecord(writesPath(store, started.id));
   const rebuilt = await rebuiltByRun(tools, trees, started, writes, order.userRules);
   const subject = subjectOf(started);
   const paths = {

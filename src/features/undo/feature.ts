@@ -54,10 +54,10 @@ function snapshotHooks(): Hooks {
       for (const warning of before.warnings) run.request.onWarning?.(warning);
       return { warnings: before.warnings, ...(start && { writeRecord: start.writeRecord }) };
     },
-    async finish() {
+    async finish(writes) {
       if (!start) return {};
       const { snapshotAfterRun } = await import("./after-run.js");
-      return snapshotAfterRun(start);
+      return snapshotAfterRun(start, writes);
     },
   };
 }

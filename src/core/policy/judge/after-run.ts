@@ -1,7 +1,7 @@
 import { pacer } from "../../base/pace.js";
 import { nameOf } from "../../base/paths.js";
 import { readRegular } from "../../fs/read.js";
-import { readWriteRecord, type Touch } from "../../helper/write-record.js";
+import type { Touch, WriteRecord } from "../../helper/write-record.js";
 import { isSettingsName, secretSpans, type SecretSpan } from "../../secrets/content.js";
 import { holdsCredential } from "../../secrets/patterns.js";
 import { namesMeaning } from "../data.js";
@@ -17,7 +17,8 @@ const MOST_BYTES = 4 << 20;
  * Notes the values that look secret in the files that a run has written, such as a test's made-up token, so that the
  * next run gets those files whole. A file with a secret's name is another matter: the broker reports its very bytes.
  */
-export async function noteWrittenValues({ site, holes }: Policy, recordFile: string, startMs: number): Promise<void> {
+export async function noteWrittenValues({ site, holes }: Policy, writes: WriteRecord, startMs: number): Promise<void> {
+  if (writes.paths.size === 0) return;
   const written = new WrittenBytes(site.stateDir, site.roots.workspace);
   const lifts = await loadLifter(site);
   const leftOut = new Set([...namesMeaning(site.data, "skipped"), ...namesMeaning(site.data, "generated"), ".git"]);
@@ -28,7 +29,7 @@ export async function noteWrittenValues({ site, holes }: Policy, recordFile: str
   };
   const pause = pacer();
   const used = { files: 0, bytes: 0 };
-  for (const [path, touches] of readWriteRecord(recordFile).paths) {
+  for (const [path, touches] of writes.paths) {
     if (used.files >= MOST_FILES || used.bytes >= MOST_BYTES) return;
     // What `notSecret` opened for this run must not stay open without it.
     if (isLeftOut(path) || holes.isClosed(path) || lifts(path, site.trees)) continue;
