@@ -25,7 +25,7 @@ Spelling spelling(const Entry *entry) {
 static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, Entry *entry, Verdict *verdict) {
   char text[PATH_MAX];
   if (!read_string(call, path.address, text, sizeof text)) return PASS;
-  if (!is_recording() && is_native(call, path.base, text, false)) return PASS;
+  if (is_unrecorded(call, path.base, text) && is_native(call, path.base, text, false)) return PASS;
   if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
   Answer vetted = S_ISDIR(type) ? vet_mkdir(call, entry, type & ALLPERMS) : PASS;
   if (vetted != PASS) return vetted;

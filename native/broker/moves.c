@@ -68,7 +68,7 @@ Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
   Path path;
   if (flags & ~AT_REMOVEDIR || !read_path(call, argument, &path)) return PASS;
-  if (!is_recording() && is_native(call, path.base, path.text, false)) return PASS;
+  if (is_unrecorded(call, path.base, path.text) && is_native(call, path.base, path.text, false)) return PASS;
   if (!find(call, &path, &entry)) return PASS;
   Answer vetted = vet_unlink(call, &entry, flags);
   if (vetted != PASS || (!entry.exists && !is_recording())) return vetted;

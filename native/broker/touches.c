@@ -28,6 +28,18 @@ static bool find_recorded(const Entry *entry, char path[PATH_MAX]) {
   return false;
 }
 
+bool is_unrecorded(const Call *call, int base, const char *path) {
+  if (!is_recording()) return true;
+  char parent[sizeof(LinkName) + PATH_MAX + 1], canonical_path[PATH_MAX];
+  char *start = *path == '/' ? parent : stpcpy(stpcpy(parent, caller_link(call, base).text), "/");
+  strcpy(start, path);
+  strrchr(parent, '/')[1] = 0;
+  const char *last_slash = strrchr(path, '/');
+  const char *name = last_slash ? last_slash + 1 : path;
+  CLOSED_ON_RETURN int directory = openat(proc_directory, parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  return directory >= 0 && path_of(directory, name, canonical_path) && !is_recorded(canonical_path);
+}
+
 static Stamp stamp_of_entry(const Entry *entry) {
   if (entry->file >= 0) return stamp_of(entry->file, "");
   return entry->exists ? stamp_of(entry->directory, entry->name) : NO_STAMP;

@@ -8,6 +8,9 @@
 // Whether the permissions of a file, given as for `inspect`, let the run write it.
 bool may_write(int directory, const char *name, const FileInfo *info);
 
+// Whether the record has nothing to say of this path, as of one in $TMPDIR. The last name is not followed.
+bool is_unrecorded(const Call *call, int base, const char *path);
+
 // A write or a change of metadata that the caller has found to be permitted. Repeats are left out.
 void note_change(TouchKind kind, const Entry *entry);
 // The same, repeats included.
