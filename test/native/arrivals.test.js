@@ -74,9 +74,9 @@ test("what the run puts under a secret's name is its own, until the user fills i
       echo x > src/draft; mv src/draft src/deep/moved.key; echo B=1 > src/own.env; echo B=2 >> src/own.env
       cat ${filled.join(" ")} | tr -d '\\n' | grep -qx A=1KEY=A=2x || echo closed too early`,
     meanwhile: Object.fromEntries(filled.map((path) => [path, FILLED])),
-    after: `grep -h MADE-UP ${filled.join(" ")}; cat src/own.env; git add -A; echo $?`,
+    after: `git add -A; echo $?; grep -h MADE-UP ${filled.join(" ")}; cat src/own.env`,
   });
-  expect(said).toBe("B=1\nB=2\n0\n");
+  expect(said).toBe("0\nB=1\nB=2\n");
   expect(git("diff", "--cached", "--name-only")).toBe("src/own.env");
 });
 

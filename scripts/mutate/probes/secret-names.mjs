@@ -10,14 +10,14 @@ export default [
           "test/core/policy/survey/secrets-names.test.js",
           "secret names are closed at any depth of the workspace, and their look-alikes are not",
         ],
-        failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
+        failure: /secrets\/db can be read/,
       },
       "allowlist-searched": {
         test: [
           "test/core/policy/survey/secrets-names.test.js",
           "secret names are closed at any depth of an allowlisted directory, and their look-alikes are not",
         ],
-        failure: /a\/b\/c\/d\/e\/prod\.env can be read/,
+        failure: /secrets\/db can be read/,
       },
       "npmrc-token-found": {
         test: [
@@ -49,7 +49,7 @@ export default [
           "test/core/policy/survey/secrets-names.test.js",
           "a directory that cannot be searched, or lies too deep, is closed with a warning",
         ],
-        failure: /blind\/\.env can be read/,
+        failure: /blind\/plain can be read/,
       },
     },
   },
@@ -76,7 +76,7 @@ export default [
           "test/core/policy/survey/secrets-names.test.js",
           "a read root or a toolchain does not open a secret beneath it, nor one that it names",
         ],
-        failure: /notes\/deep\/\.env can be read/,
+        failure: /notes\/deep\/\.aws\/config can be read/,
       },
       "toolchains-searched": {
         test: [

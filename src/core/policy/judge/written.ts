@@ -39,6 +39,7 @@ export class WrittenBytes {
   /** The file's secret values that no run wrote at that very path: a run's copy of a secret must not open the original. */
   unwrittenValues(path: string, bytes: Buffer): Buffer[] {
     // probe content-judged: []
+    // probe npmrc-token-found: []
     const spans = secretSpans(bytes, path);
     const values = spans.map(({ start, end }) => bytes.subarray(start, end));
     return values.filter((value, at) => at >= MOST_STORED || !this.#has(this.#digestOf(path, value)));

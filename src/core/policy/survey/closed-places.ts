@@ -20,6 +20,8 @@ export function closedPlaces(site: Site): Found {
     ...namedByVariables(site),
     ...systemPlaces(site).map((path) => close(site, path, "system-secret")),
     // probe other-cages-closed: remove
+    // probe other-runs-closed: remove
+    // probe state-closed: remove
     ...otherCages(site),
     // probe secrets-setting-closed: remove
     ...settings.secrets.map((path) => close(site, path, "secret-setting")),

@@ -37,6 +37,7 @@ test.each([
 test("a read root or a toolchain does not open a secret beneath it, nor one that it names", async () => {
   const closed = [
     "~/notes/deep/.env",
+    "~/notes/deep/.aws/config",
     "~/kit/bin/.env",
     "~/kit/lib/signing.key",
     "~/.cargo/credentials.toml",
