@@ -153,7 +153,7 @@ export default [
           "test/core/policy/startup/home.test.js",
           "protectStartup: false opens start-up files inside writable trees only, and no secret or protect entry",
         ],
-        failure: /\.env can be read/,
+        failure: /\.aws\/config can be read/,
       },
     },
   },

@@ -86,7 +86,7 @@ test("what the user's systemd units run is protected", async () => {
 
 test("protectStartup: false opens start-up files inside writable trees only, and no secret or protect entry", async () => {
   const place = furnish(makeHome(), {
-    files: [".envrc", "dots/vimrc", "Makefile"],
+    files: [".envrc", "dots/vimrc", "Makefile", ".aws/config"],
     symlinks: { "~/.vimrc": "dots/vimrc" },
   });
   const config = { ...TOOLS, protectStartup: false, protect: [pathIn(place, "Makefile")] };
@@ -94,6 +94,6 @@ test("protectStartup: false opens start-up files inside writable trees only, and
     writable: [".envrc", "dots/vimrc", ".git/config"],
     creatable: [".git/hooks/pre-commit", "AGENTS.md"],
     readOnly: ["~/.bashrc", "Makefile"],
-    closed: [".env", "~/.netrc"],
+    closed: [".env", ".aws/config", "~/.netrc"],
   });
 });
