@@ -24,6 +24,7 @@ static unsigned char calls_to_mark(void) {
   unsigned char reads = MARKS_READS | (any_secret_name_is_linked() ? 0 : MARKS_LINKED_READS);
   // probe recorded-calls-unmarked: remove
   // probe lent-program-watched: remove
+  // probe linked-write-unmarked: remove
   if (is_recording()) return reads;
   // probe lent-program-watched: remove
   if (any_spare_file_is_lent()) return reads | MARKS_NAMES;

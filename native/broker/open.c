@@ -182,6 +182,7 @@ Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   bool slashed = *text && text[strlen(text) - 1] == '/';
   bool follow = slashed ? !(flags & O_CREAT) : !(flags & O_NOFOLLOW) && !is_exclusive(flags);
   bool watched = writes(flags) && any_lent_program_has_links();
+  // probe shortcut-sees-links: false
   bool recorded = is_recording() && (writes(flags) || flags & O_CREAT);
   bool native = !watched && !recorded && floor_suffices(call, flags) &&
                 (writes(flags) ? is_native_to_write(call, path.base, text) : is_native(call, path.base, text, follow));

@@ -38,6 +38,7 @@ async function saveContent(scan: Scan, fd: number, size: number, place: Place): 
   if (secrets.isSuspect(place)) {
     // What is too long to be judged may hold anything.
     // probe snapshot-judges-content: false
+    // probe snapshot-judges-names: false
     if (!bytes || secrets.holdsSecret(place, bytes)) return { leftOut: "secret" };
   }
   // probe snapshot-judges-new-content: false
