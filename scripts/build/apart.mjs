@@ -6,6 +6,8 @@ export const APART = {
   "ajv/dist/2020.js": 'export { Ajv2020 } from "ajv/dist/2020.js";',
   diff: 'export { diffArrays, structuredPatch } from "diff";',
   execa: 'export { execa, execaSync } from "execa";',
+  graphql:
+    'export { Kind, parse, print, visit } from "graphql/language/index.mjs"; export { valueFromASTUntyped } from "graphql/utilities/valueFromASTUntyped.mjs";',
   ignore: 'module.exports = require("ignore");',
   "smol-toml": 'export { parse, stringify, TomlError } from "smol-toml";',
   yaml: 'export { parse, stringify, YAMLParseError } from "yaml";',
