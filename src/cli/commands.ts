@@ -78,6 +78,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
         "allow-host": { value: "HOST[:PORT]", help: "Reach this host or @group, from now on" },
         read: { value: "PATH", help: "Read this; saved for the project" },
         write: { value: "DIR", help: "Write here; saved for the project" },
+        "add-dir": { value: "DIR", help: "A further workspace; saved for the project" },
         "not-secret": { value: "GLOB", help: "These files only look like secrets; saved for the project" },
         keep: { value: "NAME", help: "Let this variable of .env files through, from now on; saved for the project" },
         save: { help: "Save the hosts for the project too" },

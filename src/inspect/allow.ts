@@ -20,8 +20,8 @@ import { saveAdditions } from "./save.js";
 
 export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
   checkOptions(options, ALLOW_OPTIONS);
-  const { hosts = [], read = [], write = [], notSecret = [], keep = [], save = false } = options;
-  const hasPaths = read.length + write.length + notSecret.length > 0;
+  const { hosts = [], read = [], write = [], addDirs = [], notSecret = [], keep = [], save = false } = options;
+  const hasPaths = read.length + write.length + addDirs.length + notSecret.length > 0;
   if (hosts.length + keep.length === 0 && !hasPaths)
     throw new CageError("CONFIG_INVALID", "Name a host, a path or a variable to allow.");
   hosts.forEach(checkHost);
@@ -52,6 +52,7 @@ export async function allow(stateDir: string, options: AllowOptions): Promise<Al
     hosts: save ? hosts : [],
     read: read.map(absolute),
     write: write.map(absolute),
+    ...(addDirs.length > 0 && { addDirs: addDirs.map(absolute) }),
     notSecret,
     ...kept,
   };

@@ -45,7 +45,7 @@ async function checkOne(written: CageConfig, options: CheckOptions): Promise<Fau
   // Without a workspace in the config, the one at fault is only where the check happens to be run from.
   const skipsWorkspace = options.configOnly && settings.workspace === undefined;
   const later = [...policy.problems, ...agentProblems(settings), ...machine.problems].filter(
-    ({ code }) => !(skipsWorkspace && code === "WORKSPACE_INVALID"),
+    ({ code, key }) => !(skipsWorkspace && code === "WORKSPACE_INVALID" && key?.[0] !== "addDirs"),
   );
   const place = <Item extends Warning>(item: Item): Item =>
     withPosition(config, item.key ? { ...item, key: originalKey(item.key, problems) } : item);

@@ -39,7 +39,8 @@ export async function diagnose(loaded: Loaded, options: ProbeOptions): Promise<D
   if (checked.problems[0]?.code === "PROFILE_BUILD_FAILED") return { ...checked, guarantees: [] };
   const { settings } = examineConfig(loaded.status === "fulfilled" ? loaded.value : {}, options);
   // The question is about the machine, and people ask it from their home directory.
-  const isAside = ({ code }: Problem): boolean => code === "WORKSPACE_INVALID" && settings.workspace === undefined;
+  const isAside = ({ code, key }: Problem): boolean =>
+    code === "WORKSPACE_INVALID" && key?.[0] !== "addDirs" && settings.workspace === undefined;
   const problems = checked.problems.filter((problem) => !isAside(problem));
   if (problems.length === 0) {
     const outcome = await trial(settings, options.signal);

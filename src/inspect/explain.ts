@@ -35,7 +35,7 @@ function questionAbout(real: string, isDirectory: boolean): string {
 }
 
 /** The broker names the rule of a refusal. What allows is named here, by its grant. */
-function verdictOf({ grants }: Plan, disk: Disk, { real: path, stats }: Trace, judgement: Judgement): Verdict {
+function verdictOf({ grants, holes }: Plan, disk: Disk, { real: path, stats }: Trace, judgement: Judgement): Verdict {
   const { reading, writing } = judgement;
   const around = grants
     .filter((grant) => isWithin(path, grant.path) && !(grant.except && isWithin(path, grant.except)))
@@ -43,8 +43,10 @@ function verdictOf({ grants }: Plan, disk: Disk, { real: path, stats }: Trace, j
   const nearest = (...kinds: Grant["access"][]): Grant | undefined =>
     around.find(({ access }) => kinds.includes(access));
 
-  // A run's own directory is made when it starts, so there is no inode to ask about.
-  const unmade = around.find((grant) => grant.own && !disk.stat(grant.path));
+  // A run's own directory, or a workspace with a fixed name in /tmp, is made when it starts, so there is no inode to ask about.
+  const unmade = around.find((grant) => (grant.own || grant.rule === "workspace") && !disk.stat(grant.path));
+  const hole = unmade && !unmade.own ? holes.find((each) => isWithin(path, each.path)) : undefined;
+  if (hole) return { path, read: hole.kind !== "secret", write: false, rule: hole.rule };
   if (unmade) return { path, read: true, write: unmade.access === "write", rule: unmade.rule };
 
   // Where no grant lies around a file that is allowed, it has the rule of another of its names.

@@ -30,6 +30,10 @@ function starter({ profile, scope, limits: { timeout } }: Settings): string {
   // More directories to write, below your home.
   // "writeAllowlist": ["~/projects/library"],
 `;
+  const addDirs = `
+  // Further workspaces, also on another disk or under a fixed name in /tmp.
+  // "addDirs": ["/mnt/disk/library"],
+`;
   return `// runcage's config: JSON with comments. After each change, try it with \`runcage check\`.
 {
   "$schema": ${JSON.stringify(pathToFileURL(join(packageRoot, "dist/config.schema.json")).href)},
@@ -42,7 +46,7 @@ function starter({ profile, scope, limits: { timeout } }: Settings): string {
 
   // "none" (the default), "open", or a list of hosts.
   // "network": { "allow": ["api.example.com", "*.example.org", "127.0.0.1:5432"] },
-${profile === "text" ? "" : allowlist}
+${profile === "project" ? addDirs : ""}${profile === "text" ? "" : allowlist}
   // More to read; more that must not be written; more that must not even be read.
   // "read": ["~/reference"],
   // "protect": ["~/projects/app/deploy"],

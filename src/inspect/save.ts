@@ -19,9 +19,11 @@ const LISTS: Record<keyof Additions, Key> = {
   hosts: ["network", "allow"],
   read: ["read"],
   write: ["writeAllowlist"],
+  addDirs: ["addDirs"],
   notSecret: ["notSecret"],
   keep: ["dotenv", "keep"],
 };
+const PATH_LISTS: (keyof Additions)[] = ["read", "write", "addDirs"];
 
 /**
  * Adds to a project's entry in a config file. `first` runs once the additions are known to be good, and before anything
@@ -65,7 +67,7 @@ function withAdditions(text: string, saved: SavedAdditions): string {
   const entry = ["projects", written ?? spelt(saved.project)];
   let edited = text;
   for (const list of Object.keys(LISTS) as (keyof Additions)[]) {
-    const values = list === "read" || list === "write" ? saved[list].map(spelt) : (saved[list] ?? []);
+    const values = (saved[list] ?? []).map((value) => (PATH_LISTS.includes(list) ? spelt(value) : value));
     for (const value of values) edited = withListEntry(edited, [...entry, ...LISTS[list]], value);
   }
   return edited;
@@ -77,7 +79,7 @@ async function refuseIfFaulty(before: CageConfig, after: CageConfig): Promise<vo
   const { problems, warnings } = await policyProblems(settings);
   // A new tree may make an older entry needless, which is no fault of the new one.
   const isAdded = ([list, index]: Key): boolean =>
-    (list === "read" || list === "writeAllowlist" || list === "notSecret") &&
+    (list === "read" || list === "writeAllowlist" || list === "addDirs" || list === "notSecret") &&
     !old[list].includes(settings[list][Number(index)] ?? "");
   const idle = warnings.filter(({ code, key = [] }) => code === "NO_EFFECT" && isAdded(key));
   const faults = [...problems, ...idle.map(({ message }) => ({ code: "CONFIG_INVALID" as const, message }))];

@@ -53,7 +53,8 @@ export function readInvocation(given: string[]): Invocation {
 function checkFlag(flag: string, value: string): void {
   if (flag === "--sandbox" && value === "danger-full-access") return;
   if (flag === "--sandbox") throw refusal(`sandboxMode ${value}`, OWN_SANDBOX);
-  if (flag === "--add-dir") throw refusal("additionalDirectories", "it opens nothing. List them in writeAllowlist");
+  if (flag === "--add-dir")
+    throw refusal("additionalDirectories", "it opens nothing. List them in addDirs or writeAllowlist");
   throw refusal(`The argument ${flag}`, "this runcage does not know it. Remove its option, or upgrade runcage");
 }
 

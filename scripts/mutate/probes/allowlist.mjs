@@ -1,5 +1,28 @@
 export default [
   {
+    guarantee: "A further workspace is held to the first one's rules, and exists only in the `project` profile.",
+    mechanism: "Each entry of `addDirs` is checked at every start (`WORKSPACE_INVALID`).",
+    limit:
+      "A symlink on the way to it is followed, unless it lies in a writable tree or directly in a temporary directory.",
+    probes: {
+      "added-not-too-wide": {
+        test: ["test/core/policy/added.test.js", "a further workspace that is the home root is refused by name"],
+        failure: /it was taken/,
+      },
+      "added-link-untrusted": {
+        test: [
+          "test/core/policy/added.test.js",
+          "a link that a run could have left does not choose a further workspace",
+        ],
+        failure: /it was taken/,
+      },
+      "added-for-project-only": {
+        test: ["test/core/policy/added.test.js", "only the project profile takes further workspaces"],
+        failure: /it was taken/,
+      },
+    },
+  },
+  {
     guarantee: "Under the home root, only the workspace, the allowlist and the run's own directories are writable.",
     mechanism: "Landlock allows writing beneath those grants alone.",
     limit: "Within them, whatever is no hole can be changed or deleted.",

@@ -6,7 +6,7 @@ import { type Flags, UsageError } from "../shared/flags.js";
 import { print, printJson, STDOUT, write } from "../shared/output.js";
 
 /** The options of `allow` that name something to allow. */
-const LIFTING_FLAGS = ["allow-host", "read", "write", "not-secret", "keep"];
+const LIFTING_FLAGS = ["allow-host", "read", "write", "add-dir", "not-secret", "keep"];
 const MOST_OFFERED = 20;
 
 export async function main(flags: Flags, [id]: string[]): Promise<number> {
@@ -21,6 +21,7 @@ export async function main(flags: Flags, [id]: string[]): Promise<number> {
     hosts: wanted["allow-host"],
     read: wanted.read?.map((path) => typedPath(path, false)),
     write: wanted.write?.map((path) => typedPath(path, true)),
+    addDirs: wanted["add-dir"]?.map((path) => typedPath(path, false)),
     notSecret: wanted["not-secret"],
     keep: wanted.keep,
     save: flags.save !== undefined,
@@ -36,12 +37,12 @@ function printResult({ applied, saved, resume }: AllowResult): void {
   if (applied?.keep)
     print(STDOUT, `Run ${applied.id} gets ${applied.keep.join(", ")} when it next reads a dotenv file.`);
   if (!saved) return;
-  const { file, project, hosts, read, write, notSecret, keep = [] } = saved;
+  const { file, project, hosts, read, write, addDirs = [], notSecret, keep = [] } = saved;
   print(STDOUT, `Saved in ${file}, for every later run in ${project}:`);
-  const lists = { reach: hosts, read, write, "no secret": notSecret, keep };
+  const lists = { reach: hosts, read, write, "work in": addDirs, "no secret": notSecret, keep };
   for (const [label, entries] of Object.entries(lists))
     for (const entry of entries) print(STDOUT, `  ${label} ${entry}`);
-  if (read.length + write.length + notSecret.length === 0) return;
+  if (read.length + write.length + addDirs.length + notSecret.length === 0) return;
   print(STDOUT, "A path applies from the next start.");
   if (!resume) return;
   print(STDOUT, `Quit ${resume.agent}, and take up its session with this, adding any options that you gave before:`);

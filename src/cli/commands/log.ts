@@ -56,7 +56,7 @@ function detail(entry: LogEntry): string {
     case "allowed":
       return `${[entry.hosts, entry.keep ?? []].flat().join()}, by ${entry.by}`;
     case "saved":
-      return `${[entry.hosts, entry.read, entry.write, entry.notSecret, entry.keep ?? []].flat().join()} for ${entry.project}`;
+      return `${[entry.hosts, entry.read, entry.write, entry.addDirs ?? [], entry.notSecret, entry.keep ?? []].flat().join()} for ${entry.project}`;
     case "abandoned":
       return `set-up failed with ${entry.code}`;
     case "killed":

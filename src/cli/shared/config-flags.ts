@@ -13,6 +13,7 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   profile: { value: "NAME", key: ["profile"], help: "project (default), tools or text" },
   agent: { value: "NAME", key: ["agent"], help: "A preset: codex, claude, gemini or opencode" },
   workspace: { value: "DIR", key: ["workspace"], path: true, help: "Default: the checkout around this directory" },
+  "add-dir": { value: "DIR", key: ["addDirs"], list: true, path: true, help: "A further workspace, on any disk" },
   write: { value: "DIR", key: ["writeAllowlist"], list: true, path: true, help: "Also write here" },
   read: { value: "PATH", key: ["read"], list: true, path: true, help: "Also read this" },
   protect: { value: "PATH", key: ["protect"], list: true, path: true, help: "Never write this" },

@@ -105,6 +105,7 @@ export const ALLOW_OPTIONS: OptionTable<AllowOptions> = {
   hosts: WORDS,
   read: WORDS,
   write: WORDS,
+  addDirs: WORDS,
   notSecret: WORDS,
   keep: WORDS,
   save: FLAG,

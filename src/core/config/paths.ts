@@ -28,7 +28,11 @@ export function resolvePath(value: string | undefined, key: Key, context: PathCo
   return findings.refuse(key, `is the relative path ${shown(value)}, ${cause}. Start it with "/" or "~/".`);
 }
 
-export function resolvePaths(config: CageConfig, name: "read" | "protect" | "secrets", context: PathContext): string[] {
+export function resolvePaths(
+  config: CageConfig,
+  name: "addDirs" | "read" | "protect" | "secrets",
+  context: PathContext,
+): string[] {
   return (config[name] ?? []).flatMap((value, at) => {
     const path = resolvePath(value, [name, at], context);
     if (path !== undefined && /[*?]/.test(value) && !existsSync(fsPath(path))) {

@@ -24,6 +24,7 @@ const SETTINGS: { [Key in Name]: [description: string, schema: () => z.ZodMiniTy
   workspaceRoot: ["Holds each run's directories. Default: runs, in stateDir.", word],
   gatewayRepo: ["The caller's own checkout, which is closed with its siblings.", word],
   writeAllowlist: ["More writable directories, below the home root.", words],
+  addDirs: ["Further workspaces, anywhere on the machine. For the project profile.", words],
   read: ["More paths to read.", words],
   protect: ["More paths that cannot be written.", words],
   secrets: ["More paths that can be neither read nor written.", words],

@@ -87,6 +87,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     stateDir,
     workspaceRoot: resolvePath(config.workspaceRoot, ["workspaceRoot"], context) ?? join(stateDir, "runs"),
     gatewayRepo: resolvePath(config.gatewayRepo, ["gatewayRepo"], context),
+    addDirs: addDirsOf(config, { profile, traits }, context),
     writeAllowlist: allowlistOf(config, { profile, traits }, findings),
     read: resolvePaths(config, "read", context),
     protect: resolvePaths(config, "protect", context),
@@ -116,6 +117,16 @@ function workspaceOf({ workspace }: CageConfig, { profile, traits }: Profile, fi
   if (workspace === undefined || traits.usersWorkspace) return workspace;
   const cause = `has no effect in the ${profile} profile, where each run gets a fresh one`;
   return findings.refuse(["workspace"], `${cause}. Remove it, or use the project profile.`);
+}
+
+function addDirsOf(config: CageConfig, { profile, traits }: Profile, context: PathContext): string[] {
+  // probe added-for-project-only: true
+  if (traits.usersWorkspace || !config.addDirs?.length) return resolvePaths(config, "addDirs", context);
+  const remedy = traits.runsTools
+    ? "Use writeAllowlist (--write) for a directory below the home root"
+    : "The text profile writes only to the run's own directories, so remove it or use another profile";
+  context.findings.refuse(["addDirs"], `(--add-dir) is for the project profile, not for ${profile}. ${remedy}.`);
+  return [];
 }
 
 function allowlistOf({ writeAllowlist = [] }: CageConfig, { traits }: Profile, findings: Findings): string[] {

@@ -28,6 +28,8 @@ export interface ProjectConfig {
   agent?: string;
   /** The caller's own checkout, which is closed with its siblings. */
   gatewayRepo?: string;
+  /** Further workspaces, anywhere on the machine. For the project profile. */
+  addDirs?: string[];
   /** More writable directories, below the home root. */
   writeAllowlist?: string[];
   /** More paths to read. */

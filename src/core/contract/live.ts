@@ -23,6 +23,8 @@ export interface Additions {
   hosts: string[];
   read: string[];
   write: string[];
+  /** As in `addDirs`. Absent if there is none. */
+  addDirs?: string[];
   notSecret: string[];
   /** As in `dotenv.keep`. They apply to a live run at once, and are saved for a project as paths are. */
   keep?: string[];

@@ -97,6 +97,7 @@ export interface Settings {
   /** The self-test's cage, whose directories go with it. */
   isTemporary?: boolean;
   gatewayRepo?: string;
+  addDirs: string[];
   /** As written: the policy checks the spelling too. */
   writeAllowlist: string[];
   read: string[];

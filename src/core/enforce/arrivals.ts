@@ -9,13 +9,12 @@ const ARRIVAL = ".runcage-arrival";
 
 /**
  * What gets no Landlock rule though it is no hole, because the user may put a secret there during the run: each file that
- * is judged at every open, and whatever is new at the top of the workspace or beside a dotenv template.
+ * is judged at every open, and whatever is new at the top of a workspace or beside a dotenv template.
  */
 export function keptFromFloor({ site, judged, templates }: Policy): Withheld[] {
   const inTrees = (paths: string[]): string[] => paths.filter((path) => isWithinAny(path, site.trees));
-  const { workspace } = site.roots;
   // probe top-carved-for-arrivals: []
-  const top = workspace === undefined ? [] : [workspace];
+  const top = site.workspaces;
   // probe template-carved-for-arrivals: []
   const besideTemplates = [...new Set(inTrees(templates).map(parentOf))].sort(shallowFirst);
   const directories = [...top, ...besideTemplates.slice(0, MOST_TEMPLATE_DIRECTORIES)];

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Problem } from "../contract/errors.js";
 import { isWithin } from "../base/names.js";
 import { expandHome, isBelow, parentOf } from "../base/paths.js";
+import { shellWord } from "../base/shell-word.js";
 import type { Settings } from "../contract/settings.js";
 import type { Disk } from "./disk.js";
 import type { Holes } from "./holes.js";
@@ -75,7 +76,7 @@ function faultOfPlace(settings: Settings, disk: Disk, path: string): string | un
   const { homeRoot } = settings;
   // probe entry-below-home: false
   if (!isBelow(path, homeRoot))
-    return `is not strictly below the home root ${homeRoot}. ${remedyOutsideHome(path, homeRoot)}`;
+    return `is not strictly below the home root ${homeRoot}. ${remedyOutsideHome(path, settings)}`;
   const hidden = path
     .slice(homeRoot.length)
     .split("/")
@@ -95,10 +96,11 @@ function faultOfPlace(settings: Settings, disk: Disk, path: string): string | un
   return undefined;
 }
 
-function remedyOutsideHome(path: string, homeRoot: string): string {
+function remedyOutsideHome(path: string, { homeRoot, traits }: Settings): string {
   const parent = parentOf(path);
   if (parent === "/" || isWithin(homeRoot, path)) return "Name a directory inside it.";
-  return `Name a directory inside it, work there with --workspace ${path}, or set homeRoot to ${parent}, all of which the tools profile can then read.`;
+  if (traits.usersWorkspace) return `Make it a further workspace with --add-dir ${shellWord(path)}.`;
+  return `Name a directory inside it, or set homeRoot to ${parent}, all of which the tools profile can then read.`;
 }
 
 function faultOfArea({ workspaceRoot }: Site, holes: Holes, path: string): string | undefined {

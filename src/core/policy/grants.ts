@@ -41,7 +41,7 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs, forFeature
   const entries = read.map((path) => ({ path, fault: whyNotReadable(site, holes, path) }));
   const isUsers = (path: string): boolean => !isWithinAny(path, system) || isWithin(path, homeRoot);
   const grants: Grant[] = [
-    ...site.trees.map((path) => grant(path, "write", path === site.roots.workspace ? "workspace" : "writable")),
+    ...site.trees.map((path) => grant(path, "write", site.workspaces.includes(path) ? "workspace" : "writable")),
     // A home in /usr is no more the system's than one in /home.
     ...system.map((path) => ({
       ...grant(path, "read", "system"),

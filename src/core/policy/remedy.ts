@@ -12,6 +12,7 @@ import { namesMeaning, pathsOf } from "./data.js";
 import type { Holes, KnownHole } from "./holes.js";
 import { ruleNamed, type ComputedRule } from "./rules.js";
 import type { Site } from "./site.js";
+import { whyNotAdded } from "./workspace-faults.js";
 
 /** What a remedy is worked out from. */
 interface Refusal extends BrokerDenial {
@@ -121,13 +122,11 @@ function holeSentence(hole: KnownHole, target: string): string {
 
 function tmpRemedy(refusal: Refusal): Remedy {
   const reading = refusal.operation === "read" || refusal.operation === "execute";
-  return remedyWith(
-    "In /tmp and /dev/shm a run reaches only what it made. Use $TMPDIR.",
-    reading ? readFlags(refusal) : [],
-  );
+  const flags = reading ? readFlags(refusal) : writeFlags(refusal, "--add-dir");
+  return remedyWith("In /tmp and /dev/shm a run reaches only what it made. Use $TMPDIR.", flags);
 }
 
-/** Offers `--write` only where the allowlist takes the directory, and the target would be no hole in it. */
+/** Offers `--write` where the allowlist takes the directory, and otherwise `--add-dir`. */
 function writeRemedy(refusal: Refusal): Remedy {
   const { site, holes, target } = refusal;
   const cause = "It is outside what may be written";
@@ -139,14 +138,24 @@ function writeRemedy(refusal: Refusal): Remedy {
   const directory = directoryToAllow(refusal);
   if (directory === site.settings.homeRoot) return remedyWith(`${cause}. ${TOP_OF_HOME}`);
   const fault = whyNotAllowlisted(site, holes, directory);
-  if (fault) return remedyWith(`${cause}, and --write cannot take ${directory}, which ${fault}`);
+  if (fault && site.settings.traits.usersWorkspace) {
+    const addedFault = whyNotAdded(site, holes, directory);
+    if (addedFault) return remedyWith(`${cause}, and --add-dir cannot take ${directory}, which ${addedFault}`);
+  } else if (fault) return remedyWith(`${cause}, and --write cannot take ${directory}, which ${fault}`);
+  const flag = fault ? "--add-dir" : "--write";
   if (refusal.secretName || wouldBeHole(site, directory, target))
-    return remedyWith(`${cause}, and under --write it would be closed or protected.`);
-  const allowed = site.disk.allows(
-    site.disk.stat(target) && refusal.operation === "write" ? target : directory,
-    constants.W_OK,
-  );
-  return remedyWith(`${cause}.`, allowed ? ["--write", directory] : []);
+    return remedyWith(`${cause}, and under ${flag} it would be closed or protected.`);
+  return remedyWith(`${cause}.`, writeFlags(refusal, flag));
+}
+
+/** Empty unless that flag takes the target's directory, and the target could then be written. */
+function writeFlags(refusal: Refusal, flag: "--write" | "--add-dir"): string[] {
+  const { site, holes, target, operation, secretName } = refusal;
+  const directory = directoryToAllow(refusal);
+  if (flag === "--add-dir" && (!site.settings.traits.usersWorkspace || whyNotAdded(site, holes, directory))) return [];
+  if (secretName || wouldBeHole(site, directory, target)) return [];
+  const written = site.disk.stat(target) && operation === "write" ? target : directory;
+  return site.disk.allows(written, constants.W_OK) ? [flag, directory] : [];
 }
 
 function readFlags({ site: { disk }, holes, target, secretName }: Refusal): string[] {

@@ -17,9 +17,17 @@ export interface Trees {
   gitDirectory: string | undefined;
   /** Checkouts around the workspace. One was the workspace until a run made a `.git` nearer to the current directory. */
   outerCheckouts: string[];
+  /** The further workspaces of `addDirs`. */
+  added?: AddedWorkspace[];
   allowlist: string[];
   /** It takes the place of the user's workspace. Nothing in it is the user's, so it is one of the run's own directories. */
   checkout?: CheckoutRoots | undefined;
+}
+
+export interface AddedWorkspace {
+  path: string;
+  /** As for the first workspace. */
+  gitDirectory: string | undefined;
 }
 
 /** A disposable copy of a repository, or a conversation's workspace, in `stateDir`. */
@@ -32,7 +40,11 @@ export interface CheckoutRoots {
 
 /** Where a run takes place: what every source of the policy reads, and none changes. */
 export class Site {
-  /** The workspace, its git directory and the allowlist. */
+  /** The user's workspace, and then those of `addDirs`. */
+  readonly workspaces: string[];
+  /** Their git directories that lie outside them. */
+  readonly gitDirectories: string[];
+  /** The workspaces, those git directories and the allowlist. */
   readonly trees: string[];
   readonly stateDir: string;
   readonly workspaceRoot: string;
@@ -51,8 +63,10 @@ export class Site {
     readonly roots: Trees,
     readonly disk: Disk = new Disk(),
   ) {
-    const { workspace, gitDirectory, allowlist, checkout } = roots;
-    this.trees = [...new Set([workspace, gitDirectory, ...allowlist])].filter((path) => path !== undefined);
+    const { workspace, gitDirectory, added = [], allowlist, checkout } = roots;
+    this.workspaces = distinct([workspace, ...added.map(({ path }) => path)]);
+    this.gitDirectories = distinct([gitDirectory, ...added.map((each) => each.gitDirectory)]);
+    this.trees = distinct([...this.workspaces, ...this.gitDirectories, ...allowlist]);
     this.stateDir = disk.trace(settings.stateDir).real;
     this.workspaceRoot = disk.trace(settings.workspaceRoot).real;
     this.tmpRoot = tmpRootIn(disk.trace("/tmp").real);
@@ -101,4 +115,8 @@ export class Site {
     const trusted = !this.isWritableByRuns(trace.real) && !trace.links.some((link) => this.mayBeLeftByRun(link.path));
     return trusted && trace.stats ? trace : undefined;
   }
+}
+
+function distinct(paths: (string | undefined)[]): string[] {
+  return [...new Set(paths)].filter((path) => path !== undefined);
 }

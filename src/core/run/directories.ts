@@ -1,10 +1,13 @@
 import { accessSync, constants, lstatSync, mkdirSync, type Stats } from "node:fs";
 import { CageError } from "../contract/errors.js";
+import { messageOf } from "../base/errors.js";
 import { fsPath } from "../base/names.js";
 import type { LaunchRule } from "../helper/plan-message.js";
 import type { Session } from "../helper/session.js";
 import { parentOf } from "../base/paths.js";
 import type { Places } from "../policy/places.js";
+import type { Site } from "../policy/site.js";
+import { isToBeMade } from "../policy/workspace-faults.js";
 
 /** Makes the state directories, and has the helper make and lock this run's own. */
 export async function claimDirectories(session: Session, stateDir: string, places: Places): Promise<void> {
@@ -19,6 +22,21 @@ export async function claimDirectories(session: Session, stateDir: string, place
 /** Each claim first sweeps what crashed runs left beside it. */
 export async function claim(session: Session, claims: Places["claims"]): Promise<void> {
   await Promise.all(claims.map(({ path, names }) => session.claim(path, names)));
+}
+
+/** Makes the missing workspaces that have a fixed name in /tmp. True if there was one, and the disk needs a new look. */
+export function makeFixedNames({ workspaces, disk }: Site): boolean {
+  const missing = workspaces.filter((path) => isToBeMade(disk, path));
+  for (const path of missing) {
+    try {
+      // With `recursive`, it is no failure that another run has just made it.
+      mkdirSync(fsPath(path), { recursive: true, mode: 0o700 });
+    } catch (cause) {
+      const message = `addDirs entry ${path} cannot be made (${messageOf(cause)}). Create it, or remove the entry.`;
+      throw new CageError("WORKSPACE_INVALID", message, { cause });
+    }
+  }
+  return missing.length > 0;
 }
 
 /** False if /tmp cannot be written, or another user has taken the name. The run then does without. */

@@ -5,7 +5,7 @@ import { placesFor, type Places } from "../policy/places.js";
 import type { CheckoutRoots } from "../policy/site.js";
 import { crontabFor } from "../policy/startup/crontab.js";
 import { saveProject } from "../state/projects.js";
-import { claimDirectories, makeTmpRoot } from "./directories.js";
+import { claimDirectories, makeFixedNames, makeTmpRoot } from "./directories.js";
 import { chooseEnforcement, type Enforcement } from "./enforcement.js";
 import { askToKeepTmp } from "./kept-tmp.js";
 import { RunHelper } from "./run-helper.js";
@@ -52,7 +52,9 @@ async function surveyWith(
   const { settings, limits } = spec;
   const crontab = await crontabFor(settings);
   await context.turns.pass();
-  const areas = surveyAreas(settings, context.data, crontab, checkout);
+  let areas = surveyAreas(settings, context.data, crontab, checkout);
+  if (areas.problems.length === 0 && makeFixedNames(areas.site))
+    areas = surveyAreas(settings, context.data, crontab, checkout);
   const { site } = areas;
   // probe allowlist-checked-each-run: remove
   throwProblems(areas.problems);

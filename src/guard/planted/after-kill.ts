@@ -22,7 +22,8 @@ export function searchAfterKill(
   const { settings, data, roots } = current.baseline.site;
   const [workspace = current.workspace] = trees;
   const gitDirectory = trees.find((tree) => tree === roots.gitDirectory);
-  const site = new Site(settings, data, { workspace, gitDirectory, outerCheckouts: [], allowlist: trees });
+  const added = roots.added?.filter(({ path }) => trees.includes(path)) ?? [];
+  const site = new Site(settings, data, { workspace, gitDirectory, added, outerCheckouts: [], allowlist: trees });
   const holesAt = (paths: string[], kind: KnownHole["kind"]): KnownHole[] =>
     paths.map((path) => ({ path, kind, rule: "startup-file", source: path }));
   const holes = new Holes([...holesAt(protectedPaths, "protected"), ...holesAt(secretPaths, "secret")]);

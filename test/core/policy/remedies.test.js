@@ -143,8 +143,8 @@ test("a .git that is a link out of the workspace gets a warning whose remedy wor
   symlinkSync(moved, join(place.project, ".git"));
   const refused = await place.sh("git status");
   expect(refused.ok).toBe(false);
-  expect(warningOf(refused, "GIT_DIRECTORY_CLOSED")).toContain(`--write ${moved}`);
-  expect(attempt(place, ["--write", moved], "git commit -q --allow-empty -m inside", "")).toMatchObject({
+  expect(warningOf(refused, "GIT_DIRECTORY_CLOSED")).toContain(`--add-dir ${moved}`);
+  expect(attempt(place, ["--add-dir", moved], "git commit -q --allow-empty -m inside", "")).toMatchObject({
     status: 0,
     stderr: "",
   });

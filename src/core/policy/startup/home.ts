@@ -49,11 +49,11 @@ function dotfiles(site: Site): string[] {
 }
 
 // probe path-directories-protected: []
-function pathEntries({ settings, disk, trees, roots }: Site): string[] {
+function pathEntries({ settings, disk, trees, workspaces }: Site): string[] {
   return (settings.hostEnv.PATH?.split(":") ?? []).filter((entry) => {
     const real = entry.startsWith("/") ? disk.trace(entry).real : "";
     // A project's own `node_modules/.bin` is on PATH under npm, and has to stay writable.
-    const inTree = real === roots.workspace || trees.some((tree) => isBelow(real, tree));
+    const inTree = workspaces.includes(real) || trees.some((tree) => isBelow(real, tree));
     return isBelow(real, settings.homeRoot) && !inTree;
   });
 }

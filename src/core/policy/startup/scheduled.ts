@@ -58,8 +58,8 @@ function protectUse(site: Site, { path, only }: Use): Found {
   if (only && !stats?.isFile()) return NOTHING;
   if (only === "executable" && !((stats?.mode ?? 0) & ANY_EXECUTE_BIT)) return NOTHING;
   // A job that merely works in the home, the checkout or /tmp does not take that from its owner.
-  const shared = [site.settings.homeRoot, site.roots.workspace, site.tmpRoot];
-  return shared.some((place) => place && isWithin(place, real)) ? NOTHING : protect(site, path, "startup-file");
+  const shared = [site.settings.homeRoot, ...site.workspaces, site.tmpRoot];
+  return shared.some((place) => isWithin(place, real)) ? NOTHING : protect(site, path, "startup-file");
 }
 
 /** Each unit's name with its files: the unit itself, then its drop-ins, which share its directory and variables. */

@@ -33,7 +33,7 @@ export function startupPathsIn(site: Site, trees: string[], finds: Find[], globa
   const inside = finds.filter(({ path, flags }) => flags & NAME.notable && isWithinAny(path, writable));
   // What a tree looks like is the last run's doing, so every tree but the known git directory counts as a checkout.
   // probe every-tree-a-checkout: trees.filter((tree) => !site.disk.stat(`${tree}/HEAD`))
-  const roots = trees.filter((tree) => tree !== site.roots.gitDirectory);
+  const roots = trees.filter((tree) => !site.gitDirectories.includes(tree));
   // probe tool-files-protected: []
   const atRoots = roots.flatMap((root) => listed.atTop(root));
   // probe deeper-tool-files-protected: []

@@ -1,6 +1,7 @@
 import type { Problem, Warning } from "../../contract/errors.js";
 import type { Settings } from "../../contract/settings.js";
 import { allowlistProblems, readAllowlist, readProblems } from "../allowlist.js";
+import { addedProblems, findAdded } from "./added.js";
 import { closedPlaces } from "./closed-places.js";
 import type { PolicyData } from "../data.js";
 import { Disk } from "../disk.js";
@@ -26,7 +27,8 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
   const allowlist = readAllowlist(settings, disk);
   const usable = allowlist.flatMap(({ path, fault }) => (fault ? [] : path));
   const workspace = checkout ? NO_WORKSPACE : findWorkspace(settings, data, disk);
-  const site = new Site(settings, data, { ...workspace, allowlist: usable, checkout }, disk);
+  const added = findAdded(settings, data, disk);
+  const site = new Site(settings, data, { ...workspace, added, allowlist: usable, checkout }, disk);
   const projectTrees = [site.roots.workspace, site.roots.gitDirectory].filter((path) => path !== undefined);
   for (const directory of [settings.homeRoot, `${settings.homeRoot}/.config`, ...projectTrees]) disk.preload(directory);
 
@@ -41,6 +43,7 @@ export function surveyAreas(settings: Settings, data: PolicyData, crontab: Cront
   const holes = new Holes(found.holes, site.keptDirectories);
   const problems = [
     ...projectTrees.flatMap((path) => workspaceProblems(site, holes, path)),
+    ...addedProblems(site, holes),
     ...allowlistProblems(site, holes, allowlist),
     ...readProblems(site),
   ];

@@ -93,10 +93,9 @@ function linkedSettings({ disk }: Site, named: Find[]): string[] {
  * that is yet to be written. So the index is believed of no settings file, where a run could expect a token.
  */
 function asGitHasThem(site: Site, files: SmallFile[]): Set<SmallFile> {
-  const { workspace } = site.roots;
   // probe index-not-believed-of-settings: files
   const others = files.filter(({ isSettings }) => !isSettings);
-  return new Set(workspace === undefined ? [] : unchangedInIndex(site, workspace, others));
+  return new Set(site.workspaces.flatMap((workspace) => unchangedInIndex(site, workspace, others)));
 }
 
 /** Settings come first, and then what lies nearer to the top. */

@@ -7,7 +7,7 @@ import { whyNotReadable } from "../grants.js";
 import { fixedPartOf } from "../not-secret.js";
 import { crontabFor } from "../startup/crontab.js";
 
-type ListName = "read" | "protect" | "secrets" | "writeAllowlist" | "notSecret";
+type ListName = "read" | "protect" | "secrets" | "addDirs" | "writeAllowlist" | "notSecret";
 
 const MISSING = "does not exist; its name is kept from the run all the same. Check the spelling.";
 
@@ -25,6 +25,11 @@ const WHY_IDLE: Record<ListName, (areas: Areas, entry: string) => string | undef
     return "lies in no writable tree, so it is not writable anyway. Check the path.";
   },
   secrets: ({ site }, path) => (site.disk.trace(path).stats ? undefined : MISSING),
+  addDirs({ site }, entry) {
+    const { real } = site.disk.trace(entry);
+    const isWritable = real === site.roots.workspace || site.trees.some((tree) => isBelow(real, tree));
+    return isWritable ? "is in another writable tree already. Remove it." : undefined;
+  },
   writeAllowlist({ site }, written) {
     const path = written.replace(/^~/, () => site.settings.homeRoot);
     return site.trees.some((tree) => isBelow(path, tree)) ? "lies inside another writable tree. Remove it." : undefined;

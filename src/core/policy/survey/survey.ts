@@ -89,13 +89,13 @@ export async function surveyPolicy(
   return { ...policy, warnings: [...policy.warnings, ...featureWarnings] };
 }
 
-function refuseClosedTrees({ trees, roots }: Site, holes: Holes): void {
+function refuseClosedTrees({ trees, workspaces }: Site, holes: Holes): void {
   for (const tree of trees) {
     const hole = holes.around(tree);
     if (!hole) continue;
     const remedy = hole.rule === "unsurveyed" ? "Make that directory readable." : "Work in a directory outside it.";
     const area = `the ${hole.kind === "secret" ? "blocked" : "protected"} area ${hole.path} (${hole.rule})`;
-    const code = tree === roots.workspace ? "WORKSPACE_INVALID" : "WRITE_ALLOWLIST_INVALID";
+    const code = workspaces.includes(tree) ? "WORKSPACE_INVALID" : "WRITE_ALLOWLIST_INVALID";
     throw new CageError(code, `${tree} cannot be written: it is inside ${area}. ${remedy}`);
   }
 }

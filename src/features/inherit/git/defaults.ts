@@ -24,7 +24,7 @@ export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit):
   const { site, holes } = policy;
   const { workspace } = site.roots;
   const secrets = holes.all.filter(
-    ({ kind, path }) => kind === "secret" && workspace && isBelow(path, workspace) && site.disk.stat(path),
+    ({ kind, path }) => kind === "secret" && isWithinAny(path, site.workspaces) && site.disk.stat(path),
   );
   const closed = ignorePatterns(
     site,
@@ -56,10 +56,10 @@ export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit):
   };
 }
 
-/** For those of the paths that are in the workspace. */
-export function ignorePatterns({ roots: { workspace } }: Site, paths: string[]): string[] {
-  return paths.flatMap((path) =>
-    workspace && isBelow(path, workspace) ? asPattern(path.slice(workspace.length)) : [],
+/** For those of the paths that are in a workspace. */
+export function ignorePatterns({ workspaces }: Site, paths: string[]): string[] {
+  return workspaces.flatMap((workspace) =>
+    paths.flatMap((path) => (isBelow(path, workspace) ? asPattern(path.slice(workspace.length)) : [])),
   );
 }
 
