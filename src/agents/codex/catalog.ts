@@ -99,7 +99,7 @@ async function listModels(
     argv: [codex.path, "debug", "models", "--bundled"],
     installed: codexPlaces(settings),
     stdio: ["ignore", "pipe", "pipe"],
-    limits: { timeout: 60_000, output: MAX_CATALOG_BYTES },
+    limits: { timeout: 60_000, output: MAX_CATALOG_BYTES, requests: "none" },
     signal,
     hooks: [placeCheck(settings, codex)],
   });

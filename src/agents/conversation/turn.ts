@@ -1,6 +1,5 @@
 import { chmodSync, statSync } from "node:fs";
 import { resolveLimits } from "../../core/config/limits.js";
-import type { Tokens } from "../../core/contract/codex.js";
 import type { TurnEvent, TurnReply, TurnRequest } from "../../core/contract/conversation.js";
 import type { RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
@@ -59,17 +58,17 @@ export async function takeTurn(conversation: OpenConversation, { request, schema
       freshHome: true,
     },
     onEvent: request.onEvent,
+    onTokens: (tokens) => request.onEvent?.({ type: "tokens", tokens }),
+    countedBefore: adapter.countsWholeSession ? previous?.tokens : undefined,
     onRun: (id) => stored.saveLastRun(id),
   };
   const result = await runTurn(adapter, turn, conversation.start);
   // An answer that does not fit its schema is remembered too, so that the next turn can ask for a better one.
   remember(stored, result);
 
-  const { answer, toolCalls, files, filesComplete, report } = result.reply;
+  const { answer, toolCalls, tokens, files, filesComplete, report } = result.reply;
   const read = (await schema?.read(answer, result.redactor)) ?? { value: undefined };
-  if ("code" in read) throw errorOf(read, report);
-  const counted = result.reply.tokens;
-  const tokens = adapter.countsWholeSession && previous ? tokensSince(previous.tokens, counted) : counted;
+  if ("code" in read) throw errorOf(read, report, tokens);
   return { answer, ...read, toolCalls, tokens, redactions: result.redactor.count(), files, filesComplete, report };
 }
 
@@ -90,21 +89,11 @@ function workspaceOf(
   return { keptWorkspace: stored.work };
 }
 
-function remember(stored: StoredConversation, { session, reply }: TurnResult): void {
+function remember(stored: StoredConversation, { session, counted, reply }: TurnResult): void {
   try {
-    if (session) stored.saveMemory({ ...session, tokens: reply.tokens });
+    if (session) stored.saveMemory({ ...session, tokens: counted });
     stored.useTerms();
   } catch (error) {
-    throw asDiskError(error, stored.directory, { started: true, reason: "other", report: reply.report });
+    throw asDiskError(error, stored.directory, { started: true, reason: "other", report: reply.report, tokens: reply.tokens });
   }
-}
-
-function tokensSince(before: Tokens, now: Tokens): Tokens {
-  const grown = (name: keyof Tokens): number => Math.max(0, now[name] - before[name]);
-  return {
-    input: grown("input"),
-    cachedInput: grown("cachedInput"),
-    output: grown("output"),
-    reasoning: grown("reasoning"),
-  };
 }

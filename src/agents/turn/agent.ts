@@ -1,4 +1,5 @@
 // What `runTurn` needs to know of an agent, and what it tells the agent of a turn.
+import type { Tokens } from "../../core/contract/codex.js";
 import type { CageError } from "../../core/contract/errors.js";
 import type { RunDirectories, RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
@@ -28,6 +29,10 @@ export interface Turn<Event> {
   /** A workspace that would go with the run stays, if there is an answer. */
   keepWorkspace?: boolean | undefined;
   onEvent: ((event: Event) => unknown) | undefined;
+  /** Gets what the turn has spent so far, as `onEvent` gets an event. */
+  onTokens?: ((tokens: Tokens) => unknown) | undefined;
+  /** For an agent that counts tokens from the start of its session: its count before this turn. */
+  countedBefore?: Tokens | undefined;
   /** Called before the agent starts. */
   onRun?(id: string): void;
 }

@@ -1,4 +1,5 @@
 // The one set of reasons and words for a turn that failed. `title` is the agent, as messages name it.
+import type { Tokens } from "../../core/contract/codex.js";
 import { CageError, type ErrorCode, type FailureReason } from "../../core/contract/errors.js";
 import type { Outcome, Report } from "../../core/contract/report.js";
 import type { Redactor } from "../../core/secrets/redact.js";
@@ -15,6 +16,7 @@ const LIMITS: Partial<Record<Outcome, [FailureReason, string]>> = {
   "output-limit": ["limit", "wrote more than its output limit. Raise limits.output"],
   "cpu-limit": ["limit", "used up its CPU time. Raise limits.cpuTime"],
   "memory-limit": ["limit", "ran out of memory. Raise limits.memory"],
+  "request-limit": ["limit", "made all the requests that it may. Raise limits.requests"],
 };
 
 const REMEDIES: Partial<Record<FailureReason, string>> = {
@@ -39,8 +41,13 @@ export function judgeEnding(title: string, report: Report, lastWords: string, re
   return failed("other", `${title} ${describeEnding(report)}.${said && ` It said: ${said}`}`);
 }
 
-export function errorOf({ code, message, ...details }: Failure, report: Report): CageError {
-  return new CageError(code, message, { ...details, started: true, report });
+export function errorOf({ code, message, ...details }: Failure, report: Report, tokens?: Tokens): CageError {
+  return new CageError(code, message, { ...details, started: true, report, tokens });
+}
+
+/** For a turn whose time ran out while it waited: more time is not what it lacks. */
+export function waitedOnRateLimit(title: string): Failure {
+  return failed("rate-limit", `${title} timed out while it waited on the model server's rate limit (429). Try again later.`);
 }
 
 export function endedAtLimit({ outcome }: Report): boolean {

@@ -107,7 +107,7 @@ function toolUse<Event>({ dialect, redactor }: Reader<Event>, { tools }: Transcr
   return { code: "TOOL_USE_FORBIDDEN", reason: "refused", message };
 }
 
-function listenerFault(cause: unknown): Failure {
+export function listenerFault(cause: unknown): Failure {
   const message = `The run was stopped because onEvent failed: ${messageOf(cause)}`;
   return { code: "AGENT_FAILED", reason: "other", message, cause };
 }

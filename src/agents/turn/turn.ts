@@ -1,5 +1,6 @@
 // The one path of a turn, for every agent, alone or in a conversation.
-import type { CodexReply } from "../../core/contract/codex.js";
+import { resolveLimits } from "../../core/config/limits.js";
+import type { CodexReply, Tokens } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
 import type { RequestHooks, RunDirectories, StartRun, Written } from "../../core/contract/run.js";
@@ -8,14 +9,18 @@ import { asDiskError, diskFull, isDiskFull } from "../shared/disk.js";
 import { secretVariables } from "../shared/endpoint.js";
 import type { Agent, Launch, Turn } from "./agent.js";
 import { deliverAttachments, type Stamps } from "./attachments.js";
-import { errorOf } from "./failure.js";
-import { readAgentOutput, type AgentOutput } from "./output.js";
+import { errorOf, waitedOnRateLimit, type Failure } from "./failure.js";
+import { listenerFault, readAgentOutput, type AgentOutput } from "./output.js";
 import { findSessionFile, placeSessionFile, type SessionFile } from "./session-file.js";
+import { Spending } from "./spending.js";
+import { combine } from "./usage.js";
 import type { FinishedTurn } from "./verdict.js";
 import { keepWorkspace, listChanged, listWritten } from "./workspace.js";
 
 export interface TurnResult {
   reply: CodexReply;
+  /** As the agent counts: for some, from the start of the session. */
+  counted: Tokens;
   /** What the next turn resumes, if the turn has a session. */
   session: SessionFile | undefined;
   /** Knows the run's credentials. */
@@ -28,6 +33,7 @@ interface Job<Event> {
   agent: Agent<Event>;
   turn: Turn<Event>;
   launch: Launch;
+  spending: Spending;
 }
 
 /** What an ended run left on disk. */
@@ -45,11 +51,29 @@ export async function runTurn<Event>(agent: Agent<Event>, turn: Turn<Event>, sta
     throw new CageError("CANCELLED", `The ${agent.title} run was cancelled before it started.`);
   }
   const launch = await agent.launch(turn, start);
-  const first = await attempt({ agent, turn, launch }, start);
+  checkRequestLimit(agent.title, turn, launch);
+  const spending = new Spending();
+  try {
+    return await attemptTwice({ agent, turn, launch, spending }, start);
+  } catch (error) {
+    throw error instanceof CageError && error.started ? spending.addTo(error) : error;
+  }
+}
+
+function checkRequestLimit<Event>(title: string, { settings, options }: Turn<Event>, { run }: Launch): void {
+  if (run.injections?.length || settings.inject.length > 0) return;
+  if (resolveLimits(settings, options.limits).requests === undefined) return;
+  const message = `limits.requests counts the requests to which the proxy adds a key, and ${title}'s server takes none. Give it a key, or remove the limit.`;
+  throw new CageError("CONFIG_INVALID", message);
+}
+
+async function attemptTwice<Event>(job: Job<Event>, start: StartRun): Promise<TurnResult> {
+  const first = await attempt(job, start);
   if (!("error" in first)) return first;
   try {
-    const next = await launch.retry?.(first.error, first.toolCalls);
-    const last = next ? await attempt({ agent, turn, launch: next }, start) : first;
+    const launch = await job.launch.retry?.(first.error, first.toolCalls);
+    const turn = withRequestsLeft(job.turn, first.error.report?.usage.requests ?? 0);
+    const last = launch && turn ? await attempt({ ...job, turn, launch }, start) : first;
     if ("error" in last) throw last.error;
     return last;
   } catch (error) {
@@ -60,14 +84,23 @@ export async function runTurn<Event>(agent: Agent<Event>, turn: Turn<Event>, sta
   }
 }
 
+/** Both attempts share one limit. Undefined if the first has used it up. */
+function withRequestsLeft<Event>(turn: Turn<Event>, made: number): Turn<Event> | undefined {
+  const { requests } = resolveLimits(turn.settings, turn.options.limits);
+  if (requests === undefined) return turn;
+  if (made >= requests) return undefined;
+  return { ...turn, options: { ...turn.options, limits: { ...turn.options.limits, requests: requests - made } } };
+}
+
 /** One caged run. Rejects only if the cage itself refused or failed. */
 async function attempt<Event>(job: Job<Event>, start: StartRun): Promise<Attempt> {
-  const { agent, turn, launch } = job;
+  const { agent, turn, launch, spending } = job;
   const { settings } = turn;
   const keys = (launch.run.injections ?? []).map(({ key }) => key);
   const credentials = [...launch.credentials, ...keys, ...secretVariables(settings)];
   let attached: Stamps = new Map();
   let result: Attempt | undefined;
+  let fault: Failure | undefined;
   const hooks: RequestHooks = {
     async prepare({ id, directories, apis }) {
       credentials.push(...apis.map(({ placeholder }) => placeholder));
@@ -84,13 +117,28 @@ async function attempt<Event>(job: Job<Event>, start: StartRun): Promise<Attempt
     async collect({ directories, report, written }) {
       try {
         const finished = { ...(await output), report };
+        const { end } = finished.transcript;
+        spending.conclude(end && "tokens" in end ? ofThisTurn(turn, end.tokens) : undefined);
+        finished.fault ??= fault;
         result = await conclude(job, finished, { directories, attached, written });
       } catch (error) {
         throw asDiskError(error, settings.workspaceRoot, { started: true, reason: "other", report });
       }
     },
   };
-  const starting = start({ ...launch.run, ...turn.options, hooks: [hooks, ...(launch.run.hooks ?? [])] });
+  const starting = start({
+    ...launch.run,
+    ...turn.options,
+    watchReplies: spending.watch,
+    hooks: [hooks, ...(launch.run.hooks ?? [])],
+  });
+  const tell = async (tokens: Tokens): Promise<unknown> => turn.onTokens?.(tokens);
+  spending.onTokens = (tokens) => {
+    tell(tokens).catch((cause: unknown) => {
+      fault ??= listenerFault(cause);
+      starting.then((live) => live.stop()).catch(() => {});
+    });
+  };
   const output: Promise<AgentOutput> = starting.then((live) => {
     const { dialect, onEvent } = launch;
     // probe own-credentials-redacted: createRedactor([])
@@ -111,7 +159,9 @@ async function conclude<Event>(job: Job<Event>, finished: FinishedTurn, left: Le
   const verdict = await launch.judge(finished, directories);
   if ("code" in verdict) {
     const isFull = verdict.reason === "other" && (OUT_OF_SPACE.test(stderr) || isDiskFull(directories.root));
-    const error = isFull ? diskFull(turn.settings.workspaceRoot, { started: true, report }) : errorOf(verdict, report);
+    const isWaiting = verdict.reason === "timeout" && job.spending.isWaiting();
+    const failure = isWaiting ? waitedOnRateLimit(agent.title) : verdict;
+    const error = isFull ? diskFull(turn.settings.workspaceRoot, { started: true, report }) : errorOf(failure, report);
     return { error, toolCalls };
   }
   const session = turn.session && (await findSessionFile(agent, directories, transcript.sessionId));
@@ -122,8 +172,13 @@ async function conclude<Event>(job: Job<Event>, finished: FinishedTurn, left: Le
   if (turn.keepWorkspace) {
     workspace = hasFreshWorkspace(turn) ? await keepWorkspace(directories, report.id) : directories.workspace;
   }
-  const reply = { ...verdict, toolCalls, redactions: redactor.count(), ...files, workspace, report };
-  return { reply, session, redactor };
+  const tokens = ofThisTurn(turn, verdict.tokens);
+  const reply = { ...verdict, tokens, toolCalls, redactions: redactor.count(), ...files, workspace, report };
+  return { reply, counted: verdict.tokens, session, redactor };
+}
+
+function ofThisTurn<Event>({ countedBefore }: Turn<Event>, counted: Tokens): Tokens {
+  return countedBefore ? combine(counted, countedBefore, (now, before) => Math.max(0, now - before)) : counted;
 }
 
 async function listFiles<Event>(turn: Turn<Event>, left: Leftovers, { startedAt }: Report): Promise<Written> {

@@ -98,6 +98,7 @@ function exitStatus(report: Report, received: NodeJS.Signals | undefined): numbe
     case "output-limit":
     case "cpu-limit":
     case "memory-limit":
+    case "request-limit":
       return 124;
     case "stdin-failed":
     case "output-failed":

@@ -36,6 +36,7 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   "cpu-time": { value: "60s", key: ["limits", "cpuTime"], help: "CPU time" },
   "address-space": { value: "2GiB", key: ["limits", "addressSpace"], help: "Virtual memory (text profile only)" },
   "file-size": { value: "1GiB", key: ["limits", "fileSize"], help: "The largest file" },
+  "max-requests": { value: "200", key: ["limits", "requests"], help: "Requests to which the proxy adds a key" },
   "open-files": { value: "4096", key: ["limits", "openFiles"], help: "Descriptors of each process" },
   memory: { value: "2GiB", key: ["limits", "memory"], help: "Memory of the whole run (needs a scope)" },
   tasks: { value: "512", key: ["limits", "tasks"], help: "Processes and threads (needs a scope)" },

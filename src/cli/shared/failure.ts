@@ -8,10 +8,10 @@ export function printFailure(error: unknown, command: string, json: boolean): vo
   const problems = findingsOf(error, command);
   for (const problem of problems) print(STDERR, "runcage: ", ...describeProblem(problem, "red"));
   if (!json) return;
-  const { reason, started, report } = error instanceof CageError ? error : ({} as Partial<CageError>);
+  const { reason, started, tokens, retryAfterMs, report } = error instanceof CageError ? error : ({} as Partial<CageError>);
   const { code, message } = problems[0] ?? {};
   try {
-    printJson({ ok: false, code, message, reason, started, problems, report });
+    printJson({ ok: false, code, message, reason, started, tokens, retryAfterMs, problems, report });
   } catch {
     // Stdout itself is what failed, and stderr has said so.
   }

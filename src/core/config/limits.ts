@@ -24,6 +24,7 @@ const RANGES: Record<keyof Limits, Range> = {
   addressSpace: { kind: "size", least: SMALLEST_PROGRAM, most: LARGEST, example: "2GiB" },
   fileSize: { kind: "size", least: 1, most: LARGEST, example: "1GiB" },
   openFiles: { kind: "count", least: 8, most: 2 ** 30, example: "4096" },
+  requests: { kind: "count", least: 1, most: 2 ** 30, example: "200" },
   memory: { kind: "size", least: SMALLEST_PROGRAM, most: LARGEST, example: "2GiB" },
   tasks: { kind: "count", least: 8, most: 2 ** 22, example: "512", why: "up to 4 tasks are the cage's own" },
   cpuQuota: { kind: "percent", least: 1, most: 1_000_000, example: "200%" },

@@ -178,6 +178,7 @@ function limits(): z.ZodMiniType<LimitsConfig> {
     addressSpace: amount,
     fileSize: amount,
     openFiles: amount,
+    requests: amount,
     memory: amount,
     tasks: amount,
     cpuQuota: amount,

@@ -1,5 +1,5 @@
 import type { Checkout } from "./checkout.js";
-import type { Attachment, CodexReply } from "./codex.js";
+import type { Attachment, CodexReply, Tokens } from "./codex.js";
 import type { LimitsConfig } from "./settings.js";
 import type { RunOptions } from "./run.js";
 
@@ -25,6 +25,8 @@ export type TurnEvent =
   /** `tool` is `shell` for a command, which is then the `input`. Other tools have the agent's names, and JSON as `input`. */
   | { type: "tool-started"; id: string; tool: string; input: string }
   | { type: "tool-ended"; id: string; ok: boolean; output: string }
+  /** What the turn has spent so far, after each reply of the model. */
+  | { type: "tokens"; tokens: Tokens }
   /** A trouble that the agent may yet get over, such as a request that it repeats. */
   | { type: "notice"; text: string };
 

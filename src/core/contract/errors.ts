@@ -1,3 +1,4 @@
+import type { Tokens } from "./codex.js";
 import type { Report } from "./report.js";
 
 /** More codes may be added in any release. */
@@ -63,7 +64,9 @@ export interface CageErrorDetails {
   problems?: Problem[];
   started?: boolean;
   reason?: FailureReason;
-  report?: Report;
+  report?: Report | undefined;
+  tokens?: Tokens | undefined;
+  retryAfterMs?: number | undefined;
   cause?: unknown;
 }
 
@@ -76,6 +79,10 @@ export class CageError extends Error {
   readonly started: boolean;
   readonly reason: FailureReason;
   readonly report: Report | undefined;
+  /** What a turn that failed had spent. */
+  declare readonly tokens?: Tokens;
+  /** With the reason `rate-limit`: the wait that the server asked for, if it named one. */
+  declare readonly retryAfterMs?: number;
 
   constructor(code: ErrorCode, message: string, details: CageErrorDetails = {}) {
     super(message, "cause" in details ? { cause: details.cause } : undefined);
@@ -84,6 +91,8 @@ export class CageError extends Error {
     this.started = details.started ?? false;
     this.reason = details.reason ?? (code === "CANCELLED" ? "cancelled" : "refused");
     this.report = details.report;
+    if (details.tokens) this.tokens = details.tokens;
+    if (details.retryAfterMs !== undefined) this.retryAfterMs = details.retryAfterMs;
   }
 }
 

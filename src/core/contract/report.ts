@@ -5,15 +5,15 @@ import type { Allowance } from "./live.js";
 /** More outcomes may be added in any release. */
 export type Outcome = Report["outcome"];
 
+/** The outcomes of a run that was ended at one of its limits. */
+export type LimitOutcome = "timeout" | "output-limit" | "cpu-limit" | "memory-limit" | "request-limit";
+
 export type Ending =
   | { outcome: "exited"; exitCode: number; signal: null }
   | { outcome: "signaled"; exitCode: null; signal: string }
   | {
       outcome:
-        | "timeout"
-        | "output-limit"
-        | "cpu-limit"
-        | "memory-limit"
+        | LimitOutcome
         | "cancelled"
         | "stdin-failed"
         | "output-failed"
@@ -78,8 +78,8 @@ export interface ReportFields {
   /** ISO 8601. */
   startedAt: string;
   durationMs: number;
-  /** `outputBytes` leaves out what went straight to a terminal. */
-  usage: { cpuMs: number; peakMemoryBytes: number; outputBytes: number };
+  /** `outputBytes` leaves out what went straight to a terminal. `requests` is there if the proxy held a key. */
+  usage: { cpuMs: number; peakMemoryBytes: number; outputBytes: number; requests?: number };
   enforced: { landlockAbi: number; broker: boolean; scope: EnforcedScope | null };
   denials: ExplainedDenial[];
   /** True only if every kind of refusal was observed and none was dropped. */

@@ -1,4 +1,5 @@
-import type { Readable, Writable } from "node:stream";
+import type { IncomingMessage } from "node:http";
+import type { Duplex, Readable, Writable } from "node:stream";
 import type { Warning } from "./errors.js";
 import type { SnapshotProgress } from "./changes.js";
 import type { Checkout } from "./checkout.js";
@@ -78,12 +79,18 @@ export interface Injection {
   /** In upper case. Default: all. */
   methods?: string[];
   key: string;
+  /** For a login: its token as it is now, asked for each request. If it throws, the client is told the message. */
+  currentKey?: (() => Promise<string>) | undefined;
+  /** Gives a stream through which the body of each reply passes. */
+  watch?: ((reply: IncomingMessage) => Duplex) | undefined;
 }
 
 /** What the command is told instead of an injection's URL and key. */
 export interface InjectedApi {
   baseUrl: string;
   placeholder: string;
+  /** Has the proxy ask for another placeholder, as when runs share the file that holds it. */
+  adopt(placeholder: string): void;
 }
 
 export interface RunDirectories {
@@ -111,6 +118,8 @@ export interface RunRequest extends SpawnOptions {
   /** `network.allow` entries besides the config's. They turn `none` into an allowlist, and leave `open` as it is. */
   allowHosts?: string[];
   injections?: Injection[];
+  /** The `watch` of every injection, also of the config's. */
+  watchReplies?: Injection["watch"];
   /** More writable directories to make in `root`, by name. */
   directories?: string[];
   /** A directory of runcage's own, by real path, that is the workspace and outlasts the run. */

@@ -22,6 +22,8 @@ export interface Limits {
   addressSpace?: number;
   fileSize?: number;
   openFiles?: number;
+  /** Requests to which the proxy adds a key or a login. */
+  requests?: number;
   memory?: number;
   tasks?: number;
   cpuQuota?: number;

@@ -1,5 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import type { Warning } from "../contract/errors.js";
+import type { LimitOutcome } from "../contract/report.js";
 import { nameOf, parentOf } from "../base/paths.js";
 import type { Stdio } from "../contract/run.js";
 import { appendRequest, type LogAddition } from "./append.js";
@@ -162,7 +163,7 @@ export class Session {
     };
   }
 
-  stop(reason: "cancelled" | "stdin-failed"): void {
+  stop(reason: "cancelled" | "stdin-failed" | LimitOutcome): void {
     this.#channel.tell([["stop", { reason }]]);
   }
 

@@ -47,7 +47,8 @@ export interface SpecifiedInjection extends Injection {
 /** Looks at no file, and needs no key. */
 export function specOf(settings: Settings, request: RunRequest = { argv: [] }): RunSpec {
   const { argv, cwd = ".", env = {}, read = [], directories = [], warnings = [] } = request;
-  const injections = [...(request.injections ?? []), ...configuredInjections(settings)];
+  const keyed = [...(request.injections ?? []), ...configuredInjections(settings)];
+  const injections = keyed.map((injection) => ({ ...injection, watch: request.watchReplies }));
   return {
     settings,
     argv,
@@ -79,7 +80,16 @@ export function missingKeys(spec: RunSpec): Problem[] {
     const message = `${variables.keyEnv} is not set, so there is no key for ${baseUrl}. Export it, or remove the inject entry.`;
     return key ? [] : [{ code: "CONFIG_INVALID", message, key: ["inject", at, "keyEnv"] }];
   });
-  return [...keys, ...tokenProblems(spec)];
+  return [...keys, ...tokenProblems(spec), ...requestLimitProblems(spec)];
+}
+
+/** A config with a `codex` section has its limit for Codex's turns, and may run other commands between them. */
+function requestLimitProblems({ limits, injections, settings }: RunSpec): Problem[] {
+  const isForTurns = settings.codex !== undefined && limits.requests === settings.limits.requests;
+  if (limits.requests === undefined || injections.length > 0 || isForTurns) return [];
+  const message =
+    'limits.requests counts the requests to which the proxy adds a key or a login, and this run has neither. Give it an agent with a key or a login, or an inject entry, or set the limit to "none" for this run.';
+  return [{ code: "CONFIG_INVALID", message, key: ["limits", "requests"] }];
 }
 
 /** A token must be set outside, and only there. */

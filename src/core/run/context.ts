@@ -9,6 +9,7 @@ import { loadPolicyData, type PolicyData } from "../policy/data.js";
 import type { RunSpec } from "../policy/spec.js";
 import type { CleanUp } from "./clean-up.js";
 import type { Feature, Guard, Hooks } from "./feature.js";
+import type { LimitStop } from "./limit-stop.js";
 
 /** What the runs of one cage share. None of it is a view of the disk: each run surveys afresh. */
 export interface CageContext {
@@ -43,6 +44,7 @@ export interface Run {
   readonly onTerminal: boolean;
   /** Aborted by the caller's own signal, by `stop`, and when the cage closes. */
   readonly signal: AbortSignal;
+  readonly limit: LimitStop;
   readonly cleanUp: CleanUp;
   /** What `warn` was told. */
   readonly warnings: Warning[];

@@ -4,13 +4,12 @@ import type { Proxy, ProxyOptions } from "../net/proxy/proxy.js";
 import { standByAsProxy } from "../net/proxy/standby.js";
 import { needsProxy, type RunSpec } from "../policy/spec.js";
 import type { Allowances } from "./allowances.js";
-import type { CageContext } from "./context.js";
+import type { Run } from "./context.js";
 import type { Denials } from "./denials.js";
 
 /** One run's way out, unless its network is open, or closed for good. */
 export async function openProxy(
-  { resolveHost }: CageContext,
-  spec: RunSpec,
+  { context: { resolveHost }, spec, limit }: Run,
   hasBroker: boolean,
   { denials, allowances, keeper }: { denials: Denials; allowances: Allowances; keeper: number | undefined },
 ): Promise<Proxy | undefined> {
@@ -18,6 +17,7 @@ export async function openProxy(
   const options: ProxyOptions = {
     hosts: network.mode === "allow" ? network.hosts : [],
     injections,
+    requests: { most: spec.limits.requests, onSpent: (underWay) => limit.reached("request-limit", underWay) },
     git: settings.git.map((repository) => ({ ...repository, token: settings.hostEnv[repository.tokenEnv] ?? "" })),
     hostEnv: settings.hostEnv,
     tunnel: network.mode !== "open",

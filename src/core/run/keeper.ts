@@ -1,5 +1,6 @@
 import { processStatus } from "../base/processes.js";
 import type { Warning } from "../contract/errors.js";
+import type { LimitOutcome } from "../contract/report.js";
 import { lostEnd, type BrokerDenial, type RunEnd } from "../helper/ending.js";
 import { StepFailure } from "../helper/failure.js";
 import type { Session } from "../helper/session.js";
@@ -9,7 +10,7 @@ import type { Compiled } from "./compile.js";
 export interface Command {
   /** Resolves once every process has ended. */
   ended: Promise<RunEnd>;
-  stop(reason: "cancelled" | "stdin-failed"): void;
+  stop(reason: "cancelled" | "stdin-failed" | LimitOutcome): void;
   interrupt(): void;
 }
 

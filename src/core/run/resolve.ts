@@ -6,6 +6,7 @@ import { missingKeys, specOf } from "../policy/spec.js";
 import { CleanUp } from "./clean-up.js";
 import type { CageContext, Run } from "./context.js";
 import { hooksOf } from "./feature.js";
+import { LimitStop } from "./limit-stop.js";
 
 /** The major number of /dev/null and its kin. */
 const MEMORY_DEVICES = 1;
@@ -25,6 +26,7 @@ export async function resolve(context: CageContext, request: RunRequest, signal:
     stdio,
     onTerminal: await hasTerminal(stdio),
     signal,
+    limit: new LimitStop(),
     cleanUp: new CleanUp(),
     warnings,
     warn(code, message) {

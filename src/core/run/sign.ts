@@ -43,10 +43,10 @@ function draftReport(run: Run, steps: Steps): Report {
   return {
     version: 1,
     id: run.id,
-    ...endingOf(steps),
+    ...endingOf(run, steps),
     startedAt: steps.started.at.toISOString(),
     durationMs,
-    usage: end.usage,
+    usage: proxy?.meter ? { ...end.usage, requests: proxy.meter.count } : end.usage,
     enforced: { landlockAbi, broker, scope: scope?.enforced ?? null },
     denials: denials.conclude([...end.denials, ...(proxy?.denials() ?? [])]),
     // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
@@ -67,9 +67,11 @@ function draftReport(run: Run, steps: Steps): Report {
   };
 }
 
-function endingOf({ surveyed, ended }: Steps): Ending {
+function endingOf({ limit }: Run, { surveyed, ended }: Steps): Ending {
   const { ending } = ended.end;
   const byItself = ending.outcome === "exited" || ending.outcome === "signaled";
+  // probe limit-outlasts-exit: false
+  if (byItself && limit.outcome) return { ...ending, outcome: limit.outcome };
   // probe lost-input-reported: false
   const isInputLost = surveyed.helper.streams.inputPending();
   return byItself && isInputLost ? { ...ending, outcome: "stdin-failed" } : ending;

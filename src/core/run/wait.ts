@@ -12,7 +12,7 @@ export interface Ended {
 
 /** Waits until every process of the run has ended, closes its way out, finishes its vetted writes, and names what it saved in /tmp. */
 export async function wait(
-  { id, signal, request }: Run,
+  { id, signal, request, limit }: Run,
   { planned }: Surveyed,
   { wayOut, guarded }: Compiled,
   started: Started,
@@ -21,6 +21,7 @@ export async function wait(
   const cancel = (): void => command.stop("cancelled");
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
+  void limit.due.then((outcome) => command.stop(outcome));
   // probe lost-input-reported: false
   if (request.input !== undefined) helper.streams.onInputLost(() => command.stop("stdin-failed"));
 

@@ -20,13 +20,13 @@ export async function openWayOut(
   { enforcement, helper, places, planned }: Surveyed,
   denials: Denials,
 ): Promise<WayOut> {
-  const { context, spec, request, cleanUp } = run;
+  const { spec, request, cleanUp } = run;
   const allowances = new Allowances(planned.policy.site.stateDir, run);
   const obstacle = whyNoMoreHosts(spec, enforcement.broker);
   if (obstacle && request.approve) run.warn("NO_EFFECT", `approve is never asked about this run: ${obstacle}.`);
 
   const parts = { denials, allowances, keeper: helper.session.child.pid };
-  const proxy = await openProxy(context, spec, enforcement.broker, parts);
+  const proxy = await openProxy(run, enforcement.broker, parts);
   allowances.proxy = proxy;
   cleanUp.ifNotStarted(() => proxy?.close());
   const stopListening = await listenForRequests(places.directories.root, async (request) => {

@@ -1,8 +1,10 @@
-import type { Injection } from "../../contract/run.js";
+import { messageOf } from "../../base/errors.js";
+import type { InjectedApi, Injection } from "../../contract/run.js";
 import { makeToken, presents } from "../credentials.js";
 import type { Exchange } from "../forward.js";
 import { askWithKey, credentialFor, sendBackMasked, type Credential } from "../keyed.js";
 import type { Ledger } from "../ledger.js";
+import type { Meter } from "../meter.js";
 import type { Router } from "../router.js";
 import { endpointOf, parseUrl, Refusal, type Target } from "../target.js";
 
@@ -13,10 +15,18 @@ export interface Api {
   target: Target;
   /** Without a slash at its end. */
   basePath: string;
+  /** Its `key` is the one in `credential`. */
+  injection: Injection;
   credential: Credential;
   methods: string[] | undefined;
   /** Tells the APIs of a run apart, and keeps other local users out. */
   placeholder: string;
+}
+
+interface Services {
+  router: Router;
+  ledger: Ledger;
+  meter: Meter;
 }
 
 export function prepareApi(injection: Injection): Api {
@@ -28,11 +38,22 @@ export function prepareApi(injection: Injection): Api {
   // Claude Code remembers that the user approved a key by its last 20 characters, so those stay the same.
   const placeholder = `runcage${separator}${makeToken()}-is-only-a-placeholder`;
   const credential = credentialFor(origin, injection);
-  return { target: parseUrl(origin).target, basePath, credential, methods, placeholder };
+  return { target: parseUrl(origin).target, basePath, injection, credential, methods, placeholder };
+}
+
+/** What the command is told of an API, given the proxy's `host:port`. */
+export function injectedApi(api: Api, authority: string): InjectedApi {
+  return {
+    baseUrl: `http://${authority}${api.basePath}`,
+    placeholder: api.placeholder,
+    adopt(placeholder) {
+      api.placeholder = placeholder;
+    },
+  };
 }
 
 /** Serves a request to a local base URL. Only the placeholder picks the origin: nothing else in the request can. */
-export async function serveApi(exchange: Exchange, apis: Api[], router: Router, ledger: Ledger): Promise<void> {
+export async function serveApi(exchange: Exchange, apis: Api[], { router, ledger, meter }: Services): Promise<void> {
   const { headers, url = "" } = exchange.request;
   // probe placeholder-required: () => true
   const isAddressed = (api: Api): boolean => presents(headers[api.credential.header], api.placeholder);
@@ -54,9 +75,26 @@ export async function serveApi(exchange: Exchange, apis: Api[], router: Router, 
     const refused = { operation: "connect", target, rule: "method-not-allowed" };
     throw ledger.refuse(refused, reason, "The user can add the method to methods in inject.");
   }
-  ledger.allow(target);
-  const reply = await askWithKey(exchange, await router.trusted(api.target), api.credential, { path: url });
-  return sendBackMasked(exchange, reply, api.credential.masks);
+  const credential = await currentCredential(api);
+  return meter.spend(async () => {
+    ledger.allow(target);
+    const reply = await askWithKey(exchange, await router.trusted(api.target), credential, { path: url });
+    const { watch } = api.injection;
+    return sendBackMasked(exchange, reply, credential.masks, watch ? [watch(reply)] : []);
+  });
+}
+
+/** The agent outside renews a login's token while the run lasts. */
+async function currentCredential(api: Api): Promise<Credential> {
+  const key = await api.injection.currentKey?.().catch((error: unknown) => {
+    throw new Refusal(401, messageOf(error));
+  });
+  // probe login-read-anew: false
+  if (key !== undefined && key !== api.injection.key) {
+    api.injection = { ...api.injection, key };
+    api.credential = credentialFor(endpointOf(api.target), api.injection);
+  }
+  return api.credential;
 }
 
 /** Every method that a server might take the request to have. */

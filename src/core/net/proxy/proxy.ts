@@ -13,8 +13,9 @@ import { prepareForge, RUN_HEADER, type GitAccess } from "../git/forge.js";
 import { gitRewrites } from "../git/rewrites.js";
 import { serveGit } from "../git/serve.js";
 import { listenForGreetings, type GreetedPort } from "./greeted.js";
-import { prepareApi, serveApi } from "./injection.js";
+import { injectedApi, prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "../ledger.js";
+import { Meter } from "../meter.js";
 import { FIRST_HANDSHAKE_MS, isOwnServer } from "./own-servers.js";
 import { servePlain, tunnel } from "./pass-through.js";
 import { createRouter, type Route } from "../router.js";
@@ -28,6 +29,8 @@ const BOUNDS: Bounds = { connections: 256, headersMs: 30_000, idleMs: 30 * 60_00
 export interface ProxyOptions extends Listeners, Approvals {
   hosts: HostRule[];
   injections: Injection[];
+  /** The limit on requests that get a key, and whom to tell of the first one past it. */
+  requests?: { most: number | undefined; onSpent: (underWay: Promise<void>) => void };
   git?: GitAccess[];
   hostEnv: Record<string, string>;
   /** False under network `open`: it serves the injections and git alone, and gives no proxy variables. */
@@ -49,6 +52,8 @@ export interface Proxy {
   env: Record<string, string>;
   /** One for each injection, in order. */
   apis: InjectedApi[];
+  /** Undefined without injections. */
+  meter?: Pick<Meter, "count"> | undefined;
   /** For the run's git config, given the URLs of the workspace's remotes. Empty without `git`. */
   gitConfig(remotes: string[]): string;
   /** Tells of the branches of a repository under `git`, each time that the forge lists them. The listener must not throw. */
@@ -71,6 +76,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   const router = createRouter(options.hostEnv, options.resolveHost);
   const apis = options.injections.map(prepareApi);
   const forge = prepareForge(options.git ?? []);
+  const meter = new Meter(options.requests?.most, options.requests?.onSpent);
   const ledger = new Ledger(options);
   const token = options.token ?? makeToken();
   const login = `runcage:${token}`;
@@ -97,7 +103,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
       const { url = "", headers } = exchange.request;
       const isGit = forge.repositories.length > 0 && RUN_HEADER in headers;
       if (url.startsWith("/") && isGit) return serveGit(exchange, forge, router, ledger);
-      if (url.startsWith("/")) return serveApi(exchange, apis, router, ledger);
+      if (url.startsWith("/")) return serveApi(exchange, apis, { router, ledger, meter });
       authorize(exchange.request);
       const { target, path } = parseUrl(url);
       return servePlain(exchange, await route(target), path);
@@ -122,7 +128,8 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     port: server.port,
     greeted,
     env: options.tunnel ? proxyVariables(server.port, token) : {},
-    apis: apis.map(({ basePath, placeholder }) => ({ baseUrl: `http://${authority}${basePath}`, placeholder })),
+    apis: apis.map((api) => injectedApi(api, authority)),
+    meter: apis.length > 0 ? meter : undefined,
     gitConfig: (remotes) => (options.git?.length ? gitRewrites(forge, `http://${authority}`, remotes) : ""),
     onBranches(listener) {
       forge.listeners.push(listener);
