@@ -7,7 +7,7 @@ import { standIns } from "./stand-ins/feature.js";
 import { undo } from "./undo/feature.js";
 
 /**
- * Each hook is called in this order. Ecosystems add to the variables that were inherited, and undo comes last so that
+ * Each hook is called in this order. Checkouts and ecosystems add to the variables that were inherited, and undo comes last so that
  * its snapshot has the disk as the command finds it.
  */
-export const FEATURES: Feature[] = [checkouts, movedProject, inherit, ecosystems, standIns, undo];
+export const FEATURES: Feature[] = [movedProject, inherit, checkouts, ecosystems, standIns, undo];

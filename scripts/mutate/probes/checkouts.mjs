@@ -43,8 +43,8 @@ export default [
   },
   {
     guarantee: "A checkout is not reset or removed while a run uses it.",
-    mechanism: "Each use leaves a mark with its process, and then looks for the marks of others.",
-    limit: "A mark from another pid namespace counts for 7 days, whether its process lives or not.",
+    mechanism: "Each use holds a lock on the checkout's directory, which the kernel frees when its process ends.",
+    limit: "Runs that share a checkout are not isolated from each other there.",
     probes: {
       "checkout-in-use": {
         test: [
@@ -52,6 +52,21 @@ export default [
           "a checkout outlives its cage, and is not reset or removed under a run",
         ],
         failure: /instead of rejecting/,
+      },
+    },
+  },
+  {
+    guarantee: "A temporary checkout goes only once its process has gone, and only after its work is saved.",
+    mechanism: "The process holds a lock in it. Whoever gets that lock stores the patch, and then removes the checkout.",
+    limit: "Files that git ignores are in no patch.",
+    probes: {
+      "owned-checkout-stays": {
+        test: ["test/agents/conversation/ask.test.js", "a killed ask leaves only its unfinished work"],
+        failure: /to deeply equal/,
+      },
+      "orphans-work-saved": {
+        test: ["test/agents/conversation/ask.test.js", "a killed ask leaves only its unfinished work"],
+        failure: /ENOENT/,
       },
     },
   },

@@ -1,9 +1,5 @@
-import { statfsSync } from "node:fs";
 import { errnoOf, messageOf } from "../../core/base/errors.js";
 import { CageError, type CageErrorDetails } from "../../core/contract/errors.js";
-
-/** Less than Codex's databases take. */
-const NEARLY_NOTHING = 256 * 1024;
 
 /** The error for a failure of the supervisor's own work in a directory. */
 export function asDiskError(cause: unknown, directory: string, details: CageErrorDetails = {}): CageError {
@@ -20,10 +16,4 @@ export function diskFull(directory: string, details: CageErrorDetails): CageErro
 
 export function isDiskFullError(error: unknown): boolean {
   return ["ENOSPC", "EDQUOT"].includes(errnoOf(error) ?? "");
-}
-
-export function isDiskFull(directory: string): boolean {
-  const { bavail, bsize, blocks, ffree, files } = statfsSync(directory);
-  // A file system without such a limit reports a total of zero.
-  return (blocks > 0 && bavail * bsize < NEARLY_NOTHING) || (files > 0 && ffree === 0);
 }

@@ -18,7 +18,7 @@ export type OptionTable<Options> = Record<keyof Options, Check | typeof CHECKED_
 /** For an option whose reader has errors and codes of its own. */
 const CHECKED_WHERE_READ = null;
 const STREAMS: unknown[] = ["pipe", "inherit", "ignore"];
-const FLAG = satisfying((value) => typeof value === "boolean", "must be true or false");
+export const FLAG: Check = satisfying((value) => typeof value === "boolean", "must be true or false");
 const CALLBACK = satisfying((value) => typeof value === "function", "must be a function");
 const PATH = satisfying((value) => typeof value === "string", "must be a path as a string");
 const PATHS = fitting(() => z.array(z.string()), "must be a list of paths");
@@ -36,6 +36,7 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   signal: satisfying(isSignal, "must be an AbortSignal"),
   cwd: satisfying(isText, "must be a path as a string"),
   checkout: satisfying(hasId, "must be what cage.checkout() resolved to, or { id }"),
+  patchDigest: FLAG,
   label: satisfying(isLabel, "must be a string of 1 to 200 characters without control characters"),
   env: (value) => ENVIRONMENT(value) ?? variablesFault(value as object),
   limits: CHECKED_WHERE_READ,

@@ -94,6 +94,8 @@ export interface ReportFields {
   plantedReasons?: Record<string, string>;
   /** What the run changed in the writable trees, if `undo` took snapshots of them. */
   changes?: ChangeSummary;
+  /** If it was asked for: `sha256:` and the digest of the bytes that the checkout's `diff()` gave after the run. */
+  patchDigest?: string;
   warnings: Warning[];
   evidence?: Evidence;
   signature?: Signature;

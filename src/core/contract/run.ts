@@ -16,6 +16,8 @@ export interface CommandOptions {
   cwd?: string;
   /** Makes this checkout the run's workspace. Not in the `text` profile. */
   checkout?: Pick<Checkout, "id"> | undefined;
+  /** With `checkout`: the report gets the digest of its patch after the run. That costs one `diff()`. */
+  patchDigest?: boolean | undefined;
   /** Goes into the run's audit entry, to tie it to a job. Up to 200 characters. */
   label?: string | undefined;
   /** Added to the cage's environment. */

@@ -44,6 +44,7 @@ export function minimalConfig(extensions: Record<string, string>): string {
 }
 
 /** Lets one command read another repository's objects, and leaves no trace of that. Quoted, since a colon parts the list. */
-export function borrowing(objects: string): Record<string, string> {
-  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objects.replace(/["\\]/g, "\\$&")}"` };
+export function borrowing(...objects: string[]): Record<string, string> {
+  const quoted = objects.map((directory) => `"${directory.replace(/["\\]/g, "\\$&")}"`);
+  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted.join(":") };
 }

@@ -18,7 +18,8 @@ export interface RunSpec {
   cwd: string;
   /** The id of the checkout that is its workspace. */
   checkout: string | undefined;
-  /** These three are as in the request. */
+  /** These four are as in the request. */
+  patchDigest: boolean;
   keptWorkspace: string | undefined;
   freshHome: boolean;
   label: string | undefined;
@@ -54,6 +55,7 @@ export function specOf(settings: Settings, request: RunRequest = { argv: [] }): 
     argv,
     cwd,
     checkout: request.checkout?.id,
+    patchDigest: request.patchDigest ?? false,
     keptWorkspace: request.keptWorkspace,
     freshHome: request.freshHome ?? false,
     label: request.label,

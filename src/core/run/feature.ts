@@ -67,7 +67,7 @@ export type FeatureAnswerers = {
 
 export interface Finished {
   /** Goes into the report. */
-  report?: Partial<Pick<Report, "changes">>;
+  report?: Partial<Pick<Report, "changes" | "patchDigest">>;
   warnings?: Warning[];
   written?: Written | undefined;
   /** Whether it is proven that the run left this file as it was. */

@@ -3,26 +3,35 @@ import { encodeName } from "../../core/base/names.js";
 import { CageError } from "../../core/contract/errors.js";
 import { GitRepository, joinRecords, type GitRunner } from "../../core/git/repository.js";
 import { borrowing, makeGitDirectory } from "../../core/git/scratch.js";
+import type { EndLease } from "../../core/state/lease.js";
+import { own } from "../../core/state/owner.js";
 import { removeTree } from "../../core/state/remove-tree.js";
 import { findSource, findStart, type Source, type Start } from "./source.js";
 import type { StoredCheckout } from "./store.js";
 import { COPY_TIMEOUT_MS, copyObjects, writeFiles } from "./workspace.js";
 
-/** Copies a repository's committed content to `stored`, which is new. If it rejects, nothing is left. */
+/**
+ * Copies a repository's committed content to `stored`, which is new. If it rejects, nothing is left. For a temporary
+ * checkout, it returns what ends this process's hold on it.
+ */
 export async function createCheckout(
   stored: StoredCheckout,
-  repo: string,
-  ref: string,
+  { repo, ref, temporary }: { repo: string; ref: string; temporary: boolean },
   runner: GitRunner,
-): Promise<void> {
+): Promise<EndLease | undefined> {
   const source = findSource(repo);
   stored.makeDirectory();
+  let release: EndLease | undefined;
   try {
+    if (temporary) release = await own(stored.directory, stored.helper);
     await stored.whileUsing("exclusive", () => fill(stored, source, ref, runner));
+    return release;
   } catch (error) {
     // What cannot be removed now is left for gc.
     await removeTree(stored.directory).catch(() => {});
-    throw source.borrows && error instanceof CageError ? withBorrowing(error, source) : error;
+    release?.();
+    const isUnexplained = error instanceof CageError && error.code !== "DISK_FULL";
+    throw source.borrows && isUnexplained ? withBorrowing(error, source) : error;
   }
 }
 

@@ -1,24 +1,22 @@
 // Each checkout has a directory of its own in stateDir. Of what is in it, a run gets only `work` and its HOME.
 import { existsSync, mkdirSync, utimesSync } from "node:fs";
 import { errnoOf } from "../../core/base/errors.js";
-import { nameOf } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
 import { readBounded } from "../../core/fs/read.js";
 import { isObjectId, RefFiles, symbolicTarget } from "../../core/git/ref-files.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
 import { Disk } from "../../core/policy/disk.js";
 import { makeStateDirectory } from "../../core/state/directories.js";
-import { entriesOf, isOlderThan } from "../../core/state/gc.js";
-import { statePath, type Chore, type GcContext, type RecordKind } from "../../core/state/kind.js";
+import { leaveAlone } from "../../core/state/gc.js";
+import { statePath, type RecordKind } from "../../core/state/kind.js";
 import { takeLease, type EndLease } from "../../core/state/lease.js";
 import { Records } from "../../core/state/records.js";
 import { removeTree } from "../../core/state/remove-tree.js";
-import { text } from "../../core/state/schema.js";
+import { isString, json, mapOf, text } from "../../core/state/schema.js";
+import { hasCode, notFound } from "./errors.js";
 
 const ID = /^[0-9a-f]{20}$/;
-const ABANDONED_DAYS = 7;
-/** An hour. One that is being made has no lease in its first moment. */
-const UNFINISHED_DAYS = 1 / 24;
+export const ABANDONED_DAYS = 7;
 
 /** A checkout's record is its base commit. It is written last and removed first, so a checkout that has it is whole. */
 export const CHECKOUTS: RecordKind<string> = {
@@ -26,9 +24,12 @@ export const CHECKOUTS: RecordKind<string> = {
   path: "checkouts/v1",
   key: ID,
   lifetime: `${ABANDONED_DAYS} days after its last use`,
-  sweep: abandonedCheckouts,
+  // Sweeping takes git, so sweep.ts supplies the sweeper.
+  sweep: leaveAlone,
   schema: text(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/),
 };
+
+const POINTERS: RecordKind<Record<string, string>> = { ...CHECKOUTS, whenDamaged: "refuse", schema: json(mapOf(isString)) };
 
 /** Runs and diffs share a checkout. Whatever rebuilds or removes it needs it to itself. */
 type Use = "shared" | "exclusive";
@@ -39,6 +40,8 @@ export class StoredCheckout {
   readonly work: string;
   /** A bare repository with all that the checkout started from. `diff` and `reset` trust this one alone. */
   readonly base: string;
+  /** The index and the objects of what `mark` saw. */
+  readonly mark: string;
   /** The kept homes of its runs. */
   readonly homes: string;
   /** A directory whose time of modification is that of the last use. */
@@ -56,6 +59,7 @@ export class StoredCheckout {
     this.directory = statePath(new Disk().trace(stateDir).real, CHECKOUTS, id);
     this.work = `${this.directory}/work`;
     this.base = `${this.directory}/base.git`;
+    this.mark = `${this.directory}/mark`;
     this.homes = `${this.directory}/homes`;
     this.#uses = `${this.directory}/uses`;
     this.#stateDir = stateDir;
@@ -89,15 +93,15 @@ export class StoredCheckout {
     this.#records.write(this.#record, baseCommit);
   }
 
-  /** Only a `reset()` that was killed leaves a checkout without one. */
+  /** Only a `reset()` that failed or was killed leaves a checkout without one. */
   requireWorkspace(): void {
     if (existsSync(this.work)) return;
-    throw new CageError("WORKSPACE_INVALID", `The checkout ${this.id} has lost its files. Call its reset().`);
+    throw new CageError("WORKSPACE_INVALID", `The checkout ${this.id} has lost its files. Reset it.`);
   }
 
   /** Returns what ends the use, which never throws. A use also ends with its process. */
   async beginUse(use: Use): Promise<EndLease> {
-    const end = await this.#lease(use);
+    const end = await this.lease(use);
     this.#noteUse();
     return () => {
       this.#noteUse();
@@ -117,31 +121,39 @@ export class StoredCheckout {
   /** It also finishes a removal that was cut short. */
   async dispose(): Promise<void> {
     try {
-      await this.whileUsing("exclusive", () => this.#remove());
+      await this.whileUsing("exclusive", () => this.remove());
     } catch (error) {
       if (!hasCode(error, "CHECKOUT_NOT_FOUND")) throw error;
     }
   }
 
-  /** Says why the checkout is garbage, and removes it unless `dryRun`. Undefined if it is to stay. */
-  async collect(dryRun: boolean): Promise<string | undefined> {
-    // The lease would turn a run away, so it is taken only on what looks abandoned.
-    if (!this.#whyAbandoned()) return undefined;
-    let end: EndLease | undefined;
-    try {
-      end = await this.#lease("exclusive");
-      const reason = this.#whyAbandoned();
-      if (reason && !dryRun) await this.#remove();
-      return reason;
-    } catch (error) {
-      if (hasCode(error, "CHECKOUT_BUSY") || hasCode(error, "CHECKOUT_NOT_FOUND")) return undefined;
-      throw error;
-    } finally {
-      end?.();
-    }
+  /** The pointers to submodules at the time of the mark. Undefined without a mark. */
+  markedPointers(): Map<string, string> | undefined {
+    const pointers = new Records(this.#stateDir, POINTERS).read(`${this.id}/mark/pointers`);
+    return pointers && new Map(Object.entries(pointers));
   }
 
-  async #lease(use: Use): Promise<EndLease> {
+  savePointers(pointers: Map<string, string>): void {
+    new Records(this.#stateDir, POINTERS).write(`${this.id}/mark/pointers`, Object.fromEntries(pointers));
+  }
+
+  isWhole(): boolean {
+    return existsSync(this.#records.path(this.#record));
+  }
+
+  /** A path whose time of modification is that of the last use. */
+  lastUse(): string {
+    return existsSync(this.#uses) ? this.#uses : this.directory;
+  }
+
+  /** Call with the exclusive lease. */
+  async remove(): Promise<void> {
+    this.#records.remove(this.#record);
+    await removeTree(this.directory);
+  }
+
+  /** Unlike a use, this does not keep the checkout from `gc`. */
+  async lease(use: Use): Promise<EndLease> {
     // probe checkout-in-use: true
     const shared = use === "shared";
     const cause = shared ? "is being reset, read or removed" : "is in use by a run or another call";
@@ -164,19 +176,6 @@ export class StoredCheckout {
     }
   }
 
-  #whyAbandoned(): string | undefined {
-    if (!existsSync(this.#records.path(this.#record))) {
-      return isOlderThan(this.directory, UNFINISHED_DAYS) ? "it was left half made or half removed" : undefined;
-    }
-    const lastUsed = existsSync(this.#uses) ? this.#uses : this.directory;
-    return isOlderThan(lastUsed, ABANDONED_DAYS) ? `it was not used for ${ABANDONED_DAYS} days` : undefined;
-  }
-
-  async #remove(): Promise<void> {
-    this.#records.remove(this.#record);
-    await removeTree(this.directory);
-  }
-
   #headOfBase(): string | undefined {
     const refs = new RefFiles((name, maxBytes) => readBounded(`${this.base}/${name}`, maxBytes));
     const head = refs.value("HEAD");
@@ -184,28 +183,4 @@ export class StoredCheckout {
     const commit = branch === undefined ? head : refs.value(branch);
     return commit && isObjectId(commit) ? commit : undefined;
   }
-}
-
-/** The checkouts that nothing has used for a long time, and what a killed process left of one. */
-function abandonedCheckouts(context: GcContext): Chore[] {
-  return entriesOf(context, CHECKOUTS).map((entry) => {
-    const stored = new StoredCheckout(context.stateDir, nameOf(entry));
-    return {
-      path: stored.directory,
-      async collect() {
-        const reason = await stored.collect(context.dryRun);
-        return reason ? [{ path: stored.directory, reason }] : [];
-      },
-    };
-  });
-}
-
-function hasCode(error: unknown, code: CageError["code"]): boolean {
-  return error instanceof CageError && error.code === code;
-}
-
-function notFound(id: string): CageError {
-  const cause = "it was disposed of, removed by gc, or made with another stateDir";
-  const message = `There is no checkout ${JSON.stringify(id.slice(0, 80))}: ${cause}. Make one with cage.checkout({ repo }).`;
-  return new CageError("CHECKOUT_NOT_FOUND", message);
 }

@@ -8,7 +8,7 @@ import type { StoredCheckout } from "./store.js";
 /** Copying a large repository takes minutes. */
 export const COPY_TIMEOUT_MS: number = 30 * 60_000;
 
-/** Builds a new workspace from the base and puts it in the old one's place. Nothing in the old one is read. */
+/** Builds a new workspace from the base. Nothing in the old one is read, and it goes first, since it may fill the disk. */
 export function resetCheckout(stored: StoredCheckout, runner: GitRunner): Promise<void> {
   return stored.whileUsing("exclusive", async () => {
     // This throws unless the checkout is whole.
@@ -16,12 +16,12 @@ export function resetCheckout(stored: StoredCheckout, runner: GitRunner): Promis
     const next = `${stored.directory}/next`;
     const old = `${stored.directory}/old`;
     for (const leftover of [next, old]) await removeTree(leftover);
+    // No run or patch must meet a workspace that is half removed or half made.
+    if (existsSync(stored.work)) renameSync(stored.work, old);
+    for (const tree of [old, stored.homes, stored.mark]) await removeTree(tree);
     await writeFiles(stored, next, `${stored.base}/objects`, runner);
     await copyObjects(stored, next);
-    if (existsSync(stored.work)) renameSync(stored.work, old);
-    await removeTree(stored.homes);
     renameSync(next, stored.work);
-    await removeTree(old);
   });
 }
 

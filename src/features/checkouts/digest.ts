@@ -1,0 +1,18 @@
+import { createHash } from "node:crypto";
+import { messageOf } from "../../core/base/errors.js";
+import type { Settings } from "../../core/contract/settings.js";
+import type { HelperBinary } from "../../core/helper/binary.js";
+import type { Finished } from "../../core/run/feature.js";
+import { openCheckout } from "./checkout.js";
+
+/** The report's `patchDigest`, or a warning in its place. */
+export async function digestPatch(settings: Settings, id: string, helper: HelperBinary): Promise<Finished> {
+  try {
+    const checkout = await openCheckout(settings, helper, { id });
+    const digest = createHash("sha256").update(await checkout.diff());
+    return { report: { patchDigest: `sha256:${digest.digest("hex")}` } };
+  } catch (error) {
+    const message = `The report has no digest of the patch. ${messageOf(error)}`;
+    return { warnings: [{ code: "EVIDENCE_INCOMPLETE", message }] };
+  }
+}
