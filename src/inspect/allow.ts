@@ -21,18 +21,23 @@ import { saveAdditions } from "./save.js";
 export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
   checkOptions(options, ALLOW_OPTIONS);
   const { hosts = [], read = [], write = [], addDirs = [], notSecret = [], keep = [], save = false } = options;
+  const cwd = realDirectory(options.cwd);
+  const absolute = (path: string): string => (/^~(\/|$)/.test(path) ? path : resolve(cwd, path));
+  const sockets = (options.sockets ?? []).map(absolute);
+  const services = hosts.length + sockets.length;
   const hasPaths = read.length + write.length + addDirs.length + notSecret.length > 0;
-  if (hosts.length + keep.length === 0 && !hasPaths)
-    throw new CageError("CONFIG_INVALID", "Name a host, a path or a variable to allow.");
+  if (services + keep.length === 0 && !hasPaths)
+    throw new CageError("CONFIG_INVALID", "Name a host, a socket, a path or a variable to allow.");
   hosts.forEach(checkHost);
   keep.forEach(checkVariable);
   const kept = keep.length > 0 ? { keep } : {};
+  const listed = sockets.length > 0 ? { sockets } : {};
 
   const live = liveRun(stateDir, options);
-  if (!live && hosts.length > 0 && !save) throw noLiveRun(options);
-  const applied = live && hosts.length + keep.length > 0 ? { id: live.run.id, hosts, ...kept } : null;
+  if (!live && services > 0 && !save) throw noLiveRun(options);
+  const applied = live && services + keep.length > 0 ? { id: live.run.id, hosts, ...listed, ...kept } : null;
   const apply = async (): Promise<void> => {
-    if (live && applied) await askSupervisor(applied.id, live.directory, { hosts, ...kept });
+    if (live && applied) await askSupervisor(applied.id, live.directory, { hosts, ...listed, ...kept });
   };
   // A run of another profile has no project to save for.
   const savesKept = keep.length > 0 && (!live || live.run.profile === "project");
@@ -44,12 +49,11 @@ export async function allow(stateDir: string, options: AllowOptions): Promise<Al
   const start = await startOf(stateDir, live, options);
   // An earlier run that merely took place here says which agent is used, but not where to save.
   const meant = live || options.id !== undefined ? start : undefined;
-  const cwd = realDirectory(options.cwd);
-  const absolute = (path: string): string => (/^~(\/|$)/.test(path) ? path : resolve(cwd, path));
   const saved = {
     file: resolve(cwd, options.configFile ?? meant?.configFile ?? defaultConfigFile()),
     project: projectFor(meant, cwd),
     hosts: save ? hosts : [],
+    ...(save && listed),
     read: read.map(absolute),
     write: write.map(absolute),
     ...(addDirs.length > 0 && { addDirs: addDirs.map(absolute) }),
@@ -103,6 +107,6 @@ function checkVariable(name: string): void {
 
 function noLiveRun({ id, cwd }: RunChoice): CageError {
   const which = id === undefined ? `a workspace around ${realDirectory(cwd)}` : `an id that starts with "${id}"`;
-  const remedy = "`runcage ps` lists the live runs, and --save keeps a host for later ones.";
+  const remedy = "`runcage ps` lists the live runs, and --save keeps a host or a socket for later ones.";
   return new CageError("RUN_NOT_FOUND", `No live run has ${which}. ${remedy}`);
 }

@@ -4,7 +4,9 @@ import type { Plan, Verdict } from "../core/contract/plan.js";
 import { isLoopback } from "../core/net/addresses.js";
 import { Allowlist } from "../core/net/allowlist.js";
 import { endpointOf, parseAuthority, type Target } from "../core/net/target.js";
-import { hostRemedy } from "../core/policy/remedy.js";
+import type { Policy } from "../core/policy/policy.js";
+import { hostRemedy, socketRemedy } from "../core/policy/service-remedies.js";
+import { powerOfSocket, whyNotReachable } from "../core/policy/services.js";
 
 const URL_START = /^([a-z][a-z\d+.-]*):\/\/(?:[^/?#]*@)?([^/?#]*)/i;
 const HOST_AND_PORT = /^(\[[^\]]*\]|[^/:]+):\d+$/;
@@ -15,7 +17,7 @@ export function looksLikeHost(written: string): boolean {
 }
 
 /** Whether a run could connect, by the proxy's own allowlist. No name is looked up. */
-export function explainHost({ network, injected }: Plan, written: string): Verdict {
+export function explainHost({ network, injected }: Plan, { site }: Policy, written: string): Verdict {
   const target = targetOf(written);
   const answer = (connect: boolean, rule: string, text: string, flags: string[] = []): Verdict => ({
     path: endpointOf(target),
@@ -32,7 +34,7 @@ export function explainHost({ network, injected }: Plan, written: string): Verdi
   }
 
   const address = target.host === "localhost" ? { ...target, host: "127.0.0.1" } : target;
-  const { text, flags } = hostRemedy({ target: endpointOf(address) });
+  const { text, flags } = hostRemedy({ target: endpointOf(address), site });
   if (injected.some(({ baseUrl }) => endpointOf(targetOf(baseUrl)) === endpointOf(target)))
     return answer(
       false,
@@ -43,6 +45,19 @@ export function explainHost({ network, injected }: Plan, written: string): Verdi
   if (isLoopback(address.host))
     return answer(false, "local-service", `Only the run's own servers are open. ${text}`, flags);
   return answer(false, "host-not-allowed", text, flags);
+}
+
+/** Whether a run could connect to the Unix socket at this real path. */
+export function explainSocket({ allowSockets }: Plan, policy: Policy, path: string): Verdict {
+  const leadsHere = (listed: string): boolean =>
+    policy.site.disk.trace(listed).real === path && whyNotReachable(policy, listed) === undefined;
+  if (!allowSockets.some(leadsHere)) {
+    const connection = { allowed: false, ...socketRemedy({ ...policy, target: path }) };
+    return { path, read: false, write: false, rule: "unix-socket", connection };
+  }
+  const power = powerOfSocket(policy, path);
+  const text = `It is listed. ${power ? `It is ${power}.` : "Its service acts outside the cage."}`;
+  return { path, read: true, write: true, rule: "allowed-socket", connection: { allowed: true, text, flags: [] } };
 }
 
 function targetOf(written: string): Target {

@@ -6,7 +6,7 @@ import { Disk, type Trace } from "../core/policy/disk.js";
 import type { RunSpec } from "../core/policy/spec.js";
 import { judgePaths } from "../core/run/judge.js";
 import { FEATURES } from "../features/list.js";
-import { explainHost, looksLikeHost } from "./explain-host.js";
+import { explainHost, explainSocket, looksLikeHost } from "./explain-host.js";
 
 /** Refusals for want of a grant, rather than because of a hole. */
 const UNGRANTED = ["not-readable", "not-writable", "not-own-tmp"];
@@ -21,9 +21,10 @@ export async function explainPaths(spec: RunSpec, paths: string[]): Promise<Verd
     return { written, trace, question: questionAbout(trace.real, directory) };
   });
   const questions = subjects.map(({ question }) => question);
-  const { plan, judgements } = await judgePaths(spec, FEATURES, questions);
+  const { plan, policy, judgements } = await judgePaths(spec, FEATURES, questions);
   return subjects.map(({ written, trace }, at) => {
-    if (!trace.stats && looksLikeHost(written)) return explainHost(plan, written);
+    if (!trace.stats && looksLikeHost(written)) return explainHost(plan, policy, written);
+    if (trace.stats?.isSocket()) return explainSocket(plan, policy, trace.real);
     return verdictOf(plan, disk, trace, judgements[at] as Judgement);
   });
 }

@@ -17,13 +17,14 @@ import { withLease } from "../core/state/lease.js";
 
 const LISTS: Record<keyof Additions, Key> = {
   hosts: ["network", "allow"],
+  sockets: ["allowSockets"],
   read: ["read"],
   write: ["writeAllowlist"],
   addDirs: ["addDirs"],
   notSecret: ["notSecret"],
   keep: ["dotenv", "keep"],
 };
-const PATH_LISTS: (keyof Additions)[] = ["read", "write", "addDirs"];
+const PATH_LISTS: (keyof Additions)[] = ["sockets", "read", "write", "addDirs"];
 
 /**
  * Adds to a project's entry in a config file. `first` runs once the additions are known to be good, and before anything
@@ -79,7 +80,11 @@ async function refuseIfFaulty(before: CageConfig, after: CageConfig): Promise<vo
   const { problems, warnings } = await policyProblems(settings);
   // A new tree may make an older entry needless, which is no fault of the new one.
   const isAdded = ([list, index]: Key): boolean =>
-    (list === "read" || list === "writeAllowlist" || list === "addDirs" || list === "notSecret") &&
+    (list === "read" ||
+      list === "writeAllowlist" ||
+      list === "addDirs" ||
+      list === "notSecret" ||
+      list === "allowSockets") &&
     !old[list].includes(settings[list][Number(index)] ?? "");
   const idle = warnings.filter(({ code, key = [] }) => code === "NO_EFFECT" && isAdded(key));
   const faults = [...problems, ...idle.map(({ message }) => ({ code: "CONFIG_INVALID" as const, message }))];

@@ -1,9 +1,12 @@
-// The run connects only to Unix sockets that it bound itself. Any other may be a way out: a bus, a Docker daemon.
+// The run connects only to Unix sockets that it bound itself, or that the supervisor knows by their identity. Any other
+// may be a way out: a bus, a Docker daemon.
+#include <inttypes.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "broker/judge.h"
 #include "broker/sockets/sockets.h"
+#include "broker/supervisor.h"
 #include "broker/touches.h"
 #include "confine/layers.h"
 
@@ -72,6 +75,13 @@ Answer unix_bind(const Call *call, int fd, const Address *address) {
   return 0;
 }
 
+static Reply may_connect(const Call *call, FileId id) {
+  if (find_mark(id).flags & MARK_BOUND) return (Reply){.allowed = true};
+  char identity[64];
+  format(identity, sizeof identity, "%" PRIu64 ":%" PRIu64 ":%" PRIu64, id.device, id.inode, id.born);
+  return consult(call, "unix-socket", identity);
+}
+
 Answer unix_connect(const Call *call, int fd, const Address *address) {
   if (address->any.sa_family != AF_UNIX || address->length <= UNIX_NAME_OFFSET ||
       address->length > sizeof address->local)
@@ -81,8 +91,10 @@ Answer unix_connect(const Call *call, int fd, const Address *address) {
   if (!resolve_path(call, AT_FDCWD, path_in(address), true, &entry)) return -errno;
   if (!entry.exists || pin_file(&entry) < 0) return -ENOENT;
   if (!S_ISSOCK(entry.info.mode)) return -ECONNREFUSED;
+  Reply reply = may_connect(call, entry.info.id);
+  if (reply.parked) return PARKED;
   // probe no-run-asks: remove
-  if (!(find_mark(entry.info.id).flags & MARK_BOUND)) return deny(&entry, "connect", "unix-socket", -EACCES);
+  if (!reply.allowed) return deny(&entry, "connect", "unix-socket", -EACCES);
   if (!is_waiting(call) || dup2(entry.file, KEPT_FOR_CONNECT) < 0) return -ESRCH;
   Address pinned = address_of(own_link(KEPT_FOR_CONNECT).text);
   return perform_connect(call, fd, try_connect, &pinned, -EAGAIN);

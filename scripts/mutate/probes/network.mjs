@@ -11,6 +11,41 @@ export default [
     },
   },
   {
+    guarantee: "Of other programs' Unix sockets, a run reaches the listed ones alone.",
+    mechanism: "The broker pins the socket's file, and the supervisor compares its identity with the listed ones.",
+    limit: "A listed service acts outside the cage.",
+    probes: {
+      "replaced-socket-refused": {
+        test: [
+          "test/native/network-sockets.test.js",
+          "a socket that the run moves to the listed path is not the listed one",
+        ],
+        failure: /\+ other/,
+      },
+      "socket-link-untrusted": {
+        test: [
+          "test/native/network-sockets.test.js",
+          "a link that a run could have made lists nothing, and the report says so",
+        ],
+        failure: /\+ other/,
+      },
+      "control-socket-never-listed": {
+        test: [
+          "test/native/network-sockets.test.js",
+          "the socket on which the supervisor hears allow cannot be listed",
+        ],
+        failure: /instead of rejecting/,
+      },
+      "powerful-socket-not-offered": {
+        test: [
+          "test/native/network-sockets.test.js",
+          "a socket that hands over the machine or its keys gets no flag, and listing one gives a warning",
+        ],
+        failure: /--allow-socket/,
+      },
+    },
+  },
+  {
     guarantee: "The proxy reaches listed hosts alone, at public addresses, for its own run.",
     mechanism:
       "It checks the name, resolves it once, dials only an address that it checked, and asks for the run's token.",

@@ -6,7 +6,7 @@ import { type Flags, UsageError } from "../shared/flags.js";
 import { print, printJson, STDOUT, write } from "../shared/output.js";
 
 /** The options of `allow` that name something to allow. */
-const LIFTING_FLAGS = ["allow-host", "read", "write", "add-dir", "not-secret", "keep"];
+const LIFTING_FLAGS = ["allow-host", "allow-socket", "read", "write", "add-dir", "not-secret", "keep"];
 const MOST_OFFERED = 20;
 
 export async function main(flags: Flags, [id]: string[]): Promise<number> {
@@ -19,6 +19,7 @@ export async function main(flags: Flags, [id]: string[]): Promise<number> {
   const result = await allow(stateDir, {
     id,
     hosts: wanted["allow-host"],
+    sockets: wanted["allow-socket"]?.map((path) => typedPath(path, false)),
     read: wanted.read?.map((path) => typedPath(path, false)),
     write: wanted.write?.map((path) => typedPath(path, true)),
     addDirs: wanted["add-dir"]?.map((path) => typedPath(path, false)),
@@ -33,13 +34,14 @@ export async function main(flags: Flags, [id]: string[]): Promise<number> {
 }
 
 function printResult({ applied, saved, resume }: AllowResult): void {
-  if (applied?.hosts.length) print(STDOUT, `Run ${applied.id} can now reach ${applied.hosts.join(", ")}.`);
+  const reached = [...(applied?.hosts ?? []), ...(applied?.sockets ?? [])];
+  if (applied && reached.length > 0) print(STDOUT, `Run ${applied.id} can now reach ${reached.join(", ")}.`);
   if (applied?.keep)
     print(STDOUT, `Run ${applied.id} gets ${applied.keep.join(", ")} when it next reads a dotenv file.`);
   if (!saved) return;
-  const { file, project, hosts, read, write, addDirs = [], notSecret, keep = [] } = saved;
+  const { file, project, hosts, sockets = [], read, write, addDirs = [], notSecret, keep = [] } = saved;
   print(STDOUT, `Saved in ${file}, for every later run in ${project}:`);
-  const lists = { reach: hosts, read, write, "work in": addDirs, "no secret": notSecret, keep };
+  const lists = { reach: [...hosts, ...sockets], read, write, "work in": addDirs, "no secret": notSecret, keep };
   for (const [label, entries] of Object.entries(lists))
     for (const entry of entries) print(STDOUT, `  ${label} ${entry}`);
   if (read.length + write.length + addDirs.length + notSecret.length === 0) return;

@@ -54,9 +54,9 @@ function detail(entry: LogEntry): string {
       return `${status} after ${Math.round(entry.durationMs)} ms, ${counted(refused, "denial")}`;
     }
     case "allowed":
-      return `${[entry.hosts, entry.keep ?? []].flat().join()}, by ${entry.by}`;
+      return `${[entry.hosts, entry.sockets ?? [], entry.keep ?? []].flat().join()}, by ${entry.by}`;
     case "saved":
-      return `${[entry.hosts, entry.read, entry.write, entry.addDirs ?? [], entry.notSecret, entry.keep ?? []].flat().join()} for ${entry.project}`;
+      return `${[entry.hosts, entry.sockets ?? [], entry.read, entry.write, entry.addDirs ?? [], entry.notSecret, entry.keep ?? []].flat().join()} for ${entry.project}`;
     case "abandoned":
       return `set-up failed with ${entry.code}`;
     case "killed":

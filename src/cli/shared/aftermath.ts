@@ -52,7 +52,7 @@ function printDenials(denials: Report["denials"]): void {
 }
 
 function printAllowHint({ id, allowed = [], denials }: Report): void {
-  const given = allowed.flatMap(({ hosts, keep = [] }) => [...hosts, ...keep]);
+  const given = allowed.flatMap(({ hosts, sockets = [], keep = [] }) => [...hosts, ...sockets, ...keep]);
   if (given.length > 0) print(STDERR, `runcage: allowed while it ran: ${given.join(", ")}`);
   if (denials.some(({ remedy, standIn }) => remedy.flags.length > 0 && !standIn))
     print(STDERR, `runcage: to pick what later runs may do: runcage allow ${id.slice(0, 8)} --save`);

@@ -27,6 +27,7 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   env: { value: "NAME[=VALUE]", help: "Pass a variable on, or set it" },
   net: { value: "none|open", help: "Default: none" },
   "allow-host": { value: "HOST[:PORT]", help: "Reach this host, *.example.com, or a group such as @npm" },
+  "allow-socket": { value: "PATH", key: ["allowSockets"], list: true, path: true, help: "Connect to this Unix socket" },
   "unix-sockets": { value: "own|none", key: ["unixSockets"], help: "Whether the run may use sockets that it binds" },
   scope: { value: "required|auto|off", key: ["scope"], help: "Whether the run needs a systemd scope" },
   broker: { value: "required|auto", key: ["broker"], help: "Whether the run needs the broker" },

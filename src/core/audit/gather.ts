@@ -63,7 +63,7 @@ function digestPlan(plan: Plan, id: string): string {
   const { profile, workspace, grants, holes, lifted, network, injected, git, unixSockets, limits } = plan;
   // probe routes-signed: []
   const routes = [...injected, ...git];
-  const allowed = [network, unixSockets, plan.dotenv, plan.debug];
+  const allowed = [network, unixSockets, plan.dotenv, plan.debug, ...plan.allowSockets];
   const policy = JSON.stringify([profile, workspace, grants, holes, lifted, ...allowed, limits, ...routes]);
   return digestOf(policy.replaceAll(`/run-${id}`, "/run-ID"));
 }

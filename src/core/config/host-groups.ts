@@ -7,6 +7,8 @@ import { readProfileData } from "../installation.js";
 /** Reads one entry of `network.allow`: a host, or `@NAME` for a group of `profiles/host-groups.json`. */
 export function parseHostEntry(entry: string): HostRule[] {
   const text = entry.trim().toLowerCase();
+  // A server of this machine may listen on either address.
+  if (/^localhost\.?(:|$)/.test(text)) return ["127.0.0.1", "::1"].map((host) => ({ ...parseHostRule(entry), host }));
   if (!text.startsWith("@")) return [parseHostRule(entry)];
   const groups = new Map(Object.entries(readProfileData<HostGroups>("host-groups")));
   const group = groups.get(text.slice(1));

@@ -17,10 +17,12 @@ export function parseHostRule(entry: string): HostRule {
     shapeFault(text) ??
     wildcardFault(written, suffix) ??
     portFault(written, port) ??
-    (isAddress(host) ? addressFault(host, bare, wildcard, suffix) : nameFault(host, suffix));
+    (isAddress(host) ? addressFault(host, bare, wildcard, suffix) : nameFault(host, wildcard, suffix));
   if (fault) throw new Error(`${JSON.stringify(entry)} ${fault}`);
+  const ports = port === undefined ? [...DEFAULT_PORTS] : [Number(port)];
+  if (host === "localhost") return { host: "127.0.0.1", kind: "address", ports };
   const kind = isAddress(host) ? "address" : wildcard ? "subdomains" : "name";
-  return { host, kind, ports: port === undefined ? [...DEFAULT_PORTS] : [Number(port)] };
+  return { host, kind, ports };
 }
 
 /** A URL's host in the form of `HostRule.host`, or undefined if it is none. Entries and requests both pass through here. */
@@ -110,10 +112,11 @@ function addressFault(address: string, written: string, wildcard: boolean, suffi
   return `is an unusual spelling of an IPv4 address, which programs read differently. If you mean ${spelling}, write that.`;
 }
 
-function nameFault(name: string, suffix: string): string | undefined {
+function nameFault(name: string, wildcard: boolean, suffix: string): string | undefined {
   if (name === "") {
     return 'is not a host name or an IP address. Write it like "api.example.com", "192.0.2.7:5432" or "[2001:db8::7]:443".';
   }
-  if (name !== "localhost" && !name.endsWith(".localhost")) return undefined;
-  return `resolves to loopback, which only its address opens. Write "127.0.0.1${suffix}" or "[::1]${suffix}".`;
+  const isBeneathLocalhost = name.endsWith(".localhost") || (wildcard && name === "localhost");
+  if (!isBeneathLocalhost) return undefined;
+  return `resolves to loopback, where a service is known by its port alone. Write "localhost${suffix}".`;
 }

@@ -1,7 +1,8 @@
 import type { CageConfig, InjectConfig } from "../contract/config.js";
-import type { InjectSetting, Network } from "../contract/settings.js";
+import type { InjectSetting, Network, Settings } from "../contract/settings.js";
 import { type Findings, type Key, shown } from "./findings.js";
 import { parseHostEntry } from "./host-groups.js";
+import { resolvePaths, type PathContext } from "./paths.js";
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const TRANSPORT_HEADER = /^(host|connection|upgrade|te|trailer|expect|keep-alive|(content|transfer|proxy)-.*)$/;
@@ -18,6 +19,19 @@ export function resolveNetwork(network: CageConfig["network"], findings: Finding
     }
   });
   return hosts.length > 0 ? { mode: "allow", hosts } : { mode: "none" };
+}
+
+/** A client needs a socket of its own, so a listed one turns a profile's `none` into `own`. */
+export function resolveSockets(
+  config: CageConfig,
+  byDefault: Settings["unixSockets"],
+  context: PathContext,
+): Pick<Settings, "unixSockets" | "allowSockets"> {
+  const allowSockets = resolvePaths(config, "allowSockets", context);
+  const unixSockets = config.unixSockets ?? (allowSockets.length > 0 ? "own" : byDefault);
+  if (unixSockets === "none" && allowSockets.length > 0)
+    context.findings.refuse(["allowSockets"], 'has no effect while unixSockets is "none". Remove one of them.');
+  return { unixSockets, allowSockets };
 }
 
 export function resolveInjections(entries: InjectConfig[], findings: Findings): InjectSetting[] {

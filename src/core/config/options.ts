@@ -104,6 +104,7 @@ export const GC_OPTIONS: OptionTable<GcOptions> = { dryRun: FLAG, onWait: CALLBA
 export const ALLOW_OPTIONS: OptionTable<AllowOptions> = {
   ...CHOICE_OPTIONS,
   hosts: WORDS,
+  sockets: WORDS,
   read: WORDS,
   write: WORDS,
   addDirs: WORDS,

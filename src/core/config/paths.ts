@@ -30,7 +30,7 @@ export function resolvePath(value: string | undefined, key: Key, context: PathCo
 
 export function resolvePaths(
   config: CageConfig,
-  name: "addDirs" | "read" | "protect" | "secrets",
+  name: "addDirs" | "read" | "protect" | "secrets" | "allowSockets",
   context: PathContext,
 ): string[] {
   return (config[name] ?? []).flatMap((value, at) => {

@@ -51,6 +51,7 @@ const SETTINGS: { [Key in Name]: [description: string, schema: () => z.ZodMiniTy
   inject: ["APIs whose key the proxy adds, so that it never enters the cage.", () => z.array(injection())],
   git: ["A repository, or a list of them, that git reaches with a token that never enters the cage.", git],
   unixSockets: ["own: sockets that the run itself bound. none: no Unix sockets.", () => z.enum(["own", "none"])],
+  allowSockets: ["Unix sockets of services outside the cage that the run may connect to, by path.", words],
   limits: ['Each with its unit, such as "10m", "2GiB" or "200%", or "none".', limits],
   scope: ["Whether a run needs a systemd scope.", () => z.enum(["required", "auto", "off"])],
   broker: ["auto lets a run go on without the broker where it cannot be had.", () => z.enum(["required", "auto"])],

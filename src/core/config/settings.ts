@@ -8,7 +8,7 @@ import { checkEnvironment } from "./environment.js";
 import { abridged, Findings } from "./findings.js";
 import { resolveGit } from "./git.js";
 import { applyLimits } from "./limits.js";
-import { resolveInjections, resolveNetwork, checkBaseUrl } from "./network.js";
+import { resolveInjections, resolveNetwork, resolveSockets, checkBaseUrl } from "./network.js";
 import {
   currentDirectory,
   refusesHomeVariable,
@@ -102,7 +102,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
     network: resolveNetwork(config.network, findings),
     inject: resolveInjections(config.inject ?? [], findings),
     git: resolveGit(config.git, traits, findings),
-    unixSockets: config.unixSockets ?? defaults.unixSockets.value,
+    ...resolveSockets(config, defaults.unixSockets.value, context),
     limits: applyLimits({ profile, traits, scope, limits }, config.limits ?? {}, findings),
     scope,
     broker: config.broker ?? defaults.broker.value,

@@ -60,6 +60,8 @@ export interface ProjectConfig {
   git?: GitConfig | GitConfig[];
   /** own: sockets that the run itself bound. none: no Unix sockets. */
   unixSockets?: "own" | "none";
+  /** Unix sockets of services outside the cage that the run may connect to, by path. */
+  allowSockets?: string[];
   /** Each with its unit, such as "10m", "2GiB" or "200%", or "none". */
   limits?: LimitsConfig;
   /** Whether a run needs a systemd scope. */

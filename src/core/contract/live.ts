@@ -7,6 +7,8 @@ export interface Allowance {
   by: "allow" | "approve";
   /** As in `network.allow`. */
   hosts: string[];
+  /** As in `allowSockets`. Absent if there is none. */
+  sockets?: string[];
   /** As in `dotenv.keep`. Absent if there is none. */
   keep?: string[];
 }
@@ -21,6 +23,8 @@ export type Approve = (
 export interface Additions {
   /** As in `network.allow`. */
   hosts: string[];
+  /** As in `allowSockets`. Like hosts, they apply to a live run, and are saved with `save`. */
+  sockets?: string[];
   read: string[];
   write: string[];
   /** As in `addDirs`. Absent if there is none. */
@@ -32,7 +36,7 @@ export interface Additions {
 
 /** Paths are relative to `cwd`, and are always saved: a run's access to files cannot widen while it lasts. */
 export interface AllowOptions extends RunChoice, Partial<Additions> {
-  /** Saves the hosts too. */
+  /** Saves the hosts and sockets too. */
   save?: boolean;
   /** Where to save. Default: the run's config file, or else the user's. */
   configFile?: string;
@@ -46,7 +50,7 @@ export interface SavedAdditions extends Additions {
 
 export interface AllowResult {
   /** What a live run can reach, and read of its dotenv files, from now on. */
-  applied: { id: string; hosts: string[]; keep?: string[] } | null;
+  applied: { id: string; hosts: string[]; sockets?: string[]; keep?: string[] } | null;
   saved: SavedAdditions | null;
   /** If paths were saved for an agent: its preset, and the command with which it takes up its last session. */
   resume: { agent: string; argv: string[] } | null;

@@ -46,6 +46,8 @@ export interface Plan {
   /** The repositories that git reaches with a token, and the refs that it may push to each. */
   git: Omit<GitRepository, "tokenEnv">[];
   unixSockets: "own" | "none";
+  /** The sockets of services outside the cage that the run may connect to. */
+  allowSockets: string[];
   /** The names that a stand-in for a dotenv file holds, without their values. */
   dotenv: { keep: string[]; set: string[] } | "closed";
   /** The run may trace its own processes. */
@@ -60,6 +62,6 @@ export interface Verdict {
   read: boolean;
   write: boolean;
   rule: string;
-  /** Only for a host, whose `path` is `HOST:PORT`. `flags` would allow it. */
+  /** Only for a Unix socket, or a host, whose `path` is `HOST:PORT`. `flags` would allow it. */
   connection?: { allowed: boolean; text: string; flags: string[] };
 }

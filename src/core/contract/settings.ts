@@ -119,6 +119,7 @@ export interface Settings {
   inject: InjectSetting[];
   git: GitRepository[];
   unixSockets: "own" | "none";
+  allowSockets: string[];
   limits: Limits;
   scope: "required" | "auto" | "off";
   broker: "required" | "auto";

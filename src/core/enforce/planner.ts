@@ -8,6 +8,7 @@ import { installedGrants } from "../policy/grants.js";
 import type { Places } from "../policy/places.js";
 import type { PlanHooks } from "../policy/plan-hooks.js";
 import type { Policy } from "../policy/policy.js";
+import { serviceWarnings } from "../policy/services.js";
 import { surveyPolicy } from "../policy/survey/survey.js";
 import type { RunSpec } from "../policy/spec.js";
 import { findCommand } from "../policy/toolchains.js";
@@ -55,8 +56,9 @@ export async function planRun(
   const withheld = [...holes, ...keptFromFloor(policy)];
   const listings = await session.list(directoriesToList(grants, withheld));
   const rules = carve(grants, withheld, { roots: rootsOf(grants, site.disk), listings });
-  const { lifted, warnings } = policy;
-  const { profile, unixSockets, debug } = site.settings;
+  const { lifted } = policy;
+  const { profile, unixSockets, allowSockets, debug } = site.settings;
+  const warnings = [...policy.warnings, ...serviceWarnings(policy, allowSockets, network)];
   const dotenv = namesIn(site.settings.dotenv);
   const { workspace } = places.directories;
   // Picked by name, since a plan is shown and must hold no key.
@@ -79,6 +81,7 @@ export async function planRun(
       injected,
       git,
       unixSockets,
+      allowSockets,
       dotenv,
       debug,
       limits,

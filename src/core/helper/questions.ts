@@ -30,6 +30,8 @@ export interface Questioned {
 export interface Subjects {
   /** May the run connect to this port of the machine, on which a program outside the cage listens? A text is sent first. */
   "local-service": Endpoint;
+  /** May the run connect to this Unix socket, which it did not bind? The subject is `DEVICE:INODE:BIRTH`. */
+  "unix-socket": string;
   /** Is the caller to take this as done? For `create`, the text is the file to open in its place. */
   "protected-change": ProtectedChange;
   /** A chance to finish such changes before the caller goes on. Yes if the next call is to ask again. */
@@ -68,6 +70,7 @@ interface TopicRow<Subject> {
 
 export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
   "local-service": { read: readEndpoint, patienceMs: 60_000 },
+  "unix-socket": { read: String, patienceMs: 20_000 },
   "protected-change": { read: readChange, patienceMs: 120_000 },
   settle: { read: () => undefined, patienceMs: 120_000 },
   "stand-in": { read: readQuestioned, patienceMs: 20_000 },

@@ -1,16 +1,16 @@
 import { constants } from "node:fs";
 import { isWithin } from "../base/names.js";
 import { childOf, isWithinAny, nameOf, parentOf } from "../base/paths.js";
-import { shellWord } from "../base/shell-word.js";
 import { literalGlob } from "../base/wildcards.js";
-import { parseHostRule } from "../config/hosts.js";
 import type { ExplainedDenial, Remedy } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
 import { canBeReadEntry, whyNotAllowlisted } from "./allowlist.js";
 import { namesMeaning, pathsOf } from "./data.js";
 import type { Holes, KnownHole } from "./holes.js";
+import { remedyWith } from "./remedy-text.js";
 import { ruleNamed, type ComputedRule } from "./rules.js";
+import { addressRemedy, hostRemedy, localPortRemedy, networkRemedy, socketRemedy } from "./service-remedies.js";
 import type { Site } from "./site.js";
 import { whyNotAdded } from "./workspace-faults.js";
 
@@ -32,8 +32,9 @@ const TOP_OF_HOME =
 const COMPUTED: Record<ComputedRule, (refusal: Refusal) => Remedy> = {
   "host-not-allowed": hostRemedy,
   "private-address": addressRemedy,
-  "local-service": ({ target }) => remedyWith("It belongs to a program outside the cage.", allowHost(target)),
-  network: bypassRemedy,
+  "local-service": localPortRemedy,
+  "unix-socket": socketRemedy,
+  network: networkRemedy,
   "not-readable": (refusal) => remedyWith("It is outside what may be read.", readFlags(refusal)),
   "not-writable": writeRemedy,
   "not-own-tmp": tmpRemedy,
@@ -60,11 +61,6 @@ function remedyFor(refusal: Refusal): Remedy {
   if (!rule || "searched" in rule) return remedyWith("`runcage explain` says which rule decides on a path.");
   if ("computed" in rule) return COMPUTED[refusal.rule as ComputedRule](refusal);
   return "remedy" in rule ? remedyWith(rule.remedy) : holeRemedy(refusal);
-}
-
-/** The text ends with the flags, if there are any. The run chose their paths, and the user may paste them into a shell. */
-export function remedyWith(cause: string, flags: string[] = [], lead: string = "Allow it with"): Remedy {
-  return { text: flags.length > 0 ? `${cause} ${lead} ${flags.map(shellWord).join(" ")}` : cause, flags };
 }
 
 function holeRemedy(refusal: Refusal): Remedy {
@@ -184,37 +180,4 @@ function wouldBeHole({ data }: Site, directory: string, target: string): boolean
     (target !== directory && paths.some((each) => isWithin(each, path))) ||
     namesMeaning(data, "secretDirectory").some((name) => names.includes(name))
   );
-}
-
-export function hostRemedy({ target }: Pick<Refusal, "target">): Remedy {
-  if (/(^|\.)localhost:\d+$/.test(target))
-    return remedyWith("Use 127.0.0.1 in place of this name, and allow that address.");
-  return remedyWith("This host is not listed.", allowHost(target));
-}
-
-/** The target is `NAME:PORT (ADDRESS:PORT)`. */
-function addressRemedy({ target }: Refusal): Remedy {
-  const address = /\((.*)\)$/.exec(target)?.[1] ?? target;
-  return remedyWith("The name leads to a private address, which has to be listed too.", allowHost(address));
-}
-
-/** A connection or a name lookup that did not go through the proxy. */
-function bypassRemedy({ network }: Refusal): Remedy {
-  if (network.mode === "none")
-    return remedyWith("The network is closed. --allow-host HOST[:PORT] opens one host, and this all.", [
-      "--net",
-      "open",
-    ]);
-  return remedyWith(
-    "Only the proxy in HTTPS_PROXY leads out, and this went around it. Point the program at it, or replace the list of hosts with --net open.",
-  );
-}
-
-function allowHost(endpoint: string): string[] {
-  try {
-    // A run chooses the name, and must not get a wildcard offered.
-    return parseHostRule(endpoint).kind === "subdomains" ? [] : ["--allow-host", endpoint];
-  } catch {
-    return [];
-  }
 }

@@ -105,7 +105,7 @@ export const RULES = {
   "outside-process": { remedy: `That process is outside the cage. ${NO_FLAG}` },
   "no-debug": { computed: true },
   "no-broker": { remedy: "It needs the broker, which cannot run here. `runcage doctor` says why." },
-  "unix-socket": { remedy: `A run reaches only the Unix sockets that it bound itself. ${NO_FLAG}` },
+  "unix-socket": { computed: true },
 
   // probe workspace-searched: { searched: false }
   workspace: { searched: true },

@@ -1,22 +1,27 @@
 import { Gate } from "../base/gate.js";
 import { appendEntry } from "../audit/log-writer.js";
 import { messageOf } from "../base/errors.js";
+import { expandHome } from "../base/paths.js";
 import { parseHostEntry } from "../config/host-groups.js";
 import { formatEndpoint } from "../config/hosts.js";
 import type { Allowance, Approve } from "../contract/live.js";
 import type { Endpoint } from "../helper/questions.js";
 import { Allowlist, type Approvals } from "../net/allowlist.js";
 import type { Proxy } from "../net/proxy/proxy.js";
+import type { Policy } from "../policy/policy.js";
+import { serviceWarnings, whyNotReachable } from "../policy/services.js";
 import type { Run } from "./context.js";
+import { ReachableSockets } from "./sockets.js";
 
 /** A run chooses what it asks for, and must not fill the audit log through a callback that always agrees. */
 const MOST_APPROVALS = 256;
 
-/** The one way that a run is given more hosts or dotenv values: into the audit log first, then to the proxy and the broker. */
+/** The one way that a run is given more hosts, sockets or dotenv values: into the audit log first, then to the proxy and the broker. */
 export class Allowances {
   readonly given: Allowance[] = [];
   /** For the proxy's own questions. */
   readonly approvals: Approvals;
+  readonly sockets: ReachableSockets;
   proxy: Proxy | undefined;
   readonly #localServices: Allowlist;
   readonly #oneAtATime = new Gate(1);
@@ -24,7 +29,7 @@ export class Allowances {
   #closed = false;
 
   constructor(
-    private readonly stateDir: string,
+    private readonly policy: Policy,
     private readonly run: Run,
   ) {
     const { approve } = run.request;
@@ -33,6 +38,8 @@ export class Allowances {
       onApproved: (_, entry) => this.#keepApproval(entry),
     };
     this.#localServices = new Allowlist([], this.approvals);
+    this.sockets = new ReachableSockets(policy);
+    for (const path of run.spec.settings.allowSockets) this.sockets.list(path);
   }
 
   /** Rejects, and changes nothing, if an entry is not valid or the log cannot be written. */
@@ -40,11 +47,20 @@ export class Allowances {
     if (this.#closed) return Promise.reject(new Error("the run has ended"));
     return this.#oneAtATime.during(async () => {
       const rules = allowance.hosts.flatMap((entry) => parseHostEntry(entry));
+      const place = { site: this.policy.site.afresh(), holes: this.policy.holes };
+      const sockets = (allowance.sockets ?? []).map((path) => expandHome(path, place.site.settings.homeRoot));
+      for (const path of sockets) {
+        const fault = whyNotReachable(place, path);
+        if (fault) throw new Error(`${path} ${fault}`);
+      }
       // probe grant-logged: remove
-      await appendEntry(this.stateDir, { event: "allowed", id: this.run.id, ...allowance });
+      await appendEntry(this.policy.site.stateDir, { event: "allowed", id: this.run.id, ...allowance });
       this.given.push(allowance);
       this.#localServices.add(rules);
       this.proxy?.allow(rules);
+      for (const path of sockets) this.sockets.list(path);
+      for (const { code, message } of serviceWarnings(place, sockets, { mode: "allow", hosts: rules }))
+        this.run.warn(code, message);
     });
   }
 

@@ -57,6 +57,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     denials,
     allowed: wayOut.allowances.given,
     proxy,
+    reachSocket: (path) => wayOut.allowances.sockets.addOwn(path),
     apis: requestedApis(spec, proxy),
     async hasSecretName(names) {
       const flags = await helper.unlessCancelled(() => helper.session.nameFlags(names));

@@ -7,7 +7,8 @@ import type { ExplainedDenial } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
 import type { Policy } from "../policy/policy.js";
-import { explainDenials, remedyWith } from "../policy/remedy.js";
+import { explainDenials } from "../policy/remedy.js";
+import { remedyWith } from "../policy/remedy-text.js";
 import type { Run } from "./context.js";
 
 /** For each rule, so that a search through unreadable files cannot silence a refused host. */

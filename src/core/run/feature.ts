@@ -48,6 +48,8 @@ export interface PlannedRun extends Run, CommandToPrepare {
   /** What the run has been given since its start. It grows while the run lasts. */
   allowed: readonly Allowance[];
   proxy: Proxy | undefined;
+  /** Lets the run connect to a Unix socket on which the supervisor listens already. It needs `unixSockets: "own"`. */
+  reachSocket(path: string): void;
 }
 
 export interface Prepared extends CommandChanges {

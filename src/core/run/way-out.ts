@@ -21,7 +21,7 @@ export async function openWayOut(
   denials: Denials,
 ): Promise<WayOut> {
   const { spec, request, cleanUp } = run;
-  const allowances = new Allowances(planned.policy.site.stateDir, run);
+  const allowances = new Allowances(planned.policy, run);
   const obstacle = whyNoMoreHosts(spec, enforcement.broker);
   if (obstacle && request.approve) run.warn("NO_EFFECT", `approve is never asked about this run: ${obstacle}.`);
 
@@ -31,6 +31,8 @@ export async function openWayOut(
   cleanUp.ifNotStarted(() => proxy?.close());
   const stopListening = await listenForRequests(places.directories.root, async (request) => {
     if (obstacle && request.hosts.length > 0) throw new Error(obstacle);
+    const hasSockets = enforcement.broker && enforcement.ownUnixSockets;
+    if (request.sockets && !hasSockets) throw new Error("it can make no Unix sockets. Start it with --allow-socket");
     const hasStandIns = enforcement.broker && spec.settings.dotenv !== "closed";
     if (request.keep && !hasStandIns)
       throw new Error("dotenv files are closed to it, so it has no stand-in to keep a value in");
@@ -52,6 +54,7 @@ function localServiceAnswerers(proxy: Proxy | undefined, allowances: Allowances)
   const endpoints = endpointsOf(proxy);
   const greeted = proxy?.greeted;
   return {
+    "unix-socket": (identity) => ({ allowed: allowances.sockets.has(identity) }),
     async "local-service"({ address, port }) {
       if (address === "127.0.0.1" && port === greeted?.port) return { allowed: true, text: greeted.greeting };
       const isListed = endpoints.some((listed) => listed.address === address && listed.port === port);

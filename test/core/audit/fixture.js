@@ -66,5 +66,13 @@ function makeFacts() {
 function makePlan(workspace) {
   const grants = [{ path: workspace, access: "write", rule: "workspace" }];
   const rest = { holes: [], rules: [], lifted: [], injected: [], git: [], limits: {}, warnings: [] };
-  return { profile: "project", workspace, grants, network: { mode: "none" }, unixSockets: "own", ...rest };
+  return {
+    profile: "project",
+    workspace,
+    grants,
+    network: { mode: "none" },
+    unixSockets: "own",
+    allowSockets: [],
+    ...rest,
+  };
 }

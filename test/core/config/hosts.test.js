@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { parseHostEntry } from "../../../src/core/config/host-groups.js";
 import { canonicalHost, parseHostRule } from "../../../src/core/config/hosts.js";
 
 test.each([
@@ -52,8 +53,7 @@ test.each([
   ["224.0.0.1", "multicast"],
   ["[ff02::1]", "multicast"],
   ["[fe80::1]", "link-local"],
-  ["localhost:5432", 'Write "127.0.0.1:5432"'],
-  ["*.localhost", 'Write "127.0.0.1"'],
+  ["*.localhost", 'Write "localhost"'],
   ["256.0.0.1", "not a host name"],
   ["a..example", "not a host name"],
   ["ex%61mple.com", "not a host name"],
@@ -66,4 +66,8 @@ test.each([
 test("every spelling of one address in a request comes to the same host", () => {
   const spellings = ["127.0.0.1", "127.1", "0x7f000001", "[::ffff:127.0.0.1]", "[0:0:0:0:0:ffff:7f00:1]"];
   expect(new Set(spellings.map(canonicalHost))).toEqual(new Set(["127.0.0.1"]));
+});
+
+test.each(["localhost:5432", "LocalHost.:5432"])("%s means that port on both addresses of loopback", (entry) => {
+  expect(parseHostEntry(entry)).toEqual(["127.0.0.1", "::1"].map((host) => ({ host, kind: "address", ports: [5432] })));
 });

@@ -5,9 +5,10 @@ import { surveyAreas, type Areas } from "./areas.js";
 import { loadPolicyData, type PolicyData } from "../data.js";
 import { whyNotReadable } from "../grants.js";
 import { fixedPartOf } from "../not-secret.js";
+import { whyNotReachable } from "../services.js";
 import { crontabFor } from "../startup/crontab.js";
 
-type ListName = "read" | "protect" | "secrets" | "addDirs" | "writeAllowlist" | "notSecret";
+type ListName = "read" | "protect" | "secrets" | "addDirs" | "writeAllowlist" | "notSecret" | "allowSockets";
 
 const MISSING = "does not exist; its name is kept from the run all the same. Check the spelling.";
 
@@ -24,6 +25,7 @@ const WHY_IDLE: Record<ListName, (areas: Areas, entry: string) => string | undef
     if (isWithinAny(real, site.trees) || site.holdsTree(real)) return stats ? undefined : MISSING;
     return "lies in no writable tree, so it is not writable anyway. Check the path.";
   },
+  allowSockets: whyNotReachable,
   secrets: ({ site }, path) => (site.disk.trace(path).stats ? undefined : MISSING),
   addDirs({ site }, entry) {
     const { real } = site.disk.trace(entry);

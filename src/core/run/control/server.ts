@@ -46,11 +46,13 @@ async function serve(socket: Socket, allow: Allow): Promise<void> {
 }
 
 function checked(request: unknown): ControlRequest {
-  const { hosts, keep = [], ...rest } = Object(request) as { hosts?: unknown; keep?: unknown };
-  const isRequest = isTextList(hosts) && isTextList(keep) && hosts.length + keep.length > 0;
+  const { hosts, sockets = [], keep = [], ...rest } = Object(request) as Record<string, unknown>;
+  const areLists = isTextList(hosts) && isTextList(sockets) && isTextList(keep);
+  const isRequest = areLists && hosts.length + sockets.length + keep.length > 0;
   // probe request-checked: false
   const hasOtherKeys = Object.keys(rest).length > 0;
-  if (isRequest && !hasOtherKeys) return keep.length > 0 ? { hosts, keep } : { hosts };
+  if (isRequest && !hasOtherKeys)
+    return { hosts, ...(sockets.length > 0 && { sockets }), ...(keep.length > 0 && { keep }) };
   throw new Error("the request is no list of hosts or variables. Use the runcage that started the run");
 }
 

@@ -1,6 +1,6 @@
 // The socket on which a run's supervisor hears `runcage allow`. It lies in the run's root directory, which only this
 // user can enter. No run can use it, whatever it may read or write: a run connects only to Unix sockets that it bound
-// itself, and without the broker it has none.
+// itself or that are listed, this one cannot be listed, and without the broker a run has none.
 //
 // Each side says one line of JSON at a time: the supervisor a greeting, the client its request, the supervisor its
 // answer. The client waits for the greeting, so that a stopped supervisor finds no stale request when it goes on.

@@ -1,0 +1,81 @@
+import { parseHostRule } from "../config/hosts.js";
+import type { Remedy } from "../contract/report.js";
+import type { Network } from "../contract/settings.js";
+import type { Holes } from "./holes.js";
+import { remedyWith } from "./remedy-text.js";
+import { powerOfPort, powerOfSocket, whyNotReachable } from "./services.js";
+import type { Site } from "./site.js";
+
+/** A refused connection. `target` is as in its denial. */
+interface Refusal {
+  target: string;
+  site: Site;
+  holes: Holes;
+  network: Network;
+}
+
+const ACTS_OUTSIDE =
+  "That service acts outside the cage: it can read, write and reach for the run whatever it can itself.";
+const IF_TRUSTED = "If you accept that, allow it with";
+const LOOPBACK = /^(127\.[\d.]+|\[::1\]):(\d+)$/;
+
+export function hostRemedy(refusal: Pick<Refusal, "target" | "site">): Remedy {
+  const { target } = refusal;
+  if (LOOPBACK.test(target)) return localPortRemedy(refusal);
+  if (/\.localhost:\d+$/.test(target)) return remedyWith("Use localhost in place of this name, and allow that.");
+  return remedyWith("This host is not listed.", allowHost(target));
+}
+
+/** The target is `NAME:PORT (ADDRESS:PORT)`. */
+export function addressRemedy({ target, site }: Refusal): Remedy {
+  const address = /\((.*)\)$/.exec(target)?.[1] ?? target;
+  const cause = "The name leads to a private address, which has to be listed too.";
+  if (!LOOPBACK.test(address)) return remedyWith(cause, allowHost(address));
+  const { text, flags } = localPortRemedy({ target: address, site });
+  return { text: `${cause} ${text}`, flags };
+}
+
+export function localPortRemedy({ target, site }: Pick<Refusal, "target" | "site">): Remedy {
+  const [, , port] = LOOPBACK.exec(target) ?? [];
+  if (port === undefined) return remedyWith("It belongs to a program outside the cage.");
+  const power = powerOfPort(site.settings.hostEnv, Number(port));
+  return power ? withoutFlag(power) : remedyWith(ACTS_OUTSIDE, allowHost(target), IF_TRUSTED);
+}
+
+export function socketRemedy(refusal: Pick<Refusal, "target" | "site" | "holes">): Remedy {
+  const { target } = refusal;
+  const power = powerOfSocket(refusal, target);
+  // probe powerful-socket-not-offered: remove
+  if (power) return withoutFlag(power);
+  if (!target.startsWith("/"))
+    return remedyWith("An abstract socket has no file to know it by, so no flag opens one that the run did not bind.");
+  if (/\/(nscd\/socket|systemd\/resolve\/[^/]+|avahi-daemon\/socket)$/.test(target))
+    return remedyWith("That service would look up any name for the run. Programs do without it.");
+  const fault = whyNotReachable(refusal, target);
+  return fault ? remedyWith(`It ${fault}`) : remedyWith(ACTS_OUTSIDE, ["--allow-socket", target], IF_TRUSTED);
+}
+
+/** UDP, a server on another address than loopback, or a connection to an address that is not listed. */
+export function networkRemedy({ network }: Refusal): Remedy {
+  if (network.mode === "none")
+    return remedyWith("The network is closed. --allow-host HOST[:PORT] opens one host, and this all.", [
+      "--net",
+      "open",
+    ]);
+  return remedyWith(
+    "Only the proxy in HTTPS_PROXY leads out, and this went around it. Point the program at it, or replace the list of hosts with --net open.",
+  );
+}
+
+function withoutFlag(power: string): Remedy {
+  return remedyWith(`It is ${power}. No flag is offered: do that step outside the cage.`);
+}
+
+function allowHost(endpoint: string): string[] {
+  try {
+    // A run chooses the name, and must not get a wildcard offered.
+    return parseHostRule(endpoint).kind === "subdomains" ? [] : ["--allow-host", endpoint];
+  } catch {
+    return [];
+  }
+}
