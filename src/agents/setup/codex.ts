@@ -1,7 +1,7 @@
 import { isWithin } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
 import { readWithoutLinks } from "../../core/fs/read.js";
-import { digestOf } from "../../features/inherit/agents/agent-home.js";
+import { digestOf } from "../../core/run/home/writer.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";

@@ -6,7 +6,7 @@ import type { RunDirectories } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { readWithoutLinks } from "../../core/fs/read.js";
 import { Disk } from "../../core/policy/disk.js";
-import type { AgentHome } from "../../features/inherit/agents/agent-home.js";
+import type { HomeWriter } from "../../core/run/home/writer.js";
 import { MOST_FILE_BYTES, type Collection, type Copy } from "../../features/inherit/agents/collect.js";
 
 /** What one agent's part of the set-up works with. */
@@ -17,7 +17,7 @@ export interface SetupContext {
   /** The directory that the command starts in. */
   cwd: string;
   /** HOME, with the copies in place. */
-  home: AgentHome;
+  home: HomeWriter;
   /** Undefined without `inherit`. */
   inherited: Collection | undefined;
   /** An empty collection, or `inherited`: for a file that the arguments name. */

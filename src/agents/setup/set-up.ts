@@ -3,7 +3,7 @@ import { fsPath } from "../../core/base/names.js";
 import { nameOf } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
 import type { CommandToPrepare } from "../../core/contract/run.js";
-import { AgentHome } from "../../features/inherit/agents/agent-home.js";
+import { HomeWriter } from "../../core/run/home/writer.js";
 import { Collection } from "../../features/inherit/agents/collect.js";
 import { placeCopies } from "../../features/inherit/agents/place.js";
 import { InheritanceRecord, replacedWarnings } from "../../features/inherit/agents/record.js";
@@ -62,7 +62,7 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
   };
   const inherited = settings.inherit.includes("agent") ? collection() : undefined;
   await inherited?.addAll();
-  const home = new AgentHome(directories.home, plan.holes);
+  const home = new HomeWriter(directories.home, plan.holes);
   const isKept = settings.traits.usersWorkspace;
   const record = new InheritanceRecord(settings.stateDir, isKept ? nameOf(directories.home) : command);
   const copies = new Map(inherited?.copies);

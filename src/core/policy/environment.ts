@@ -1,7 +1,9 @@
 import { isWithin } from "../base/names.js";
+import { wildcardPattern } from "../base/wildcards.js";
 import type { Plan } from "../contract/plan.js";
 import type { RunDirectories } from "../contract/run.js";
 import type { Settings } from "../contract/settings.js";
+import { judgeSetting } from "../secrets/settings.js";
 import type { Policy } from "./policy.js";
 
 type Variables = Record<string, string>;
@@ -42,4 +44,23 @@ export function baseEnvironment(
 /** Whether Landlock lets the command read the file, or something in the directory. */
 export function hasRuleFor({ rules }: Plan, real: string): boolean {
   return rules.some(({ path, access }) => access !== "list" && (isWithin(real, path) || isWithin(path, real)));
+}
+
+/** A tool's variables, less their credentials. */
+export interface CarriedVariables {
+  variables: Variables;
+  /** Those that say more than a credential and may hold one. Each is missing, or has an address that leads nowhere. */
+  suspect: string[];
+}
+
+/** The variables of `hostEnv` that a pattern names, in either letter case. In a pattern, `*` stands for any text. */
+export function carriedVariables(hostEnv: Variables, patterns: string[]): CarriedVariables {
+  const isNamed = new RegExp(wildcardPattern(patterns), "is");
+  const carried: CarriedVariables = { variables: {}, suspect: [] };
+  for (const [name, value] of Object.entries(hostEnv).filter(([each]) => isNamed.test(each))) {
+    const verdict = judgeSetting(name, value);
+    if (verdict.kind === "mixed") carried.suspect.push(name);
+    if (verdict.kind !== "credential" && verdict.value !== undefined) carried.variables[name] = verdict.value;
+  }
+  return carried;
 }

@@ -11,6 +11,7 @@ import { Denials } from "./denials.js";
 import { privateRule } from "./directories.js";
 import { endpointsOf, injectedVariables, proxyVariablesFor, requestedApis } from "./egress.js";
 import type { GuardedRun, PlannedRun } from "./feature.js";
+import { RunHome } from "./home/home.js";
 import { launchOf } from "./launch.js";
 import { placePreload } from "./preload.js";
 import { prepareAll } from "./prepare.js";
@@ -55,6 +56,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     policy,
     cwd,
     denials,
+    home: new RunHome(policy, plan, surveyed.places),
     allowed: wayOut.allowances.given,
     proxy,
     reachSocket: (path) => wayOut.allowances.sockets.addOwn(path),
@@ -66,6 +68,7 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
     env: { ...baseEnvironment(policy, plan, directories), ...spec.env },
   };
   const prepared = await prepareAll(plannedRun);
+  prepared.warnings.push(...plannedRun.home.fill());
   const arrivals = new Arrivals(policy, prepared.onNewSecrets);
   const guarded = context.guard(plannedRun);
 

@@ -16,6 +16,7 @@ import type { RunSpec } from "../policy/spec.js";
 import type { Kind } from "../state/kind.js";
 import type { Run } from "./context.js";
 import type { Denials } from "./denials.js";
+import type { RunHome } from "./home/home.js";
 
 export interface Feature {
   /** Undefined if it has no part in this run. What it learns between its hooks lives in their closure. */
@@ -45,6 +46,8 @@ export interface PlannedRun extends Run, CommandToPrepare {
   /** Closed to the command. The broker can open a file from here in another's place. */
   privateDirectory: string;
   denials: Denials;
+  /** Takes the links and files that the run's HOME is to have. They are made after the last hook. */
+  home: RunHome;
   /** What the run has been given since its start. It grows while the run lasts. */
   allowed: readonly Allowance[];
   proxy: Proxy | undefined;

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { isWithin } from "../../../core/base/names.js";
 import { DRAFT_NAME } from "../../../core/fs/replace.js";
-import { digestOf, type AgentHome } from "./agent-home.js";
+import { digestOf, type HomeWriter } from "../../../core/run/home/writer.js";
 import type { Copy } from "./collect.js";
 import { formatOf, parseOrNothing } from "../formats/format.js";
 import type { Inheritance } from "./sources.js";
@@ -15,7 +15,7 @@ export type Placed = Record<string, string | Table>;
  * Only an unchanged copy is ever deleted.
  */
 export async function placeCopies(
-  home: AgentHome,
+  home: HomeWriter,
   data: Inheritance,
   copies: Map<string, Copy>,
   before: Placed,
@@ -40,7 +40,7 @@ export async function placeCopies(
 }
 
 function placeFile(
-  home: AgentHome,
+  home: HomeWriter,
   path: string,
   copy: Extract<Copy, { bytes: Buffer }> | undefined,
   oldDigest: unknown,
@@ -56,7 +56,7 @@ function placeFile(
 
 /** The agent saves some choices in this file itself. Those under the `own` keys stay, unless the user's file makes them. */
 async function placeSettings(
-  home: AgentHome,
+  home: HomeWriter,
   path: string,
   own: string[],
   users: Table | undefined,
@@ -80,7 +80,7 @@ async function placeSettings(
 }
 
 /** Moves aside all at the path that is no copy. */
-function moveOthersAside(home: AgentHome, path: string, copies: string[]): void {
+function moveOthersAside(home: HomeWriter, path: string, copies: string[]): void {
   if (!copies.some((copy) => isWithin(copy, path))) {
     if (home.read(path)) home.moveAside(path);
     return;

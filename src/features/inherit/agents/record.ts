@@ -8,7 +8,7 @@ import { statePath, type Chore, type GcContext, type RecordKind } from "../../..
 import { HOMES } from "../../../core/state/kinds.js";
 import { Records } from "../../../core/state/records.js";
 import { isString, json, listOf, objectWith, optional } from "../../../core/state/schema.js";
-import { digestOf, REPLACED, type AgentHome } from "./agent-home.js";
+import { digestOf, REPLACED, type HomeWriter } from "../../../core/run/home/writer.js";
 import type { Omission } from "./collect.js";
 import type { Placed } from "./place.js";
 import { isEmpty, isSame, isTable } from "../formats/table.js";
@@ -82,7 +82,7 @@ export class InheritanceRecord {
   }
 }
 
-export function replacedWarnings(home: AgentHome): Warning[] {
+export function replacedWarnings(home: HomeWriter): Warning[] {
   const heading = `These differed from your own files, so what they held is now in ${home.path}/${REPLACED}`;
   const items = home.replaced.map((path) => ({ text: `~/${path}` }));
   return listing("AGENT_FILES_REPLACED", heading, items);

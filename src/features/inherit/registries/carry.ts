@@ -32,7 +32,6 @@ export async function carryRegistries(
   const clean = (text: string, where: string): string => {
     // A login may be a variable, and a variable may hold a login.
     const plain = withoutLogins(expanded(withoutLogins(text), site.settings.hostEnv));
-    // probe inherit-registry-addresses: true
     const isUsable = (address: string): boolean => !urlMayHoldCredential(address) && !address.includes("${");
     const usable = plain.replace(ADDRESS, (address) => (isUsable(address) ? address : NOWHERE));
     const cleaned = usable.includes("${") || showsCredential(usable) ? NOWHERE : usable;

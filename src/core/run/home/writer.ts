@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
-import { isWithin } from "../../../core/base/names.js";
-import { nameOf } from "../../../core/base/paths.js";
-import { CageError } from "../../../core/contract/errors.js";
-import type { Hole } from "../../../core/contract/plan.js";
-import { HostileTree } from "../../../core/fs/hostile-tree.js";
+import { isWithin } from "../../base/names.js";
+import { nameOf } from "../../base/paths.js";
+import { CageError } from "../../contract/errors.js";
+import type { Hole } from "../../contract/plan.js";
+import { HostileTree } from "../../fs/hostile-tree.js";
 
 /** Where things go that a copy replaces, in HOME. */
 export const REPLACED = ".runcage-replaced";
@@ -16,8 +16,8 @@ interface Present {
   executable: boolean;
 }
 
-/** The run's HOME, in which nothing that a run has left is lost: what lies in a copy's way is kept aside. */
-export class AgentHome {
+/** The one writer of the run's HOME, in which nothing that a run has left is lost: what lies in the way is kept aside. */
+export class HomeWriter {
   /** The paths whose content was moved to `REPLACED`. */
   readonly replaced: string[] = [];
   readonly #tree: HostileTree;
@@ -44,6 +44,11 @@ export class AgentHome {
     this.#tree.write(path, bytes, { mode: executable ? 0o700 : 0o600 });
   }
 
+  /** Makes a symlink, unless the name is taken. */
+  link(path: string, target: string): void {
+    this.#tree.link(path, target);
+  }
+
   /** Removes a file, and then the directories that this leaves empty, but for the topmost. */
   remove(path: string): void {
     this.#tree.remove(path);
@@ -62,7 +67,7 @@ export class AgentHome {
     const hole = this.holes.find((each) => isWithin(each.path, `${this.path}/${path}`));
     // The run's rules are already planned, and would not close it under a new name.
     if (hole) {
-      const message = `${hole.path} is closed (${hole.rule}), and lies where the agent's settings go. Remove it.`;
+      const message = `${hole.path} is closed (${hole.rule}), and lies where your settings go. Remove it.`;
       throw new CageError("STATE_UNAVAILABLE", message);
     }
     const unique = randomBytes(6).toString("hex");
