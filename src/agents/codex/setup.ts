@@ -88,7 +88,7 @@ export function fillHome(
     ...UNATTENDED,
     model,
     model_catalog_json: catalog && seal("models.json", catalog),
-    developer_instructions: announceAttachments(turn),
+    developer_instructions: turn.systemPrompt ?? announceAttachments(turn),
     // By this name Codex knows that it may use OpenAI's extensions to the protocol. With a login it would then
     // route itself, past the proxy.
     "model_providers.runcage.name": baseUrl || access.login ? "runcage" : "OpenAI",

@@ -29,7 +29,9 @@ interface PresetAgent extends SessionLayout, Pick<Launch, "judge"> {
   /** Returns the `record` of a `Dialect`, for one run. */
   createRecorder(): Dialect<TurnEvent>["record"];
   /** Writes the agent's settings into the fresh HOME. */
-  fillHome(directories: RunDirectories): void;
+  fillHome(directories: RunDirectories, systemPrompt: string | undefined): void;
+  /** For an agent that takes a system prompt as an argument. */
+  systemPromptOption?: string;
 }
 
 /** Gemini CLI cuts a longer one off, and Claude Code takes little more. */
@@ -66,11 +68,12 @@ function checkPresetAgent({ name, title, npmPackage }: PresetAgent, settings: Se
 }
 
 async function launchByPreset(agent: PresetAgent, turn: Turn<TurnEvent>): Promise<Launch> {
-  const { settings, model, session, onEvent } = turn;
+  const { settings, model, systemPrompt, session, onEvent } = turn;
   const { title, judge } = agent;
   const { command, hosts } = readPreset(agent.name);
   const argv = [command, ...agent.args];
   if (model) argv.push(`--model=${model}`);
+  if (systemPrompt && agent.systemPromptOption) argv.push(`${agent.systemPromptOption}=${systemPrompt}`);
   if (session?.previous) argv.push(`--resume=${session.previous.sessionId}`);
   // A person's own hooks and servers are for their own sessions, not for a job that a program sends.
   const inherit = settings.inherit.filter((part) => part !== "agent");
@@ -78,7 +81,7 @@ async function launchByPreset(agent: PresetAgent, turn: Turn<TurnEvent>): Promis
   const run = await applyPreset({ ...settings, agent: agent.name, inherit }, request);
   const prepare = async ({ directories }: CommandToPrepare): Promise<CommandChanges> => {
     try {
-      agent.fillHome(directories);
+      agent.fillHome(directories, systemPrompt);
       return {};
     } catch (error) {
       throw asDiskError(error, directories.home);

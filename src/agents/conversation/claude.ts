@@ -75,6 +75,7 @@ export const ADAPTER: Adapter = presetAdapter({
   npmPackage: "@anthropic-ai/claude-code",
   args: ARGS,
   env: ENV,
+  systemPromptOption: "--append-system-prompt",
   sessionsIn: ({ home }) => `${home}/.claude/projects`,
   isSessionFile: (path, sessionId) => /^[\w-]+\/([\w-]+)\.jsonl$/.exec(path)?.[1] === sessionId,
   createRecorder: () => recordLine,

@@ -12,12 +12,15 @@ import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
 import { statePath } from "../../core/state/kind.js";
+import type { EndLease } from "../../core/state/lease.js";
+import { own } from "../../core/state/owner.js";
 import { enterCheckout } from "../../features/checkouts/enter.js";
 import { StoredCheckout } from "../../features/checkouts/store.js";
 import { asDiskError } from "../shared/disk.js";
 import type { Adapter } from "./adapter.js";
 import { checkConversationRequest } from "./request.js";
 import { CONVERSATIONS, StoredConversation, type Terms } from "./store.js";
+import { sweepOrphans } from "./sweep.js";
 import { planTurn, takeTurn } from "./turn.js";
 
 /** What a cage lends to its conversations. */
@@ -44,21 +47,20 @@ export async function openConversation(host: Host, request: ConversationRequest)
   return withCageErrors(settings, async () => {
     // Without a key or the agent, one that exists can still be disposed of.
     if ("id" in request) return handleFor(host, new StoredConversation(settings.stateDir, request.id));
-    const { agent, model, checkout, label } = request;
+    const { agent, model, checkout, label, systemPrompt, temporary } = request;
     const { ADAPTER: adapter } = await ADAPTERS[agent]();
     adapter.check(settings);
     if (checkout) {
       const { leave } = await enterCheckout(settings, checkout.id, host.helper);
       leave();
     }
-    return handleFor(
-      host,
-      StoredConversation.create(settings.stateDir, { agent, model, checkout: checkout?.id, label }),
-    );
+    if (temporary) await sweepOrphans(settings.stateDir, host.helper);
+    const stored = StoredConversation.create(settings.stateDir, { agent, model, checkout: checkout?.id, label, systemPrompt });
+    return handleFor(host, stored, temporary ? await own(stored.directory, host.helper) : undefined);
   });
 }
 
-function handleFor(host: Host, stored: StoredConversation): Conversation {
+function handleFor(host: Host, stored: StoredConversation, release?: EndLease): Conversation {
   const { settings, helper } = host;
   const { stateDir } = settings;
   const terms = stored.useTerms();
@@ -87,9 +89,10 @@ function handleFor(host: Host, stored: StoredConversation): Conversation {
   return {
     id: stored.id,
     agent: terms.agent,
+    model: terms.model,
     ...placeOf(stateDir, stored, terms),
     send: send as Conversation["send"],
-    dispose: () => inOrder(dispose),
+    dispose: () => inOrder(dispose).then(release),
   };
 }
 
@@ -105,19 +108,19 @@ function placeOf(
 /** Gives `work` a signal for its waits, which the caller's own and the cage's end both abort. */
 async function whileWanted<Result>(
   { closed }: Host,
-  own: AbortSignal | undefined,
+  wanted: AbortSignal | undefined,
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   const control = new AbortController();
   const cancelled = (): CageError =>
-    new CageError("CANCELLED", "The turn was cancelled before it started.", { cause: own?.reason });
+    new CageError("CANCELLED", "The turn was cancelled before it started.", { cause: wanted?.reason });
   const abort = (): void => control.abort(closed.aborted ? closed.reason : cancelled());
-  for (const signal of [closed, own]) signal?.addEventListener("abort", abort);
-  if (closed.aborted || own?.aborted) abort();
+  for (const signal of [closed, wanted]) signal?.addEventListener("abort", abort);
+  if (closed.aborted || wanted?.aborted) abort();
   try {
     return await work(control.signal);
   } finally {
-    for (const signal of [closed, own]) signal?.removeEventListener("abort", abort);
+    for (const signal of [closed, wanted]) signal?.removeEventListener("abort", abort);
   }
 }
 

@@ -64,9 +64,11 @@ export const ADAPTER: Adapter = presetAdapter({
   judge,
 });
 
-function fillHome({ home }: RunDirectories): void {
+function fillHome({ home }: RunDirectories, systemPrompt: string | undefined): void {
   mkdirSync(`${home}/.gemini`, { recursive: true });
   writeFileSync(`${home}/.gemini/settings.json`, JSON.stringify(SETTINGS));
+  // This file is added to its system prompt, where GEMINI_SYSTEM_MD would replace all of that.
+  if (systemPrompt) writeFileSync(`${home}/.gemini/GEMINI.md`, systemPrompt);
 }
 
 async function judge(finished: FinishedTurn, directories: RunDirectories): Promise<Verdict> {

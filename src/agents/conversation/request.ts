@@ -1,4 +1,4 @@
-import { checkOptions, RUN_OPTIONS, type OptionTable } from "../../core/config/options.js";
+import { checkOptions, FLAG, RUN_OPTIONS, type OptionTable } from "../../core/config/options.js";
 import type { ConversationRequest, TurnRequest } from "../../core/contract/conversation.js";
 import { CageError } from "../../core/contract/errors.js";
 import { AGENT_NAMES } from "./store.js";
@@ -6,9 +6,10 @@ import { AGENT_NAMES } from "./store.js";
 type NewRequest = Exclude<ConversationRequest, { id: string }>;
 
 const USAGE = 'conversation() takes { agent: "codex" } for a new conversation, or { id } alone for one that exists.';
-const { signal, checkout, label, limits, onDenial: callback } = RUN_OPTIONS;
+const LARGEST_SYSTEM_PROMPT = 64 * 1024;
+const { signal, checkout, label, limits, env, patchDigest, onDenial: callback } = RUN_OPTIONS;
 
-const NEW_OPTIONS: OptionTable<NewRequest> = { agent: null, model: null, checkout, label };
+const NEW_OPTIONS: OptionTable<NewRequest> = { agent: null, model: null, checkout, label, systemPrompt: systemPromptFault, temporary: FLAG };
 const TURN_OPTIONS: OptionTable<TurnRequest> = {
   prompt: null,
   schema: null,
@@ -17,6 +18,9 @@ const TURN_OPTIONS: OptionTable<TurnRequest> = {
   onEvent: callback,
   onWait: callback,
   onWarning: callback,
+  onDenial: callback,
+  env,
+  patchDigest,
   limits,
   label,
 };
@@ -44,6 +48,12 @@ export function checkTurnRequest(request: TurnRequest): void {
   if (typeof request?.prompt !== "string") throw invalid('send() takes its prompt as a string: send({ prompt: "…" }).');
   if (request.prompt.trim() === "") throw invalid("The prompt is empty. Give the agent something to answer.");
   checkOptions(request, TURN_OPTIONS, (name) => `send() has no option ${name}`);
+}
+
+function systemPromptFault(value: unknown): string | undefined {
+  if (typeof value !== "string" || value.trim() === "" || /[\0\p{Cs}]/u.test(value))
+    return "must be text that is not empty and has no NUL bytes";
+  return Buffer.byteLength(value) > LARGEST_SYSTEM_PROMPT ? "is over 64 KiB. Attach long texts as files" : undefined;
 }
 
 function invalid(message: string): CageError {

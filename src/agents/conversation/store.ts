@@ -1,17 +1,16 @@
 // Each conversation has a directory in stateDir. Of what is in it, a run gets only `work`.
 import { randomBytes } from "node:crypto";
-import { existsSync, lstatSync, renameSync, utimesSync } from "node:fs";
+import { lstatSync, renameSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listRuns } from "../../core/audit/live.js";
 import { errnoOf, ignoring } from "../../core/base/errors.js";
-import { nameOf } from "../../core/base/paths.js";
 import type { Tokens } from "../../core/contract/codex.js";
 import type { AgentName } from "../../core/contract/conversation.js";
 import { CageError } from "../../core/contract/errors.js";
 import { Disk } from "../../core/policy/disk.js";
 import { makeStateDirectory } from "../../core/state/directories.js";
-import { entriesOf, isOlderThan } from "../../core/state/gc.js";
-import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "../../core/state/kind.js";
+import { leaveAlone } from "../../core/state/gc.js";
+import { statePath, type Kind, type RecordKind } from "../../core/state/kind.js";
 import { takeLease, type LeaseOptions } from "../../core/state/lease.js";
 import { Records } from "../../core/state/records.js";
 import { removeTree } from "../../core/state/remove-tree.js";
@@ -24,6 +23,7 @@ export interface Terms {
   model?: string | undefined;
   checkout?: string | undefined;
   label?: string | undefined;
+  systemPrompt?: string | undefined;
 }
 
 /** What the turns so far leave to the next. */
@@ -35,18 +35,17 @@ interface Memory extends SessionFile {
 export const AGENT_NAMES: string[] = ["codex", "claude", "gemini"];
 const ID = /^[0-9a-f]{20}$/;
 /** Ends the name of a directory that is being removed. */
-const REMOVED = ".removed";
-const ABANDONED_DAYS = 7;
-/** An hour: one that is being made has no terms in its first moment. */
-const UNFINISHED_DAYS = 1 / 24;
-const DYING_PATIENCE_MS = 60_000;
+export const REMOVED = ".removed";
+export const ABANDONED_DAYS = 7;
+export const DYING_PATIENCE_MS = 60_000;
 
 export const CONVERSATIONS: Kind = {
   name: "conversation",
   path: "conversations/v1",
   key: /^[0-9a-f]{20}(\.removed)?$/,
   lifetime: `until it is disposed of, or has not been used for ${ABANDONED_DAYS} days`,
-  sweep: abandonedConversations,
+  // sweep.ts supplies the sweeper.
+  sweep: leaveAlone,
 };
 
 /** `terms.json` is written last. Its time is that of the last use. */
@@ -58,6 +57,7 @@ const TERMS: RecordKind<Terms> = {
       model: optional(isString),
       checkout: optional(isString),
       label: optional(isString),
+      systemPrompt: optional(isString),
     }),
   ),
 };
@@ -153,18 +153,14 @@ export class StoredConversation {
     });
   }
 
-  /** Undefined while it may be wanted. Changes nothing. */
-  whyAbandoned(context: GcContext): string | undefined {
-    const { directory } = this;
-    if (existsSync(directory + REMOVED)) return "it was left half removed";
-    const terms = `${directory}/terms.json`;
-    const hasTerms = existsSync(terms);
-    // One that has had a turn was made whole, and has lost damaged terms since. Its workspace is kept as long as any.
-    const isHalfMade = !hasTerms && !existsSync(`${directory}/last-run`);
-    if (isHalfMade) return isOlderThan(directory, UNFINISHED_DAYS) ? "it was left half made" : undefined;
-    if (!isOlderThan(hasTerms ? terms : directory, ABANDONED_DAYS)) return undefined;
-    const run = new Records(this.#stateDir, LAST_RUN).examine(`${this.id}/last-run`).value;
-    return context.liveRuns().some(({ id }) => id === run) ? undefined : `it was not used for ${ABANDONED_DAYS} days`;
+  /** Undefined if there are none, or they are damaged. This is no use, and changes nothing. */
+  peekTerms(): Terms | undefined {
+    return new Records(this.#stateDir, TERMS).examine(`${this.id}/terms.json`).value;
+  }
+
+  /** The id of the latest turn's run. Changes nothing. */
+  peekLastRun(): string | undefined {
+    return new Records(this.#stateDir, LAST_RUN).examine(`${this.id}/last-run`).value;
   }
 
   /** When a worker is killed, its lock may be free before the last process of its turn has gone. */
@@ -182,27 +178,8 @@ export class StoredConversation {
   }
 }
 
-/** The conversations that nothing has used for a long time, and what a killed process left of one. */
-function abandonedConversations(context: GcContext): Chore[] {
-  return entriesOf(context, CONVERSATIONS)
-    .map((path) => new StoredConversation(context.stateDir, nameOf(path).replace(REMOVED, "")))
-    .map((stored) => ({ path: stored.directory, collect: () => sweep(stored, context) }));
-}
-
-async function sweep(stored: StoredConversation, context: GcContext): ReturnType<Chore["collect"]> {
-  const removeIfAbandoned = async (): ReturnType<Chore["collect"]> => {
-    const reason = stored.whyAbandoned(context);
-    if (reason && !context.dryRun) await stored.remove();
-    return reason ? [{ path: stored.directory, reason }] : [];
-  };
-  if (!stored.whyAbandoned(context)) return [];
-  // A turn may begin at this very moment, so look again while none can.
-  const canBeUsed = existsSync(`${stored.directory}/terms.json`) && !context.dryRun;
-  return canBeUsed ? stored.withLock({ waitMs: DYING_PATIENCE_MS }, removeIfAbandoned) : removeIfAbandoned();
-}
-
 function notFound(id: string): CageError {
   const cause = "it was disposed of, removed by gc, damaged, or made with another stateDir";
-  const message = `There is no conversation ${JSON.stringify(id.slice(0, 80))}: ${cause}. Start one with cage.conversation({ agent }).`;
+  const message = `There is no conversation ${JSON.stringify(id.slice(0, 80))}: ${cause}. \`runcage ls\` lists them. Start one with --conversation new or cage.conversation({ agent }).`;
   return new CageError("CONVERSATION_NOT_FOUND", message);
 }

@@ -34,7 +34,8 @@ export function planTurn(settings: Settings, request: TurnRequest): TurnPlan {
 
 /** One caged run in a fresh HOME that holds the session so far. The caller holds the conversation's lock. */
 export async function takeTurn(conversation: OpenConversation, { request, schema }: TurnPlan): Promise<TurnReply> {
-  const { settings, stored, adapter } = conversation;
+  const { stored, adapter } = conversation;
+  const settings = withVariables(conversation.settings, request.env);
   const terms = stored.useTerms();
   adapter.check(settings);
   const previous = stored.readMemory();
@@ -45,11 +46,15 @@ export async function takeTurn(conversation: OpenConversation, { request, schema
     settings,
     prompt: [request.prompt, announce(attachments, terms), schema?.instruction].filter(Boolean).join("\n\n"),
     model: terms.model,
+    systemPrompt: terms.systemPrompt,
     attachments,
     session: { previous },
     options: {
       signal: request.signal,
       limits: request.limits,
+      env: request.env,
+      patchDigest: request.patchDigest,
+      onDenial: request.onDenial,
       onWait: request.onWait,
       onWarning: request.onWarning,
       label: request.label ?? terms.label,
@@ -70,6 +75,11 @@ export async function takeTurn(conversation: OpenConversation, { request, schema
   const read = (await schema?.read(answer, result.redactor)) ?? { value: undefined };
   if ("code" in read) throw errorOf(read, report, tokens);
   return { answer, ...read, toolCalls, tokens, redactions: result.redactor.count(), files, filesComplete, report };
+}
+
+/** A turn's variables count as the config's do: they are checked and redacted, and an agent's key among them stays outside. */
+function withVariables(settings: Settings, env: TurnRequest["env"]): Settings {
+  return { ...settings, env: { ...settings.env, set: { ...settings.env.set, ...env } } };
 }
 
 function announce(attachments: Delivery[], { checkout }: Terms): string | undefined {

@@ -18,13 +18,15 @@ export interface Turn<Event> {
   settings: Settings;
   prompt: string;
   model?: string | undefined;
+  /** Added to the agent's own. */
+  systemPrompt?: string | undefined;
   attachments: Delivery[];
   /** Makes the agent write its session down. It resumes `previous`, which is in place when it starts. */
   session?: { previous: SessionFile | undefined };
   /** For the turn's run, whichever the agent is. */
   options: Pick<
     RunRequest,
-    "signal" | "limits" | "label" | "checkout" | "onWait" | "onWarning" | "keptWorkspace" | "freshHome"
+    "signal" | "limits" | "label" | "checkout" | "onWait" | "onWarning" | "onDenial" | "env" | "patchDigest" | "keptWorkspace" | "freshHome"
   >;
   /** A workspace that would go with the run stays, if there is an answer. */
   keepWorkspace?: boolean | undefined;

@@ -15,6 +15,10 @@ export type ConversationRequest =
       checkout?: Pick<Checkout, "id"> | undefined;
       /** Goes into the audit entry of each turn. */
       label?: string | undefined;
+      /** Added to the agent's own system prompt, in every turn. Up to 64 KiB. */
+      systemPrompt?: string | undefined;
+      /** It is removed once this process has gone, by `gc` or with the next temporary one. */
+      temporary?: boolean | undefined;
     }
   | { id: string };
 
@@ -35,7 +39,7 @@ export interface TypedSchema<Value = unknown> {
   readonly "~standard": { readonly types?: { readonly output: Value } | undefined };
 }
 
-export interface TurnRequest<Value = unknown> extends Pick<RunOptions, "onWait" | "onWarning"> {
+export interface TurnRequest<Value = unknown> extends Pick<RunOptions, "env" | "onDenial" | "onWait" | "onWarning" | "patchDigest"> {
   prompt: string;
   /** A JSON Schema or a zod schema. An answer that does not fit it is `OUTPUT_INVALID`. */
   schema?: TypedSchema<Value> | object | undefined;
@@ -61,6 +65,8 @@ export interface TurnReply<Value = unknown> extends Omit<CodexReply, "workspace"
 export interface Conversation {
   readonly id: string;
   readonly agent: AgentName;
+  /** Undefined for the agent's own. */
+  readonly model: string | undefined;
   /** Where its turns work. Whatever they leave here is untrusted. */
   readonly workspace: string;
   /** The checkout that it works on, if any. */
