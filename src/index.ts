@@ -48,12 +48,15 @@ export type {
 export type { ErrorCode, FailureReason, Problem, Warning } from "./core/contract/errors.js";
 export type {
   LogEntry,
+  LogFilter,
   LogVerdict,
   PublicKey,
   ReportVerdict,
+  Requirements,
   RunningRun,
   StopOptions,
   StopResult,
+  Trust,
 } from "./core/contract/evidence.js";
 export type {
   AcceptOptions,

@@ -11,7 +11,7 @@ export interface Command extends Syntax {
 
 const json = { help: "Print JSON" };
 const report = { value: "FILE", help: "Write the run's signed report here" };
-const label = { value: "TEXT", help: "Name the job in the audit log" };
+const label = { value: "TEXT", help: "Name the job in its report, the audit log and ps" };
 // It works in a copy, never in the user's workspace.
 const ASK_FLAGS = Object.fromEntries(Object.entries(CONFIG_FLAGS).filter(([name]) => name !== "workspace"));
 
@@ -208,22 +208,27 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
         verify: { help: "Check the hash chain" },
         head: { value: "HASH", help: "With --verify: a head noted earlier, which must still be in the chain" },
         id: { value: "ID", help: "Show only this run" },
+        label: { value: "TEXT", help: "Show only the runs with this label" },
         last: { value: "N", help: "Show only the newest N entries" },
+        file: { value: "FILE", help: "A rotated log, in place of the present one" },
         ...STATE_FLAGS,
       },
       operands: [0, 0],
       load: () => import("./commands/log.js"),
     },
     verify: {
-      summary: "Check a report's signature",
-      usage: "[OPTIONS] REPORT",
-      example: "runcage verify --key runner.pub report.json",
+      summary: "Check a report's signature, and what it says that ran",
+      usage: "[OPTIONS] REPORT [-- COMMAND [ARG...]]",
+      example: "runcage verify --key runner.pub --exit-status 0 report.json -- npm test",
       flags: {
         json,
-        key: { value: "FILE", help: "A public key from `runcage key`, for another machine's report" },
+        key: { value: "FILE", help: "Public keys from `runcage key`, for another machine's report; repeatable" },
+        commit: { value: "ID", help: "The workspace must have been on this commit" },
+        "exit-status": { value: "N", help: "The command must have exited with this status" },
+        label: { value: "TEXT", help: "The run must have had this label" },
         ...STATE_FLAGS,
       },
-      operands: [1, 1],
+      operands: [1, Infinity],
       load: () => import("./commands/verify.js"),
     },
     key: {

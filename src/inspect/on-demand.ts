@@ -12,6 +12,9 @@ import type {
 import type { CageConfig, ConfigOrigin } from "../core/contract/config.js";
 import type {
   LogEntry,
+  LogFilter,
+  Requirements,
+  Trust,
   LogVerdict,
   PublicKey,
   ReportVerdict,
@@ -70,23 +73,20 @@ export async function init(options: ConfigOrigin & { file?: string; profile?: Pr
   return loaded.writeStarter(options);
 }
 
-export async function readLog(stateDir: string, options?: { last?: number; id?: string }): Promise<LogEntry[]> {
+export async function readLog(stateDir: string, options?: LogFilter): Promise<LogEntry[]> {
   const loaded = await import("../core/audit/log-reader.js");
   return loaded.readLog(stateDir, options);
 }
 
-export async function verifyLog(stateDir: string, options?: { head?: string }): Promise<LogVerdict> {
+export async function verifyLog(stateDir: string, options?: { head?: string; file?: string }): Promise<LogVerdict> {
   const loaded = await import("../core/audit/log-reader.js");
   return loaded.verifyLog(stateDir, options);
 }
 
-/** `report` is a report, a run's result, or either as JSON text. `key` is PEM text or a file's path. */
-export async function verifyReport(
-  report: unknown,
-  trust: { stateDir: string } | { key: string },
-): Promise<ReportVerdict> {
+/** `report` is a report, a run's result, or either as JSON text. */
+export async function verifyReport(report: unknown, trust: Trust, required?: Requirements): Promise<ReportVerdict> {
   const loaded = await import("../core/audit/verify.js");
-  return loaded.verifyReport(report, trust);
+  return loaded.verifyReport(report, trust, required);
 }
 
 export async function publicKey(stateDir: string): Promise<PublicKey> {

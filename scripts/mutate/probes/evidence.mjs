@@ -13,6 +13,10 @@ export default [
         test: ["test/core/audit/log.test.js", "a run is refused when the log is a link"],
         failure: /instead of rejecting/,
       },
+      "log-without-arguments-digest": {
+        test: ["test/cli/evidence.test.js", "the digest of the arguments is in the report, and not in the log"],
+        failure: /not to contain/,
+      },
       "log-without-arguments": {
         test: [
           "test/core/audit/log.test.js",
@@ -38,6 +42,13 @@ export default [
     mechanism: "Reports are signed, and each entry holds the digest of the one before.",
     limit: "The user's own account, outside any cage, can read the key and write a new chain.",
     probes: {
+      "missing-log-not-intact": {
+        test: [
+          "test/cli/evidence.test.js",
+          "a missing or emptied log is not intact, and a rotated one can be read and checked",
+        ],
+        failure: /to match object/,
+      },
       "changed-entry-found": {
         test: ["test/core/audit/log.test.js", "the chain check finds a changed entry, also after later runs"],
         failure: /expected \[ true, undefined \]/,
@@ -45,6 +56,13 @@ export default [
       "removed-entry-found": {
         test: ["test/core/audit/log.test.js", "the chain check finds a removed entry, also after later runs"],
         failure: /expected \[ true, undefined \]/,
+      },
+      "report-requirements-met": {
+        test: [
+          "test/cli/evidence.test.js",
+          "a report passes only for the command, commit, status and label that it had",
+        ],
+        failure: /to match object/,
       },
       "changed-report-found": {
         test: ["test/core/audit/verify.test.js", "a report with another exit code does not verify"],

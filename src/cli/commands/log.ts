@@ -1,24 +1,25 @@
-import { type LogEntry, readLog, verifyLog } from "../../index.js";
+import { type LogEntry, type LogVerdict, readLog, verifyLog } from "../../index.js";
 import { stateDirFrom } from "../shared/config.js";
 import { type Flags, UsageError } from "../shared/flags.js";
 import { type Cell, counted, print, printJson, printTable, STDOUT } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
-  const [last, id, head] = [flags.last?.at(-1), flags.id?.at(-1), flags.head?.at(-1)];
-  if (flags.verify && (last ?? id)) throw new UsageError("--verify checks the whole log, so drop --last and --id.");
+  const [last, id, label, head, file] = ["last", "id", "label", "head", "file"].map((name) => flags[name]?.at(-1));
+  if (flags.verify && (last ?? id ?? label)) {
+    throw new UsageError("--verify checks the whole log, so drop --last, --id and --label.");
+  }
   if (head && !flags.verify) throw new UsageError("--head has no effect without --verify.");
   if (last && !/^[1-9]\d*$/.test(last)) throw new UsageError(`--last takes a whole number from 1 up, not ${last}.`);
   const stateDir = await stateDirFrom(flags);
-  if (flags.verify) return verify(stateDir, head, flags.json !== undefined);
-  const entries = await readLog(stateDir, { last: last ? Number(last) : undefined, id });
+  if (flags.verify) return tellVerdict(await verifyLog(stateDir, { head, file }), flags.json !== undefined);
+  const entries = await readLog(stateDir, { last: last ? Number(last) : undefined, id, label, file });
   if (flags.json) printJson(entries);
   else
     printTable(STDOUT, [["TIME", "RUN", "EVENT", "DETAIL"].map((title): Cell => [title, "bold"]), ...entries.map(row)]);
   return 0;
 }
 
-async function verify(stateDir: string, knownHead: string | undefined, json: boolean): Promise<number> {
-  const verdict = await verifyLog(stateDir, { head: knownHead });
+function tellVerdict(verdict: LogVerdict, json: boolean): number {
   const { ok, path, entries, head, tornTail, problems } = verdict;
   if (json) {
     printJson(verdict);

@@ -19,7 +19,10 @@ export async function main(flags: Flags): Promise<number> {
   if (flags.json) {
     printJson(runs);
   } else {
-    const heading = ["ID", "STARTED", "PID", "PROFILE", "COMMAND", "WORKSPACE"].map((title): Cell => [title, "bold"]);
+    const heading = ["ID", "LABEL", "STARTED", "PID", "PROFILE", "COMMAND", "WORKSPACE"].map((title): Cell => [
+      title,
+      "bold",
+    ]);
     printTable(STDOUT, [heading, ...runs.flatMap((run) => [runRow(run), ...(run.processes ?? []).map(processRow)])]);
   }
   return 0;
@@ -43,7 +46,7 @@ function withCommand(found: Descendant): RunProcess[] {
 }
 
 function runRow(run: RunningRun): Cell[] {
-  return [run.id, run.startedAt, String(run.pid), run.profile, run.command ?? "-", run.workspace];
+  return [run.id, run.label ?? "-", run.startedAt, String(run.pid), run.profile, run.command ?? "-", run.workspace];
 }
 
 /** The command is the row's last cell, so it does not widen its column. */
@@ -51,5 +54,5 @@ function processRow({ pid, depth, state, argv }: RunProcess): Cell[] {
   const command = argv.join(" ").trim();
   const shown = command.length > WIDEST_COMMAND ? `${command.slice(0, WIDEST_COMMAND)}...` : command;
   const note = { T: " (stopped)", Z: "(ended)" }[state] ?? "";
-  return ["", "", String(pid), "", `${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}${shown}${note}`];
+  return ["", "", "", String(pid), "", `${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}${shown}${note}`];
 }

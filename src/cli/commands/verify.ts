@@ -1,25 +1,39 @@
 import { createReadStream } from "node:fs";
 import { fsPath } from "../../core/base/names.js";
-import { CageError, verifyReport } from "../../index.js";
+import { CageError, type Requirements, verifyReport } from "../../index.js";
 import { stateDirFrom } from "../shared/config.js";
-import type { Flags } from "../shared/flags.js";
+import { type Flags, UsageError } from "../shared/flags.js";
 import { print, printJson, STDOUT } from "../shared/output.js";
 
 const LARGEST_REPORT = 256 * 2 ** 20;
 
-export async function main(flags: Flags, [file = ""]: string[]): Promise<number> {
-  const key = flags.key?.at(-1);
-  const verdict = await verifyReport(await readReport(file), key ? { key } : { stateDir: await stateDirFrom(flags) });
+export async function main(flags: Flags, [file = "", ...command]: string[]): Promise<number> {
+  const required = requirementsOf(flags, command);
+  const trust = flags.key ? { key: flags.key } : { stateDir: await stateDirFrom(flags) };
+  const verdict = await verifyReport(await readReport(file), trust, required);
   if (flags.json) {
     printJson(verdict);
   } else if (verdict.ok) {
     print(STDOUT, ["Verified", "green"], `: the report of run ${verdict.id} is as key ${verdict.keyId} signed it.`);
+    const met = Object.keys(required).map((name) => (name === "exitCode" ? "exit status" : name));
+    if (met.length > 0) print(STDOUT, `As required: its ${met.join(", ")}.`);
     if (verdict.unsigned.length > 0) print(STDOUT, `The signature does not cover: ${verdict.unsigned.join(", ")}.`);
     print(STDOUT, ["That does not prove that the signing machine was sound, or that the run's work is.", "dim"]);
   } else {
     print(STDOUT, ["Not verified", "red"], ` (${verdict.reason}): ${verdict.message}`);
   }
   return verdict.ok ? 0 : 1;
+}
+
+function requirementsOf(flags: Flags, command: string[]): Requirements {
+  const [commit, status, label] = ["commit", "exit-status", "label"].map((name) => flags[name]?.at(-1));
+  if (status && !/^\d+$/.test(status)) throw new UsageError(`--exit-status takes a number such as 0, not ${status}.`);
+  return {
+    ...(command.length > 0 && { command }),
+    ...(commit && { commit }),
+    ...(status && { exitCode: Number(status) }),
+    ...(label && { label }),
+  };
 }
 
 async function readReport(file: string): Promise<string> {

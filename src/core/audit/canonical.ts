@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { encodeName } from "../base/names.js";
 
 /** JSON without white space and with keys sorted by UTF-16 code unit, as in RFC 8785. */
 export function canonicalJson(value: unknown): string {
@@ -14,4 +15,9 @@ export function canonicalJson(value: unknown): string {
 
 export function digestOf(data: string | Buffer): string {
   return `sha256:${createHash("sha256").update(data).digest("hex")}`;
+}
+
+/** No word can hold a zero byte, so two commands never give the same bytes. */
+export function digestArguments(argv: string[]): string {
+  return digestOf(encodeName(argv.map((word) => `${word}\0`).join("")));
 }

@@ -24,7 +24,9 @@ export function startEvent(facts: RunFacts, evidence: Evidence): StartEvent {
     network: plan.network,
     limits: plan.limits,
     scope,
-    evidence,
+    // A short secret among the arguments could be guessed from their digest.
+    // probe log-without-arguments-digest: evidence
+    evidence: { ...evidence, argumentsDigest: undefined },
   };
 }
 

@@ -5,7 +5,7 @@ import type { Warning } from "../contract/errors.js";
 import { fsPath, isWithin } from "../base/names.js";
 import type { Plan } from "../contract/plan.js";
 import type { EnforcedScope, Evidence } from "../contract/report.js";
-import { digestOf } from "./canonical.js";
+import { digestArguments, digestOf } from "./canonical.js";
 import type { FileDigester } from "./file-digests.js";
 
 const MAX_COMMAND_BYTES = 1024 ** 3;
@@ -20,6 +20,7 @@ export interface RunFacts {
   id: string;
   label?: string | undefined;
   startedAt: string;
+  /** As the caller gave it, without what a preset adds. */
   argv: string[];
   commandPath: string | undefined;
   plan: Plan;
@@ -55,7 +56,8 @@ export async function gatherEvidence(
     if (result !== null) lockfiles[name] = result;
   }
   const planDigest = digestPlan(plan, facts.id);
-  return { evidence: { planDigest, helperDigest, commandDigest, kernel: release(), baseCommit, lockfiles }, warnings };
+  const digests = { planDigest, helperDigest, commandDigest, argumentsDigest: digestArguments(facts.argv) };
+  return { evidence: { ...digests, kernel: release(), baseCommit, lockfiles }, warnings };
 }
 
 /** Leaves out inodes and the run's id, so that two runs under the same policy have the same digest. */

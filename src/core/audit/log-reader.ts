@@ -3,7 +3,7 @@ import { closeSync, constants, read } from "node:fs";
 import { promisify } from "node:util";
 import { errnoOf, messageOf } from "../base/errors.js";
 import { CageError } from "../contract/errors.js";
-import type { LogEntry, LogVerdict } from "../contract/evidence.js";
+import type { LogEntry, LogFilter, LogVerdict } from "../contract/evidence.js";
 import { isIntact, isIntactAt, logPath, NEWLINE, openLog, readBefore } from "./log-line.js";
 
 const MAX_PROBLEMS = 100;
@@ -11,6 +11,7 @@ const FIRST_WINDOW = 65_536;
 const PIECE_BYTES = 2 ** 20;
 /** An entry is a few kilobytes. A longer line than this is held only once its hash shows that it is one. */
 const LONG_LINE = 2 ** 20;
+const COMPRESSED = /\.(gz|xz|zst|bz2)$/;
 
 interface Line {
   /** Empty for a long line that is no entry. They may be overwritten once the next line is asked for. */
@@ -19,23 +20,29 @@ interface Line {
   whole: boolean;
 }
 
-/** The log's entries, oldest first: all, the `last` few, or those whose run id starts with `id`. It checks nothing. */
-export async function readLog(stateDir: string, filter: { last?: number; id?: string } = {}): Promise<LogEntry[]> {
-  const { last = Infinity, id } = filter;
-  for (let window = last === Infinity ? Infinity : FIRST_WINDOW; ; window *= 8) {
+/** The log's entries, oldest first. It checks nothing. */
+export async function readLog(stateDir: string, filter: LogFilter = {}): Promise<LogEntry[]> {
+  const { last = Infinity, label, file } = filter;
+  // Only a run's first entry has its label, and that may lie before any window.
+  const firstWindow = last === Infinity || label !== undefined ? Infinity : FIRST_WINDOW;
+  for (let window = firstWindow; ; window *= 8) {
     const entries: LogEntry[] = [];
-    const { lines, fromStart } = readLines(logPath(stateDir), window);
+    const isWanted = selection(filter);
+    const { lines, fromStart } = readLines(stateDir, file, window);
     for await (const { bytes } of lines) {
       const entry = parseEntry(bytes);
-      if (entry && (id === undefined || ("id" in entry && entry.id.startsWith(id)))) entries.push(entry);
+      if (entry && isWanted(entry)) entries.push(entry);
     }
     if (fromStart || entries.length >= last) return entries.slice(Math.max(0, entries.length - last));
   }
 }
 
 /** Checks each entry's hash and its link to the one before. `head` is a hash, noted earlier, that must still be there. */
-export async function verifyLog(stateDir: string, expected: { head?: string } = {}): Promise<LogVerdict> {
-  const path = logPath(stateDir);
+export async function verifyLog(
+  stateDir: string,
+  expected: { head?: string; file?: string } = {},
+): Promise<LogVerdict> {
+  const path = expected.file ?? logPath(stateDir);
   const verdict: LogVerdict = { ok: true, path, entries: 0, head: null, tornTail: false, problems: [] };
   let headFound = expected.head === undefined;
   let line = 0;
@@ -43,7 +50,7 @@ export async function verifyLog(stateDir: string, expected: { head?: string } = 
     verdict.ok = false;
     if (verdict.problems.length < MAX_PROBLEMS) verdict.problems.push({ line, message });
   };
-  for await (const { bytes, whole } of readLines(path, Infinity).lines) {
+  for await (const { bytes, whole } of readLines(stateDir, expected.file, Infinity).lines) {
     line++;
     const entry = parseEntry(bytes);
     if (!entry) {
@@ -61,8 +68,23 @@ export async function verifyLog(stateDir: string, expected: { head?: string } = 
     verdict.entries++;
   }
   line++;
-  if (!headFound) complain(`No entry has the hash ${expected.head}: the log's tail was removed, or it was rewritten.`);
+  // probe missing-log-not-intact: false
+  if (line === 1) {
+    complain("The log is missing or empty: nothing has run yet, or it was removed. Give a rotated one with --file.");
+  } else if (!headFound) {
+    complain(`No entry has the hash ${expected.head}: the log's tail was removed, or it was rewritten or rotated.`);
+  }
   return verdict;
+}
+
+/** A test for the entries of one pass through the log, in their order. */
+function selection({ id, label }: LogFilter): (entry: LogEntry) => boolean {
+  const labelled = new Set<string>();
+  return (entry) => {
+    if (!("id" in entry)) return id === undefined && label === undefined;
+    if (label !== undefined && entry.event === "start" && entry.label === label) labelled.add(entry.id);
+    return entry.id.startsWith(id ?? "") && (label === undefined || labelled.has(entry.id));
+  };
 }
 
 function parseEntry(bytes: Buffer): LogEntry | undefined {
@@ -75,16 +97,21 @@ function parseEntry(bytes: Buffer): LogEntry | undefined {
   }
 }
 
-/** The lines in the file's last `window` bytes. What is appended meanwhile is left out. */
-function readLines(path: string, window: number): { lines: AsyncIterable<Line> | Line[]; fromStart: boolean } {
+/** The lines in the last `window` bytes of `file`, or else of the present log. What is appended meanwhile is left out. */
+function readLines(
+  stateDir: string,
+  file: string | undefined,
+  window: number,
+): { lines: AsyncIterable<Line> | Line[]; fromStart: boolean } {
   try {
-    const { fd, size } = openLog(path, constants.O_RDONLY);
+    if (file !== undefined && COMPRESSED.test(file)) throw new Error(`${file} is compressed`);
+    const { fd, size } = openLog(file ?? logPath(stateDir), constants.O_RDONLY);
     const start = Math.max(0, size - window);
     return { lines: linesBetween(fd, start, size), fromStart: start === 0 };
   } catch (cause) {
-    if (errnoOf(cause) === "ENOENT") return { lines: [], fromStart: true };
-    const message = `The audit log cannot be read: ${messageOf(cause)}. Check stateDir, and run as the log's owner.`;
-    throw new CageError("STATE_UNAVAILABLE", message, { cause });
+    if (errnoOf(cause) === "ENOENT" && file === undefined) return { lines: [], fromStart: true };
+    const remedy = file === undefined ? "Check stateDir, and run as the log's owner." : "Give a plain, unpacked file.";
+    throw new CageError("STATE_UNAVAILABLE", `The audit log cannot be read: ${messageOf(cause)}. ${remedy}`, { cause });
   }
 }
 

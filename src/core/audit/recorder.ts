@@ -80,9 +80,17 @@ async function closeRun(stateDir: string, report: Report, key: SigningKey, appen
   return { ...report, signature: { algorithm: "ed25519", keyId: key.keyId, value } };
 }
 
-function describeRun({ id, startedAt, plan, commandPath, keeperPid, scope }: RunFacts): RunningRun {
-  const { profile, workspace } = plan;
-  return { id, startedAt, profile, command: commandPath ?? null, workspace, pid: keeperPid, unit: scope?.unit ?? null };
+function describeRun({ id, label, startedAt, plan, commandPath, keeperPid, scope }: RunFacts): RunningRun {
+  return {
+    id,
+    ...(label !== undefined && { label }),
+    startedAt,
+    profile: plan.profile,
+    command: commandPath ?? null,
+    workspace: plan.workspace,
+    pid: keeperPid,
+    unit: scope?.unit ?? null,
+  };
 }
 
 function remedy(stateDir: string): string {

@@ -79,6 +79,18 @@ export type LogEvent = StartEvent | EndEvent | AllowedEvent | SavedEvent | Aband
 /** `previous` is the `hash` of the entry before, or null in the first. `at` is ISO 8601. */
 export type LogEntry = { version: 1; at: string; previous: string | null; hash: string } & LogEvent;
 
+/** Which entries `readLog` gives. Without any of these, all. */
+export interface LogFilter {
+  /** Only the newest so many. */
+  last?: number;
+  /** Only those of the runs whose id starts so. */
+  id?: string;
+  /** Only those of the runs with exactly this label. */
+  label?: string;
+  /** A log that was moved away, in place of the one in `stateDir`. */
+  file?: string;
+}
+
 export interface LogVerdict {
   ok: boolean;
   path: string;
@@ -91,6 +103,23 @@ export interface LogVerdict {
   problems: { line: number; message: string }[];
 }
 
+/**
+ * Whose signatures count: every key that a `stateDir` ever used, or the given keys. Each of those is PEM text or a file's
+ * path, and may hold several.
+ */
+export type Trust = { stateDir: string } | { key: string | string[] };
+
+/** What a report must say, beyond being signed. */
+export interface Requirements {
+  /** The command, word for word as it was given to the run. */
+  command?: string[];
+  /** The whole id of the commit that the workspace was on. */
+  commit?: string;
+  /** The command must have exited by itself, with this status. */
+  exitCode?: number;
+  label?: string;
+}
+
 export type ReportVerdict =
   | {
       ok: true;
@@ -99,7 +128,11 @@ export type ReportVerdict =
       /** The fields of a library result that were set aside, since no signature covers them. */
       unsigned: string[];
     }
-  | { ok: false; reason: "malformed" | "unsigned" | "unknown-key" | "bad-key" | "changed"; message: string };
+  | {
+      ok: false;
+      reason: "malformed" | "unsigned" | "unknown-key" | "bad-key" | "changed" | "mismatch";
+      message: string;
+    };
 
 export interface PublicKey {
   keyId: string;
@@ -110,6 +143,8 @@ export interface PublicKey {
 
 export interface RunningRun {
   id: string;
+  /** The caller's name for the job, if it gave one. */
+  label?: string;
   startedAt: string;
   profile: ProfileName;
   command: string | null;

@@ -60,7 +60,10 @@ export interface EnforcedScope {
 export interface Evidence {
   planDigest: string;
   helperDigest: string;
+  /** Of the program's file. */
   commandDigest: string | null;
+  /** Of the command as the caller gave it, each word followed by a zero byte. The audit log leaves it out. */
+  argumentsDigest?: string;
   kernel: string;
   baseCommit: string | null;
   lockfiles: Record<string, string>;
@@ -75,6 +78,8 @@ export interface Signature {
 export interface ReportFields {
   version: 1;
   id: string;
+  /** The caller's name for the job, if it gave one. */
+  label?: string;
   /** ISO 8601. */
   startedAt: string;
   durationMs: number;

@@ -44,6 +44,7 @@ function draftReport(run: Run, steps: Steps): Report {
     version: 1,
     id: run.id,
     ...endingOf(run, steps),
+    ...(run.spec.label !== undefined && { label: run.spec.label }),
     startedAt: steps.started.at.toISOString(),
     durationMs,
     usage: proxy?.meter ? { ...end.usage, requests: proxy.meter.count } : end.usage,

@@ -41,19 +41,14 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   return { id, helper, command, recording, at, atNs };
 }
 
-function factsOf(
-  { id, spec }: Run,
-  { helper, planned, places }: Surveyed,
-  { launch, scope }: Compiled,
-  at: Date,
-): RunFacts {
+function factsOf({ id, spec }: Run, { helper, planned, places }: Surveyed, { scope }: Compiled, at: Date): RunFacts {
   const { plan, commandPath } = planned;
   const { disk, roots, settings } = planned.policy.site;
   return {
     id,
     label: spec.label,
     startedAt: at.toISOString(),
-    argv: launch.argv,
+    argv: spec.argv,
     plan,
     helperDigest: helper.session.digest,
     keeperPid: helper.session.child.pid as number,

@@ -105,9 +105,9 @@ test("appending and showing the last entries read only the end of the log", asyn
   expect(await readLog(stateDir, { last: 2 })).toMatchObject([{ id }, { id }]);
 });
 
-test("entries can be picked by run and by number, and a missing log is an empty one", async () => {
+test("entries can be picked by run and by number, and a missing log is not intact", async () => {
   const { stateDir, record } = setUpRecorder();
-  expect(await verifyLog(stateDir)).toMatchObject({ ok: true, entries: 0, head: null });
+  expect(await verifyLog(stateDir)).toMatchObject({ ok: false, entries: 0, head: null });
   const { id } = await record();
   for (let run = 0; run < 80; run++) await record();
   expect(await readLog(stateDir, { id: id.slice(0, 8), last: 5 })).toMatchObject([{ id }, { id }]);
