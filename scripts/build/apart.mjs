@@ -3,8 +3,10 @@
 
 /** For each library, the source of its file: what runcage imports of it. */
 export const APART = {
+  "@xmldom/xmldom": 'export { DOMParser, XMLSerializer } from "@xmldom/xmldom";',
   "ajv/dist/2020.js": 'export { Ajv2020 } from "ajv/dist/2020.js";',
   diff: 'export { diffArrays, structuredPatch } from "diff";',
+  "dot-properties": 'export { parse, stringify } from "dot-properties";',
   execa: 'export { execa, execaSync } from "execa";',
   graphql:
     'export { Kind, parse, print, visit } from "graphql/language/index.mjs"; export { valueFromASTUntyped } from "graphql/utilities/valueFromASTUntyped.mjs";',
@@ -14,7 +16,7 @@ export const APART = {
 };
 
 export function fileOf(library) {
-  return `${library.split("/")[0]}.cjs`;
+  return `${library.split("/")[0].replace("@", "")}.cjs`;
 }
 
 /** An esbuild plugin that points each import of these libraries at its file. */
