@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundle, checkProfiles, warmUpCli, writeConfigSchema } from "./build/bundles.mjs";
+import { bundle, checkProfiles, warmUpCli, writeSchemas } from "./build/bundles.mjs";
 import { mustRun, root } from "./common.mjs";
 
 const { values } = parseArgs({
@@ -15,7 +15,7 @@ const node = (script, ...args) => mustRun(process.execPath, [join(root, script),
 const results = await Promise.allSettled([
   ...architectures.map((arch) => node("scripts/build-native.mjs", "--arch", arch)),
   bundle(),
-  writeConfigSchema(),
+  writeSchemas(),
   checkProfiles(),
   values["no-types"] || writeTypes(),
 ]);

@@ -66,6 +66,7 @@ export type {
   HeldChoice,
   HeldFile,
 } from "./core/contract/held.js";
+export type { JobEvent, StoredItem } from "./core/contract/jobs.js";
 export type { AllowOptions, AllowResult, Approve } from "./core/contract/live.js";
 export type {
   CanaryResult,

@@ -36,11 +36,12 @@ export async function bundle() {
   writeFileSync(join(root, "dist/THIRD-PARTY.txt"), [...notices, LIBC_NOTICE].join("\n\n"));
 }
 
-export async function writeConfigSchema() {
+export async function writeSchemas() {
   const { configJsonSchema } = await importSource("core/config/schema");
-  const schema = configJsonSchema();
+  const { eventsJsonSchema } = await importSource("cli/events-schema");
   mkdirSync(join(root, "dist"), { recursive: true });
-  writeFileSync(join(root, "dist/config.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
+  for (const [name, schema] of Object.entries({ config: configJsonSchema(), events: eventsJsonSchema() }))
+    writeFileSync(join(root, `dist/${name}.schema.json`), `${JSON.stringify(schema, null, 2)}\n`);
 }
 
 /** A start reads `profiles/` unchecked, so no build passes with a file that does not fit its schema. */

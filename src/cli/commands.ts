@@ -1,17 +1,12 @@
+import { STORED_COMMANDS } from "./commands-stored.js";
 import { CONFIG_FLAGS, STATE_FLAGS } from "./shared/config-flags.js";
-import type { Flags, Syntax } from "./shared/flags.js";
-
-export interface Command extends Syntax {
-  summary: string;
-  usage: string;
-  example: string;
-  operands: [least: number, most: number];
-  load(): Promise<{ main(flags: Flags, operands: string[]): Promise<number> }>;
-}
+import type { Command } from "./shared/flags.js";
 
 const json = { help: "Print JSON" };
 const report = { value: "FILE", help: "Write the run's signed report here" };
 const label = { value: "TEXT", help: "Name the job in its report, the audit log and ps" };
+const events = { value: "FILE", help: "Write what happens here, as one JSON object a line" };
+const checkout = { value: "ID", help: "Work in this checkout, from `runcage checkout create`" };
 // It works in a copy, never in the user's workspace.
 const ASK_FLAGS = Object.fromEntries(Object.entries(CONFIG_FLAGS).filter(([name]) => name !== "workspace"));
 
@@ -21,7 +16,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       summary: "Run a command in the cage",
       usage: "[OPTIONS] -- COMMAND [ARG...]",
       example: "runcage run --allow-host registry.example.com --timeout 10m -- npm test",
-      flags: { report, label, ...CONFIG_FLAGS },
+      flags: { checkout, json: { help: "Print the report and the output as JSON" }, events, report, label, ...CONFIG_FLAGS },
       operands: [1, Infinity],
       wraps: true,
       load: () => import("./commands/run.js"),
@@ -33,11 +28,15 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       flags: {
         repo: { value: "DIR", help: "Work in a disposable copy of this repository" },
         ref: { value: "REF", help: "A branch, a tag or a commit of it. Default: HEAD" },
-        patch: { value: "FILE", help: "Write the patch here. Default: after the answer" },
+        checkout,
+        conversation: { value: "new|ID", help: "Start a conversation that lasts, or go on with one" },
+        patch: { value: "FILE", help: "Write the patch here. Default with --repo: after the answer" },
+        "system-prompt": { value: "FILE", help: "Add this text to the agent's system prompt" },
         schema: { value: "FILE", help: "The answer must be JSON that fits this JSON Schema" },
         model: { value: "NAME", help: "Default: the agent's own" },
         file: { value: "PATH", help: "Attach this file" },
         json: { help: "Print the whole reply as JSON" },
+        events,
         report,
         label,
         ...ASK_FLAGS,
@@ -61,6 +60,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       operands: [0, 0],
       load: () => import("./commands/codex.js"),
     },
+    ...STORED_COMMANDS,
     denials: {
       summary: "List what a run was refused, and what would allow it",
       usage: "[OPTIONS] [ID]",

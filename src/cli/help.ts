@@ -1,7 +1,7 @@
 import { version } from "../index.js";
-import { type Command, COMMANDS } from "./commands.js";
+import { COMMANDS } from "./commands.js";
 import { printFailure } from "./shared/failure.js";
-import { UsageError } from "./shared/flags.js";
+import { type Command, UsageError } from "./shared/flags.js";
 import { print, printTable, STDERR, STDOUT } from "./shared/output.js";
 
 export function printHelp(name: string, { summary, usage, example, flags }: Command): number {

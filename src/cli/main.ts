@@ -1,7 +1,8 @@
 // First, since it hides the values of --env from other processes.
 import { COMMAND_LINE } from "./shared/arguments.js";
 import { COMMANDS } from "./commands.js";
-import { parseFlags, UsageError } from "./shared/flags.js";
+import { openEvents } from "./shared/events.js";
+import { type Flags, outputFlags, parseFlags, UsageError } from "./shared/flags.js";
 
 void main(COMMAND_LINE).then((status) => process.exit(status));
 
@@ -11,12 +12,15 @@ async function main([name = "", ...args]: string[]): Promise<number> {
     const { answerWithoutCommand } = await import("./help.js");
     return answerWithoutCommand(name, args);
   }
+  let understood: Flags | undefined;
   try {
     const { flags, operands } = parseFlags(args, command);
+    understood = flags;
     if (flags.help) {
       const { printHelp } = await import("./help.js");
       return printHelp(name, command);
     }
+    await openEvents(flags);
     const [least, most] = command.operands;
     if (operands.length < least) throw new UsageError(`Something is missing: runcage ${name} ${command.usage}`);
     if (operands.length > most) {
@@ -26,7 +30,10 @@ async function main([name = "", ...args]: string[]): Promise<number> {
     return await loaded.main(flags, operands);
   } catch (error) {
     const { printFailure } = await import("./shared/failure.js");
-    printFailure(error, name, "json" in command.flags && args.includes("--json"));
+    const flags = understood ?? outputFlags(args, command);
+    // The first fault is the one to tell.
+    if (!understood) await openEvents(flags).catch(() => undefined);
+    printFailure(error, name, Boolean(flags.json));
     return name === "run" ? 125 : 1;
   }
 }

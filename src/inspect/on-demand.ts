@@ -23,6 +23,7 @@ import type {
   StopResult,
 } from "../core/contract/evidence.js";
 import type { AcceptOptions, AcceptResult, HeldChanges, HeldChoice } from "../core/contract/held.js";
+import type { StoredItem } from "../core/contract/jobs.js";
 import type { AllowOptions, AllowResult } from "../core/contract/live.js";
 import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../core/contract/operator.js";
 import type { Plan, Verdict } from "../core/contract/plan.js";
@@ -157,4 +158,10 @@ export async function accept(stateDir: string, options: AcceptOptions = {}): Pro
 export async function tellAgain(stateDir: string, report: Report): Promise<void> {
   const loaded = await import("./untold.js");
   return loaded.tellAgainIn(stateDir, report);
+}
+
+/** The checkouts, conversations, snapshots and kept homes, with their sizes. */
+export async function listStored(stateDir: string): Promise<StoredItem[]> {
+  const loaded = await import("./stored-items.js");
+  return loaded.listStored(stateDir);
 }

@@ -70,4 +70,15 @@ export default [
       },
     },
   },
+  {
+    guarantee: "`--events` overwrites no file that a run has chosen.",
+    mechanism: "The file is opened before the run, in a pinned directory, and a link is refused.",
+    limit: "If the file lies where the run can write, the run can change it.",
+    probes: {
+      "events-follow-no-link": {
+        test: ["test/cli/events.test.js", "a link in the place of the events' file is refused"],
+        failure: /to match object/,
+      },
+    },
+  },
 ];

@@ -130,6 +130,7 @@ async function attempt<Event>(job: Job<Event>, start: StartRun): Promise<Attempt
   const starting = start({
     ...launch.run,
     ...turn.options,
+    env: { ...turn.options.env, ...launch.run.env },
     watchReplies: spending.watch,
     hooks: [hooks, ...(launch.run.hooks ?? [])],
   });

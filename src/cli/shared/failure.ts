@@ -1,19 +1,31 @@
 import { closest } from "../../core/base/suggest.js";
+import type { FailureJson } from "../../core/contract/jobs.js";
 import { CageError, type Problem, type CheckResult } from "../../index.js";
+import { emitLast } from "./events.js";
 import { UsageError } from "./flags.js";
 import { type Cell, print, printJson, STDERR, STDOUT } from "./output.js";
 
-/** Says why a command could not do its work: on stderr, and under `--json` on stdout too. */
-export function printFailure(error: unknown, command: string, json: boolean): void {
+/**
+ * Says why a command could not do its work: on stderr, under `--json` on stdout, and as the last event. Returns false if
+ * one of the last two could not be written.
+ */
+export function printFailure(error: unknown, command: string, json: boolean, more: Partial<FailureJson> = {}): boolean {
   const problems = findingsOf(error, command);
   for (const problem of problems) print(STDERR, "runcage: ", ...describeProblem(problem, "red"));
-  if (!json) return;
   const { reason, started, tokens, retryAfterMs, report } = error instanceof CageError ? error : ({} as Partial<CageError>);
-  const { code, message } = problems[0] ?? {};
+  const { code = "INTERNAL_ERROR", message = "" } = problems[0] ?? {};
+  const failure: FailureJson = { ok: false, code, message, reason, started, tokens, retryAfterMs, problems, report, ...more };
+  const isPrinted = !json || succeeds(() => printJson(failure));
+  return succeeds(() => emitLast({ type: "error", ...failure })) && isPrinted;
+}
+
+/** The output itself may be what failed, and stderr has said so. */
+function succeeds(write: () => void): boolean {
   try {
-    printJson({ ok: false, code, message, reason, started, tokens, retryAfterMs, problems, report });
+    write();
+    return true;
   } catch {
-    // Stdout itself is what failed, and stderr has said so.
+    return false;
   }
 }
 

@@ -15,6 +15,14 @@ export interface Syntax {
   wraps?: boolean;
 }
 
+export interface Command extends Syntax {
+  summary: string;
+  usage: string;
+  example: string;
+  operands: [least: number, most: number];
+  load(): Promise<{ main(flags: Flags, operands: string[]): Promise<number> }>;
+}
+
 /** A command line that cannot be understood. */
 export class UsageError extends Error {
   constructor(
@@ -31,9 +39,7 @@ export function parseFlags(args: string[], syntax: Syntax): { flags: Flags; oper
   const operands: string[] = [];
   if (args[0] === "--") return { flags, operands: args.slice(1) };
   const known = new Map(Object.entries({ ...syntax.flags, help: { help: "" } as Flag }));
-  const options = Object.fromEntries(
-    [...known].map(([name, { value }]) => [name, { type: value ? "string" : "boolean" } as const]),
-  );
+  const options = optionsOf(syntax);
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind === "option-terminator") return { flags, operands: [...operands, ...args.slice(token.index + 1)] };
     if (token.kind === "positional") {
@@ -61,4 +67,22 @@ export function parseFlags(args: string[], syntax: Syntax): { flags: Flags; oper
     values.push(token.value);
   }
   return { flags, operands };
+}
+
+/** Of a command line that cannot be understood, the flags that say where its failure is to be told. */
+export function outputFlags(args: string[], syntax: Syntax): Flags {
+  const { tokens } = parseArgs({ args, options: optionsOf(syntax), strict: false, tokens: true });
+  // Without `--`, what follows the first operand may be another program's.
+  const operand = syntax.wraps ? tokens.find(({ kind }) => kind === "positional") : undefined;
+  const own = args.slice(0, args.includes("--") ? args.indexOf("--") : operand?.index);
+  const at = own.findLastIndex((arg) => /^--events(?:=|$)/.test(arg));
+  const file = own[at] === "--events" ? own[at + 1] : own[at]?.slice("--events=".length);
+  return {
+    ...("json" in syntax.flags && own.includes("--json") && { json: [] }),
+    ...("events" in syntax.flags && file && !file.startsWith("--") && { events: [file] }),
+  };
+}
+
+function optionsOf({ flags }: Syntax): Record<string, { type: "string" | "boolean" }> {
+  return Object.fromEntries(Object.entries(flags).map(([name, { value }]) => [name, { type: value ? "string" : "boolean" }]));
 }

@@ -1,7 +1,12 @@
+import { isUtf8 } from "node:buffer";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { isatty } from "node:tty";
 import { messageOf } from "../../core/base/errors.js";
+import { CageError } from "../../index.js";
 import { absolute } from "./arguments.js";
+import { STDOUT, write } from "./output.js";
+import { printAnswer } from "./prompt.js";
 import { prepareOutputFile } from "./report-file.js";
 
 export interface PatchFile {
@@ -11,8 +16,12 @@ export interface PatchFile {
   saveUnfinished(patch: Buffer): string;
 }
 
-/** The patch is whole, in the file that the message names. */
-export class RescuedPatch extends Error {}
+/** The patch is whole, in another file than was asked for. */
+export class RescuedPatch extends CageError {
+  constructor(cause: unknown, readonly file: string) {
+    super("OUTPUT_FAILED", `${messageOf(cause)} The whole patch is in ${file}`, { cause });
+  }
+}
 
 /** Checks the target of `--patch` before any token is spent. */
 export function preparePatchFile(typed: string): PatchFile {
@@ -22,7 +31,7 @@ export function preparePatchFile(typed: string): PatchFile {
       try {
         writeFile(patch);
       } catch (error) {
-        throw new RescuedPatch(`${messageOf(error)} The whole patch is in ${rescue(patch)}`);
+        throw new RescuedPatch(error, rescue(patch));
       }
     },
     saveUnfinished(patch) {
@@ -36,7 +45,18 @@ export function preparePatchFile(typed: string): PatchFile {
   };
 }
 
-function rescue(patch: Buffer): string {
+/** A terminal would obey the escapes in it. */
+export function printPatch(patch: Buffer): void {
+  if (patch.length > 0 && isatty(STDOUT)) printAnswer(patch.toString());
+  else write(STDOUT, patch);
+}
+
+export function patchFields(patch: Buffer): { patch?: string; patchBase64?: string } {
+  return isUtf8(patch) ? { patch: patch.toString() } : { patchBase64: patch.toString("base64") };
+}
+
+/** Writes a patch that has no other place, and returns its path. */
+export function rescue(patch: Buffer): string {
   const path = `${mkdtempSync(`${tmpdir()}/runcage-patch-`)}/work.patch`;
   writeFileSync(path, patch);
   return path;

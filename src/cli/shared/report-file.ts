@@ -25,16 +25,9 @@ export function prepareOutputFile(flag: "report" | "patch", typed: string): (con
   const path = absolute(typed);
   try {
     if (path === "/dev/null") return () => undefined;
-    const [, descriptor] = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(STREAMS[path] ?? path) ?? [];
-    if (descriptor !== undefined) {
-      fs.writeSync(Number(descriptor), "");
-      return (content) => write(Number(descriptor), content);
-    }
-    const real = realPath(dirname(path));
-    const directory = Pinned.directory(real);
-    if (isWithin(dirname(path), absolute(".")) && !isWithin(real, absolute("."))) {
-      throw new Error(`a symlink, which an earlier run may have left, leads out to ${real}. Name that if you mean it`);
-    }
+    const descriptor = descriptorAt(path);
+    if (descriptor !== undefined) return (content) => write(descriptor, content);
+    const directory = pinDirectoryOf(path);
     fs.accessSync(directory.self, fs.constants.W_OK | fs.constants.X_OK);
     const existing = directory.stat(basename(path));
     if (typed.endsWith("/") || (existing && !existing.isFile())) {
@@ -44,6 +37,42 @@ export function prepareOutputFile(flag: "report" | "patch", typed: string): (con
   } catch (error) {
     throw new CageError("CONFIG_INVALID", `--${flag} ${path} cannot be written: ${causeOf(error)}.`);
   }
+}
+
+/** Opens and empties the target of `--events`, which is written while the run lasts. It may be a named pipe. */
+export function openOutputStream(flag: "events", typed: string): number {
+  const path = absolute(typed);
+  try {
+    return descriptorAt(path) ?? openEmptied(pinDirectoryOf(path), basename(path));
+  } catch (error) {
+    throw new CageError("CONFIG_INVALID", `--${flag} ${path} cannot be written: ${causeOf(error)}.`);
+  }
+}
+
+/** An earlier run may have left a link under the name, to have another file overwritten. */
+function openEmptied(directory: Pinned, name: string): number {
+  const existing = directory.stat(name);
+  const isLink = existing?.isSymbolicLink() || (existing?.isFile() && existing.nlink > 1);
+  // probe events-follow-no-link: false
+  if (isLink) throw new Error("it is a link, which an earlier run may have left. Remove it, or name another file");
+  const { O_WRONLY, O_CREAT, O_TRUNC, O_APPEND, O_NOFOLLOW } = fs.constants;
+  return fs.openSync(directory.at(name), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW);
+}
+
+/** For a path that names an open descriptor of this process. */
+function descriptorAt(path: string): number | undefined {
+  const [, number] = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(STREAMS[path] ?? path) ?? [];
+  if (number === undefined) return undefined;
+  fs.writeSync(Number(number), "");
+  return Number(number);
+}
+
+function pinDirectoryOf(path: string): Pinned {
+  const real = realPath(dirname(path));
+  if (isWithin(dirname(path), absolute(".")) && !isWithin(real, absolute("."))) {
+    throw new Error(`a symlink, which an earlier run may have left, leads out to ${real}. Name that if you mean it`);
+  }
+  return Pinned.directory(real);
 }
 
 function replace(flag: string, path: string, directory: Pinned, content: Content): void {

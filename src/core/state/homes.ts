@@ -63,7 +63,7 @@ async function isGone({ path, identity }: Owner): Promise<boolean> {
 }
 
 /** The name is the workspace's, the agent's if there was one, and a digest of both. */
-function isHomeOf(name: string, workspace: string): boolean {
+export function isHomeOf(name: string, workspace: string): boolean {
   const plain = homeName(workspace, undefined);
   const digestAt = plain.lastIndexOf("-");
   if (!name.startsWith(plain.slice(0, digestAt + 1))) return false;

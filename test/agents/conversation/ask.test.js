@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
@@ -6,6 +7,7 @@ import { expect, test } from "vitest";
 import { CLI } from "../../support/cage.js";
 import { leftovers } from "../../support/codex.js";
 import { setUpFakeTalk, storedConversations } from "../../support/conversations.js";
+import { checked, eventsIn } from "../../support/events.js";
 import { scratch } from "../../support/home.js";
 
 async function setUpAsk() {
@@ -28,6 +30,8 @@ async function setUpAsk() {
     project,
     command,
     start,
+    stateDir,
+    runcage: (args, prompt) => start([process.execPath, CLI, ...args], prompt),
     ask: (args, prompt) => start([...command, ...args], prompt),
     left: () => [...storedConversations(stateDir), ...checkouts(), ...leftovers(home)],
     work: () => `${stateDir}/checkouts/v1/${existsSync(`${stateDir}/checkouts/v1`) && checkouts()[0]}/work`,
@@ -76,6 +80,86 @@ test("after a signal the unfinished work is set apart, and nothing stays", async
   asking.child.kill("SIGTERM");
   expect(await asking).toMatchObject({ status: 1, stderr: expect.stringContaining("CANCELLED") });
   expect(readdirSync(out)).toEqual(["fix.patch.unfinished"]);
+  expect(left()).toEqual([]);
+});
+
+test.each([
+  ["a failed turn", [], "emit broken", "AGENT_FAILED"],
+  ["a limit", ["--max-output=10KiB"], "yes >&2", "AGENT_FAILED"],
+  ["a report that cannot be written", ["--report=/dev/fd/9"], "true", "ENOSPC"],
+])("after %s, --json and the last event have the work", async (_, args, script, code) => {
+  const { start, command, out, left } = await setUpAsk();
+  const withFullDisk = ["bash", "-c", 'exec "$@" 9>/dev/full', "bash", ...command];
+  const asked = ["--repo=.", "--json", `--events=${out}/events`, ...args];
+  const { status, stdout } = await start([...withFullDisk, ...asked], `echo half >>README; ${script}`);
+  const failure = checked(JSON.parse(stdout), "failure");
+  expect([status, failure]).toMatchObject([1, { code, started: true, unfinishedPatch: expect.stringContaining("+half") }]);
+  expect(eventsIn(`${out}/events`).at(-1)).toEqual({ type: "error", ...failure });
+  expect(left()).toEqual([]);
+});
+
+test("without --patch or --json, unfinished work is in a file that stderr names", async () => {
+  const { ask } = await setUpAsk();
+  const { stdout, stderr } = await ask(["--repo=."], "echo half >>README; emit broken");
+  expect(stdout).toBe("");
+  expect(readFileSync(/unfinished work is in (\S+)/.exec(stderr)[1], "utf8")).toContain("+half");
+});
+
+test.each([
+  ["of which no patch can be made", [], "mkfifo .gitattributes"],
+  ["that cannot be handed over", ["--events=/dev/full"], "emit broken"],
+])("work %s stays in its checkout", async (_, args, script) => {
+  const { ask, runcage, work } = await setUpAsk();
+  const { status, stderr } = await ask(["--repo=.", ...args], `echo half >new; ${script}`);
+  await runcage(["gc"]);
+  expect([status, stderr]).toEqual([1, expect.stringContaining(work())]);
+  expect(readFileSync(`${work()}/new`, "utf8")).toBe("half\n");
+});
+
+test("a killed ask leaves only its unfinished work", async () => {
+  const { ask, runcage, work, left, stateDir } = await setUpAsk();
+  const killed = async (whileAlive) => {
+    const asking = ask(["--repo=."], "echo half >ready; sleep 60");
+    await expect.poll(() => existsSync(`${work()}/ready`), { timeout: 25_000 }).toBe(true);
+    await whileAlive?.();
+    const saved = `${stateDir}/unfinished/${work().split("/").at(-2)}.patch`;
+    asking.child.kill("SIGKILL");
+    await asking;
+    return saved;
+  };
+  const first = await killed(async () => {
+    expect(JSON.parse((await runcage(["gc", "--json"])).stdout).removed).toEqual([]);
+    expect(existsSync(`${stateDir}/unfinished`)).toEqual(false);
+  });
+  expect((await runcage(["gc"])).stdout).toContain(first);
+  const second = await killed();
+  await ask(["--repo=."], "true");
+  for (const saved of [first, second]) expect(readFileSync(saved, "utf8")).toContain("+half");
+  expect(left()).toEqual([]);
+  const listed = JSON.parse((await runcage(["ls", "--json"])).stdout);
+  expect(listed.map(({ path }) => path).sort()).toEqual([first, second].sort());
+});
+
+test("a conversation goes on by its id, on its checkout, until it is disposed of", async () => {
+  const { ask, runcage, out, left } = await setUpAsk();
+  const failed = await ask(["--repo=.", "--conversation=new", `--events=${out}/events`], "echo one >>README; emit broken");
+  const events = eventsIn(`${out}/events`);
+  const { conversation, checkout } = events[0];
+  expect([failed.status, events[0].type, events.at(-1)]).toMatchObject([1, "opened", { conversation, checkout }]);
+  await runcage(["gc"]);
+  const goOn = (args, prompt) => runcage(["ask", "--scope=off", `--conversation=${conversation}`, ...args], prompt);
+  expect((await goOn([], "echo two >>README")).stdout).toBe("Done.\n");
+  const { stdout } = await goOn(["--json", `--events=${out}/events`, `--patch=${out}/patch`], "head -n 1 $session");
+  const result = checked(JSON.parse(stdout), "askResult");
+  expect(result).toMatchObject({ answer: "echo two >>README", conversation, checkout });
+  expect(eventsIn(`${out}/events`).at(-1)).toEqual({ type: "result", ...result });
+  const patch = readFileSync(`${out}/patch`, "utf8");
+  expect(patch).toContain("+one\n+two\n");
+  expect(result.report.patchDigest).toBe(`sha256:${createHash("sha256").update(patch).digest("hex")}`);
+  expect((await goOn(["--model=other"], "true")).stderr).toContain("was started without --model");
+  expect((await runcage(["ls"])).stdout).toContain(`claude, on ${checkout}`);
+  await runcage(["conversation", "dispose", conversation]);
+  await runcage(["checkout", "dispose", checkout]);
   expect(left()).toEqual([]);
 });
 

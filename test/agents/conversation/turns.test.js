@@ -104,3 +104,18 @@ test("a label ties each kind of job to its audit entry", async () => {
   await codex.play(answer("Done."), { label: "job 2" });
   expect(await labelsIn(codex.settings)).toEqual(["job 2"]);
 });
+
+test("a turn takes variables and tells of denials, and its secrets are treated as the config's are", async () => {
+  const { say, home } = await setUpFakeTalk();
+  const env = { TICKET: "42", JOB_TOKEN: "made-up-0123456789", ANTHROPIC_API_KEY: "made-up-key-of-one-turn" };
+  const denied = [];
+  const script = `echo $TICKET $JOB_TOKEN; env | grep -c of-one-turn; touch ${home}/no`;
+  expect(await say(script, { env, onDenial: ({ target }) => denied.push(target) })).toBe("42 [redacted]\n0");
+  expect(denied).toContain(`${home}/no`);
+  expect(await say("echo ${TICKET:-gone}")).toBe("gone");
+});
+
+test.each([[""], [7], ["a\0b"], ["x".repeat(70_000)]])("system prompt %# is refused", async (systemPrompt) => {
+  const { cage } = await setUpFakeTalk();
+  await expect(cage.conversation({ agent: "claude", systemPrompt })).rejects.toThrow(/^systemPrompt /);
+});

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { AGENT_CLIS, IS_ISOLATED } from "../../support/agent-clis.js";
 import { failureOf, KEY, leftovers } from "../../support/codex.js";
@@ -56,6 +56,16 @@ describe.runIf(IS_ISOLATED && existsSync(AGENT_CLIS)).each(AGENTS)("$agent", { t
     expect(model.requests.at(-1).raw).toMatch(/FIRST-TURN.*Say <<second/);
     expect(readdirSync(talk.workspace).filter((name) => name.startsWith("ran"))).toEqual([]);
     expect(model.requests.at(-1).raw.includes("HOUSE-RULES")).toBe(true);
+  });
+
+  test("has its system prompt in every turn, and gives a turn's variables to its commands", async () => {
+    const { cage, model } = await setUpRealAgents();
+    const { id, workspace } = await cage.conversation({ ...request, systemPrompt: '-"Speak" as a PIRATE.\nAlways.' });
+    for (const prompt of ["Run <<printenv TICKET | tee ticket>>", "Say <<again>>"]) {
+      await (await cage.conversation({ id })).send({ prompt, env: { TICKET: "42" } });
+      expect(model.requests.at(-1).raw.match(/PIRATE/g)).toHaveLength(1);
+    }
+    expect(readFileSync(`${workspace}/ticket`, "utf8")).toBe("42\n");
   });
 
   test("is held to a schema, and counts each turn's own tokens", async () => {
