@@ -86,12 +86,11 @@ test("after a signal the unfinished work is set apart, and nothing stays", async
 test.each([
   ["a failed turn", [], "emit broken", "AGENT_FAILED"],
   ["a limit", ["--max-output=10KiB"], "yes >&2", "AGENT_FAILED"],
-  ["a report that cannot be written", ["--report=/dev/fd/9"], "true", "ENOSPC"],
+  ["a timeout", ["--timeout=5s"], "sleep 60", "AGENT_FAILED"],
 ])("after %s, --json and the last event have the work", async (_, args, script, code) => {
-  const { start, command, out, left } = await setUpAsk();
-  const withFullDisk = ["bash", "-c", 'exec "$@" 9>/dev/full', "bash", ...command];
+  const { ask, out, left } = await setUpAsk();
   const asked = ["--repo=.", "--json", `--events=${out}/events`, ...args];
-  const { status, stdout } = await start([...withFullDisk, ...asked], `echo half >>README; ${script}`);
+  const { status, stdout } = await ask(asked, `echo half >>README; ${script}`);
   const failure = checked(JSON.parse(stdout), "failure");
   expect([status, failure]).toMatchObject([1, { code, started: true, unfinishedPatch: expect.stringContaining("+half") }]);
   expect(eventsIn(`${out}/events`).at(-1)).toEqual({ type: "error", ...failure });

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { packageRoot } from "../../src/core/installation.js";
 import { listStored, loadConfig } from "../../src/index.js";
+import { IS_ISOLATED } from "../support/agent-clis.js";
 import { CLI } from "../support/cage.js";
 import { setUpFakeTalk } from "../support/conversations.js";
 import { scratch, writeFiles } from "../support/home.js";
@@ -40,14 +41,15 @@ async function setUp() {
   };
 }
 
-test("the Python gateway installs, asks and tests on one checkout", { timeout: 120_000 }, async () => {
+test.runIf(IS_ISOLATED)("the Python gateway installs, asks and tests on one checkout", { timeout: 120_000 }, async () => {
   const gateway = await setUp();
   const job = await gateway("test -e installed && echo first >>README");
+  expect(job.error).toBeUndefined();
   expect(job).toMatchObject({ status: 0, passed: true, tokens: 14 });
   expect(job.patch.match(/^(?:diff|\+\w).*/gm)).toEqual(["diff --git a/README b/README", "+first", "+second"]);
 });
 
-test("the Python gateway hands over the work of a turn that failed", { timeout: 120_000 }, async () => {
+test.runIf(IS_ISOLATED)("the Python gateway hands over the work of a turn that failed", { timeout: 120_000 }, async () => {
   const gateway = await setUp();
   const job = await gateway("echo half >>README; emit broken");
   expect(job).toMatchObject({ status: 1, passed: false, error: { code: "AGENT_FAILED" } });
