@@ -48,7 +48,7 @@ export function stateProblems(settings: Settings): Problem[] {
 /** Where the agent's preset cannot be applied, the check goes on without it. `agentProblems` are the caller's to report. */
 async function checkedSpec(settings: Settings): Promise<{ spec: RunSpec; problems: Problem[] }> {
   try {
-    return { spec: specOf(settings, await applyPreset(settings, { argv: [] })), problems: [] };
+    return { spec: specOf(settings, await applyPreset(settings, { argv: [] }, "preview")), problems: [] };
   } catch (error) {
     const saidAlready = agentProblems(settings).some(({ key }) => key?.[0] === "agent");
     return { spec: specOf(settings), problems: saidAlready ? [] : problemsOf(error) };

@@ -24,5 +24,5 @@ export async function planUnder(settings: Settings, argv: string[] | undefined):
 /** What `cage.run(argv)` would run under these settings, the agent's preset included. */
 async function specUnder(settings: Settings, argv: string[] = []): Promise<RunSpec> {
   throwProblems(agentProblems(settings));
-  return specOf(settings, await applyPreset(settings, { argv }));
+  return specOf(settings, await applyPreset(settings, { argv }, "preview"));
 }

@@ -41,7 +41,7 @@ async function runTurn(): Promise<Report> {
   const cwd = resolve(job.cwd, directory);
   // Under these names the preset keeps the key outside.
   const key = CODEX_API_KEY ?? job.env.CODEX_API_KEY;
-  const access = { ...(key && { OPENAI_API_KEY: key }), ...(baseUrl && { OPENAI_BASE_URL: baseUrl }) };
+  const access = { ...(key && { CODEX_API_KEY: key }), ...(baseUrl && { OPENAI_BASE_URL: baseUrl }) };
   const origin = { cwd, env: job.env, configFile: job.configFile };
   const base = settingsFor("codex", job.config, origin);
   if (Object.keys(access).length > 0 && base.inject.some(({ baseUrlEnv }) => baseUrlEnv === "OPENAI_BASE_URL")) {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { failureOf, KEY, setUpHome } from "../support/codex.js";
@@ -41,14 +42,18 @@ test("a base URL without a key is passed in, and its host allowed", async () => 
   expect((await sh('curl -s "$ANTHROPIC_BASE_URL"')).stdout).toBe('"reached"');
 });
 
-test("in project a login made inside lasts to the next run, and the real one stays closed", async () => {
-  const { sh, home } = await setUpHome(
+test("a login made inside is moved where no run can read it, and the real one stays closed", async () => {
+  const { sh, home, settings } = await setUpHome(
     { agent: "claude" },
     { files: { ".claude/.credentials.json": SECRET, ".claude.json": SECRET } },
   );
-  expect((await sh("mkdir ~/.claude && echo caged >~/.claude/.credentials.json")).ok).toBe(true);
-  const { stdout } = await sh(`cat ~/.claude/.credentials.json ${home}/.claude/.credentials.json ${home}/.claude.json`);
-  expect(stdout).toBe("caged\n");
+  const stored = { claudeAiOauth: { accessToken: KEY }, mcpOAuth: { server: "stays" } };
+  expect((await sh(`mkdir ~/.claude && echo '${JSON.stringify(stored)}' >~/.claude/.credentials.json`)).ok).toBe(true);
+  const outside = `${home}/.claude/.credentials.json ${home}/.claude.json ${settings.stateDir}/logins/*`;
+  const { stdout, warnings } = await sh(`cat ~/.claude/.credentials.json ${outside}`);
+  expect(JSON.parse(stdout)).toEqual({ mcpOAuth: stored.mcpOAuth });
+  const [kept] = /\/\S+\/logins\/\S+json/.exec(warnings.find(({ code }) => code === "LOGIN_MOVED").message);
+  expect(JSON.parse(readFileSync(kept, "utf8"))).toEqual({ claudeAiOauth: stored.claudeAiOauth });
 });
 
 test.each([

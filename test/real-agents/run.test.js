@@ -6,10 +6,16 @@ import { CODEX, IS_ISOLATED } from "../support/agent-clis.js";
 import { CLI } from "../support/cage.js";
 import { KEY } from "../support/codex.js";
 import { makeHome, SECRET, writeFiles } from "../support/home.js";
+import { sendJson, serveOnLoopback } from "../support/loopback.js";
+import { startMakers } from "../support/makers.js";
 import { say, shell, startModel } from "../support/model-server.js";
+import { startTokenServer } from "../support/token-server.js";
 
-async function setUpCli() {
-  const model = await startModel();
+const EXEC = ["--agent", "codex", "--", "codex", "exec"];
+const ACCOUNT = { id: "account-1", workspace_backend_origin: "NO_CONSTRAINT", account_routing_override: "NO_CONSTRAINT" };
+
+async function setUpCli(options) {
+  const model = await startModel(options);
   onTestFinished(model.close);
   const { env, ...places } = makeHome();
   const runcage = (args, { variables, input = "" } = {}) =>
@@ -56,14 +62,38 @@ describe.runIf(IS_ISOLATED)("the real Codex through `runcage run`", () => {
     expect(model.toolOutput()).not.toMatch(new RegExp(`${KEY}|${SECRET}`));
   });
 
-  test("keeps a login made inside to the next run, and does not see the user's own", async () => {
-    const { runcage, home } = await setUpCli();
-    const own = JSON.stringify({ OPENAI_API_KEY: "made-up-key-from-outside" });
-    writeFiles(home, { ".codex/auth.json": own });
-    const login = (word, input) => runcage(["--agent", "codex", "--", "codex", "login", word], { input });
-    await expect(login("status")).rejects.toThrow("Not logged in");
-    await login("--with-api-key", KEY);
-    expect((await login("status")).stderr).toContain("API key configured");
-    expect(readFileSync(join(home, ".codex/auth.json"), "utf8")).toBe(own);
+  test("uses the user's login in many runs at once, which show no token and leave its file alone", async () => {
+    const tokens = await startTokenServer();
+    onTestFinished(tokens.close);
+    const { runcage, model, home } = await setUpCli({ accepts: tokens.accepts });
+    const accounts = await serveOnLoopback((_, response) => sendJson(response, 200, { accounts: [ACCOUNT] }));
+    onTestFinished(accounts.close);
+    const makers = await startMakers((url) => (url.endsWith("/accounts/check") ? accounts : model));
+    const stored = tokens.logIn(7 * 24 * 3600);
+    writeFiles(home, { "elsewhere/auth.json": stored, "elsewhere/config.toml": 'model = "gpt-5.5"' });
+    const variables = { ...makers.env, ...tokens.env, CODEX_HOME: `${home}/elsewhere` };
+    const look = shell(`cat ~/.codex/auth.json ${home}/elsewhere/auth.json; env`);
+    const start = () => runcage(["--no-undo", ...EXEC, model.script(look, say("Done."))], { variables });
+    // The first start makes Codex's databases.
+    const results = [await start(), ...(await Promise.all([start(), start(), start()]))];
+    expect(results.map(({ stdout }) => stdout)).toEqual(Array(4).fill("Done."));
+    expect(makers.urls).toContain("https://chatgpt.com/backend-api/codex/responses");
+    expect(model.requests.findLast(({ body }) => body).headers["chatgpt-account-id"]).toBe("account-1");
+    const bodies = model.requests.map(({ raw }) => raw).join();
+    expect(bodies).toContain("chatgptAuthTokens");
+    for (const token of Object.values(tokens.current())) expect(bodies).not.toContain(token);
+    expect([readFileSync(`${home}/elsewhere/auth.json`, "utf8"), tokens.requests]).toEqual([stored, []]);
+  });
+
+  test("goes to the provider of the user's config, with its key outside", async () => {
+    const { runcage, model, home, project } = await setUpCli();
+    const provider = `name = "Firm"\nbase_url = "${model.baseUrl}"\nenv_key = "FIRM_KEY"\nhttp_headers = { x-team = "web" }`;
+    writeFiles(home, { ".codex/config.toml": `model_provider = "firm"\n[model_providers.firm]\n${provider}` });
+    const prompt = model.script(shell("env >out.txt"), say("Done."));
+    const variables = { FIRM_KEY: KEY, OPENAI_API_KEY: `other-${KEY}` };
+    const args = [...EXEC, "--sandbox", "workspace-write", "-c", "model_verbosity=low", prompt];
+    expect((await runcage(args, { variables })).stdout).toBe("Done.");
+    expect(model.requests.at(-1).headers).toMatchObject({ authorization: `Bearer ${KEY}`, "x-team": "web" });
+    expect(readFileSync(join(project, "out.txt"), "utf8")).not.toContain(KEY);
   });
 });

@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { CageError, type Warning } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, parseApiUrl } from "../shared/endpoint.js";
-import { likelyExpiry, loginFailure, readLogin, statedExpiry, type Login } from "./login.js";
-import { codexSettings } from "./settings.js";
+import { readSettled } from "../shared/users-files.js";
+import { accountOf, likelyExpiry, loginFailure, readLogin, statedExpiry, type Login } from "./login.js";
+import { codexSettings, KEY_VARIABLES, variableOf } from "./settings.js";
 
 /** How a run reaches its model. A server of the user's own may need no key. */
 export interface Access {
@@ -23,14 +25,14 @@ const SPARE_MS = 30 * 60_000;
 const FRESH_MS = 60_000;
 
 /** The key or login as it is now. Throws if no run could succeed with it. */
-export function checkAccess(settings: Settings): Access {
+export function checkAccess(settings: Settings, stored?: Login | string): Access {
   const { authFile, authWritable, baseUrl } = codexSettings(settings);
-  const found = authFile ? readLogin(authFile) : keyFromEnvironment(settings);
+  const found = authFile ? (stored ?? readLogin(authFile)) : keyFromEnvironment(settings);
   const url = baseUrl && parseApiUrl(baseUrl, "codex.baseUrl").href.replace(/\/$/, "");
   if (typeof found !== "object") return { baseUrl: url ?? API_URL, key: found, warnings: [] };
   if (!authWritable && hasExpired(found)) {
     throw loginFailure(
-      `The login in ${authFile} has expired. Set codex.authWritable to let runcage refresh it, or run \`codex login\` again.`,
+      `The login in ${authFile} has expired. Start \`codex\` once outside the cage, which renews it, or let runcage do that with codex.authFile and codex.authWritable.`,
     );
   }
   return { baseUrl: url ?? CHATGPT_URL, key: found.tokens.access_token, login: found, warnings: [] };
@@ -38,10 +40,10 @@ export function checkAccess(settings: Settings): Access {
 
 /** Access for a run of up to `timeout` ms. Without `authWritable` nothing is refreshed: the new token would be lost. */
 export async function obtainAccess(settings: Settings, timeout = 0): Promise<Access> {
-  const access = checkAccess(settings);
+  const access = await readAccess(settings);
   const { login } = access;
   if (!login || likelyExpiry(login) > Date.now() + timeout + SPARE_MS) return access;
-  if (!codexSettings(settings).authWritable) return expiring(access, "Set codex.authWritable, or log in again.");
+  if (!codexSettings(settings).authWritable) return expiring(access, "Codex renews it when it runs outside the cage, and so does runcage with codex.authWritable.");
   if (Date.now() - Date.parse(login.last_refresh ?? "") < FRESH_MS && !hasExpired(login)) return access;
   try {
     return await renewAccess(settings, access);
@@ -49,6 +51,22 @@ export async function obtainAccess(settings: Settings, timeout = 0): Promise<Acc
     if (hasExpired(login) || !(error instanceof CageError)) throw error;
     return expiring(access, error.message);
   }
+}
+
+/** The access token as it is now: Codex outside, or another run, may have renewed the login since this run began. */
+export async function currentToken(settings: Settings, atStart: Login): Promise<string> {
+  const access = await readAccess(settings);
+  const isDue = access.login !== undefined && hasExpired(access.login) && canRenew(settings, access);
+  const { login } = isDue ? await renewAccess(settings, access) : access;
+  if (login && accountOf(login.tokens.id_token) === accountOf(atStart.tokens.id_token)) return login.tokens.access_token;
+  throw loginFailure("Codex has been logged in to another account since this run began. Start the run again.");
+}
+
+/** As `checkAccess`, with patience for a login that is being rewritten. */
+export async function readAccess(settings: Settings): Promise<Access> {
+  const { authFile } = codexSettings(settings);
+  if (!authFile || !existsSync(authFile)) return checkAccess(settings);
+  return checkAccess(settings, await readSettled(() => readLogin(authFile)));
 }
 
 export function canRenew(settings: Settings, access: Access): boolean {
@@ -73,8 +91,8 @@ function keyFromEnvironment(settings: Settings): string | undefined {
   const { apiKeyEnv, baseUrl } = codexSettings(settings);
   // OpenAI's key goes to another server only when the config says so.
   if (apiKeyEnv === undefined && baseUrl !== undefined) return undefined;
-  const variable = apiKeyEnv ?? "OPENAI_API_KEY";
-  const key = cleanKey(settings.env.set[variable] ?? settings.hostEnv[variable], variable);
+  const variable = apiKeyEnv ?? KEY_VARIABLES.find((name) => variableOf(settings, name)?.trim()) ?? "OPENAI_API_KEY";
+  const key = cleanKey(variableOf(settings, variable), variable);
   if (key) return key;
   const message = `Codex has no key, as ${variable} is not set. Set it, name another variable in codex.apiKeyEnv, or name a login in codex.authFile.`;
   throw new CageError("CONFIG_INVALID", message, { reason: "auth" });

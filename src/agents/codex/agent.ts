@@ -13,9 +13,10 @@ import { canRenew, credentialsOf, obtainAccess, renewAccess } from "./access.js"
 import { codexPlaces, findCodex, placeCheck, type Codex } from "./binary.js";
 import { toollessCatalog } from "./catalog.js";
 import { CODEX_DIALECT } from "./events.js";
+import { modelRoute } from "./provider.js";
 import { routeAccess } from "./routing.js";
 import { codexSettings, readExtraArgs, variableProblems } from "./settings.js";
-import { CODEX_HOME, execArgs, fillHome, modelRoute, type CodexSetup } from "./setup.js";
+import { CODEX_HOME, execArgs, fillHome, type CodexSetup } from "./setup.js";
 import { isTokenRejected, judgeCodexTurn } from "./verdict.js";
 
 const OUT = "out";
@@ -80,7 +81,7 @@ function launchWith(codex: Codex, setup: CodexSetup): Launch {
       installed: codexPlaces(settings),
       directories: [CODEX_HOME, OUT],
       warnings: access.warnings,
-      ...modelRoute(access),
+      ...modelRoute(settings, access),
       hooks: [placeCheck(settings, codex), { prepare }],
     },
     dialect: CODEX_DIALECT,

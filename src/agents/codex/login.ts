@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import { CageError, type FailureReason } from "../../core/contract/errors.js";
 import { readBounded } from "../../core/fs/read.js";
@@ -28,10 +29,15 @@ export type Login = z.infer<typeof ChatGptLogin>;
 /** Reads Codex's `auth.json`: a ChatGPT login, or an API key. No message quotes its content. */
 export function readLogin(path: string): Login | string {
   const bytes = readBounded(path, MAX_LOGIN_BYTES);
-  if (!bytes) throw badFile(path, "is missing, unreadable, too large or not a regular file");
+  if (!bytes && !existsSync(path)) throw new CageError("CONFIG_INVALID", noLogin(path), { reason: "auth" });
+  if (!bytes) throw badFile(path, "is unreadable, too large or not a regular file");
   const found = parseLogin(bytes);
-  if (!found) throw badFile(path, "holds neither a ChatGPT login nor an API key");
+  if (!found) throw badFile(path, "is damaged: it holds neither a ChatGPT login nor an API key");
   return found;
+}
+
+export function noLogin(path: string): string {
+  return `Codex has no key, and its login ${path} is missing. Run \`codex login\` outside the cage, with cli_auth_credentials_store = "file" if it uses a keyring, or set OPENAI_API_KEY.`;
 }
 
 export function parseLogin(bytes: Buffer | undefined): Login | string | undefined {
@@ -88,6 +94,6 @@ function claimsOf(jwt: string): z.infer<typeof Claims> | undefined {
 }
 
 function badFile(path: string, what: string): CageError {
-  const message = `codex.authFile ${path} ${what}. Run \`codex login\`, and name the auth.json that it writes.`;
+  const message = `Codex's login ${path} ${what}. Run \`codex login\` outside the cage, or set OPENAI_API_KEY.`;
   return new CageError("CONFIG_INVALID", message, { reason: "auth" });
 }

@@ -3,6 +3,20 @@ import type { Problem } from "../../core/contract/errors.js";
 import type { CodexSettings, Settings } from "../../core/contract/settings.js";
 import { parseArguments, type Argument } from "../shared/arguments.js";
 
+/** Entries of Codex's `config.toml`, by dotted key. An undefined one is left out. */
+export type CodexConfig = Record<string, string | number | boolean | string[] | undefined>;
+
+/** The `codex` section, with what the user's own set-up of Codex may add. */
+export interface CodexChoice extends CodexSettings {
+  /** The keys of the user's `model_provider`, besides its server and its key. */
+  provider?: CodexConfig;
+  /** The login that a server without a key would have been sent, had there been one. */
+  unusedLogin?: string | undefined;
+}
+
+/** The first that is set counts. */
+export const KEY_VARIABLES: string[] = ["CODEX_API_KEY", "OPENAI_API_KEY"];
+
 interface ExtraArgs {
   /** Each as one word, `--flag=value`, so that no value can be read as a flag or a subcommand. */
   args: string[];
@@ -28,8 +42,12 @@ const SHORT_FLAGS = new Map([
 const SWITCHES = ["--strict-config", "--json", "--ephemeral", "--skip-git-repo-check"];
 const HARMLESS_VARIABLES = ["CODEX_CA_CERTIFICATE", "CODEX_REFRESH_TOKEN_URL_OVERRIDE"];
 
-export function codexSettings(settings: Settings): CodexSettings {
+export function codexSettings(settings: Settings): CodexChoice {
   return settings.codex ?? { binary: "codex", extraArgs: [], authWritable: false };
+}
+
+export function variableOf({ env, hostEnv }: Settings, name: string): string | undefined {
+  return env.set[name] ?? hostEnv[name];
 }
 
 export function readExtraArgs(written: string[]): ExtraArgs {

@@ -1,18 +1,14 @@
-// How Codex is set up for a turn: its way to the model, its home and its arguments.
+// How Codex is set up for a turn: its home and its arguments.
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CodexEvent } from "../../core/contract/codex.js";
-import type { InjectedApi, RunDirectories, RunRequest } from "../../core/contract/run.js";
+import type { InjectedApi, RunDirectories } from "../../core/contract/run.js";
 import { takeOption } from "../shared/arguments.js";
-import { hostEntry } from "../shared/endpoint.js";
 import { readPreset } from "../shared/preset-data.js";
 import type { Turn } from "../turn/agent.js";
 import type { Access } from "./access.js";
-import { cagedCopy } from "./login.js";
-import { codexSettings } from "./settings.js";
-
-/** Entries of Codex's `config.toml`, by dotted key. An undefined one is left out. */
-type CodexConfig = Record<string, string | number | boolean | string[] | undefined>;
+import { configLines, providerFor } from "./provider.js";
+import type { CodexConfig } from "./settings.js";
 
 export interface CodexSetup {
   turn: Turn<CodexEvent>;
@@ -34,14 +30,8 @@ const UNATTENDED: CodexConfig = {
   // A failing server is not tried until the timeout.
   "model_providers.runcage.request_max_retries": 2,
   "model_providers.runcage.stream_max_retries": 4,
-  // Not every server behind codex.baseUrl reads zstd.
-  "features.enable_request_compression": false,
   // They would be unpacked into the fresh home at every start.
   "skills.bundled.enabled": false,
-  cli_auth_credentials_store: "file",
-  // The built-in provider tries WebSockets first, which key injection does not carry.
-  model_provider: "runcage",
-  "model_providers.runcage.wire_api": "responses",
 };
 
 // No one switch turns tools off. These do, together with a catalog in which the model has none.
@@ -63,12 +53,6 @@ const WITHOUT_TOOLS: CodexConfig = {
   "features.model_catalog_lookup": false,
 };
 
-/** The way to the model: through key injection, or as an allowed host where there is no key. */
-export function modelRoute(access: Access): Pick<RunRequest, "injections" | "allowHosts"> {
-  if (access.key === undefined) return { allowHosts: [hostEntry(new URL(access.baseUrl))] };
-  return { injections: [{ baseUrl: injectedUrl(access), header: "authorization", key: access.key }] };
-}
-
 /** Fills a fresh CODEX_HOME, and returns Codex's variables. It must be writable, so its files are links to sealed ones. */
 export function fillHome(
   { turn, access, model, catalog }: CodexSetup,
@@ -82,25 +66,22 @@ export function fillHome(
     symlinkSync(join(sealed, name), join(home, name));
     return join(sealed, name);
   };
-  const { apiKeyEnv = "OPENAI_API_KEY", baseUrl } = codexSettings(settings);
-  if (api && access.login) seal("auth.json", cagedCopy(access.login, api.placeholder));
+  const provider = providerFor(settings, access, api);
+  if (provider.authJson) seal("auth.json", provider.authJson);
   const config: CodexConfig = {
     ...UNATTENDED,
     model,
     model_catalog_json: catalog && seal("models.json", catalog),
     developer_instructions: turn.systemPrompt ?? announceAttachments(turn),
-    // By this name Codex knows that it may use OpenAI's extensions to the protocol. With a login it would then
-    // route itself, past the proxy.
-    "model_providers.runcage.name": baseUrl || access.login ? "runcage" : "OpenAI",
     // An earlier turn may have written the workspace's config, hooks and servers.
     [`projects.${JSON.stringify(workspace)}.trust_level`]: session && "untrusted",
-    ...providerConfig(access, api, apiKeyEnv),
+    ...provider.config,
     ...(settings.traits.runsTools ? {} : WITHOUT_TOOLS),
   };
   seal("config.toml", configToml(config));
   // Without the workspace's config it would skip its instructions too. Those are only text, and it reads them caged.
   if (session) symlinkSync(join(workspace, "AGENTS.md"), join(home, "AGENTS.md"));
-  return { CODEX_HOME: home, ...(api && !access.login ? { [apiKeyEnv]: api.placeholder } : {}) };
+  return { CODEX_HOME: home, ...provider.env };
 }
 
 /**
@@ -120,28 +101,7 @@ export function execArgs({ turn, extraArgs }: CodexSetup, lastMessageFile: strin
 function configToml(config: CodexConfig): string {
   // Each `-c KEY=VALUE` of the preset is a line of TOML.
   const presetArgs = readPreset("codex").adjustments.flatMap(({ args = [] }) => args);
-  // These values read the same as JSON and as TOML, but for a raw DEL.
-  const lines = Object.entries(config)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => `${key} = ${JSON.stringify(value).replaceAll("\x7f", "\\u007f")}`);
-  return `${[...lines, ...takeOption(presetArgs, ["-c"]).values].join("\n")}\n`;
-}
-
-function providerConfig(access: Access, api: InjectedApi | undefined, keyVariable: string): CodexConfig {
-  if (!api) return { "model_providers.runcage.base_url": access.baseUrl };
-  const base = { "model_providers.runcage.base_url": api.baseUrl + access.baseUrl.slice(injectedUrl(access).length) };
-  if (!access.login) return { ...base, "model_providers.runcage.env_key": keyVariable };
-  return {
-    ...base,
-    "model_providers.runcage.requires_openai_auth": true,
-    "model_providers.runcage.http_headers.x-openai-account-routing-override": access.region,
-    chatgpt_base_url: api.baseUrl,
-  };
-}
-
-/** With a login, Codex also asks for the account's settings and requirements, one level above the model. */
-function injectedUrl({ baseUrl, login }: Access): string {
-  return login ? baseUrl.replace(/(?<=\/backend-api)\/codex$/, "") : baseUrl;
+  return `${[...configLines(config), ...takeOption(presetArgs, ["-c"]).values].join("\n")}\n`;
 }
 
 /** A session keeps its first turn's instructions, so a conversation names its attachments in the prompt instead. */

@@ -4,6 +4,9 @@ import { CageError } from "../../core/contract/errors.js";
 import type { CommandChanges, CommandToPrepare, RunDirectories } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { searchPathFor } from "../../core/policy/environment.js";
+import { isOn } from "../route/by-variables.js";
+import { routeOf } from "../route/find.js";
+import { errorFor } from "../route/route.js";
 import { applyPreset } from "../setup/presets.js";
 import { asDiskError } from "../shared/disk.js";
 import { readPreset } from "../shared/preset-data.js";
@@ -14,7 +17,7 @@ import { messageIn, type Dialect } from "../turn/transcript.js";
 /** All that a conversation needs to know of one agent. */
 export interface Adapter extends Agent<TurnEvent> {
   /** Throws if no turn could succeed with these settings on this machine. Starts nothing. */
-  check(settings: Settings): void;
+  check(settings: Settings): Promise<void>;
   /** It counts tokens from the start of the session, not of the turn. */
   countsWholeSession?: boolean;
 }
@@ -48,20 +51,21 @@ export function presetAdapter(agent: PresetAgent): Adapter {
   };
 }
 
-function checkPresetAgent({ name, title, npmPackage }: PresetAgent, settings: Settings): void {
+async function checkPresetAgent({ name, title, npmPackage }: PresetAgent, settings: Settings): Promise<void> {
   if (!settings.traits.runsTools) {
     const message = `${title} cannot answer in the ${settings.profile} profile, as it does not start without other programs. Use the tools profile, or Codex.`;
     throw new CageError("CONFIG_INVALID", message);
   }
-  const { command, apis } = readPreset(name);
+  const preset = readPreset(name);
+  const { command, apis } = preset;
   if (!searchPathFor(settings).some((directory) => existsSync(`${directory}/${command}`))) {
     const message = `${title} cannot start, as "${command}" is not on PATH. Install it with \`npm install -g ${npmPackage}\`.`;
     throw new CageError("CONFIG_INVALID", message);
   }
-  const isSet = (variable: string): boolean =>
-    Boolean((settings.env.set[variable] ?? settings.hostEnv[variable])?.trim()) ||
-    settings.inject.some(({ baseUrlEnv }) => baseUrlEnv === variable);
-  if (apis.some(({ keyEnv, baseUrlEnv }) => isSet(keyEnv) || isSet(baseUrlEnv))) return;
+  const { obstacle, injections, allowHosts } = await routeOf({ settings: withoutUsersSetUp(settings), request: { argv: [] }, preset, args: [], starts: false });
+  const hasServer = allowHosts.length > 0 || settings.inject.some((each) => apis.some(({ baseUrlEnv }) => baseUrlEnv === each.baseUrlEnv));
+  if (obstacle && !(obstacle.kind === "missing" && hasServer)) throw errorFor(obstacle);
+  if (injections.length > 0 || hasServer || preset.providers?.some((each) => isOn(settings.hostEnv[each.switch]))) return;
   const keys = apis.map(({ keyEnv }) => keyEnv).join(" or ");
   const message = `${title} has no key, and a conversation uses no login of its own. Set ${keys}.`;
   throw new CageError("CONFIG_INVALID", message, { reason: "auth" });
@@ -75,10 +79,8 @@ async function launchByPreset(agent: PresetAgent, turn: Turn<TurnEvent>): Promis
   if (model) argv.push(`--model=${model}`);
   if (systemPrompt && agent.systemPromptOption) argv.push(`${agent.systemPromptOption}=${systemPrompt}`);
   if (session?.previous) argv.push(`--resume=${session.previous.sessionId}`);
-  // A person's own hooks and servers are for their own sessions, not for a job that a program sends.
-  const inherit = settings.inherit.filter((part) => part !== "agent");
   const request = { argv, env: agent.env, input: asPlainText(agent, turn.prompt) };
-  const run = await applyPreset({ ...settings, agent: agent.name, inherit }, request);
+  const run = await applyPreset({ ...withoutUsersSetUp(settings), agent: agent.name }, request);
   const prepare = async ({ directories }: CommandToPrepare): Promise<CommandChanges> => {
     try {
       agent.fillHome(directories, systemPrompt);
@@ -90,7 +92,7 @@ async function launchByPreset(agent: PresetAgent, turn: Turn<TurnEvent>): Promis
   return {
     run: {
       ...run,
-      // Those are for a login, which a fresh HOME never has.
+      // A turn reaches its model through the proxy, or at the one server that it was given.
       allowHosts: run.allowHosts?.filter((entry) => !hosts.some(({ host }) => host === entry)),
       hooks: [...(run.hooks ?? []), { prepare }],
     },
@@ -99,6 +101,11 @@ async function launchByPreset(agent: PresetAgent, turn: Turn<TurnEvent>): Promis
     credentials: [],
     judge,
   };
+}
+
+/** A person's own hooks and servers are for their own sessions, not for a job that a program sends. */
+function withoutUsersSetUp(settings: Settings): Settings {
+  return { ...settings, inherit: settings.inherit.filter((part) => part !== "agent") };
 }
 
 /** These agents take a prompt that begins with a slash for a command of their own, and never ask the model. */

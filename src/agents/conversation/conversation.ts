@@ -49,7 +49,7 @@ export async function openConversation(host: Host, request: ConversationRequest)
     if ("id" in request) return handleFor(host, new StoredConversation(settings.stateDir, request.id));
     const { agent, model, checkout, label, systemPrompt, temporary } = request;
     const { ADAPTER: adapter } = await ADAPTERS[agent]();
-    adapter.check(settings);
+    await adapter.check(settings);
     if (checkout) {
       const { leave } = await enterCheckout(settings, checkout.id, host.helper);
       leave();

@@ -37,7 +37,7 @@ export async function takeTurn(conversation: OpenConversation, { request, schema
   const { stored, adapter } = conversation;
   const settings = withVariables(conversation.settings, request.env);
   const terms = stored.useTerms();
-  adapter.check(settings);
+  await adapter.check(settings);
   const previous = stored.readMemory();
   // In `project` too, the workspace is not the user's own.
   const profile = settings.traits.runsTools ? "tools" : settings.profile;

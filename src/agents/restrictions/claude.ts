@@ -1,11 +1,12 @@
 // Claude Code's own sandbox keeps its commands from what its settings deny reading. That sandbox is off in the cage.
-import { childOf, from, parentOf } from "../../core/base/paths.js";
+import { from, parentOf } from "../../core/base/paths.js";
 import type { PathPattern, Restrictions, WorkPlace } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { Disk } from "../../core/policy/disk.js";
 import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";
 import { takeOption } from "../shared/arguments.js";
+import { claudeDirectory } from "../shared/users-files.js";
 import { SettingsFiles } from "./settings-files.js";
 
 /** One source of settings, and the directory that its own paths start from. */
@@ -40,16 +41,13 @@ export async function claudeRestrictions(settings: Settings, args: string[], pla
 }
 
 async function layersOf(files: SettingsFiles, settings: Settings, args: string[], place: WorkPlace): Promise<Layer[]> {
-  const { hostEnv, homeRoot, cwd } = settings;
-  const users = hostEnv.CLAUDE_CONFIG_DIR ? from(cwd, hostEnv.CLAUDE_CONFIG_DIR) : childOf(homeRoot, ".claude");
-  const dropIns = new Disk().list(`${MANAGED}/managed-settings.d`).filter((name) => /^[^.].*\.json$/s.test(name));
+  const users = claudeDirectory(settings);
   const sources = [{ path: `${users}/settings.json`, root: users }];
   for (const root of new Set([place.workspace, place.cwd])) {
     for (const name of ["settings.json", "settings.local.json"])
       sources.push({ path: `${root}/.claude/${name}`, root });
   }
-  for (const name of ["managed-settings.json", ...dropIns.map((each) => `managed-settings.d/${each}`)])
-    sources.push({ path: `${MANAGED}/${name}`, root: place.cwd });
+  for (const path of managedSettingsFiles()) sources.push({ path, root: place.cwd });
 
   const layers: Layer[] = [{ table: { permissions: { deny: disallowedBy(args) } }, root: place.cwd }];
   const given = takeOption(args, ["--settings"]).values.at(-1);
@@ -61,6 +59,12 @@ async function layersOf(files: SettingsFiles, settings: Settings, args: string[]
   }
   for (const { path, root } of sources) layers.push({ table: await files.read(path), root });
   return layers;
+}
+
+/** An administrator's, from the lowest rank to the highest. */
+export function managedSettingsFiles(): string[] {
+  const dropIns = new Disk().list(`${MANAGED}/managed-settings.d`).filter((name) => /^[^.].*\.json$/s.test(name));
+  return [`${MANAGED}/managed-settings.json`, ...dropIns.map((name) => `${MANAGED}/managed-settings.d/${name}`)];
 }
 
 /** The option takes every word up to the next option, and each word may hold several rules. */

@@ -1,10 +1,12 @@
 // Codex's own sandbox is what makes `read-only` hold. That sandbox is off in the cage.
 import { isWithin } from "../../core/base/names.js";
-import { childOf, from, parentOf } from "../../core/base/paths.js";
+import { parentOf } from "../../core/base/paths.js";
 import type { Restrictions, WorkPlace } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { tableAt, type Table } from "../../features/inherit/formats/table.js";
+import { formatOf, parseOrNothing } from "../../features/inherit/formats/format.js";
+import { merged, tableAt, type Table } from "../../features/inherit/formats/table.js";
 import { takeOption } from "../shared/arguments.js";
+import { codexDirectory } from "../shared/users-files.js";
 import { SettingsFiles } from "./settings-files.js";
 
 /** One source of settings, and how a message names it. */
@@ -15,6 +17,7 @@ interface Layer {
 
 const CONFIG = ["-c", "--config"];
 const MODE_OVERRIDE = /^\s*(sandbox_mode|default_permissions)\s*=/;
+const PROVIDER_OVERRIDE = /^\s*(model_provider|model_providers(\.[^=]+)?|openai_base_url)\s*=/;
 const WRITING_FLAGS = ["--yolo", "--dangerously-bypass-approvals-and-sandbox", "--full-auto"];
 
 export async function codexRestrictions(settings: Settings, args: string[], place: WorkPlace): Promise<Restrictions> {
@@ -43,15 +46,29 @@ function modeOf(table: Table): string | undefined {
   return typeof mode === "string" ? mode.replace(/^:/, "") : undefined;
 }
 
-/** From the lowest rank to the highest. */
-async function fileLayers(
-  files: SettingsFiles,
-  settings: Settings,
-  args: string[],
-  place: WorkPlace,
-): Promise<Layer[]> {
-  const { hostEnv, homeRoot, cwd } = settings;
-  const directory = hostEnv.CODEX_HOME ? from(cwd, hostEnv.CODEX_HOME) : childOf(homeRoot, ".codex");
+/** What Codex's config and arguments say of its provider. A project's config has no say in that, outside as here. */
+export async function providerSettings(settings: Settings, args: string[], readsFiles: boolean): Promise<Table> {
+  const layers = readsFiles ? await usersLayers(new SettingsFiles(), settings, args) : [];
+  const tables = layers.map(({ table }) => table);
+  for (const override of takeOption(args, CONFIG, (value) => PROVIDER_OVERRIDE.test(value)).values) {
+    const toml = await formatOf("config.toml");
+    const asText = `${override.slice(0, override.indexOf("="))} = ${JSON.stringify(valueOf(override))}`;
+    tables.push(parseOrNothing(toml, Buffer.from(override)) ?? parseOrNothing(toml, Buffer.from(asText)) ?? {});
+  }
+  const config = tables.reduce((lower, upper) => merged(lower, upper, "replace"), {});
+  if (!optionsIn(args).includes("--oss")) return config;
+  const local = takeOption(args, ["--local-provider"]).values.at(-1) ?? config.oss_provider ?? "ollama";
+  return { ...config, model_provider: local };
+}
+
+/** runcage has read these, and gives Codex a provider that leads there through the proxy. */
+export function withoutProvider(args: string[]): string[] {
+  return takeOption(args, CONFIG, (value) => PROVIDER_OVERRIDE.test(value)).rest;
+}
+
+/** The administrator's and the user's, from the lowest rank to the highest. */
+async function usersLayers(files: SettingsFiles, settings: Settings, args: string[]): Promise<Layer[]> {
+  const directory = codexDirectory(settings);
   const read = async (origin: string): Promise<Layer> => ({ table: await files.read(origin), origin });
   const users = await read(`${directory}/config.toml`);
   const layers = [await read("/etc/codex/config.toml"), users];
@@ -62,23 +79,37 @@ async function fileLayers(
     layers.push({ table: tableAt(users.table, "profiles", profile), origin: `its profile ${profile}` });
     layers.push(await read(`${directory}/${profile}.config.toml`));
   }
+  return layers;
+}
 
+/** From the lowest rank to the highest. */
+async function fileLayers(
+  files: SettingsFiles,
+  settings: Settings,
+  args: string[],
+  place: WorkPlace,
+): Promise<Layer[]> {
+  const layers = await usersLayers(files, settings, args);
+  const read = async (origin: string): Promise<Layer> => ({ table: await files.read(origin), origin });
   const inProject: Layer[] = [];
   for (let at = place.cwd; isWithin(at, place.workspace) && at !== "/"; at = parentOf(at))
     inProject.unshift(await read(`${at}/.codex/config.toml`));
   // Trust may also have been given inside the cage, so a project can always narrow the mode.
-  const isTrusted = tableAt(users.table, "projects", place.workspace).trust_level === "trusted";
+  const isTrusted = tableAt(layers[1]?.table, "projects", place.workspace).trust_level === "trusted";
   return [...layers, ...inProject.filter(({ table }) => isTrusted || modeOf(table) === "read-only")];
 }
 
 function argumentLayers(args: string[]): Layer[] {
-  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   const modes = [
     ...takeOption(args, CONFIG, (value) => MODE_OVERRIDE.test(value)).values.map(valueOf),
-    ...options.filter((word) => WRITING_FLAGS.includes(word)).map(() => "workspace-write"),
+    ...optionsIn(args).filter((word) => WRITING_FLAGS.includes(word)).map(() => "workspace-write"),
     ...takeOption(args, ["-s", "--sandbox"]).values,
   ];
   return modes.map((mode) => ({ table: { sandbox_mode: mode }, origin: "its arguments" }));
+}
+
+function optionsIn(args: string[]): string[] {
+  return args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
 }
 
 /** Codex takes the value of `-c KEY=VALUE` with quotes or without. */

@@ -5,7 +5,7 @@ import { digestOf } from "../../core/run/home/writer.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";
-import { withoutSandboxMode } from "../restrictions/codex.js";
+import { withoutProvider, withoutSandboxMode } from "../restrictions/codex.js";
 import { takeOption } from "../shared/arguments.js";
 import { hookFor } from "./briefing.js";
 import { isReadable, type AgentSetup, type Arguments, type SetupContext } from "./context.js";
@@ -21,7 +21,8 @@ const CORRECTION =
 
 export const CODEX_SETUP: AgentSetup = { compose };
 
-async function compose(context: SetupContext, { preset, caller: written }: Arguments): Promise<string[]> {
+async function compose(context: SetupContext, { preset, caller: all }: Arguments): Promise<string[]> {
+  const written = withoutProvider(all);
   if (context.briefing === undefined) return [...preset, ...written];
   const caller = withoutSandboxMode(written);
   const toml = await formatOf("config.toml");

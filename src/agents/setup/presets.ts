@@ -1,57 +1,43 @@
 import { basename } from "node:path";
 import type { Warning } from "../../core/contract/errors.js";
-import type {
-  CommandToPrepare,
-  Injection,
-  RequestHooks,
-  Restrictions,
-  RunRequest,
-  WorkPlace,
-} from "../../core/contract/run.js";
+import type { CommandToPrepare, RequestHooks, Restrictions, RunRequest, WorkPlace } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { cleanKey, hostEntry, parseApiUrl } from "../shared/endpoint.js";
-import { installedPlaces, readPreset, type Adjustment, type Preset, type PresetApi } from "../shared/preset-data.js";
-
-type Variables = Record<string, string | undefined>;
-type Shape = { args: string[]; env: Record<string, string> };
-
-interface Apis {
-  keyed: { api: PresetApi; injection: Injection }[];
-  /** The user named a server but gave no key, as with a local model or a login. */
-  keyless: { variable: string; url: URL }[];
-}
+import { PLACEHOLDER_END } from "../../core/net/credentials.js";
+import { findRoute } from "../route/find.js";
+import type { Route, Shape } from "../route/route.js";
+import { installedPlaces, readPreset, type Adjustment, type Preset } from "../shared/preset-data.js";
 
 /** What a preset amounts to for one request. */
 interface PresetUse {
   settings: Settings;
   request: RunRequest;
   preset: Preset;
-  apis: Apis;
+  route: Route;
   adjustments: Adjustment[];
   /** The command is the agent itself, and not, say, a shell that may start it. */
   isAgent: boolean;
 }
 
-/** Adds to a run what the configured agent needs. */
-export async function applyPreset(settings: Settings, request: RunRequest): Promise<RunRequest> {
+/** Adds to a run what the configured agent needs. A `preview` starts nothing, and asks no server. */
+export async function applyPreset(settings: Settings, request: RunRequest, use?: "preview"): Promise<RunRequest> {
   if (settings.agent === undefined) return request;
   const preset = readPreset(settings.agent);
-  const apis = chooseApis(preset, settings, { ...settings.hostEnv, ...settings.env.set, ...request.env });
-  const { keyed, keyless } = apis;
   const isAgent = basename(request.argv[0] ?? "") === preset.command;
+  const args = isAgent ? request.argv.slice(1) : undefined;
+  const route = await findRoute({ settings, request, preset, args, starts: use !== "preview" });
   // probe preset-sandbox-by-profile: [preset.innerSandbox]
   const innerSandbox = settings.traits.runsTools ? [preset.innerSandbox] : [];
   const adjustments = [...preset.adjustments, ...innerSandbox];
-  const skipsArgs = !isAgent && [...adjustments, ...keyed.map(({ api }) => api)].some(({ args }) => args);
+  const skipsArgs = !isAgent && adjustments.some((adjustment) => adjustment.args);
   return {
     ...request,
     read: preset.read.map(({ path }) => path.replace(/^~/, () => settings.homeRoot)),
     installed: installedPlaces(preset, settings),
-    restrictions: (place) => restrictionsOf(preset, settings, isAgent ? request.argv.slice(1) : [], place),
-    allowHosts: [...preset.hosts.map(({ host }) => host), ...keyless.map(({ url }) => hostEntry(url))],
-    injections: keyed.map(({ injection }) => injection),
-    warnings: [...(request.warnings ?? []), ...(skipsArgs ? [argsSkipped(preset)] : [])],
-    hooks: [...(request.hooks ?? []), presetHooks({ settings, request, preset, apis, adjustments, isAgent })],
+    restrictions: (place) => restrictionsOf(preset, settings, args ?? [], place),
+    allowHosts: [...preset.hosts.map(({ host }) => host), ...route.allowHosts],
+    injections: route.injections,
+    warnings: [...(request.warnings ?? []), ...route.warnings, ...(skipsArgs ? [argsSkipped(preset)] : [])],
+    hooks: [...(request.hooks ?? []), presetHooks({ settings, request, preset, route, adjustments, isAgent })],
   };
 }
 
@@ -79,10 +65,12 @@ function presetHooks(use: PresetUse): RequestHooks {
   return {
     async prepare(command) {
       const { directories, plan, cwd, hasSecretName } = command;
-      const { args, env } = shapeCommand(use, command);
+      // An agent with a screen of its own hides what is printed only at the end.
+      for (const warning of use.route.warnings) request.onWarning?.(warning);
+      const { args, env, files = {} } = shapeCommand(use, command);
       const { setUpAgent } = await import("./set-up.js");
       const given = isAgent ? { preset: args, caller: request.argv.slice(1) } : undefined;
-      const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env, hasSecretName }, given);
+      const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env, files, hasSecretName }, given);
       markReported = setUp.markReported;
       return { args: setUp.args, env: { ...setUp.env, ...env }, warnings: setUp.warnings };
     },
@@ -90,50 +78,20 @@ function presetHooks(use: PresetUse): RequestHooks {
   };
 }
 
-/** The arguments and the variables that the preset's data asks for. */
-function shapeCommand({ settings, request, preset, apis, adjustments }: PresetUse, command: CommandToPrepare): Shape {
-  const { tmp } = command.directories;
-  const shape: Shape = { args: [], env: {} };
-  for (const adjustment of adjustments) adjust(shape, adjustment, tmp);
-  for (const { name } of preset.pass) if (settings.hostEnv[name]) shape.env[name] = settings.hostEnv[name];
-  for (const { variable, url } of apis.keyless) shape.env[variable] = url.href.replace(/\/$/, "");
+/** The arguments and the variables that the preset's data and its route ask for. */
+function shapeCommand({ settings, request, preset, route, adjustments }: PresetUse, command: CommandToPrepare): Shape {
+  const fill = (text: string): string => text.replaceAll("{tmp}", () => command.directories.tmp);
+  const args = adjustments.flatMap((adjustment) => adjustment.args ?? []).map(fill);
+  const adjusted = adjustments.flatMap(({ env = {} }) => Object.entries(env).map(([name, value]) => [name, fill(value)]));
+  const routed = route.shape(command);
   const chosen = { ...settings.env.set, ...request.env };
   // A key that no API uses must not get in through `env` either.
-  const unused = preset.apis.filter(({ keyEnv }) => keyEnv in chosen || settings.env.pass.includes(keyEnv));
-  const hidden = Object.fromEntries(unused.map(({ keyEnv }) => [keyEnv, ""]));
-  for (const [at, { baseUrl, placeholder }] of command.apis.entries()) {
-    const api = apis.keyed[at]?.api;
-    if (!api) continue;
-    adjust(shape, api, tmp, baseUrl);
-    hidden[api.keyEnv] = placeholder;
-    hidden[api.baseUrlEnv] = baseUrl;
-  }
-  return { args: shape.args, env: { ...shape.env, ...chosen, ...hidden } };
-}
-
-function chooseApis(preset: Preset, settings: Settings, variables: Variables): Apis {
-  const apis: Apis = { keyed: [], keyless: [] };
-  // A base URL serves one key: the config's own injection, else the first that is set.
-  const served = new Set(settings.inject.flatMap(({ baseUrlEnv, keyEnv }) => [baseUrlEnv, keyEnv]));
-  for (const api of preset.apis) {
-    const key = cleanKey(variables[api.keyEnv], api.keyEnv);
-    if (!key || served.has(api.baseUrlEnv) || served.has(api.keyEnv)) continue;
-    served.add(api.baseUrlEnv);
-    const baseUrl = parseApiUrl(variables[api.baseUrlEnv] || api.baseUrl, api.baseUrlEnv).href.replace(/\/$/, "");
-    apis.keyed.push({ api, injection: { baseUrl, header: api.header, key } });
-  }
-  for (const variable of new Set(preset.apis.map(({ baseUrlEnv }) => baseUrlEnv))) {
-    const url = variables[variable];
-    if (url && !served.has(variable)) apis.keyless.push({ variable, url: parseApiUrl(url, variable) });
-  }
-  return apis;
-}
-
-function adjust(shape: Shape, adjustment: Adjustment, tmp: string, baseUrl = ""): void {
-  const fill = (text: string): string =>
-    text.replace(/\{tmp\}|\{baseUrl\}/g, (name) => (name === "{tmp}" ? tmp : baseUrl));
-  shape.args.push(...(adjustment.args ?? []).map(fill));
-  for (const [name, value] of Object.entries(adjustment.env ?? {})) shape.env[name] = fill(value);
+  const keys = [preset, ...(preset.providers ?? [])].flatMap(({ apis = [] }) => apis.map(({ keyEnv }) => keyEnv));
+  const hidden = keys.filter((name) => name in chosen || settings.env.pass.includes(name)).map((name) => [name, ""]);
+  const isLocal = (value: string): boolean => command.apis.some(({ baseUrl }) => value.startsWith(new URL(baseUrl).origin));
+  const standIns = Object.entries(routed.env).filter(([, value]) => value.endsWith(PLACEHOLDER_END) || isLocal(value));
+  const entries = [...Object.entries(routed.env), ...adjusted, ...Object.entries(chosen), ...hidden, ...standIns];
+  return { ...routed, args: [...args, ...routed.args], env: Object.fromEntries(entries) as Shape["env"] };
 }
 
 function argsSkipped({ command }: Preset): Warning {

@@ -7,6 +7,7 @@ import { HomeWriter } from "../../core/run/home/writer.js";
 import { Collection } from "../../features/inherit/agents/collect.js";
 import { placeCopies } from "../../features/inherit/agents/place.js";
 import { InheritanceRecord, replacedWarnings } from "../../features/inherit/agents/record.js";
+import { moveLoginsOut } from "../route/kept-logins.js";
 import { asDiskError } from "../shared/disk.js";
 import type { Preset } from "../shared/preset-data.js";
 import { briefingFor, writeHook } from "./briefing.js";
@@ -18,7 +19,7 @@ import { GEMINI_SETUP } from "./gemini.js";
 const SETUPS: Record<string, AgentSetup> = { claude: CLAUDE_SETUP, codex: CODEX_SETUP, gemini: GEMINI_SETUP };
 
 type Start = Pick<SetupContext, "settings" | "directories" | "plan" | "cwd" | "env"> &
-  Pick<CommandToPrepare, "hasSecretName">;
+  Pick<CommandToPrepare, "hasSecretName"> & { files: Record<string, string> };
 
 interface SetUp {
   /** Undefined if the command is not the agent. */
@@ -38,7 +39,8 @@ export async function setUpAgent(preset: Preset, start: Start, args: Arguments |
   }
 }
 
-async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, args?: Arguments): Promise<SetUp> {
+async function setUp(preset: Preset, start: Start, args?: Arguments): Promise<SetUp> {
+  const { command, inherit, briefingEnv } = preset;
   const { settings, directories, plan } = start;
   const seal = (name: string, text: string): string => {
     writeFileSync(fsPath(`${directories.sealed}/${name}`), text);
@@ -64,6 +66,9 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
   await inherited?.addAll();
   const home = new HomeWriter(directories.home, plan.holes);
   const isKept = settings.traits.usersWorkspace;
+  // probe inside-login-moved-out: []
+  const moved = moveLoginsOut(preset, home, settings.stateDir);
+  for (const [path, text] of Object.entries(start.files)) home.write(path, text);
   const record = new InheritanceRecord(settings.stateDir, isKept ? nameOf(directories.home) : command);
   const copies = new Map(inherited?.copies);
   if (briefing !== undefined) part.amendCopies?.(copies);
@@ -74,5 +79,5 @@ async function setUp({ command, inherit, briefingEnv }: Preset, start: Start, ar
   part.prepareHome?.(context);
   const composed = args && ((await part.compose?.(context, args)) ?? [...args.preset, ...args.caller]);
   const told = new InheritanceRecord(settings.stateDir, command).unreported(made?.omissions ?? []);
-  return { ...told, args: composed, env, warnings: [...told.warnings, ...replacedWarnings(home)] };
+  return { ...told, args: composed, env, warnings: [...moved, ...told.warnings, ...replacedWarnings(home)] };
 }

@@ -4,7 +4,7 @@ import type { Settings } from "../../core/contract/settings.js";
 import { readProfileData } from "../../core/installation.js";
 import type { Preset } from "./preset-schema.js";
 
-export type { Adjustment, Preset, PresetApi } from "./preset-schema.js";
+export type { Adjustment, Preset, PresetApi, PresetProvider } from "./preset-schema.js";
 
 export const PRESET_NAMES = ["codex", "claude", "gemini", "opencode"];
 

@@ -2,12 +2,28 @@ import * as z from "zod/mini";
 import { hostEntry, matching, reasoned, relativePath } from "../../core/config/profile-shapes.js";
 import { section, text, variable, word } from "../../core/config/shapes.js";
 
-// In arguments and values, `{tmp}` is the run's temporary directory, and `{baseUrl}` is an API's local URL.
+// In arguments and values, `{tmp}` is the run's temporary directory.
 const adjustment = {
   /** Put before the caller's arguments. */
   args: z.optional(z.array(text())),
   env: z.optional(z.record(variable(), text())),
 };
+
+const variablePattern = matching(/^[A-Z_*][A-Z\d_*]*$/, "must be a variable's name, in which * stands for any text");
+
+/** The first whose key is set is injected, and then its `env` applies. */
+const apis = z.array(
+  reasoned({
+    keyEnv: variable(),
+    baseUrlEnv: variable(),
+    /** `{NAME}` is a variable's value, and `{NAME|TEXT}` has a text for when that is not set. */
+    baseUrl: matching(/^https:\/\/\S+$/, "must be an https URL"),
+    header: matching(/^[a-z][a-z\d-]*$/, "must be a header's name in lower case"),
+    /** The key counts only if this variable is on. */
+    needs: z.optional(variable()),
+    env: adjustment.env,
+  }),
+);
 
 /** In HOME. The last name may have a `*`. */
 const paths = z.array(relativePath());
@@ -37,17 +53,26 @@ export const PRESET_SCHEMA = section({
   /** Programs inside the agent's closed directory. */
   installed: z.array(reasoned({ path: matching(/^~\/[^/]+\/./, 'must start with "~/" and lie in a directory') })),
   hosts: z.array(reasoned({ host: hostEntry() })),
-  pass: z.array(reasoned({ name: variable() })),
-  /** The adjustment of each applies only if its key is set, and so is injected. */
-  apis: z.array(
-    reasoned({
-      ...adjustment,
-      keyEnv: variable(),
-      baseUrlEnv: variable(),
-      baseUrl: z.string().check(z.refine((url) => URL.canParse(url), "must be a URL")),
-      header: matching(/^[a-z][a-z\d-]*$/, "must be a header's name in lower case"),
-    }),
+  /** Variables that come along, unless they hold a credential. `*` stands for any text. */
+  pass: z.array(reasoned({ name: variablePattern })),
+  apis,
+  /** Other makers' clouds. The first whose `switch` is on takes the place of `apis`. */
+  providers: z.optional(
+    z.array(
+      reasoned({
+        name: text(),
+        switch: variable(),
+        /** Says that a gateway adds the credentials. */
+        skipAuth: z.optional(variable()),
+        pass: z.optional(z.array(variablePattern)),
+        apis: z.optional(apis),
+      }),
+    ),
   ),
+  /** Where in HOME a login inside the cage is stored: a whole file, or one `key` of its JSON. */
+  logins: z.optional(z.array(reasoned({ path: relativePath(), key: z.optional(text()) }))),
+  /** The arguments with which it logs in or out. */
+  loginCommands: z.optional(z.array(z.array(word()))),
   adjustments: z.array(reasoned(adjustment)),
   innerSandbox: reasoned(adjustment),
   /** A variable that has the agent read the lines about its cage. `{file}` is their path, as a JSON string. */
@@ -57,4 +82,5 @@ export const PRESET_SCHEMA = section({
 
 export type Preset = z.infer<typeof PRESET_SCHEMA>;
 export type PresetApi = Preset["apis"][number];
+export type PresetProvider = NonNullable<Preset["providers"]>[number];
 export type Adjustment = Preset["innerSandbox"];

@@ -1,6 +1,6 @@
 import { messageOf } from "../../base/errors.js";
 import type { InjectedApi, Injection } from "../../contract/run.js";
-import { makeToken, presents } from "../credentials.js";
+import { makePlaceholder, presents } from "../credentials.js";
 import type { Exchange } from "../forward.js";
 import { askWithKey, credentialFor, sendBackMasked, type Credential } from "../keyed.js";
 import type { Ledger } from "../ledger.js";
@@ -35,8 +35,7 @@ export function prepareApi(injection: Injection): Api {
   const basePath = pathname.replace(/\/+$/, "");
   // It has the shape of the key, so a client that splits `user:password` still can.
   const separator = scheme === "basic" && key.includes(":") ? ":" : "-";
-  // Claude Code remembers that the user approved a key by its last 20 characters, so those stay the same.
-  const placeholder = `runcage${separator}${makeToken()}-is-only-a-placeholder`;
+  const placeholder = makePlaceholder(separator);
   const credential = credentialFor(origin, injection);
   return { target: parseUrl(origin).target, basePath, injection, credential, methods, placeholder };
 }
