@@ -1,6 +1,7 @@
 // Codex's own sandbox is what makes `read-only` hold. That sandbox is off in the cage.
 import { isWithin } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
+import { CageError } from "../../core/contract/errors.js";
 import type { Restrictions, WorkPlace } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { formatOf, parseOrNothing } from "../../features/inherit/formats/format.js";
@@ -18,6 +19,7 @@ interface Layer {
 const CONFIG = ["-c", "--config"];
 const MODE_OVERRIDE = /^\s*(sandbox_mode|default_permissions)\s*=/;
 const PROVIDER_OVERRIDE = /^\s*(model_provider|model_providers(\.[^=]+)?|openai_base_url)\s*=/;
+const REVIEWING_FLAGS = ["--approve-for-me", "--not-so-yolo"];
 const WRITING_FLAGS = ["--yolo", "--dangerously-bypass-approvals-and-sandbox", "--full-auto"];
 
 export async function codexRestrictions(settings: Settings, args: string[], place: WorkPlace): Promise<Restrictions> {
@@ -33,8 +35,23 @@ export async function codexRestrictions(settings: Settings, args: string[], plac
 
 /** These would switch Codex's own sandbox on again, under which no command starts. The cage enforces the mode instead. */
 export function withoutSandboxMode(args: string[]): string[] {
+  refuseOwnSandbox(args);
   const { rest } = takeOption(args, ["-s", "--sandbox"], (mode) => ["read-only", "workspace-write"].includes(mode));
   return takeOption(rest, CONFIG, (value) => MODE_OVERRIDE.test(value) && isKnownMode(valueOf(value))).rest;
+}
+
+/** The cage has nothing to put in the place of these. Codex would run no command, and still exit with 0. */
+function refuseOwnSandbox(args: string[]): void {
+  const isOwnProfile = (value: string): boolean =>
+    /^\s*default_permissions\s*=/.test(value) && !valueOf(value).startsWith(":");
+  const [given] = [
+    ...optionsIn(args).filter((word) => REVIEWING_FLAGS.includes(word)),
+    ...takeOption(args, CONFIG, isOwnProfile).values.map((value) => `-c ${value}`),
+    ...(args[0] === "sandbox" ? ["codex sandbox"] : []),
+  ];
+  if (given === undefined) return;
+  const message = `${given} needs Codex's own sandbox, which cannot start in the cage. Leave it out, and put the paths and hosts that Codex may use into runcage's config.`;
+  throw new CageError("FORBIDDEN_SANDBOX_FLAG", message);
 }
 
 function isKnownMode(mode: string): boolean {

@@ -48,6 +48,7 @@ function shapeFor(settings: Settings, access: Access, { apis, directories }: Com
   }
   const { config, env, authJson } = providerFor(settings, access, api);
   // For the programs besides Codex that take OpenAI's two variables.
+  if (env.CODEX_API_KEY) env.OPENAI_API_KEY = env.CODEX_API_KEY;
   if (!api || env.OPENAI_API_KEY) env.OPENAI_BASE_URL = api?.baseUrl ?? access.baseUrl;
   const args = configLines(config).flatMap((line) => ["-c", line]);
   return { args, env, files: authJson ? { ".codex/auth.json": authJson } : {} };

@@ -65,8 +65,8 @@ function presetHooks(use: PresetUse): RequestHooks {
   return {
     async prepare(command) {
       const { directories, plan, cwd, hasSecretName } = command;
-      // An agent with a screen of its own hides what is printed only at the end.
-      for (const warning of use.route.warnings) request.onWarning?.(warning);
+      // A person must not learn only at the end why the agent asks them to log in.
+      if (process.stdout.isTTY) for (const warning of use.route.warnings) request.onWarning?.(warning);
       const { args, env, files = {} } = shapeCommand(use, command);
       const { setUpAgent } = await import("./set-up.js");
       const given = isAgent ? { preset: args, caller: request.argv.slice(1) } : undefined;

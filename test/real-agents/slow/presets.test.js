@@ -31,6 +31,21 @@ const SANDBOXED_PROJECT = {
 };
 
 describe.runIf(HAS_AGENTS).each(["project", "tools"])("in %s", (profile) => {
+  test("claude finishes a shell call with the user's login outside", { timeout: 120_000 }, async () => {
+    const model = await startOtherModels();
+    onTestFinished(model.close);
+    const claudeAiOauth = { accessToken: KEY, refreshToken: SECRET, expiresAt: 4e12, subscriptionType: "max" };
+    const files = { "elsewhere/.credentials.json": JSON.stringify({ claudeAiOauth }) };
+    const env = { PATH: AGENTS_PATH, ANTHROPIC_BASE_URL: model.origin, CLAUDE_CONFIG_DIR: "../../elsewhere" };
+    const { cage, home } = await setUpHome({ profile, agent: "claude" }, { env, files });
+    const look = `env; cat ~/.claude/.credentials.json ${home}/elsewhere/.credentials.json`;
+    expect((await cage.run([...claude, `Run <<${look}>>`])).stdout).toContain(ANSWER);
+    const { headers, raw } = model.requests.at(-1);
+    expect(headers).toMatchObject({ authorization: `Bearer ${KEY}`, "anthropic-beta": expect.stringContaining("oauth") });
+    expect(raw).toContain("PATH=");
+    expect(raw).not.toMatch(new RegExp(`${KEY}|${SECRET}`));
+  });
+
   test.each(CASES)("$agent finishes a shell call, with $keyEnv outside", { timeout: 120_000 }, async (entry) => {
     const model = await startOtherModels();
     onTestFinished(model.close);
