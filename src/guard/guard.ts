@@ -70,7 +70,7 @@ class RunGuard implements GuardedRun {
     await this.#tellOfEarlierRuns();
     // probe later-runs-mark-held-files: remove
     this.#markHeldFiles();
-    proxy?.onBranches((url, branches) => this.#noteBranches(url, branches));
+    proxy?.forges?.onBranches((url, branches) => this.#noteBranches(url, branches));
     if (settings.protectStartup) this.#gitlinks = new GitlinkMarks(this.#run, this.#writableCheckouts());
     cleanUp.atEnd(() => this.#gitlinks?.stopWatching());
     await this.#gitlinks?.begin();

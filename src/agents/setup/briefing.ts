@@ -72,9 +72,10 @@ function writable({ grants, holes }: Plan): string {
 }
 
 function network({ network, git }: Plan): string {
-  const routes = git.map(({ url, push }) => {
+  const routes = git.map(({ url, push, gh }) => {
     const pushing = push.length > 0 ? `push to ${push.join(", ")}` : "not push";
-    return ` git can fetch from ${url}, and ${pushing}.`;
+    const hub = gh ? " gh can read, and open, edit and comment on its pull requests and issues, but not merge." : "";
+    return ` git can fetch from ${url}, and ${pushing}.${hub}`;
   });
   if (network.mode === "open") return `The network is open.${routes.join("")}`;
   const hosts = network.mode === "allow" ? network.hosts.map(describeHost) : [];

@@ -28,7 +28,7 @@ export function cleanKey(value: string | undefined, variable: string): string | 
 
 /** The values of the secret-looking variables that a run is given, or that the proxy adds for it. */
 export function secretVariables({ env, hostEnv, inject, git }: Settings): string[] {
-  const outside = [...inject.map(({ keyEnv }) => keyEnv), ...git.map(({ tokenEnv }) => tokenEnv)];
+  const outside = [...inject.map(({ keyEnv }) => keyEnv), ...git.flatMap(({ tokenEnv }) => tokenEnv ?? [])];
   const passed = [...env.pass, ...outside].map((name) => [name, hostEnv[name]] as const);
   return [...passed, ...Object.entries(env.set)]
     .filter(([name]) => isCredentialName(name.toUpperCase(), "likely"))

@@ -108,8 +108,8 @@ function describeDotenv(dotenv: Plan["dotenv"]): string {
   return ["stand-ins", ...lists.map(([verb, names]) => `${verb} ${names.join(" ")}`)].join(", ");
 }
 
-function describeRepository({ url, push }: Plan["git"][number]): string {
-  return `${url} (${push.length > 0 ? `push to ${push.join(", ")}` : "fetch only"})`;
+function describeRepository({ url, push, gh }: Plan["git"][number]): string {
+  return `${url} (${push.length > 0 ? `push to ${push.join(", ")}` : "fetch only"}${gh ? ", and gh" : ""})`;
 }
 
 function describeRoute({ baseUrl, methods }: Plan["injected"][number]): string {

@@ -7,6 +7,7 @@ import { type CageConfig, CageError, directoriesOf, loadConfig } from "../../ind
 import { absolute } from "./arguments.js";
 import { CONFIG_FLAGS } from "./config-flags.js";
 import { type Flags, UsageError } from "./flags.js";
+import { setGit } from "./git-flags.js";
 
 type Section = Record<string, unknown>;
 
@@ -51,6 +52,7 @@ export async function configFrom(flags: Flags): Promise<CageConfig> {
   if (flags.undo && flags["no-undo"]) throw new UsageError("--undo and --no-undo contradict each other. Drop one.");
   if (flags.undo ?? flags["no-undo"]) config.undo = !flags["no-undo"];
   for (const entry of flags.env ?? []) addVariable(sectionOf(config, "env"), entry);
+  setGit(config, flags);
   setNetwork(config, flags.net?.at(-1), flags["allow-host"]);
   return config;
 }

@@ -31,6 +31,8 @@ function reservation(name: string, { network, inject, git, codex }: Settings): s
   }
   if (git.some(({ tokenEnv }) => tokenEnv === name))
     return "whose token the proxy adds so that it never enters the cage";
+  if (git.some(({ gh }) => gh) && /^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$|^GH_CONFIG_DIR$/.test(name))
+    return "which would undo git.gh, whose token stays outside";
   if (git.length > 0 && /^GIT_CONFIG_(NO)?SYSTEM$/.test(name)) return "which would undo the git setting";
   if (inject.some(({ baseUrlEnv }) => baseUrlEnv === name)) return "which inject sets to the proxy's address";
   return undefined;

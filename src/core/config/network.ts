@@ -28,7 +28,10 @@ export function resolveSockets(
   context: PathContext,
 ): Pick<Settings, "unixSockets" | "allowSockets"> {
   const allowSockets = resolvePaths(config, "allowSockets", context);
-  const unixSockets = config.unixSockets ?? (allowSockets.length > 0 ? "own" : byDefault);
+  const hasGh = [config.git ?? []].flat().some(({ gh }) => gh);
+  const unixSockets = config.unixSockets ?? (allowSockets.length > 0 || hasGh ? "own" : byDefault);
+  if (unixSockets === "none" && hasGh)
+    context.findings.refuse(["unixSockets"], 'is "none", but git.gh needs a Unix socket. Remove one of them.');
   if (unixSockets === "none" && allowSockets.length > 0)
     context.findings.refuse(["allowSockets"], 'has no effect while unixSockets is "none". Remove one of them.');
   return { unixSockets, allowSockets };

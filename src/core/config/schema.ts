@@ -151,10 +151,11 @@ function injection(): z.ZodMiniType<InjectConfig> {
 function git(): z.ZodMiniType<Values["git"]> {
   const repository = section({
     url: word(),
-    tokenEnv: variable(),
+    tokenEnv: z.optional(variable()),
     push: z.optional(words()),
+    gh: z.optional(z.boolean()),
   } satisfies Shape<GitConfig>);
-  return z.union([repository, z.array(repository)], 'must be { "url": "…", "tokenEnv": "…" } or a list of those');
+  return z.union([repository, z.array(repository)], 'must be { "url": "…" } or a list of those');
 }
 
 function codex(): z.ZodMiniType<CodexConfig> {

@@ -97,12 +97,14 @@ export interface InjectConfig {
   methods?: string[];
 }
 
-/** A repository that git in the cage fetches from and pushes to, with a token that stays outside. */
+/** A repository that git in the cage fetches from and pushes to, with a login that stays outside. */
 export interface GitConfig {
-  /** The repository's https URL, even if its remote uses ssh. */
+  /** The repository's https or ssh URL. With `tokenEnv` it is the https one, even if the remote uses ssh. */
   url: string;
-  /** The variable that holds the token outside. */
-  tokenEnv: string;
+  /** The variable that holds a token outside. Default: the user's own ssh or credential helper, and their gh login. */
+  tokenEnv?: string;
+  /** Whether `gh` may read, and open, edit and comment on the repository's pull requests and issues. Default: false. */
+  gh?: boolean;
   /** The branches, or full refs, that may be pushed, each with at most one `*`. Default: none. */
   push?: string[];
 }

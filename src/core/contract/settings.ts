@@ -58,11 +58,13 @@ export interface InjectSetting {
   methods?: string[];
 }
 
-/** A repository that the run's git reaches with a token that stays outside. */
+/** A repository that the run's git reaches with a login that stays outside. */
 export interface GitRepository {
   url: string;
-  /** The variable that holds the token outside. */
-  tokenEnv: string;
+  /** The variable that holds a token outside. Without it, the user's own logins are used. */
+  tokenEnv?: string;
+  /** Whether `gh` is served too. */
+  gh?: true;
   /** Full ref names, each with at most one `*`. Empty if the run may only fetch. */
   push: string[];
 }

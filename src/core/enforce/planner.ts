@@ -62,7 +62,7 @@ export async function planRun(
   const dotenv = namesIn(site.settings.dotenv);
   const { workspace } = places.directories;
   // Picked by name, since a plan is shown and must hold no key.
-  const git = spec.settings.git.map(({ url, push }) => ({ url, push }));
+  const git = spec.settings.git.map(({ url, push, gh }) => ({ url, push, ...(gh && { gh }) }));
   const injected = spec.injections.map(({ baseUrl, header, scheme, methods }) => ({
     baseUrl,
     header,

@@ -43,12 +43,16 @@ export const RULES = {
     remedy: "The API's key is not added to that method. If it is meant, add it to inject's methods.",
   },
   "push-not-allowed": {
-    remedy: "The config does not let a run push there. Push to a branch that git.push lists, or add this one.",
+    remedy: "The run may not push there. Push to a branch that --push or git.push lists, or add this one.",
   },
   "push-deletes": { remedy: "A run cannot delete a ref on the forge. Delete it outside the cage." },
   "push-option": { remedy: "That push option is not known to be harmless. Push without it." },
   "push-unreadable": { remedy: "The push's commands could not be checked. Push with git, and fewer refs at once." },
-  "outside-repository": { remedy: "The token serves git's own fetch and push alone. Use Git LFS outside the cage." },
+  "outside-repository": { remedy: "The login serves git's own fetch and push alone. Use Git LFS outside the cage." },
+  "gh-not-allowed": {
+    remedy:
+      "gh may read, and open, edit and comment on the listed repositories' pull requests and issues. Do the rest outside the cage.",
+  },
   "too-many-connections": { remedy: "The run had too many connections open at once. Make fewer in parallel." },
   "git-config": {
     because: "is git's config, which can name programs to run",

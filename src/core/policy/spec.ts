@@ -97,6 +97,7 @@ function requestLimitProblems({ limits, injections, settings }: RunSpec): Proble
 /** A token must be set outside, and only there. */
 function tokenProblems({ settings: { git, hostEnv }, env }: RunSpec): Problem[] {
   return git.flatMap(({ tokenEnv, url }): Problem[] => {
+    if (tokenEnv === undefined) return [];
     if (Object.hasOwn(env, tokenEnv)) {
       const message = `The run's env names ${tokenEnv}, whose token the proxy adds so that it never enters the cage. Remove it.`;
       return [{ code: "CONFIG_INVALID", message }];

@@ -6,6 +6,7 @@ import { messageOf } from "../base/errors.js";
 import type { ExplainedDenial } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
+import { withGitOffers } from "../policy/git/offer.js";
 import type { Policy } from "../policy/policy.js";
 import { explainDenials } from "../policy/remedy.js";
 import { remedyWith } from "../policy/remedy-text.js";
@@ -54,7 +55,7 @@ export class Denials {
   };
 
   explain(denials: BrokerDenial[]): ExplainedDenial[] {
-    const explained = explainDenials(denials, this.policy, this.network);
+    const explained = withGitOffers(explainDenials(denials, this.policy, this.network), this.policy.site);
     return explained.map((denial) => this.#withCauses(this.#withNote(denial)));
   }
 

@@ -2,6 +2,7 @@ import type { InjectedApi } from "../contract/run.js";
 import type { Endpoint } from "../helper/questions.js";
 import type { Proxy, ProxyOptions } from "../net/proxy/proxy.js";
 import { standByAsProxy } from "../net/proxy/standby.js";
+import type { Site } from "../policy/site.js";
 import { needsProxy, type RunSpec } from "../policy/spec.js";
 import type { Allowances } from "./allowances.js";
 import type { Run } from "./context.js";
@@ -11,14 +12,19 @@ import type { Denials } from "./denials.js";
 export async function openProxy(
   { context: { resolveHost }, spec, limit }: Run,
   hasBroker: boolean,
-  { denials, allowances, keeper }: { denials: Denials; allowances: Allowances; keeper: number | undefined },
+  {
+    denials,
+    allowances,
+    keeper,
+    site,
+  }: { denials: Denials; allowances: Allowances; keeper: number | undefined; site: Site },
 ): Promise<Proxy | undefined> {
   const { network, injections, settings } = spec;
   const options: ProxyOptions = {
     hosts: network.mode === "allow" ? network.hosts : [],
     injections,
     requests: { most: spec.limits.requests, onSpent: (underWay) => limit.reached("request-limit", underWay) },
-    git: settings.git.map((repository) => ({ ...repository, token: settings.hostEnv[repository.tokenEnv] ?? "" })),
+    git: settings.git.length > 0 ? site : undefined,
     hostEnv: settings.hostEnv,
     tunnel: network.mode !== "open",
     resolveHost,

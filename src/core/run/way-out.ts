@@ -25,7 +25,7 @@ export async function openWayOut(
   const obstacle = whyNoMoreHosts(spec, enforcement.broker);
   if (obstacle && request.approve) run.warn("NO_EFFECT", `approve is never asked about this run: ${obstacle}.`);
 
-  const parts = { denials, allowances, keeper: helper.session.child.pid };
+  const parts = { denials, allowances, keeper: helper.session.child.pid, site: planned.policy.site };
   const proxy = await openProxy(run, enforcement.broker, parts);
   allowances.proxy = proxy;
   cleanUp.ifNotStarted(() => proxy?.close());

@@ -11,6 +11,17 @@ test("git takes one repository or a list, and a pattern names branches unless it
   expect(resolve({ git }).git).toEqual([{ ...GIT, push: ["refs/heads/agent/*", "refs/tags/v*"] }]);
 });
 
+test.each([
+  "git@forge.example:firm/app.git",
+  "work:app",
+  "forge.example:/srv/app.git",
+  "ssh://gitea@forge.example:2222/firm/app",
+  "ssh://[::1]/~dev/app.git",
+  "https://forge.example/firm/app.git",
+])("%s needs no tokenEnv", (url) => {
+  expect(configHome().resolve({ git: { url } }).git).toEqual([{ url, push: [] }]);
+});
+
 test("methods may be written in either case", () => {
   const { inject } = configHome().resolve({ inject: [{ ...API, scheme: "basic", methods: ["get"] }] });
   expect(inject).toMatchObject([{ scheme: "basic", methods: ["GET"] }]);
@@ -18,7 +29,18 @@ test("methods may be written in either case", () => {
 
 test.each([
   [{ git: GIT.url }, /git must be \{ "url"/],
-  [{ git: { url: GIT.url } }, /git.tokenEnv is missing/],
+  [{ git: { push: [] } }, /git.url is missing/],
+  [{ git: { url: "-oProxyCommand=x:app" } }, /must name one repository/],
+  [{ git: { url: "ssh://-oProxyCommand=x/app" } }, /must name one repository/],
+  [{ git: { url: "forge.example:-app" } }, /must name one repository/],
+  [{ git: { url: "forge.example:app'; id'" } }, /must name one repository/],
+  [{ git: { url: "ssh://git:made-up@forge.example/app" } }, /^(?!.*made-up).*must name one repository/],
+  [{ git: { url: "ext::sh" } }, /must name one repository/],
+  [{ git: { url: "/srv/app.git" } }, /must name one repository/],
+  [{ git: [GIT, { url: "git@forge.example:firm/app" }] }, /a second time/],
+  [{ git: { url: "git@forge.example:app", gh: true } }, /OWNER\/NAME/],
+  [{ git: { ...GIT, gh: true }, unixSockets: "none" }, /git.gh needs a Unix socket/],
+  [{ git: { ...GIT, gh: true }, env: { pass: ["GH_TOKEN"] } }, /would undo git.gh/],
   [{ git: { ...GIT, url: 7 } }, /git.url must be a string/],
   [{ git: { ...GIT, pushes: [] } }, /git.pushes is not a setting.*push/],
   [{ git: [{ ...GIT, pushes: [] }] }, /git\[0\].pushes is not a setting/],

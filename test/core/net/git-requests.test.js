@@ -6,6 +6,8 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { packet } from "../../../src/core/net/git/packets.js";
 import { TOKEN } from "../../support/forge.js";
+import { makeHome } from "../../support/home.js";
+import { areasFor } from "../policy/support.js";
 import { listening, makeCertificate, REACHED, serve, setUpProxy } from "./fixture.js";
 
 const command = (ref) => `${"0".repeat(40)} ${"a".repeat(40)} ${ref}`;
@@ -13,12 +15,13 @@ const body = (...lines) => `${lines.map(packet).join("")}0000PACK`;
 const [FINE, MAIN] = [command("refs/heads/agent/x"), command("refs/heads/main")];
 const SIGNATURE = ["-----BEGIN PGP SIGNATURE-----\n", "-----END PGP SIGNATURE-----\n"];
 const signed = (...lines) => body("push-cert\0", "certificate version 0.1\n", ...lines, "push-cert-end\n");
-const headerOf = (proxy) => ({ "x-runcage-git": /x-runcage-git: (\w+)/.exec(proxy.gitConfig([]))[1] });
+const headerOf = (proxy) => Object.fromEntries([proxy.forges.header.split(": ")]);
+const siteFor = (git) => areasFor(makeHome(), { git: { tokenEnv: "T", ...git } }, { env: { T: TOKEN } }).site;
 
 async function setUpRoute(server) {
   const forge = server ?? (await serve());
   const url = `http://127.0.0.1:${forge.port}/firm/app.git`;
-  const client = await setUpProxy([], { git: [{ url, tokenEnv: "T", token: TOKEN, push: ["refs/heads/agent/*"] }] });
+  const client = await setUpProxy([], { git: siteFor({ url, push: ["agent/*"] }) });
   const run = headerOf(client.proxy);
   const base = `/127.0.0.1:${forge.port}/firm/app.git`;
   const call = (path, { headers, ...rest } = {}) =>
@@ -69,12 +72,15 @@ test("the token goes to an https forge only if its certificate is trusted", asyn
   const { file, tls } = makeCertificate();
   const { port, requests } = await serve(undefined, { tls });
   const authority = `forge.example.test:${port}`;
-  const git = [{ url: `https://${authority}/app`, tokenEnv: "T", token: TOKEN, push: [] }];
+  const git = siteFor({ url: `https://${authority}/app` });
   const fetchRefs = async (hostEnv) => {
     const { proxy, send } = await setUpProxy([], { git, hostEnv });
-    return (await send(`/${authority}/app.git/info/refs?service=git-upload-pack`, { headers: headerOf(proxy) })).status;
+    return (await send(`/${authority}/app.git/info/refs?service=git-upload-pack`, { headers: headerOf(proxy) })).body;
   };
-  expect([await fetchRefs({}), await fetchRefs({ NODE_EXTRA_CA_CERTS: file })]).toEqual([502, 200]);
+  expect([await fetchRefs({}), await fetchRefs({ NODE_EXTRA_CA_CERTS: file })]).toEqual([
+    expect.stringContaining("SELF_SIGNED"),
+    REACHED,
+  ]);
   expect(requests).toMatchObject([{ url: "/app/info/refs?service=git-upload-pack" }]);
 });
 

@@ -137,6 +137,6 @@ pushInsteadOf = https://forge.invalid/\n[url "https://forge.invalid/firm/"]\nins
     { git: { url: urls[0], tokenEnv: "FORGE_TOKEN" } },
     { env: { FORGE_TOKEN: SECRET } },
   );
-  const local = expect.stringMatching(/^http:\/\/127\.0\.0\.1:/);
-  expect(out.split("\n")).toEqual([local, local, local, local, "https://forge.invalid/firm/app-two"]);
+  const bare = "https://forge.invalid/firm/app";
+  expect(out.split("\n")).toEqual([urls[0], urls[0], bare, bare, "https://forge.invalid/firm/app-two"]);
 });

@@ -30,6 +30,8 @@ class RefList {
   /** The start of a packet, with a character for each byte. */
   #unread = "";
   #hasRefs = false;
+  #isInCapabilities = false;
+  #isAtStart = true;
   #isOver = false;
 
   /** Gives the branches if the list ends in this chunk. */
@@ -45,10 +47,17 @@ class RefList {
       if (this.#unread.length < length) break;
       const text = this.#unread.slice(FLUSH.length, length);
       this.#unread = this.#unread.slice(length);
-      const isOpening = !this.#hasRefs && (digits === FLUSH || PREAMBLE.test(text));
-      if (!isOpening) this.#addRef(text);
+      if (!this.#isOpening(digits, text)) this.#addRef(text);
     }
     return undefined;
+  }
+
+  /** Over ssh, protocol 2 starts with the server's capabilities, and the first answer follows on the same stream. */
+  #isOpening(digits: string, text: string): boolean {
+    if (this.#isAtStart) this.#isInCapabilities = /^version 2\n?$/.test(text);
+    this.#isAtStart = false;
+    if (digits === FLUSH) this.#isInCapabilities = false;
+    return this.#isInCapabilities || (!this.#hasRefs && (digits === FLUSH || PREAMBLE.test(text)));
   }
 
   #addRef(line: string): void {

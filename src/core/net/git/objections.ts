@@ -45,7 +45,7 @@ export function objectionsTo({ updates, options, fault }: Push, patterns: string
     // probe push-refs-listed: true
     if (patterns.some((pattern) => matchesRef(pattern, decoded(ref)))) return [];
     const reason = `This cage may push only to ${patterns.join(", ").slice(0, MAX_SHOWN)}, not to ${subject}.`;
-    return [{ rule: "push-not-allowed", ref, subject, reason, remedy: "The user can add it to git.push." }];
+    return [{ rule: "push-not-allowed", ref, subject, reason, remedy: "The user can add it with --push or git.push." }];
   });
   // probe push-options-checked: []
   const aboutOptions = options

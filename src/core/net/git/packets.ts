@@ -64,3 +64,9 @@ export class PacketReader {
 export function packet(text: string): string {
   return (text.length + LENGTH_DIGITS).toString(16).padStart(LENGTH_DIGITS, "0") + text;
 }
+
+/** In place of a list of refs, git prints this as one line and ends. */
+export function errorPacket(message: string): Buffer {
+  const line = Buffer.from(`ERR runcage: ${message.replace(/\s+/g, " ")}`).toString("latin1");
+  return Buffer.from(packet(line), "latin1");
+}

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
+import type { GitRepository } from "../../contract/settings.js";
 import type { Exchange } from "../forward.js";
 import type { Ledger } from "../ledger.js";
 import { Refusal } from "../target.js";
@@ -14,34 +15,49 @@ const MAX_COMMAND_BYTES = 1024 ** 2;
 const MAX_NOTED = 16;
 const RESULT_HEADERS = { "Content-Type": "application/x-git-receive-pack-result", "Cache-Control": "no-cache" };
 
-/** Reads a push's commands. Gives its uncompressed body if it may go on, and else answers it here. */
-export async function checkPush(
-  exchange: Exchange,
-  repository: { url: string; push: string[] },
+/** What becomes of a push. Without a body or a refusal, it has no commands. */
+export interface Verdict {
+  /** The whole push, if it may go on. */
+  body?: Readable;
+  /** `report` is the answer to a client that asked for one. */
+  refusal?: { message: string; report: Buffer | undefined };
+}
+
+/** Reads a push's commands, and notes each objection to them. */
+export async function judgePush(
+  source: Readable,
+  { url, push: patterns }: GitRepository,
   ledger: Ledger,
-): Promise<Readable | undefined> {
-  const { response } = exchange;
-  const packets = new PacketReader(uncompressed(exchange).iterator({ destroyOnReturn: false }), MAX_COMMAND_BYTES);
+): Promise<Verdict> {
+  const packets = new PacketReader(source.iterator({ destroyOnReturn: false }), MAX_COMMAND_BYTES);
   const push = await readPush(packets).catch((): Push => {
     return { updates: [], capabilities: [], options: [], fault: "its body is damaged" };
   });
-  const objections = objectionsTo(push, repository.push).slice(0, MAX_NOTED);
-  if (objections.length === 0 && push.updates.length > 0) return Readable.from(packets.whole(), { objectMode: false });
-
+  const objections = objectionsTo(push, patterns).slice(0, MAX_NOTED);
   const refusals = objections.map(({ rule, subject, reason, remedy, ref }) => {
-    const refused = { operation: "push", target: `${repository.url} ${subject}`.trim(), rule };
+    const refused = { operation: "push", target: `${url} ${subject}`.trim(), rule };
     return { ref, message: ledger.refuse(refused, reason, remedy).message };
   });
-  // git reads no answer until it has sent its pack.
-  await finished(discard(exchange));
   const [first] = refusals;
-  // Before a large push, git sends one without commands to see whether it must log in.
-  if (!first) {
-    response.writeHead(200, RESULT_HEADERS).end();
-    return undefined;
-  }
-  if (!push.capabilities.some((name) => name.startsWith("report-status"))) throw new Refusal(403, first.message);
-  response.writeHead(200, RESULT_HEADERS).end(statusReport(push, refusals), "latin1");
+  if (!first) return push.updates.length > 0 ? { body: Readable.from(packets.whole(), { objectMode: false }) } : {};
+  const wantsReport = push.capabilities.some((name) => name.startsWith("report-status"));
+  const report = wantsReport ? Buffer.from(statusReport(push, refusals), "latin1") : undefined;
+  return { refusal: { message: first.message, report } };
+}
+
+/** Gives the uncompressed body of a push over HTTP if it may go on, and else answers it here. */
+export async function checkPush(
+  exchange: Exchange,
+  repository: GitRepository,
+  ledger: Ledger,
+): Promise<Readable | undefined> {
+  const { body, refusal } = await judgePush(uncompressed(exchange), repository, ledger);
+  if (body) return body;
+  // git reads no answer until it has sent its pack.
+  await finished(discard(exchange.request));
+  if (refusal && !refusal.report) throw new Refusal(403, refusal.message);
+  // Before a large push, git sends one without commands to see whether it must log in. That gets an empty answer.
+  exchange.response.writeHead(200, RESULT_HEADERS).end(refusal?.report);
   return undefined;
 }
 
@@ -55,9 +71,9 @@ function uncompressed({ request, signal }: Exchange): Readable {
   return gunzip.on("error", () => request.resume());
 }
 
-/** An iterator may still be attached to the request, and `resume` alone does not override that. */
-function discard({ request }: Exchange): Readable {
-  return request.unpipe().removeAllListeners("readable").resume();
+/** An iterator may still be attached to the stream, and `resume` alone does not override that. */
+export function discard(source: Readable): Readable {
+  return source.unpipe().removeAllListeners("readable").resume();
 }
 
 /** git hides the body of a failed POST, so the refusal is given as a server's own would be: a reason for each ref. */

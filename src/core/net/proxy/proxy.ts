@@ -5,13 +5,11 @@ import type { Denial, Report } from "../../contract/report.js";
 import type { Resolver } from "../../contract/config.js";
 import type { InjectedApi, Injection } from "../../contract/run.js";
 import type { HostRule } from "../../contract/settings.js";
+import type { Site } from "../../policy/site.js";
 import { isLoopback } from "../addresses.js";
 import { Allowlist, type Approvals } from "../allowlist.js";
 import { makeToken, presents } from "../credentials.js";
-import type { BranchListener } from "../git/branches.js";
-import { prepareForge, RUN_HEADER, type GitAccess } from "../git/forge.js";
-import { gitRewrites } from "../git/rewrites.js";
-import { serveGit } from "../git/serve.js";
+import type { Forges } from "./forges.js";
 import { listenForGreetings, type GreetedPort } from "./greeted.js";
 import { injectedApi, prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "../ledger.js";
@@ -31,7 +29,8 @@ export interface ProxyOptions extends Listeners, Approvals {
   injections: Injection[];
   /** The limit on requests that get a key, and whom to tell of the first one past it. */
   requests?: { most: number | undefined; onSpent: (underWay: Promise<void>) => void };
-  git?: GitAccess[];
+  /** Where the run takes place, if its `git` setting has repositories to serve. */
+  git?: Site;
   hostEnv: Record<string, string>;
   /** False under network `open`: it serves the injections and git alone, and gives no proxy variables. */
   tunnel: boolean;
@@ -54,10 +53,8 @@ export interface Proxy {
   apis: InjectedApi[];
   /** Undefined without injections. */
   meter?: Pick<Meter, "count"> | undefined;
-  /** For the run's git config, given the URLs of the workspace's remotes. Empty without `git`. */
-  gitConfig(remotes: string[]): string;
-  /** Tells of the branches of a repository under `git`, each time that the forge lists them. The listener must not throw. */
-  onBranches(listener: BranchListener): void;
+  /** What serves the repositories of the `git` setting, if it has any. */
+  forges?: Forges | undefined;
   /** Listed loopback endpoints, which the command may reach without the proxy. */
   direct: { address: string; port: number }[];
   /** Serves a connection that was accepted elsewhere. */
@@ -75,7 +72,6 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   const hosts = new Allowlist(options.hosts, options);
   const router = createRouter(options.hostEnv, options.resolveHost);
   const apis = options.injections.map(prepareApi);
-  const forge = prepareForge(options.git ?? []);
   const meter = new Meter(options.requests?.most, options.requests?.onSpent);
   const ledger = new Ledger(options);
   const token = options.token ?? makeToken();
@@ -98,17 +94,29 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     if (isOwn) return { ...(await router.trusted(target)), connectMs: FIRST_HANDSHAKE_MS };
     return router.checked(target, hosts, ledger);
   };
+  // Under network `open`, gh too may download from anywhere.
+  const wayOut = {
+    router,
+    ledger,
+    resolveHost: options.resolveHost,
+    route: options.tunnel ? route : (target: Target) => router.trusted(target),
+  };
+  let forges: Forges | undefined;
+  if (options.git) {
+    const { openForges } = await import("./forges.js");
+    forges = await openForges(options.git, wayOut);
+  }
   const handlers: Handlers = {
     async request(exchange) {
-      const { url = "", headers } = exchange.request;
-      const isGit = forge.repositories.length > 0 && RUN_HEADER in headers;
-      if (url.startsWith("/") && isGit) return serveGit(exchange, forge, router, ledger);
+      const { url = "" } = exchange.request;
+      if (forges?.isAsked(exchange.request)) return forges.serve(exchange);
       if (url.startsWith("/")) return serveApi(exchange, apis, { router, ledger, meter });
       authorize(exchange.request);
       const { target, path } = parseUrl(url);
       return servePlain(exchange, await route(target), path);
     },
     async connect(request, early, signal) {
+      if (forges?.isAsked(request)) return forges.connect(request, early, signal);
       authorize(request);
       return tunnel(request.socket, early, await route(parseAuthority(request.url ?? "", true)), signal);
     },
@@ -130,10 +138,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     env: options.tunnel ? proxyVariables(server.port, token) : {},
     apis: apis.map((api) => injectedApi(api, authority)),
     meter: apis.length > 0 ? meter : undefined,
-    gitConfig: (remotes) => (options.git?.length ? gitRewrites(forge, `http://${authority}`, remotes) : ""),
-    onBranches(listener) {
-      forge.listeners.push(listener);
-    },
+    forges,
     direct: options.hosts.flatMap(({ host, ports }) =>
       isLoopback(host) ? ports.map((port) => ({ address: host, port })) : [],
     ),
@@ -144,6 +149,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     connections: () => ledger.connections(),
     async close() {
       hosts.close();
+      forges?.close();
       await Promise.all([server.close(), greeted?.close()]);
     },
   };

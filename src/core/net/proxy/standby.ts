@@ -57,9 +57,6 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
     greeted,
     env: standbyVariables(port, token),
     apis: [],
-    gitConfig: () => "",
-    // A run with a git route gets the real proxy from its start.
-    onBranches() {},
     direct: [],
     admit,
     allow(more) {
