@@ -11,6 +11,7 @@ import sys
 INSTALL = ["npm", "ci", "--prefer-offline", "--no-audit"]
 TEST = ["npm", "test"]
 MOST_TURNS = 3
+MOST_REQUESTS = "200"  # To the model, in one turn.
 
 
 class Failed(Exception):
@@ -29,7 +30,7 @@ def call(config, command, *args):
 def ask(config, job, prompt, *args):
     """Runs one turn, and follows its events on a pipe. The last one is the result or the error."""
     reader, writer = os.pipe()
-    argv = ["runcage", "ask", "--config", config, "--events", f"/dev/fd/{writer}", *args]
+    argv = ["runcage", "ask", "--config", config, "--events", f"/dev/fd/{writer}", "--max-requests", MOST_REQUESTS, *args]
     event = {"type": "error", "code": "KILLED", "message": "runcage ended without a result."}
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=[writer]) as child:
         os.close(writer)

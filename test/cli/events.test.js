@@ -22,6 +22,8 @@ test("a run's events come as things happen, and end with what --json prints", as
   expect(events).toContainEqual({ type: "started", id: result.id });
   expect(events).toContainEqual(expect.objectContaining({ type: "denial", target: `${home}/no` }));
   expect(events.at(-1)).toEqual({ type: "result", ...result });
+  writeFileSync(`${file}.json`, JSON.stringify(events.at(-1)));
+  expect((await runcage("verify", `${file}.json`)).status).toBe(0);
   expect(fits({ ...events.at(-1), outcome: undefined })).toBe(false);
 });
 

@@ -41,6 +41,8 @@ async function takeTurn(config: CageConfig, task: Task, job: Job, signal: AbortS
     const prompt = await readPrompt(signal);
     const conversation = await job.open(cage, config.agent);
     if (job.ids.conversation) emit({ type: "opened", ...job.ids });
+    if (job.ids.conversation && !earlier && !(flags.json ?? flags.events))
+      print(STDERR, `runcage: to go on later: runcage ask --conversation ${conversation.id}`);
     const show = turnPrinter(conversation.agent);
     return await conversation.send({
       ...listeners(),

@@ -9,7 +9,7 @@ import { trustedKey } from "./trust.js";
 
 type Failure = Extract<ReportVerdict, { ok: false }>;
 
-const RESULT_FIELDS = ["stdout", "stderr", "ok"];
+const RESULT_FIELDS = ["stdout", "stderr", "ok", "type"];
 // 64 bytes have one spelling in base64; Buffer would accept many.
 const SIGNATURE_VALUE = /^[A-Za-z0-9+/]{85}[AQgw]==$/;
 
