@@ -138,6 +138,9 @@ function named<Shape extends z.core.$ZodShape>(id: string, description: string, 
   return schema as z.ZodMiniObject<Shape>;
 }
 
-function event<Type extends string, Shape extends z.core.$ZodShape>(type: Type, shape: Shape): z.ZodMiniObject<{ type: z.ZodMiniLiteral<Type> } & Shape> {
+function event<Type extends string, Shape extends z.core.$ZodShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodMiniObject<{ type: z.ZodMiniLiteral<Type> } & Shape> {
   return z.object({ type: z.literal(type), ...shape }) as never;
 }

@@ -41,17 +41,25 @@ async function setUp() {
   };
 }
 
-test.runIf(IS_ISOLATED)("the Python gateway installs, asks and tests on one checkout", { timeout: 120_000 }, async () => {
-  const gateway = await setUp();
-  const job = await gateway("test -e installed && echo first >>README");
-  expect(job.error).toBeUndefined();
-  expect(job).toMatchObject({ status: 0, passed: true, tokens: 14 });
-  expect(job.patch.match(/^(?:diff|\+\w).*/gm)).toEqual(["diff --git a/README b/README", "+first", "+second"]);
-});
+test.runIf(IS_ISOLATED)(
+  "the Python gateway installs, asks and tests on one checkout",
+  { timeout: 120_000 },
+  async () => {
+    const gateway = await setUp();
+    const job = await gateway("test -e installed && echo first >>README");
+    expect(job.error).toBeUndefined();
+    expect(job).toMatchObject({ status: 0, passed: true, tokens: 14 });
+    expect(job.patch.match(/^(?:diff|\+\w).*/gm)).toEqual(["diff --git a/README b/README", "+first", "+second"]);
+  },
+);
 
-test.runIf(IS_ISOLATED)("the Python gateway hands over the work of a turn that failed", { timeout: 120_000 }, async () => {
-  const gateway = await setUp();
-  const job = await gateway("echo half >>README; emit broken");
-  expect(job).toMatchObject({ status: 1, passed: false, error: { code: "AGENT_FAILED" } });
-  expect(job.patch).toContain("+half");
-});
+test.runIf(IS_ISOLATED)(
+  "the Python gateway hands over the work of a turn that failed",
+  { timeout: 120_000 },
+  async () => {
+    const gateway = await setUp();
+    const job = await gateway("echo half >>README; emit broken");
+    expect(job).toMatchObject({ status: 1, passed: false, error: { code: "AGENT_FAILED" } });
+    expect(job.patch).toContain("+half");
+  },
+);

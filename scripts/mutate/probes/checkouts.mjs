@@ -57,7 +57,8 @@ export default [
   },
   {
     guarantee: "A temporary checkout goes only once its process has gone, and only after its work is saved.",
-    mechanism: "The process holds a lock in it. Whoever gets that lock stores the patch, and then removes the checkout.",
+    mechanism:
+      "The process holds a lock in it. Whoever gets that lock stores the patch, and then removes the checkout.",
     limit: "Files that git ignores are in no patch.",
     probes: {
       "owned-checkout-stays": {

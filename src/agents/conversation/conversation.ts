@@ -55,7 +55,13 @@ export async function openConversation(host: Host, request: ConversationRequest)
       leave();
     }
     if (temporary) await sweepOrphans(settings.stateDir, host.helper);
-    const stored = StoredConversation.create(settings.stateDir, { agent, model, checkout: checkout?.id, label, systemPrompt });
+    const stored = StoredConversation.create(settings.stateDir, {
+      agent,
+      model,
+      checkout: checkout?.id,
+      label,
+      systemPrompt,
+    });
     return handleFor(host, stored, temporary ? await own(stored.directory, host.helper) : undefined);
   });
 }

@@ -9,7 +9,14 @@ const USAGE = 'conversation() takes { agent: "codex" } for a new conversation, o
 const LARGEST_SYSTEM_PROMPT = 64 * 1024;
 const { signal, checkout, label, limits, env, patchDigest, onDenial: callback } = RUN_OPTIONS;
 
-const NEW_OPTIONS: OptionTable<NewRequest> = { agent: null, model: null, checkout, label, systemPrompt: systemPromptFault, temporary: FLAG };
+const NEW_OPTIONS: OptionTable<NewRequest> = {
+  agent: null,
+  model: null,
+  checkout,
+  label,
+  systemPrompt: systemPromptFault,
+  temporary: FLAG,
+};
 const TURN_OPTIONS: OptionTable<TurnRequest> = {
   prompt: null,
   schema: null,

@@ -104,6 +104,11 @@ function remember(stored: StoredConversation, { session, counted, reply }: TurnR
     if (session) stored.saveMemory({ ...session, tokens: counted });
     stored.useTerms();
   } catch (error) {
-    throw asDiskError(error, stored.directory, { started: true, reason: "other", report: reply.report, tokens: reply.tokens });
+    throw asDiskError(error, stored.directory, {
+      started: true,
+      reason: "other",
+      report: reply.report,
+      tokens: reply.tokens,
+    });
   }
 }

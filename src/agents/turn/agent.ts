@@ -26,7 +26,17 @@ export interface Turn<Event> {
   /** For the turn's run, whichever the agent is. */
   options: Pick<
     RunRequest,
-    "signal" | "limits" | "label" | "checkout" | "onWait" | "onWarning" | "onDenial" | "env" | "patchDigest" | "keptWorkspace" | "freshHome"
+    | "signal"
+    | "limits"
+    | "label"
+    | "checkout"
+    | "onWait"
+    | "onWarning"
+    | "onDenial"
+    | "env"
+    | "patchDigest"
+    | "keptWorkspace"
+    | "freshHome"
   >;
   /** A workspace that would go with the run stays, if there is an answer. */
   keepWorkspace?: boolean | undefined;

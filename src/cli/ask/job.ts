@@ -21,7 +21,9 @@ export class Job {
 
   async open(cage: Cage, agent: string | undefined): Promise<Conversation> {
     const { flags, earlier, patchFile } = this.#task;
-    this.conversation = earlier ? await cage.conversation({ id: earlier }) : await this.#start(cage, agent as AgentName);
+    this.conversation = earlier
+      ? await cage.conversation({ id: earlier })
+      : await this.#start(cage, agent as AgentName);
     const { id, checkout } = this.conversation;
     if (flags.conversation) this.ids.conversation = id;
     if (flags.conversation ?? flags.checkout) this.ids.checkout = checkout?.id;

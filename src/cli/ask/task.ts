@@ -42,7 +42,12 @@ export function readTask(flags: Flags): Task {
   };
 }
 
-function readNamedFile<Value>(flags: Flags, flag: string, holds: string, parse: (text: string) => Value): Value | undefined {
+function readNamedFile<Value>(
+  flags: Flags,
+  flag: string,
+  holds: string,
+  parse: (text: string) => Value,
+): Value | undefined {
   const typed = flags[flag]?.at(-1);
   if (typed === undefined) return undefined;
   const path = absolute(typed);
@@ -50,7 +55,12 @@ function readNamedFile<Value>(flags: Flags, flag: string, holds: string, parse: 
     if (statSync(fsPath(path)).size > LARGEST_FILE) throw new Error("it is larger than 1 MiB");
     const bytes = readFileSync(fsPath(path));
     if (!isUtf8(bytes)) throw new Error("it is not UTF-8");
-    return parse(bytes.toString().replace(/^\ufeff/, "").replaceAll("\r\n", "\n"));
+    return parse(
+      bytes
+        .toString()
+        .replace(/^\ufeff/, "")
+        .replaceAll("\r\n", "\n"),
+    );
   } catch (error) {
     const message = `--${flag} ${path} cannot be used: ${messageOf(error)}. Name a file that holds ${holds}.`;
     throw new CageError("CONFIG_INVALID", message);

@@ -82,7 +82,13 @@ async function fail(task: Task, job: Job, error: unknown, reply: TurnReply | und
   const unfinished = await saveUnfinished(task, job, error);
   if (report && !reply) printAgentAftermath(report, reason === "other");
   saveIfPossible(task, reply?.report ?? report);
-  const spent = reply && { started: true, reason: "other" as const, answer: reply.answer, tokens: reply.tokens, report: reply.report };
+  const spent = reply && {
+    started: true,
+    reason: "other" as const,
+    answer: reply.answer,
+    tokens: reply.tokens,
+    report: reply.report,
+  };
   const isTold = printFailure(error, "ask", Boolean(task.flags.json), { ...spent, ...job.ids, ...unfinished });
   if (!isTold && (unfinished.unfinishedPatch ?? unfinished.unfinishedPatchBase64)) await keepWork(job);
 }

@@ -17,7 +17,10 @@ export async function main(flags: Flags): Promise<number> {
 }
 
 function sizeOf({ bytes, bytesComplete }: StoredItem): string {
-  const power = Math.max(0, UNITS.findLastIndex((_, at) => bytes >= 1024 ** at));
+  const power = Math.max(
+    0,
+    UNITS.findLastIndex((_, at) => bytes >= 1024 ** at),
+  );
   const number = Number((bytes / 1024 ** power).toFixed(1));
   return `${bytesComplete ? "" : "over "}${number} ${UNITS[power]}`;
 }

@@ -12,9 +12,21 @@ import { type Cell, print, printJson, STDERR, STDOUT } from "./output.js";
 export function printFailure(error: unknown, command: string, json: boolean, more: Partial<FailureJson> = {}): boolean {
   const problems = findingsOf(error, command);
   for (const problem of problems) print(STDERR, "runcage: ", ...describeProblem(problem, "red"));
-  const { reason, started, tokens, retryAfterMs, report } = error instanceof CageError ? error : ({} as Partial<CageError>);
+  const { reason, started, tokens, retryAfterMs, report } =
+    error instanceof CageError ? error : ({} as Partial<CageError>);
   const { code = "INTERNAL_ERROR", message = "" } = problems[0] ?? {};
-  const failure: FailureJson = { ok: false, code, message, reason, started, tokens, retryAfterMs, problems, report, ...more };
+  const failure: FailureJson = {
+    ok: false,
+    code,
+    message,
+    reason,
+    started,
+    tokens,
+    retryAfterMs,
+    problems,
+    report,
+    ...more,
+  };
   const isPrinted = !json || succeeds(() => printJson(failure));
   return succeeds(() => emitLast({ type: "error", ...failure })) && isPrinted;
 }

@@ -84,5 +84,7 @@ export function outputFlags(args: string[], syntax: Syntax): Flags {
 }
 
 function optionsOf({ flags }: Syntax): Record<string, { type: "string" | "boolean" }> {
-  return Object.fromEntries(Object.entries(flags).map(([name, { value }]) => [name, { type: value ? "string" : "boolean" }]));
+  return Object.fromEntries(
+    Object.entries(flags).map(([name, { value }]) => [name, { type: value ? "string" : "boolean" }]),
+  );
 }

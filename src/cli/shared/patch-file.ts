@@ -18,7 +18,10 @@ export interface PatchFile {
 
 /** The patch is whole, in another file than was asked for. */
 export class RescuedPatch extends CageError {
-  constructor(cause: unknown, readonly file: string) {
+  constructor(
+    cause: unknown,
+    readonly file: string,
+  ) {
     super("OUTPUT_FAILED", `${messageOf(cause)} The whole patch is in ${file}`, { cause });
   }
 }

@@ -39,7 +39,10 @@ export interface TypedSchema<Value = unknown> {
   readonly "~standard": { readonly types?: { readonly output: Value } | undefined };
 }
 
-export interface TurnRequest<Value = unknown> extends Pick<RunOptions, "env" | "onDenial" | "onWait" | "onWarning" | "patchDigest"> {
+export interface TurnRequest<Value = unknown> extends Pick<
+  RunOptions,
+  "env" | "onDenial" | "onWait" | "onWarning" | "patchDigest"
+> {
   prompt: string;
   /** A JSON Schema or a zod schema. An answer that does not fit it is `OUTPUT_INVALID`. */
   schema?: TypedSchema<Value> | object | undefined;

@@ -22,8 +22,7 @@ export interface AskJson extends TurnReply, JobIds {
 }
 
 /** What `--json` prints when a command cannot do its work. */
-export interface FailureJson
-  extends JobIds {
+export interface FailureJson extends JobIds {
   ok: false;
   reason?: FailureReason | undefined;
   started?: boolean | undefined;

@@ -12,12 +12,7 @@ export type Ending =
   | { outcome: "exited"; exitCode: number; signal: null }
   | { outcome: "signaled"; exitCode: null; signal: string }
   | {
-      outcome:
-        | LimitOutcome
-        | "cancelled"
-        | "stdin-failed"
-        | "output-failed"
-        | "lost";
+      outcome: LimitOutcome | "cancelled" | "stdin-failed" | "output-failed" | "lost";
       exitCode: number | null;
       signal: string | null;
     };

@@ -35,7 +35,10 @@ export function tooLarge(work: string, why: string): CageError {
 export function notFound(id: string): CageError {
   const cause = "it was disposed of, removed by gc, or made with another stateDir";
   const remedy = "`runcage ls` lists them. Make one with `runcage checkout create` or cage.checkout({ repo })";
-  return new CageError("CHECKOUT_NOT_FOUND", `There is no checkout ${JSON.stringify(id.slice(0, 80))}: ${cause}. ${remedy}.`);
+  return new CageError(
+    "CHECKOUT_NOT_FOUND",
+    `There is no checkout ${JSON.stringify(id.slice(0, 80))}: ${cause}. ${remedy}.`,
+  );
 }
 
 export function hasCode(error: unknown, ...codes: CageError["code"][]): boolean {

@@ -8,7 +8,10 @@ export const checkouts: Feature = {
   hooksFor(spec) {
     if (spec.checkout !== undefined) return hooksIn(spec.checkout, spec);
     if (!spec.patchDigest) return undefined;
-    throw new CageError("CONFIG_INVALID", "patchDigest needs a checkout, since only that has a patch. Drop it, or pass one.");
+    throw new CageError(
+      "CONFIG_INVALID",
+      "patchDigest needs a checkout, since only that has a patch. Drop it, or pass one.",
+    );
   },
   async stores() {
     const { SWEPT_CHECKOUTS, UNFINISHED } = await import("./sweep.js");

@@ -25,7 +25,11 @@ export async function stageWork(comparison: Comparison): Promise<void> {
   ]);
   const isThere = (name: string): boolean => isFileOrLink(disk, `${work}/${name}`);
   // The entry of a file that is still there stays, since git learns from it which line ends were committed.
-  await updateIndex(git, ["--force-remove"], touched.filter((name) => !isThere(name)));
+  await updateIndex(
+    git,
+    ["--force-remove"],
+    touched.filter((name) => !isThere(name)),
+  );
   const edited = touched.filter(isThere);
   const added = [...forced.filter(isThere), ...(await untracked(git, work, stored.baseCommit()))];
   const names = [...new Set([...edited, ...added])];
@@ -34,7 +38,11 @@ export async function stageWork(comparison: Comparison): Promise<void> {
   if (sizes.reduce((sum, size) => sum + size, 0) > READ_LIMIT_GIB * 2 ** 30)
     throw tooLarge(work, `covers more than ${READ_LIMIT_GIB} GiB of files`);
   const texts = await declaredText(git, edited);
-  await updateIndex(git, ADD, names.filter((name) => !texts.has(name)));
+  await updateIndex(
+    git,
+    ADD,
+    names.filter((name) => !texts.has(name)),
+  );
   if (texts.size > 0) await updateIndex(keepingLineEnds(comparison), ADD, [...texts]);
 }
 

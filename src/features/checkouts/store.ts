@@ -29,7 +29,11 @@ export const CHECKOUTS: RecordKind<string> = {
   schema: text(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/),
 };
 
-const POINTERS: RecordKind<Record<string, string>> = { ...CHECKOUTS, whenDamaged: "refuse", schema: json(mapOf(isString)) };
+const POINTERS: RecordKind<Record<string, string>> = {
+  ...CHECKOUTS,
+  whenDamaged: "refuse",
+  schema: json(mapOf(isString)),
+};
 
 /** Runs and diffs share a checkout. Whatever rebuilds or removes it needs it to itself. */
 type Use = "shared" | "exclusive";

@@ -92,7 +92,10 @@ test.each([
   const asked = ["--repo=.", "--json", `--events=${out}/events`, ...args];
   const { status, stdout } = await ask(asked, `echo half >>README; ${script}`);
   const failure = checked(JSON.parse(stdout), "failure");
-  expect([status, failure]).toMatchObject([1, { code, started: true, unfinishedPatch: expect.stringContaining("+half") }]);
+  expect([status, failure]).toMatchObject([
+    1,
+    { code, started: true, unfinishedPatch: expect.stringContaining("+half") },
+  ]);
   expect(eventsIn(`${out}/events`).at(-1)).toEqual({ type: "error", ...failure });
   expect(left()).toEqual([]);
 });
@@ -141,7 +144,10 @@ test("a killed ask leaves only its unfinished work", async () => {
 
 test("a conversation goes on by its id, on its checkout, until it is disposed of", async () => {
   const { ask, runcage, out, left } = await setUpAsk();
-  const failed = await ask(["--repo=.", "--conversation=new", `--events=${out}/events`], "echo one >>README; emit broken");
+  const failed = await ask(
+    ["--repo=.", "--conversation=new", `--events=${out}/events`],
+    "echo one >>README; emit broken",
+  );
   const events = eventsIn(`${out}/events`);
   const { conversation, checkout } = events[0];
   expect([failed.status, events[0].type, events.at(-1)]).toMatchObject([1, "opened", { conversation, checkout }]);
