@@ -41,6 +41,7 @@ const HEADINGS = {
   evidence: "Evidence",
   "live-runs": "Live runs",
   agents: "The user's set-up for an agent",
+  logins: "An agent's login, provider and spending",
   codex: "Codex",
   routing: "A ChatGPT login",
   conversations: "Conversations",

@@ -24,7 +24,7 @@ async function setUpTalk(starting) {
 
 test("of many requests at once, exactly those within the limit get the key, and the run is ended", async () => {
   const { sh, api } = await setUpApi({ requests: 5 });
-  const result = await sh(`for i in $(seq 20); do ${CALL} & done; wait; sleep 20`);
+  const result = await sh(`for i in $(seq 20); do ${CALL} & done; wait; sleep 10`);
   expect(api.requests).toHaveLength(5);
   expect(result).toMatchObject({ outcome: "request-limit", signal: "SIGTERM", usage: { requests: 5 } });
 });
@@ -56,7 +56,9 @@ test("a turn that fails tells what its commands spent too, as events and in its 
 
 test("a turn whose time runs out after a 429 is rate-limit, with the wait that the server named", async () => {
   const { say } = await setUpTalk(
-    serveOnLoopback(({ raw }, response) => response.writeHead(raw.includes("busy") ? 429 : 200, { "retry-after": "120" }).end()),
+    serveOnLoopback(({ raw }, response) =>
+      response.writeHead(raw.includes("busy") ? 429 : 200, { "retry-after": "120" }).end(),
+    ),
   );
   const limits = { timeout: "5s" };
   const waiting = await failureOf(say(`${ask("busy")}; sleep 60`, { limits }));
@@ -67,10 +69,30 @@ test("a turn whose time runs out after a 429 is rate-limit, with the wait that t
 });
 
 test.each([
-  ["Responses", [{ response: { usage: { input_tokens: 9, input_tokens_details: { cached_tokens: 4 }, output_tokens: 3 } } }]],
-  ["Chat", [{ usage: null }, { usage: { prompt_tokens: 9, prompt_tokens_details: { cached_tokens: 4 }, completion_tokens: 3 } }]],
-  ["Messages", [{ message: { usage: { input_tokens: 5, cache_read_input_tokens: 4, output_tokens: 1 } } }, { usage: { output_tokens: 3 } }]],
-  ["Gemini", [1, 3].map((said) => ({ usageMetadata: { promptTokenCount: 9, cachedContentTokenCount: 4, candidatesTokenCount: said } }))],
+  [
+    "Responses",
+    [{ response: { usage: { input_tokens: 9, input_tokens_details: { cached_tokens: 4 }, output_tokens: 3 } } }],
+  ],
+  [
+    "Chat",
+    [
+      { usage: null },
+      { usage: { prompt_tokens: 9, prompt_tokens_details: { cached_tokens: 4 }, completion_tokens: 3 } },
+    ],
+  ],
+  [
+    "Messages",
+    [
+      { message: { usage: { input_tokens: 5, cache_read_input_tokens: 4, output_tokens: 1 } } },
+      { usage: { output_tokens: 3 } },
+    ],
+  ],
+  [
+    "Gemini",
+    [1, 3].map((said) => ({
+      usageMetadata: { promptTokenCount: 9, cachedContentTokenCount: 4, candidatesTokenCount: said },
+    })),
+  ],
 ])("the tokens in a stream of the %s API are read wherever it is cut", (_, events) => {
   const lines = ['data: {"usage', ...events.map((event) => `data: ${JSON.stringify(event)}`)];
   const stream = Buffer.from(lines.join("\r\n\r\n"));

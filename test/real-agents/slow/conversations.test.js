@@ -42,7 +42,8 @@ describe.runIf(IS_ISOLATED && existsSync(AGENT_CLIS)).each(AGENTS)("$agent", { t
     const reply = await talk.send({ prompt, files, onEvent: (event) => events.push(event) });
     expect(reply).toMatchObject({ answer: "Done.", toolCalls: 1, tokens: { input: 200, output: 40 } });
     expect(reply.files.map(({ path }) => path)).toEqual(["out.txt"]);
-    expect(events).toMatchObject([
+    expect(events.findLast(({ type }) => type === "tokens").tokens).toEqual(reply.tokens);
+    expect(events.filter(({ type }) => type !== "tokens")).toMatchObject([
       { type: "started" },
       { type: "tool-started", tool: "shell", input: expect.stringContaining("cat in.txt") },
       { type: "tool-ended", ok: true, output: expect.stringContaining("key [redacted]") },
