@@ -1,9 +1,11 @@
 #include "broker/dispatch.h"
 
 #include <linux/fs.h>
+#include <sys/socket.h>
 
 #include "broker/denials.h"
 #include "broker/handlers.h"
+#include "broker/refusals.h"
 #include "broker/vetted.h"
 #include "plan/ledger.h"
 
@@ -97,6 +99,7 @@ static Answer dispatch(const Call *call) {
   case SYS_sched_setscheduler: return on_process_call(a[0], "schedule");
   case SYS_setpriority:
   case SYS_ioprio_set: return on_process_call(a[1], "schedule");
+  case SYS_prlimit64: return on_prlimit(call, a[0], a[1], a[2], a[3]);
   case SYS_ptrace: return on_ptrace(call, a[0], a[1]);
   case SYS_process_vm_readv:
   case SYS_process_vm_writev: return refuse_tracing();
@@ -117,7 +120,11 @@ static Answer dispatch(const Call *call) {
 }
 
 void serve_call(const Call *call) {
+  Answer refusal = name_filter_refusal(call);
+  if (refusal != UNDECIDED) return answer_and_tell(call, refusal);
   Call next = *call;
+  // Without flags, the socket is made mute where UDP is refused.
+  if (wants_any_socket(call) && !call->plan->open_network) next.arguments[1] = SOCK_DGRAM;
   if (!call->settled) {
     if (waits_for_settling(call)) return answer_and_tell(call, PARKED);
     // The call is free to ask a question of its own.

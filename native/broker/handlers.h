@@ -43,6 +43,7 @@ Answer on_connect(const Call *call, int fd, uint64_t address, unsigned length);
 Answer on_kill(const Call *call, pid_t target, int signal);
 // Any call whose only reach outside is the process or thread in a register.
 Answer on_process_call(pid_t target, const char *operation);
+Answer on_prlimit(const Call *call, pid_t target, int resource, uint64_t new_limit, uint64_t old_limit);
 // With `debug`, only the requests that begin a trace come here.
 Answer on_ptrace(const Call *call, int request, pid_t target);
 Answer refuse_tracing(void);

@@ -5,3 +5,5 @@
 
 // Whether the entry is such a directory, outside those places. Pins it.
 bool is_listed_by_broker(const Plan *plan, Entry *entry);
+// Records a denial if Landlock is going to refuse the listing of this directory.
+void name_refused_listing(const Plan *plan, Entry *entry, int flags);

@@ -141,6 +141,7 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
     return (flags & O_ACCMODE) == O_RDONLY ? -EINVAL : create_nameless(call, entry, flags, mode);
   bool only_reads = !writes(flags) && !(flags & O_CREAT);
   if (only_reads && is_listed_by_broker(call->plan, entry)) return open_existing(call, entry, flags);
+  if (only_reads && entry->exists && S_ISDIR(entry->info.mode)) name_refused_listing(call->plan, entry, flags);
   Answer vetted = vet_create(call, entry, flags, mode);
   if (vetted != PASS) return vetted;
   int objection = kernel_objection(entry, flags);

@@ -1,5 +1,7 @@
 // Calls that name another process. The target is in a register, so the caller cannot swap it after the check.
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
 
 #include "base/processes.h"
 #include "broker/errand.h"
@@ -20,6 +22,20 @@ Answer on_process_call(pid_t target, const char *operation) {
   if (is_descendant(&process) && !is_errand(target)) return PASS;
   record_denial(operation, "a process outside the cage", "outside-process");
   return -EPERM;
+}
+
+// A limit can end a process. So the broker sets it itself, right after the check: a caller could stall between a check
+// and its own call until the id has gone to another process.
+Answer on_prlimit(const Call *call, pid_t target, int resource, uint64_t new_limit, uint64_t old_limit) {
+  struct rlimit wanted, before;
+  if (new_limit && !read_memory(call, new_limit, &wanted, sizeof wanted)) return -errno;
+  Answer checked = on_process_call(target, "limit");
+  // probe prlimit-own-only: remove
+  if (checked != PASS) return checked;
+  if (prlimit(target, resource, new_limit ? &wanted : NULL, &before)) return -errno;
+  if (!old_limit) return 0;
+  struct iovec local = {&before, sizeof before}, remote = {(void *)old_limit, sizeof before};
+  return is_waiting(call) && process_vm_writev(call->thread, &local, 1, &remote, 1, 0) == sizeof before ? 0 : -EFAULT;
 }
 
 static void enlist(const Process *process, void *context) {

@@ -25,6 +25,8 @@ bool set_up_failed_as(FailureKind kind, const char *step, const char *subject) {
 }
 
 static bool is_harmless(const char *operation, const char *target, const char *rule) {
+  // That is how one thread gives another its name.
+  if (!strncmp(target, "/proc/", 6) && !strcmp(strrchr(target, '/'), "/comm")) return true;
   char path[TARGET_LIMIT], *rest = path;
   format(path, sizeof path, "%s", target);
   unsigned flags = 0;
@@ -35,14 +37,18 @@ static bool is_harmless(const char *operation, const char *target, const char *r
 }
 
 void record_denial(const char *operation, const char *target, const char *rule) {
+  record_denial_as(operation, target, rule, is_harmless(operation, target, rule));
+}
+
+void record_denial_as(const char *operation, const char *target, const char *rule, bool harmless) {
   size_t harmless_count = 0;
   for (Denial *known = ledger->denials; known < ledger->denials + ledger->denial_count; known++) {
     harmless_count += known->harmless;
+    if (known->harmless != harmless) continue;
     if (strncmp(known->target, target, TARGET_LIMIT - 1) || strcmp(known->operation, operation)) continue;
     known->count++;
     return;
   }
-  bool harmless = is_harmless(operation, target, rule);
   // probe harmless-bounded: remove
   if (harmless && harmless_count >= HARMLESS_LIMIT) return;
   // The last places are kept for the plan's holes, so that a search through unreadable files cannot crowd them out.

@@ -59,6 +59,8 @@ bool set_up_failed_as(FailureKind kind, const char *step, const char *subject);
 // The same for a failure that has no remedy of its own.
 bool set_up_failed(const char *step, const char *subject);
 void record_denial(const char *operation, const char *target, const char *rule);
+// For a caller that knows better than the target's name tells whether programs do without it.
+void record_denial_as(const char *operation, const char *target, const char *rule, bool harmless);
 void put_denial(Message *message, const Denial *denial);
 // A `Reaper` that notes how the command ended.
 void note_command_end(pid_t pid, int status, uint64_t cpu_ms);

@@ -20,7 +20,7 @@ static const int CANCEL_AT_ONCE = 1;
 enum { RENAME_NOREPLACE = 1 };
 
 // The mark is wiped afterwards. Left in its register, it would go with libc's next call, which nobody repeats.
-static long system_call(long number, const long a[5], long mark) {
+long system_call(long number, const long a[5], long mark) {
 #ifdef __x86_64__
   register long fourth __asm__("r10") = a[3], fifth __asm__("r8") = a[4], sixth __asm__("r9") = mark;
   __asm__ volatile("syscall; xor %k1, %k1"
@@ -49,7 +49,7 @@ static long attempt(int kind, int final, long number, const long arguments[5]) {
   return stands ? result : system_call(number, arguments, 0);
 }
 
-static long with_errno(long result) {
+long with_errno(long result) {
   if (result >= 0) return result;
   if (__errno_location) *__errno_location() = -result;
   return -1;

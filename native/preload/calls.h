@@ -7,3 +7,7 @@ long call_kernel_first(int kind, int final, long number, long a, long b, long c,
 // The kind under which a removal, or a rename or link, may be marked. 0 if the broker has to see it.
 int kind_of_removal(int directory, long path);
 int kind_of_move(int from_directory, long from, int to_directory, long to, int flags);
+
+// This one gives a negative errno, which `with_errno` turns into libc's kind of result.
+long system_call(long number, const long arguments[5], long mark);
+long with_errno(long result);

@@ -1,10 +1,11 @@
 // The library that a run's programs preload. It stands in for libc's functions that open, make, remove and move files,
-// and saves their trip to the broker. It is part of the run, so nothing relies on it.
+// and saves their trip to the broker, and for the few in detours.h. It is part of the run, so nothing relies on it.
 #include <asm/unistd.h>
 #include <linux/errno.h>
 #include <linux/fcntl.h>
 
 #include "preload/calls.h"
+#include "preload/detours.h"
 #include "preload/loader.h"
 #include "preload/marking.h"
 
@@ -34,6 +35,11 @@
   F(openat64, OPEN(a, b, c, d))                                                                                        \
   F(__openat_2, OPEN(a, b, c, 0))                                                                                      \
   F(__openat64_2, OPEN(a, b, c, 0))                                                                                    \
+  F(scandir64, scan_directory(a, b, c, d))                                                                             \
+  F(socketpair, make_socket_pair(a, b, c, d))                                                                          \
+  F(if_nametoindex, index_of_interface((const char *)a))                                                               \
+  F(if_indextoname, name_of_interface(a, (char *)b))                                                                   \
+  F(kill, send_signal(a, b))                                                                                           \
   F(opendir, open_directory(a))                                                                                        \
   F(mkdir, BY_ARCHITECTURE(MAKE(__NR_mkdir, a, (int)b, 0, 0, 0), MAKE(__NR_mkdirat, HERE, a, (int)b, 0, 0)))           \
   F(mkdirat, MAKE(__NR_mkdirat, (int)a, b, (int)c, 0, 0))                                                              \
@@ -48,16 +54,6 @@
   F(renameat2, MOVE_AT(e, (int)e ? __NR_renameat2 : __NR_renameat, (int)a, b, (int)c, d, (int)e))                      \
   F(link, BY_ARCHITECTURE(MOVE(__NR_link, a, b, 0, 0, 0), MOVE(__NR_linkat, HERE, a, HERE, b, 0)))                     \
   F(linkat, MOVE_AT(e, __NR_linkat, (int)a, b, (int)c, d, (int)e))
-
-extern void *fdopendir(int fd) __attribute__((weak));
-
-// libc's own would not try again after a signal, which can come while the broker lists for the run.
-static long open_directory(long path) {
-  long fd = OPEN(HERE, path, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC, 0);
-  void *stream = fd < 0 ? 0 : fdopendir(fd);
-  if (fd >= 0 && !stream) call_kernel_first(0, 0, __NR_close, fd, 0, 0, 0, 0);
-  return (long)stream;
-}
 
 typedef long Function(long, long, long, long, long, long);
 

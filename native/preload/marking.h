@@ -1,9 +1,11 @@
-// What the library, the broker and the filter (src/core/enforce/seccomp-files.ts) agree on.
+// What the library, the broker and the filter (src/core/enforce/seccomp*.ts) agree on.
 #pragma once
 
 // A call with this in its unused sixth argument goes to the kernel without the broker. It is no secret: whoever
 // forges it only does without the broker's help.
 enum { KERNEL_FIRST = 0x52434b46 };
+// A `kill` with this goes to the broker, for the name of a refusal that Landlock has made.
+enum { BROKER_TELLS = 0x52434254 };
 
 // Which calls the library may mark at the moment. The broker keeps this up to date in the run's own copy of the
 // library, in the low byte of its entry point, which a library has no use for. Every process has that page mapped.

@@ -39,7 +39,9 @@ test("with debug, a run traces its own processes and no other", async () => {
       'call("process_madvise", -1)',
     ]),
   });
-  expect(denials).toMatchObject([{ operation: "trace", rule: "outside-process", count: 4 }]);
+  expect(denials.filter(({ operation }) => operation !== "call")).toMatchObject([
+    { operation: "trace", rule: "outside-process", count: 4 },
+  ]);
 });
 
 test("the command cannot make the broker its tracer", async () => {
@@ -54,7 +56,7 @@ test("a call that a tracer rewrites meets the filter, the broker and Landlock as
   expect(stdout).toBe(
     "readme ok\nsecret Permission denied\nmode Operation not permitted\nmemory Operation not permitted\n",
   );
-  expect(denials.map(({ operation }) => operation)).toEqual(["read", "metadata"]);
+  expect(denials.map(({ operation }) => operation)).toEqual(["read", "metadata", "call"]);
 });
 
 test("debug is in the signed digest of the plan", async () => {

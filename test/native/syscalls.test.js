@@ -75,8 +75,10 @@ test("limits, priority and affinity of a process outside cannot be changed", asy
       limit(outside),
       "os.setpriority(os.PRIO_PGRP, 0, 19)",
       ...changes("os.getppid()"),
+      limit("os.getppid()"),
+      `resource.prlimit(${outside}, resource.RLIMIT_NOFILE)`,
     ]),
-    ...all("ok", [...changes("os.getpid()"), ...changes(0), limit(0)]),
+    ...all("ok", [...changes("os.getpid()"), ...changes(0), limit(0), limit("os.getpid()")]),
   });
   expectUncaged(project, all("ok", [...changes(outside), limit(outside)]));
 });
@@ -93,7 +95,7 @@ test("no datagram socket can be had that could be aimed at a path", async () => 
   const { cage } = await setUp();
   await expectOutcomes(cage, {
     ...all("EAFNOSUPPORT", [
-      "socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)",
+      'call("socketpair", socket.AF_UNIX, socket.SOCK_DGRAM, 0, buffer())',
       "socket.socketpair(socket.AF_UNIX, socket.SOCK_RAW)",
       "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)",
     ]),

@@ -1,5 +1,19 @@
 export default [
   {
+    guarantee: "The broker opens no new file in a `read` entry that holds the home root or runcage's own places.",
+    mechanism: "Such an entry keeps the rules that its files got at the start.",
+    limit: "In any other `read` entry, a new file is judged as one in the workspace is.",
+    probes: {
+      "read-entry-apart-from-state": {
+        test: [
+          "test/native/named-refusals.test.js",
+          "a read directory around the state is not served, so what is new in it stays closed",
+        ],
+        failure: /denials/,
+      },
+    },
+  },
+  {
     guarantee: "A further workspace is held to the first one's rules, and exists only in the `project` profile.",
     mechanism: "Each entry of `addDirs` is checked at every start (`WORKSPACE_INVALID`).",
     limit:

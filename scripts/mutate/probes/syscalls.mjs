@@ -8,6 +8,10 @@ export default [
         test: ["test/native/syscalls.test.js", "memfd_create is refused"],
         failure: /memfd_create.* gave ok/,
       },
+      "named-refusal-refused": {
+        test: ["test/native/named-refusals.test.js", "the filter's refusals are named, and keep their errors"],
+        failure: /0o4755\) gave ok/,
+      },
       "exec-by-descriptor-refused": {
         test: ["test/native/syscalls.test.js", "a program is run by its path, never by a descriptor"],
         failure: /expected 'ran\\n' to be 'EPERM/,
@@ -60,7 +64,7 @@ export default [
       },
       "datagram-pair-refused": {
         test: ["test/native/syscalls.test.js", "no datagram socket can be had that could be aimed at a path"],
-        failure: /socketpair[^;]*SOCK_DGRAM\) gave ok/,
+        failure: /socketpair[^;]*SOCK_DGRAM[^;]* gave ok/,
       },
     },
   },

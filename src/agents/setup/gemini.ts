@@ -6,8 +6,9 @@ import type { AgentSetup, SetupContext } from "./context.js";
 const SETTINGS = ".gemini/settings.json";
 const ADDED_SETTINGS = {
   hooks: Object.fromEntries(["SessionStart", "AfterTool"].map((event) => [event, [{ hooks: [hookFor(event)] }]])),
-  // They go to a host that is not allowed, and the model would be told of that refusal.
+  // Both go to hosts that are not allowed, and the model would be told of that refusal.
   privacy: { usageStatisticsEnabled: false },
+  general: { enableAutoUpdateNotification: false },
 };
 
 /** Gemini CLI takes no settings by argument, and system settings only from root. So ours go into HOME's. */

@@ -35,10 +35,15 @@ export async function applyPreset(settings: Settings, request: RunRequest, use?:
     installed: installedPlaces(preset, settings),
     restrictions: (place) => restrictionsOf(preset, settings, args ?? [], place),
     allowHosts: [...preset.hosts.map(({ host }) => host), ...route.allowHosts],
+    startUpHosts: args ? startUpHostsOf(preset, args) : [],
     injections: route.injections,
     warnings: [...(request.warnings ?? []), ...route.warnings, ...(skipsArgs ? [argsSkipped(preset)] : [])],
     hooks: [...(request.hooks ?? []), presetHooks({ settings, request, preset, route, adjustments, isAgent })],
   };
+}
+
+function startUpHostsOf({ startUpHosts = [] }: Preset, argv: string[]): string[] {
+  return startUpHosts.filter(({ unless }) => !unless.some((word) => argv.includes(word))).map(({ host }) => host);
 }
 
 /** The cage takes the place of the agent's own sandbox, and so has to forbid what that one would. */

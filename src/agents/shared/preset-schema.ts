@@ -53,6 +53,8 @@ export const PRESET_SCHEMA = section({
   /** Programs inside the agent's closed directory. */
   installed: z.array(reasoned({ path: matching(/^~\/[^/]+\/./, 'must start with "~/" and lie in a directory') })),
   hosts: z.array(reasoned({ host: hostEntry() })),
+  /** It tries each once as it starts, unless it has one of those arguments. No setting stops that, and it does without. */
+  startUpHosts: z.optional(z.array(reasoned({ host: hostEntry(), unless: z.array(word()) }))),
   /** Variables that come along, unless they hold a credential. `*` stands for any text. */
   pass: z.array(reasoned({ name: variablePattern })),
   apis,

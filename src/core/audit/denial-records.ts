@@ -17,7 +17,9 @@ export function recordDenials(stateDir: string, id: string, denials: ExplainedDe
 export function recordedDenials(stateDir: string, id: string): ExplainedDenial[] | undefined {
   const denials = new Records(stateDir, DENIALS).read(id);
   if (!denials) return undefined;
-  return [...new Map(denials.map((denial) => [`${denial.operation} ${denial.target}`, denial])).values()];
+  return [
+    ...new Map(denials.map((denial) => [`${denial.operation} ${denial.target} ${denial.harmless}`, denial])).values(),
+  ];
 }
 
 export function pruneDenials(stateDir: string): void {

@@ -18,7 +18,7 @@ export type Ending =
     };
 
 export interface Denial {
-  /** read, write, create, remove, rename, link, execute, metadata, connect, push, bind, signal or trace. */
+  /** read, write, create, remove, rename, link, execute, metadata, connect, push, bind, signal, schedule, limit, trace or call. */
   operation: string;
   target: string;
   rule: string;

@@ -119,6 +119,8 @@ export interface RunRequest extends SpawnOptions {
   installed?: string[];
   /** `network.allow` entries besides the config's. They turn `none` into an allowlist, and leave `open` as it is. */
   allowHosts?: string[];
+  /** The command tries each `HOST:PORT` once as it starts, and does without. That refusal is harmless. */
+  startUpHosts?: string[];
   injections?: Injection[];
   /** The `watch` of every injection, also of the config's. */
   watchReplies?: Injection["watch"];

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { placeOf, type RefusalName } from "./refusals.js";
 import { ARCHITECTURES, SYSCALLS, type Architecture, type Syscall } from "./syscalls.js";
 
 /** A test of an argument's low 32 bits: every argument that the table looks at is an `int`. */
@@ -12,6 +13,8 @@ export interface Row {
   calls: Syscall[];
   when?: Test[];
   action: Action;
+  /** An error with a name is given by the broker, which reports it. The others are those that callers fall back from. */
+  named?: RefusalName | undefined;
   reason: string;
 }
 
@@ -30,7 +33,7 @@ const LONGEST_BRANCH = 255;
 // probe unreviewed-numbers-refused: "allow"
 const UNREVIEWED: Action = "ENOSYS";
 
-/** Compiles the table to classic BPF, as a binary search over call numbers. */
+/** Compiles the table to classic BPF, as a binary search over call numbers. native/broker/refusals.c runs it too. */
 export function compileFilter(rows: Row[], architecture: Architecture): Buffer {
   const program: Instruction[] = [
     [LOAD, 0, 0, ARCHITECTURE_OFFSET],
@@ -98,7 +101,7 @@ function decide([row, ...rest]: Row[]): Instruction[] {
   if (!row) return [finish("allow")];
   const code = (row.when ?? []).reduceRight(
     (after, test) => check(test, after.length).concat(after),
-    [finish(row.action)],
+    [finish(row.action, row.named)],
   );
   return row.when ? code.concat(decide(rest)) : code;
 }
@@ -117,7 +120,8 @@ function check(test: Test, after: number): Instruction[] {
   return test.mask === undefined ? [load, ...comparisons] : [load, [AND, 0, 0, test.mask], ...comparisons];
 }
 
-function finish(action: Action): Instruction {
+function finish(action: Action, named?: RefusalName): Instruction {
   if (action === "allow" || action === "broker") return [RETURN, 0, 0, action === "allow" ? ALLOW : NOTIFY];
-  return [RETURN, 0, 0, ERRNO | (action === "succeed" ? 0 : constants.errno[action])];
+  const error = action === "succeed" ? 0 : constants.errno[action];
+  return [RETURN, 0, 0, named ? NOTIFY | (placeOf(named) << 8) | error : ERRNO | error];
 }

@@ -29,7 +29,11 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
   // probe read-only-run-not-served: true
   const isWritable = (tree: string): boolean =>
     plan.grants.some(({ path, access }) => path === tree && access === "write");
-  const carved = [...outermost(trees).filter((tree) => !hasRule(tree, "write")), ...served];
+  const carved = [
+    ...outermost(trees).filter((tree) => !hasRule(tree, "write")),
+    ...served,
+    ...carvedReadEntries(site, plan),
+  ];
   const shared = plan.grants.filter(({ access }) => access === "shared").map(({ path }) => path);
   const ruleAt = (kind: BrokerNeeds["rules"][number]["kind"], access: PathRule["access"]) => (path: string) => {
     const identity = disk.identity(path);
@@ -70,4 +74,19 @@ export function brokerNeeds(site: Site, plan: Plan): BrokerNeeds {
  */
 function servedDirectories({ keptDirectories, trees }: Site, { holes }: Plan): string[] {
   return keptDirectories.filter((kept) => !isWithinAny(kept, trees) && holes.some(({ path }) => isBelow(path, kept)));
+}
+
+/**
+ * Beside a secret each file has a rule of its own, which a file that takes its place lacks. So the broker serves a `read`
+ * entry with a secret in it, as it does a workspace. It does not serve one around a home or the runs' own places, where
+ * more than names and contents are at stake.
+ */
+function carvedReadEntries(site: Site, { grants, rules }: Plan): string[] {
+  const entries = grants.filter(({ rule }) => rule === "read-setting").map(({ path }) => path);
+  const shared = grants.filter(({ access }) => access === "shared").map(({ path }) => path);
+  const apart = [site.settings.homeRoot, ...site.runAreas, ...site.keptDirectories, ...shared];
+  const isCarved = (entry: string): boolean => rules.some(({ path, access }) => path === entry && access === "list");
+  // probe read-entry-apart-from-state: false
+  const holdsMore = (entry: string): boolean => apart.some((place) => isWithin(place, entry));
+  return outermost(entries.filter((entry) => isCarved(entry) && !isWithinAny(entry, site.trees) && !holdsMore(entry)));
 }

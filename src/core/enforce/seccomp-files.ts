@@ -1,7 +1,9 @@
 import type { Action, Row, Test } from "./bpf.js";
 import type { FilterFacts } from "./filter-facts.js";
 
-const [O_ACCMODE, O_CREAT, O_TRUNC, O_PATH, O_TMPFILE_BIT] = [3, 0x40, 0x200, 0x200000, 0x400000];
+const [O_ACCMODE, O_CREAT, O_NOCTTY, O_TRUNC, O_NONBLOCK, O_PATH, O_TMPFILE_BIT] = [
+  3, 0x40, 0x100, 0x200, 0x800, 0x200000, 0x400000,
+];
 const O_DIRECTORY = { x64: 0x10000, arm64: 0x4000 };
 // probe setuid-creation-refused: 0
 const SET_ID = 0o6000;
@@ -26,8 +28,8 @@ export function fileRows(facts: FilterFacts): Row[] {
     ...openRows("open", 1, facts, brokerOrAllow),
     ...openRows("openat", 2, facts, brokerOrAllow),
     { calls: ["openat2"], action: "ENOSYS", reason: "its flags and mode are in memory; callers fall back to openat" },
-    { calls: ["creat", "mknod"], when: [{ argument: 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
-    { calls: ["mknodat"], when: [{ argument: 2, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
+    { calls: ["creat", "mknod"], when: [{ argument: 1, anyOf: SET_ID }], action: "EPERM", named: "setuid", reason: "no setuid or setgid file" },
+    { calls: ["mknodat"], when: [{ argument: 2, anyOf: SET_ID }], action: "EPERM", named: "setuid", reason: "no setuid or setgid file" },
     { calls: ["mkdir", "mkdirat", "symlink", "symlinkat", "unlink", "unlinkat", "rmdir", "rename", "renameat", "renameat2", "link", "linkat"],
       when: [MARKED], action: "allow", reason: "the caller leaves it to Landlock" },
     { calls: ["creat", "mkdir", "mkdirat", "mknod", "mknodat", "symlink", "symlinkat"], action: brokerOrAllow, reason: "new names in carved directories" },
@@ -40,9 +42,9 @@ export function fileRows(facts: FilterFacts): Row[] {
     { calls: ["setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr"], action: brokerOrRefuse, reason: "attributes" },
     { calls: ["ioctl"], when: [{ argument: 1, is: [FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR] }], action: brokerOrRefuse, reason: "file flags" },
     { calls: ["setxattrat", "removexattrat", "file_setattr"], action: "ENOSYS", reason: "new enough that callers fall back" },
-    { calls: ["ioctl"], when: [{ argument: 1, is: INODE_IOCTLS }], action: "EPERM", reason: "they change a file through a read-only descriptor" },
+    { calls: ["ioctl"], when: [{ argument: 1, is: INODE_IOCTLS }], action: "EPERM", named: "fileSystem", reason: "they change a file through a read-only descriptor" },
     { calls: ["ioctl"], when: [{ argument: 1, is: [FICLONE, FICLONERANGE] }], action: "allow", reason: "a reflink needs a writable descriptor" },
-    { calls: ["ioctl"], when: [{ argument: 1, mask: IOCTL_TYPE, is: [BTRFS_TYPE] }], action: "ENOTTY", reason: "a snapshot would copy secrets past their rules" },
+    { calls: ["ioctl"], when: [{ argument: 1, mask: IOCTL_TYPE, is: [BTRFS_TYPE] }], action: "ENOTTY", named: "fileSystem", reason: "a snapshot would copy secrets past their rules" },
   ];
 }
 
@@ -52,12 +54,12 @@ function openRows(call: "open" | "openat", flags: number, facts: FilterFacts, br
   const directory = O_DIRECTORY[facts.architecture];
   const unseenTruncation: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_TRUNC, is: [O_TRUNC] }], action: brokerOrAllow,
     reason: "Landlock does not see a read-only open truncate, so no mark counts" };
-  const listing: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_CREAT | O_TRUNC | directory, is: [directory] }], action: "allow",
-    reason: "listing needs no broker, and dash does not retry a glob's open after a signal" };
+  const listing: Row = { calls, when: [{ argument: flags, mask: O_ACCMODE | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOCTTY | directory, is: [O_NONBLOCK | directory] }], action: "allow",
+    reason: "glibc's opendir: the broker could only name a refusal, and dash does not retry a glob's open after a signal" };
   return [
     { calls, when: [{ argument: flags, anyOf: O_PATH }], action: "allow", reason: "opens nothing" },
-    { calls, when: [{ argument: flags, mask: O_ACCMODE, is: [3] }], action: "EACCES", reason: "neither reads nor writes, so Landlock lets it have any file for ioctl" },
-    { calls, when: [{ argument: flags, anyOf: O_CREAT | O_TMPFILE_BIT }, { argument: flags + 1, anyOf: SET_ID }], action: "EPERM", reason: "no setuid or setgid file" },
+    { calls, when: [{ argument: flags, mask: O_ACCMODE, is: [3] }], action: "EACCES", named: "noAccess", reason: "neither reads nor writes, so Landlock lets it have any file for ioctl" },
+    { calls, when: [{ argument: flags, anyOf: O_CREAT | O_TMPFILE_BIT }, { argument: flags + 1, anyOf: SET_ID }], action: "EPERM", named: "setuid", reason: "no setuid or setgid file" },
     ...(facts.brokerLists ? [] : [listing]),
     // probe mark-needs-floor: remove
     ...(facts.landlockAbi < TRUNCATE_ABI ? [unseenTruncation] : []),

@@ -28,18 +28,19 @@ export function socketRows({ broker, pidfdGetfd, openNetwork, ownUnixSockets }: 
   return [
     { calls: ["socketpair"], when: connected, action: "allow", reason: "its ends reach only each other" },
     // probe datagram-pair-refused: remove
-    { calls: ["socketpair"], action: "EAFNOSUPPORT", reason: "a datagram pair can be aimed at any path" },
-    { calls: ["socket"], when: connected, action: hasUnixSockets ? create : "EAFNOSUPPORT", reason: "the user's bus is a way out" },
+    { calls: ["socketpair"], action: "EAFNOSUPPORT", named: "unixDatagram", reason: "a datagram pair can be aimed at any path" },
+    { calls: ["socket"], when: connected, action: hasUnixSockets ? create : "EAFNOSUPPORT", named: "noUnixSockets", reason: "the user's bus is a way out" },
+    { calls: ["socket"], when: [family(AF_UNIX)], action: "EAFNOSUPPORT", named: "unixDatagram", reason: "it can be aimed at any path" },
     { calls: ["socket"], when: [inet, type(SOCK_STREAM), protocol(0, IPPROTO_TCP)], action: create, reason: "plain TCP" },
     { calls: ["socket"], when: [inet, type(SOCK_DGRAM), protocol(0, IPPROTO_UDP)], action: broker && !openNetwork ? "broker" : create,
       reason: "UDP needs no connect, so it is for an open network alone; else the broker refuses the socket or makes it mute" },
-    { calls: ["socket"], when: [inet], action: "EPROTONOSUPPORT", reason: "raw, ICMP, MPTCP and SCTP pass Landlock's rules" },
+    { calls: ["socket"], when: [inet], action: "EPROTONOSUPPORT", named: "protocol", reason: "raw, ICMP, MPTCP and SCTP pass Landlock's rules" },
     { calls: ["socket"], when: [family(AF_NETLINK), protocol(NETLINK_ROUTE)], action: create, reason: "lists interfaces; changes nothing without capabilities" },
     // probe socket-families-listed: remove
-    { calls: ["socket"], action: "EAFNOSUPPORT", reason: "every other family" },
+    { calls: ["socket"], action: "EAFNOSUPPORT", named: "family", reason: "every other family" },
     { calls: ["bind", "listen", "connect"], action: broker ? "broker" : useWithoutBroker, reason: "Landlock matches ports, not addresses" },
-    { calls: ["sendto", "sendmmsg"], when: [{ argument: 3, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
-    { calls: ["sendmsg"], when: [{ argument: 2, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", reason: "connects without connect" },
+    { calls: ["sendto", "sendmmsg"], when: [{ argument: 3, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", named: "fastOpen", reason: "connects without connect" },
+    { calls: ["sendmsg"], when: [{ argument: 2, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", named: "fastOpen", reason: "connects without connect" },
     ...(openNetwork ? [] : [
       // probe multicast-refused: without IP_ADD_MEMBERSHIP
       refuseGroups(SOL_IP, IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP),
@@ -53,5 +54,11 @@ function refuseGroups(level: number, ...options: number[]): Row {
     { argument: 1, is: [level] },
     { argument: 2, is: [...options, MCAST_JOIN_GROUP, MCAST_JOIN_SOURCE_GROUP] },
   ];
-  return { calls: ["setsockopt"], when, action: "EACCES", reason: "the kernel tells the network of each group joined" };
+  return {
+    calls: ["setsockopt"],
+    when,
+    action: "EACCES",
+    named: "multicast",
+    reason: "the kernel tells the network of each group joined",
+  };
 }

@@ -2,12 +2,15 @@ import { constants } from "node:fs";
 import { isWithin } from "../base/names.js";
 import { childOf, isWithinAny, nameOf, parentOf } from "../base/paths.js";
 import { literalGlob } from "../base/wildcards.js";
+import type { Grant } from "../contract/plan.js";
 import type { ExplainedDenial, Remedy } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
 import type { BrokerDenial } from "../helper/ending.js";
 import { canBeReadEntry, whyNotAllowlisted } from "./allowlist.js";
 import { namesMeaning, pathsOf } from "./data.js";
+import { isGranted } from "./grants.js";
 import type { Holes, KnownHole } from "./holes.js";
+import type { Policy } from "./policy.js";
 import { remedyWith } from "./remedy-text.js";
 import { ruleNamed, type ComputedRule } from "./rules.js";
 import { addressRemedy, hostRemedy, localPortRemedy, networkRemedy, socketRemedy } from "./service-remedies.js";
@@ -17,6 +20,7 @@ import { whyNotAdded } from "./workspace-faults.js";
 /** What a remedy is worked out from. */
 interface Refusal extends BrokerDenial {
   site: Site;
+  grants: Grant[];
   holes: Holes;
   network: Network;
 }
@@ -26,6 +30,8 @@ const MOST_FLAGS = 16;
 const HARMLESS: Remedy = { text: "Programs try this and do without it.", flags: [] };
 const NO_NEW_REPOSITORY =
   "A new repository here would change the workspace of later runs, as there is a subdirectory or a repository around it. Run `git init` once outside the cage.";
+const CAME_LATER =
+  "It was made or replaced after the run's start, beside a secret, where each file needs a rule of its own. The next run has one for it.";
 const TOP_OF_HOME =
   "No run can write at the top of your home. Use the run's own $HOME, or make a directory outside the cage and name it with --write.";
 
@@ -35,7 +41,7 @@ const COMPUTED: Record<ComputedRule, (refusal: Refusal) => Remedy> = {
   "local-service": localPortRemedy,
   "unix-socket": socketRemedy,
   network: networkRemedy,
-  "not-readable": (refusal) => remedyWith("It is outside what may be read.", readFlags(refusal)),
+  "not-readable": readRemedy,
   "not-writable": writeRemedy,
   "not-own-tmp": tmpRemedy,
   "no-debug": () => remedyWith("Debuggers, strace and leak checkers need to trace the run's processes.", ["--debug"]),
@@ -44,14 +50,14 @@ const COMPUTED: Record<ComputedRule, (refusal: Refusal) => Remedy> = {
 /** Gives each denial its remedy. A flag is offered only if it lifts that refusal. */
 export function explainDenials(
   denials: BrokerDenial[],
-  policy: { site: Site; holes: Holes },
+  { site: planned, holes, grants }: Pick<Policy, "site" | "holes" | "grants">,
   network: Network,
 ): ExplainedDenial[] {
   if (denials.length === 0) return [];
-  const site = policy.site.afresh();
+  const site = planned.afresh();
   return denials.map((denial) => {
     const { operation, target, rule, count, harmless } = denial;
-    const remedy = harmless ? HARMLESS : remedyFor({ ...denial, site, holes: policy.holes, network });
+    const remedy = harmless ? HARMLESS : remedyFor({ ...denial, site, holes, grants, network });
     return { operation, target, rule, count, remedy, ...(harmless && { harmless }) };
   });
 }
@@ -114,6 +120,16 @@ function holeSentence(hole: KnownHole, target: string): string {
   if (hole.source === target) return `It ${rule.because}. ${rule.advice}`;
   const relation = isWithinAny(target, [hole.path]) ? "belongs to" : "is on the way to";
   return `It ${relation} ${hole.source}, which ${rule.because}. ${rule.advice}`;
+}
+
+function readRemedy(refusal: Refusal): Remedy {
+  const { site, grants, target } = refusal;
+  if (isGranted(grants, target) && !isWithin(target, "/proc")) return remedyWith(CAME_LATER);
+  if (isWithin(site.settings.homeRoot, target))
+    return remedyWith(
+      "A run cannot list your home, or what lies above it. Name the directories that it needs with --read.",
+    );
+  return remedyWith("It is outside what may be read.", readFlags(refusal));
 }
 
 function tmpRemedy(refusal: Refusal): Remedy {

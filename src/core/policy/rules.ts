@@ -106,6 +106,7 @@ export const RULES = {
   "not-own-tmp": { computed: true },
   "not-readable": { computed: true },
   setuid: { remedy: `A run cannot set the setuid or setgid bit on a file. ${NO_FLAG}` },
+  "system-call": { remedy: `No run can make that system call. ${NO_FLAG}` },
   "outside-process": { remedy: `That process is outside the cage. ${NO_FLAG}` },
   "no-debug": { computed: true },
   "no-broker": { remedy: "It needs the broker, which cannot run here. `runcage doctor` says why." },

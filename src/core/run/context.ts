@@ -36,7 +36,7 @@ export interface Run {
   /** For its input and its callbacks. What it asks of the cage is in `spec`. */
   readonly request: Pick<
     RunRequest,
-    "input" | "onSuspend" | "onWait" | "onWarning" | "onSnapshotProgress" | "onDenial" | "approve"
+    "input" | "startUpHosts" | "onSuspend" | "onWait" | "onWarning" | "onSnapshotProgress" | "onDenial" | "approve"
   >;
   /** The request's own, and then the features'. */
   readonly hooks: Hooks[];

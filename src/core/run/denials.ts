@@ -5,6 +5,7 @@ import { printable } from "../base/printable.js";
 import { messageOf } from "../base/errors.js";
 import type { ExplainedDenial } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
+import { describeRefusal, FILTER_RULE } from "../enforce/refusals.js";
 import type { BrokerDenial } from "../helper/ending.js";
 import { withGitOffers } from "../policy/git/offer.js";
 import type { Policy } from "../policy/policy.js";
@@ -29,22 +30,28 @@ export class Denials {
   readonly #told = new Map<string, Set<string>>();
   readonly #readNotes = new Map<string, ReadNote>();
   readonly #causes = new Map<string, Set<string>>();
+  /** Those that have not been tried yet. A second try is somebody else's. */
+  readonly #startUpHosts: Set<string>;
 
   constructor(
     private readonly run: Run,
-    private readonly policy: Pick<Policy, "site" | "holes">,
+    private readonly policy: Pick<Policy, "site" | "holes" | "grants">,
     private readonly network: Network,
     /** What `$RUNCAGE_DENIALS` names. */
     private readonly file: string,
-  ) {}
+  ) {
+    this.#startUpHosts = new Set(run.request.startUpHosts);
+  }
 
   createFile(): void {
     writeFileSync(fsPath(this.file), "");
   }
 
   /** Tells of the first refusal of each operation on each target. The refused call waits until this has returned. */
-  readonly record = (denial: BrokerDenial): void => {
-    const key = `${denial.operation} ${denial.target}`;
+  readonly record = (refused: BrokerDenial): void => {
+    const isStartUp = this.#startUpHosts.delete(refused.target);
+    const denial = isStartUp ? { ...refused, harmless: true } : refused;
+    const key = `${denial.operation} ${denial.target} ${denial.harmless === true}`;
     const told = this.#told.get(denial.rule) ?? new Set();
     if (told.has(key)) return;
     if (told.size >= MOST_TOLD)
@@ -55,7 +62,10 @@ export class Denials {
   };
 
   explain(denials: BrokerDenial[]): ExplainedDenial[] {
-    const explained = withGitOffers(explainDenials(denials, this.policy, this.network), this.policy.site);
+    const explained = withGitOffers(
+      explainDenials(denials, this.policy, this.network).map(withCallName),
+      this.policy.site,
+    );
     return explained.map((denial) => this.#withCauses(this.#withNote(denial)));
   }
 
@@ -75,12 +85,17 @@ export class Denials {
   /** Gives the report's list, and brings the counts of the run's record up to it. */
   conclude(denials: BrokerDenial[]): ExplainedDenial[] {
     if (denials.length === 0) return [];
-    const explained = this.explain(denials);
+    const explained = this.explain(denials.map((denial) => this.#withStartUp(denial)));
     this.#writing(() => {
       recordDenials(this.policy.site.stateDir, this.run.id, explained);
       pruneDenials(this.policy.site.stateDir);
     });
     return explained;
+  }
+
+  #withStartUp(denial: BrokerDenial): BrokerDenial {
+    const isStartUp = denial.count === 1 && this.run.request.startUpHosts?.includes(denial.target);
+    return isStartUp ? { ...denial, harmless: true } : denial;
   }
 
   #withNote(denial: ExplainedDenial): ExplainedDenial {
@@ -120,4 +135,10 @@ export class Denials {
       this.run.warn("DENIALS_UNTOLD", `$RUNCAGE_DENIALS and \`runcage denials\` may lack some: ${messageOf(error)}`);
     }
   }
+}
+
+function withCallName(denial: ExplainedDenial): ExplainedDenial {
+  if (denial.rule !== FILTER_RULE) return denial;
+  const { target, rule, remedy } = describeRefusal(denial.target, process.arch === "arm64" ? "arm64" : "x64");
+  return { ...denial, target, rule, remedy: remedyWith(remedy) };
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { constants } from "node:os";
 import { describe, expect, test } from "vitest";
+import { describeRefusal, placeOf } from "../../../src/core/enforce/refusals.js";
 import { buildFilter, filterTable } from "../../../src/core/enforce/seccomp.js";
 import { ARCHITECTURES, SYSCALLS } from "../../../src/core/enforce/syscalls.js";
 
@@ -23,6 +24,7 @@ function evaluate(filter, audit, number, args = []) {
     else if (code === 0x15) branch(accumulator === operand);
     else if (code === 0x35) branch(accumulator >= operand);
     else if (code === 0x45) branch(accumulator & operand);
+    else if (operand > 0x7fc00000 && operand < 0x7fc10000) return `named ${operand & 0xff}`;
     else return ACTIONS[operand] ?? operand & 0xffff;
   }
 }
@@ -31,8 +33,10 @@ function evaluate(filter, audit, number, args = []) {
 function lookUp(rows, call, args) {
   const holds = ({ argument, anyOf, mask = -1, is }) =>
     is ? is.includes((args[argument] & mask) >>> 0) : args[argument] & anyOf;
-  const action = rows.find((row) => row.calls.includes(call) && (row.when ?? []).every(holds))?.action ?? "allow";
-  return constants.errno[action] ?? action;
+  const { action = "allow", named } =
+    rows.find((row) => row.calls.includes(call) && (row.when ?? []).every(holds)) ?? {};
+  const error = constants.errno[action];
+  return error && named ? `named ${error}` : (error ?? action);
 }
 
 function argumentsFor(rows, call) {
@@ -80,6 +84,21 @@ describe.each([
         ).toEqual(expected);
       }
     }
+  });
+
+  test("a refusal is named by its call, and only those that callers fall back from have no name", () => {
+    const rows = filterTable(usual).filter(({ action }) => action in constants.errno);
+    expect(rows.flatMap(({ named, calls }) => (named ? [] : calls)).sort()).toEqual([
+      "clone3",
+      "file_setattr",
+      "io_uring_setup",
+      "openat2",
+      "removexattrat",
+      "seccomp",
+      "setxattrat",
+    ]);
+    const reported = `${placeOf("descriptorRun")} ${SYSCALLS.execveat[column]}`;
+    expect(describeRefusal(reported, architecture)).toMatchObject({ target: "execveat of a descriptor" });
   });
 
   test("another architecture is killed, and x32 and unreviewed numbers get ENOSYS", () => {
