@@ -10,6 +10,8 @@ export const CODEX = join(root, "node_modules/.bin/codex");
 export const AGENT_CLIS = process.env.RUNCAGE_TEST_AGENT_CLIS ?? join(root, "build/agent-clis");
 /** Where test/real-agents/install-tools.mjs puts Vite, pnpm and the like. */
 export const NPM_TOOLS = join(root, "build/npm-tools");
+/** Where it puts Bun, uv, .NET and the like: a conda environment. */
+export const CONDA_TOOLS = join(root, "build/conda-tools");
 
 const MODULES = join(AGENT_CLIS, "node_modules");
 // Without their install scripts, two of them are found only in their platform's package.

@@ -58,6 +58,9 @@ export const POLICY_SCHEMAS = {
     ),
     optional: reasoned({ root: absolutePath(), runtimes: relativePaths }),
     installation: reasoned({ paths: relativePaths }),
+    known: distinct(
+      reasoned({ marker: relativePath(), except: z.optional(relativePaths), enter: z.optional(relativePaths) }),
+    ),
   }),
 };
 

@@ -11,6 +11,7 @@ export interface Toolchains {
 }
 
 const FIRST_LINE = 256;
+const PROGRAM_DIRECTORIES = ["bin", "sbin", "condabin"];
 const MODULES = "/node_modules";
 /** All of the system's packages share it, so it is no one program's installation. */
 const SYSTEM_PREFIX = "/usr";
@@ -49,10 +50,10 @@ export function findToolchains(site: Site, searchPath: string[], system: string[
   const isCovered = (path: string): boolean => isWithinAny(path, system) && !isWithin(path, homeRoot);
   const toolchains: Toolchains = { paths: [], variables: {} };
   for (const { variable, root, read, pass = [] } of site.data.toolchains.managers) {
-    const place = hostEnv[variable] ?? (root && childOf(homeRoot, root));
+    const place = hostEnv[variable] ?? (root && inHome(site, root));
     const real = place?.startsWith("/") ? grantable(site, place) : undefined;
     if (!real) continue;
-    toolchains.paths.push(...read.flatMap((name) => grantable(site, childOf(real, name)) ?? []));
+    toolchains.paths.push(...grantableIn(site, real, read));
     toolchains.variables[variable] = real;
     for (const name of pass) if (hostEnv[name]) toolchains.variables[name] = hostEnv[name];
   }
@@ -72,22 +73,52 @@ export function findToolchains(site: Site, searchPath: string[], system: string[
   return toolchains;
 }
 
+/** Where a place beneath the home is, once variables such as XDG_DATA_HOME have moved it. */
+function inHome({ settings, data }: Site, path: string): string {
+  for (const [variable, directory] of Object.entries(data.credentials.relocations.variables)) {
+    const moved = settings.hostEnv[variable];
+    if (moved?.startsWith("/") && isBelow(path, directory)) return moved + path.slice(directory.length);
+  }
+  return childOf(settings.homeRoot, path);
+}
+
 function isVirtualenv({ disk }: Site, link: string): boolean {
   return disk.trace(link).links.some(({ path }) => disk.stat(`${parentOf(parentOf(path))}/pyvenv.cfg`));
 }
 
-function installationOf(site: Site, directory: string): string[] {
+/** What the programs in `directory` need around it. */
+export function installationOf(site: Site, directory: string): string[] {
   const modules = `${directory}/`.indexOf(`${MODULES}/`);
   // A package's dependencies may lie anywhere in the outermost node_modules.
   if (modules >= 0) return [directory.slice(0, modules + MODULES.length)];
   const prefix = parentOf(directory);
   const { homeRoot } = site.settings;
-  if (!["bin", "sbin"].includes(nameOf(directory)) || isWithin(homeRoot, prefix)) return [];
+  if (!PROGRAM_DIRECTORIES.includes(nameOf(directory))) return knownInstallation(site, directory) ?? [];
+  if (isWithin(homeRoot, prefix)) return [];
   // probe system-is-no-installation: false
   if (prefix === SYSTEM_PREFIX) return [];
   // ~/.local/share is the user's data, not an installation's.
-  const names = prefix === `${homeRoot}/.local` ? ["lib"] : site.data.toolchains.installation.paths;
-  return names.flatMap((name) => grantable(site, childOf(prefix, name)) ?? []);
+  if (prefix === `${homeRoot}/.local`) return grantableIn(site, prefix, ["lib"]);
+  return knownInstallation(site, prefix) ?? grantableIn(site, prefix, site.data.toolchains.installation.paths);
+}
+
+/** Undefined unless a marker shows that the directory holds one toolchain and nothing else. */
+function knownInstallation(site: Site, prefix: string): string[] | undefined {
+  const { disk, data } = site;
+  const known = data.toolchains.known.find(({ marker }) => disk.trace(childOf(prefix, marker)).stats);
+  if (!known) return undefined;
+  const { except, enter = [] } = known;
+  if (!except) return grantableIn(site, prefix, [""]);
+  const names = disk.list(prefix).filter((name) => !name.startsWith(".") && !except.includes(name));
+  return names.flatMap((name) => {
+    const path = childOf(prefix, name);
+    if (enter.includes(name)) return grantableIn(site, path, disk.list(path));
+    return disk.stat(path)?.isDirectory() ? grantableIn(site, path, [""]) : [];
+  });
+}
+
+function grantableIn(site: Site, directory: string, names: string[]): string[] {
+  return names.flatMap((name) => grantable(site, childOf(directory, name)) ?? []);
 }
 
 /** What a program of the system's keeps under its own name, such as /usr/share/perl5, /usr/share/nodejs or /usr/libexec/git-core. */
@@ -98,7 +129,7 @@ function systemFilesOf(site: Site, program: string): string[] {
   const own = stem(nameOf(program));
   return [`${SYSTEM_PREFIX}/share`, `${SYSTEM_PREFIX}/libexec`].flatMap((directory) => {
     const names = site.disk.list(directory).filter((name) => stem(name) === own);
-    return names.flatMap((name) => grantable(site, childOf(directory, name)) ?? []);
+    return grantableIn(site, directory, names);
   });
 }
 

@@ -1,10 +1,14 @@
 import { childOf, expandHome, isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
+import { readRegular } from "../../core/fs/read.js";
 import type { Find } from "../../core/helper/walk.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { Site } from "../../core/policy/site.js";
 import { findCommand, grantable } from "../../core/policy/toolchains.js";
+import { secretSpans } from "../../core/secrets/content.js";
 import { matchesOf } from "./patterns.js";
 import type { Ecosystem, Ecosystems } from "./schema.js";
+
+const LARGEST_JUDGED = 4 << 20;
 
 /** An ecosystem, with where the user keeps its downloads. */
 export interface Located {
@@ -15,6 +19,8 @@ export interface Located {
   /** The real path of `place`, if something in it is readable. */
   cache: string | undefined;
   readable: string[];
+  /** The `judged` file for whose credential the cache stays closed. */
+  withSecret: string | undefined;
 }
 
 export interface InUse extends Located {
@@ -25,12 +31,21 @@ export interface InUse extends Located {
 /** Finds what the user has downloaded. It costs a few looks, however large a cache is. */
 export function locateCaches(site: Site, holes: Holes, ecosystems: Ecosystems): Located[] {
   return Object.entries(ecosystems).map(([name, data]) => {
-    const [place] = (data.places ?? []).flatMap((candidate) => expand(site, candidate) ?? []);
-    const real = place && data.read ? grantable(site, place) : undefined;
-    const paths = real ? (data.read ?? []).flatMap((pattern) => pathsIn(real, pattern)) : [];
+    const { places = [], read, judged = [], onlyWith } = data;
+    const [place] = places.flatMap((candidate) => expand(site, candidate) ?? []);
+    const isWanted = !onlyWith || site.trees.some((tree) => site.disk.stat(childOf(tree, onlyWith)));
+    const real = place && read && isWanted ? grantable(site, place) : undefined;
+    const withSecret = real && judged.flatMap((pattern) => pathsIn(real, pattern)).find(holdsSecret);
+    // probe cache-with-login-closed: real ? (read ?? []).flatMap((pattern) => pathsIn(real, pattern)) : []
+    const paths = real && !withSecret ? (read ?? []).flatMap((pattern) => pathsIn(real, pattern)) : [];
     const readable = paths.flatMap((path) => grantable(site, path) ?? []).filter((path) => !holes.isClosed(path));
-    return { name, data, place, cache: readable.length > 0 ? real : undefined, readable };
+    return { name, data, place, cache: readable.length > 0 ? real : undefined, readable, withSecret };
   });
+}
+
+function holdsSecret(path: string): boolean {
+  const { bytes, problem } = readRegular({ path, links: "follow" }, { maxBytes: LARGEST_JUDGED });
+  return bytes ? secretSpans(bytes, path).length > 0 : problem !== "missing";
 }
 
 /** Those whose `when` holds, by what the walk found. */
@@ -73,7 +88,7 @@ export function ecosystemNames(ecosystems: Ecosystem[]): string[] {
 }
 
 /** Undefined if the place starts with a variable that names no directory. */
-function expand({ settings }: Site, candidate: string): string | undefined {
+export function expand({ settings }: Site, candidate: string): string | undefined {
   const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(candidate) ?? [];
   if (!variable) return expandHome(candidate, settings.homeRoot);
   // GOPATH is a list, whose first entry has the cache.

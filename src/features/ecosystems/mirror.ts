@@ -11,28 +11,32 @@ export interface Mirror {
   cache: string | undefined;
   home: HostileTree;
   into: string;
-  link: string[];
+  link?: string[] | undefined;
+  /** Looked at only when there is something new to link, as these are many. */
   copy?: string[] | undefined;
+  /** Copied whenever the user's has changed. */
+  renew?: string[] | undefined;
   holes: Holes;
 }
 
 /**
  * Shows the user's cache inside a directory of the run's HOME, for a tool that has only one place to look and to download
- * to. What the run has downloaded itself stays. Copies are renewed only when there is something new to link.
+ * to. What the run has downloaded itself stays.
  */
 export async function mirror(spec: Mirror, signal: AbortSignal): Promise<void> {
   const pause = pacer(signal);
-  const wanted = new Set(inCache(spec, spec.link).map(({ path }) => path));
+  const { link = [], copy = [], renew = [] } = spec;
+  const wanted = new Set(inCache(spec, link).map(({ path }) => path));
   const present = new Set<string>();
-  for (const { path, entry } of spec.link.flatMap((pattern) => matchesOf(`${spec.home.root}/${spec.into}`, pattern))) {
+  for (const { path, entry } of link.flatMap((pattern) => matchesOf(`${spec.home.root}/${spec.into}`, pattern))) {
     if (entry.isSymbolicLink() && isOutdated(spec, path, wanted)) spec.home.remove(`${spec.into}/${path}`);
     else present.add(path);
     await pause();
   }
   const missing = [...wanted].filter((path) => !present.has(path));
-  if (missing.length === 0) return;
+  const copied = missing.length > 0 ? [...renew, ...copy] : renew;
   // The links come last, so that a start that is cut short leaves the copies to the next.
-  for (const { path, entry } of inCache(spec, spec.copy ?? [])) {
+  for (const { path, entry } of inCache(spec, copied)) {
     if (entry.isFile() && !wanted.has(path)) copyIfNewer(spec, path);
     await pause();
   }

@@ -1,15 +1,25 @@
 import { HostileTree } from "../../core/fs/hostile-tree.js";
 import type { Warning } from "../../core/contract/errors.js";
 import { messageOf } from "../../core/base/errors.js";
-import type { PlannedRun } from "../../core/run/feature.js";
+import { printable } from "../../core/base/printable.js";
+import type { PlannedRun, Prepared } from "../../core/run/feature.js";
 import type { InUse } from "./caches.js";
 import type { Policy } from "../../core/policy/policy.js";
 
+/** For a tool that needs more than data can say. It gives variables for the run. */
+interface Adapter {
+  adapt(run: PlannedRun, ecosystem: InUse): Record<string, string>;
+}
+
+const ADAPTERS: Record<string, () => Promise<Adapter>> = {
+  pnpm: () => import("./pnpm.js"),
+  gems: () => import("./gems.js"),
+};
+
 /** Does on disk what the run's ecosystems need. What fails is a warning, as an earlier run could make it fail for good. */
-export async function prepareEcosystems(
-  { policy, directories, signal }: PlannedRun,
-  inUse: InUse[],
-): Promise<Warning[]> {
+export async function prepareEcosystems(run: PlannedRun, inUse: InUse[]): Promise<Prepared> {
+  const { policy, directories, signal } = run;
+  const env = { ...run.env };
   const { home } = directories;
   const warnings: Warning[] = [];
   const orWarn = (work: Promise<void>, code: string, say: (cause: string) => string): Promise<void> =>
@@ -17,9 +27,18 @@ export async function prepareEcosystems(
       signal.throwIfAborted();
       warnings.push({ code, message: say(messageOf(error).replace(/, \w+ '\/.*/s, "")) });
     });
+  const furnish = async (ecosystem: InUse): Promise<void> => {
+    await furnishHome(policy, ecosystem, home, signal);
+    const adapter = await ADAPTERS[ecosystem.name]?.();
+    Object.assign(env, adapter?.adapt(run, ecosystem));
+  };
   for (const ecosystem of inUse) {
+    if (ecosystem.withSecret) {
+      const message = `${ecosystem.name} will not find what you have downloaded, as ${printable(ecosystem.withSecret)} may hold a login. Take logins out of its addresses, and download anew.`;
+      warnings.push({ code: "ECOSYSTEM_UNPREPARED", message });
+    }
     await orWarn(
-      furnishHome(policy, ecosystem, home, signal),
+      furnish(ecosystem),
       "ECOSYSTEM_UNPREPARED",
       (cause) =>
         `${ecosystem.name} may not find what you have downloaded, as its files in ${home} could not be written (${cause}). Remove any link or file that stands in their way.`,
@@ -34,7 +53,7 @@ export async function prepareEcosystems(
       );
     }
   }
-  return warnings;
+  return { env, warnings };
 }
 
 async function furnishHome(

@@ -14,8 +14,8 @@ const patterns = distinct(
   ),
 );
 const template = matching(
-  /^([^{}]|\{(home|tmp|place|cache|proxyPort)\})+$/,
-  "may use {home}, {tmp}, {place}, {cache} and {proxyPort}, and no other braces",
+  /^([^{}]|\{(home|tmp|sockets|place|cache|proxyPort)\})+$/,
+  "may use {home}, {tmp}, {sockets}, {place}, {cache} and {proxyPort}, and no other braces",
 );
 const homeFile = name.check(z.refine((file) => existsSync(homeFilePath(file)), "must be in profiles/home-files/"));
 
@@ -31,8 +31,18 @@ const VARIABLE = reasoned({
 const ECOSYSTEM = reasoned({
   when: z.optional(section({ names: z.optional(distinct(name)), commands: z.optional(distinct(name)) })),
   places: z.optional(distinct(place)),
-  read: z.optional(patterns),
-  mirror: z.optional(section({ into: relativePath(), link: patterns, copy: z.optional(patterns) })),
+  onlyWith: z.optional(name),
+  // The empty pattern is the place itself.
+  read: z.optional(z.union([patterns, z.tuple([z.literal("")])])),
+  judged: z.optional(patterns),
+  mirror: z.optional(
+    section({
+      into: relativePath(),
+      link: z.optional(patterns),
+      copy: z.optional(patterns),
+      renew: z.optional(patterns),
+    }),
+  ),
   files: z.optional(z.record(relativePath(), homeFile)),
   lines: z.optional(z.record(relativePath(), distinct(matching(/^[ -~]+$/, "must be one line of ASCII")))),
   unshare: z.optional(section({ directory: name, marker: z.optional(name), records: patterns })),

@@ -1,3 +1,4 @@
+import { isWithinAny } from "../../core/base/paths.js";
 import type { Network } from "../../core/contract/settings.js";
 import { hasRuleFor } from "../../core/policy/environment.js";
 import type { PlannedRun } from "../../core/run/feature.js";
@@ -20,6 +21,7 @@ export function withEcosystems(run: PlannedRun, ecosystems: InUse[]): Variables 
   const { site } = run.policy;
   const { home, tmp } = run.directories;
   const proxyPort = run.proxy?.greeted?.port;
+  const sockets = site.settings.unixSockets === "own" ? tmp : undefined;
   const env = { ...run.env };
   const isReadable = (path: string): boolean => path.startsWith("/") && hasRuleFor(plan, site.disk.trace(path).real);
   for (const { data, place, cache } of ecosystems) {
@@ -27,8 +29,11 @@ export function withEcosystems(run: PlannedRun, ecosystems: InUse[]): Variables 
       const value = site.settings.hostEnv[name];
       if (value && (!ifReadable || isReadable(`${value}/${ifReadable}`))) env[name] ??= value;
     }
+    // A cache in the project is the run's to write, so the tool uses it as it does outside.
+    const naming = data.places?.find((each) => site.settings.hostEnv[each.slice(1)] === place && /^\$\w+$/.test(each));
+    if (naming && place && isWithinAny(place, site.trees)) env[naming.slice(1)] ??= place;
     for (const variable of data.variables ?? []) {
-      const value = fill(variable, { home, tmp, place, cache, proxyPort: proxyPort?.toString() });
+      const value = fill(variable, { home, tmp, sockets, place, cache, proxyPort: proxyPort?.toString() });
       if (value !== undefined) env[variable.name] = combine(variable, value, env[variable.name], plan.network);
     }
   }

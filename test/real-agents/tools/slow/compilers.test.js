@@ -1,21 +1,7 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { serve } from "../../../core/net/fixture.js";
 import { IS_ISOLATED } from "../../../support/agent-clis.js";
 import { writeFiles } from "../../../support/home.js";
-import { PATIENCE_MS, projectWith } from "./support.js";
-
-/** Serves the files beneath a directory. */
-async function serveFiles(directory) {
-  const served = await serve(({ url }, response) => {
-    try {
-      response.end(readFileSync(directory + url));
-    } catch {
-      response.writeHead(404).end();
-    }
-  });
-  return { ...served, host: `127.0.0.1:${served.port}` };
-}
+import { PATIENCE_MS, projectWith, serveFiles } from "./support.js";
 
 describe.runIf(IS_ISOLATED)("beside a .env", { timeout: PATIENCE_MS }, () => {
   test("Go builds from the user's modules with the network closed, and downloads newer ones into its HOME", async () => {

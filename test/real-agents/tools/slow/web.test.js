@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { IS_ISOLATED } from "../../../support/agent-clis.js";
-import { writeFiles } from "../../../support/home.js";
 import { MODULES, PATIENCE_MS, projectWith } from "./support.js";
 
 describe.runIf(IS_ISOLATED)("beside a .env", { timeout: PATIENCE_MS }, () => {
@@ -14,25 +13,6 @@ describe.runIf(IS_ISOLATED)("beside a .env", { timeout: PATIENCE_MS }, () => {
     const script = "vite build; cat dist/assets/*.js; vitest run --globals";
     const output = await inside(script, { dotenv: { set: { VITE_TITLE: "caged-title" } } });
     expect(output).toMatch(/"caged-title"[^]*1 passed/);
-  });
-
-  test.each(["inside", "outside"])("pnpm works on both sides in turn, starting %s", async (first) => {
-    const place = projectWith({ "package.json": "{}", ".npmrc": "offline=true\nupdate-notifier=false\n" });
-    const names = ["one", "two", "three"];
-    for (const name of names) {
-      writeFiles(place.root, {
-        [`${name}/package/package.json`]: JSON.stringify({ name, version: "1.0.0" }),
-        [`${name}/package/index.js`]: `console.log("${name}")\n`,
-      });
-      await place.outside(`tar czf ${name}.tgz -C ${place.root}/${name} package`);
-    }
-    const second = first === "inside" ? "outside" : "inside";
-    for (const [at, name] of names.entries()) await place[at % 2 ? second : first](`pnpm add ./${name}.tgz`);
-    const script = `for name in ${names.join(" ")}; do node -r $name -e 0; echo // poison >>node_modules/$name/index.js; done`;
-    expect(await place.inside(script)).toBe("one\ntwo\nthree\n");
-    const inStore = await place.outside('grep -rh -e console.log -e poison "$(pnpm store path)"');
-    expect(inStore).toContain("console.log");
-    expect(inStore).not.toContain("poison");
   });
 
   test("Playwright drives headless Chromium from the place of the user's download", async () => {

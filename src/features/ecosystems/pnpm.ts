@@ -1,0 +1,71 @@
+// node_modules names the store that it came from, and pnpm adds nothing to it from another store. The user's store cannot
+// be written from the cage. So the run has its own, and pnpm has to take the two for one.
+import { join, relative, resolve } from "node:path";
+import { isWithinAny, parentOf } from "../../core/base/paths.js";
+import { HostileTree } from "../../core/fs/hostile-tree.js";
+import { readBounded } from "../../core/fs/read.js";
+import type { Site } from "../../core/policy/site.js";
+import { findCommand } from "../../core/policy/toolchains.js";
+import type { PlannedRun } from "../../core/run/feature.js";
+import type { InUse } from "./caches.js";
+
+const OWN_STORE = ".local/share/pnpm/store";
+const HOOK = ".config/pnpm/runcage.cjs";
+const DETOURS = ".local/share/pnpm/detour";
+const LARGEST_FILE = 8 << 20;
+const STORE_ENTRY = /^\s*"storeDir": ("(?:[^"\\]|\\.)*")/m;
+const VERSION_ENTRY = /^\s*"?packageManager"?: *"?pnpm@(\d+)/m;
+
+/** The variables for pnpm 11 and later. Earlier ones ignore them, and read the lines that are in their `rc` file. */
+export function adapt({ policy: { site }, directories, env, spec }: PlannedRun, pnpm: InUse): Record<string, string> {
+  const { home, workspace } = directories;
+  const [modules = `${workspace}/node_modules`] = pnpm.sharing.toSorted((one, other) => one.length - other.length);
+  const record = textOf(`${modules}/.modules.yaml`);
+  const usersStore = storeIn(record) ?? absolute(env.PNPM_CONFIG_STORE_DIR) ?? pnpm.place ?? `${home}/${OWN_STORE}`;
+  if (isWithinAny(usersStore, site.lastingTrees)) return {};
+  const major = versionIn(textOf(`${parentOf(modules)}/package.json`)) ?? versionOnPath(site, spec.searchPath);
+  if ((major ?? versionIn(record)) !== 11) return { PNPM_CONFIG_STORE_DIR: detourTo(usersStore, home) };
+  return { PNPM_CONFIG_STORE_DIR: `${home}/${OWN_STORE}`, PNPM_CONFIG_GLOBAL_PNPMFILE: `${home}/${HOOK}` };
+}
+
+/**
+ * pnpm 12 is a native program, which no hook can change. It compares two stores by their text, where `link/..` cancels
+ * out. The kernel goes up from where the link leads. So this path reads as `store`, and stays within `home`.
+ */
+function detourTo(store: string, home: string): string {
+  const way = relative(`${home}/${DETOURS}/link`, store);
+  const levels = way.split("/").filter((name) => name === "..").length;
+  const [link, deep] = [`${DETOURS}/up-${levels}`, join(...Array<string>(levels + 1).fill("_"))];
+  const tree = new HostileTree(home);
+  tree.makeDirectory(`${DETOURS}/${deep}`);
+  tree.link(link, deep);
+  return `${home}/${link}/${way}`;
+}
+
+/** Without the last name, which is the version of the store's layout. A run can forge it, and gains nothing by that. */
+function storeIn(record: string): string | undefined {
+  const quoted = STORE_ENTRY.exec(record)?.[1];
+  const store = absolute(quoted && (JSON.parse(quoted) as string));
+  return store && parentOf(store);
+}
+
+function absolute(path: string | undefined): string | undefined {
+  return path?.startsWith("/") ? resolve(path) : undefined;
+}
+
+function versionIn(text: string): number | undefined {
+  const major = VERSION_ENTRY.exec(text.replace(/[{,]/g, "\n"))?.[1];
+  return major === undefined ? undefined : Number(major);
+}
+
+/** Known only for a pnpm that was installed as a package, and is written in JavaScript. */
+function versionOnPath(site: Site, searchPath: string[]): number | undefined {
+  const program = site.disk.trace(findCommand(site, "pnpm", searchPath, "/") ?? "/").real;
+  const root = /^(.*\/pnpm)\/bin\/pnpm\.[cm]js$/.exec(program)?.[1];
+  const major = root && /"version": *"(\d+)/.exec(textOf(`${root}/package.json`))?.[1];
+  return major ? Number(major) : undefined;
+}
+
+function textOf(path: string): string {
+  return readBounded(path, LARGEST_FILE)?.toString() ?? "";
+}
