@@ -1,4 +1,4 @@
-// Written by runcage at each start. Remove this line to keep your changes.
+// Written by runcage at each start, for pnpm 11 and earlier.
 //
 // pnpm refuses a node_modules whose record names another store than its own, and the user's store cannot be written from
 // the cage. So pnpm is shown its own store when it reads the record, and the user's is put back when it ends.

@@ -13,11 +13,30 @@ const OWN_STORE = ".local/share/pnpm/store";
 const HOOK = ".config/pnpm/runcage.cjs";
 const DETOURS = ".local/share/pnpm/detour";
 const LARGEST_FILE = 8 << 20;
-const STORE_ENTRY = /^\s*"storeDir": ("(?:[^"\\]|\\.)*")/m;
-const VERSION_ENTRY = /^\s*"?packageManager"?: *"?pnpm@(\d+)/m;
+const STORE_ENTRY = /^ *"storeDir": "([^"\\\0]{1,1024})"/m;
+const VERSION_ENTRY = /\bpackageManager"?: *"?pnpm@(\d+)/;
+const RC = ".config/pnpm/rc";
+const RC_LINES = [
+  `store-dir=\${HOME}/${OWN_STORE}`,
+  "package-import-method=clone-or-copy",
+  `global-pnpmfile=\${HOME}/${HOOK}`,
+];
 
-/** The variables for pnpm 11 and later. Earlier ones ignore them, and read the lines that are in their `rc` file. */
-export function adapt({ policy: { site }, directories, env, spec }: PlannedRun, pnpm: InUse): Record<string, string> {
+/** pnpm 10 and earlier read their `rc` file and ignore these variables. From 11 on, it is the other way round. */
+export function adapt(run: PlannedRun, pnpm: InUse): Record<string, string> {
+  const carried = run.home.textOf(RC);
+  run.home.file(RC, withLines(carried ?? ""), carried === undefined ? ({ present }) => withLines(present) : undefined);
+  return variablesFor(run, pnpm);
+}
+
+/** At the start, so that the user's own lines win. */
+function withLines(text: string): string {
+  return [...RC_LINES.filter((line) => !text.includes(line)), text].join("\n");
+}
+
+function variablesFor(run: PlannedRun, pnpm: InUse): Record<string, string> {
+  const { directories, env, spec } = run;
+  const { site } = run.policy;
   const { home, workspace } = directories;
   const [modules = `${workspace}/node_modules`] = pnpm.sharing.toSorted((one, other) => one.length - other.length);
   const record = textOf(`${modules}/.modules.yaml`);
@@ -25,7 +44,10 @@ export function adapt({ policy: { site }, directories, env, spec }: PlannedRun, 
   if (isWithinAny(usersStore, site.lastingTrees)) return {};
   const major = versionIn(textOf(`${parentOf(modules)}/package.json`)) ?? versionOnPath(site, spec.searchPath);
   if ((major ?? versionIn(record)) !== 11) return { PNPM_CONFIG_STORE_DIR: detourTo(usersStore, home) };
-  return { PNPM_CONFIG_STORE_DIR: `${home}/${OWN_STORE}`, PNPM_CONFIG_GLOBAL_PNPMFILE: `${home}/${HOOK}` };
+  const store = { PNPM_CONFIG_STORE_DIR: `${home}/${OWN_STORE}` };
+  // There is one global hook, and the user's may be a guard.
+  const settings = [run.home.textOf(".config/pnpm/config.yaml"), ...Object.keys(env)].join("\n");
+  return /global_?pnpmfile/i.test(settings) ? store : { ...store, PNPM_CONFIG_GLOBAL_PNPMFILE: `${home}/${HOOK}` };
 }
 
 /**
@@ -44,8 +66,7 @@ function detourTo(store: string, home: string): string {
 
 /** Without the last name, which is the version of the store's layout. A run can forge it, and gains nothing by that. */
 function storeIn(record: string): string | undefined {
-  const quoted = STORE_ENTRY.exec(record)?.[1];
-  const store = absolute(quoted && (JSON.parse(quoted) as string));
+  const store = absolute(STORE_ENTRY.exec(record)?.[1]);
   return store && parentOf(store);
 }
 
@@ -54,7 +75,7 @@ function absolute(path: string | undefined): string | undefined {
 }
 
 function versionIn(text: string): number | undefined {
-  const major = VERSION_ENTRY.exec(text.replace(/[{,]/g, "\n"))?.[1];
+  const major = VERSION_ENTRY.exec(text)?.[1];
   return major === undefined ? undefined : Number(major);
 }
 

@@ -1,10 +1,10 @@
-import { HostileTree } from "../../core/fs/hostile-tree.js";
+import { readFileSync } from "node:fs";
+import { homeFilePath } from "../../core/installation.js";
 import type { Warning } from "../../core/contract/errors.js";
 import { messageOf } from "../../core/base/errors.js";
 import { printable } from "../../core/base/printable.js";
 import type { PlannedRun, Prepared } from "../../core/run/feature.js";
 import type { InUse } from "./caches.js";
-import type { Policy } from "../../core/policy/policy.js";
 
 /** For a tool that needs more than data can say. It gives variables for the run. */
 interface Adapter {
@@ -28,7 +28,7 @@ export async function prepareEcosystems(run: PlannedRun, inUse: InUse[]): Promis
       warnings.push({ code, message: say(messageOf(error).replace(/, \w+ '\/.*/s, "")) });
     });
   const furnish = async (ecosystem: InUse): Promise<void> => {
-    await furnishHome(policy, ecosystem, home, signal);
+    await furnishHome(run, ecosystem);
     const adapter = await ADAPTERS[ecosystem.name]?.();
     Object.assign(env, adapter?.adapt(run, ecosystem));
   };
@@ -56,19 +56,12 @@ export async function prepareEcosystems(run: PlannedRun, inUse: InUse[]): Promis
   return { env, warnings };
 }
 
-async function furnishHome(
-  { site, holes }: Policy,
-  { data, cache }: InUse,
-  home: string,
-  signal: AbortSignal,
-): Promise<void> {
-  if (data.files ?? data.lines) {
-    const { writeHomeFiles } = await import("./home-files.js");
-    writeHomeFiles(new HostileTree(home), data);
+async function furnishHome(run: PlannedRun, { data, cache }: InUse): Promise<void> {
+  for (const [path, source] of Object.entries(data.files ?? {})) {
+    if (run.home.textOf(path) === undefined) run.home.file(path, readFileSync(homeFilePath(source), "utf8"));
   }
-  // Without a cache, the links of an earlier run lead nowhere and have to go.
-  if (data.mirror && (cache || site.disk.stat(`${home}/${data.mirror.into}`))) {
+  if (data.mirror && cache) {
     const { mirror } = await import("./mirror.js");
-    await mirror({ ...data.mirror, cache, home: new HostileTree(home), holes }, signal);
+    await mirror(run, cache, data.mirror);
   }
 }

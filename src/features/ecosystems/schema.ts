@@ -44,7 +44,6 @@ const ECOSYSTEM = reasoned({
     }),
   ),
   files: z.optional(z.record(relativePath(), homeFile)),
-  lines: z.optional(z.record(relativePath(), distinct(matching(/^[ -~]+$/, "must be one line of ASCII")))),
   unshare: z.optional(section({ directory: name, marker: z.optional(name), records: patterns })),
   variables: z.optional(distinct(VARIABLE)),
   pass: z.optional(distinct(section({ name: variable, ifReadable: z.optional(relativePath()) }))),
