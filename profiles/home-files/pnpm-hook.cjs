@@ -29,10 +29,23 @@ process.on("exit", () => {
     const text = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "";
     const store = storeIn(text);
     if (!store || !isBeneath(store, OWN_STORE)) continue;
-    const usual = path.join(process.env.RUNCAGE_PNPM_STORE ?? OWN_STORE, path.basename(store));
-    fs.writeFileSync(file, withStore(text, usersStore ?? usual));
+    fs.writeFileSync(file, withStore(text, usersStore ?? outside(store)));
   }
 });
+
+// pnpm 11, for which this variable is set, has taken its own reference to readFile by now. Its record is JSON.
+if (process.env.PNPM_CONFIG_GLOBAL_PNPMFILE) {
+  const { parse, stringify } = JSON;
+  const inside = (store) => path.join(OWN_STORE, path.basename(store));
+  const moved = (value, to) =>
+    value?.layoutVersion && typeof value.storeDir === "string" ? { ...value, storeDir: to(value.storeDir) } : value;
+  JSON.parse = (...args) => moved(parse(...args), inside);
+  JSON.stringify = (value, ...rest) => stringify(moved(value, outside), ...rest);
+}
+
+function outside(store) {
+  return path.join(process.env.RUNCAGE_PNPM_STORE ?? OWN_STORE, path.basename(store));
+}
 
 function storeIn(text) {
   const value = STORE_ENTRY.exec(text)?.[2];

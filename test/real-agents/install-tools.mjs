@@ -8,11 +8,12 @@ const TOOLS = { "playwright-core": "1.66.1", pnpm: "10.34.10", vite: "6.4.6", vi
 // Apart from the others, as their commands have the same names.
 const MANAGERS = {
   "@yarnpkg/cli-dist": "4.19.0",
+  bun: `npm:@oven/bun-linux-${process.arch === "arm64" ? "aarch64" : "x64"}@1.5.0`,
   corepack: "0.34.6",
   "pnpm-11": "npm:pnpm@11.29.1",
   "pnpm-12": "npm:pnpm@12.31.0",
 };
-const FROM_CONDA = ["bun", "dotnet-sdk", "go-nocgo", "micromamba", "mise", "ruby", "sccache>=0.10", "uv"];
+const FROM_CONDA = ["dotnet-sdk", "go-nocgo", "micromamba", "mise", "ruby", "sccache>=0.10", "uv"];
 
 const run = (program, ...args) => execFileSync(program, args, { stdio: "inherit" });
 

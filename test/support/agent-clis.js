@@ -10,7 +10,7 @@ export const CODEX = join(root, "node_modules/.bin/codex");
 export const AGENT_CLIS = process.env.RUNCAGE_TEST_AGENT_CLIS ?? join(root, "build/agent-clis");
 /** Where test/real-agents/install-tools.mjs puts Vite, pnpm and the like. */
 export const NPM_TOOLS = join(root, "build/npm-tools");
-/** Where it puts Bun, uv, .NET and the like: a conda environment. */
+/** Where it puts uv, Ruby, .NET and the like: a conda environment. */
 export const CONDA_TOOLS = join(root, "build/conda-tools");
 
 const MODULES = join(AGENT_CLIS, "node_modules");

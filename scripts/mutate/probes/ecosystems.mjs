@@ -19,6 +19,13 @@ export default [
         ],
         failure: /MADE-UP/,
       },
+      "cache-with-login-closed": {
+        test: [
+          "test/features/ecosystems/tools.test.js",
+          "pre-commit's cache stays closed while an address in it holds a login",
+        ],
+        failure: /not to contain/,
+      },
       "store-links-parted": {
         test: [
           "test/features/ecosystems/unshare.test.js",

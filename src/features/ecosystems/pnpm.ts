@@ -42,9 +42,13 @@ function variablesFor(run: PlannedRun, pnpm: InUse): Record<string, string> {
   const record = textOf(`${modules}/.modules.yaml`);
   const usersStore = storeIn(record) ?? absolute(env.PNPM_CONFIG_STORE_DIR) ?? pnpm.place ?? `${home}/${OWN_STORE}`;
   if (isWithinAny(usersStore, site.lastingTrees)) return {};
-  const major = versionIn(textOf(`${parentOf(modules)}/package.json`)) ?? versionOnPath(site, spec.searchPath);
-  if ((major ?? versionIn(record)) !== 11) return { PNPM_CONFIG_STORE_DIR: detourTo(usersStore, home) };
-  const store = { PNPM_CONFIG_STORE_DIR: `${home}/${OWN_STORE}` };
+  const pinned = versionIn(textOf(`${parentOf(modules)}/package.json`));
+  const major = pinned ?? versionOnPath(site, spec.searchPath) ?? versionIn(record);
+  const forHook = { RUNCAGE_PNPM_STORE: usersStore };
+  // The detour would stop pnpm 11, so it is not taken on a guess.
+  if (major === undefined || major < 11) return forHook;
+  if (major > 11) return { ...forHook, PNPM_CONFIG_STORE_DIR: detourTo(usersStore, home) };
+  const store = { ...forHook, PNPM_CONFIG_STORE_DIR: `${home}/${OWN_STORE}` };
   // There is one global hook, and the user's may be a guard.
   const settings = [run.home.textOf(".config/pnpm/config.yaml"), ...Object.keys(env)].join("\n");
   return /global_?pnpmfile/i.test(settings) ? store : { ...store, PNPM_CONFIG_GLOBAL_PNPMFILE: `${home}/${HOOK}` };
@@ -79,11 +83,11 @@ function versionIn(text: string): number | undefined {
   return major === undefined ? undefined : Number(major);
 }
 
-/** Known only for a pnpm that was installed as a package, and is written in JavaScript. */
+/** Known only where the command leads straight to pnpm's package, as a version manager's shim does not. */
 function versionOnPath(site: Site, searchPath: string[]): number | undefined {
-  const program = site.disk.trace(findCommand(site, "pnpm", searchPath, "/") ?? "/").real;
-  const root = /^(.*\/pnpm)\/bin\/pnpm\.[cm]js$/.exec(program)?.[1];
-  const major = root && /"version": *"(\d+)/.exec(textOf(`${root}/package.json`))?.[1];
+  const directory = parentOf(site.disk.trace(findCommand(site, "pnpm", searchPath, "/") ?? "/").real);
+  const manifest = textOf(`${directory.replace(/\/bin$/, "")}/package.json`);
+  const major = /"name": *"@?pnpm["/]/.test(manifest) && /"version": *"(\d+)/.exec(manifest)?.[1];
   return major ? Number(major) : undefined;
 }
 

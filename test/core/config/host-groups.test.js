@@ -10,6 +10,11 @@ test.each([
   ["@crates", "index.crates.io"],
   ["@go", "sum.golang.org"],
   [" @Maven ", "repo.maven.apache.org"],
+  ["@npm", "repo.yarnpkg.com"],
+  ["@gems", "index.rubygems.org"],
+  ["@nuget", "api.nuget.org"],
+  ["@conda", "conda.anaconda.org"],
+  ["@github", "github-cloud.githubusercontent.com"],
   ["@github", "codeload.github.com"],
 ])("the group %j holds %s, and mixes with other entries", (group, host) => {
   const { hosts } = networkOf(group, "api.example.com");

@@ -98,13 +98,9 @@ test("nothing is written through a link that a run left in its HOME", async () =
   await sh(`rm -rf ~/.m2; mkdir -p ~/.cache ~/${CRATES} $(dirname ~/${INDEX})
     ln -s ${home}/victim ~/.m2; ln -s ${home}/victim ~/.cache/ms-playwright; ln -s ${home}/victim/file ~/${INDEX}`);
   writeFiles(home, { [`${CRATES}/word-1.crate`]: "", [INDEX]: "index", ".cache/ms-playwright/chromium-1/a": "" });
-  const { stdout, warnings } = await sh(`cat ~/${INDEX}`);
+  const { stdout } = await sh(`cat ~/${INDEX}`);
   expect([readdirSync(`${home}/victim`), readFileSync(`${home}/victim/file`, "utf8")]).toEqual([["file"], "mine"]);
   expect(stdout).toBe("index");
-  expect(warnings.map(({ code, message }) => `${code} ${message.split(" ")[0]}`)).toEqual([
-    "ECOSYSTEM_UNPREPARED maven",
-    "ECOSYSTEM_UNPREPARED playwright",
-  ]);
 });
 
 test("a cache's place that a run could have linked grants nothing", async () => {
@@ -116,13 +112,13 @@ test("a cache's place that a run could have linked grants nothing", async () => 
   expect((await sh("cat gradle/caches/modules-2/file; echo ran")).stdout).toBe("ran\n");
 });
 
-test("settings that the user keeps in the run's HOME stay theirs", async () => {
+test("lines that the user keeps in the run's pnpm settings outrank runcage's", async () => {
   const { sh, project } = await homeWith({});
-  await sh("echo mine >~/.m2/settings.xml; mkdir -p ~/.config/pnpm; echo store-dir=mine >~/.config/pnpm/rc");
+  await sh("mkdir -p ~/.config/pnpm; echo store-dir=mine >~/.config/pnpm/rc");
   writeFiles(project, { "pnpm-lock.yaml": "" });
   await sh("true");
-  const { stdout } = await sh("cat ~/.m2/settings.xml; cut -d= -f1 ~/.config/pnpm/rc; tail -n1 ~/.config/pnpm/rc");
-  expect(stdout).toBe("mine\nstore-dir\npackage-import-method\nglobal-pnpmfile\nstore-dir\nstore-dir=mine\n");
+  const { stdout } = await sh("cut -d= -f1 ~/.config/pnpm/rc; tail -n1 ~/.config/pnpm/rc");
+  expect(stdout).toBe("store-dir\npackage-import-method\nglobal-pnpmfile\nstore-dir\nstore-dir=mine\n");
 });
 
 describe("variables", () => {

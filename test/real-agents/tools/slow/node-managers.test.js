@@ -60,7 +60,7 @@ describe.runIf(IS_ISOLATED)("inside and outside in turn", { timeout: PATIENCE_MS
   });
 
   test("Bun adds packages and runs tests", async () => {
-    const { outside, inside } = await projectWithPackages(fromConda("bun"), {
+    const { outside, inside } = await projectWithPackages({ bun: `${MANAGERS}/bun/bin/bun` }, {
       "a.test.js": 'test("spawns", () => expect(Bun.spawnSync(["echo", "x"]).stdout.toString()).toBe("x\\n"));',
     });
     await outside("bun add ./one.tgz");

@@ -47,7 +47,7 @@ describe.runIf(IS_ISOLATED)("inside and outside in turn", { timeout: PATIENCE_MS
     const installs = "gem install --local three.gem >&2; ruby -r one -r three -e 0";
     expect(await inside(installs)).toBe("one\nthree\n");
     env.GEM_HOME = `${home}/gems`;
-    await outside("gem install --local two.gem; bundle install --local");
+    await outside("gem install --local --install-dir $GEM_HOME two.gem; bundle install --local");
     const bundled = "bundle install --local >&2; bundle exec ruby -r one -e 0; bundle exec two";
     expect(await inside(bundled)).toBe("one\ntwo\n");
     expect(await outside(`${bundled}; ! gem list --installed three`)).toBe("one\ntwo\nfalse\n");
