@@ -1,4 +1,4 @@
-// Written by runcage at each start, for pnpm 11 and earlier.
+// Written by runcage at each start, for pnpm 10 and earlier.
 //
 // pnpm refuses a node_modules whose record names another store than its own, and the user's store cannot be written from
 // the cage. So pnpm is shown its own store when it reads the record, and the user's is put back when it ends.
@@ -32,16 +32,6 @@ process.on("exit", () => {
     fs.writeFileSync(file, withStore(text, usersStore ?? outside(store)));
   }
 });
-
-// pnpm 11, for which this variable is set, has taken its own reference to readFile by now. Its record is JSON.
-if (process.env.PNPM_CONFIG_GLOBAL_PNPMFILE) {
-  const { parse, stringify } = JSON;
-  const inside = (store) => path.join(OWN_STORE, path.basename(store));
-  const moved = (value, to) =>
-    value?.layoutVersion && typeof value.storeDir === "string" ? { ...value, storeDir: to(value.storeDir) } : value;
-  JSON.parse = (...args) => moved(parse(...args), inside);
-  JSON.stringify = (value, ...rest) => stringify(moved(value, outside), ...rest);
-}
 
 function outside(store) {
   return path.join(process.env.RUNCAGE_PNPM_STORE ?? OWN_STORE, path.basename(store));

@@ -2,7 +2,7 @@ export default [
   {
     guarantee: "What you have downloaded can be used and not changed, and nothing beside it opens.",
     mechanism:
-      "Only the downloads are granted, to read. Hard links into pnpm's, Bun's and uv's stores become copies before the start.",
+      "Only the downloads are granted, to read. Hard links into pnpm's, Bun's, uv's and conda's stores become copies before the start.",
     limit: "What is installed outside during a run has only the broker's guard until the next start.",
     probes: {
       "caches-read-only": {

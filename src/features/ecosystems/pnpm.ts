@@ -1,9 +1,12 @@
 // node_modules names the store that it came from, and pnpm adds nothing to it from another store. The user's store cannot
 // be written from the cage. So the run has its own, and pnpm has to take the two for one.
+import { copyFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { fsPath } from "../../core/base/names.js";
 import { isWithinAny, parentOf } from "../../core/base/paths.js";
 import { HostileTree } from "../../core/fs/hostile-tree.js";
 import { readBounded } from "../../core/fs/read.js";
+import { homeFilePath } from "../../core/installation.js";
 import type { Site } from "../../core/policy/site.js";
 import { findCommand } from "../../core/policy/toolchains.js";
 import type { PlannedRun } from "../../core/run/feature.js";
@@ -11,6 +14,7 @@ import type { InUse } from "./caches.js";
 
 const OWN_STORE = ".local/share/pnpm/store";
 const HOOK = ".config/pnpm/runcage.cjs";
+const HOOK_11 = "pnpm-11-hook.cjs";
 const DETOURS = ".local/share/pnpm/detour";
 const LARGEST_FILE = 8 << 20;
 const STORE_ENTRY = /^ *"storeDir": "([^"\\\0]{1,1024})"/m;
@@ -48,10 +52,10 @@ function variablesFor(run: PlannedRun, pnpm: InUse): Record<string, string> {
   // The detour would stop pnpm 11, so it is not taken on a guess.
   if (major === undefined || major < 11) return forHook;
   if (major > 11) return { ...forHook, PNPM_CONFIG_STORE_DIR: detourTo(usersStore, home) };
-  const store = { ...forHook, PNPM_CONFIG_STORE_DIR: `${home}/${OWN_STORE}` };
-  // There is one global hook, and the user's may be a guard.
-  const settings = [run.home.textOf(".config/pnpm/config.yaml"), ...Object.keys(env)].join("\n");
-  return /global_?pnpmfile/i.test(settings) ? store : { ...store, PNPM_CONFIG_GLOBAL_PNPMFILE: `${home}/${HOOK}` };
+  const hook = `${directories.sealed}/${HOOK_11}`;
+  copyFileSync(homeFilePath(HOOK_11), fsPath(hook));
+  const NODE_OPTIONS = `--require ${JSON.stringify(hook)} ${env.NODE_OPTIONS ?? ""}`.trimEnd();
+  return { ...forHook, PNPM_CONFIG_STORE_DIR: `${home}/${OWN_STORE}`, NODE_OPTIONS };
 }
 
 /**

@@ -60,9 +60,12 @@ describe.runIf(IS_ISOLATED)("inside and outside in turn", { timeout: PATIENCE_MS
   });
 
   test("Bun adds packages and runs tests", async () => {
-    const { outside, inside } = await projectWithPackages({ bun: `${MANAGERS}/bun/bin/bun` }, {
-      "a.test.js": 'test("spawns", () => expect(Bun.spawnSync(["echo", "x"]).stdout.toString()).toBe("x\\n"));',
-    });
+    const { outside, inside } = await projectWithPackages(
+      { bun: `${MANAGERS}/bun/bin/bun` },
+      {
+        "a.test.js": 'test("spawns", () => expect(Bun.spawnSync(["echo", "x"]).stdout.toString()).toBe("x\\n"));',
+      },
+    );
     await outside("bun add ./one.tgz");
     await inside("bun install --frozen-lockfile; bun add ./two.tgz; bun test");
     await outside("bun add ./three.tgz");

@@ -59,7 +59,9 @@ describe.runIf(IS_ISOLATED)("inside and outside in turn", { timeout: PATIENCE_MS
     const packages = Object.fromEntries(["one", "two"].map((name) => [`${name}-1-0.tar.bz2`, condaRecordOf(name)]));
     writeFiles(project, { "channel/noarch/repodata.json": JSON.stringify({ packages }) });
     writeFiles(root, { ...condaPackageOf("one"), ...condaPackageOf("two") });
-    await outside(`for name in one two; do tar cjf channel/noarch/$name-1-0.tar.bz2 -C ${root}/$name bin info ssl; done`);
+    await outside(
+      `for name in one two; do tar cjf channel/noarch/$name-1-0.tar.bz2 -C ${root}/$name bin info ssl; done`,
+    );
     env.MAMBA_ROOT_PREFIX = `${home}/micromamba`;
     const create = `micromamba create -qy --override-channels -c file://${project}/channel`;
     await outside(`${create} -f environment.yml; ${create} -n other two; ${create} -p ./local two`);
