@@ -26,9 +26,10 @@ static Answer find_and_admit(const Call *call, PathArgument path, mode_t type, E
   char text[PATH_MAX];
   if (!read_string(call, path.address, text, sizeof text)) return PASS;
   if (is_unrecorded(call, path.base, text) && is_native(call, path.base, text, false)) return PASS;
-  if (!resolve_path(call, path.base, text, false, entry) || entry->exists) return PASS;
-  Answer vetted = S_ISDIR(type) ? vet_mkdir(call, entry, type & ALLPERMS) : PASS;
-  if (vetted != PASS) return vetted;
+  if (!resolve_path(call, path.base, text, false, entry)) return PASS;
+  Answer vetted = S_ISDIR(type) ? vet_git_directory(call, entry) : PASS;
+  if (vetted == PASS && S_ISDIR(type) && !entry->exists) vetted = vet_mkdir(call, entry, type & ALLPERMS);
+  if (vetted != PASS || entry->exists) return vetted;
   return admit(call, entry, type & S_IFMT, verdict) ? UNDECIDED : PASS;
 }
 

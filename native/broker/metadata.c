@@ -21,7 +21,8 @@ static bool is_writable(const Entry *entry, const Verdict *verdict, bool touchin
   // A writable tree's own root stands in a directory that is not.
   bool root = S_ISDIR(entry->info.mode) && verdict->mark.flags & (MARK_WRITE | MARK_TREE) &&
               !(verdict->mark.flags & MARK_IN_POOL);
-  return verdict->writable || root;
+  bool draft = verdict->mark.flags & MARK_DRAFT && entry->held & S_IWUSR;
+  return verdict->writable || root || draft;
 }
 
 // A file that the command has open for writing is writable, unless it came in as stdin. A copy of the descriptor shows
@@ -35,8 +36,8 @@ static bool take_written(const Call *call, int fd, Entry *entry) {
   return false;
 }
 
-// 0 once `entry->file` is a file that the command may change. `touching` is setting its times to now.
-static Answer find_writable(const Call *call, PathArgument path, int flags, bool touching, Entry *entry) {
+// Pins the file as `entry->file`. 0 if the command may change it, and UNDECIDED if that is still to be judged.
+static Answer find_file(const Call *call, PathArgument path, int flags, Entry *entry) {
   if (flags & ~(BY_DESCRIPTOR | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) return -EINVAL;
   if (flags & BY_DESCRIPTOR && path.base < 0) return -EBADF;
   if (flags & BY_DESCRIPTOR && take_written(call, path.base, entry)) return is_waiting(call) ? 0 : -ESRCH;
@@ -50,11 +51,28 @@ static Answer find_writable(const Call *call, PathArgument path, int flags, bool
     if (by_name && is_lent_and_linked_outside(entry->info.id) && take_back_before_write(entry->info.id)) continue;
     if (pin_file(entry) < 0 && tries >= 8) return -errno;
   }
-  if (flags & BY_DESCRIPTOR && !entry->held) return -EBADF;
+  return flags & BY_DESCRIPTOR && !entry->held ? -EBADF : UNDECIDED;
+}
+
+// `touching` is setting the file's times to now.
+static Answer require_writable(const Call *call, const Entry *entry, bool touching) {
   Verdict verdict = judge(entry, false);
   // probe metadata-judged: remove
   if (!is_writable(entry, &verdict, touching)) return deny(entry, "metadata", verdict.rule, -EPERM);
   return is_waiting(call) ? 0 : -ESRCH;
+}
+
+// 0 once `entry->file` is a file that the command may change.
+static Answer find_writable(const Call *call, PathArgument path, int flags, bool touching, Entry *entry) {
+  Answer answer = find_file(call, path, flags, entry);
+  return answer == UNDECIDED ? require_writable(call, entry, touching) : answer;
+}
+
+// Installers set a hook's mode each time. That it has the mode already is no change, and nothing is done.
+static bool keeps_protected_mode(const Entry *entry, mode_t mode) {
+  if ((mode & ALLPERMS) != (entry->info.mode & ALLPERMS) || S_ISLNK(entry->info.mode)) return false;
+  Verdict verdict = judge(entry, false);
+  return verdict.zone == ZONE_SERVED && verdict.readable && !verdict.writable;
 }
 
 // The last step before a call changes the file, after which `entry->file` may be a copy. False with errno.
@@ -81,7 +99,9 @@ Answer on_chmod(const Call *call, PathArgument path, int flags, mode_t mode) {
   Answer vetted = vet_chmod(call, path, flags, mode);
   if (vetted != PASS) return vetted;
   ENTRY(entry);
-  Answer answer = find_writable(call, path, flags, false, &entry);
+  Answer answer = find_file(call, path, flags, &entry);
+  if (answer == UNDECIDED && keeps_protected_mode(&entry, mode)) return 0;
+  if (answer == UNDECIDED) answer = require_writable(call, &entry, false);
   if (answer) return answer;
   if (S_ISLNK(entry.info.mode)) return -EOPNOTSUPP;
   // probe setuid-chmod-refused: remove

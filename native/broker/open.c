@@ -167,6 +167,8 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
   if (entry->held & S_IRUSR && !writes(flags) && type != S_IFIFO && is_stdin(entry->info.id))
     return copy_stdin(call, entry, flags);
   if (type == S_IFSOCK) return floor;
+  vetted = vet_rewrite(call, entry, &verdict, flags);
+  if (vetted != PASS) return vetted;
   if (writes(flags)) return deny(entry, "write", verdict.rule, floor);
   ProcFile in_proc = judge_proc_file(call->plan, entry, &verdict);
   if (in_proc == PROC_OPEN) return open_existing(call, entry, flags);

@@ -1,6 +1,6 @@
 #include "broker/vetted.h"
 
-#include "broker/judge.h"
+#include "broker/contents.h"
 #include "broker/redirect.h"
 #include "broker/supervisor.h"
 #include "broker/touches.h"
@@ -17,7 +17,7 @@ static bool is_protected(const Verdict *verdict) {
 // The subject is "OPERATION MODE PATH", and for a rename a slash and the source. No canonical path has two in a row.
 static Reply ask(const Call *call, const char *operation, mode_t mode, const Entry *entry, const Entry *source) {
   char path[PATH_MAX], from[PATH_MAX] = "", subject[2 * PATH_MAX + 32];
-  if (entry->slashed && strcmp(operation, "mkdir") && strcmp(operation, "rmdir")) return (Reply){.text = ""};
+  if (entry->slashed && !strstr(operation, "dir")) return (Reply){.text = ""};
   if (!path_of(entry->directory, entry->name, path) || (source && !path_of(source->directory, source->name, from)))
     return (Reply){.text = ""};
   format(subject, sizeof subject, "%s %o %s%s%s", operation, mode, path, source ? "/" : "", from);
@@ -37,7 +37,7 @@ static Reply ask_to_change(const Call *call, const char *operation, mode_t mode,
   // probe vetted-change-recorded: remove
   if (!call->question) note_touch(kind_of(operation), entry);
   Reply reply = ask(call, operation, mode, entry, source);
-  bool made = reply.allowed && strcmp(reply.text, "held");
+  bool made = reply.allowed && strcmp(reply.text, "held") && strcmp(reply.text, "unchanged");
   // probe refused-change-withdrawn: remove
   if (!reply.parked && !made) note_touch(TOUCH_WITHDRAWN, entry);
   return reply;
@@ -65,19 +65,48 @@ static Answer vet_commit_message(const Call *call, const Entry *entry) {
   return strcmp(reply.text, "held") ? PASS : deny(entry, "write", "held", -EACCES);
 }
 
+static Answer open_draft(const Call *call, Reply reply, int flags) {
+  FileInfo draft;
+  if (reply.parked) return PARKED;
+  if (!reply.allowed) return PASS;
+  if (inspect(AT_FDCWD, reply.text, &draft)) edit_mark(draft.id)->flags |= MARK_DRAFT;
+  return redirect_open(call, reply.text, flags);
+}
+
+Answer vet_rewrite(const Call *call, const Entry *entry, const Verdict *verdict, int flags) {
+  bool is_file = !entry->exists || (S_ISREG(entry->info.mode) && !entry->nameless);
+  bool may_write_same = (flags & O_ACCMODE) != O_RDONLY && !(flags & (O_APPEND | O_EXCL));
+  if (!is_file || !may_write_same || entry->directory < 0 || !verdict->readable || !is_protected(verdict)) return PASS;
+  return open_draft(call, ask(call, flags & O_TRUNC ? "truncate" : "write", 0, entry, NULL), flags);
+}
+
 Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode) {
   bool is_rewritten = (flags & (O_CREAT | O_EXCL)) == O_CREAT && entry->directory >= 0;
   if (is_rewritten && !strcmp(entry->name, "COMMIT_EDITMSG") && judge(entry, false).writable)
     return vet_commit_message(call, entry);
-  if ((flags & (O_CREAT | O_EXCL | O_DIRECTORY)) != (O_CREAT | O_EXCL) || entry->directory < 0) return PASS;
+  if ((flags & (O_CREAT | O_DIRECTORY)) != O_CREAT || entry->directory < 0) return PASS;
+  // A file that exists may have become a secret, so its turn comes after the judge's.
+  if (is_rewritten && entry->exists) return PASS;
   Verdict verdict = judge(entry, false);
+  if (is_rewritten) return vet_rewrite(call, entry, &verdict, flags);
   // A branch may have an `.env.test`, whose name is reserved beside a secret.
   bool is_reserved = verdict.zone == ZONE_SERVED && verdict.writable && !verdict.beneath &&
                      name_refusal(entry, &verdict, S_IFREG, false);
   if (!is_reserved && (!is_protected(&verdict) || (entry->exists && !engaged))) return PASS;
-  Reply reply = ask_to_change(call, is_reserved ? "reserved" : "create", mode, entry, NULL);
+  return open_draft(call, ask_to_change(call, is_reserved ? "reserved" : "create", mode, entry, NULL), flags);
+}
+
+// The supervisor may have made the directory by the second pass, so this comes before a look at whether it exists.
+Answer vet_git_directory(const Call *call, const Entry *entry) {
+  bool is_repository = !strcmp(entry->name, ".git");
+  if (!is_repository && strncmp(entry->name, "ref_migration.", strlen("ref_migration."))) return PASS;
+  if (entry->directory < 0 || (entry->exists && !call->question)) return PASS;
+  Verdict verdict = judge(entry, false);
+  if (!verdict.writable || !(is_repository ? verdict.beneath != NULL : verdict.beside_hole)) return PASS;
+  Reply reply = ask_to_change(call, "git-directory", 0, entry, NULL);
   if (reply.parked) return PARKED;
-  return reply.allowed ? redirect_open(call, reply.text, flags) : PASS;
+  if (!reply.allowed) return deny(entry, "create", "git-config", -EACCES);
+  return entry->exists ? 0 : PASS;
 }
 
 // Never a spare, whose rule would open all beneath it.
@@ -91,8 +120,16 @@ Answer vet_mkdir(const Call *call, const Entry *entry, mode_t mode) {
 
 Answer vet_unlink(const Call *call, const Entry *entry, int flags) {
   bool directory = flags & AT_REMOVEDIR;
-  bool on_the_way = directory && engaged && entry->exists && judge(entry, false).beneath;
-  if (!on_the_way && !may_be_vetted(entry)) return PASS;
+  // By the second pass, the supervisor may have removed it.
+  bool is_expected = engaged || call->question;
+  if (entry->directory < 0 || entry->dotted || (!entry->exists && !is_expected)) return PASS;
+  Verdict verdict = judge(entry, false);
+  // The supervisor never removes a secret. It may let git go on as if it had.
+  bool is_secret = entry->exists && verdict.zone == ZONE_SERVED && verdict.in_secret_hole;
+  if (is_secret) return done_if_agreed(entry, ask(call, directory ? "rmdir" : "unlink-secret", 0, entry, NULL));
+  bool on_the_way = directory && verdict.beneath &&
+                    (entry->exists ? is_expected || !has_entries(entry->directory, entry->name) : !!call->question);
+  if (!on_the_way && !is_protected(&verdict)) return PASS;
   return done_if_agreed(entry, ask_to_change(call, directory ? "rmdir" : "unlink", 0, entry, NULL));
 }
 

@@ -4,11 +4,15 @@
 // Each function gives PASS if the call is no such change or the supervisor declined, and the handler goes on as usual.
 #pragma once
 #include "broker/handlers.h"
-#include "broker/resolve.h"
+#include "broker/judge.h"
 
 // An exclusive create gets a draft: a private file, whose bytes the supervisor judges later.
 Answer vet_create(const Call *call, const Entry *entry, int flags, mode_t mode);
+// So does any other open of a protected file that may be meant to write what it holds already.
+Answer vet_rewrite(const Call *call, const Entry *entry, const Verdict *verdict, int flags);
 Answer vet_mkdir(const Call *call, const Entry *entry, mode_t mode);
+// A new `.git`, or the directory with which a migration of refs begins. This is refused if the supervisor declines.
+Answer vet_git_directory(const Call *call, const Entry *entry);
 Answer vet_unlink(const Call *call, const Entry *entry, int flags);
 Answer vet_rename(const Call *call, const Entry *from, const Entry *to, unsigned flags);
 Answer vet_chmod(const Call *call, PathArgument path, int flags, mode_t mode);

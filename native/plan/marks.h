@@ -20,6 +20,8 @@ enum {
   MARK_WRITING = 1 << 8,
   // The root of a tree that the broker serves for reading alone.
   MARK_READ_ONLY_TREE = 1 << 9,
+  // A private file that the run writes in place of a protected one.
+  MARK_DRAFT = 1 << 10,
 };
 
 typedef struct {

@@ -24,6 +24,7 @@ const HEADINGS = {
   readers: "Reading start-up files",
   "git-left": "What a run leaves for git",
   vetted: "Vetted writes",
+  shapes: "Rewrites, worktrees and formats",
   allowlist: "Writable trees",
   supervision: "Supervision",
   pipeline: "Questions, output and the log's lock",

@@ -5,7 +5,7 @@ import { messageOf } from "../core/base/errors.js";
 import { Gate } from "../core/base/gate.js";
 import { isWithinAny } from "../core/base/paths.js";
 import { CageError, type Warning } from "../core/contract/errors.js";
-import { gitRunner } from "../core/enforce/caged-git.js";
+import { siteGit } from "../core/enforce/caged-git.js";
 import type { Answerers, ProtectedChange, Reply } from "../core/helper/questions.js";
 import type { Findings, GuardedRun, PlannedRun } from "../core/run/feature.js";
 import { baselineOf, type StartedRun } from "./baseline/baseline.js";
@@ -52,8 +52,8 @@ class RunGuard implements GuardedRun {
   async begin(startedAt: Date): Promise<void> {
     const { id, policy, plan, privateDirectory, context, cleanUp, proxy } = this.#planned;
     const { stateDir, settings } = policy.site;
-    const runGit = gitRunner({ helper: context.helper, hostEnv: settings.hostEnv });
-    const baseline = baselineOf(policy);
+    const runGit = siteGit(policy.site, context.helper);
+    const baseline = await baselineOf(policy, runGit);
     this.#run = { id, startedAt, workspace: plan.workspace, privateDirectory, stateDir, baseline, runGit };
     try {
       notePushableRefs(this.#run);
@@ -88,6 +88,7 @@ class RunGuard implements GuardedRun {
 
   async inspect(ended: Parameters<GuardedRun["inspect"]>[0]): Promise<Findings> {
     const git = new GitAfterRun(this.#run, this.#markers);
+    await git.readReftables();
     const { runsTools } = this.#run.baseline.site.settings.traits;
     const nothing: Findings = { planted: [], warnings: [] };
     // Both mostly wait for git, so they go side by side.

@@ -9,7 +9,7 @@ import { parseHostEntry } from "../core/config/host-groups.js";
 import { defaultConfigFile } from "../core/config/load.js";
 import { ALLOW_OPTIONS, checkOptions } from "../core/config/options.js";
 import { userHome } from "../core/config/paths.js";
-import { projectOf, realOrGiven } from "../core/config/project-choice.js";
+import { mainCheckoutOf, projectOf, realOrGiven } from "../core/config/project-choice.js";
 import { settingSchema } from "../core/config/schema.js";
 import type { RunChoice } from "../core/contract/changes.js";
 import type { StartEvent } from "../core/contract/evidence.js";
@@ -81,7 +81,8 @@ function projectFor(start: StartEvent | undefined, cwd: string): string {
     throw new CageError("ALLOW_FAILED", `${cause}. Add it to the config that starts such runs.`);
   }
   const workspace = start?.workspaceNamed ? start.workspace : undefined;
-  return projectOf({ cwd: start?.workspace ?? cwd, homeRoot: realOrGiven(userHome(process.env)), workspace });
+  const project = projectOf({ cwd: start?.workspace ?? cwd, homeRoot: realOrGiven(userHome(process.env)), workspace });
+  return mainCheckoutOf(project) ?? project;
 }
 
 function liveRun(stateDir: string, { id, cwd }: RunChoice): LiveRecord | undefined {

@@ -2,7 +2,7 @@ import type { CageConfig, ConfigOrigin, ProjectConfig } from "../contract/config
 import type { Warning } from "../contract/errors.js";
 import { Findings, keyName, type Key } from "./findings.js";
 import { currentDirectory, resolveHomeRoot, resolvePath, userHome } from "./paths.js";
-import { directoryOf, projectOf, whyInDoubt, type Start } from "./project-choice.js";
+import { directoryOf, mainCheckoutOf, projectOf, whyInDoubt, type Start } from "./project-choice.js";
 import { projectSchema } from "./schema.js";
 import { isFromFile, SOURCE, sourceOf, type ConfigSource } from "./source.js";
 
@@ -35,13 +35,19 @@ export function withProject<Config>(
   if ((typed.profile ?? base.profile ?? "project") !== "project") return unchecked;
   const start = startOf(base, origin, typed.workspace ?? base.workspace);
   const project = projectOf(start);
+  const own = [mainCheckoutOf(project), project];
   const warnings: Warning[] = [];
   let config = base;
-  for (const [name, entry] of Object.entries(base.projects ?? {})) {
+  // A worktree's own entry comes after its main checkout's, and so overrules it.
+  const isMain = (name: string): number => Number(directoryOf(name, start.homeRoot) === own[0]);
+  for (const [name, entry] of Object.entries(base.projects ?? {}).sort(
+    ([one], [other]) => isMain(other) - isMain(one),
+  )) {
     const directory = directoryOf(name, start.homeRoot);
     if (directory === undefined) continue;
-    const doubt = directory === project ? undefined : whyInDoubt(directory, project, start);
-    if ((directory !== project && !doubt) || !projectSchema().safeParse(entry).success) continue;
+    const applies = own.includes(directory);
+    const doubt = applies ? undefined : whyInDoubt(directory, project, start);
+    if ((!applies && !doubt) || !projectSchema().safeParse(entry).success) continue;
     // Whatever a run leaves behind may only narrow the next.
     const { secrets, protect } = entry;
     config = mergeEntry(config, name, doubt ? { secrets, protect } : entry);

@@ -5,6 +5,8 @@ import type { GitProgram, GitResult, GitRunner } from "../git/repository.js";
 import { HelperBinary } from "../helper/binary.js";
 import { readFeatures } from "../helper/features.js";
 import { withHelper, type Session } from "../helper/session.js";
+import { usersGit } from "../policy/git/open.js";
+import type { Site } from "../policy/site.js";
 import { gitLaunch, type GitRequest } from "./caged-git-plan.js";
 
 interface RunnerOptions {
@@ -17,6 +19,7 @@ interface RunnerOptions {
 
 const DEFAULT_LIMITS = { timeoutMs: 60_000, maxOutputBytes: 64 << 20 };
 const LOWEST_ABI = 2;
+const TOO_OLD = /unknown repository extension|unknown index extension/;
 
 /**
  * Runs git on files that a run may have written, without network and without the user's config. Whatever such a
@@ -33,6 +36,24 @@ export function gitRunner({ helper = new HelperBinary(), hostEnv = {}, program }
       if (cause instanceof CageError) throw cause;
       throw new CageError("GIT_FAILED", `git could not be run on ${command.cwd}: ${messageOf(cause)}.`, { cause });
     }
+  };
+}
+
+/**
+ * The system's git, until that meets a format which it does not know, such as reftable. From then on it is the git on the
+ * user's PATH, which is not the first choice since it may be a wrapper that cannot run in so narrow a cage.
+ */
+export function siteGit(site: Site, helper: HelperBinary = new HelperBinary()): GitRunner {
+  const options = { helper, hostEnv: site.settings.hostEnv };
+  const system = gitRunner(options);
+  let newer: GitRunner | undefined;
+  return async (command) => {
+    if (newer) return newer(command);
+    const result = await system(command);
+    const program = result.exitCode !== 0 && TOO_OLD.test(result.stderr) ? usersGit(site.afresh()) : undefined;
+    if (!program) return result;
+    newer = gitRunner({ ...options, program });
+    return newer(command);
   };
 }
 

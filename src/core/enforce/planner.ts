@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import type { Grant, Plan } from "../contract/plan.js";
 import type { Session } from "../helper/session.js";
 import type { Areas } from "../policy/survey/areas.js";
-import type { GitRunner } from "../git/repository.js";
 import { Disk } from "../policy/disk.js";
 import { installedGrants } from "../policy/grants.js";
 import type { Places } from "../policy/places.js";
@@ -13,6 +12,7 @@ import { surveyPolicy } from "../policy/survey/survey.js";
 import type { RunSpec } from "../policy/spec.js";
 import { findCommand } from "../policy/toolchains.js";
 import { keptFromFloor } from "./arrivals.js";
+import { siteGit } from "./caged-git.js";
 import { carve, directoriesToList, type Layout } from "./carve.js";
 import { restrictAreas, restrictGrants } from "./restrict.js";
 
@@ -45,7 +45,7 @@ export async function planRun(
     restricted,
     session,
     { command: commandPath, searchPath, read },
-    gitFor(spec),
+    siteGit(site),
     hooks,
   );
 
@@ -90,14 +90,6 @@ export async function planRun(
     policy,
     cwd,
     commandPath,
-  };
-}
-
-/** Few surveys ask git anything, so it is loaded only then. */
-function gitFor({ settings: { hostEnv } }: RunSpec): GitRunner {
-  return async (command) => {
-    const { gitRunner } = await import("./caged-git.js");
-    return gitRunner({ hostEnv })(command);
   };
 }
 

@@ -6,11 +6,26 @@ export interface Endpoint {
 /** A call that would change a protected path. `native/broker/vetted.c` says when each is asked about. */
 export interface ProtectedChange {
   /**
-   * `reserved` creates a secret's name beside another, and `message` is git's writing of a commit's message. The last
-   * three are renames: of an ordinary file onto a protected name, of a protected name, and onto `index`.
+   * `create` is an exclusive open, and `write` and `truncate` are the others. `reserved` creates a secret's name beside
+   * another, and `message` is git's writing of a commit's message. `git-directory` makes a `.git`, or a directory in it that
+   * begins a migration. The last three are renames: of an ordinary file onto a protected name, of a protected name, and
+   * onto `index`.
    */
   operation:
-    "create" | "reserved" | "mkdir" | "unlink" | "rmdir" | "chmod" | "message" | "replace" | "commit" | "index";
+    | "create"
+    | "write"
+    | "truncate"
+    | "reserved"
+    | "mkdir"
+    | "git-directory"
+    | "unlink"
+    | "unlink-secret"
+    | "rmdir"
+    | "chmod"
+    | "message"
+    | "replace"
+    | "commit"
+    | "index";
   mode: number;
   path: string;
   /** What is renamed, or "". */
@@ -91,6 +106,6 @@ function readQuestioned(subject: string): Questioned {
 
 /** `OPERATION MODE PATH`, and for a rename a slash and the source. */
 function readChange(subject: string): ProtectedChange {
-  const [, operation, mode = "", path = "", source = ""] = /^(\w+) (\d+) (.*?)(?:\/(\/.*))?$/s.exec(subject) ?? [];
+  const [, operation, mode = "", path = "", source = ""] = /^([\w-]+) (\d+) (.*?)(?:\/(\/.*))?$/s.exec(subject) ?? [];
   return { operation: operation as ProtectedChange["operation"], mode: parseInt(mode, 8), path, source };
 }

@@ -4,8 +4,9 @@ import type { Hole } from "../contract/plan.js";
 import type { Size } from "./data.js";
 import type { Trace } from "./disk.js";
 import type { KnownHole } from "./holes.js";
-import type { RuleName } from "./rules.js";
+import { isStartupRule, type RuleName } from "./rules.js";
 import type { Site } from "./site.js";
+import { packageTreeAround } from "./package-trees.js";
 
 /** What a source of the policy returns. Sources are joined in order, and where two name one path the first rule shows. */
 export interface Found {
@@ -54,6 +55,7 @@ export function holeFoundAt(site: Site, hole: Omit<KnownHole, "source"> & { sour
   const known = { source: hole.path, ...hole };
   const trace = site.disk.trace(hole.path);
   const last = trace.links.at(-1);
+  if (last && leadsIntoPackage(site, hole, trace)) return outsidePackages(site, holesAlong(site, trace, known, {}));
   if ((hole.kind === "secret" && !last) || !site.holdsTree(trace.real)) return holesAlong(site, trace, known, {});
   if (!last) return NOTHING;
   const link = holesAlong(site, { ...trace, real: last.path, stats: undefined }, { ...known, kind: "protected" }, {});
@@ -72,6 +74,16 @@ export function pinCheckout({ disk }: Site, checkout: string): Found {
   const dotGit = `${checkout}/.git`;
   const path = disk.stat(dotGit)?.isDirectory() ? childOf(dotGit, PIN_NAME) : dotGit;
   return holeAt(path, "protected", "checkout-marker", dotGit);
+}
+
+/** Such a package must stay installable. The guard lists what a run changes there. git's config is obeyed too soon for that. */
+function leadsIntoPackage(site: Site, { path, rule }: Omit<KnownHole, "source">, { real, links }: Trace): boolean {
+  if (!isStartupRule(rule) || rule === "git-config" || packageTreeAround(site, path)) return false;
+  return [real, ...links.map((link) => link.path)].some((each) => packageTreeAround(site, each));
+}
+
+function outsidePackages(site: Site, found: Found): Found {
+  return { ...found, holes: found.holes.filter(({ path }) => !packageTreeAround(site, path)) };
 }
 
 /** A path's target, and all that decides where the path leads: each link, and each directory that it leaves by `..`. */

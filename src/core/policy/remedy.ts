@@ -29,7 +29,7 @@ interface Refusal extends BrokerDenial {
 const MOST_FLAGS = 16;
 const HARMLESS: Remedy = { text: "Programs try this and do without it.", flags: [] };
 const NO_NEW_REPOSITORY =
-  "A new repository here would change the workspace of later runs, as there is a subdirectory or a repository around it. Run `git init` once outside the cage.";
+  "A new repository here would hide the one around it, or change the workspace of later runs. Run `git init` once outside the cage.";
 const CAME_LATER =
   "It was made or replaced after the run's start, beside a secret, where each file needs a rule of its own. The next run has one for it.";
 const TOP_OF_HOME =

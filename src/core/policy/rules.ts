@@ -144,3 +144,8 @@ export function isSearched(name: string): boolean {
   const rule = TABLE.get(name);
   return rule !== undefined && "searched" in rule && rule.searched;
 }
+
+/** Whether `protectStartup` makes holes of this rule in a writable tree. */
+export function isStartupRule(rule: RuleName): boolean {
+  return ["git-config", "git-hooks", "git-program", "startup-file"].includes(rule);
+}

@@ -1,6 +1,7 @@
 import type { RunFacts } from "../audit/gather.js";
 import type { Recording } from "../audit/recorder.js";
-import { readBaseCommit } from "../policy/git/head.js";
+import { siteGit } from "../enforce/caged-git.js";
+import { findBaseCommit } from "../policy/git/head.js";
 import { prepareKeeper, type Command } from "./keeper.js";
 import type { RunHelper } from "./run-helper.js";
 import type { Compiled } from "./compile.js";
@@ -27,10 +28,16 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
 
   compiled.denials.createFile();
   for (const hooks of run.hooks) hooks.start?.();
+  const { site } = planned.policy;
+  const { workspace, checkout } = site.roots;
+  const baseCommit = workspace
+    ? await findBaseCommit(site, workspace, siteGit(site, context.helper))
+    : checkout?.baseCommit;
   const at = new Date();
   await compiled.guarded.begin(at);
-  const recording = await context.recorder.begin(factsOf(run, surveyed, compiled, at), (lock, addition) =>
-    session.append(lock, addition, signal),
+  const recording = await context.recorder.begin(
+    factsOf(run, surveyed, compiled, { at, baseCommit: baseCommit ?? null }),
+    (lock, addition) => session.append(lock, addition, signal),
   );
   run.cleanUp.ifNotStarted((failure) => recording.abandon(failure, session.append));
   signal.throwIfAborted();
@@ -41,9 +48,14 @@ export async function start(run: Run, surveyed: Surveyed, compiled: Compiled): P
   return { id, helper, command, recording, at, atNs };
 }
 
-function factsOf({ id, spec }: Run, { helper, planned, places }: Surveyed, { scope }: Compiled, at: Date): RunFacts {
+function factsOf(
+  { id, spec }: Run,
+  { helper, planned, places }: Surveyed,
+  { scope }: Compiled,
+  { at, baseCommit }: { at: Date; baseCommit: string | null },
+): RunFacts {
   const { plan, commandPath } = planned;
-  const { disk, roots, settings } = planned.policy.site;
+  const { disk, settings } = planned.policy.site;
   return {
     id,
     label: spec.label,
@@ -53,7 +65,7 @@ function factsOf({ id, spec }: Run, { helper, planned, places }: Surveyed, { sco
     helperDigest: helper.session.digest,
     keeperPid: helper.session.child.pid as number,
     commandPath: commandPath && disk.trace(commandPath).real,
-    baseCommit: roots.workspace ? readBaseCommit(disk, plan.workspace) : (roots.checkout?.baseCommit ?? null),
+    baseCommit,
     scope: scope?.enforced ?? null,
     agent: settings.agent,
     workspaceNamed: settings.workspace !== undefined,

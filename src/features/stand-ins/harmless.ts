@@ -2,7 +2,7 @@
 import { decodeName, encodeName } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
 import { wildcardPattern } from "../../core/base/wildcards.js";
-import { gitRunner } from "../../core/enforce/caged-git.js";
+import { siteGit } from "../../core/enforce/caged-git.js";
 import { readProfileData } from "../../core/installation.js";
 import { committedBytes } from "../../core/policy/judge/committed.js";
 import type { Policy } from "../../core/policy/policy.js";
@@ -37,7 +37,7 @@ export async function harmlessIn(
  * counts only if the template had it when the run began, and git has it too.
  */
 async function committedValues({ site, holes }: Policy, { path, bytes }: Template): Promise<Map<string, string>> {
-  const git = gitRunner({ hostEnv: site.settings.hostEnv });
+  const git = siteGit(site);
   const blobs = await committedBytes(site.afresh(), holes, git, [path]);
   // probe template-as-committed: valuesOf(bytes)
   const committed = valuesOf(blobs.get(path));

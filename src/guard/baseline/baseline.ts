@@ -1,6 +1,7 @@
 // What the guard knows of the time before a run. Vetted writes and the search for planted files both compare with it.
 import { from, isBelow, isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import { readBounded } from "../../core/fs/read.js";
+import { symbolicTarget } from "../../core/git/ref-files.js";
 import type { GitRunner } from "../../core/git/repository.js";
 import type { Disk } from "../../core/policy/disk.js";
 import { readGitConfig } from "../../core/policy/git/config.js";
@@ -8,7 +9,15 @@ import { readBaseCommit } from "../../core/policy/git/head.js";
 import { readPointer } from "../../core/policy/git/pointers.js";
 import type { Repository } from "../../core/policy/git/repositories.js";
 import type { Policy } from "../../core/policy/policy.js";
-import { contentOf, INDEX_FILE, namesCommits, readGitState, type GitState } from "./git-state.js";
+import {
+  contentOf,
+  INDEX_FILE,
+  namesCommits,
+  readGitState,
+  readReftables,
+  STORED_REF,
+  type GitState,
+} from "./git-state.js";
 
 /** The little of a survey that is needed later. The rest would burden the garbage collector for as long as the run lasts. */
 interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
@@ -56,12 +65,14 @@ const COMPARED = ["shallow", "objects/info/alternates"];
 const LOOSE_REF_LIMIT = 200;
 const IGNORE_FILE_LIMIT = 1 << 20;
 
-/** Call before the command starts. No git is started. */
-export function baselineOf(policy: Policy): Baseline {
+/** Call before the command starts. git is started only for a reftable. */
+export async function baselineOf(policy: Policy, runGit: GitRunner): Promise<Baseline> {
   const { site, holes, lifted, repositories } = policy;
   const { disk } = site;
   const secrets = holes.all.flatMap(({ path, kind }) => (kind === "secret" && disk.stat(path) ? path : []));
   const git = rememberGit(disk, site.trees, repositories);
+  await readReftables([...git.values()], runGit, site.settings.homeRoot);
+  for (const state of git.values()) state.head ??= storedHead(state);
   return {
     site: site.afresh(),
     holes,
@@ -115,6 +126,13 @@ function rememberGit(disk: Disk, trees: string[], repositories: Repository[]): M
     });
   }
   return remembered;
+}
+
+function storedHead({ contents }: GitState): string | null {
+  const valueOf = (name: string): string | undefined => contents.get(STORED_REF + name)?.toString();
+  const head = valueOf("HEAD");
+  const branch = symbolicTarget(head);
+  return (branch === undefined ? head : valueOf(branch)) ?? null;
 }
 
 function readComparedFiles(state: GitState): void {

@@ -1,6 +1,7 @@
 import { lstatSync, type Stats } from "node:fs";
 import { namesIn, readBounded } from "../../core/fs/read.js";
 import { fsPath } from "../../core/base/names.js";
+import type { GitRunner } from "../../core/git/repository.js";
 
 interface GitFile {
   type: "file" | "directory" | "link" | "other";
@@ -27,9 +28,11 @@ export interface GitState {
 export const STORES: string[] = ["objects", "lfs", "annex"];
 export const INDEX_FILE = /^(?:index|sharedindex\.[0-9a-f]+)$/;
 export const TODO_FILE = /^(?:rebase-merge\/git-rebase-todo|sequencer\/todo)$/;
+/** What the names of a reftable's refs and logs begin with: see `reftable.ts`. */
+export const STORED_REF = "/";
 /** Refs, pseudo-refs, the logs behind `switch -` and the stash, and unfinished work. */
 const NAMES_COMMITS =
-  /^(?:refs\/.*|[A-Z_]*HEAD|MERGE_AUTOSTASH|packed-refs|logs\/HEAD|logs\/refs\/stash|(?:rebase-merge|rebase-apply|sequencer)\/[^/]+)$/s;
+  /^\/?(?:refs\/.*|[A-Z_]*HEAD|MERGE_AUTOSTASH|packed-refs|logs\/HEAD|logs\/refs\/stash|(?:rebase-merge|rebase-apply|sequencer)\/[^/]+)$/s;
 /** Hooks are start-up files and have their own check, and the spares are runcage's own. */
 const LEFT_OUT = ["hooks", "runcage-spares"];
 const FILE_LIMIT = 200_000;
@@ -42,6 +45,14 @@ export function readGitState(directory: string): GitState {
   record(state, "", 0);
   if (state.files.get("objects")?.type === "directory") record(state, "objects/info", 1);
   return state;
+}
+
+/** Adds the refs that lie in a reftable. Few repositories have one, so the code for that is loaded on demand. */
+export async function readReftables(states: GitState[], runGit: GitRunner, homeRoot: string): Promise<void> {
+  const withTables = states.filter(({ files }) => files.has("reftable"));
+  if (withTables.length === 0) return;
+  const { addStoredRefs } = await import("./reftable.js");
+  for (const state of withTables) await addStoredRefs(state, runGit, homeRoot);
 }
 
 /** Gives a function that reads each git directory only once, so that every check after a run sees the same state. */

@@ -137,6 +137,18 @@ export function isHidden({ flags }: IndexEntry): boolean {
   return (flags & (ASSUME_UNCHANGED | SKIP_WORKTREE)) !== 0;
 }
 
+/** Whether a sparse checkout leaves the entry out. In a sparse index, that may be a whole directory. */
+export function isLeftOut({ flags }: IndexEntry): boolean {
+  return (flags & SKIP_WORKTREE) !== 0;
+}
+
+/** Whether a sparse checkout leaves this very version out, or a directory that holds it. */
+export function leavesOut(index: Index | undefined, name: string, version: Version | undefined): boolean {
+  return (index?.entries ?? []).filter(isLeftOut).some((entry) => {
+    return entry.rawName.endsWith("/") ? name.startsWith(entry.name) : entry.name === name && describes(entry, version);
+  });
+}
+
 /** What git last saw of the file. The inode and the size are cut to 32 bits. */
 export function statsIn(entry: IndexEntry): { modifiedMs: number; inode: number; size: number } {
   return {

@@ -2,7 +2,7 @@ import { endedAmong } from "../../core/audit/live.js";
 import { messageOf } from "../../core/base/errors.js";
 import type { Warning } from "../../core/contract/errors.js";
 import type { StartedRun } from "../baseline/baseline.js";
-import { changedNames, gitStateReader, type GitState } from "../baseline/git-state.js";
+import { changedNames, gitStateReader, readReftables, type GitState } from "../baseline/git-state.js";
 import type { Marker } from "./markers.js";
 import type { RepositoryHistory } from "./repository.js";
 
@@ -18,6 +18,14 @@ export class GitAfterRun {
   ) {
     // Asked before anything is read, since a run that ends after that may have added more.
     this.#ended = endedRuns(run.stateDir, [...new Set(markers.flatMap(({ earlier }) => earlier))]);
+  }
+
+  /** Call first. It takes in the worktrees that the run added, and a repository that it made at its workspace's top. */
+  async readReftables(): Promise<void> {
+    const { baseline, runGit } = this.run;
+    const directories = new Set([...baseline.git.keys(), ...this.markers.map(({ common }) => common)]);
+    for (const directory of directories) for (const nested of this.stateOf(directory).nested) directories.add(nested);
+    await readReftables([...directories].map(this.stateOf), runGit, baseline.site.settings.homeRoot);
   }
 
   /** Most runs change no repository, so the code for this is loaded on demand. */

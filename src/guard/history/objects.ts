@@ -3,6 +3,7 @@
 import { encodeName } from "../../core/base/names.js";
 import type { GitObject, GitRepository } from "../../core/git/repository.js";
 import { Disk } from "../../core/policy/disk.js";
+import { readGitConfig } from "../../core/policy/git/config.js";
 import { openGitDirectory } from "../../core/policy/git/open.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import { MIB, objectId } from "../files/versions.js";
@@ -37,6 +38,11 @@ export class CheckedObjects {
     const { run, common } = this;
     const view = { disk: new Disk(), homeRoot: run.baseline.site.settings.homeRoot };
     return openGitDirectory(run.runGit, view, { own: common, common }).with({ maxOutputBytes: 256 * MIB });
+  }
+
+  get isPartialClone(): boolean {
+    const settings = readGitConfig(new Disk(), `${this.common}/config`);
+    return settings.some(({ key }) => /^(?:remote\..*\.promisor|extensions\.partialclone)$/.test(key));
   }
 
   /** By git's word. What is missing is passed over. */

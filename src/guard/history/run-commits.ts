@@ -47,7 +47,7 @@ export async function findRunCommits(
   const old = new Set(since.isThisRun ? atStart : idsIn(since.refs.named));
   // The logs of branches lead to what a run left behind, and the record that had those commits is lost.
   const isWanted = (name: string): boolean =>
-    namesCommits(name) || (known.damaged.length > 0 && name.startsWith("logs/"));
+    namesCommits(name) || (known.damaged.length > 0 && /^\/?logs\//.test(name));
   const byOthers = since.isThisRun ? [] : directories.flatMap(({ after }) => idsInFiles(after, isWanted));
   const tips = [...new Set([...movedIds, ...byOthers])].filter((id) => !old.has(id));
 

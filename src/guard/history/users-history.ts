@@ -25,6 +25,8 @@ export class UsersHistory {
   /** For each path, commits among which are those that change it. */
   readonly #candidates = new Map<string, string[]>();
   #ancestry: Ancestry | undefined;
+  /** A partial clone may have only the trees that were checked out, so that no commit can be compared with its parents. */
+  #lacksTrees = false;
 
   constructor(objects: CheckedObjects, before: RefsBeforeRun, byRuns: RunsWork) {
     this.#objects = objects;
@@ -63,7 +65,10 @@ export class UsersHistory {
   async #has(path: string, entry: string): Promise<boolean> {
     await this.#lookUp([path]);
     for (const commit of this.#candidates.get(path) ?? []) {
-      if (!this.#introduces(commit, path, entry)) continue;
+      const isOrigin = this.#lacksTrees
+        ? await this.#holdsWithoutRuns(commit, path, entry)
+        : this.#introduces(commit, path, entry);
+      if (!isOrigin) continue;
       const proven = await this.#ancestry?.proven([commit]);
       if (proven?.includes(commit)) return true;
     }
@@ -78,19 +83,56 @@ export class UsersHistory {
     return inParents.every((other) => other !== undefined && other !== entry);
   }
 
+  /** Whether the commit has the entry, and stands on no commit of a run's from which it could have inherited that. */
+  async #holdsWithoutRuns(commit: string, path: string, entry: string): Promise<boolean> {
+    const objects = this.#objects;
+    if (objects.entryAt(commit, path) !== entry) return false;
+    if (this.#byRuns.commits.size === 0) return true;
+    await objects.load(await objects.revList([commit]));
+    const ancestors = new Set([commit]);
+    for (const id of ancestors) {
+      const parents = objects.commit(id)?.parents;
+      // probe treeless-history-excludes-runs: !parents
+      if (!parents || this.#byRuns.commits.has(id)) return false;
+      if (!this.#shallow.includes(id)) for (const parent of parents) ancestors.add(parent);
+    }
+    return true;
+  }
+
+  /** The tips whose trees are there. */
+  async #tipsWithTrees(): Promise<string[]> {
+    const objects = this.#objects;
+    const listed = await objects.revList(
+      this.#tips,
+      "--no-walk",
+      "--objects",
+      "--filter=tree:1",
+      "--missing=allow-any",
+    );
+    const present = new Set(idsIn(listed.join()));
+    await objects.load(this.#tips.filter((id) => present.has(id)));
+    return this.#tips.filter((id) => present.has(objects.commit(id)?.tree ?? ""));
+  }
+
   /** Finds the commits that change these paths, and loads them and their parents down to each path's directory. */
   async #lookUp(asked: string[]): Promise<void> {
     const paths = asked.filter((path) => !this.#candidates.has(path) && !path.includes("\n"));
     if (paths.length === 0 || this.#tips.length === 0) return;
     const objects = this.#objects;
     this.#ancestry ??= await Ancestry.of(objects, this.#tips, this.#byRuns.unverified);
-    const changing = await objects.revList(this.#tips, `-${COMMITS_PER_PATH}`, "--full-history", "--", ...paths);
+    const options = [`-${COMMITS_PER_PATH}`, "--full-history", "--", ...paths];
+    const changing = await objects.revList(this.#tips, ...options).catch((error: unknown) => {
+      if (!objects.isPartialClone) throw error;
+      this.#lacksTrees = true;
+    });
+    const found = changing ? [...changing, ...this.#ancestry.roots] : await this.#tipsWithTrees();
     // probe brought-commits-are-not-the-users: new Set()
     const byRuns = this.#byRuns.commits;
-    const commits = [...changing, ...this.#ancestry.roots].filter((id) => !byRuns.has(id));
+    const commits = found.filter((id) => !byRuns.has(id));
     const directories = [...new Set(paths.flatMap(directoriesAbove))];
     const objectsOf = (id: string): string[] => [id, ...directories.map((directory) => `${id}:${directory}`)];
-    await objects.load(commits.flatMap((id) => [id, `${id}^1`, `${id}^2`].flatMap(objectsOf)));
+    const compared = changing ? commits.flatMap((id) => [id, `${id}^1`, `${id}^2`]) : commits;
+    await objects.load(compared.flatMap(objectsOf));
     for (const path of paths) this.#candidates.set(path, commits);
   }
 }

@@ -8,6 +8,7 @@ import { namePatterns } from "../../core/policy/secret-names.js";
 import { Site } from "../../core/policy/site.js";
 import type { Findings } from "../../core/run/feature.js";
 import type { GitBefore, StartedRun } from "../baseline/baseline.js";
+import { STORED_REF } from "../baseline/git-state.js";
 import { GitAfterRun } from "../history/after-run.js";
 import type { Unsearched } from "../stored/kinds.js";
 import { findPlanted } from "./planted.js";
@@ -42,8 +43,9 @@ export function searchAfterKill(
 
 function olderPart(state: GitBefore, startMs: number): GitBefore {
   // The name stays, so that a part which the run has damaged counts as one that was there.
+  const real = [...state.files].filter(([name]) => !name.startsWith(STORED_REF));
   const files = new Map(
-    [...state.files].map(([name, file]) => [name, file.changedMs < startMs ? file : { ...file, stamp: "", links: 1 }]),
+    real.map(([name, file]) => [name, file.changedMs < startMs ? file : { ...file, stamp: "", links: 1 }]),
   );
   const contents = new Map([...state.contents].filter(([name]) => files.get(name)?.stamp));
   return { ...state, files, contents };

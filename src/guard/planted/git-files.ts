@@ -2,7 +2,7 @@ import { constants, readdirSync, readlinkSync } from "node:fs";
 import { decodeName, fsPath } from "../../core/base/names.js";
 import { namesIn } from "../../core/fs/read.js";
 import { parsePackedRefs } from "../../core/git/ref-files.js";
-import { contentOf, statOf, STORES } from "../baseline/git-state.js";
+import { contentOf, statOf, STORED_REF, STORES } from "../baseline/git-state.js";
 import type { GitChange, Search } from "./search.js";
 
 const LINK = "a symbolic link in a git directory: git would read and write its target";
@@ -38,6 +38,10 @@ export function checkGitFiles(search: Search, change: GitChange): void {
     // probe git-redirect-planted: remove
     if (reason && before && isRewritten(change, name)) add(name, reason);
   }
+  const hasStoredReplacement = changed.some(
+    (name) => name.startsWith(`${STORED_REF}refs/replace/`) && after.files.has(name),
+  );
+  if (before && hasStoredReplacement) add("reftable", REPLACED);
   if (before && changed.includes("packed-refs") && gainedPackedReplacement(change)) add("packed-refs", REPLACED);
   for (const store of STORES) {
     if (after.files.get(store)?.type === "directory") checkStore(search, `${after.directory}/${store}`);

@@ -9,7 +9,7 @@ import type { Search } from "./search.js";
 
 /** What `git init` and `git clone` write, none of which names a program or another place. */
 const PLAIN_KEY =
-  /^(?:core\.(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|sparsecheckout\w*|autocrlf)|extensions\.(?:objectformat|refstorage)|user\.(?:name|email)|remote\..*\.(?:url|fetch|mirror|tagopt|promisor|partialclonefilter)|branch\..*\.(?:remote|merge)|submodule\.(?:.*\.)?(?:url|active))$/s;
+  /^(?:index\.sparse|core\.(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|sparsecheckout\w*|autocrlf)|extensions\.(?:objectformat|refstorage|worktreeconfig|relativeworktrees)|user\.(?:name|email)|remote\..*\.(?:url|fetch|mirror|tagopt|promisor|partialclonefilter)|branch\..*\.(?:remote|merge)|submodule\.(?:.*\.)?(?:url|active))$/s;
 const NESTING_LIMIT = 32;
 const WHERE = "of a repository in a dependency tree, which git obeys there and through a gitlink";
 
@@ -87,7 +87,7 @@ export function isPlain({ key, value }: GitSetting): boolean {
 }
 
 // Moving a directory sets its ctime, but neither its mtime nor the times of what is in it.
-function wasPutThere(search: Search, path: string, tree: string): boolean {
+export function wasPutThere(search: Search, path: string, tree: string): boolean {
   if (isNew(search, path) && !search.disk.stat(path)?.isDirectory()) return true;
   for (let at = path; isWithin(at, tree); at = parentOf(at)) {
     const stats = search.disk.stat(at);

@@ -4,8 +4,9 @@ import { readWithoutLinks } from "../../core/fs/read.js";
 import { readIndexEntries } from "../../core/git/index-file.js";
 import { joinRecords, splitRecords, type GitRepository } from "../../core/git/repository.js";
 import { withScratchDirectory } from "../../core/git/scratch.js";
+import { readRepositoryConfig } from "../../core/policy/git/repositories.js";
 import { contentOf, INDEX_FILE } from "../baseline/git-state.js";
-import { hasGitlinkMark, isHidden, modeOf } from "../files/index.js";
+import { hasGitlinkMark, isHidden, isLeftOut, isMarked, modeOf } from "../files/index.js";
 import { FILE_LIMIT, objectId } from "../files/versions.js";
 import type { RunCommits } from "../history/run-commits.js";
 import type { Entry } from "../history/users-history.js";
@@ -15,6 +16,8 @@ import { gitIn, GITLINK, type GitChange, type Search } from "./search.js";
 interface Staged extends Entry {
   /** Marked skip-worktree or assume-unchanged, so that git does not look at the file. */
   hidden: boolean;
+  /** The mark is skip-worktree alone. */
+  isLeftOut: boolean;
 }
 
 /** An entry that is new since the run began. Without a commit, it is in the index. */
@@ -35,7 +38,7 @@ export async function checkStored(search: Search, change: GitChange, checkout: s
   const old = await readIndex(search, change, (name) => change.before?.contents.get(name));
   const now = await readIndex(search, change, (name) => contentOf(change.after, name));
   // probe git-marks-planted: remove
-  await checkHiddenEntries(search, checkout, old, now);
+  await checkHiddenEntries(search, { ...change, checkout }, old, now);
 
   const committed = commits ? await committedEntries(search, change, checkout, commits) : [];
   const known = new Set(old.map(keyOf));
@@ -85,6 +88,7 @@ async function readIndex(
     mode: modeOf(entry),
     id: entry.id,
     hidden: isHidden(entry) && !hasGitlinkMark(entry),
+    isLeftOut: isLeftOut(entry) && !isMarked(entry),
   }));
 }
 
@@ -97,20 +101,38 @@ function readSparseIndex(git: GitRepository, bytes: Buffer): Promise<Staged[]> {
     const records = await git.with({ read: [directory], env: { GIT_INDEX_FILE: `${directory}/index` } }).fields(args);
     return records.map((record) => {
       const [tag = "", mode = "", id = ""] = record.split(" ", 3);
-      return { name: record.slice(record.indexOf("\t") + 1), mode, id, hidden: /[Sa-z]/.test(tag) };
+      return {
+        name: record.slice(record.indexOf("\t") + 1),
+        mode,
+        id,
+        hidden: /[Sa-z]/.test(tag),
+        isLeftOut: tag === "S",
+      };
     });
   });
 }
 
 /** Lists the files that the run has hidden from git, and the secrets that it no longer hides. */
-async function checkHiddenEntries(search: Search, checkout: string, old: Staged[], now: Staged[]): Promise<void> {
-  const { disk, guarded, findings } = search;
+async function checkHiddenEntries(
+  search: Search,
+  change: GitChange & { checkout: string },
+  old: Staged[],
+  now: Staged[],
+): Promise<void> {
+  const { disk, guarded, findings, site } = search;
+  const { checkout, common, after } = change;
   const onlyHiddenIn = (entries: Staged[], others: Staged[]): Staged[] => {
     const alsoHidden = new Set(others.filter(({ hidden }) => hidden).map(({ name }) => name));
     // A sparse checkout marks the files that it leaves out.
     return entries.filter(({ hidden, name }) => hidden && !alsoHidden.has(name) && disk.stat(`${checkout}/${name}`));
   };
-  for (const { name } of onlyHiddenIn(now, old)) {
+  const isSparse = (): boolean => {
+    const { settings } = readRepositoryConfig(site, { own: after.directory, common });
+    return settings.findLast(({ key }) => key === "core.sparsecheckout")?.value === "true";
+  };
+  for (const { name, isLeftOut } of onlyHiddenIn(now, old)) {
+    // A protected file stays where a sparse checkout leaves it out, and git then drops the mark by itself.
+    if (isLeftOut && guarded.holeAround(`${checkout}/${name}`)?.kind === "protected" && isSparse()) continue;
     const reason = "marked skip-worktree or assume-unchanged: `git status` and `git diff` would not show its changes";
     findings.add(`${checkout}/${name}`, reason);
   }

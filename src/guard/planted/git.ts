@@ -1,7 +1,7 @@
 import { isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import { NAME, type Find } from "../../core/helper/walk.js";
 import { gitDirectoriesOf, readPointer } from "../../core/policy/git/pointers.js";
-import { changedNames, contentOf, INDEX_FILE, namesCommits } from "../baseline/git-state.js";
+import { changedNames, contentOf, INDEX_FILE, namesCommits, STORED_REF } from "../baseline/git-state.js";
 import { GITLINK_BYTES } from "../files/index.js";
 import { checkGitFiles } from "./git-files.js";
 import { checkSkippedTrees, isBareHead } from "./git-skipped.js";
@@ -26,7 +26,8 @@ export async function checkGit(search: Search, finds: Find[]): Promise<void> {
       checkGitFiles(search, change);
       // All in a new repository is the run's own, unless it was made around files of the user's.
       if (!checkout || (!before && !search.guarded.hasHoleBelow(checkout))) return;
-      if (change.changed.some((name) => name.startsWith("reftable/"))) {
+      const hasNewTables = change.changed.some((name) => name.startsWith("reftable/"));
+      if (hasNewTables && !after.files.has(`${STORED_REF}HEAD`)) {
         findings.gaps.add(`${common} keeps its refs in a reftable, so new commits were not looked at.`);
       }
       // A run can leave the index alone, and change the repository that one of its gitlinks leads to.

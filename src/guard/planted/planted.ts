@@ -10,6 +10,7 @@ import type { StartedRun } from "../baseline/baseline.js";
 import type { GitAfterRun } from "../history/after-run.js";
 import { checkGit } from "./git.js";
 import { checkIgnores } from "./git-ignores.js";
+import { checkLinkedPackages } from "./linked-packages.js";
 import { Findings, GuardedPaths, type Search } from "./search.js";
 import { checkStartupFiles } from "./startup-files.js";
 
@@ -25,6 +26,8 @@ type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
 
 const PLANTED_LIMIT = 100;
 const GAPS_SHOWN = 3;
+/** As deep as the survey follows links in a protected directory. */
+const LINK_LEVELS = 64;
 /** File times come from a clock that lags by up to a timer tick. */
 const CLOCK_LAG_MS = 20;
 
@@ -60,8 +63,12 @@ function beginSearch(
     for (const { path } of blind) findings.gaps.add(`${path} cannot be searched.`);
     return finds;
   };
+  const linksIn = async (paths: string[]): Promise<string[]> => {
+    const finds = await session.walk(paths.map((path) => ({ path, mode: "links" as const, levels: LINK_LEVELS })));
+    return finds.flatMap(({ type, path }) => (type === "link" ? path : []));
+  };
   const sinceMs = run.startedAt.getTime() - CLOCK_LAG_MS;
-  return { run, site, disk: site.disk, trees, git, guarded, sinceMs, isUnchanged, knowsPast, walk, findings };
+  return { run, site, disk: site.disk, trees, git, guarded, sinceMs, isUnchanged, knowsPast, walk, linksIn, findings };
 }
 
 async function checkAll(search: Search): Promise<void> {
@@ -77,7 +84,9 @@ async function checkAll(search: Search): Promise<void> {
   const ignoredEverywhere = (): string => disk.text(userIgnoreFile(site, global)) ?? "";
   for (const ignores of run.baseline.ignores)
     await findings.attempt(() => checkIgnores(search, ignores, ignoredEverywhere));
-  checkStartupFiles(search, finds, global);
+  // probe linked-packages-planted: remove
+  await findings.attempt(() => checkLinkedPackages(search));
+  await checkStartupFiles(search, finds, global);
 }
 
 function incomplete(gaps: string[]): Warning {

@@ -32,6 +32,8 @@ export interface Search {
   knowsPast: boolean;
   /** Walks these directories as the survey would, and notes what it cannot search. */
   walk(roots: string[]): Promise<Find[]>;
+  /** The symbolic links in these directories. */
+  linksIn(roots: string[]): Promise<string[]>;
   findings: Findings;
 }
 

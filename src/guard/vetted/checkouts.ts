@@ -1,5 +1,6 @@
-import { isBelow } from "../../core/base/paths.js";
+import { isBelow, parentOf } from "../../core/base/paths.js";
 import { gitDirectoriesOf } from "../../core/policy/git/pointers.js";
+import type { Holes } from "../../core/policy/holes.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import { objectId, type Version } from "../files/versions.js";
 import type { CheckoutIndex } from "../held/marks.js";
@@ -10,6 +11,8 @@ import { UsersHistory } from "../history/users-history.js";
 export interface Checkout extends CheckoutIndex {
   /** Only at the top of a writable tree. Deeper down, an earlier run may have made the whole repository. */
   history: LiveHistory | undefined;
+  /** For a linked worktree: the top of its repository's main checkout. */
+  main?: string | undefined;
 }
 
 /** The checkouts that the run found, the deepest first, and the one that it may make of its workspace. */
@@ -21,9 +24,12 @@ export function checkoutsOf(run: StartedRun, markers: Marker[]): Checkout[] {
     // Any git directory can claim a checkout in its config. The checkout's own `.git` is protected.
     const isTop = site.trees.includes(checkout) && gitDirectoriesOf(site.disk, checkout).own === directory;
     const history = marker && isTop ? new LiveHistory(run, marker, checkout) : undefined;
-    return { root: checkout, index: `${directory}/index`, history };
+    const main = isTop && directory !== common ? git.get(common)?.checkout : undefined;
+    return { root: checkout, index: `${directory}/index`, history, main };
   });
-  const unborn = { root: run.workspace, index: `${run.workspace}/.git/index`, history: undefined };
+  const ofUnborn = markers.find(({ directories }) => directories.length === 0);
+  const history = ofUnborn && new LiveHistory(run, ofUnborn, run.workspace);
+  const unborn = { root: run.workspace, index: `${run.workspace}/.git/index`, history };
   const rank = ({ root, history }: Checkout): number => 2 * root.length + (history ? 1 : 0);
   return [...found, unborn].sort((one, other) => rank(other) - rank(one));
 }
@@ -31,6 +37,12 @@ export function checkoutsOf(run: StartedRun, markers: Marker[]): Checkout[] {
 export function checkoutAround(checkouts: Checkout[], path: string): Checkout | undefined {
   const checkout = checkouts.find(({ root }) => isBelow(path, root));
   return checkout && !path.slice(checkout.root.length).split("/").includes(".git") ? checkout : undefined;
+}
+
+/** The same for a file that may be given content. A lock file's name is protected for another file's sake, and never is. */
+export function checkoutHolding(checkouts: Checkout[], holes: Holes, path: string): Checkout | undefined {
+  const isLock = path.endsWith(".lock") && holes.around(parentOf(path)) === undefined;
+  return isLock ? undefined : checkoutAround(checkouts, path);
 }
 
 /** The user's history of one checkout while a run is live, and may be fetching more of it. */

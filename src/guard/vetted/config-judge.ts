@@ -1,6 +1,6 @@
 import { parseGitConfig, type GitEntry } from "../../core/git/config-file.js";
 import { Refused } from "../files/versions.js";
-import { ALLOWED_KEYS, KEYS_OF_A_NEW_REPOSITORY, type ValueContext } from "./config-keys.js";
+import { ALLOWED_KEYS, KEYS_OF_A_NEW_REPOSITORY, ONE_WAY_KEYS, type ValueContext } from "./config-keys.js";
 import { isPlainUrl } from "./config-urls.js";
 
 interface ConfigPlace {
@@ -20,13 +20,15 @@ const OUTSIDE = "Do that outside the cage, or pass it with `git -c`.";
 export function judgeConfig(before: string, after: string, place: ConfigPlace): void {
   const [old, now] = [parseGitConfig(before), parseGitConfig(after)];
   if (now.badLine !== undefined) throw new Refused(`git would reject line ${now.badLine} of the new config.`);
-  const rules = new Map([...ALLOWED_KEYS, ...(place.isNew ? KEYS_OF_A_NEW_REPOSITORY : [])]);
+  const rules = new Map([...ALLOWED_KEYS, ...ONE_WAY_KEYS, ...(place.isNew ? KEYS_OF_A_NEW_REPOSITORY : [])]);
   // Tools keep notes of their own under a branch, which go with it when it is renamed or deleted.
   const isFree = ({ key }: GitEntry): boolean => rules.has(patternOf(key)) || patternOf(key).startsWith("branch.*.");
   refuseDifference(
     old.entries.filter((entry) => !isFree(entry)),
     now.entries.filter((entry) => !isFree(entry)),
   );
+  // probe extensions-stay-on: remove
+  if (!place.isNew) refuseTurningBack(old.entries, now.entries);
 
   const remotes = new Set(now.entries.flatMap(({ key }) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []));
   const context: ValueContext = {
@@ -74,6 +76,15 @@ function refuseDifference(old: GitEntry[], now: GitEntry[]): void {
     now.find((_, at) => nowTexts[at] !== oldTexts[at]) ??
     old.at(-1);
   throw new Refused(`A run may not change ${shown(changed?.key ?? "")}. ${OUTSIDE}`);
+}
+
+function refuseTurningBack(old: GitEntry[], now: GitEntry[]): void {
+  for (const key of ONE_WAY_KEYS.keys()) {
+    const [before, after] = [old, now].map((entries) => entries.findLast((entry) => entry.key === key)?.value);
+    const isOn = after === "1" || after === "true";
+    const isGone = old.some((entry) => entry.key === key) && !now.some((entry) => entry.key === key);
+    if (isGone || (before !== after && !isOn)) throw new Refused(`A run may not change ${key}. ${OUTSIDE}`);
+  }
 }
 
 function patternOf(key: string): string {

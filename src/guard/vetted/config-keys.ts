@@ -37,6 +37,8 @@ export const ALLOWED_KEYS: ReadonlyMap<string, ValueRule> = new Map(
     "remote.*.tagopt": matches("--tags|--no-tags"),
     "remote.*.prune": isSwitch,
     "remote.*.gh-resolved": matches(String.raw`[\w./-]+`),
+    "remote.*.promisor": isSwitch,
+    "remote.*.partialclonefilter": matches(String.raw`[\w:=+%]+`),
     "submodule.active": matches(String.raw`\.`),
     "submodule.*.url": isUrl,
     "submodule.*.active": isSwitch,
@@ -47,6 +49,22 @@ export const ALLOWED_KEYS: ReadonlyMap<string, ValueRule> = new Map(
     "push.default": matches("nothing|current|upstream|simple"),
     "push.autosetupremote": isSwitch,
     "fetch.prune": isSwitch,
+    "core.sparsecheckout": isSwitch,
+    "core.sparsecheckoutcone": isSwitch,
+    "core.splitindex": isSwitch,
+    "index.sparse": isSwitch,
+    "lfs.repositoryformatversion": matches("0"),
+    "lfs.*.access": matches("basic"),
+    "lfs.*.locksverify": isSwitch,
+  }),
+);
+
+/** What git turns on when it first needs it. Turning one off would hide settings or worktrees of the user's. */
+export const ONE_WAY_KEYS: ReadonlyMap<string, ValueRule> = new Map(
+  Object.entries<ValueRule>({
+    "core.repositoryformatversion": matches("1"),
+    "extensions.worktreeconfig": matches("true"),
+    "extensions.relativeworktrees": matches("true"),
   }),
 );
 

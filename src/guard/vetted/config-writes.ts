@@ -10,8 +10,10 @@ import { withoutLogins } from "../../core/secrets/patterns.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import { installUnderLock, MIB, readVersion, Refused, waitingForLock, type Version } from "../files/versions.js";
 import type { Marker } from "../history/markers.js";
+import { isGitDoing } from "./askers.js";
 import { destinationsIn, judgeConfig } from "./config-judge.js";
 import { withTokens } from "./config-tokens.js";
+import { makeRepositoryDirectory, refuseMigration } from "./git-directories.js";
 import type { Draft, Drafts } from "./drafts.js";
 import { noteInstalled } from "./holder.js";
 
@@ -71,6 +73,7 @@ export class ConfigWrites {
     const isBlanked = base !== undefined && this.run.baseline.holes.isClosed(config);
     // probe config-tokens-restored: written
     const content = isBlanked ? withTokens(config, base.content, written) : written;
+    if (base?.content.equals(content)) return true;
     // One character a byte, so that no two texts become one.
     const [before, after] = [base?.content.toString("latin1") ?? "", content.toString("latin1")];
     const isNew = parentOf(config) === this.#newDirectory;
@@ -84,14 +87,21 @@ export class ConfigWrites {
   }
 
   /** `git init` finds out whether the file system keeps modes by flipping this bit of the config, twice. */
-  probeMode(config: string, mode: number): boolean {
-    if (parentOf(config) !== this.#newDirectory) return false;
+  probeMode(config: string, mode: number, thread: number): boolean {
+    if (parentOf(config) !== this.#newDirectory && !isGitDoing(thread, "init")) return false;
     return inDirectoryOf(config, (directory, name) => {
       const stats = directory.stat(name);
       if (!stats?.isFile() || ((Number(stats.mode) ^ mode) & 0o7677) !== 0) return false;
       chmodSync(directory.at(name), mode);
       return true;
     });
+  }
+
+  /** Asked before git makes a new `.git`, or the directory in which it begins to migrate refs. */
+  allowsDirectory(path: string): boolean {
+    if (nameOf(path) !== ".git") refuseMigration(this.run, path);
+    else if (path === this.#newDirectory) makeRepositoryDirectory(this.run, path);
+    return true;
   }
 
   /** `git init` copies its templates. git never runs a sample. */

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { readBounded } from "../../core/fs/read.js";
 import { fsPath } from "../../core/base/names.js";
-import { MIB, Refused } from "../files/versions.js";
+import { MIB, readVersion, Refused, type Version } from "../files/versions.js";
+import { linkAt } from "./askers.js";
 
 /** A private file that the run writes in the belief that it has a protected name. */
 export interface Draft {
@@ -20,11 +21,24 @@ export class Drafts {
 
   open(thread: number): Draft {
     if (this.#open.size >= OPEN_LIMIT) throw new Refused(`${OPEN_LIMIT} protected files are being written already.`);
-    this.#made++;
-    const draft = { file: `${this.directory}/draft-${this.#made}`, thread };
-    writeFileSync(fsPath(draft.file), "", { flag: "wx", mode: 0o600 });
+    const draft = this.openLasting(thread, { content: Buffer.alloc(0), executable: false });
     this.#open.add(draft);
     return draft;
+  }
+
+  /** One that begins as `start`, and whose number the caller bounds. */
+  openLasting(thread: number, start: Version): Draft {
+    this.#made++;
+    const draft = { file: `${this.directory}/draft-${this.#made}`, thread };
+    writeFileSync(fsPath(draft.file), start.content, { flag: "wx", mode: start.executable ? 0o755 : 0o644 });
+    return draft;
+  }
+
+  /** What it holds now, with the mode that the run has given it. */
+  read({ file }: Draft, limit: number): Version {
+    const version = readVersion(file, limit);
+    if (!version) throw new Error("Its draft is gone.");
+    return version;
   }
 
   /** Reads it once. Only these bytes are judged and installed, whatever the run goes on to write. */
@@ -51,28 +65,5 @@ export function isBeingWritten({ file, thread }: Draft, asker: number): boolean 
     return readdirSync(`/proc/${thread}/fd`).some((fd) => linkAt(`/proc/${thread}/fd/${fd}`) === file);
   } catch {
     return false;
-  }
-}
-
-/** Tells git from `rm` and `cp`, which are better served by an error. Whoever poses as git gains only what git would. */
-export function isGit(thread: number): boolean {
-  return /\/git(?:-[a-z-]+)?$/.test(linkAt(`/proc/${thread}/exe`));
-}
-
-/** Whether that thread is a `git add`. This too is a hint, against accidents. */
-export function isAdding(thread: number): boolean {
-  try {
-    const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0");
-    return words.includes("add") || words.includes("stage");
-  } catch {
-    return false;
-  }
-}
-
-function linkAt(path: string): string {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return "";
   }
 }

@@ -3,7 +3,7 @@
 import { existsSync, type BigIntStats } from "node:fs";
 import type { Warning } from "../../core/contract/errors.js";
 import type { StartedRun } from "../baseline/baseline.js";
-import { withoutCarriageReturns } from "../files/index.js";
+import { leavesOut, readIndex, withoutCarriageReturns } from "../files/index.js";
 import {
   FILE_LIMIT,
   installProtected,
@@ -16,8 +16,9 @@ import {
 import { examineHeld } from "../held/waiting.js";
 import { keepVersion, wasKept } from "../stored/copies.js";
 import { isByGit, readHeld } from "../stored/held.js";
+import { isAdding } from "./askers.js";
 import { checkoutAround, type Checkout } from "./checkouts.js";
-import { isAdding, isBeingWritten, type Draft, type Drafts } from "./drafts.js";
+import { isBeingWritten, type Draft, type Drafts } from "./drafts.js";
 import { noteInstalled, type Holder } from "./holder.js";
 import { NextIndex, type Outcome } from "./next-index.js";
 
@@ -138,6 +139,7 @@ export class TrackedWrites {
     this.#pending.delete(path);
     const { draft, executable = false, real, stats } = pending;
     try {
+      if (!draft && isLeftOutBySparseCheckout(path, pending)) return;
       const wanted = draft && { content: this.parts.drafts.take(draft, FILE_LIMIT), executable };
       if (isSame(real, wanted) || (await this.#isUsers(path, pending, wanted)))
         return this.#install(path, pending, wanted);
@@ -174,4 +176,10 @@ export class TrackedWrites {
     const stored = withoutCarriageReturns(real) && withoutCarriageReturns(wanted);
     return stored !== undefined && history.has(path, stored);
   }
+}
+
+/** Such a file may be a guard of the user's, so it stays. git does not mind that. */
+function isLeftOutBySparseCheckout(path: string, { checkout, real }: Pending): boolean {
+  const index = readIndex(`${checkout.index}.lock`) ?? readIndex(checkout.index);
+  return leavesOut(index, path.slice(checkout.root.length + 1), real);
 }

@@ -1,29 +1,31 @@
 // Answers the broker's questions about changes to protected paths. A question is the run's word, and proves nothing.
 import { messageOf } from "../../core/base/errors.js";
-import { nameOf, parentOf } from "../../core/base/paths.js";
+import { parentOf } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
 import type { ProtectedChange, Reply } from "../../core/helper/questions.js";
 import type { StartedRun } from "../baseline/baseline.js";
-import { readIndex } from "../files/index.js";
-import { installProtected, isSame, MIB, readVersion, Refused, removeIfEmpty } from "../files/versions.js";
+import { installProtected, MIB, Refused, removeIfEmpty } from "../files/versions.js";
 import type { Marker } from "../history/markers.js";
-import { checkoutAround, checkoutsOf, type Checkout } from "./checkouts.js";
+import { isGit } from "./askers.js";
+import { checkoutHolding, checkoutsOf, type Checkout } from "./checkouts.js";
 import { ConfigWrites } from "./config-writes.js";
-import { Drafts, isBeingWritten, isGit, type Draft } from "./drafts.js";
-import { HELD_BYTES, Holder, noteInstalled } from "./holder.js";
+import { Drafts, isBeingWritten, type Draft } from "./drafts.js";
+import { Holder, noteInstalled } from "./holder.js";
+import { ProgramWrites } from "./program-writes.js";
+import { isVettedHole } from "./rules.js";
 import { TrackedWrites } from "./tracked-writes.js";
+import { WorktreeRemoval } from "./worktree-removal.js";
 
-/** The rules that `protectStartup` makes. Under any other, such as the user's own `protect`, nothing is vetted. */
-const VETTED_RULES = ["git-config", "git-hooks", "git-program", "startup-file"];
 const MOST_CAUSES = 20;
 const NO: Reply = { allowed: false };
 
 export class Vetter {
   readonly #checkouts: Checkout[];
   readonly #drafts: Drafts;
-  readonly #holder: Holder;
   readonly #config: ConfigWrites;
   readonly #tracked: TrackedWrites;
+  readonly #programs: ProgramWrites;
+  readonly #worktrees: WorktreeRemoval;
   readonly #samples = new Map<string, Draft>();
   /** Removed at the end if they are empty. Until then each keeps its Landlock rule, without which no hook in it runs. */
   readonly #directories = new Set<string>();
@@ -37,10 +39,11 @@ export class Vetter {
   ) {
     this.#checkouts = checkoutsOf(run, markers);
     this.#drafts = new Drafts(run.privateDirectory);
-    this.#holder = new Holder(run);
     this.#config = new ConfigWrites(run, markers, this.#drafts);
-    const parts = { checkouts: this.#checkouts, drafts: this.#drafts, holder: this.#holder };
+    const parts = { checkouts: this.#checkouts, drafts: this.#drafts, holder: new Holder(run) };
     this.#tracked = new TrackedWrites(run, parts, (path, error) => this.#refuse(path, error));
+    this.#programs = new ProgramWrites(run, parts, (path, error) => this.#refuse(path, error));
+    this.#worktrees = new WorktreeRemoval(run);
   }
 
   async answer(change: ProtectedChange, thread: number): Promise<Reply> {
@@ -50,8 +53,13 @@ export class Vetter {
       if (operation === "message") this.#tracked.checkCommit(`${parentOf(path)}/index`);
       if (operation === "index") await this.#tracked.endCheckout(source, path, thread);
       if (operation === "reserved") return this.#holdReserved(change, thread);
-      if (isAboutIndex || !this.#isVetted(change)) return NO;
-      if (operation === "replace") return this.#holdReplacement(path, source);
+      if (operation === "git-directory") return { allowed: this.#config.allowsDirectory(path) };
+      if (isAboutIndex) return NO;
+      const early =
+        operation === "replace" ? this.#programs.answerIfUnchanged(change) : this.#worktrees.answer(change, thread);
+      if (early) return early;
+      if (!this.#isVetted(change)) return NO;
+      if (this.#isByProgram(change, thread)) return this.#programs.answer(change, thread);
       const result = await this.#perform(change, thread);
       return typeof result === "string" ? { allowed: true, text: result } : { allowed: result === true };
     } catch (error) {
@@ -73,7 +81,8 @@ export class Vetter {
         this.#refuse(path, error);
       }
     }
-    return (await this.#tracked.settle(asker)) || this.#samples.size > 0;
+    const isRewriting = this.#programs.rewrites.settle(asker);
+    return (await this.#tracked.settle(asker)) || isRewriting || this.#samples.size > 0;
   }
 
   /** Call after the run's last process has ended. Gives what the person has to be told. */
@@ -81,7 +90,7 @@ export class Vetter {
     await this.settle();
     for (const path of [...this.#directories].sort().reverse()) removeIfEmpty(path);
     const refusals = [...this.#refusals].map((message) => ({ code: "CHANGE_REFUSED", message }));
-    return [...this.#config.warnings(), ...this.#tracked.warnings(), ...refusals];
+    return [...this.#config.warnings(), ...this.#tracked.warnings(), ...this.#worktrees.warnings(), ...refusals];
   }
 
   #isVetted({ operation, path }: ProtectedChange): boolean {
@@ -89,9 +98,15 @@ export class Vetter {
     const all = [...holes.allAround(path), ...(operation === "rmdir" ? holes.allBeneath(path) : [])];
     // A config keeps its tokens when it is changed. No other file with one can be changed.
     const inTheWay = this.#config.isConfig(path) ? all.filter(({ rule }) => rule !== "secret-content") : all;
-    // probe protect-setting-is-not-vetted: true
-    const isByDefault = inTheWay.every(({ rule }) => VETTED_RULES.includes(rule));
-    return inTheWay.length > 0 && isByDefault && inTheWay.every(({ kind }) => kind === "protected");
+    return inTheWay.length > 0 && inTheWay.every(isVettedHole);
+  }
+
+  /** git never writes a file in place. Its libraries change a config as it does, whatever the program is called. */
+  #isByProgram({ operation, path }: ProtectedChange, thread: number): boolean {
+    // A draft begins with the file's content.
+    if (this.run.baseline.holes.isClosed(path)) return false;
+    if (operation === "replace" || operation === "write" || operation === "truncate") return true;
+    return !isGit(thread) && !this.#config.isConfig(path.replace(/\.lock$/, ""));
   }
 
   /** Gives a draft's path for `create`, and otherwise whether the caller is to take it as done. */
@@ -107,7 +122,7 @@ export class Vetter {
     }
     if (config.isConfig(path)) {
       if (operation === "commit") return source === `${path}.lock` && config.commit(path);
-      return operation === "chmod" && config.probeMode(path, mode);
+      return operation === "chmod" && config.probeMode(path, mode, thread);
     }
     if (!isGit(thread)) return false;
     if (operation === "create" && config.isSampleHook(path)) {
@@ -124,10 +139,8 @@ export class Vetter {
     return true;
   }
 
-  /** A lock file's name is protected for another file's sake, and must never be given any content. */
   #isInCheckout(path: string): boolean {
-    const isLock = path.endsWith(".lock") && this.run.baseline.holes.around(parentOf(path)) === undefined;
-    return !isLock && checkoutAround(this.#checkouts, path) !== undefined;
+    return checkoutHolding(this.#checkouts, this.run.baseline.holes, path) !== undefined;
   }
 
   /** git goes on without a file that it cannot make, and the next `commit -a` would remove it from the branch. */
@@ -135,25 +148,6 @@ export class Vetter {
     if (!isGit(thread) || this.run.baseline.holes.around(path) || !this.#isInCheckout(path)) return NO;
     const draft = this.#tracked.create(path, thread, mode);
     return draft ? { allowed: true, text: draft } : NO;
-  }
-
-  /** A program that saves safely writes `NAME.tmp` and renames it. Any other rename fails, as a plain write does. */
-  #holdReplacement(path: string, source: string): Reply {
-    const isTemporary = parentOf(source) === parentOf(path) && nameOf(source).includes(nameOf(path));
-    if (!isTemporary || this.run.baseline.holes.around(source) || !this.#isInCheckout(path)) return NO;
-    const real = readVersion(path);
-    const wanted = readVersion(source, HELD_BYTES);
-    if (!wanted) return NO;
-    const differs = !isSame(real, wanted);
-    if (differs) this.#holder.hold(path, real, wanted, this.#isInConflict(path) ? "resolution" : "program");
-    return { allowed: true, text: differs ? "held" : "" };
-  }
-
-  #isInConflict(path: string): boolean {
-    const checkout = checkoutAround(this.#checkouts, path);
-    // probe held-resolution-stops-add: []
-    const entries = (checkout && readIndex(checkout.index)?.entries) ?? [];
-    return entries.some((entry) => entry.stage !== 0 && `${checkout?.root}/${entry.name}` === path);
   }
 
   /** git often goes on after such an error and ends with status 0, so the person is told as well. */

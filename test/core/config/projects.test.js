@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -34,6 +35,18 @@ test("a .git that a run left neither picks an entry nor drops one", () => {
   expect(settings, "the settings").toMatchObject({ debug: true, read: [], secrets: GRANTS.secrets });
   expect(settings.warnings).toMatchObject([{ code: "PROJECT_NOT_APPLIED" }]);
   expect(resolveSettings({ ...config, workspace: cwd }, { cwd, env })).toMatchObject({ debug: false, ...GRANTS });
+});
+
+test("a project's entry holds in its worktrees, and not where a .git file only claims to be one", () => {
+  const { project, env } = makeHome();
+  const [two, other] = [join(project, "../two"), join(project, "../other")];
+  execFileSync("git", ["worktree", "add", "-q", two], { cwd: project, env });
+  writeFiles(other, { ".git": readFileSync(join(two, ".git"), "utf8") });
+  const config = {
+    projects: { [two]: { limits: { openFiles: 99 } }, [project]: { ...GRANTS, limits: { openFiles: 88 } } },
+  };
+  expect(resolveSettings(config, { cwd: two, env })).toMatchObject({ ...GRANTS, limits: { openFiles: 99 } });
+  expect(resolveSettings(config, { cwd: other, env }).read, "the grants").toEqual([]);
 });
 
 test("an entry that is named through a link only narrows", () => {

@@ -5,11 +5,11 @@ import { expectPlanted, project } from "./support.js";
 const started = vi.hoisted(() => []);
 vi.mock("../../../src/core/enforce/caged-git.js", async (importOriginal) => {
   const real = await importOriginal();
-  const gitRunner = (options) => (command) => {
+  const siteGit = (site, helper) => (command) => {
     started.push(command.args[0]);
-    return real.gitRunner(options)(command);
+    return real.siteGit(site, helper)(command);
   };
-  return { ...real, gitRunner };
+  return { ...real, siteGit };
 });
 
 const SUBMODULE = `git clone -q . $ROOT/lib; git -c protocol.file.allow=always submodule -q add $ROOT/lib lib

@@ -95,16 +95,24 @@ test("git init in an empty project gives what it gives uncaged, with its config 
   expect(place.outside(look, cwd)).toBe(place.outside(look, join(cwd, "../control")));
 });
 
-test("git init is refused above directories that later runs may start in", async () => {
+test("git init works beside a subdirectory, and widens no later run there until the user agrees", async () => {
   const place = await project("mkdir -p ../many/one");
-  const { sh } = await cageIn(place, {}, { cwd: join(place.project, "../many") });
-  expect((await sh("git init -q")).exitCode).not.toBe(0);
-  expect(place.outside("ls -A ../many")).toBe("one");
+  const cwd = join(place.project, "../many");
+  const { sh } = await cageIn(place, {}, { cwd });
+  const made = await sh("touch one/file; git init -q && git add -A && git commit -qm start && ! rm .git/runcage-made");
+  expect([made.exitCode, made.planted]).toEqual([0, []]);
+  expect((await sh("rm .git/runcage-made")).exitCode).toBe(1);
+  const beneath = async () => (await cageIn(place, {}, { cwd: join(cwd, "one") })).sh("touch ../beside");
+  const narrow = await beneath();
+  expect(narrow.exitCode, "writing above").toBe(1);
+  expect(warned(narrow, "GIT_DIRECTORY_CLOSED")).toContain("runcage-made");
+  place.outside("rm .git/runcage-made", cwd);
+  expect((await beneath()).exitCode).toBe(0);
 });
 
-test("under the user's own protect entry nothing is vetted", async () => {
-  const place = await project();
-  const { sh } = await cageIn(place, { protect: [join(place.project, ".git/config")] });
-  expect((await sh("git config user.name Run")).exitCode).not.toBe(0);
-  expect(place.read(".git/config")).not.toContain("Run");
+test("git init runs again in a repository", async () => {
+  const { inside, outside } = await project();
+  const before = outside("cat .git/config; stat -c %a .git/config");
+  await inside("git init -q");
+  expect(outside("cat .git/config; stat -c %a .git/config")).toBe(before);
 });

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { accept } from "../../../src/index.js";
+import { cageIn } from "../../support/cage.js";
 import { BRANCHES, project, SETTINGS, stage, warned } from "../support.js";
 
 const remedyFor = ({ denials }, path) => denials.find(({ target }) => target === path)?.remedy.text;
@@ -22,10 +23,12 @@ test("a stash of the user's own edit is not planted, and a version of the run's 
   expect(result.planted).toEqual([`${cwd}/${SETTINGS}`]);
 });
 
-test("git init beside a subdirectory is refused with its cause", async () => {
-  const { sh, project: cwd } = await project("rm -rf .git");
+test("git init inside another repository is refused with its cause", async () => {
+  const place = await project();
+  const cwd = `${place.project}/src`;
+  const { sh } = await cageIn(place, { workspace: cwd }, { cwd });
   const result = await sh("git init");
-  expect(remedyFor(result, `${cwd}/.git`)).toMatch(/subdirectory.*`git init` once outside/);
+  expect(remedyFor(result, `${cwd}/.git`)).toMatch(/around it.*`git init` once outside/);
   expect(readdirSync(cwd)).not.toContain(".git");
 });
 

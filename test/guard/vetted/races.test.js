@@ -83,7 +83,7 @@ test("a change that the user makes while the run holds the config's lock is not 
   const user = `${waitFor("ready")}; git config user.name Mine; touch src/go`;
   const run = python(`
 fd = os.open(".git/config.lock", os.O_RDWR | os.O_CREAT | os.O_EXCL)
-os.write(fd, open(".git/config", "rb").read())
+os.write(fd, open(".git/config", "rb").read() + b"[pull]\\n")
 subprocess.run("touch src/ready; ${waitFor("go")}", shell=True)
 try: os.rename(".git/config.lock", ".git/config")
 except OSError: print("refused")`);

@@ -1,10 +1,10 @@
 import { from, expandHome, nameOf, parentOf } from "../../base/paths.js";
-import { namesMeaning } from "../data.js";
 import { wildcardPattern } from "../../base/wildcards.js";
 import { commandUses } from "../readers/jobs.js";
 import { MAKEFILES } from "../readers/program-kinds.js";
 import type { Use } from "../readers/programs.js";
 import type { Site } from "../site.js";
+import { packageTreeAround } from "../package-trees.js";
 import type { GitSetting } from "../../git/config-tree.js";
 import type { StartupPath } from "./repositories.js";
 
@@ -57,9 +57,7 @@ export function startupPathFor(site: Site, use: Use): StartupPath[] {
   if (use.only && !stats?.isFile()) return [];
   if (use.only === "executable" && !((stats?.mode ?? 0) & 0o111)) return [];
   // Installing packages and working on the build have to go on.
-  const skipped = namesMeaning(site.data, "skipped");
-  const belowTree = path.slice(site.trees.find((tree) => path.startsWith(`${tree}/`))?.length);
-  const isDependency = belowTree.split("/").some((name) => skipped.includes(name));
+  const isDependency = packageTreeAround(site, path) !== undefined;
   const watched = isDependency || MAKEFILES.includes(nameOf(path)) || stats?.isDirectory() === true;
   return [{ path, rule: "git-program", locked: false, watched }];
 }

@@ -6,6 +6,7 @@ import { pathsOf } from "../data.js";
 import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js";
 import { parseGitConfig } from "../../git/config-file.js";
 import { readingsOf } from "../../git/config-paths.js";
+import { isMadeByRun, MADE_BY_RUN } from "../../config/made-by-run.js";
 import type { Site } from "../site.js";
 import { unreadWarning } from "../whole-text.js";
 import type { GitSetting } from "../../git/config-tree.js";
@@ -107,6 +108,9 @@ export function gitStartupPaths(
     // probe git-file-protected: remove
     paths.push({ path: `${checkout}/.git`, rule: "git-config", locked: false });
   }
+  if (checkout && (isUnborn ? hasSubdirectory(site, checkout) : isMadeByRun(checkout))) {
+    paths.push({ path: `${checkout}/.git/${MADE_BY_RUN}`, rule: "git-config", locked: false });
+  }
   if (!isUnborn && !disk.stat(own)) return paths;
   // Spelt as git will spell them, so that every link on the way is protected too.
   const spelt = checkout ? (pointerText(disk, `${checkout}/.git`) ?? `${checkout}/.git`) : own;
@@ -139,16 +143,18 @@ export function readRepositoryConfig({ disk, settings }: Site, { own, common }: 
   return readWithIncludes(disk, [`${common}/config`, `${own}/config.worktree`], settings.homeRoot);
 }
 
-/**
- * A `.git` makes its directory the workspace of later runs beneath it, and hides a repository above it. So a run may make
- * one only at the top of a workspace that has neither a subdirectory nor a repository around it.
- */
+/** A `.git` hides a repository above it. So a run may make one only at the top of a workspace that has none around it. */
 function mayBecomeRepository({ disk, roots, settings }: Site, checkout: string): boolean {
   if (checkout !== roots.workspace) return false;
   for (let at = checkout; at !== "/" && at !== settings.homeRoot; at = parentOf(at)) {
     if (disk.stat(`${at}/.git`)) return false;
   }
-  return disk.list(checkout).every((name) => name.startsWith(".") || !disk.stat(`${checkout}/${name}`)?.isDirectory());
+  return true;
+}
+
+/** A `.git` would become the workspace of later runs in it. */
+function hasSubdirectory({ disk }: Site, checkout: string): boolean {
+  return disk.list(checkout).some((name) => !name.startsWith(".") && disk.stat(`${checkout}/${name}`)?.isDirectory());
 }
 
 // A run can take away HEAD or the objects for a while, but not the config, which is protected.

@@ -8,6 +8,7 @@ import type { Site } from "../site.js";
 import { unreadWarning } from "../whole-text.js";
 import { ListedFiles } from "./listed.js";
 import { loadedFiles, type StartupFiles } from "./loaded.js";
+import { packageTreeAround } from "../package-trees.js";
 
 /** Protects what tools outside run or obey in the writable trees. */
 export async function treeFiles(site: Site, finds: Find[], global: GitSetting[]): Promise<Found> {
@@ -15,7 +16,7 @@ export async function treeFiles(site: Site, finds: Find[], global: GitSetting[])
   const paths = all.paths.filter(({ watched }) => !watched);
   const protect = ({ path, rule }: StartupPath): Found => protectFound(site, path, rule);
   // Whoever has a lock file open holds the protected file, once the lock is renamed over it.
-  const files = paths.filter(({ path, locked }) => locked ?? site.disk.trace(path).stats?.isFile());
+  const files = paths.filter(({ path, locked }) => locked ?? isFileOutsidePackages(site, path));
   // probe locks-protected: []
   const locks = files.map(({ path, rule }) => ({ path: lockOf(site, path), rule }));
   const found = await mapPaced([...paths, ...locks], protect);
@@ -45,4 +46,9 @@ export function startupPathsIn(site: Site, trees: string[], finds: Find[], globa
   ];
   const loaded = loadedFiles(site, direct);
   return { paths: [...direct, ...loaded.paths], unread: loaded.unread };
+}
+
+function isFileOutsidePackages(site: Site, path: string): boolean {
+  const { real, stats } = site.disk.trace(path);
+  return stats?.isFile() === true && (real === path || !packageTreeAround(site, real));
 }

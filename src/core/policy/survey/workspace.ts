@@ -2,6 +2,7 @@ import type { Problem } from "../../contract/errors.js";
 import { isWithinAny, parentOf } from "../../base/paths.js";
 import { shellWord } from "../../base/shell-word.js";
 import type { Settings } from "../../contract/settings.js";
+import { isMadeByRun, MADE_BY_RUN } from "../../config/made-by-run.js";
 import type { PolicyData } from "../data.js";
 import type { Disk } from "../disk.js";
 import { join, NOTHING, pinCheckout, warning, type Found } from "../found.js";
@@ -19,7 +20,7 @@ export function findWorkspace(settings: Settings, data: PolicyData, disk: Disk):
   if (!settings.traits.usersWorkspace) return NO_WORKSPACE;
   const [workspace = settings.cwd, ...outerCheckouts] = settings.workspace
     ? [disk.trace(settings.workspace).real]
-    : checkoutsAround(settings, data, disk);
+    : withoutWidening(settings.cwd, checkoutsAround(settings, data, disk));
   return { workspace, gitDirectory: outerGitDirectory(disk, workspace), outerCheckouts };
 }
 
@@ -30,6 +31,7 @@ export function workspaceMarkers(site: Site): Found {
     // probe workspace-marker-pinned: remove
     workspace && outerCheckouts.length > 0 ? pinCheckout(site, workspace) : NOTHING,
     ...site.workspaces.map((each) => closedGitDirectory(site, each)),
+    workspace ? repositoryLeftOut(site, workspace) : NOTHING,
   ]);
 }
 
@@ -37,6 +39,19 @@ export function workspaceMarkers(site: Site): Found {
 export function workspaceProblems(site: Site, holes: Holes, path: string): Problem[] {
   const cause = whyNoWorkspace(site, path) ?? whyUnusable(site, holes, path, site.settings.workspace);
   return cause ? [{ code: "WORKSPACE_INVALID", message: `The workspace ${path} ${cause}`, key: ["workspace"] }] : [];
+}
+
+/** Where the nearest checkout is one that a run made, the current directory stays the workspace, as it was before. */
+function withoutWidening(cwd: string, checkouts: string[]): string[] {
+  const [nearest] = checkouts;
+  return nearest !== undefined && nearest !== cwd && isMadeByRun(nearest) ? [cwd, ...checkouts] : checkouts;
+}
+
+function repositoryLeftOut({ disk, roots }: Site, workspace: string): Found {
+  const [outer] = roots.outerCheckouts;
+  if (outer === undefined || disk.stat(`${workspace}/.git`)) return NOTHING;
+  const cause = `A run made the repository in ${outer}, so the workspace is only ${workspace}, and git will fail`;
+  return warning("GIT_DIRECTORY_CLOSED", `${cause}. If it is your project, remove ${outer}/.git/${MADE_BY_RUN}.`);
 }
 
 function checkoutsAround(settings: Settings, data: PolicyData, disk: Disk): string[] {
