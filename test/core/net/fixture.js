@@ -40,11 +40,11 @@ export function serveTcp(onSocket, host, port) {
   return listening(net.createServer({ allowHalfOpen: true }, onSocket), host, port);
 }
 
-/** A self-signed certificate for `*.example.test`. */
-export function makeCertificate() {
+/** A self-signed certificate for this name. */
+export function makeCertificate(name = "*.example.test") {
   const directory = scratch();
   const [keyFile, file] = ["key.pem", "cert.pem"].map((name) => join(directory, name));
-  const subject = ["-subj", "/CN=example.test", "-addext", "subjectAltName=DNS:*.example.test"];
+  const subject = ["-subj", "/CN=example.test", "-addext", `subjectAltName=DNS:${name}`];
   const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", keyFile];
   execFileSync("openssl", ["req", "-x509", "-days", "2", ...subject, ...key, "-out", file], { stdio: "pipe" });
   return { file, tls: { key: readFileSync(keyFile), cert: readFileSync(file) } };
