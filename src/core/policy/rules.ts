@@ -48,7 +48,7 @@ export const RULES = {
   "push-deletes": { remedy: "A run cannot delete a ref on the forge. Delete it outside the cage." },
   "push-option": { remedy: "That push option is not known to be harmless. Push without it." },
   "push-unreadable": { remedy: "The push's commands could not be checked. Push with git, and fewer refs at once." },
-  "outside-repository": { remedy: "The login serves git's own fetch and push alone. Use Git LFS outside the cage." },
+  "outside-repository": { remedy: "The login serves only git's own fetch and push of a listed repository." },
   "gh-not-allowed": {
     remedy:
       "gh may read, and open, edit and comment on the listed repositories' pull requests and issues. Do the rest outside the cage.",

@@ -6,6 +6,7 @@ import { withoutEnding } from "../../core/config/git-url.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Forges } from "../../core/net/proxy/forges.js";
 import { Refusal } from "../../core/net/target.js";
+import { findCommand } from "../../core/policy/toolchains.js";
 import type { PlannedRun } from "../../core/run/feature.js";
 
 const WEB_HELPERS = ["git-remote-http", "git-remote-https"];
@@ -39,7 +40,7 @@ export async function placeTransports(run: PlannedRun, forges: Forges, port: num
   mkdirSync(directory);
   const env: Record<string, string> = {};
   if (web.length > 0) {
-    placeWebHelpers(directory, run.env.GIT_EXEC_PATH ?? (await execPathOf(forges)), web);
+    placeWebHelpers(directory, run.env.GIT_EXEC_PATH ?? (await execPathOf(run, forges)), web);
     env.GIT_EXEC_PATH = directory;
   }
   if (ssh.length > 0) {
@@ -57,8 +58,11 @@ function caseOf(spelling: (ending: string) => string, action: string): string {
   return `${ENDINGS.map((ending) => shellWord(spelling(ending))).join(" | ")}) ${action} ;;`;
 }
 
-async function execPathOf({ programs }: Forges): Promise<string> {
-  const printed = await programs.output("git", ["git", "--exec-path"]).catch((error: unknown) => {
+/** That of the git on the run's PATH, unless a run could have written that git. */
+async function execPathOf({ policy, spec }: PlannedRun, { programs }: Forges): Promise<string> {
+  const found = findCommand(policy.site, "git", spec.searchPath, "/");
+  const git = found && !programs.isLeftByRuns(found) ? found : "git";
+  const printed = await programs.output("git", [git, "--exec-path"]).catch((error: unknown) => {
     throw error instanceof Refusal ? new CageError("GIT_FAILED", `The git setting needs git. ${error.message}`) : error;
   });
   if (printed?.startsWith("/")) return printed.replace(/\n$/, "");

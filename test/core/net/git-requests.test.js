@@ -18,8 +18,11 @@ const signed = (...lines) => body("push-cert\0", "certificate version 0.1\n", ..
 const headerOf = (proxy) => Object.fromEntries([proxy.forges.header.split(": ")]);
 const siteFor = (git) => areasFor(makeHome(), { git: { tokenEnv: "T", ...git } }, { env: { T: TOKEN } }).site;
 
+const asForge = (_, response) =>
+  response.setHeader("content-type", "application/x-git-upload-pack-advertisement").end(REACHED);
+
 async function setUpRoute(server) {
-  const forge = server ?? (await serve());
+  const forge = server ?? (await serve(asForge));
   const url = `http://127.0.0.1:${forge.port}/firm/app.git`;
   const client = await setUpProxy([], { git: siteFor({ url, push: ["agent/*"] }) });
   const run = headerOf(client.proxy);
@@ -70,7 +73,7 @@ test.each([
 
 test("the token goes to an https forge only if its certificate is trusted", async () => {
   const { file, tls } = makeCertificate();
-  const { port, requests } = await serve(undefined, { tls });
+  const { port, requests } = await serve(asForge, { tls });
   const authority = `forge.example.test:${port}`;
   const git = siteFor({ url: `https://${authority}/app` });
   const fetchRefs = async (hostEnv) => {

@@ -148,3 +148,9 @@ test("a repository that the forge lacks gets one line, with the forge's URL", as
   const { sh, forge } = await setUpGit({ names: [] });
   expect((await sh("git fetch origin")).stderr).toBe(`fatal: remote error: runcage: ${forge.url()} answered 404.\n`);
 });
+
+test("a server that is no forge gets one line, with its own URL", async () => {
+  const url = `http://127.0.0.1:${(await serve()).port}/firm/app`;
+  const { sh } = await setUpGit({ url, names: [] });
+  expect((await sh("git fetch origin")).stderr).toMatch(`fatal: remote error: runcage: ${url} did not answer as a git`);
+});

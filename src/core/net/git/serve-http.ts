@@ -80,6 +80,9 @@ async function relay(
   }
   const masks = credential?.masks ?? createMasks([]);
   if (reply.statusCode !== 200) throw await failureOf(reply, remote.url, login, masks);
+  // git would go on with its older protocol of plain files.
+  if (!isPost && !reply.headers["content-type"]?.startsWith(`application/x-${endpoint.program}-advertisement`))
+    throw new Refusal(502, `${remote.url} did not answer as a git server does. It may be a page to sign in on.`);
   return sendBackMasked(exchange, reply, masks, pushes ? [] : [watchBranches((list) => tell(repository.url, list))]);
 }
 
