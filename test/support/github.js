@@ -9,7 +9,13 @@ function repositoryOf(owner, name) {
   const url = `https://github.com/${owner}/${name}`;
   const comments = { nodes: [], totalCount: 0 };
   const both = { number: 1, title: "A title", state: "OPEN", repository: { id }, comments };
-  const pullRequest = { ...both, id: `PR_${name}`, url: `${url}/pull/1`, headRefName: "agent/work", baseRefName: "main" };
+  const pullRequest = {
+    ...both,
+    id: `PR_${name}`,
+    url: `${url}/pull/1`,
+    headRefName: "agent/work",
+    baseRefName: "main",
+  };
   const issue = { ...both, __typename: "Issue", id: `I_${name}`, url: `${url}/issues/1` };
   return {
     ...{ id, name, url, owner: { login: owner }, defaultBranchRef: { name: "main" } },
@@ -31,7 +37,10 @@ function select(value, { selections }, context) {
       const fragment = selection.selectionSet ? selection : context.fragments.get(selection.name.value);
       return select(value, fragment.selectionSet, context);
     }
-    const pairs = selection.arguments.map(({ name, value }) => [name.value, valueFromASTUntyped(value, context.variables)]);
+    const pairs = selection.arguments.map(({ name, value }) => [
+      name.value,
+      valueFromASTUntyped(value, context.variables),
+    ]);
     const field = value[selection.name.value];
     const found = typeof field === "function" ? field(Object.fromEntries(pairs)) : field;
     const picked = selection.selectionSet ? select(found, selection.selectionSet, context) : (found ?? null);
@@ -61,7 +70,8 @@ export async function startGitHub(options) {
     if (url.startsWith("/download")) return answer(200, { authorization: headers.authorization ?? "none" });
     if (headers.authorization !== `token ${GH_TOKEN}`) return answer(401, { message: "Bad credentials" });
     if (url.endsWith("/logs")) return answer(302, {}, { location: "https://logs.example.test/download" });
-    if (url.endsWith("/comments") && url.includes("/2/")) return answer(307, {}, { location: "/repos/firm/other/issues/1/comments" });
+    if (url.endsWith("/comments") && url.includes("/2/"))
+      return answer(307, {}, { location: "/repos/firm/other/issues/1/comments" });
     if (!url.endsWith("/graphql")) {
       if (method !== "GET") writes.push(`${method} ${url}`);
       return answer(200, { url, echo: headers.authorization });

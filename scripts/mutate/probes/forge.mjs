@@ -37,7 +37,9 @@ export default [
         failure: /\+\s+"refs\/heads\/other"/,
       },
       "ssh-push-judged": {
-test: ["test/core/net/own-logins.test.js", "a push over ssh with another branch is refused whole"], failure: /refs\/heads\/other/ },
+        test: ["test/core/net/own-logins.test.js", "a push over ssh with another branch is refused whole"],
+        failure: /refs\/heads\/other/,
+      },
       "push-deletes-nothing": {
         test: ["test/core/net/git.test.js", "a push with a deletion is refused whole, and git says why"],
         failure: /-\s+"refs\/heads\/agent\/old"/,
@@ -74,37 +76,65 @@ test: ["test/core/net/own-logins.test.js", "a push over ssh with another branch 
     },
   },
   {
- guarantee: "A login outside the cage starts nothing that the run can write, and cannot wait on a terminal.",
- mechanism: "The user's programs start in a session of their own, with the trusted part of the user's config, PATH and environment.",
- limit: "What those programs start in turn, as through a script or the ssh config, is not looked into.",
- probes: {
-"outside-config-trusted": {
- test: ["test/core/net/own-logins.test.js", "a part of the user's config that a run can write is not read"], failure: /expected true to be false/ },
-"outside-commands-vetted": {
- test: ["test/core/net/own-logins.test.js", "a helper that a run can write is not started outside"], failure: /expected true to be false/ },
-"outside-path-trusted": {
- test: ["test/core/net/own-logins.test.js", "what a run can write is taken off the PATH and out of the environment outside"], failure: /expected true to be false/ },
-"outside-variables-trusted": {
- test: ["test/core/net/own-logins.test.js", "what a run can write is taken off the PATH and out of the environment outside"], failure: /expected true to be false/ },
-"outside-has-no-terminal": {
- test: ["test/core/net/own-logins.test.js", "a helper has no terminal to ask on"], failure: /not to be/ },
-},
-},
+    guarantee: "A login outside the cage starts nothing that the run can write, and cannot wait on a terminal.",
+    mechanism:
+      "The user's programs start in a session of their own, with the trusted part of the user's config, PATH and environment.",
+    limit: "What those programs start in turn, as through a script or the ssh config, is not looked into.",
+    probes: {
+      "outside-config-trusted": {
+        test: ["test/core/net/own-logins.test.js", "a part of the user's config that a run can write is not read"],
+        failure: /expected true to be false/,
+      },
+      "outside-commands-vetted": {
+        test: ["test/core/net/own-logins.test.js", "a helper that a run can write is not started outside"],
+        failure: /expected true to be false/,
+      },
+      "outside-path-trusted": {
+        test: [
+          "test/core/net/own-logins.test.js",
+          "what a run can write is taken off the PATH and out of the environment outside",
+        ],
+        failure: /expected true to be false/,
+      },
+      "outside-variables-trusted": {
+        test: [
+          "test/core/net/own-logins.test.js",
+          "what a run can write is taken off the PATH and out of the environment outside",
+        ],
+        failure: /expected true to be false/,
+      },
+      "outside-has-no-terminal": {
+        test: ["test/core/net/own-logins.test.js", "a helper has no terminal to ask on"],
+        failure: /not to be/,
+      },
+    },
+  },
   {
- guarantee: "gh opens, edits and comments in the listed repositories, and changes nothing else.",
- mechanism: "The proxy lists each write with its fields, parses GraphQL, and sends on only what it has written anew.",
- limit: "gh can read whatever the token can. It was tested only against a mock of GitHub.",
- probes: {
-"gh-rest-writes-listed": {
- test: ["test/core/net/gh.test.js", "REST opens, edits and comments, and does nothing else"], failure: /merge.*200/s },
-"gh-mutations-listed": {
- test: ["test/core/net/gh.test.js", "a mutation that is not listed is refused before the forge hears of it"], failure: /mergePullRequest/ },
-"gh-fields-listed": {
- test: ["test/core/net/gh.test.js", "an edit cannot close, and a review cannot approve"], failure: /PATCH/ },
-"gh-never-approves": {
- test: ["test/core/net/gh.test.js", "an edit cannot close, and a review cannot approve"], failure: /reviews/ },
-"gh-own-repository-only": {
- test: ["test/core/net/gh.test.js", "a mutation changes only what belongs to the listed repository"], failure: /addComment/ },
-},
-},
+    guarantee: "gh opens, edits and comments in the listed repositories, and changes nothing else.",
+    mechanism:
+      "The proxy lists each write with its fields, parses GraphQL, and sends on only what it has written anew.",
+    limit: "gh can read whatever the token can. It was tested only against a mock of GitHub.",
+    probes: {
+      "gh-rest-writes-listed": {
+        test: ["test/core/net/gh.test.js", "REST opens, edits and comments, and does nothing else"],
+        failure: /merge.*200/s,
+      },
+      "gh-mutations-listed": {
+        test: ["test/core/net/gh.test.js", "a mutation that is not listed is refused before the forge hears of it"],
+        failure: /mergePullRequest/,
+      },
+      "gh-fields-listed": {
+        test: ["test/core/net/gh.test.js", "an edit cannot close, and a review cannot approve"],
+        failure: /PATCH/,
+      },
+      "gh-never-approves": {
+        test: ["test/core/net/gh.test.js", "an edit cannot close, and a review cannot approve"],
+        failure: /reviews/,
+      },
+      "gh-own-repository-only": {
+        test: ["test/core/net/gh.test.js", "a mutation changes only what belongs to the listed repository"],
+        failure: /addComment/,
+      },
+    },
+  },
 ];

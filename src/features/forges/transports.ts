@@ -77,7 +77,10 @@ function placeWebHelpers(directory: string, original: string, cases: string[]): 
   for (const name of WEB_HELPERS) {
     const helper = shellWord(`${original}/${name}`);
     const script = `#!/bin/sh
-case $2 in
+# A login in the URL does not make it another repository.
+rest=\${2#*://}
+case \${rest%%/*} in *@*) rest=\${rest#*@} ;; esac
+case \${2%%://*}://$rest in
 ${[...new Set(cases)].join("\n")}
 *) exec ${helper} "$@" ;;
 esac

@@ -23,7 +23,9 @@ function callsOf({ query, variables, operationName }) {
 }
 
 const isHarmful = ({ name, input }) =>
-  HARMFUL.includes(name) || input?.state !== undefined || (name === "addPullRequestReview" && input?.event !== "COMMENT");
+  HARMFUL.includes(name) ||
+  input?.state !== undefined ||
+  (name === "addPullRequestReview" && input?.event !== "COMMENT");
 
 /** A request that is mostly valid and mostly harmless, so that one odd part at a time decides. */
 function requestFrom({ below, pick }) {
@@ -43,7 +45,17 @@ function requestFrom({ below, pick }) {
     const fields = [[name === "addComment" ? "subjectId" : "pullRequestId", id, `"${id}"`]];
     const word = seldom(() => "APPROVE", "COMMENT");
     if (name === "addPullRequestReview") fields.push(...seldom(() => [], [["event", word, word]]));
-    fields.push(...seldom(() => [pick([["state", "CLOSED", "CLOSED"], ["event", "APPROVE", "APPROVE"]])], []));
+    fields.push(
+      ...seldom(
+        () => [
+          pick([
+            ["state", "CLOSED", "CLOSED"],
+            ["event", "APPROVE", "APPROVE"],
+          ]),
+        ],
+        [],
+      ),
+    );
     fields.push(["body", "text", pick(['"a\\" }"', '"""a\\""" mergePullRequest """', '"\\u0022"'])]);
     const literal = (entries) => `{ ${entries.map(([key, , text]) => `${key}:${gap()}${text}`).join(" ")} }`;
     const whole = [Object.fromEntries(fields), literal(fields)];
@@ -73,7 +85,8 @@ function requestFrom({ below, pick }) {
   });
   const query = [...operations, ...fragments].join(gap());
   const at = below(query.length);
-  const damaged = () => query.slice(0, at) + pick(["", '"', "#", "}", "{", "\\", "\0", '"""']) + query.slice(at + below(3));
+  const damaged = () =>
+    query.slice(0, at) + pick(["", '"', "#", "}", "{", "\\", "\0", '"""']) + query.slice(at + below(3));
   return { query: seldom(damaged, query), variables, operationName: `O${below(operations.length)}` };
 }
 
@@ -93,7 +106,8 @@ test.each([1, 2, 3])("what passes the judge does no harm, and changes only what 
     const calls = callsOf(judged.body);
     expect(calls, request.query).toEqual(callsOf(request));
     expect(calls.filter(isHarmful), request.query).toEqual([]);
-    for (const { input } of calls) expect(judged.subjects, request.query).toContain(input.subjectId ?? input.pullRequestId);
+    for (const { input } of calls)
+      expect(judged.subjects, request.query).toContain(input.subjectId ?? input.pullRequestId);
     if (calls.length > 0) seen.passed++;
   }
   expect(Math.min(seen.passed, seen.stopped), JSON.stringify(seen)).toBeGreaterThan(30);

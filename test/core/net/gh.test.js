@@ -21,7 +21,10 @@ async function setUpGh({ git = { tokenEnv: "T" }, env = { T: GH_TOKEN }, place =
   const send = async (method, path, body, more) => {
     const bytes = typeof body === "object" ? JSON.stringify(body) : (body ?? "");
     const headers = { host: "127.0.0.1", "content-length": Buffer.byteLength(bytes), ...more };
-    const [reply] = await once(http.request({ host: "127.0.0.1", port, method, path, headers, agent: false }).end(bytes), "response");
+    const [reply] = await once(
+      http.request({ host: "127.0.0.1", port, method, path, headers, agent: false }).end(bytes),
+      "response",
+    );
     return { status: reply.statusCode, body: await text(reply) };
   };
   return { hub, proxy, send, graphql: (query, variables) => send("POST", "/api/graphql", { query, variables }) };
@@ -62,7 +65,8 @@ test("REST opens, edits and comments, and does nothing else", async () => {
     ["POST", "/api/v3/graphql", { query: "{ viewer { login } }" }],
     ["TRACE", `${REPOSITORY}/issues`],
   ];
-  for (const [method, path, body] of refused) expect([path, (await send(method, path, body)).status]).toEqual([path, 403]);
+  for (const [method, path, body] of refused)
+    expect([path, (await send(method, path, body)).status]).toEqual([path, 403]);
   expect([hub.requests, [...new Set(proxy.denials().map(({ rule }) => rule))]]).toEqual([[], ["gh-not-allowed"]]);
 
   await send("POST", `${REPOSITORY}/pulls`, { title: "A", head: "agent/x", base: "main" });
@@ -72,9 +76,14 @@ test("REST opens, edits and comments, and does nothing else", async () => {
 
 test("an edit cannot close, and a review cannot approve", async () => {
   const { send, graphql, hub } = await setUpGh();
-  const review = (event) => graphql(`mutation { addPullRequestReview(input: { pullRequestId: "PR_app", event: ${event} }) { clientMutationId } }`);
+  const review = (event) =>
+    graphql(
+      `mutation { addPullRequestReview(input: { pullRequestId: "PR_app", event: ${event} }) { clientMutationId } }`,
+    );
   await send("PATCH", `${REPOSITORY}/pulls/1`, { state: "closed" });
-  await graphql('mutation { updatePullRequest(input: { pullRequestId: "PR_app", state: CLOSED }) { clientMutationId } }');
+  await graphql(
+    'mutation { updatePullRequest(input: { pullRequestId: "PR_app", state: CLOSED }) { clientMutationId } }',
+  );
   for (const body of [{ event: "APPROVE" }, {}, '{"event": "COMMENT", "event": "APPROVE"}'])
     await send("POST", `${REPOSITORY}/pulls/1/reviews`, body);
   await review("APPROVE");

@@ -144,6 +144,11 @@ test("commits and messages name the forge, and never the proxy", async () => {
   expect(new Set(all.match(/127\.0\.0\.1:\d+/g))).toEqual(new Set([`127.0.0.1:${forge.port}`]));
 });
 
+test("a URL with a login of its own in it leads to the proxy too", async () => {
+  const { sh, forge } = await setUpGit();
+  expect((await sh(`git ls-remote ${forge.url().replace("//", "//dev:stale@")}`)).stdout).toContain(MAIN);
+});
+
 test("a repository that the forge lacks gets one line, with the forge's URL", async () => {
   const { sh, forge } = await setUpGit({ names: [] });
   expect((await sh("git fetch origin")).stderr).toBe(`fatal: remote error: runcage: ${forge.url()} answered 404.\n`);

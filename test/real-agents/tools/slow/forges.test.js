@@ -37,10 +37,20 @@ async function setUpSsh() {
     askpass: "#!/bin/sh\necho made-up\n",
     ".ssh/config": `Host work\nHostName 127.0.0.1\nPort ${port}\n`,
   });
-  Object.assign(env, { LD_PRELOAD: "libnss_wrapper.so", NSS_WRAPPER_PASSWD: `${home}/passwd`, NSS_WRAPPER_GROUP: `${home}/group` });
+  Object.assign(env, {
+    LD_PRELOAD: "libnss_wrapper.so",
+    NSS_WRAPPER_PASSWD: `${home}/passwd`,
+    NSS_WRAPPER_GROUP: `${home}/group`,
+  });
   await outside(`rm ~/.ssh/id_ed25519; chmod 600 ~/.ssh/config; git clone -q --bare . ~/app.git; git remote add origin work:app.git
     ssh-keygen -q -t ed25519 -N '' -f ~/host; ssh-keygen -q -t ed25519 -a 1 -N made-up -f ~/.ssh/id_ed25519`);
-  const settings = [`AuthorizedKeysFile=${home}/.ssh/id_ed25519.pub`, "StrictModes=no", "PidFile=none", "ListenAddress=127.0.0.1", "AcceptEnv=GIT_PROTOCOL"];
+  const settings = [
+    `AuthorizedKeysFile=${home}/.ssh/id_ed25519.pub`,
+    "StrictModes=no",
+    "PidFile=none",
+    "ListenAddress=127.0.0.1",
+    "AcceptEnv=GIT_PROTOCOL",
+  ];
   const sshd = ["/usr/sbin/sshd", "-De", "-f/dev/null", `-h${home}/host`, `-p${port}`];
   await daemon([...sshd, ...settings.map((setting) => `-o${setting}`)], env, "listening");
   env.SSH_AUTH_SOCK = `${home}/agent`;
@@ -60,8 +70,12 @@ describe.runIf(IS_ISOLATED)("with the user's own login", { timeout: PATIENCE_MS 
     await outside("SSH_ASKPASS=~/askpass SSH_ASKPASS_REQUIRE=force ssh-add -q");
     const script = `exec 2>&1; git fetch; head -c 3000000 /dev/urandom >src/large; git add src; git commit -qm work
       git push -u origin HEAD:agent/work; ! git push origin HEAD:main; git clone -q work:app.git $TMPDIR/copy; ! ssh-add -l`;
-    expect(await inside(script, config)).toMatch(/From work:app\n.*To work:app.git\n.*remote rejected.*push-not-allowed/s);
-    expect(await outside("git -C ~/app.git for-each-ref --format='%(refname:short) %(subject)'")).toBe("agent/work work\nmain start\n");
+    expect(await inside(script, config)).toMatch(
+      /From work:app\n.*To work:app.git\n.*remote rejected.*push-not-allowed/s,
+    );
+    expect(await outside("git -C ~/app.git for-each-ref --format='%(refname:short) %(subject)'")).toBe(
+      "agent/work work\nmain start\n",
+    );
 
     const url = `ssh://dev@127.0.0.1:${port}/~/app.git`;
     expect(await inside(`git ls-remote ${url}`, { git: { url } })).toContain("refs/heads/agent/work");
@@ -89,15 +103,38 @@ describe.runIf(IS_ISOLATED)("with the user's own login", { timeout: PATIENCE_MS 
     const output = await inside(allowed, config, options);
     expect(output).toContain("https://github.com/firm/app/pull/1");
     expect(output).not.toMatch(/^connect /m);
-    const made = ["createPullRequest", "updatePullRequest", "addComment", "addPullRequestReview", "createIssue", "updateIssue"];
+    const made = [
+      "createPullRequest",
+      "updatePullRequest",
+      "addComment",
+      "addPullRequestReview",
+      "createIssue",
+      "updateIssue",
+    ];
     expect(hub.writes).toEqual(expect.arrayContaining(made));
 
     hub.writes.length = 0;
-    const refused = ["pr merge 1 --squash", "pr merge 1 --auto --merge", "pr review 1 --approve", "pr close 1", "issue delete 1 --yes",
-      "repo edit --description Other", "repo delete firm/app --yes", "issue comment 1 -R firm/other --body Hello",
-      "api repos/firm/app/issues/2/comments -f body=Redirected", "api repos/firm/app/logs"];
-    const said = await inside(refused.map((words) => `if gh ${words} 2>&1; then exit 1; fi`).join("\n"), config, options);
-    expect([hub.writes, said.match(/runcage: /g).length], said).toEqual([[], expect.toSatisfy((count) => count >= refused.length)]);
+    const refused = [
+      "pr merge 1 --squash",
+      "pr merge 1 --auto --merge",
+      "pr review 1 --approve",
+      "pr close 1",
+      "issue delete 1 --yes",
+      "repo edit --description Other",
+      "repo delete firm/app --yes",
+      "issue comment 1 -R firm/other --body Hello",
+      "api repos/firm/app/issues/2/comments -f body=Redirected",
+      "api repos/firm/app/logs",
+    ];
+    const said = await inside(
+      refused.map((words) => `if gh ${words} 2>&1; then exit 1; fi`).join("\n"),
+      config,
+      options,
+    );
+    expect([hub.writes, said.match(/runcage: /g).length], said).toEqual([
+      [],
+      expect.toSatisfy((count) => count >= refused.length),
+    ]);
     expect(said).toContain("--allow-host logs.example.test:443");
   });
 });
