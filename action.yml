@@ -43,8 +43,16 @@ runs:
         done <<<"${CAGE_OPTIONS//$'\r'/}"
 
         outside=$(mktemp -d "$RUNNER_TEMP/runcage.XXXXXX")
-        npm install --prefix "$outside" --no-audit --no-fund -- "$CAGE_PACKAGE"
+        npm install --prefix "$outside" --no-audit --no-fund --allow-git=root --allow-remote=root -- "$CAGE_PACKAGE"
         echo "report=$outside/report.json" >>"$GITHUB_OUTPUT"
+
+        # The runner's own file lies among its credentials, so the run gets another. Only the default profile can add a directory.
+        notes=
+        if [[ ${GITHUB_STEP_SUMMARY:-} && " ${options[*]}" != *\ --@(profile|config)=* ]]; then
+          notes=$(mktemp -d /tmp/runcage-summary.XXXXXX)
+          trap 'rm -rf "$notes"' EXIT
+          options+=(--add-dir "$notes" --env "GITHUB_STEP_SUMMARY=$notes/summary.md")
+        fi
 
         # The runner obeys lines such as ::set-output in a step's output, by which the run could name another report.
         token=$(</proc/sys/kernel/random/uuid)
@@ -53,6 +61,10 @@ runs:
         "$outside/node_modules/.bin/runcage" run "${options[@]}" --report "$outside/report.json" \
           -- bash -e -o pipefail -c "${CAGE_RUN//$'\r\n'/$'\n'}" 2>&1 || status=$?
         printf '\n::%s::\n' "$token"
+        # A link that the run left there could lead to a secret. GitHub drops a summary of over 1 MiB.
+        if [[ $notes && -f $notes/summary.md && ! -L $notes/summary.md ]]; then
+          head -c 500K "$notes/summary.md" >>"$GITHUB_STEP_SUMMARY"
+        fi
         ((status == 0)) || exit "$status"
 
         node -e '

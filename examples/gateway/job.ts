@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type AgentName, type Cage, CageError } from "runcage";
 import type { Result, Task } from "./queue.js";
 
-const { AGENT = "codex", REPOS = "/srv/repos" } = process.env;
+export const { AGENT = "codex", REPOS = "/srv/repos" } = process.env;
 
 /** One turn of the agent on a copy of the repository. A failed attempt's work is dropped, so each starts afresh. */
 export async function taskToPatch(cage: Cage, job: Job<Task>, signal?: AbortSignal): Promise<Result> {

@@ -1,7 +1,7 @@
 // Turns tasks from a Redis queue into patches. Start one on each machine: node worker.js cage.json
 import { type Job, UnrecoverableError, Worker } from "bullmq";
-import { CageError, createCage, type ErrorCode, type FailureReason, loadConfig } from "runcage";
-import { taskToPatch } from "./job.js";
+import { CageError, check, createCage, type ErrorCode, type FailureReason, loadConfig } from "runcage";
+import { AGENT, taskToPatch } from "./job.js";
 import { connection, QUEUE, type Result, type Task } from "./queue.js";
 
 const { CONCURRENCY = 4, LOCK_MS = 30_000 } = process.env;
@@ -10,8 +10,14 @@ const PASSING: (FailureReason | undefined)[] = ["rate-limit", "network"];
 /** Failures of this machine, which another may not have. */
 const LOCAL: ErrorCode[] = ["DISK_FULL", "QUEUE_FULL", "NO_USER_BUS"];
 
-// A config that cannot be enforced stops the worker here, before it takes a job.
-const cage = await createCage(await loadConfig(process.argv[2] ?? "cage.json"));
+// No job may read the gateway's own directory, wherever it has been installed.
+const config = { ...(await loadConfig(process.argv[2] ?? "cage.json")), gatewayRepo: import.meta.dirname };
+
+// A worker that cannot run jobs must not take any: it would fail them all.
+const { ok, problems, warnings } = await check({ ...config, agent: AGENT });
+for (const { code, message } of [...problems, ...warnings]) console.error(`${code}: ${message}`);
+if (!ok) process.exit(1);
+const cage = await createCage(config);
 
 // A worker that dies takes its runs with it. Its lock then expires, and another worker gets the job.
 const worker = new Worker<Task, Result>(QUEUE, attempt, {

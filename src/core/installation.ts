@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CageError } from "./contract/errors.js";
 
-/** This file and every bundle lie two levels below the package's root. */
-export const packageRoot: string = join(import.meta.dirname, "..", "..");
+/** This file and every bundle of ours lie two levels below the package's root. A CommonJS bundle of a user's has no `import.meta`. */
+export const packageRoot: string = join(import.meta.dirname ?? "/", "..", "..");
 
 /** Reads a JSON file under `profiles/`. The build and `check` hold each file to its schema, so that a start need not. */
 export function readProfileData<Data>(name: string): Data {
@@ -11,7 +11,9 @@ export function readProfileData<Data>(name: string): Data {
   try {
     return JSON.parse(readFileSync(path, "utf8")) as Data;
   } catch (cause) {
-    throw new CageError("PROFILE_BUILD_FAILED", `${path} is missing or damaged. Reinstall runcage.`, { cause });
+    const bundled = "If your program is bundled, mark the package runcage as external: it needs its own files";
+    const message = `${path} is missing or damaged. ${bundled}. Otherwise, reinstall runcage.`;
+    throw new CageError("PROFILE_BUILD_FAILED", message, { cause });
   }
 }
 

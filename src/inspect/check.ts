@@ -13,6 +13,7 @@ import { type Problem, type Warning, problemsOf } from "../core/contract/errors.
 import type { CheckOptions, CheckResult } from "../core/contract/operator.js";
 import type { Settings } from "../core/contract/settings.js";
 import { policyProblems } from "../core/policy/survey/problems.js";
+import { AssumingDisk } from "./assuming-disk.js";
 import { machineFindings } from "./machine.js";
 import { profileProblems } from "./profiles.js";
 
@@ -30,18 +31,22 @@ export async function checkConfig(loaded: Loaded, options: CheckOptions): Promis
   if (damage.length > 0) return result(abridged(damage, "problems"), [], undefined, options);
   if (loaded.status === "rejected") return result(problemsOf(loaded.reason), [], undefined, options);
   const { settings, ...here } = await checkOne(loaded.value, options);
-  const inProjects = await checkProjects(loaded.value, settings, here, (config) =>
-    checkOne(config, { ...options, configOnly: true }),
-  );
+  const inProjects = await checkProjects(loaded.value, settings, here, options);
   const problems = [...here.problems, ...abridged(inProjects.problems, "problems")];
   return result(problems, [...here.warnings, ...abridged(inProjects.warnings, "warnings")], settings, options);
 }
 
-async function checkOne(written: CageConfig, options: CheckOptions): Promise<Faults & { settings: Settings }> {
+async function checkOne(
+  written: CageConfig,
+  options: CheckOptions,
+  withMachine: boolean = !options.configOnly,
+): Promise<Faults & { settings: Settings }> {
   const config = withProject(written, options);
-  const { settings, problems, warnings } = examineConfig(config, options);
-  const policy = await policyProblems(settings);
-  const machine = options.configOnly ? { problems: [], warnings: [] } : await machineFindings(settings);
+  const { settings, problems: found, warnings } = examineConfig(config, options);
+  const isHomeElsewhere = options.configOnly && !existsSync(fsPath(settings.homeRoot));
+  const problems = found.filter(({ key }) => !(isHomeElsewhere && key?.[0] === "homeRoot"));
+  const policy = await policyProblems(settings, undefined, options.configOnly ? new AssumingDisk(settings) : undefined);
+  const machine = withMachine ? await machineFindings(settings) : { problems: [], warnings: [] };
   // Without a workspace in the config, the one at fault is only where the check happens to be run from.
   const skipsWorkspace = options.configOnly && settings.workspace === undefined;
   const later = [...policy.problems, ...agentProblems(settings), ...machine.problems].filter(
@@ -105,7 +110,7 @@ async function checkProjects(
   config: CageConfig,
   settings: Settings,
   known: Faults,
-  check: (config: CageConfig) => Promise<Faults>,
+  options: CheckOptions,
 ): Promise<Faults> {
   const base = appliedTo(config)?.base ?? config;
   const found: Faults = { problems: [], warnings: [] };
@@ -114,12 +119,12 @@ async function checkProjects(
     const key = ["projects", name];
     const directory = directoryOf(name, settings.homeRoot);
     if (directory === undefined || name.includes("*")) continue;
-    const idle = whyIdle(directory, settings);
+    const idle = whyIdle(directory, settings, options);
     if (idle) {
       found.warnings.push(withPosition(base, { code: "NO_EFFECT", message: `${keyName(key)} ${idle}`, key }));
       continue;
     }
-    const { problems, warnings } = await check({ ...base, profile: "project", workspace: directory });
+    const { problems, warnings } = await checkOne({ ...base, profile: "project", workspace: directory }, options, false);
     const isNew = (item: Warning): boolean => !seen.has(identityOf(item));
     const named = <Item extends Warning>(item: Item): Item => ({ ...item, message: `In ${name}: ${item.message}` });
     found.problems.push(...problems.filter(isNew).map(named));
@@ -128,9 +133,9 @@ async function checkProjects(
   return found;
 }
 
-function whyIdle(directory: string, { profile, traits }: Settings): string | undefined {
+function whyIdle(directory: string, { profile, traits }: Settings, { configOnly }: CheckOptions): string | undefined {
   if (!traits.usersWorkspace) return `has no effect in the ${profile} profile, where each run gets a fresh workspace.`;
-  if (!existsSync(fsPath(directory))) return "does not exist. Correct the path, or remove the entry.";
+  if (!configOnly && !existsSync(fsPath(directory))) return "does not exist. Correct the path, or remove the entry.";
   return realOrGiven(directory) === directory ? undefined : throughLink(realOrGiven(directory));
 }
 

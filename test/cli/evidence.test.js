@@ -123,3 +123,15 @@ test("log --label shows every entry of the runs with that label", async () => {
   expect(entries).toMatchObject([{ label: "job 4" }, { exitCode: 4 }]);
   expect((await runcage("log", "--json", "--label", "job 4", "--last", "1")).json()).toEqual([entries[1]]);
 });
+
+test("a report passes only for the patch that its run left", async () => {
+  const { runcage, root } = cliHome();
+  const [report, patch] = [join(root, "report.json"), join(root, "fix.patch")];
+  const { id } = (await runcage("checkout", "create", "--repo", ".", "--json")).json();
+  await runcage("run", "--checkout", id, "--report", report, "--", "sh", "-c", "echo fix >>README");
+  const { stdout } = await runcage("checkout", "diff", id);
+  writeFileSync(patch, stdout);
+  expect((await runcage("verify", "--patch", patch, report)).status).toBe(0);
+  writeFileSync(patch, stdout.replace("+fix", "+fox"));
+  expect((await runcage("verify", "--patch", patch, report)).stdout).toContain("another patch");
+});

@@ -37,6 +37,23 @@ test("--config-only leaves out the machine and the directory that it is run from
   expect(await codes(true)).toEqual([]);
 });
 
+test("--config-only needs no directory to exist, and still holds each to the rules", async () => {
+  const { project, env } = cliHome();
+  const faults = async (config, configOnly = true) => {
+    const { problems, warnings } = await check(config, { cwd: project, env, configOnly });
+    return [...problems, ...warnings].map(({ key }) => key.join());
+  };
+  const gateway = { profile: "tools", scope: "off", writeAllowlist: ["~/repos/app"], gatewayRepo: "~/gateway" };
+  expect(await faults(gateway, false)).toEqual(["writeAllowlist,0", "gatewayRepo"]);
+  expect(await faults(gateway)).toEqual([]);
+  expect(await faults({ ...gateway, homeRoot: "/srv/made-up", read: ["/srv/made-up-data"] })).toEqual([]);
+  expect(await faults({ workspace: "/srv/made-up/app", addDirs: ["/mnt/made-up/lib"] })).toEqual([]);
+  expect(await faults({ projects: { "~/gone": { writeAllowlist: ["~/more"] } } })).toEqual([]);
+  const writeAllowlist = ["~/repos/app", "~/gateway/jobs", "~/.hidden/jobs", "/srv/jobs"];
+  const refused = ["writeAllowlist,1", "writeAllowlist,2", "writeAllowlist,3"];
+  expect(await faults({ ...gateway, writeAllowlist })).toEqual(refused);
+});
+
 test("a file that cannot be parsed is a problem like any other", async () => {
   const { saveConfig, env } = cliHome();
   const file = saveConfig("{\n  oops\n}");

@@ -5,12 +5,12 @@ import { stateDirFrom } from "../shared/config.js";
 import { type Flags, UsageError } from "../shared/flags.js";
 import { print, printJson, STDOUT } from "../shared/output.js";
 
-const LARGEST_REPORT = 256 * 2 ** 20;
+const LARGEST_INPUT = 256 * 2 ** 20;
 
 export async function main(flags: Flags, [file = "", ...command]: string[]): Promise<number> {
-  const required = requirementsOf(flags, command);
+  const required = await requirementsOf(flags, command);
   const trust = flags.key ? { key: flags.key } : { stateDir: await stateDirFrom(flags) };
-  const verdict = await verifyReport(await readReport(file), trust, required);
+  const verdict = await verifyReport((await readInput(file, "--report")).toString(), trust, required);
   if (flags.json) {
     printJson(verdict);
   } else if (verdict.ok) {
@@ -25,33 +25,34 @@ export async function main(flags: Flags, [file = "", ...command]: string[]): Pro
   return verdict.ok ? 0 : 1;
 }
 
-function requirementsOf(flags: Flags, command: string[]): Requirements {
-  const [commit, status, label] = ["commit", "exit-status", "label"].map((name) => flags[name]?.at(-1));
+async function requirementsOf(flags: Flags, command: string[]): Promise<Requirements> {
+  const [commit, status, label, patch] = ["commit", "exit-status", "label", "patch"].map((name) => flags[name]?.at(-1));
   if (status && !/^\d+$/.test(status)) throw new UsageError(`--exit-status takes a number such as 0, not ${status}.`);
   return {
     ...(command.length > 0 && { command }),
     ...(commit && { commit }),
     ...(status && { exitCode: Number(status) }),
     ...(label && { label }),
+    ...(patch && { patch: await readInput(patch, "--patch") }),
   };
 }
 
-async function readReport(file: string): Promise<string> {
+async function readInput(file: string, writtenBy: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     const stream: AsyncIterable<Buffer> = file === "-" ? process.stdin : createReadStream(fsPath(file));
     for await (const chunk of stream) {
       size += chunk.length;
-      if (size > LARGEST_REPORT) throw new Error("it is over 256 MiB");
+      if (size > LARGEST_INPUT) throw new Error("it is over 256 MiB");
       chunks.push(chunk);
     }
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     throw new CageError(
       "CONFIG_INVALID",
-      `${file} cannot be read (${code ?? message}). Give a file that --report wrote.`,
+      `${file} cannot be read (${code ?? message}). Give a file that ${writtenBy} wrote.`,
     );
   }
-  return Buffer.concat(chunks).toString();
+  return Buffer.concat(chunks);
 }

@@ -2,7 +2,7 @@ import { shellWord } from "../base/shell-word.js";
 import { CageError } from "../contract/errors.js";
 import type { Requirements } from "../contract/evidence.js";
 import type { Report } from "../contract/report.js";
-import { digestArguments } from "./canonical.js";
+import { digestArguments, digestOf } from "./canonical.js";
 
 const EXPECTED: Record<keyof Requirements, [text: string, fits: (value: unknown) => boolean]> = {
   command: ["a list of words", (value) => Array.isArray(value) && value.length > 0],
@@ -10,6 +10,7 @@ const EXPECTED: Record<keyof Requirements, [text: string, fits: (value: unknown)
   commit: ["a whole id, as `git rev-parse HEAD` prints it", (value) => /^([\da-f]{40}|[\da-f]{64})$/.test(`${value}`)],
   exitCode: ["a whole number", Number.isInteger],
   label: ["text", (value) => typeof value === "string"],
+  patch: ["a Buffer", Buffer.isBuffer],
 };
 
 /** A requirement that is misspelt, or whose value is missing, must not pass for one that is met. */
@@ -26,7 +27,7 @@ export function checkRequirements(required: Requirements): void {
 }
 
 /** What the report says instead, for each requirement that it does not meet. */
-export function unmetRequirements(report: Report, { command, commit, exitCode, label }: Requirements): string[] {
+export function unmetRequirements(report: Report, { command, commit, exitCode, label, patch }: Requirements): string[] {
   const { evidence, outcome } = report;
   const unmet: string[] = [];
   if (command && evidence?.argumentsDigest !== digestArguments(command)) {
@@ -43,6 +44,9 @@ export function unmetRequirements(report: Report, { command, commit, exitCode, l
   if (label !== undefined && report.label !== label) {
     const found = report.label === undefined ? "no label" : `the label ${JSON.stringify(report.label)}`;
     unmet.push(`it has ${found}, not ${JSON.stringify(label)}`);
+  }
+  if (patch && report.patchDigest !== digestOf(patch)) {
+    unmet.push(report.patchDigest ? "it left another patch" : "it has no digest of a patch");
   }
   return unmet;
 }

@@ -36,7 +36,8 @@ function verifyFields(
   if ("reason" in key) return failure(key.reason, key.message);
 
   const isResult = RESULT_FIELDS.every((name) => name in fields);
-  const unsigned = isResult ? RESULT_FIELDS : [];
+  const isEvent = isResult && fields.type === "result";
+  const unsigned = [...(isResult ? RESULT_FIELDS : []), ...(isEvent ? ["type"] : [])];
   const signed = Object.fromEntries(Object.entries(fields).filter(([name]) => !unsigned.includes(name)));
   const consistent = !isResult || fields.ok === (fields.outcome === "exited" && fields.exitCode === 0);
   // probe changed-report-found: true
@@ -45,7 +46,7 @@ function verifyFields(
   // probe report-requirements-met: []
   const unmet = unmetRequirements(signed as unknown as Report, required);
   if (unmet.length > 0) return failure("mismatch", `The signature is good, but ${unmet.join("; and ")}.`);
-  return { ok: true, id: String(fields.id), keyId: signature.keyId, unsigned: [...unsigned] };
+  return { ok: true, id: String(fields.id), keyId: signature.keyId, unsigned };
 }
 
 function isSignature(value: unknown): value is Signature {

@@ -118,6 +118,8 @@ export interface Requirements {
   /** The command must have exited by itself, with this status. */
   exitCode?: number;
   label?: string;
+  /** The patch that the run left its checkout with, byte for byte. */
+  patch?: Buffer;
 }
 
 export type ReportVerdict =

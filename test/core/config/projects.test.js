@@ -86,7 +86,7 @@ test("check goes through each entry, and points at its line", async () => {
     "~/other": { "writeAllowlist": ["~/missing"] },
     "${project}": { "read": ["relative"] },
     "~/gone": {} } }`);
-  const { problems, warnings } = await check(loadConfig(file), { cwd: project, env, configOnly: true });
+  const { problems, warnings } = await check(loadConfig(file), { cwd: project, env });
   expect(problems).toMatchObject([
     { message: expect.stringMatching(/^In ~\/other: .*does not exist/), position: { line: 2 } },
     { message: expect.stringContaining("relative path"), position: { line: 3 } },

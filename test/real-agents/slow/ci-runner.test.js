@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { IS_ISOLATED } from "../../support/agent-clis.js";
 import { readProjectFile, setUpRunner } from "../../support/ci.js";
+import { SECRET } from "../../support/home.js";
 
 const PLANT = "mkdir -p .git/rebase-merge && echo 'exec true' >.git/rebase-merge/git-rebase-todo";
 
@@ -36,9 +37,11 @@ describe.runIf(IS_ISOLATED)("the action's script", { timeout: 120_000 }, () => {
   const script = indented.replaceAll(/^ {8}/gm, "");
   const act = async (inputs) => {
     const { step, variables, project } = setUpRunner();
-    const result = await step(script, { CAGE_PACKAGE: variables.RUNCAGE_PACKAGE, CAGE_OPTIONS: "", ...inputs });
+    const summaryFile = `${variables.RUNNER_TEMP}/summary`;
+    writeFileSync(summaryFile, "");
+    const result = await step(script, { GITHUB_STEP_SUMMARY: summaryFile, CAGE_PACKAGE: variables.RUNCAGE_PACKAGE, CAGE_OPTIONS: "", ...inputs });
     const [, report] = /^report=(.*)$/m.exec(readFileSync(variables.GITHUB_OUTPUT, "utf8")) ?? [];
-    return { ...result, project, report };
+    return { ...result, project, report, summary: readFileSync(summaryFile, "utf8") };
   };
 
   test("takes its inputs as text, runs caged with workflow commands off, and names the report", async () => {
@@ -54,6 +57,13 @@ describe.runIf(IS_ISOLATED)("the action's script", { timeout: 120_000 }, () => {
     expect(existsSync(`${project}/expanded`)).toBe(false);
     expect(report.startsWith(project)).toBe(false);
     expect(JSON.parse(readFileSync(report, "utf8"))).toMatchObject({ exitCode: 0, planted: [] });
+  });
+
+  test("passes on the commands' summary, also after a failure, and follows no link in its place", async () => {
+    const failed = await act({ CAGE_RUN: 'echo "3 tests failed" >>"$GITHUB_STEP_SUMMARY"; exit 3' });
+    expect(failed).toMatchObject({ exitCode: 3, summary: expect.stringContaining("3 tests failed") });
+    const linked = await act({ CAGE_RUN: 'ln -s "$PWD/.env" "$GITHUB_STEP_SUMMARY"' });
+    expect(linked).toMatchObject({ exitCode: 0, summary: expect.not.stringContaining(SECRET) });
   });
 
   test.for([

@@ -22,8 +22,7 @@ export interface Areas {
   problems: Problem[];
 }
 
-export function surveyAreas(settings: Settings, data: PolicyData, crontab: Crontab, checkout?: CheckoutRoots): Areas {
-  const disk = new Disk();
+export function surveyAreas(settings: Settings, data: PolicyData, crontab: Crontab, checkout?: CheckoutRoots, disk: Disk = new Disk()): Areas {
   const allowlist = readAllowlist(settings, disk);
   const usable = allowlist.flatMap(({ path, fault }) => (fault ? [] : path));
   const workspace = checkout ? NO_WORKSPACE : findWorkspace(settings, data, disk);

@@ -3,6 +3,7 @@ import { isBelow, isWithinAny } from "../../base/paths.js";
 import type { Settings } from "../../contract/settings.js";
 import { surveyAreas, type Areas } from "./areas.js";
 import { loadPolicyData, type PolicyData } from "../data.js";
+import type { Disk } from "../disk.js";
 import { whyNotReadable } from "../grants.js";
 import { fixedPartOf } from "../not-secret.js";
 import { whyNotReachable } from "../services.js";
@@ -48,8 +49,9 @@ const WHY_IDLE: Record<ListName, (areas: Areas, entry: string) => string | undef
 export async function policyProblems(
   settings: Settings,
   data: PolicyData = loadPolicyData(),
+  disk?: Disk,
 ): Promise<{ problems: Problem[]; warnings: Warning[] }> {
-  const areas = surveyAreas(settings, data, await crontabFor(settings));
+  const areas = surveyAreas(settings, data, await crontabFor(settings), undefined, disk);
   return { problems: areas.problems, warnings: [...areas.warnings, ...idleEntries(areas), ...idleSettings(areas)] };
 }
 
