@@ -7,7 +7,15 @@
 enum { CONTROL_FD = 3, BROKER_FD = 4, PROTOCOL_VERSION = 2 };
 
 // The supervisor picks an error's code and remedy by these numbers; `src/core/helper/failure.ts` has the same list.
-typedef enum { FAILED_OTHER, FAILED_RLIMIT, FAILED_LISTENER, FAILED_CWD, FAILED_STATE, FAILED_REPLACED } FailureKind;
+typedef enum {
+  FAILED_OTHER,
+  FAILED_RLIMIT,
+  FAILED_LISTENER,
+  FAILED_CWD,
+  FAILED_STATE,
+  FAILED_REPLACED,
+  FAILED_CENSUS
+} FailureKind;
 
 typedef struct {
   char *data;

@@ -18,6 +18,13 @@ uint64_t peak_memory(const Plan *plan) {
   return strtoull(text, NULL, 10);
 }
 
+uint64_t refused_tasks(const Plan *plan) {
+  char path[PATH_MAX], text[128];
+  if (!*plan->cgroup || !format(path, sizeof path, "%s/pids.events", plan->cgroup)) return 0;
+  long long count = read_text(AT_FDCWD, path, text, sizeof text) > 0 ? number_after(text, "max ", 10) : 0;
+  return count > 0 ? count : 0;
+}
+
 void offer_to_oom_killer(pid_t command) {
   char path[48];
   format(path, sizeof path, "/proc/%d/oom_score_adj", command);

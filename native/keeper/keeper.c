@@ -7,7 +7,9 @@
 
 #include "broker/broker.h"
 #include "broker/pools.h"
+#include "keeper/census.h"
 #include "keeper/cgroup.h"
+#include "keeper/disk.h"
 #include "keeper/relay.h"
 #include "keeper/terminal.h"
 #include "keeper/watch.h"
@@ -20,14 +22,16 @@ static void send_end(const Plan *plan, const RunEnd *end, bool clean) {
   struct rusage usage = {0};
   getrusage(RUSAGE_CHILDREN, &usage);
   settle_relays();
-  uint64_t written = output_written();
+  uint64_t written = output_written(), largest = usage.ru_maxrss * 1024ULL;
   Message message = begin_message("ended");
   put_text(&message, "reason", end->reason);
   put_number(&message, "commandEnded", ledger->command_ended);
   put_number(&message, "status", ledger->command_status);
   put_number(&message, "commandCpuMs", ledger->command_cpu_ms);
   put_number(&message, "cpuMs", milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime));
-  put_number(&message, "peakMemoryBytes", peak_memory(plan) ?: usage.ru_maxrss * 1024ULL);
+  put_number(&message, "peakMemoryBytes", peak_memory(plan) ?: census_peak() > largest ? census_peak() : largest);
+  put_number(&message, "diskBytes", disk_growth());
+  put_number(&message, "refusedTasks", refused_tasks(plan));
   put_number(&message, "outputBytes",
              plan->output_bytes && written > plan->output_bytes ? plan->output_bytes : written);
   put_number(&message, "survivors", end->survivors);
@@ -58,7 +62,10 @@ static struct {
 static bool prepare(const Plan *plan, Layers *layers, int channel[2]) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1)) return set_up_failed("become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel)) return set_up_failed("create", "a socket pair");
-  return build_layers(plan, layers) && make_pools(plan, layers) && open_write_record(plan) && start_relays(plan);
+  if ((plan->watched_memory || plan->watched_tasks || plan->disk_bytes) && !can_take_census())
+    return set_up_failed_as(FAILED_CENSUS, "list", "a process's children in /proc");
+  return measure_disk(plan) && build_layers(plan, layers) && make_pools(plan, layers) && open_write_record(plan) &&
+         start_relays(plan);
 }
 
 void take_plan(Message *request) {

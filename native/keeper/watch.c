@@ -9,12 +9,14 @@
 
 #include "base/processes.h"
 #include "broker/broker.h"
+#include "keeper/census.h"
 #include "keeper/cgroup.h"
+#include "keeper/disk.h"
 #include "keeper/relay.h"
 #include "plan/ledger.h"
 
-enum { GRACE_MS = 1000, KEY_WINDOW_MS = 1000, KEY_WAIT_MS = 50 };
-enum { CONTROL, BROKER, SIGNALS, OUTPUT, MEMORY, SOURCES };
+enum { GRACE_MS = 1000, KEY_WINDOW_MS = 1000, KEY_WAIT_MS = 50, CENSUS_MS = 50 };
+enum { CONTROL, BROKER, SIGNALS, OUTPUT, MEMORY, DISK, SOURCES };
 
 typedef struct {
   const Plan *plan;
@@ -22,7 +24,7 @@ typedef struct {
   struct pollfd sources[SOURCES];
   // The deadline, and once there is a reason to stop, the end of the grace.
   int64_t until;
-  int64_t interrupted_ms;
+  int64_t interrupted_ms, next_census_ms;
   RunEnd end;
 } Watch;
 
@@ -58,6 +60,12 @@ static void stop(Watch *watch, const char *reason) {
   set_reason(watch, reason);
   watch->until = now_ms() + GRACE_MS;
   ask_all_to_end();
+}
+
+// What nothing else holds back would go on growing during a grace.
+static void stop_at_once(Watch *watch, const char *reason) {
+  set_reason(watch, reason);
+  watch->until = now_ms();
 }
 
 static void hear_supervisor(Watch *watch) {
@@ -123,12 +131,26 @@ static bool hear_signal(Watch *watch) {
   return true;
 }
 
+static void check_census(Watch *watch) {
+  int64_t began_ms = now_ms();
+  if (began_ms < watch->next_census_ms) return;
+  const char *outcome = census_verdict(watch->plan);
+  if (outcome) stop_at_once(watch, outcome);
+  // A run of many tasks is counted less often, but a keeper that was kept waiting must not wait longer still.
+  int64_t rest_ms = 4 * (now_ms() - began_ms);
+  watch->next_census_ms = now_ms() + (rest_ms < CENSUS_MS       ? CENSUS_MS
+                                      : rest_ms > 5 * CENSUS_MS ? 5 * CENSUS_MS
+                                                                : rest_ms);
+}
+
 static void check_limits(Watch *watch) {
   eventfd_t count;
   if (watch->sources[OUTPUT].revents) eventfd_read(relay_events(), &count);
   // probe output-limit-stops: remove
   if (watch->plan->output_bytes && output_written() > watch->plan->output_bytes) stop(watch, "output-limit");
   if (ran_out_of_memory(watch->sources[MEMORY].fd)) stop(watch, "memory-limit");
+  if (watch->sources[DISK].revents) stop_at_once(watch, "disk-limit");
+  check_census(watch);
   // probe deadline-kept: remove
   if (now_ms() >= watch->until) stop(watch, "timeout");
 }
@@ -144,7 +166,8 @@ static int open_signals(void) {
 static void wait_for_the_end(Watch *watch) {
   for (bool alive = watch->sources[SIGNALS].fd >= 0; alive;) {
     if (watch->end.reason[0] && now_ms() >= watch->until) return;
-    int64_t left = watch->interrupted_ms ? KEY_WAIT_MS : watch->until - now_ms();
+    int64_t next = watch->until < watch->next_census_ms ? watch->until : watch->next_census_ms;
+    int64_t left = watch->interrupted_ms ? KEY_WAIT_MS : next - now_ms();
     poll(watch->sources, SOURCES, left < 0 ? 0 : left > INT_MAX ? INT_MAX : left);
     if (watch->sources[BROKER].revents)
       hear_broker(watch);
@@ -165,19 +188,25 @@ RunEnd watch_run(const Plan *plan, pid_t broker, int channel) {
                   {channel, POLLIN, 0},
                   {signals, POLLIN, 0},
                   {relay_events(), POLLIN, 0},
-                  {memory, POLLPRI, 0}},
+                  {memory, POLLPRI, 0},
+                  {start_disk_watch(), POLLIN, 0}},
+      .next_census_ms = plan->watched_memory || plan->watched_tasks ? 0 : INT64_MAX,
       .until = now_ms() + (plan->timeout_ms ?: 1ULL << 62),
   };
-  wait_for_the_end(&watch);
+  // A run whose disk cannot be watched is ended, as lost.
+  if (!plan->disk_bytes || watch.sources[DISK].fd >= 0) wait_for_the_end(&watch);
   set_reason(&watch, "lost");
   // probe descendants-killed: (kill(broker, SIGKILL), false)
   watch.end.survivors = !kill_descendants(note_command_end);
   while (watch.sources[BROKER].fd >= 0) hear_broker(&watch);
+  bool filled_disk = finish_disk_watch();
   // A limit that was passed counts even if the command ended before the keeper heard of it.
   if (strcmp(watch.end.reason, "exit") && strcmp(watch.end.reason, "lost")) return watch.end;
   if (ran_out_of_memory(memory))
     strcpy(watch.end.reason, "memory-limit");
   else if (plan->output_bytes && output_written() > plan->output_bytes)
     strcpy(watch.end.reason, "output-limit");
+  else if (filled_disk)
+    strcpy(watch.end.reason, "disk-limit");
   return watch.end;
 }

@@ -30,6 +30,9 @@ static void take_command(Message *message, Plan *plan) {
 static void take_limits(Message *message, Plan *plan) {
   plan->timeout_ms = take_below(message, "timeoutMs", 1ULL << 62);
   plan->output_bytes = take_number(message, "outputBytes");
+  plan->disk_bytes = take_number(message, "diskBytes");
+  plan->watched_memory = take_number(message, "watchedMemory");
+  plan->watched_tasks = take_number(message, "watchedTasks");
   plan->cgroup = take_text(message, "cgroup");
 }
 
@@ -120,6 +123,8 @@ bool parse_plan(Message *message, Plan *plan) {
       *APPEND(plan->lifted) = take_path(message, "path");
     else if (!strcmp(word, "watched"))
       *APPEND(plan->watched) = take_path(message, "path");
+    else if (!strcmp(word, "disk-root"))
+      *APPEND(plan->disk_roots) = take_path(message, "path");
     else if (!strcmp(word, "stand-in"))
       *APPEND(plan->stand_in_paths) = take_path(message, "path");
     else if (!strcmp(word, "plain"))
@@ -167,10 +172,10 @@ bool parse_plan(Message *message, Plan *plan) {
 }
 
 void free_plan(Plan *plan) {
-  void *lists[] = {plan->arguments.items,      plan->environment.items, plan->rules.items,
-                   plan->holes.items,          plan->lifted.items,      plan->stand_in_paths.items,
-                   plan->plain_prefixes.items, plan->pools.items,       plan->endpoints.items,
-                   plan->rlimits.items,        plan->filter.items,      plan->recorded_roots.items,
-                   plan->listed.items,         plan->unlisted.items,    plan->watched.items};
+  void *lists[] = {
+      plan->arguments.items, plan->environment.items,    plan->rules.items,          plan->holes.items,
+      plan->lifted.items,    plan->stand_in_paths.items, plan->plain_prefixes.items, plan->pools.items,
+      plan->endpoints.items, plan->rlimits.items,        plan->filter.items,         plan->recorded_roots.items,
+      plan->listed.items,    plan->unlisted.items,       plan->watched.items,        plan->disk_roots.items};
   for (size_t i = 0; i < COUNT(lists); i++) free(lists[i]);
 }

@@ -86,7 +86,11 @@ typedef struct {
   LIST(Rlimit) rlimits;
   LIST(struct sock_filter) filter;
   // 0 is no limit.
-  uint64_t timeout_ms, output_bytes;
+  uint64_t timeout_ms, output_bytes, disk_bytes;
+  // The trees whose growth `disk_bytes` limits, none inside another.
+  LIST(const char *) disk_roots;
+  // The limits that the keeper watches in place of a cgroup.
+  uint64_t watched_memory, watched_tasks;
   bool brokered, open_network, own_unix_sockets, takes_descriptors, debug, dotenv_stand_ins, on_terminal;
 } Plan;
 

@@ -8,12 +8,21 @@
 // probe log-lock-given-up: -1
 static const int SECOND_TRY_MS = 1000;
 
+// Kept free beyond the log's end, for the closing entries of the runs that are live when the disk fills.
+static const off_t RESERVE = 512 * 1024;
+
 static int lock = -1;
 
 static bool write_all(int fd, const char *text) {
   for (ssize_t written; *text; text += written)
     if ((written = write(fd, text, strlen(text))) <= 0) return false;
   return true;
+}
+
+// A file system that cannot set room aside is no reason to refuse every run.
+static bool renew_reserve(int fd, off_t end) {
+  // probe log-keeps-room: true
+  return fallocate(fd, FALLOC_FL_KEEP_SIZE, end, RESERVE) == 0 || (errno != ENOSPC && errno != EDQUOT);
 }
 
 static void send_outcome(bool written) {
@@ -28,6 +37,7 @@ void answer_append(Message *request) {
   const char *path = take_text(request, "path");
   uint64_t inode = take_number(request, "inode"), size = take_number(request, "size");
   uint64_t changed_ns = take_number(request, "changedNs"), keep = take_number(request, "keep");
+  bool opens_run = take_number(request, "opensRun");
   const char *text = take_text(request, "text");
   if (request->broken) return send_failure(FAILED_OTHER, "read the request", "append", EINVAL);
   if (lock < 0 && (lock = take_lock(lock_path, patience_ms)) < 0)
@@ -43,7 +53,8 @@ void answer_append(Message *request) {
     if (poll(&(struct pollfd){.fd = CONTROL_FD, .events = POLLIN}, 1, SECOND_TRY_MS) <= 0) release_log();
     return;
   }
-  bool written = (keep == size || ftruncate(fd, keep) == 0) && write_all(fd, text);
+  bool written =
+      (keep == size || ftruncate(fd, keep) == 0) && (!opens_run || renew_reserve(fd, keep)) && write_all(fd, text);
   release_log();
   if (written)
     send_outcome(true);

@@ -29,6 +29,7 @@ const HEADINGS = {
   supervision: "Supervision",
   pipeline: "Questions, output and the log's lock",
   scope: "Scope and config",
+  watched: "Limits without systemd",
   network: "Network",
   live: "Refusals, and lifting them",
   forge: "Fetch and push",

@@ -154,7 +154,11 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       summary: "List every problem of a config, without starting anything",
       usage: "[OPTIONS] [--config-only]",
       example: "runcage check --config gateway.json",
-      flags: { json, "config-only": { help: "For another machine: no directory, key or agent needs to be here" }, ...CONFIG_FLAGS },
+      flags: {
+        json,
+        "config-only": { help: "For another machine: no directory, key or agent needs to be here" },
+        ...CONFIG_FLAGS,
+      },
       operands: [0, 0],
       load: () => import("./commands/check.js"),
     },

@@ -124,7 +124,11 @@ async function checkProjects(
       found.warnings.push(withPosition(base, { code: "NO_EFFECT", message: `${keyName(key)} ${idle}`, key }));
       continue;
     }
-    const { problems, warnings } = await checkOne({ ...base, profile: "project", workspace: directory }, options, false);
+    const { problems, warnings } = await checkOne(
+      { ...base, profile: "project", workspace: directory },
+      options,
+      false,
+    );
     const isNew = (item: Warning): boolean => !seen.has(identityOf(item));
     const named = <Item extends Warning>(item: Item): Item => ({ ...item, message: `In ${name}: ${item.message}` });
     found.problems.push(...problems.filter(isNew).map(named));

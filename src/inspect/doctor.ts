@@ -131,7 +131,7 @@ function canaryGuarantees(selftest: Probed<SelftestResult>): Guarantee[] {
 function scopeGuarantees(scoped: Probed<Report>, limited: Probed<Report>): Guarantee[] {
   const [scope, quotas] = ["systemd scope", "Memory, task and CPU quotas"];
   if (Array.isArray(scoped)) {
-    const remedy = "Mend the systemd scope first.";
+    const remedy = 'Mend the systemd scope first. Without systemd, scope: "watch" counts memory and tasks.';
     return [
       scoped[0]?.code === "NO_USER_BUS"
         ? { name: scope, status: "missing", detail: "no systemd manager answers", remedy: managerRemedy() }

@@ -53,6 +53,7 @@ test("a bounded fork loop stops at the task limit", async () => {
   expect((await run(["--tasks", "100"], "python3", "-c", FORK_LOOP)).stdout).toBe("40");
   const { stdout, report } = await run(["--tasks", "20"], "python3", "-c", FORK_LOOP);
   expect(report).toMatchObject({ outcome: "exited", exitCode: 0, enforced: { scope: { tasks: 20 } } });
+  expect(report.warnings).toContainEqual(expect.objectContaining({ code: "TASK_LIMIT" }));
   expect(Number(stdout)).toBeGreaterThan(5);
   expect(Number(stdout)).toBeLessThan(20);
 });

@@ -1,5 +1,5 @@
-import { errnoOf, messageOf } from "../../core/base/errors.js";
-import { CageError, type CageErrorDetails } from "../../core/contract/errors.js";
+import { messageOf } from "../../core/base/errors.js";
+import { CageError, isDiskFullError, type CageErrorDetails } from "../../core/contract/errors.js";
 
 /** The error for a failure of the supervisor's own work in a directory. */
 export function asDiskError(cause: unknown, directory: string, details: CageErrorDetails = {}): CageError {
@@ -12,8 +12,4 @@ export function asDiskError(cause: unknown, directory: string, details: CageErro
 export function diskFull(directory: string, details: CageErrorDetails): CageError {
   const message = `The disk that holds ${directory} is full, or this user's quota on it is used up. Free some space and try again.`;
   return new CageError("DISK_FULL", message, { ...details, reason: "limit" });
-}
-
-export function isDiskFullError(error: unknown): boolean {
-  return ["ENOSPC", "EDQUOT"].includes(errnoOf(error) ?? "");
 }

@@ -16,6 +16,8 @@ const LIMITS: Partial<Record<Outcome, [FailureReason, string]>> = {
   "output-limit": ["limit", "wrote more than its output limit. Raise limits.output"],
   "cpu-limit": ["limit", "used up its CPU time. Raise limits.cpuTime"],
   "memory-limit": ["limit", "ran out of memory. Raise limits.memory"],
+  "task-limit": ["limit", "started too many processes and threads. Raise limits.tasks"],
+  "disk-limit": ["limit", "wrote more than its disk limit. Raise limits.disk"],
   "request-limit": ["limit", "made all the requests that it may. Raise limits.requests"],
 };
 
@@ -47,7 +49,10 @@ export function errorOf({ code, message, ...details }: Failure, report: Report, 
 
 /** For a turn whose time ran out while it waited: more time is not what it lacks. */
 export function waitedOnRateLimit(title: string): Failure {
-  return failed("rate-limit", `${title} timed out while it waited on the model server's rate limit (429). Try again later.`);
+  return failed(
+    "rate-limit",
+    `${title} timed out while it waited on the model server's rate limit (429). Try again later.`,
+  );
 }
 
 export function endedAtLimit({ outcome }: Report): boolean {

@@ -119,6 +119,8 @@ function exitStatus(report: Report, received: NodeJS.Signals | undefined): numbe
     case "output-limit":
     case "cpu-limit":
     case "memory-limit":
+    case "task-limit":
+    case "disk-limit":
     case "request-limit":
       return 124;
     case "stdin-failed":

@@ -10,6 +10,8 @@ const ENDINGS: Partial<Record<Outcome, string>> = {
   "output-limit": "The run was ended at its output limit. --max-output sets it.",
   "cpu-limit": "The run was ended at its CPU time limit. --cpu-time sets it.",
   "memory-limit": "The run was ended at its memory limit. --memory sets it.",
+  "task-limit": "The run was ended at its limit of processes and threads. --tasks sets it.",
+  "disk-limit": "The run was ended at its disk limit. --disk sets it.",
   "request-limit": "The run was ended at its limit of requests with a key. --max-requests sets it.",
   "stdin-failed": "The command did not take all of its input.",
   lost: "The cage's own helper died, so the run was ended and its status is unknown. Try `runcage doctor`.",

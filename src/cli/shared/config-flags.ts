@@ -32,7 +32,7 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   push: { value: "PATTERN", help: "Also push these branches to it, such as 'agent/*'" },
   gh: { help: "Let gh read, and open and comment on its pull requests and issues" },
   "unix-sockets": { value: "own|none", key: ["unixSockets"], help: "Whether the run may use sockets that it binds" },
-  scope: { value: "required|auto|off", key: ["scope"], help: "Whether the run needs a systemd scope" },
+  scope: { value: "MODE", key: ["scope"], help: "A systemd scope: required, auto or off; or watch, without systemd" },
   broker: { value: "required|auto", key: ["broker"], help: "Whether the run needs the broker" },
   "state-dir": { value: "DIR", key: ["stateDir"], path: true, help: "Default: ~/.local/state/runcage" },
   timeout: { value: "30s", key: ["limits", "timeout"], help: "Wall-clock time" },
@@ -41,9 +41,14 @@ export const CONFIG_FLAGS: Record<string, ConfigFlag> = {
   "address-space": { value: "2GiB", key: ["limits", "addressSpace"], help: "Virtual memory (text profile only)" },
   "file-size": { value: "1GiB", key: ["limits", "fileSize"], help: "The largest file" },
   "max-requests": { value: "200", key: ["limits", "requests"], help: "Requests to which the proxy adds a key" },
+  disk: { value: "2GiB", key: ["limits", "disk"], help: "How much the run may add to the disk" },
   "open-files": { value: "4096", key: ["limits", "openFiles"], help: "Descriptors of each process" },
-  memory: { value: "2GiB", key: ["limits", "memory"], help: "Memory of the whole run (needs a scope)" },
-  tasks: { value: "512", key: ["limits", "tasks"], help: "Processes and threads (needs a scope)" },
+  memory: {
+    value: "2GiB",
+    key: ["limits", "memory"],
+    help: "Memory of the whole run (needs systemd, or --scope watch)",
+  },
+  tasks: { value: "512", key: ["limits", "tasks"], help: "Processes and threads (the same)" },
   "cpu-quota": { value: "200%", key: ["limits", "cpuQuota"], help: "Share of one core (needs a scope)" },
 };
 

@@ -1,5 +1,6 @@
 import { closest } from "../../core/base/suggest.js";
 import type { FailureJson } from "../../core/contract/jobs.js";
+import { isDiskFullError } from "../../core/contract/errors.js";
 import { CageError, type Problem, type CheckResult } from "../../index.js";
 import { emitLast } from "./events.js";
 import { UsageError } from "./flags.js";
@@ -55,6 +56,7 @@ function findingsOf(error: unknown, command: string): Finding[] {
     const advice = meant ? `Did you mean ${meant}?` : `See: runcage ${command && `${command} `}--help`;
     return [{ code: "CONFIG_INVALID", message: `${error.message.replace(/\.?$/, ".")} ${advice}` }];
   }
+  if (isDiskFullError(error)) return new CageError("STATE_UNAVAILABLE", "", { cause: error }).problems;
   const { code = "INTERNAL_ERROR", message = String(error) } = Object(error) as NodeJS.ErrnoException;
   return [{ code, message: message.replace(`${code}: `, "") }];
 }

@@ -39,7 +39,7 @@ function additionTo(path: string, event: LogEvent): LogAddition {
   try {
     const seen = fstatSync(fd, { bigint: true });
     const { keep, text, previous } = endOfChain(fd, Number(seen.size));
-    return { path, seen, keep, text: text + sealEntry(event, previous).line };
+    return { path, seen, keep, opensRun: event.event === "start", text: text + sealEntry(event, previous).line };
   } finally {
     closeSync(fd);
   }

@@ -24,9 +24,10 @@ const RANGES: Record<keyof Limits, Range> = {
   addressSpace: { kind: "size", least: SMALLEST_PROGRAM, most: LARGEST, example: "2GiB" },
   fileSize: { kind: "size", least: 1, most: LARGEST, example: "1GiB" },
   openFiles: { kind: "count", least: 8, most: 2 ** 30, example: "4096" },
+  disk: { kind: "size", least: 2 ** 20, most: LARGEST, example: "2GiB" },
   requests: { kind: "count", least: 1, most: 2 ** 30, example: "200" },
   memory: { kind: "size", least: SMALLEST_PROGRAM, most: LARGEST, example: "2GiB" },
-  tasks: { kind: "count", least: 8, most: 2 ** 22, example: "512", why: "up to 4 tasks are the cage's own" },
+  tasks: { kind: "count", least: 8, most: 2 ** 22, example: "512", why: "up to 5 tasks are the cage's own" },
   cpuQuota: { kind: "percent", least: 1, most: 1_000_000, example: "200%" },
 };
 
@@ -90,7 +91,10 @@ export function applyLimits(
         const cause = "compilers and runtimes reserve far more address space than they use";
         findings.refuse(key, `works only in the text profile, not in ${profile}: ${cause}. Use limits.memory.`);
       } else if (scope === "off" && QUOTAS.includes(name)) {
-        findings.refuse(key, 'needs a systemd scope, but scope is "off". Set scope to "required", or remove it.');
+        const scopes = name === "cpuQuota" ? '"required"' : '"required" or, without systemd, to "watch"';
+        findings.refuse(key, `needs a systemd scope, but scope is "off". Set scope to ${scopes}, or remove it.`);
+      } else if (scope === "watch" && name === "cpuQuota") {
+        findings.refuse(key, 'needs a systemd scope, but scope is "watch". Use limits.cpuTime, or remove it.');
       } else if (amount !== undefined) {
         limits[name] = amount;
       }

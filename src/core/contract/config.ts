@@ -64,8 +64,8 @@ export interface ProjectConfig {
   allowSockets?: string[];
   /** Each with its unit, such as "10m", "2GiB" or "200%", or "none". */
   limits?: LimitsConfig;
-  /** Whether a run needs a systemd scope. */
-  scope?: "required" | "auto" | "off";
+  /** Whether a run needs a systemd scope. watch does without, and counts memory and tasks instead. */
+  scope?: "required" | "auto" | "watch" | "off";
   /** auto lets a run go on without the broker where it cannot be had. */
   broker?: "required" | "auto";
   /** The oldest Landlock ABI to accept. Default: 2. */

@@ -70,6 +70,9 @@ export interface CageErrorDetails {
   cause?: unknown;
 }
 
+const ENOSPC = 28;
+const EDQUOT = 122;
+
 /** A refusal or a failure of the cage. A command that merely fails is not one. */
 export class CageError extends Error {
   override readonly name = "CageError";
@@ -84,7 +87,11 @@ export class CageError extends Error {
   /** With the reason `rate-limit`: the wait that the server asked for, if it named one. */
   declare readonly retryAfterMs?: number;
 
-  constructor(code: ErrorCode, message: string, details: CageErrorDetails = {}) {
+  /** Whatever was being done, a failure whose cause is a full disk has the one code and the one remedy. */
+  constructor(givenCode: ErrorCode, givenMessage: string, details: CageErrorDetails = {}) {
+    const isFull = givenCode !== "DISK_FULL" && isDiskFullError(details.cause);
+    const code = isFull ? "DISK_FULL" : givenCode;
+    const message = isFull ? diskFullMessage(details.cause as Error) : givenMessage;
     super(message, "cause" in details ? { cause: details.cause } : undefined);
     this.code = code;
     this.problems = details.problems ?? [{ code, message }];
@@ -106,4 +113,15 @@ export function throwProblems(problems: Problem[]): void {
 export function problemsOf(error: unknown): Problem[] {
   if (error instanceof CageError) return error.problems;
   throw error;
+}
+
+/** For an error of Node's or of the helper's. Node has no name for EDQUOT. */
+export function isDiskFullError(error: unknown): boolean {
+  const { errno = 0 } = (error ?? {}) as { errno?: number };
+  return [ENOSPC, EDQUOT].includes(Math.abs(errno));
+}
+
+function diskFullMessage({ message }: Error): string {
+  const remedy = "Free some space: `runcage ls` shows what runcage keeps, and `runcage gc` removes what is old";
+  return `The disk is full, or this user's quota on it is used up (${message}). ${remedy}.`;
 }

@@ -6,7 +6,8 @@ import type { Allowance } from "./live.js";
 export type Outcome = Report["outcome"];
 
 /** The outcomes of a run that was ended at one of its limits. */
-export type LimitOutcome = "timeout" | "output-limit" | "cpu-limit" | "memory-limit" | "request-limit";
+export type LimitOutcome =
+  "timeout" | "output-limit" | "cpu-limit" | "memory-limit" | "request-limit" | "task-limit" | "disk-limit";
 
 export type Ending =
   | { outcome: "exited"; exitCode: number; signal: null }
@@ -79,8 +80,21 @@ export interface ReportFields {
   startedAt: string;
   durationMs: number;
   /** `outputBytes` leaves out what went straight to a terminal. `requests` is there if the proxy held a key. */
-  usage: { cpuMs: number; peakMemoryBytes: number; outputBytes: number; requests?: number };
-  enforced: { landlockAbi: number; broker: boolean; scope: EnforcedScope | null };
+  usage: {
+    cpuMs: number;
+    peakMemoryBytes: number;
+    outputBytes: number;
+    /** With `limits.disk`: by how much the writable places have grown. */
+    diskBytes?: number;
+    requests?: number;
+  };
+  enforced: {
+    landlockAbi: number;
+    broker: boolean;
+    scope: EnforcedScope | null;
+    /** With `scope: "watch"`: the limits that were checked by counting, which a run can pass for a moment. */
+    watch?: Pick<EnforcedScope, "memoryBytes" | "tasks">;
+  };
   denials: ExplainedDenial[];
   /** True only if every kind of refusal was observed and none was dropped. */
   denialsComplete: boolean;

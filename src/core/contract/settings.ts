@@ -22,6 +22,8 @@ export interface Limits {
   addressSpace?: number;
   fileSize?: number;
   openFiles?: number;
+  /** How much all that the run can write may grow. */
+  disk?: number;
   /** Requests to which the proxy adds a key or a login. */
   requests?: number;
   memory?: number;
@@ -123,7 +125,7 @@ export interface Settings {
   unixSockets: "own" | "none";
   allowSockets: string[];
   limits: Limits;
-  scope: "required" | "auto" | "off";
+  scope: "required" | "auto" | "watch" | "off";
   broker: "required" | "auto";
   minLandlockAbi: number;
   maxConcurrent: number;

@@ -7,6 +7,8 @@ export interface LogAddition {
   seen: Pick<BigIntStats, "ino" | "size" | "ctimeNs">;
   /** How many of its bytes stay. */
   keep: number;
+  /** It is written only if there is room for the entries that close all live runs. */
+  opensRun: boolean;
   text: string;
 }
 
@@ -16,8 +18,8 @@ export interface LogAddition {
  */
 export type Append = (lock: string, addition: LogAddition) => Promise<boolean>;
 
-export function appendRequest(lock: string, patienceMs: number, { path, seen, keep, text }: LogAddition): Outgoing[] {
-  return [
-    ["append", { lock, patienceMs, path, inode: seen.ino, size: seen.size, changedNs: seen.ctimeNs, keep, text }],
-  ];
+export function appendRequest(lock: string, patienceMs: number, addition: LogAddition): Outgoing[] {
+  const { path, seen, keep, opensRun, text } = addition;
+  const log = { path, inode: seen.ino, size: seen.size, changedNs: seen.ctimeNs };
+  return [["append", { lock, patienceMs, ...log, keep, opensRun, text }]];
 }

@@ -40,12 +40,14 @@ export function readEnd(message: Message, limits: Limits): RunEnd {
   const warnings: Warning[] = lostOutput ? [lostOutput] : [];
   if (fields.survivors === "1") warnings.push(PROCESSES_LEFT);
   if (fields.clean !== "1") warnings.push(FILES_LEFT);
+  if (Number(fields.refusedTasks) > 0) warnings.push(tasksRefused(Number(fields.refusedTasks)));
   return {
     ending: readEnding(fields, limits, lostOutput !== undefined),
     usage: {
       cpuMs: Number(fields.cpuMs),
       peakMemoryBytes: Number(fields.peakMemoryBytes),
       outputBytes: Number(fields.outputBytes),
+      ...(limits.disk !== undefined && { diskBytes: Number(fields.diskBytes) }),
     },
     denials: records.filter(({ name }) => name === "denial").map((record) => readDenial(record.fields)),
     denialsDropped: fields.denialsDropped === "1",
@@ -78,6 +80,11 @@ export function lostEnd(denials: Denial[]): RunEnd {
     denialsDropped: false,
     warnings: [{ code: "KEEPER_LOST", message }],
   };
+}
+
+function tasksRefused(count: number): Warning {
+  const cause = `The run was at its task limit, so ${count} of its new processes and threads failed with EAGAIN`;
+  return { code: "TASK_LIMIT", message: `${cause}. Raise limits.tasks (--tasks).` };
 }
 
 function readEnding(

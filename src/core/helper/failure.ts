@@ -1,7 +1,7 @@
 import type { Fields } from "./wire.js";
 
 /** In the order of `FailureKind` in `native/base/wire.h`. */
-const KINDS = ["other", "rlimit", "listener", "cwd", "state", "replaced"] as const;
+const KINDS = ["other", "rlimit", "listener", "cwd", "state", "replaced", "census"] as const;
 
 export type FailureKind = (typeof KINDS)[number];
 

@@ -13,6 +13,10 @@ export interface Launch {
   onTerminal?: boolean;
   limits: Limits;
   cgroup?: string | undefined;
+  /** The keeper counts memory and tasks, in place of a cgroup. */
+  watch?: boolean;
+  /** The trees whose growth `limits.disk` bounds. */
+  diskRoots?: string[];
   landlock: { command: Layer; broker: Layer; fileRights: number; rights: { write: number; device: number } };
   rules: LaunchRule[];
   filter: Buffer;
@@ -77,11 +81,11 @@ const RESOURCE = { cpuTime: 0, fileSize: 1, core: 4, openFiles: 7, addressSpace:
 
 /** `native/plan/plan.c` reads these records in any order, and refuses a plan with one that it does not know. */
 export function planMessage(launch: Launch): Outgoing[] {
-  const { file = "", cwd, onTerminal = false, limits, cgroup = "", landlock, broker } = launch;
+  const { file = "", cwd, onTerminal = false, limits, landlock, broker } = launch;
   return [
     ["plan"],
     ["command", { file, cwd, onTerminal }],
-    ["limits", { timeoutMs: limits.timeout ?? 0, outputBytes: limits.output ?? 0, cgroup }],
+    ...limitRecords(launch),
     layerRecord("command-layer", landlock.command),
     layerRecord("broker-layer", landlock.broker),
     ["rights", { file: landlock.fileRights, write: landlock.rights.write, terminal: landlock.rights.device }],
@@ -91,6 +95,15 @@ export function planMessage(launch: Launch): Outgoing[] {
     ...Object.entries(launch.env).map(([name, value]): Outgoing => ["variable", { text: `${name}=${value}` }]),
     ...rlimitRecords(limits),
     ["filter", { code: launch.filter.toString("hex") }],
+  ];
+}
+
+function limitRecords({ limits, cgroup = "", watch, diskRoots = [] }: Launch): Outgoing[] {
+  const { timeout = 0, output = 0, disk = 0, memory = 0, tasks = 0 } = limits;
+  const watched = { watchedMemory: watch ? memory : 0, watchedTasks: watch ? tasks : 0 };
+  return [
+    ["limits", { timeoutMs: timeout, outputBytes: output, diskBytes: disk, ...watched, cgroup }],
+    ...diskRoots.map((path): Outgoing => ["disk-root", { path }]),
   ];
 }
 

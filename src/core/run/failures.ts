@@ -4,7 +4,7 @@ import { StepFailure, type FailureKind } from "../helper/failure.js";
 
 type Advice = [code: CageError["code"], remedy: string];
 
-const { ENOSPC, EDQUOT, EAGAIN, ENOMEM, EMFILE, ENFILE } = constants.errno;
+const { EAGAIN, ENOMEM, EMFILE, ENFILE } = constants.errno;
 const FILE_CALLS = ["mkdir", "lstat", "open", "write"];
 
 const ADVICE: Record<FailureKind, Advice> = {
@@ -16,6 +16,7 @@ const ADVICE: Record<FailureKind, Advice> = {
     "PROFILE_BUILD_FAILED",
     "It was replaced while the run was being planned. Find out by whom, and try again.",
   ],
+  census: ["LIMIT_UNAVAILABLE", 'scope "watch" and limits.disk need a kernel with CONFIG_PROC_CHILDREN.'],
   other: ["PROFILE_BUILD_FAILED", "`runcage doctor` shows what this machine can enforce."],
 };
 
@@ -29,7 +30,6 @@ export function asCageError(error: unknown): CageError {
 
 function adviceOn(error: NodeJS.ErrnoException): Advice {
   const errno = Math.abs(error.errno ?? 0);
-  if ([ENOSPC, EDQUOT].includes(errno)) return ["DISK_FULL", "Free some space, or move stateDir and workspaceRoot."];
   if ([EAGAIN, ENOMEM, EMFILE, ENFILE].includes(errno))
     return ["LIMIT_UNAVAILABLE", "Raise the limits, or run fewer at once."];
   if (error instanceof StepFailure) return ADVICE[error.kind];

@@ -1,3 +1,4 @@
+import { outermost } from "../base/paths.js";
 import { CageError } from "../contract/errors.js";
 import { brokerNeeds, type BrokerNeeds } from "../enforce/broker-needs.js";
 import type { Planned } from "../enforce/planner.js";
@@ -30,7 +31,10 @@ export function launchOf(
   for (const { path, identity } of listed) rules.push({ path, kind: "broker", rights: landlock.rights.list, identity });
   const broker = needs && brokerLaunch(plan, enforcement, { ...needs, ...split }, endpoints);
   const filter = enforcement.filterFor(listed.length > 0);
-  return { ...command, file: commandPath, cwd, limits, landlock, rules, filter, broker };
+  const watch = policy.site.settings.scope === "watch";
+  const writable = limits.disk === undefined ? [] : plan.grants.filter(({ access }) => access === "write");
+  const diskRoots = outermost(writable.map(({ path }) => path));
+  return { ...command, file: commandPath, cwd, limits, watch, diskRoots, landlock, rules, filter, broker };
 }
 
 function brokerLaunch(

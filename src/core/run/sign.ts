@@ -48,7 +48,7 @@ function draftReport(run: Run, steps: Steps): Report {
     startedAt: steps.started.at.toISOString(),
     durationMs,
     usage: proxy?.meter ? { ...end.usage, requests: proxy.meter.count } : end.usage,
-    enforced: { landlockAbi, broker, scope: scope?.enforced ?? null },
+    enforced: { landlockAbi, broker, scope: scope?.enforced ?? null, ...watchOf(run) },
     denials: denials.conclude([...end.denials, ...(proxy?.denials() ?? [])]),
     // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
     denialsComplete: false,
@@ -76,4 +76,9 @@ function endingOf({ limit }: Run, { surveyed, ended }: Steps): Ending {
   // probe lost-input-reported: false
   const isInputLost = surveyed.helper.streams.inputPending();
   return byItself && isInputLost ? { ...ending, outcome: "stdin-failed" } : ending;
+}
+
+function watchOf({ spec: { settings, limits } }: Run): Pick<Report["enforced"], "watch"> {
+  if (settings.scope !== "watch") return {};
+  return { watch: { memoryBytes: limits.memory ?? null, tasks: limits.tasks ?? null } };
 }

@@ -1,5 +1,5 @@
-import { errnoOf, messageOf } from "../../core/base/errors.js";
-import { CageError } from "../../core/contract/errors.js";
+import { messageOf } from "../../core/base/errors.js";
+import { CageError, isDiskFullError } from "../../core/contract/errors.js";
 import { isDiskFull } from "../../core/fs/room.js";
 import type { GitRunner } from "../../core/git/repository.js";
 
@@ -10,7 +10,7 @@ export async function withCageErrors<Result>(directory: string, work: () => Prom
     return await work();
   } catch (cause) {
     if (cause instanceof CageError) throw cause;
-    if (["ENOSPC", "EDQUOT"].includes(errnoOf(cause) ?? "")) throw diskFull(directory, cause);
+    if (isDiskFullError(cause)) throw diskFull(directory, cause);
     const message = `The checkout's files cannot be used: ${messageOf(cause)}. Check stateDir, and run as its owner.`;
     throw new CageError("STATE_UNAVAILABLE", message, { cause });
   }

@@ -39,7 +39,12 @@ describe.runIf(IS_ISOLATED)("the action's script", { timeout: 120_000 }, () => {
     const { step, variables, project } = setUpRunner();
     const summaryFile = `${variables.RUNNER_TEMP}/summary`;
     writeFileSync(summaryFile, "");
-    const result = await step(script, { GITHUB_STEP_SUMMARY: summaryFile, CAGE_PACKAGE: variables.RUNCAGE_PACKAGE, CAGE_OPTIONS: "", ...inputs });
+    const result = await step(script, {
+      GITHUB_STEP_SUMMARY: summaryFile,
+      CAGE_PACKAGE: variables.RUNCAGE_PACKAGE,
+      CAGE_OPTIONS: "",
+      ...inputs,
+    });
     const [, report] = /^report=(.*)$/m.exec(readFileSync(variables.GITHUB_OUTPUT, "utf8")) ?? [];
     return { ...result, project, report, summary: readFileSync(summaryFile, "utf8") };
   };

@@ -22,7 +22,13 @@ export interface Areas {
   problems: Problem[];
 }
 
-export function surveyAreas(settings: Settings, data: PolicyData, crontab: Crontab, checkout?: CheckoutRoots, disk: Disk = new Disk()): Areas {
+export function surveyAreas(
+  settings: Settings,
+  data: PolicyData,
+  crontab: Crontab,
+  checkout?: CheckoutRoots,
+  disk: Disk = new Disk(),
+): Areas {
   const allowlist = readAllowlist(settings, disk);
   const usable = allowlist.flatMap(({ path, fault }) => (fault ? [] : path));
   const workspace = checkout ? NO_WORKSPACE : findWorkspace(settings, data, disk);

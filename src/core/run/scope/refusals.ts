@@ -19,7 +19,10 @@ export function noManager(limits: Limits, cause?: Error): CageError {
     uid === 0
       ? "Run on a machine that systemd booted (a user other than root also needs `loginctl enable-linger`)"
       : `Keep this user's manager running with \`loginctl enable-linger ${uid}\``;
-  const alternative = quota ? `do without ${limitNames(limits)}` : 'set scope to "auto" or "off" (--scope)';
+  const watched = limits.cpuQuota === undefined ? "" : "remove limits.cpuQuota and ";
+  const alternative = quota
+    ? `${watched}set scope to "watch" (--scope), which counts memory and tasks without systemd`
+    : 'set scope to "auto" or "off" (--scope)';
   const message = `${need}, but ${cause?.message ?? absence} ${remedy}, or ${alternative}.`;
   return refusal({ code: "NO_USER_BUS", message, key: quota ? ["limits", quota] : ["scope"] }, cause);
 }

@@ -29,6 +29,7 @@ export interface ScopeEntry {
 /** Moves a process into a new transient scope. Only "auto" without a quota may go on with none. */
 export async function enterScope(request: ScopeRequest): Promise<ScopeEntry> {
   const { mode, limits, hostEnv } = request;
+  if (mode === "watch") return { scope: null, warnings: [] };
   const needed = isNeeded(mode, limits);
   if (mode === "off" && needed) throw quotaWithoutScope(limits);
   const sockets = mode === "off" ? [] : managerSockets(hostEnv);
@@ -51,7 +52,7 @@ export async function enterScope(request: ScopeRequest): Promise<ScopeEntry> {
 /** Why `enterScope` would refuse these settings. Starts nothing. */
 export async function scopeProblems(settings: Pick<Settings, "scope" | "limits" | "hostEnv">): Promise<Problem[]> {
   const { scope: mode, limits, hostEnv } = settings;
-  if (!isNeeded(mode, limits)) return [];
+  if (mode === "watch" || !isNeeded(mode, limits)) return [];
   if (mode === "off") return quotaWithoutScope(limits).problems;
   const sockets = managerSockets(hostEnv);
   if (sockets.length === 0) return noManager(limits).problems;

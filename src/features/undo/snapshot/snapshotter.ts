@@ -1,6 +1,6 @@
-import { errnoOf, messageOf } from "../../../core/base/errors.js";
+import { messageOf } from "../../../core/base/errors.js";
 import type { SnapshotProgress } from "../../../core/contract/changes.js";
-import { CageError } from "../../../core/contract/errors.js";
+import { CageError, isDiskFullError } from "../../../core/contract/errors.js";
 import { gitRunner } from "../../../core/enforce/caged-git.js";
 import type { GitProgram, GitRunner } from "../../../core/git/repository.js";
 import { HelperBinary } from "../../../core/helper/binary.js";
@@ -69,7 +69,7 @@ export function diskFull(store: Store, cause?: unknown): CageError {
 }
 
 function failure(store: Store, cause: unknown): CageError {
-  if (errnoOf(cause) === "ENOSPC" || errnoOf(cause) === "EDQUOT") return diskFull(store, cause);
+  if (isDiskFullError(cause)) return diskFull(store, cause);
   const message = `The snapshot store failed: ${messageOf(cause)}. Check that ${store.directory} is yours and writable.`;
   return new CageError("SNAPSHOT_FAILED", message, { cause });
 }

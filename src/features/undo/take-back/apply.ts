@@ -1,5 +1,5 @@
 import { mkdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
-import { CageError } from "../../../core/contract/errors.js";
+import { CageError, isDiskFullError } from "../../../core/contract/errors.js";
 import { childOf, nameOf, parentOf } from "../../../core/base/paths.js";
 import { errnoOf, messageOf } from "../../../core/base/errors.js";
 import type { UndoResult } from "../../../core/contract/changes.js";
@@ -109,16 +109,12 @@ async function replaceLeaf(applying: Applying, path: string, now: Entry | undefi
     await restoreLeaf(applying, parent, wanted, () => assertUnchanged(parent, { path, now }));
   } catch (error) {
     // probe undo-replaces-on-full-disk: true
-    if (!now || !isDiskFull(error)) throw error;
+    if (!now || !isDiskFullError(error)) throw error;
     // There is no room for both, so the file that is there has to go first.
     assertUnchanged(parent, { path, now });
     unlinkSync(parent.at(now.name));
     await replaceLeaf(applying, path, undefined, wanted);
   }
-}
-
-function isDiskFull(error: unknown): boolean {
-  return errnoOf(error) === "ENOSPC" || errnoOf(error) === "EDQUOT";
 }
 
 /** What was written since the present was saved has no copy. */
@@ -165,7 +161,7 @@ function moveBack(cursor: Cursor, from: string, to: string): boolean {
 }
 
 function stopped(path: string, cause: unknown): CageError {
-  const code = isDiskFull(cause) ? "DISK_FULL" : "UNDO_FAILED";
+  const code = isDiskFullError(cause) ? "DISK_FULL" : "UNDO_FAILED";
   const why = errnoOf(cause) && !(cause instanceof CageError) ? errnoOf(cause) : messageOf(cause).replace(/\.$/, "");
   return new CageError(code, `The undo stopped at ${path}: ${why}. Nothing is lost; mend that, and run it again.`, {
     cause,
