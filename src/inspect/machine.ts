@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { applyPreset } from "../agents/setup/presets.js";
+import { agentReadiness } from "../agents/readiness.js";
 import { agentProblems, codexReadiness } from "../agents/problems.js";
 import { type Problem, type Warning, problemsOf } from "../core/contract/errors.js";
 import { fsPath, isWithin } from "../core/base/names.js";
@@ -17,6 +18,10 @@ export async function machineFindings(settings: Settings): Promise<{ problems: P
   const [kernel, scope] = await Promise.all([kernelFindings(spec), scopeProblems(settings)]);
   const proxy = needsProxy(spec) ? upstreamProblems(settings) : [];
   const codex = settings.codex ? codexReadiness(settings) : [];
+  // With a `codex` section, that says where the program and the key are.
+  const usesPreset = settings.agent !== undefined && !(settings.agent === "codex" && settings.codex);
+  const canApply = ofPreset.length === 0 && agentProblems(settings).length === 0;
+  const agent = usesPreset && canApply ? await agentReadiness(settings, settings.agent as string) : undefined;
   const problems = [
     ...kernel.problems,
     ...scope,
@@ -25,8 +30,9 @@ export async function machineFindings(settings: Settings): Promise<{ problems: P
     ...ofPreset,
     ...proxy,
     ...codex,
+    ...(agent?.problems ?? []),
   ];
-  return { problems, warnings: kernel.warnings };
+  return { problems, warnings: [...kernel.warnings, ...(agent?.warnings ?? [])] };
 }
 
 export function stateProblems(settings: Settings): Problem[] {

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { check, loadConfig } from "../../src/index.ts";
@@ -52,6 +52,24 @@ test("--config-only needs no directory to exist, and still holds each to the rul
   const writeAllowlist = ["~/repos/app", "~/gateway/jobs", "~/.hidden/jobs", "/srv/jobs"];
   const refused = ["writeAllowlist,1", "writeAllowlist,2", "writeAllowlist,3"];
   expect(await faults({ ...gateway, writeAllowlist })).toEqual(refused);
+});
+
+test.for([
+  ["claude", "ANTHROPIC_API_KEY"],
+  ["codex", "OPENAI_API_KEY"],
+  ["gemini", "GEMINI_API_KEY"],
+])("a missing %s, or its missing key, is a problem on this machine alone", async ([agent, variable]) => {
+  const { root, home, project, env } = cliHome();
+  rmSync(join(home, ".codex"), { recursive: true, force: true });
+  const said = async (more, configOnly = false) => {
+    const options = { cwd: project, env: { ...env, PATH: join(root, "bin"), ...more }, configOnly };
+    return (await check({ profile: "tools", scope: "off", agent }, options)).problems.map(({ message }) => message);
+  };
+  expect(await said({})).toEqual([expect.stringContaining("not on PATH"), expect.stringContaining(variable)]);
+  expect(await said({}, true)).toEqual([]);
+  mkdirSync(join(root, "bin"));
+  writeFileSync(join(root, "bin", agent), "#!/bin/sh\n", { mode: 0o755 });
+  expect(await said({ [variable]: "made-up-key-0123456789" })).toEqual([]);
 });
 
 test("a file that cannot be parsed is a problem like any other", async () => {

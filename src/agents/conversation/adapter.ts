@@ -1,10 +1,8 @@
-import { existsSync } from "node:fs";
 import type { AgentName, TurnEvent } from "../../core/contract/conversation.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { CommandChanges, CommandToPrepare, RunDirectories } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { searchPathFor } from "../../core/policy/environment.js";
-import { isOn } from "../route/by-variables.js";
+import { isOnPath, keyNames, obstacleTo, reachesModel } from "../readiness.js";
 import { routeOf } from "../route/find.js";
 import { errorFor } from "../route/route.js";
 import { applyPreset } from "../setup/presets.js";
@@ -57,17 +55,16 @@ async function checkPresetAgent({ name, title, npmPackage }: PresetAgent, settin
     throw new CageError("CONFIG_INVALID", message);
   }
   const preset = readPreset(name);
-  const { command, apis } = preset;
-  if (!searchPathFor(settings).some((directory) => existsSync(`${directory}/${command}`))) {
-    const message = `${title} cannot start, as "${command}" is not on PATH. Install it with \`npm install -g ${npmPackage}\`.`;
+  if (!isOnPath(preset, settings)) {
+    const message = `${title} cannot start, as "${preset.command}" is not on PATH. Install it with \`npm install -g ${npmPackage}\`.`;
     throw new CageError("CONFIG_INVALID", message);
   }
-  const { obstacle, injections, allowHosts } = await routeOf({ settings: withoutUsersSetUp(settings), request: { argv: [] }, preset, args: [], starts: false });
-  const hasServer = allowHosts.length > 0 || settings.inject.some((each) => apis.some(({ baseUrlEnv }) => baseUrlEnv === each.baseUrlEnv));
-  if (obstacle && !(obstacle.kind === "missing" && hasServer)) throw errorFor(obstacle);
-  if (injections.length > 0 || hasServer || preset.providers?.some((each) => isOn(settings.hostEnv[each.switch]))) return;
-  const keys = apis.map(({ keyEnv }) => keyEnv).join(" or ");
-  const message = `${title} has no key, and a conversation uses no login of its own. Set ${keys}.`;
+  const asked = { settings: withoutUsersSetUp(settings), request: { argv: [] }, preset, args: [], starts: false };
+  const route = await routeOf(asked);
+  const obstacle = obstacleTo(route, preset, settings);
+  if (obstacle) throw errorFor(obstacle);
+  if (reachesModel(route, preset, settings)) return;
+  const message = `${title} has no key, and a conversation uses no login of its own. Set ${keyNames(preset)}.`;
   throw new CageError("CONFIG_INVALID", message, { reason: "auth" });
 }
 
