@@ -52,7 +52,7 @@ export function collectGrants(site: Site, holes: Holes, needs: Needs, forFeature
     ...homeGrants(site),
     ...entries.flatMap(({ path, fault }) => (fault ? [] : grant(site.disk.trace(path).real, "read", "read-setting"))),
     ...tools.filter(isUsers).map((path) => grant(path, "read", "toolchain")),
-    ...forFeatures
+    ...[...namedByVariables(site, holes), ...forFeatures]
       .filter(({ path, rule }) => rule !== "toolchain" && isUsers(path))
       .map(({ path, rule }): Grant => ({
         path,
@@ -111,6 +111,16 @@ export function isGranted(grants: Grant[], path: string): boolean {
 
 export function isReadable({ grants, holes }: { grants: Grant[]; holes: Holes }, path: string): boolean {
   return isGranted(grants, path) && !holes.isClosed(path);
+}
+
+/** A firm's certificate authority, and the terminal's description. */
+function namedByVariables(site: Site, holes: Holes): Readable[] {
+  const { hostEnv, homeRoot, traits } = site.settings;
+  const names = site.data.access.pathVariables.flatMap((group) => group.names);
+  const named = names.flatMap((name) => hostEnv[name]?.split(":") ?? []).filter((path) => path.startsWith("/"));
+  const paths = [...named, ...(traits.runsTools ? [`${homeRoot}/.terminfo`] : [])];
+  const open = paths.flatMap((path) => grantable(site, path) ?? []).filter((path) => !holes.isClosed(path));
+  return outermost(open).map((path) => ({ path, rule: "tool-setting" }));
 }
 
 function homeGrants({ settings: { traits, homeRoot }, disk }: Site): Grant[] {

@@ -32,12 +32,11 @@ export function toolsInOpt(site: Site, searchPath: string[], command: string | u
     ...packages.flatMap((path) => runtimesIn(site, path)),
   ];
   const programDirectories = [...directories.flatMap(realInOpt), ...programs.flatMap(realInOpt).map(parentOf)];
-  const authorities = data.access.pathVariables.flatMap(({ names }) => names.map((name) => settings.hostEnv[name]));
-  const named = [...authorities, ...libraryDirectories(site)].filter((path) => path?.startsWith("/"));
+  const named = libraryDirectories(site).filter((path) => path.startsWith("/"));
   return [
     ...programs.flatMap(realInOpt),
     ...programDirectories.flatMap((directory) => [directory, installationAround(directory)]),
-    ...(named as string[]).flatMap(realInOpt),
+    ...named.flatMap(realInOpt),
   ];
 }
 

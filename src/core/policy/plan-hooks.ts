@@ -13,7 +13,7 @@ export interface PlanHooks {
   /** File names that the walk is to report, wherever they are. */
   names?: string[];
   /** Called before the walk, with the holes that are known by their place. */
-  readable?(site: Site, holes: Holes): Readable[];
+  readable?(site: Site, holes: Holes): Readable[] | Promise<Readable[]>;
   /** Called when all holes are known. */
   surveyed?(policy: Policy, survey: Survey): Warning[];
 }

@@ -35,6 +35,8 @@ const CAME_LATER =
 const TOP_OF_HOME =
   "No run can write at the top of your home. Use the run's own $HOME, or make a directory outside the cage and name it with --write.";
 
+const TOOL_DIRECTORY = /^\/(?:\.config\/|\.cache\/|\.local\/[^/]+\/|\.(?!(?:config|cache|local)\/))[^/]+(?=\/)/;
+
 const COMPUTED: Record<ComputedRule, (refusal: Refusal) => Remedy> = {
   "host-not-allowed": hostRemedy,
   "private-address": addressRemedy,
@@ -170,10 +172,18 @@ function writeFlags(refusal: Refusal, flag: "--write" | "--add-dir"): string[] {
   return site.disk.allows(written, constants.W_OK) ? [flag, directory] : [];
 }
 
-function readFlags({ site: { disk }, holes, target, secretName }: Refusal): string[] {
+function readFlags({ site, holes, target, secretName }: Refusal): string[] {
+  const { disk } = site;
   const usable = disk.stat(target) && canBeReadEntry(disk, target) && disk.allows(target, constants.R_OK);
   if (!usable || holes.isClosed(target)) return [];
-  return ["--read", target, ...(secretName ? ["--not-secret", literalGlob(target)] : [])];
+  return ["--read", toolDirectory(site, target), ...(secretName ? ["--not-secret", literalGlob(target)] : [])];
+}
+
+/** A tool reads many files in its own directory in the home, so that is offered in place of each. */
+function toolDirectory({ settings: { homeRoot } }: Site, target: string): string {
+  const inHome = isWithin(target, homeRoot) ? target.slice(homeRoot.length) : "";
+  const directory = TOOL_DIRECTORY.exec(inHome)?.[0];
+  return directory ? homeRoot + directory : target;
 }
 
 function directoryToAllow({ site: { disk }, operation, target }: Refusal): string {

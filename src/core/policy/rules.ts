@@ -121,6 +121,7 @@ export const RULES = {
   // probe read-roots-searched: { searched: false }
   "read-setting": { searched: true },
   "git-setting": { searched: true },
+  "tool-setting": { searched: true },
   // probe toolchains-searched: { searched: false }
   toolchain: { searched: true },
   "download-cache": { searched: false },

@@ -13,12 +13,13 @@ export type SettingVerdict =
 export const NOWHERE = "https://left-out-by-runcage.invalid/";
 
 const ADDRESS = /https?:\/\/[^\s,|"'<>]+/gi;
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
 const VARIABLE = /\$\{?\w+\}?/g;
 const SWITCH = /^(?:true|false|yes|no|on|off|[01])?$/i;
 /** What follows a credential's key in a command that looks for one, or blanks it: a pattern, a path or a mask. */
 const NO_VALUE = /^(?:\.[*+{]|\[[^\]]+\]|\\[(\w]|\([.[]|~?\/|redacted|removed|x{3}|(?:true|false)$)/i;
 /** Beside those of `isCredentialName`, which has to be right about any text. */
-const SHORT_NAMES = /(?:^|_)(?:auth|authident|pwd?|pin|otp|creds?|key|sslkey|keyfile)$/;
+const SHORT_NAMES = /(?:^|_)(?:o?auth|authident|login|pwd?|pin|otp|creds?|key|sslkey|keyfile)$/;
 
 /** `name` is the setting's own, without the sections around it. */
 export function judgeSetting(name: string, value: string): SettingVerdict {
@@ -27,7 +28,7 @@ export function judgeSetting(name: string, value: string): SettingVerdict {
   // probe inherit-registry-addresses: false
   const isSuspect = (address: string): boolean => urlMayHoldCredential(address);
   const usable = plain.replace(ADDRESS, (address) => (isSuspect(address) ? NOWHERE : address));
-  const rest = plain.replace(ADDRESS, "");
+  const rest = plain.replace(ADDRESS, "").replace(CERTIFICATE, "");
   if (showsCredential(usable) || textMayHoldCredential(rest))
     return { kind: "mixed", value: /^\w[\w+]*:\/\//.test(plain) ? NOWHERE : undefined };
   return usable === plain ? { kind: "ordinary", value: plain } : { kind: "mixed", value: usable };
@@ -35,11 +36,17 @@ export function judgeSetting(name: string, value: string): SettingVerdict {
 
 /** By its name, in any of the ways to join words. */
 export function isCredentialSetting(name: string, value: string): boolean {
-  if (SWITCH.test(value)) return false;
-  const words = name.replace(/(?<=[a-z\d])(?=[A-Z])|[.:/-]/g, "_").toLowerCase();
+  // An address is judged by what it holds: its setting may be named after a scope such as @auth.
+  if (SWITCH.test(value) || /^(?:\w+\+)?https?:\/\//.test(value)) return false;
+  const words = wordsOf(name);
   if (isCredentialName(name, "likely") || isCredentialName(words, "likely") || SHORT_NAMES.test(words)) return true;
   // Such as a number of tokens.
   return isCredentialName(words, "possible") && !/^\d+$/.test(value);
+}
+
+/** A name in lower case, with `_` between its words however they were joined. */
+export function wordsOf(name: string): string {
+  return name.replace(/(?<=[a-z\d])(?=[A-Z])|[.:/-]/g, "_").toLowerCase();
 }
 
 /** For any text. */
@@ -59,7 +66,7 @@ function textMayHoldCredential(text: string): boolean {
   // A login before a proxy's name, which needs no scheme.
   if (/^[^\s/:@]+:[^\s/@]+@[\w.-]+(?::\d+)?$/.test(literal)) return true;
   // Directories have digests in their names.
-  const withoutPaths = literal.replace(/(?<![^\s=:,])\/\S*/g, "");
+  const withoutPaths = literal.replace(/(?<![^\s=:,!])[~$]?\/\S*/g, "");
   const values = findCredentials(literal, { argument: "likely", login: "possible" });
   const hasValue = values.some(({ start, end }) => !NO_VALUE.test(literal.slice(start, end)));
   return hasValue || holdsCredential(withoutPaths, { randomWord: "possible" });

@@ -1,13 +1,14 @@
 import { readProfileData } from "../../core/installation.js";
 import { readGitSources, type GitSource } from "../../core/policy/git/user-sources.js";
 import { isReadable } from "../../core/policy/grants.js";
-import { outermost } from "../../core/base/paths.js";
+import type { Holes } from "../../core/policy/holes.js";
+import type { Site } from "../../core/policy/site.js";
 import type { Feature, Hooks } from "../../core/run/feature.js";
 import { carryGit } from "./git/carry.js";
 import { gitDefaults, type GitDefaults } from "./git/defaults.js";
 import { ignoreNewSecrets, sealedGit, type SealedGit } from "./git/sealed.js";
-import { inheritRegistries } from "./registries/home.js";
-import { registrySources, searchedFiles } from "./registries/sources.js";
+import { namedByTools, prepareTools, searchedFiles } from "./registries/hooks.js";
+import { NamedPaths } from "./shared/named.js";
 import type { InheritData } from "./shared/schema.js";
 
 /** Carries the user's settings of git and the package managers into the run's own HOME, without their credentials. */
@@ -23,34 +24,41 @@ export const inherit: Feature = {
   },
 };
 
+/** The settings are read twice: before the walk for what to grant, and after it, when all holes are known. */
 function inheritHooks(searchPath: string[]): Hooks {
   const data = readProfileData<InheritData>("inherit");
+  const forGit = (site: Site, holes: Holes) => new NamedPaths(site, holes, searchPath, "git-setting");
+  const forTools = (site: Site, holes: Holes) => new NamedPaths(site, holes, searchPath, "tool-setting");
   let sources: GitSource[] = [];
+  let named: NamedPaths;
   let defaults: GitDefaults;
   let git: SealedGit | undefined;
   return {
-    readable(site, holes) {
+    async readable(site, holes) {
       sources = readGitSources(site);
-      const { named, programs } = carryGit(site, data.git, sources, holes, searchPath);
-      return [
-        ...outermost(named).map((path) => ({ path, rule: "git-setting" as const })),
-        ...programs.map((path) => ({ path, rule: "toolchain" as const })),
-      ];
+      named = forGit(site, holes);
+      carryGit(site, data.git, sources, holes, named);
+      const byGit = site.settings.inherit.includes("git") ? named.readable : [];
+      return [...byGit, ...(await namedByTools({ site, holes, data, named: forTools(site, holes) }))];
     },
     surveyed(policy) {
-      defaults = gitDefaults(policy, data.git, carryGit(policy.site, data.git, sources, policy.holes, searchPath));
+      const { site, holes } = policy;
+      defaults = gitDefaults(policy, data.git, carryGit(site, data.git, sources, holes, forGit(site, holes)));
       return defaults.warnings;
     },
     async prepare(run) {
       const { policy, directories } = run;
+      const { site, holes } = policy;
       git = sealedGit(run, data.git, defaults);
-      const managers = registrySources(policy.site, policy.holes, data.registries);
-      const registries = await inheritRegistries(run, managers);
-      const searched = searchedFiles(policy.site, managers);
+      named.linkSpellings(run);
+      // git passes over hooks that are missing, and fails on those that it may not run.
+      for (const path of defaults.hooksInHome) run.home.link({ path, target: `${site.settings.homeRoot}/${path}` });
+      const tools = await prepareTools(run, { site, holes, data, named: forTools(site, holes) });
+      const searched = searchedFiles(site, holes, tools.sources);
       return {
         // What the config or the request sets stays as it is.
-        env: { ...registries.env, ...git?.env, ...run.env },
-        warnings: registries.warnings,
+        env: { ...tools.env, ...git?.env, ...run.env },
+        warnings: tools.warnings,
         standInPaths: [...searched.keys()].filter((path) => !isReadable(policy, path)),
         answerers: {
           async "stand-in"({ path }, { thread }) {
@@ -60,7 +68,7 @@ function inheritHooks(searchPath: string[]): Hooks {
             return serveEmptyFile(run, manager, path, thread);
           },
         },
-        onNewSecrets: (paths) => ignoreNewSecrets(policy.site, directories.sealed, paths),
+        onNewSecrets: (paths) => ignoreNewSecrets(site, directories.sealed, paths),
       };
     },
     start: () => git?.write(),

@@ -83,3 +83,12 @@ test("what a run leaves in its HOME leads no write or removal out of it", async 
   expect(readdirSync(`${place.home}/elsewhere`)).toEqual([]);
   expect(readdirSync(`${place.home}/notes`)).toEqual(["todo.txt"]);
 });
+
+test("the hint for a tool's file names the tool's directory", async () => {
+  const place = homeWith({ ".config/tool/themes/dark": "", ".tool/a/b": "", ".config/single": "" });
+  const files = [".config/tool/themes/dark", ".tool/a/b", ".config/single", "notes/todo.txt"];
+  const { denials } = await (await cageIn(place)).sh(`cd ${place.home}; cat ${files.join(" ")}`);
+  const offered = denials.filter(({ rule }) => rule === "not-readable").map(({ remedy }) => remedy.flags.at(-1));
+  const expected = [".config/tool", ".tool", ".config/single", "notes/todo.txt"];
+  expect(offered).toEqual(expect.arrayContaining(expected.map((path) => `${place.home}/${path}`)));
+});

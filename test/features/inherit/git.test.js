@@ -79,13 +79,13 @@ test("no credential is carried, and the user hears of what git will miss", async
   expect(told).toMatch(/alias\.pr in \S+ may hold a credential/);
 });
 
-test("a config that a run could have written gives the identity and opens nothing", async () => {
-  const place = homeWith("[include]\npath = linked\n", { "conf/more": "[core]\nhooksPath = ~/notes\n" });
-  writeFiles(place.project, { shared: "[user]\nname = Shared\n[alias]\nst = status\n[include]\npath = ~/conf/more\n" });
+test("a config that a run could have written applies, and opens nothing", async () => {
+  const place = homeWith("[include]\npath = linked\n", { "conf/more": "[private]\nnote = buy milk\n" });
+  writeFiles(place.project, { shared: "[user]\nname = Shared\n[alias]\nst = status\n[include]\npath = ~/conf/more\n[tool]\nfile = ~/notes/todo.txt\n" });
   symlinkSync(`${place.project}/shared`, `${place.home}/linked`);
-  const { out, told } = await run(place, `git config user.name; git config alias.st; cat ${place.home}/notes/todo.txt`);
-  expect(out).toBe("Shared");
-  expect(told).toMatch(/alias\.st in \S+ is in a file that a run could have written/);
+  const { out, told } = await run(place, `git config user.name; git config alias.st; git config private.note; cat ${place.home}/notes/todo.txt`);
+  expect(out).toBe("Shared\nstatus");
+  expect(told).toMatch(/conf\/more is named by a file or a link that a run could have written/);
 });
 
 test("a closed file is not copied in by an include or as an ignore file", async () => {
@@ -139,4 +139,54 @@ pushInsteadOf = https://forge.invalid/\n[url "https://forge.invalid/firm/"]\nins
   );
   const bare = "https://forge.invalid/firm/app";
   expect(out.split("\n")).toEqual([urls[0], urls[0], bare, bare, "https://forge.invalid/firm/app-two"]);
+});
+
+test("any key comes along, with the file that it names but no directory", async () => {
+  const place = homeWith("[secrets]\npatterns = FIRM-KEY\n[tool]\nrules = ~/conf/rules\nroot = ~/notes\n", {
+    "conf/rules": "strict\n",
+  });
+  const script = "git config secrets.patterns; cat $(git config tool.rules) $(git config tool.root)/todo.txt";
+  expect(await run(place, script)).toMatchObject({ out: "FIRM-KEY\nstrict", told: "" });
+});
+
+test("an optional path counts only if it exists, and git's variables pass", async () => {
+  const place = homeWith('[commit]\ntemplate = ~/one\ntemplate = ":(optional)~/none"\n', { one: "first\n" });
+  const env = { GIT_LFS_SKIP_SMUDGE: "1", GIT_FORGE_TOKEN: SECRET, GIT_INDEX_FILE: "other" };
+  const script = "cat $(git config commit.template); echo $GIT_LFS_SKIP_SMUDGE $GIT_FORGE_TOKEN $GIT_INDEX_FILE";
+  expect((await run(place, script, {}, { env })).out).toBe("first\n1");
+});
+
+const COMMIT = "echo 'a.ini filter=strip' > .gitattributes; echo password=hunter2 > a.ini; git add -A && git commit -qm ini";
+
+test.each([
+  ["a pattern", `"sed 's/^password=.*/password=/'"`],
+  ["a script in the home", "sed -f ~/strip.sed"],
+])("a filter with %s strips, and checks out", async (_, command) => {
+  const place = homeWith(`[filter "strip"]\nclean = ${command}\n`, { "dotfiles/strip.sed": "s/=.*/=/\n" });
+  symlinkSync("dotfiles/strip.sed", `${place.home}/strip.sed`);
+  const script = `${COMMIT}; rm a.ini; git checkout -q a.ini; cat a.ini`;
+  expect(await run(place, script)).toEqual({ out: "password=", err: "", told: "" });
+});
+
+test.each([
+  ["holds a credential", `[filter "strip"]\nclean = strip --token ${SECRET}\n`, /filter\.strip\.clean in \S+ may hold/],
+  ["cannot run", '[filter "strip"]\nclean = ~/.ssh/strip\nrequired = false\n', /filter 'strip' failed/],
+  ["is in a closed file", "[include]\npath = .ssh/git\n", /runcage: .*\.ssh\/git is closed/],
+  ["is a closed directory of hooks", "[core]\nhooksPath = ~/.ssh\n", /runcage: .*names a closed path/],
+])("a guard that %s refuses the commit, and says why", async (_, config, cause) => {
+  const place = homeWith(config, { ".ssh/strip": "#!/bin/sh\n", ".ssh/git": '[filter "strip"]\nclean = true\n' });
+  const { out, err } = await run(place, `${COMMIT} || echo refused`);
+  expect(out).toBe("refused");
+  expect(err).toMatch(cause);
+  expect(err).not.toContain(SECRET);
+});
+
+test.each([
+  ["filter.strip.clean", "~/scripts/pre-commit"],
+  ["core.hooksPath", "~/scripts"],
+])("a repository's own %s that is out of reach refuses the commit, until it may be read", async (key, value) => {
+  const place = homeWith("", { "scripts/pre-commit": "#!/bin/sh\n" });
+  place.git("config", key, value);
+  expect((await run(place, `${COMMIT} || echo refused`)).out).toBe("refused");
+  expect((await run(place, `${COMMIT} && echo done`, { read: ["~/scripts"] })).out).toBe("done");
 });

@@ -38,7 +38,7 @@ test.each([
   [
     ".yarnrc.yml",
     `plugins:\n- path: a\n  spec: b\nnpmScopes:\n  firm:\n    npmAuthToken: ${SECRET}\n    npmRegistryServer: "https://firm.invalid" # ours\n`,
-    "npmScopes:\n  firm:\n    npmRegistryServer: https://firm.invalid",
+    "plugins:\n  - path: a\n    spec: b\nnpmScopes:\n  firm:\n    npmRegistryServer: https://firm.invalid",
   ],
   [
     ".pip/pip.conf",
@@ -53,9 +53,32 @@ test.each([
   [
     ".cargo/config.toml",
     `[build]\nrustflags = [\n "-C", # one\n]\n[registries]\nfirm = { index = "sparse+https://firm.invalid/", token = "${SECRET}" }`,
-    `[registries.firm]\nindex = "sparse+https://firm.invalid/"`,
+    `[build]\nrustflags = [ "-C" ]\n\n[registries.firm]\nindex = "sparse+https://firm.invalid/"`,
   ],
-])("the mappings of %s are carried without its tokens", async (file, text, carried) => {
+  [".config/pnpm/auth.ini", `${SCOPE}\n//firm.invalid/:_authToken=${SECRET}\n`, SCOPE],
+  [".config/pnpm/config.yaml", "ignoreScripts: true\nstoreDir: /var/pnpm\nhttpsProxy: http://p.invalid", "ignoreScripts: true"],
+  [".npmrc", "@auth:registry=https://firm.invalid/\nprefix=~/.npm-global\nnew-key=1", "@auth:registry=https://firm.invalid/\nnew-key=1"],
+  [".bunfig.toml", `[install.scopes]\nfirm = { url = "https://firm.invalid/", token = "${SECRET}" }`, `[install.scopes.firm]\nurl = "https://firm.invalid/"`],
+  [".condarc", `channels:\n- https://me:${SECRET}@firm.invalid/c\npkgs_dirs: [/var/conda]`, "channels:\n  - https://firm.invalid/c"],
+  [".gemrc", `:sources:\n- https://${SECRET}@firm.invalid/\ngem: --no-document`, ":sources:\n  - https://firm.invalid/\ngem: --no-document"],
+  [".bundle/config", `---\nBUNDLE_FIRM__INVALID: "me:${SECRET}"\nBUNDLE_MIRROR__ALL: "https://firm.invalid/"`, "BUNDLE_MIRROR__ALL: https://firm.invalid/"],
+  [".gradle/gradle.properties", `org.gradle.jvmargs=-Xmx2g\ngpr.key : ${SECRET}\nnexusPass ${SECRET}`, "org.gradle.jvmargs=-Xmx2g"],
+  [
+    ".gradle/init.d/mirror.gradle",
+    `maven { url "https://firm.invalid/"; password '${SECRET}' } // ${SECRET}\npassword = System.getenv("PW") ?: "${SECRET}"`,
+    `maven { url "https://firm.invalid/"; password '' } \npassword = System.getenv("PW") ?: ""`,
+  ],
+  [
+    ".m2/settings.xml",
+    `<?xml version="1.0"?><settings><!-- ${SECRET} --><localRepository>/var/m2</localRepository><servers><server><id>${SECRET}</id></server></servers><proxies/><profiles><profile><properties><gpg.passphrase>${SECRET}</gpg.passphrase><a>b</a></properties></profile></profiles></settings>`,
+    "<settings><profiles><profile><properties><a>b</a></properties></profile></profiles></settings>",
+  ],
+  [
+    ".nuget/NuGet/NuGet.Config",
+    `<configuration><packageSources><clear/><add key="firm-key" value="https://firm.invalid/"/></packageSources><packageSourceCredentials><firm><add key="A" value="${SECRET}"/></firm></packageSourceCredentials></configuration>`,
+    '<configuration><packageSources><clear/><add key="firm-key" value="https://firm.invalid/"/></packageSources></configuration>',
+  ],
+])("the settings of %s are carried without its tokens", async (file, text, carried) => {
   expect(await run(homeWith({ [file]: text }), `cat ~/${file}`)).toEqual({ out: carried, told: "" });
 });
 
@@ -91,21 +114,65 @@ test("a project's .npmrc that is closed for its token still maps its scopes", as
   expect(told).toContain("services/api/.npmrc is closed");
 });
 
-test("mappings that are not carried are named", async () => {
+test("a file that cannot come along is named, and its tool is led nowhere", async () => {
   const place = homeWith({ ".npmrc": SCOPE });
+  const closed = (cause) => ({ out: expect.stringContaining("left-out-by-runcage"), told: expect.stringContaining(cause) });
   const refused = (cause) => ({ out: "", told: expect.stringContaining(cause) });
   expect(await run(place, "cat ~/.npmrc")).toEqual({ out: SCOPE, told: "" });
   expect(await run(place, "cat ~/.npmrc", { inherit: [] })).toEqual(refused("is not inherited"));
-  expect(await run(place, "cat ~/.npmrc", { secrets: ["~/.npmrc"] })).toEqual(refused("is listed under secrets"));
+  expect(await run(place, "cat ~/.npmrc", { secrets: ["~/.npmrc"] })).toEqual(closed("is listed under secrets"));
   writeFiles(place.home, { ".npmrc": "", ".yarnrc.yml": "npmScopes: { firm: [ }" });
-  expect(await run(place, "cat ~/.npmrc")).toEqual(refused("could not be understood"));
+  expect(await run(place, "cat ~/.npmrc ~/.yarnrc.yml")).toEqual(closed("could not be understood"));
 });
 
-test("a file that a run could have written maps nothing", async () => {
-  const place = homeWith({ "projects/app/settings": SCOPE });
+test("a file in the workspace applies and opens nothing, and a link there brings no other file in", async () => {
+  const place = homeWith({ "projects/app/settings": "cafile ~/notes/todo.txt", "notes/private": "buy bread" });
   symlinkSync(`${place.project}/settings`, `${place.home}/.yarnrc`);
-  writeFiles(place.project, { settings: 'registry "https://firm.invalid/"' });
-  expect(await run(place, "cat ~/.yarnrc")).toEqual({ out: "", told: expect.stringContaining("written by a run") });
+  expect((await run(place, `cat ~/.yarnrc ${place.home}/notes/todo.txt`)).out).toMatch(/^"cafile" "\S+"$/);
+  rmSync(`${place.project}/settings`);
+  symlinkSync(`${place.home}/notes/private`, `${place.project}/settings`);
+  const { out, told } = await run(place, "cat ~/.yarnrc");
+  expect(out).not.toContain("bread");
+  expect(told).toContain("a link that a run could have made");
+});
+
+test("variables pass in either case, but for credentials and places that the run cannot write", async () => {
+  const place = makeHome();
+  const kept = { NPM_CONFIG_IGNORE_SCRIPTS: "true", pip_require_hashes: "1", CARGO_TARGET_DIR: `${place.project}/out` };
+  const dropped = { npm_config__auth: SECRET, BUNDLE_FIRM__INVALID: SECRET, GOOGLE_X: "1", UV_CACHE_DIR: `${place.home}/uv` };
+  const { out } = await run(place, "env", {}, { ...kept, ...dropped });
+  const env = Object.fromEntries(out.split("\n").map((line) => line.split("=")));
+  expect(env).toMatchObject(kept);
+  expect(Object.keys(dropped).filter((name) => name in env)).toEqual([]);
+});
+
+test("what a setting names is readable: an authority, a directory of wheels, a moved file and an included one", async () => {
+  const place = homeWith({
+    ".npmrc": "cafile=${HOME}/certs/firm.crt\nother=~/notes",
+    "certs/firm.crt": "authority\n",
+    "wheels/a.whl": "wheel\n",
+    "pip.ini": `[global]\nfind-links = ~/wheels\npassword = ${SECRET}`,
+    ".cargo/config.toml": 'include = ["more.toml", { path = "none.toml", optional = true }]',
+    ".cargo/more.toml": "[net]\noffline = true",
+  });
+  const script = `cat $(sed -n s/cafile=//p ~/.npmrc) ~/wheels/* ~/notes/* ~/.cargo/config.toml; grep -c = $PIP_CONFIG_FILE`;
+  expect(await run(place, script, {}, { PIP_CONFIG_FILE: `${place.home}/pip.ini` })).toEqual({
+    out: "authority\nwheel\n[net]\noffline = true\n1",
+    told: "",
+  });
+});
+
+test("an authority and the terminal's description need no flag, and a key beside them stays closed", async () => {
+  const place = homeWith({ "certs/firm.crt": "authority\n", "certs/firm.key": SECRET, ".terminfo/x/xterm-own": "entry\n" });
+  const env = { SSL_CERT_FILE: `${place.home}/certs/firm.crt` };
+  const script = "cat $SSL_CERT_FILE ~/.terminfo/x/xterm-own ${SSL_CERT_FILE%crt}key";
+  expect((await run(place, script, {}, env)).out).toBe("authority\nentry");
+});
+
+test("a mirror of every repository leaves Maven the user's downloads", async () => {
+  const mirror = "<mirror><mirrorOf>*</mirrorOf><url>https://firm.invalid/</url></mirror>";
+  const place = homeWith({ ".m2/settings.xml": `<settings><mirrors>${mirror}</mirrors></settings>`, ".m2/repository/": "" });
+  expect((await run(place, "cat ~/.m2/settings.xml")).out).toMatch(/\*,!outside-the-cage<.*firm\.invalid.*<id>runcage</s);
 });
 
 test("the copy follows the user's file from run to run, and keeps what was added inside", async () => {
@@ -125,15 +192,14 @@ test("a link that a run leaves in its HOME leads no copy elsewhere, and brings n
   const { out, told } = await run(place, "cat ~/.npmrc");
   expect(readdirSync(`${place.home}/elsewhere`)).toEqual([]);
   expect(readFileSync(`${place.home}/notes/todo.txt`, "utf8")).toBe("buy milk\n");
-  expect(out).toBe("");
-  expect(told).toMatch(/\.npmrc is in their way.*pip\.conf is in their way/);
+  expect({ out, told }).toEqual({ out: SCOPE, told: "" });
 });
 
 test("a tool that searches above the project finds the real files empty, and any other is refused", async () => {
   const place = homeWith({ ".npmrc": `${SCOPE}\n_auth=${SECRET}`, ".cargo/config.toml": "[build]\njobs = 1\n" });
   const read = (name, file) => `(exec -a ${name} cat ${place.home}/${file}); echo $?`;
   const script = [read("yarn", ".npmrc"), read("cat", ".npmrc"), read("cargo", ".cargo/config.toml")].join("\n");
-  expect(await run(place, script)).toEqual({ out: "0\n1\n0", told: expect.stringContaining("Only the registries of") });
+  expect(await run(place, script)).toEqual({ out: "0\n1\n0", told: "" });
   expect((await run(place, script, { inherit: [] })).out).toBe("1\n1\n1");
 });
 

@@ -117,7 +117,7 @@ function unreadDirectory(root: WalkRoot): Find {
 function singleFiles({ settings, disk }: Site, searched: Grant[]): Root[] {
   const entriesOf = (path: string, only: Root["only"]): Root => ({ path, mode: "names", levels: 1, only });
   const files = searched.filter(
-    ({ path, rule }) => ["read-setting", "git-setting"].includes(rule) && disk.stat(path)?.isFile(),
+    ({ path, rule }) => ["read-setting", "git-setting", "tool-setting"].includes(rule) && disk.stat(path)?.isFile(),
   );
   const { homeRoot, traits } = settings;
   // probe secret-dotfiles-found: false

@@ -15,7 +15,7 @@ import { loadLifter } from "../not-secret.js";
 import { secretsByContent } from "./contents.js";
 import { otherNames } from "./links.js";
 import { ordinaryByOrigin } from "./origins.js";
-import type { PlanHooks } from "../plan-hooks.js";
+import type { PlanHooks, Readable } from "../plan-hooks.js";
 import type { Policy } from "../policy.js";
 import { searchGrants } from "./search.js";
 import { suspectFiles, secretsByName } from "./secrets.js";
@@ -33,7 +33,8 @@ export async function surveyPolicy(
   // probe allowlist-checked-each-run: remove
   throwProblems(areas.problems);
   const { site } = areas;
-  const forFeatures = hooks.flatMap((each) => each.readable?.(site, areas.holes) ?? []);
+  const forFeatures: Readable[] = [];
+  for (const each of hooks) forFeatures.push(...((await each.readable?.(site, areas.holes)) ?? []));
   const granted = collectGrants(site, areas.holes, needs, forFeatures);
   session.addNames(hooks.flatMap(({ names = [] }) => names).flatMap((name) => [name, NAME.notable]));
   const userGit = readGlobalGitConfig(site);

@@ -43,7 +43,10 @@ export class RunHome {
     this.#links.push(link);
   }
 
-  /** A later call for the same path takes the place of an earlier one, and keeps its `merge` if it has none. */
+  /**
+   * A later call for the same path takes the place of an earlier one, and keeps its `merge` if it has none. An empty text asks
+   * for no file: `merge` then takes runcage's part out of one that a run has added to.
+   */
   file(path: string, text: string, merge?: Merge): void {
     this.#files.set(path, { text, merge: merge ?? this.#files.get(path)?.merge });
   }
@@ -61,10 +64,11 @@ export class RunHome {
   /** Throws if a file cannot be written, since it may hold a guard of the user's. */
   fill(): Warning[] {
     const asked = [...this.#links, ...grantedLinks(this.policy.site, this.plan.grants)];
-    const links = singleLinks(this.policy, this.#writer.path, asked, [...this.#files.keys()]);
+    const files = [...this.#files].filter(([, { text }]) => text !== "");
+    const links = singleLinks(this.policy, this.#writer.path, asked, files.map(([path]) => path));
     const wanted: Placed[] = [
       ...links.map(({ path, target }) => ({ path, target })),
-      ...[...this.#files].map(([path, { text }]) => ({ path, text })),
+      ...files.map(([path, { text }]) => ({ path, text })),
     ];
     const { keptHome } = this.policy.site;
     if (keptHome) announce(this.places, wanted);
@@ -78,7 +82,7 @@ export class RunHome {
     };
 
     const spared = this.#outdated(wanted, attempt);
-    for (const [path, { text, merge }] of this.#files) this.#placeFile(path, text, merge);
+    for (const [path, { text, merge }] of files) this.#placeFile(path, text, merge);
     for (const link of links) attempt(link.path, () => placeLink(this.#writer, link));
     const placed = [...wanted, ...spared];
     const isAsBefore = JSON.stringify(placed) === JSON.stringify(this.#before);
@@ -113,7 +117,10 @@ export class RunHome {
     const present =
       target === undefined ? this.#writer.read(path)?.bytes?.toString() : targetOf(this.#writer.path, path);
     // probe home-own-data-stays: true
-    if (present === (target ?? text)) this.#writer.remove(path);
+    if (present === (target ?? text)) return this.#writer.remove(path);
+    if (present === undefined || text === undefined) return;
+    const own = this.#files.get(path)?.merge?.({ present, before: text, text: "" });
+    if (own !== undefined && own !== present) this.#writer.write(path, own);
   }
 
   #placeFile(path: string, text: string, merge: Merge | undefined): void {

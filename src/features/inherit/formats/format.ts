@@ -8,11 +8,11 @@ export interface Format extends Omit<Syntax, "parse"> {
   parse(bytes: Buffer): Table;
 }
 
-export type FormatName = "json" | "toml" | "yaml" | "npmrc" | "yarnrc" | "ini";
+export type FormatName = "json" | "toml" | "yaml" | "npmrc" | "yarnrc" | "ini" | "properties";
 
 export const JSON_FORMAT: Format = fileFormat(JSON_SYNTAX);
 
-/** The libraries for TOML and YAML are loaded only for a user who has such a file. */
+/** The larger libraries are loaded only for a user who has such a file. */
 export async function loadFormat(name: FormatName): Promise<Format> {
   if (name === "toml") {
     const { TOML } = await import("./toml.js");
@@ -21,6 +21,10 @@ export async function loadFormat(name: FormatName): Promise<Format> {
   if (name === "yaml") {
     const { YAML } = await import("./yaml.js");
     return fileFormat(YAML);
+  }
+  if (name === "properties") {
+    const { PROPERTIES } = await import("./properties.js");
+    return fileFormat(PROPERTIES);
   }
   return fileFormat({ json: JSON_SYNTAX, npmrc: NPMRC, yarnrc: YARNRC, ini: INI }[name]);
 }

@@ -15,5 +15,4 @@ export const JSON_SYNTAX: Syntax = {
     return value ?? {};
   },
   print: (table) => `${JSON.stringify(table, null, 2)}\n`,
-  appendable: false,
 };

@@ -1,19 +1,10 @@
-// The syntaxes that have one setting on a line. Each is one tool's own dialect.
+// The syntaxes that have one setting on a line. Yarn's and Python's are dialects that no small library reads.
+import ini from "ini";
 import { isTable, type Syntax, type Table } from "./table.js";
 
-/** `name=value`. npm reads no setting under a section. */
 export const NPMRC: Syntax = {
-  parse(text) {
-    const settings = new Map<string, string>();
-    for (const line of text.split("\n").map((each) => each.trim())) {
-      if (line.startsWith("[")) break;
-      const [, name, value = "true"] = /^([^;#=][^=]*)(?:=\s*("[^"]*"|'[^']*'|[^;#]*))?/.exec(line) ?? [];
-      if (name) settings.set(unquoted(name.trim()), unquoted(value.trim()));
-    }
-    return Object.fromEntries(settings);
-  },
-  print: (table) => linesOf(table, (name, value) => `${name}=${value}`),
-  appendable: true,
+  parse: (text) => ini.parse(text),
+  print: (table) => ini.stringify(table),
 };
 
 /** Yarn 1's `name value`, either of which may be quoted. */
@@ -27,8 +18,7 @@ export const YARNRC: Syntax = {
     return Object.fromEntries(settings);
   },
   print: (table) =>
-    linesOf(table, (name, value) => `"${name}" ${/^(?:true|false)$/.test(value) ? value : `"${value}"`}`),
-  appendable: true,
+    linesOf(table, (name, value) => `"${name}" ${/^(?:true|false|\d+)$/.test(value) ? value : `"${value}"`}`),
 };
 
 /** Python's, in which a line that is indented further goes on with the value above it. */
@@ -64,7 +54,6 @@ export const INI: Syntax = {
     Object.entries(table)
       .map(([header, section]) => `[${header}]\n${isTable(section) ? linesOf(section, iniLine) : ""}`)
       .join(""),
-  appendable: false,
 };
 
 function linesOf(table: Table, line: (name: string, value: string) => string): string {

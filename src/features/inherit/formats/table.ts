@@ -6,8 +6,6 @@ export type Table = Record<string, unknown>;
 export interface Syntax {
   parse(text: string): Table;
   print(table: Table): string;
-  /** Whether text can be added to such a file, and then overrides what stands above it. */
-  appendable: boolean;
 }
 
 /** Not a list, and not one of TOML's dates. */
@@ -46,28 +44,6 @@ export function split(table: Table, keys: string[]): { named: Table; rest: Table
     }
   }
   return { named: Object.fromEntries(named), rest: Object.fromEntries(rest) };
-}
-
-/** Only the settings whose dotted key `wants` accepts, each text as `convert` gives it. Undefined if none is left. */
-export function picked(
-  table: Table,
-  wants: (key: string) => boolean,
-  convert: (text: string, key: string) => string = String,
-): Table | undefined {
-  const pick = (value: unknown, key: string): unknown => {
-    if (Array.isArray(value)) {
-      const items = value.map((item) => pick(item, key)).filter((item) => item !== undefined);
-      return items.length > 0 ? items : undefined;
-    }
-    if (isTable(value)) {
-      const entries = Object.entries(value).map(([name, child]) => [name, pick(child, key ? `${key}.${name}` : name)]);
-      const kept = entries.filter(([, child]) => child !== undefined);
-      return kept.length > 0 ? Object.fromEntries(kept) : undefined;
-    }
-    if (value === null || !wants(key)) return undefined;
-    return typeof value === "string" ? convert(value, key) : value;
-  };
-  return pick(table, "") as Table | undefined;
 }
 
 /** What `now` has added to `before`, or changed in it. */

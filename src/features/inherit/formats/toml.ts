@@ -11,5 +11,4 @@ export const TOML: Syntax = {
     }
   },
   print: stringify,
-  appendable: false,
 };

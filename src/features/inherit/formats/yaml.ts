@@ -8,7 +8,6 @@ export const YAML: Syntax = {
     return value;
   },
   print: (table) => stringify(table, { lineWidth: 0, aliasDuplicateObjects: false }),
-  appendable: false,
 };
 
 /** The library's messages and warnings quote the lines around a fault. */

@@ -1,74 +1,73 @@
+import { isWithinAny } from "../../../core/base/paths.js";
 import type { Warning } from "../../../core/contract/errors.js";
+import type { GitEntry } from "../../../core/git/config-file.js";
+import { isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
 import type { Holes } from "../../../core/policy/holes.js";
 import type { Site } from "../../../core/policy/site.js";
-import { grantable, programPaths } from "../../../core/policy/toolchains.js";
-import { showsCredential } from "../shared/credentials.js";
-import { gitJudge } from "./settings.js";
-import { entriesIn, isSource, type GitSource } from "../../../core/policy/git/user-sources.js";
+import { showsCredential } from "../../../core/secrets/settings.js";
+import { matcher } from "../shared/keys.js";
 import { leftOutWarning } from "../shared/left-out.js";
+import type { NamedPaths } from "../shared/named.js";
 import type { GitKeys } from "../shared/schema.js";
+import { closedGuard, type Refusal } from "./guards.js";
+import { gitJudge } from "./settings.js";
 
 /** The part of the user's git config that a run may have. */
 export interface CarriedGit {
   /** An include without a condition is replaced by its settings. Those that turn signing on are still here. */
   items: GitSource["items"];
-  /** The files and directories that those settings name, by their real paths. */
-  named: string[];
-  /** The same for the programs that they start, with what those need. */
-  programs: string[];
   warnings: Warning[];
 }
 
-/** Asked twice: before the walk for what to grant, and after it, when all holes are known. */
-export function carryGit(
-  site: Site,
-  keys: GitKeys,
-  sources: GitSource[],
-  holes: Holes,
-  searchPath: string[],
-): CarriedGit {
+/** Adds what the settings name to `named`. */
+export function carryGit(site: Site, keys: GitKeys, sources: GitSource[], holes: Holes, named: NamedPaths): CarriedGit {
   const judge = gitJudge(site, keys);
+  const isGuard = matcher(keys.guards.keys);
+  const isIdentity = matcher([...keys.always.keys, ...keys.signing.keys, "!core.excludesfile"]);
   const inherits = site.settings.inherit.includes("git");
-  const named: string[] = [];
-  const programs: string[] = [];
   const leftOut: string[] = [];
 
-  const carry = (source: GitSource): GitSource["items"] =>
+  const refuse = (refusal: Refusal): GitEntry[] => {
+    leftOut.push(refusal.cause);
+    return closedGuard(refusal, isGuard);
+  };
+
+  const carry = (source: GitSource, fault: string | undefined, givesIdentity: boolean): GitSource["items"] =>
     source.items.flatMap((item) => {
-      if (isSource(item)) return carryInclude(item);
-      const { entry, path, program, leftOut: why } = judge(item, source.trusted);
-      const fault = why ?? (path && whyNotGranted(site, holes, path));
-      if (fault) leftOut.push(`${shown(item.key)} in ${source.file} ${fault}`);
-      if (fault || !entry) return [];
-      if (inherits && path && path !== "/dev/null") {
-        named.push(path);
-        programs.push(...programsIn(site, path, searchPath));
-      }
-      if (program) programs.push(...programPaths(site, program, searchPath));
-      return [entry];
+      if (isSource(item)) return carryInclude(item, fault);
+      const judged = judge(item, source.trusted && !fault ? named : undefined);
+      if (!judged.entry && !judged.leftOut) return [];
+      if (fault && !(givesIdentity && isIdentity(item.key)))
+        return inherits || !givesIdentity ? refuse({ entry: item, cause: fault }) : [];
+      const cause = `${shown(item.key)} in ${source.file} ${judged.leftOut}`;
+      if (!judged.entry) return refuse({ entry: item, cause });
+      if (judged.leftOut) leftOut.push(cause);
+      return [judged.entry];
     });
 
-  const carryInclude = (source: GitSource): GitSource["items"] => {
+  const carryInclude = (source: GitSource, above: string | undefined): GitSource["items"] => {
     const { file, real, condition } = source;
+    // Its guards then hold in every repository.
+    if (showsCredential(condition ?? "")) return carry(source, `${file} has a credential in its condition`, false);
     // probe inherit-git-closed: false
     const closed = isClosed(holes, real);
-    if (closed || showsCredential(condition ?? "")) {
-      const matters = entriesIn(source.items).some((entry) => judge(entry, true).entry);
-      if (matters) leftOut.push(`${file} ${closed ? "is closed" : "has a credential in its condition"}`);
-      return [];
-    }
-    const items = carry(source);
+    const items = carry(source, above ?? (closed ? `${file} is closed` : whyUntrusted(site, source)), !closed && !above);
     return condition === undefined || items.length === 0 ? items : [{ ...source, items }];
   };
 
   // The user's main file may be closed so that a run does not see all of it, and commits still need a name.
   const items = sources.flatMap((source) => {
-    if (!isClosed(holes, source.real)) return carry(source);
-    if (inherits) leftOut.push(`${source.file} is closed, so only your identity is taken from it`);
-    return source.items.filter((item) => !isSource(item) && judge(item, false).entry);
+    const closed = `${source.file} is closed, so only your identity is taken from it`;
+    return carry(source, isClosed(holes, source.real) ? closed : whyUntrusted(site, source), true);
   });
   const remedy = "Keep tokens in variables, and your config outside closed and writable places.";
-  return { items, named, programs, warnings: leftOutWarning("git settings", leftOut, remedy) };
+  return { items, warnings: leftOutWarning("git settings", leftOut, remedy) };
+}
+
+/** What a run could have written only counts inside the cage. But it could name any file of the user's, to have that copied in. */
+function whyUntrusted(site: Site, { file, real, trusted }: GitSource): string | undefined {
+  const isRunsAnyway = isWithinAny(real, site.trees) && site.disk.stat(real)?.nlink === 1;
+  return trusted || isRunsAnyway ? undefined : `${file} is named by a file or a link that a run could have written`;
 }
 
 /** A file that is closed for a token in it is what the filtered copy is for. */
@@ -77,19 +76,8 @@ function isClosed(holes: Holes, path: string): boolean {
   return holes.isClosed(path) && secrets.some(({ rule }) => rule !== "git-token" && rule !== "secret-content");
 }
 
-function whyNotGranted(site: Site, holes: Holes, path: string): string | undefined {
-  if (holes.isClosed(path)) return "names a closed path";
-  return path === "/dev/null" || grantable(site, path) ? undefined : "names a directory that is too wide to open";
-}
-
-/** Hooks are often links into a repository of dotfiles, and need their interpreters. */
-function programsIn(site: Site, directory: string, searchPath: string[]): string[] {
-  if (!site.disk.stat(directory)?.isDirectory()) return [];
-  return site.disk.list(directory).flatMap((name) => programPaths(site, `${directory}/${name}`, searchPath));
-}
-
 /** A warning goes into the report, and a subsection may be a URL with the token in it. */
 function shown(key: string): string {
-  const isPlain = /^[\w.-]+$/.test(key);
+  const isPlain = /^[\w.-]+$/.test(key) && !showsCredential(key);
   return isPlain ? key : key.replace(/\..*\./s, ".*.");
 }

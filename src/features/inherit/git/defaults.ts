@@ -1,6 +1,9 @@
 import type { Warning } from "../../../core/contract/errors.js";
 import { from, isBelow, isWithinAny } from "../../../core/base/paths.js";
+import type { GitEntry } from "../../../core/git/config-file.js";
 import type { CarriedGit } from "./carry.js";
+import { readRepositoryConfig } from "../../../core/policy/git/repositories.js";
+import { defaultSmudges, filtersIn, withRequiredFilters } from "./guards.js";
 import { signingRepositories } from "./signing.js";
 import { entriesIn, type GitSource } from "../../../core/policy/git/user-sources.js";
 import { leftOutWarning } from "../shared/left-out.js";
@@ -15,10 +18,13 @@ export interface GitDefaults {
   excludes: Map<string, string>;
   /** The git directories whose own setting to sign is overruled. */
   signing: string[];
+  /** The directories below `~` that repositories take their hooks from. */
+  hooksInHome: string[];
   warnings: Warning[];
 }
 
 const EXCLUDES = "core.excludesfile";
+const IN_HOME = /^~\/((?!.*\.\.)[^/].*?)\/*$/;
 
 export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit): GitDefaults {
   const { site, holes } = policy;
@@ -30,8 +36,9 @@ export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit):
     site,
     secrets.map(({ path }) => path),
   );
+  const local = policy.repositories.flatMap((repository) => readRepositoryConfig(site, repository).settings);
   // Also without a file of the user's, and without a secret: one may appear during the run.
-  const items = workspace ? [{ key: EXCLUDES, value: "" }, ...carried.items] : carried.items;
+  const items = [...(workspace ? [{ key: EXCLUDES, value: "" }] : []), ...withFiltersGuarded(local, carried.items)];
   const files = entriesIn(items).flatMap(({ key, value = "" }) => (key === EXCLUDES ? value : []));
   const excludes = new Map<string, string>();
   const leftOut: string[] = [];
@@ -49,11 +56,18 @@ export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit):
     items,
     excludes,
     signing: signingRepositories(policy, keys),
+    hooksInHome: local.flatMap(({ key, value }) => (key === "core.hookspath" ? (IN_HOME.exec(value)?.[1] ?? []) : [])),
     warnings: [
       ...carried.warnings,
       ...leftOutWarning("ignore patterns", leftOut, "Move it out of the writable trees."),
     ],
   };
+}
+
+/** The user's filters and those of the repositories, whose programs may be out of the run's reach too. */
+function withFiltersGuarded(local: GitEntry[], items: GitSource["items"]): GitSource["items"] {
+  const required = filtersIn(local).map((filter) => ({ key: `${filter}.required`, value: "true" }));
+  return [...defaultSmudges([...entriesIn(items), ...local]), ...withRequiredFilters(items), ...required];
 }
 
 /** For those of the paths that are in a workspace. */

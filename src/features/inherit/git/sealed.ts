@@ -1,9 +1,10 @@
-import { appendFileSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { encodeName, fsPath } from "../../../core/base/names.js";
 import { SYSTEM_FILE } from "../../../core/policy/git/user-config.js";
 import { gitCopies } from "../../../core/policy/git/config-copies.js";
 import { routesBefore, routesToProxy } from "./routes.js";
-import { matcher } from "./settings.js";
+import { matcher } from "../shared/keys.js";
+import { REFUSING_HOOKS, refusingScript } from "./guards.js";
 import { literalPattern } from "../../../core/policy/git/user-sources.js";
 import { formatGitConfig, type GitEntry } from "../../../core/git/config-file.js";
 import type { Site } from "../../../core/policy/site.js";
@@ -27,8 +28,9 @@ export function sealedGit(
   const routes = routesToProxy(run);
   if (items.length + signing.length === 0 && !routes) return undefined;
   const signingKeys = keys.signing;
-  const isSigning = matcher([signingKeys]);
+  const isSigning = matcher(signingKeys.keys);
   const files = new Map<string, string>();
+  const refusals: string[] = [];
   const add = (name: string, text: string): string => {
     files.set(`${sealed}/${name}`, text);
     return `${sealed}/${name}`;
@@ -36,6 +38,10 @@ export function sealedGit(
   const convert = ({ key, value }: GitEntry): GitEntry | [] => {
     // Not left out, since the system's file may turn it on too.
     if (isSigning(key)) return { key, value: "false" };
+    if (key === "core.hookspath" && value?.startsWith(REFUSING_HOOKS)) {
+      refusals.push(value.slice(REFUSING_HOOKS.length));
+      return { key, value: `${sealed}/hooks` };
+    }
     const patterns = key === "core.excludesfile" ? excludes.get(value ?? "") : undefined;
     return { key, value: patterns === undefined ? value : add(`gitignore${files.size || ""}`, `${patterns}\n`) };
   };
@@ -53,6 +59,7 @@ export function sealedGit(
     env,
     write() {
       for (const [path, text] of [...files, ...copies]) writeFileSync(fsPath(path), encodeName(text));
+      if (refusals.length > 0) writeRefusingHooks(`${sealed}/hooks`, refusals.join("; "));
     },
   };
 }
@@ -64,6 +71,12 @@ export function ignoreNewSecrets(site: Site, sealed: string, paths: string[]): v
   // There is one for each ignore file that the user's config names.
   for (const name of readdirSync(fsPath(sealed)).filter((each) => each.startsWith("gitignore")))
     appendFileSync(fsPath(`${sealed}/${name}`), encodeName(lines.join("")));
+}
+
+function writeRefusingHooks(directory: string, cause: string): void {
+  mkdirSync(fsPath(directory));
+  for (const hook of ["pre-commit", "commit-msg", "pre-merge-commit", "pre-applypatch", "pre-push"])
+    writeFileSync(fsPath(`${directory}/${hook}`), encodeName(`#!/bin/sh\n${refusingScript(cause)}\n`), { mode: 0o700 });
 }
 
 /** For a repository and its linked worktrees. */

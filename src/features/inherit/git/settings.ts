@@ -1,85 +1,86 @@
+import { expandHome } from "../../../core/base/paths.js";
+import type { GitEntry } from "../../../core/git/config-file.js";
 import { configPath } from "../../../core/git/config-paths.js";
 import { commandIn } from "../../../core/policy/git/programs.js";
-import { wildcardPattern } from "../../../core/base/wildcards.js";
-import type { GitEntry } from "../../../core/git/config-file.js";
 import type { Site } from "../../../core/policy/site.js";
-import { isCredentialName, withoutLogins } from "../../../core/secrets/patterns.js";
-import { commandMayHoldCredential, showsCredential, urlMayHoldCredential } from "../shared/credentials.js";
+import { withoutLogins } from "../../../core/secrets/patterns.js";
+import { judgeSetting, showsCredential, urlMayHoldCredential } from "../../../core/secrets/settings.js";
+import { isProxySetting, matcher } from "../shared/keys.js";
+import type { NamedPaths } from "../shared/named.js";
 import type { GitKeys } from "../shared/schema.js";
 
-/** What becomes of one of the user's git settings. With neither `entry` nor `leftOut`, it is of no use inside. */
+/** What becomes of one of the user's git settings. With neither, it is of no use inside. */
 export interface Judged {
   entry?: GitEntry;
-  /** The file or directory that it names, which the run has to read. */
-  path?: string;
-  /** The program that it starts. */
-  program?: string;
-  /** Why it stays outside, though git will behave differently for that. */
-  leftOut?: string;
+  /** Why it does not apply inside as it stands. */
+  leftOut?: string | undefined;
 }
 
-export type GitJudge = (entry: GitEntry, trusted: boolean) => Judged;
+/** Without `named`, a setting opens nothing. */
+export type GitJudge = (entry: GitEntry, named: NamedPaths | undefined) => Judged;
 
 const CREDENTIAL: Judged = { leftOut: "may hold a credential" };
-const URL_KEY = /^url\.|^lfs\.(?:push)?url$/;
-/** A command's first word, if that is a path. */
-const PROGRAM = /^(!?)(~|\$HOME|\$\{HOME\})?(\/[\w./+@-]+)(?=\s|$)/;
+/** A word of a command that is a path. */
+const PATH_WORD = /(?<![^\s=!"'])(~|\$HOME|\$\{HOME\})?(\/[\w./+@-]+)(?![^\s;|&)"'])/g;
 
-/** An allowlist, since any tool may keep its token in git's config under a name of its own. */
+/** Every setting comes along in which no credential is found. */
 export function gitJudge(site: Site, keys: GitKeys): GitJudge {
-  const { always, carried, signing, paths } = keys;
-  const [isAlways, isSigning, isPath] = [matcher([always]), matcher([signing]), matcher([paths])];
-  const isCarried = matcher(site.settings.inherit.includes("git") ? carried : []);
-  return (entry, trusted) => {
+  const { inherit, network } = site.settings;
+  const isAlways = matcher([...keys.always.keys, ...keys.signing.keys]);
+  const [isLogin, isDirectory, isGuard] = [matcher(keys.logins.keys), matcher(keys.directories.keys), matcher(keys.guards.keys)];
+  return (entry, named) => {
     const { key, value } = entry;
-    if (isSigning(key)) return { entry };
-    // A name or a switch opens nothing, whoever wrote it.
-    if (isAlways(key) && !isPath(key)) return { entry };
-    // probe inherit-git-allowlist: false
-    if (!isAlways(key) && !isCarried(key)) return {};
-    if (!trusted) return { leftOut: "is in a file that a run could have written" };
-    if (isPath(key)) return judgePath(site, entry);
-    if (URL_KEY.test(key)) return judgeUrl(entry);
-    if (value !== undefined && (key.startsWith("alias.") || commandIn({ key, value })))
-      return judgeCommand(site, key, value);
-    const isSecret =
-      isCredentialName(key.slice(key.lastIndexOf(".") + 1), "possible") || showsCredential(`${key} ${value}`);
-    return isSecret ? CREDENTIAL : { entry };
+    const name = key.slice(key.lastIndexOf(".") + 1);
+    if (isAlways(key) && name !== "excludesfile") return { entry };
+    if (!isAlways(key) && !inherit.includes("git")) return {};
+    // probe inherit-git-logins: false
+    if (isLogin(key)) return {};
+    const isAlias = key.startsWith("alias.");
+    // The cage's own proxy is the only way out.
+    if (!isAlias && network.mode !== "open" && isProxySetting(name)) return {};
+    if (key.startsWith("url.")) return judgeRewrite(entry);
+    if (showsCredential(key)) return CREDENTIAL;
+    if (value === undefined) return { entry };
+    const isCommand = isAlias || commandIn({ key, value }) !== undefined;
+    // probe inherit-git-judged: ({ kind: "ordinary", value })
+    const verdict = judgeSetting(isCommand ? "" : name, value);
+    if (verdict.kind === "credential") return {};
+    if (verdict.kind === "mixed")
+      return isCommand || !verdict.value ? CREDENTIAL : { ...CREDENTIAL, entry: { key, value: verdict.value } };
+    const plain = { key, value: verdict.value };
+    return isCommand ? judgeCommand(site, plain, named, isGuard(key)) : judgePath(site, plain, named, isDirectory(key));
   };
 }
 
-export function matcher(groups: { keys: string[] }[]): (key: string) => boolean {
-  const pattern = wildcardPattern(groups.flatMap(({ keys }) => keys));
-  return (key) => pattern.test(key);
-}
+type Setting = { key: string; value: string };
 
-function judgePath(site: Site, entry: GitEntry): Judged {
-  const path = configPath(entry.value ?? "", site.settings.homeRoot);
-  if (showsCredential(entry.key)) return CREDENTIAL;
+function judgePath(site: Site, entry: Setting, named: NamedPaths | undefined, isDirectory: boolean): Judged {
+  const { key, value } = entry;
+  const path = configPath(value, site.settings.homeRoot);
   // git looks for a relative one in each checkout.
   if (!path.startsWith("/")) return { entry };
-  const real = site.trustedTrace(path)?.real;
-  if (!real) return { entry: { key: entry.key, value: path } };
+  const { real, stats } = site.disk.trace(path);
+  const isOptional = path !== expandHome(value, site.settings.homeRoot);
+  if (isOptional && !stats) return {};
   // git copies this file into each new repository.
-  const config = entry.key === "init.templatedir" ? site.disk.text(`${real}/config`) : undefined;
-  return config && commandMayHoldCredential(config)
-    ? CREDENTIAL
-    : { entry: { key: entry.key, value: real }, path: real };
+  const config = key === "init.templatedir" ? site.disk.text(`${real}/config`) : undefined;
+  if (config && judgeSetting("", config.replace(/ *= */g, "=")).kind !== "ordinary") return CREDENTIAL;
+  // git would pass over hooks that it cannot read.
+  const isUnreadable = isDirectory && !named && stats?.isDirectory() && !site.isWritableByRuns(real);
+  const leftOut = isUnreadable ? "is in a file that a run could have written" : named?.add(path, isDirectory);
+  return leftOut ? { leftOut } : { entry: { key, value: path } };
 }
 
 /** A rewrite still leads to its server without the login. One from a URL with a login would take others along. */
-function judgeUrl({ key, value = "" }: GitEntry): Judged {
-  const entry = { key: withoutLogins(key), value: key.startsWith("url.") ? value : withoutLogins(value) };
-  return urlMayHoldCredential(`${entry.key} ${entry.value}`) ? CREDENTIAL : { entry };
+function judgeRewrite({ key, value = "" }: GitEntry): Judged {
+  const entry = { key: withoutLogins(key), value };
+  return urlMayHoldCredential(`${entry.key} ${value}`) ? CREDENTIAL : { entry };
 }
 
-function judgeCommand({ settings: { homeRoot } }: Site, key: string, value: string): Judged {
-  const [start = "", bang = "", home, rest] = PROGRAM.exec(value) ?? [];
-  // probe inherit-git-commands: false
-  if (commandMayHoldCredential(value.slice(start.length))) return CREDENTIAL;
-  if (rest === undefined) return { entry: { key, value } };
-  // Inside, `~` is the private HOME.
-  const program = (home ? homeRoot : "") + rest;
-  const word = /^[\w./+@-]+$/.test(program) ? program : `'${program.replaceAll("'", "'\\''")}'`;
-  return { entry: { key, value: bang + word + value.slice(start.length) }, program };
+/** The run may start the program. A guard also gets the files that it is given, such as its script. */
+function judgeCommand(site: Site, { key, value }: Setting, named: NamedPaths | undefined, isGuard: boolean): Judged {
+  const { homeRoot } = site.settings;
+  const words = [...value.matchAll(PATH_WORD)].filter(({ index }) => isGuard || /^!?$/.test(value.slice(0, index)));
+  const faults = words.map(([, home, rest = ""]) => named?.add((home ? homeRoot : "") + rest, false));
+  return { entry: { key, value }, leftOut: faults.find(Boolean) };
 }

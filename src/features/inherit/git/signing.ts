@@ -6,12 +6,12 @@ import type { Holes } from "../../../core/policy/holes.js";
 import type { Site } from "../../../core/policy/site.js";
 import type { Policy } from "../../../core/policy/policy.js";
 import type { GitKeys } from "../shared/schema.js";
-import { matcher } from "./settings.js";
+import { matcher } from "../shared/keys.js";
 
 /** The git directories whose own config has git sign with a key that stays outside. */
 export function signingRepositories({ site, holes, repositories }: Policy, keys: GitKeys): string[] {
   if (!site.settings.inherit.includes("git")) return [];
-  const isSigning = matcher([keys.signing]);
+  const isSigning = matcher(keys.signing.keys);
   const signing = repositories.filter((repository) => {
     const { settings } = readRepositoryConfig(site, repository);
     return settings.some(({ key }) => isSigning(key)) && !hasKeyInside(site, holes, repository, settings);

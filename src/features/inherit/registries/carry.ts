@@ -1,87 +1,134 @@
-import { wildcardPattern } from "../../../core/base/wildcards.js";
+import { from, parentOf } from "../../../core/base/paths.js";
+import { readBounded } from "../../../core/fs/read.js";
+import type { Holes } from "../../../core/policy/holes.js";
 import type { Site } from "../../../core/policy/site.js";
-import { isCredentialName, withoutLogins } from "../../../core/secrets/patterns.js";
-import { showsCredential, urlMayHoldCredential } from "../shared/credentials.js";
-import { loadFormat, parseOrNothing, type Format } from "../formats/format.js";
-import { merged, picked, type Table } from "../formats/table.js";
-import { generalFault, type RegistrySources } from "./sources.js";
-import type { PackageManager } from "../shared/schema.js";
+import { filterTable, type Filter } from "../formats/filter.js";
+import { loadFormat, type Format } from "../formats/format.js";
+import { isEmpty, isTable, merged, type Table } from "../formats/table.js";
+import type { NamedPaths } from "../shared/named.js";
+import type { InheritData, PackageManager } from "../shared/schema.js";
+import { isDeeperInProject, whyNotCopied, type RegistrySources, type SettingsFile } from "./sources.js";
+import { settingsFilter, type Origin } from "./values.js";
 
-/** What one package manager gets of the user's settings. */
-export interface CarriedRegistries {
-  /** For the manager's file in the run's HOME; empty if there is nothing to say. */
-  text: string;
-  appendable: boolean;
+/** What the package managers get of the user's settings. */
+export interface Carried {
+  /** By their path in the run's HOME. */
+  files: Map<string, string>;
   variables: Record<string, string>;
-  /** The mappings that do not apply inside, each with its cause. */
+  /** The variables that name one of `files`. */
+  pointers: Record<string, string>;
+  /** The settings that do not apply inside, each with its cause. */
   leftOut: string[];
 }
 
-/** Takes the place of an address that cannot be carried. Without any, the tool would ask the public registry. */
-const NOWHERE = "https://left-out-by-runcage.invalid/";
-const ADDRESS = /https?:\/\/[^\s,|]+/gi;
+export interface Context {
+  site: Site;
+  holes: Holes;
+  data: InheritData;
+  named: NamedPaths;
+}
 
-export async function carryRegistries(
-  site: Site,
-  { manager, files, variables }: RegistrySources,
-): Promise<CarriedRegistries> {
-  const format = await loadFormat(manager.format);
-  const isMapping = wildcardPattern(manager.mappings);
-  const isCarried = carriedKeys(manager);
-  const leftOut: string[] = [];
-  const clean = (text: string, where: string): string => {
-    // A login may be a variable, and a variable may hold a login.
-    const plain = withoutLogins(expanded(withoutLogins(text), site.settings.hostEnv));
-    const isUsable = (address: string): boolean => !urlMayHoldCredential(address) && !address.includes("${");
-    const usable = plain.replace(ADDRESS, (address) => (isUsable(address) ? address : NOWHERE));
-    const cleaned = usable.includes("${") || showsCredential(usable) ? NOWHERE : usable;
-    if (cleaned !== plain) leftOut.push(`${where} may have a credential in its address, so it leads nowhere`);
-    return cleaned;
-  };
+const MOST_BYTES = 1 << 20;
+const MOST_INCLUDES = 32;
 
-  let table: Table | undefined;
-  for (const { path, fault } of files) {
-    const all = readSettings(site, format, path);
-    if (!all) leftOut.push(`${path} could not be understood`);
-    else if (fault && picked(all, (key) => isMapping.test(key))) leftOut.push(`${path} ${fault}`);
-    if (!all || fault) continue;
-    const kept = picked(
-      all,
-      (key) => isCarried.test(key),
-      (text, key) => clean(text, `${key} in ${path}`),
-    );
-    if (kept) table = merged(table ?? {}, kept, "replace");
+export async function carryRegistries(context: Context, all: RegistrySources[]): Promise<Carried> {
+  const carried: Carried = { files: new Map(), variables: {}, pointers: {}, leftOut: [] };
+  for (const { manager, files, variables } of all) {
+    const format = await tableFormatOf(manager);
+    const tables = new Map<string, Table>();
+    for (const file of files) {
+      const settings = await carryFile(context, manager, file, carried.leftOut);
+      if (typeof settings === "string") carried.files.set(file.copy, settings);
+      else tables.set(file.copy, merged(tables.get(file.copy) ?? {}, settings, "replace"));
+      if (file.variable && !manager.asVariables) carried.pointers[file.variable] = file.copy;
+    }
+    for (const [copy, table] of tables) {
+      if (manager.asVariables) Object.assign(carried.variables, table);
+      else if (format && !isEmpty(table)) carried.files.set(copy, format.print(table));
+    }
+    Object.assign(carried.variables, carryVariables(context, variables, manager.credentials ?? [], carried.leftOut));
   }
-
-  const fault = generalFault(site);
-  if (fault) leftOut.push(...variables.map(([name]) => `${name} ${fault}`));
-  const passed = Object.fromEntries(fault ? [] : variables.map(([name, value]) => [name, clean(value, name)]));
-  const { appendable } = format;
-  if (manager.copy) return { text: table ? format.print(table) : "", appendable, variables: passed, leftOut };
-  return { text: "", appendable, variables: { ...(table as Record<string, string>), ...passed }, leftOut };
+  return carried;
 }
 
-/** Whether the file says more than is carried, credentials aside. */
-export async function hasOtherSettings(site: Site, manager: PackageManager, path: string): Promise<boolean> {
-  const all = readSettings(site, await loadFormat(manager.format), path);
-  const isCarried = carriedKeys(manager);
-  return !all || picked(all, (key) => !isCarried.test(key) && !isCredentialName(key, "possible")) !== undefined;
+export function carryVariables(
+  { site, data, named }: Context,
+  variables: [string, string][],
+  credentials: string[],
+  leftOut: string[],
+): Record<string, string> {
+  const filter = settingsFilter(site, data, { credentials }, { where: "", named, leftOut });
+  return filterTable(Object.fromEntries(variables), filter) as Record<string, string>;
 }
 
-function carriedKeys({ mappings, options = [] }: PackageManager): RegExp {
-  return wildcardPattern([...mappings, ...options]);
+/** Undefined for a syntax that is no table of settings. */
+export async function tableFormatOf({ format }: PackageManager): Promise<Format | undefined> {
+  return format === "xml" || format === "script" ? undefined : loadFormat(format);
 }
 
-function readSettings({ disk }: Site, format: Format, path: string): Table | undefined {
-  const text = disk.text(path);
-  return text === undefined ? undefined : parseOrNothing(format, Buffer.from(text));
+/** A file that cannot come along may have kept the tool from the public registry, so one that leads nowhere takes its place. */
+async function carryFile(
+  context: Context,
+  manager: PackageManager,
+  file: SettingsFile,
+  leftOut: string[],
+): Promise<Table | string> {
+  const { site, holes, data } = context;
+  const { path } = file;
+  const { real, stats } = site.disk.trace(path);
+  if (!stats?.isFile()) return {};
+  const format = await tableFormatOf(manager);
+  const isDeeper = isDeeperInProject(site, manager, file);
+  let fault = isDeeper ? "is closed" : whyNotCopied(site, holes, path);
+  const origin: Origin = {
+    where: ` in ${path}`,
+    named: fault || site.isWritableByRuns(real) ? undefined : context.named,
+    base: manager.relativeTo && `${parentOf(path)}/${manager.relativeTo}`,
+    leftOut: fault ? [] : leftOut,
+  };
+  const filter = settingsFilter(site, data, manager, origin);
+  try {
+    const settings = format
+      ? filterTable(readTable(context, manager, format, path, []), filter)
+      : await filterText(manager, readText(real), filter);
+    // Nothing is lost with a file of credentials alone.
+    if (!fault || (isTable(settings) && isEmpty(settings))) return settings;
+  } catch {
+    // A parser's message may quote the file.
+    fault ??= "could not be understood";
+  }
+  const closes = manager.closed !== undefined && !isDeeper;
+  leftOut.push(`${path} ${fault}${closes ? ", so its tool is led nowhere" : ""}`);
+  // probe inherit-fails-closed: ""
+  const closed = closes ? (manager.closed ?? "") : "";
+  return format ? format.parse(Buffer.from(closed)) : closed;
 }
 
-/** npm and Yarn fill in `${NAME}`, from an environment that the run does not have. */
-function expanded(text: string, env: Record<string, string>): string {
-  return text.replace(/\$\{(\w+)(?::?-([^}]*))?\}/g, (whole: string, name: string, fallback?: string) => {
-    const value = env[name] || fallback;
-    const isPlace = /^https?:\/\//.test(value ?? "") || /HOST|DOMAIN|PORT|URL|REGISTRY/i.test(name);
-    return value && isPlace && !isCredentialName(name, "possible") ? value : whole;
+/** With the files that it includes, which rank below it. */
+function readTable(context: Context, manager: PackageManager, format: Format, path: string, seen: string[]): Table {
+  const { site, holes } = context;
+  const { real } = site.disk.trace(path);
+  const { [manager.includes ?? ""]: includes = [], ...own } = format.parse(Buffer.from(readText(real)));
+  const tables = [includes].flat().map((include): Table => {
+    const file = from(parentOf(path), String(isTable(include) ? include.path : include));
+    const target = site.disk.trace(file);
+    if (isTable(include) && include.optional && !target.stats) return {};
+    seen.push(file);
+    const isUsable = site.trustedTrace(path) && !whyNotCopied(site, holes, file) && !holes.isClosed(target.real);
+    if (!isUsable || seen.length > MOST_INCLUDES) throw new Error("an included file cannot come along");
+    return readTable(context, manager, format, file, seen);
   });
+  return [...tables, own].reduce((lower, upper) => merged(lower, upper), {});
+}
+
+async function filterText({ format }: PackageManager, text: string, filter: Filter): Promise<string> {
+  if (format === "xml") return (await import("../formats/xml.js")).filterXml(text, filter);
+  return (await import("../formats/script.js")).filterScript(text, filter);
+}
+
+/** The decoder drops a byte order mark. */
+function readText(real: string): string {
+  const bytes = readBounded(real, MOST_BYTES);
+  if (!bytes) throw new Error("it is too large, or cannot be read");
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
 }

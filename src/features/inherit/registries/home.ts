@@ -1,7 +1,11 @@
-import { HostileTree } from "../../../core/fs/hostile-tree.js";
 import type { Warning } from "../../../core/contract/errors.js";
-import { leftOutWarning } from "../shared/left-out.js";
 import type { PlannedRun } from "../../../core/run/feature.js";
+import type { Merge } from "../../../core/run/home/home.js";
+import { parseOrNothing, type Format } from "../formats/format.js";
+import { changesIn, isEmpty, isSame, merged } from "../formats/table.js";
+import { leftOutWarning } from "../shared/left-out.js";
+import type { PackageManager } from "../shared/schema.js";
+import { carryRegistries, tableFormatOf, type Carried, type Context } from "./carry.js";
 import type { RegistrySources } from "./sources.js";
 
 export interface Registries {
@@ -9,65 +13,59 @@ export interface Registries {
   warnings: Warning[];
 }
 
-const FIRST_LINE = "# From your settings outside the cage. runcage writes this part anew for each run.\n";
-const LAST_LINE = "# End of what runcage writes.\n";
-const REMEDY = "Packages meant for a private registry may be looked up in the public one. See docs/inherit.md.";
+/** Kept homes may have runcage's part of a file between two such lines. */
+const MARKED_PART = /^# From your settings outside the cage\. [^]*?^# End of what runcage writes\.\n/m;
+const KIND = "package managers' settings";
 
 /**
- * Gives the run the user's registries. What came from a file goes into the same file in the run's HOME, and what came
- * from a variable stays one, so that each has the rank against a project's own config that it has outside.
+ * What came from a file goes into the same file in the run's HOME, and what came from a variable stays one, so that
+ * each has the rank against a project's own config that it has outside.
  */
-export async function inheritRegistries(run: PlannedRun, all: RegistrySources[]): Promise<Registries> {
-  const { site } = run.policy;
-  const { home } = run.directories;
-  const { inherit } = site.settings;
-  // Without a network no registry can be mistaken for another.
-  const isWorthTelling = run.plan.network.mode !== "none";
-  const registries: Registries = { env: {}, warnings: [] };
-  const hasCopy = (copy: string | undefined): boolean =>
-    !!copy && !!site.keptHome && !!site.disk.stat(`${home}/${copy}`);
-  const matters = isWorthTelling || inherit.includes("registries");
-  const sources = all.filter(
-    ({ manager, files, variables }) => (matters && files.length + variables.length > 0) || hasCopy(manager.copy),
-  );
-  if (sources.length === 0) return registries;
-
-  const { carryRegistries } = await import("./carry.js");
-  const leftOut: string[] = [];
-  for (const source of sources) {
-    const { copy } = source.manager;
-    const { text, appendable, variables, ...carried } = await carryRegistries(site, source);
-    Object.assign(registries.env, variables);
-    leftOut.push(...carried.leftOut);
-    if (!copy || !(text || hasCopy(copy))) continue;
-    if (!writeIntoHome(home, copy, text, appendable) && text)
-      leftOut.push(`${home}/${copy} is in their way, so remove it`);
+export async function inheritRegistries(
+  run: PlannedRun,
+  context: Context,
+  sources: RegistrySources[],
+): Promise<Registries> {
+  const carried = await carryRegistries(context, sources);
+  const inherits = context.site.settings.inherit.includes("registries");
+  for (const manager of context.data.registries) {
+    const found = sources.find((each) => each.manager === manager)?.files.map(({ copy }) => copy) ?? [];
+    const placed = manager.files.filter((copy) => run.home.textBefore(copy) !== undefined);
+    for (const copy of new Set([...found, ...placed]))
+      await placeCopy(run, manager, copy, inherits ? (carried.files.get(copy) ?? "") : "");
   }
-  return { ...registries, warnings: isWorthTelling ? leftOutWarning("registries", leftOut, REMEDY) : [] };
+  if (!inherits) return { env: {}, warnings: run.plan.network.mode === "none" ? [] : notInherited(carried, sources) };
+  const pointers = Object.entries(carried.pointers).map(([name, copy]) => [name, `${run.directories.home}/${copy}`]);
+  return {
+    env: { ...carried.variables, ...(Object.fromEntries(pointers) as Record<string, string>) },
+    warnings: leftOutWarning(KIND, carried.leftOut, "See docs/inherit.md."),
+  };
 }
 
-/**
- * Puts `text` at the end of a file below the run's HOME, in place of what an earlier start put there, and keeps the rest.
- * False if something else is in the way.
- */
-function writeIntoHome(home: string, file: string, text: string, appendable: boolean): boolean {
-  let fits = false;
-  try {
-    new HostileTree(home).rewrite(file, (present) => {
-      const own = withoutOurPart(present);
-      fits = appendable || own.trim() === "";
-      // The file is handled as Latin-1, which keeps every byte.
-      const ours = FIRST_LINE + Buffer.from(text).toString("latin1") + LAST_LINE;
-      return text && fits ? own.replace(/[^\n]$/, "$&\n") + ours : own;
-    });
-  } catch {
-    return false;
-  }
-  return fits;
+async function placeCopy(run: PlannedRun, manager: PackageManager, copy: string, text: string): Promise<void> {
+  const format = await tableFormatOf(manager);
+  run.home.file(copy, text, format && withOwnSettings(format));
 }
 
-function withoutOurPart(text: string): string {
-  const start = text.indexOf(FIRST_LINE);
-  const end = text.indexOf(LAST_LINE, start);
-  return start < 0 || end < 0 ? text : text.slice(0, start) + text.slice(end + LAST_LINE.length);
+/** What a run has set in its copy stays, unless the user's file has a say on it. */
+function withOwnSettings(format: Format): Merge {
+  const parse = (text: string) => parseOrNothing(format, Buffer.from(text));
+  return ({ present, before, text }) => {
+    const [found, old, users] = [parse(present.replace(MARKED_PART, "")), parse(before), parse(text)];
+    if (!found || !users) return undefined;
+    const wanted = merged(changesIn(found, old ?? {}), users, "replace");
+    if (isSame(wanted, parse(present))) return present;
+    return isEmpty(wanted) ? "" : format.print(wanted);
+  };
+}
+
+/** Without a private registry's address, the tool asks the public one. */
+function notInherited({ files, variables }: Carried, sources: RegistrySources[]): Warning[] {
+  const hasAddress = (text: string | undefined): boolean => /https?:\/\//.test(text ?? "");
+  const origins = sources.flatMap((source) => [
+    ...source.files.filter(({ copy }) => hasAddress(files.get(copy))).map(({ path }) => path),
+    ...Object.keys(variables).filter((name) => hasAddress(variables[name])),
+  ]);
+  const causes = origins.map((origin) => `${origin} is not inherited without "registries" in \`inherit\``);
+  return leftOutWarning(KIND, causes, "Packages meant for a private registry may be looked up in the public one.");
 }

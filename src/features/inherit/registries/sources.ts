@@ -1,88 +1,99 @@
-import { childOf, isWithinAny, nameOf } from "../../../core/base/paths.js";
+import { childOf, isWithinAny, nameOf, parentOf } from "../../../core/base/paths.js";
 import type { Holes } from "../../../core/policy/holes.js";
-import { wildcardPattern } from "../../../core/base/wildcards.js";
 import type { Site } from "../../../core/policy/site.js";
+import { matcher } from "../shared/keys.js";
 import type { PackageManager } from "../shared/schema.js";
 
-/** Where one package manager has settings that a run would not find. */
+/** A file of a package manager's that the run would not find. */
+export interface SettingsFile {
+  path: string;
+  /** Where the run finds its settings, below its HOME. */
+  copy: string;
+  /** The variable that names it. */
+  variable?: string;
+}
+
 export interface RegistrySources {
   manager: PackageManager;
-  /** The lowest rank first. With a `fault`, a file's settings must not be carried. */
-  files: { path: string; fault: string | undefined }[];
+  /** The lowest rank first. */
+  files: SettingsFile[];
   variables: [string, string][];
 }
 
-const OFF = 'is not inherited without "registries" in `inherit`';
+/** For the copies of files that a variable names. */
+const NAMED_COPIES = ".runcage-settings";
 
-/** Reads no file, so that a start with none of them stays quick. */
+/** Those managers that have settings. Reads no file, so that a start with none of them stays quick. */
 export function registrySources(site: Site, holes: Holes, registries: PackageManager[]): RegistrySources[] {
-  const { hostEnv, env } = site.settings;
-  const anyVariable = wildcardPattern(registries.flatMap(({ variables }) => variables));
-  const isOwn = (name: string): boolean => env.pass.includes(name) || Object.hasOwn(env.set, name);
-  const set = Object.entries(hostEnv).filter(([name, value]) => value && anyVariable.test(name) && !isOwn(name));
-  return registries.map((manager) => ({
-    manager,
-    files: [
-      ...userFiles(site, manager).map((path) => ({ path, fault: userFault(site, holes, path) })),
-      ...closedProjectFiles(site, holes, manager).map((path) => ({ path, fault: projectFault(site, holes, path) })),
-    ],
-    variables: set.filter(([name]) => wildcardPattern(manager.variables).test(name)),
-  }));
+  const patterns = registries.flatMap(({ variables = [], namedBy = [] }) => [...variables, ...namedBy]);
+  const set = usersVariables(site, patterns.filter((pattern) => !pattern.startsWith("!")));
+  const all = registries.map((manager): RegistrySources => {
+    const among = (names: string[] = []): [string, string][] => {
+      const matches = set.length > 0 ? matcher(names) : () => false;
+      return set.filter(([name]) => matches(name));
+    };
+    // Anything else, such as /dev/null, means the same inside.
+    const named = among(manager.namedBy).filter(([, path]) => path.startsWith("/") && path !== "/dev/null");
+    const files = [
+      ...manager.files.flatMap((file) => userFiles(site, file)),
+      ...named.map(([variable, path]) => ({ path, copy: `${NAMED_COPIES}/${variable}/${nameOf(path)}`, variable })),
+      ...closedProjectFiles(site, holes, manager),
+    ];
+    const variables = new Map([...among(manager.variables), ...among(manager.namedBy)]);
+    for (const [name] of named) variables.delete(name);
+    return { manager, files, variables: [...variables] };
+  });
+  return all.filter(({ files, variables }) => files.length + variables.length > 0);
 }
 
-/** The carried files that some program insists on reading in their own place, by their real paths. */
-export function searchedFiles(site: Site, all: RegistrySources[]): Map<string, PackageManager> {
-  const sources = generalFault(site) ? [] : all.filter(({ manager }) => manager.searchedBy);
-  return new Map(
-    sources.flatMap(({ manager, files }) =>
-      files.filter(({ fault }) => !fault).map(({ path }) => [site.disk.trace(path).real, manager] as const),
-    ),
-  );
+/** Not those that the config decides on, or whose key the proxy adds. */
+export function usersVariables({ settings }: Site, patterns: string[]): [string, string][] {
+  const { hostEnv, env, inject, git, codex } = settings;
+  const keys = [...inject.map(({ keyEnv }) => keyEnv), ...git.map(({ tokenEnv }) => tokenEnv), codex?.apiKeyEnv];
+  const decided = [...env.pass, ...Object.keys(env.set), ...keys];
+  const matches = matcher(patterns);
+  return Object.entries(hostEnv).filter(([name]) => matches(name) && !decided.includes(name));
 }
 
-/** Why nothing at all is carried. */
-export function generalFault({ settings }: Site): string | undefined {
-  return settings.inherit.includes("registries") ? undefined : OFF;
+/** Why nothing of a file may be copied. Most are closed by their place, which is what the copy is for. */
+export function whyNotCopied(site: Site, holes: Holes, path: string): string | undefined {
+  const { real, stats, links } = site.disk.trace(path);
+  // A link could be a run's way to have another file read.
+  const isLinked = links.some((link) => site.mayBeLeftByRun(link.path));
+  const isShared = site.isWritableByRuns(real) && (stats?.nlink !== 1 || !isWithinAny(real, site.trees));
+  // probe inherit-left-links: false
+  if (isLinked || isShared) return "is reached by a link that a run could have made";
+  return holes.allAround(real).some(({ rule }) => rule === "secret-setting") ? "is listed under secrets" : undefined;
 }
 
-function userFiles(
-  { settings: { homeRoot, hostEnv }, data, disk }: Site,
-  { files, movedBy = [] }: PackageManager,
-): string[] {
-  const placeOf = (file: string): string => {
-    for (const [variable, directory] of Object.entries(data.credentials.relocations.variables)) {
-      const moved = hostEnv[variable];
-      if (moved?.startsWith("/") && file.startsWith(`${directory}/`)) return moved + file.slice(directory.length);
-    }
-    return childOf(homeRoot, file);
-  };
-  const named = movedBy.map((variable) => hostEnv[variable]).find((path) => path?.startsWith("/"));
-  return (named ? [named] : files.map(placeOf)).filter((path) => disk.trace(path).stats?.isFile());
+/** A copy applies in all of the workspace, so it takes only the project's file at the top. */
+export function isDeeperInProject(site: Site, { projectFile }: PackageManager, { path, copy }: SettingsFile): boolean {
+  return copy === projectFile && isWithinAny(path, site.trees) && parentOf(path) !== site.roots.workspace;
 }
 
-/** Most of these files are closed by their place, which is what the filtered copy is for. */
-function userFault(site: Site, holes: Holes, path: string): string | undefined {
-  const real = site.trustedTrace(path)?.real;
-  if (!real) return generalFault(site) ?? "could have been written by a run";
-  return generalFault(site) ?? listedFault(holes, real);
+function userFiles(site: Site, file: string): SettingsFile[] {
+  const place = placeOf(site, file);
+  const names = nameOf(file) === "*" ? site.disk.list(site.disk.trace(parentOf(place)).real) : [nameOf(file)];
+  const stem = (path: string): string => path.slice(0, -nameOf(file).length);
+  const files = names.map((name) => ({ path: stem(place) + name, copy: stem(file) + name }));
+  return files.filter(({ path }) => site.disk.trace(path).stats?.isFile());
 }
 
-function closedProjectFiles({ trees, disk }: Site, holes: Holes, { projectFile }: PackageManager): string[] {
+function placeOf({ settings: { homeRoot, hostEnv }, data }: Site, file: string): string {
+  const variables = { ...data.credentials.relocations.variables, GRADLE_USER_HOME: ".gradle" };
+  for (const [variable, directory] of Object.entries(variables)) {
+    const moved = hostEnv[variable];
+    if (moved?.startsWith("/") && file.startsWith(`${directory}/`)) return moved + file.slice(directory.length);
+  }
+  return childOf(homeRoot, file);
+}
+
+/** Its settings join the user's own, where the tool will find them. */
+function closedProjectFiles({ trees, disk }: Site, holes: Holes, { projectFile }: PackageManager): SettingsFile[] {
   if (!projectFile) return [];
   const closed = holes.all.filter(
     ({ kind, path }) =>
       kind === "secret" && nameOf(path) === projectFile && isWithinAny(path, trees) && disk.stat(path),
   );
-  return [...new Set(closed.map(({ path }) => path))];
-}
-
-/** The copy applies in all of the workspace, and a link could be a run's way to have another file read. */
-function projectFault(site: Site, holes: Holes, path: string): string | undefined {
-  const stats = site.disk.stat(path);
-  const isAtTop = path === `${site.roots.workspace}/${nameOf(path)}` && stats?.isFile() && stats.nlink === 1;
-  return isAtTop ? (generalFault(site) ?? listedFault(holes, path)) : "is closed";
-}
-
-function listedFault(holes: Holes, path: string): string | undefined {
-  return holes.allAround(path).some(({ rule }) => rule === "secret-setting") ? "is listed under secrets" : undefined;
+  return [...new Set(closed.map(({ path }) => path))].map((path) => ({ path, copy: projectFile }));
 }

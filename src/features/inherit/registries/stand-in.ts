@@ -6,28 +6,20 @@ import type { ReadNote } from "../../../core/run/denials.js";
 import type { PlannedRun } from "../../../core/run/feature.js";
 import { EMPTY_STAND_IN, replyWithFile } from "../../../core/run/stand-in-file.js";
 import type { PackageManager } from "../shared/schema.js";
-import { hasOtherSettings } from "./carry.js";
 
 const NOTE: ReadNote = {
   served: true,
-  text: "The run has its registries in a copy without tokens, so the package manager got an empty file here.",
+  text: "The run has its settings in a copy without tokens, so the package manager got an empty file here.",
 };
 
 /** Gives a package manager an empty file in place of the user's, which it insists on reading. Any other program is refused. */
-export async function serveEmptyFile(
+export function serveEmptyFile(
   run: PlannedRun,
   manager: PackageManager,
   path: string,
   thread: number,
-): Promise<Reply> {
+): Reply {
   if (!isSearchedBy(manager, thread)) return { allowed: false };
-  const { site, holes } = run.policy;
-  if (!holes.isClosed(path) && (await hasOtherSettings(site.afresh(), manager, path))) {
-    run.warn(
-      "NOT_INHERITED",
-      `Only the registries of ${path} apply inside. If it holds no secret, list it under read.`,
-    );
-  }
   run.denials.noteRead(path, NOTE);
   return replyWithFile(run.privateDirectory, EMPTY_STAND_IN);
 }

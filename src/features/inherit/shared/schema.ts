@@ -2,30 +2,37 @@ import * as z from "zod/mini";
 import { distinct, matching, reasoned, relativePath } from "../../../core/config/profile-shapes.js";
 import { section } from "../../../core/config/shapes.js";
 
-const patterns = distinct(matching(/^[\w@:.*-]+$/, "must be a name whose only wildcard is *"));
+const patterns = distinct(matching(/^!?[\w@:.*-]+$/, "must be a name whose only wildcard is *, or ! and such a name"));
 const keys = reasoned({ keys: patterns });
+const file = matching(/^(?:[\w.-]+\/)*(?:[\w.-]+|\*)$/, "must be a relative path, whose last name may be *");
 
-/** `profiles/inherit.json`. */
+/** `profiles/inherit.json`. Outside `git`, a key is matched as its words in lower case, joined by `_`. */
 export const INHERIT_SCHEMA = section({
-  git: section({ always: keys, carried: distinct(keys), signing: keys, paths: keys }),
+  git: section({ always: keys, logins: keys, signing: keys, directories: keys, guards: keys, variables: keys }),
+  sources: keys,
+  places: keys,
   registries: distinct(
     reasoned({
-      format: z.enum(["npmrc", "yarnrc", "yaml", "ini", "toml"]),
-      /** Below the home root, the lowest rank first. */
-      files: distinct(relativePath()),
-      /** Variables that name a file in place of those. */
-      movedBy: z.optional(patterns),
-      /** Where the run finds the settings, below its HOME. Without it they become variables. */
-      copy: z.optional(relativePath()),
+      format: z.enum(["npmrc", "yarnrc", "yaml", "ini", "toml", "properties", "xml", "script"]),
+      /** Below the home root. Each is copied to the same place in the run's HOME. */
+      files: distinct(file),
+      /** Variables that name one more such file. */
+      namedBy: z.optional(patterns),
+      /** The settings become variables, and no file is written. */
+      asVariables: z.optional(z.boolean()),
+      /** What a relative path in the file starts from, seen from the file's directory. */
+      relativeTo: z.optional(z.enum([".", ".."])),
+      /** The key that lists further files. */
+      includes: z.optional(z.string()),
       /** The programs that also look for the file in each directory above a project, and give up if they cannot read it. */
       searchedBy: z.optional(patterns),
       /** A project's own file, which the tool passes over in silence if it is closed. */
       projectFile: z.optional(relativePath()),
-      /** The keys that say where packages come from, with the names of a nested key joined by dots. */
-      mappings: patterns,
-      /** Other keys that are carried, and whose loss needs no warning. */
-      options: z.optional(patterns),
-      variables: patterns,
+      /** Credentials that neither their name nor their value gives away, and sections of them. */
+      credentials: z.optional(patterns),
+      /** Takes the place of a file that cannot come along, so that the tool fetches nothing. */
+      closed: z.optional(z.string()),
+      variables: z.optional(patterns),
     }),
   ),
 });
