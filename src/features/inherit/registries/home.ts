@@ -30,7 +30,7 @@ export async function inheritRegistries(
   const inherits = context.site.settings.inherit.includes("registries");
   for (const manager of context.data.registries) {
     const found = sources.find((each) => each.manager === manager)?.files.map(({ copy }) => copy) ?? [];
-    const placed = manager.files.filter((copy) => run.home.textBefore(copy) !== undefined);
+    const placed = (manager.files ?? []).filter((copy) => run.home.textBefore(copy) !== undefined);
     for (const copy of new Set([...found, ...placed]))
       await placeCopy(run, manager, copy, inherits ? (carried.files.get(copy) ?? "") : "");
   }

@@ -24,7 +24,7 @@ export async function prepareTools(run: PlannedRun, context: Context): Promise<R
   // Without a network no registry can be mistaken for another.
   const matters = site.settings.inherit.includes("registries") || run.plan.network.mode !== "none";
   const sources = matters ? registrySources(site, holes, data.registries) : [];
-  const hadCopy = data.registries.some(({ files }) => files.some((copy) => run.home.textBefore(copy) !== undefined));
+  const hadCopy = data.registries.some(({ files = [] }) => files.some((copy) => run.home.textBefore(copy) !== undefined));
   const registries =
     sources.length > 0 || hadCopy
       ? await (await import("./home.js")).inheritRegistries(run, context, sources)

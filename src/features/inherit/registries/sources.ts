@@ -35,7 +35,7 @@ export function registrySources(site: Site, holes: Holes, registries: PackageMan
     // Anything else, such as /dev/null, means the same inside.
     const named = among(manager.namedBy).filter(([, path]) => path.startsWith("/") && path !== "/dev/null");
     const files = [
-      ...manager.files.flatMap((file) => userFiles(site, file)),
+      ...(manager.files ?? []).flatMap((file) => userFiles(site, file)),
       ...named.map(([variable, path]) => ({ path, copy: `${NAMED_COPIES}/${variable}/${nameOf(path)}`, variable })),
       ...closedProjectFiles(site, holes, manager),
     ];

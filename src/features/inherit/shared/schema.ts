@@ -15,7 +15,7 @@ export const INHERIT_SCHEMA = section({
     reasoned({
       format: z.enum(["npmrc", "yarnrc", "yaml", "ini", "toml", "properties", "xml", "script"]),
       /** Below the home root. Each is copied to the same place in the run's HOME. */
-      files: distinct(file),
+      files: z.optional(distinct(file)),
       /** Variables that name one more such file. */
       namedBy: z.optional(patterns),
       /** The settings become variables, and no file is written. */
