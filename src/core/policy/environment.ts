@@ -29,7 +29,9 @@ export function baseEnvironment(
   return {
     ...Object.fromEntries(passed(data.access.variables.flatMap(({ names }) => names))),
     ...Object.fromEntries(
-      passed(data.access.pathVariables.flatMap(({ names }) => names)).filter(([, paths]) => paths.split(":").some(isReadable)),
+      passed(data.access.pathVariables.flatMap(({ names }) => names)).filter(([, paths]) =>
+        paths.split(":").some(isReadable),
+      ),
     ),
     // probe environment-listed: ...settings.hostEnv
     ...toolchainVariables,

@@ -81,9 +81,15 @@ test("no credential is carried, and the user hears of what git will miss", async
 
 test("a config that a run could have written applies, and opens nothing", async () => {
   const place = homeWith("[include]\npath = linked\n", { "conf/more": "[private]\nnote = buy milk\n" });
-  writeFiles(place.project, { shared: "[user]\nname = Shared\n[alias]\nst = status\n[include]\npath = ~/conf/more\n[tool]\nfile = ~/notes/todo.txt\n" });
+  writeFiles(place.project, {
+    shared:
+      "[user]\nname = Shared\n[alias]\nst = status\n[include]\npath = ~/conf/more\n[tool]\nfile = ~/notes/todo.txt\n",
+  });
   symlinkSync(`${place.project}/shared`, `${place.home}/linked`);
-  const { out, told } = await run(place, `git config user.name; git config alias.st; git config private.note; cat ${place.home}/notes/todo.txt`);
+  const { out, told } = await run(
+    place,
+    `git config user.name; git config alias.st; git config private.note; cat ${place.home}/notes/todo.txt`,
+  );
   expect(out).toBe("Shared\nstatus");
   expect(told).toMatch(/conf\/more is named by a file or a link that a run could have written/);
 });
@@ -156,7 +162,8 @@ test("an optional path counts only if it exists, and git's variables pass", asyn
   expect((await run(place, script, {}, { env })).out).toBe("first\n1");
 });
 
-const COMMIT = "echo 'a.ini filter=strip' > .gitattributes; echo password=hunter2 > a.ini; git add -A && git commit -qm ini";
+const COMMIT =
+  "echo 'a.ini filter=strip' > .gitattributes; echo password=hunter2 > a.ini; git add -A && git commit -qm ini";
 
 test.each([
   ["a pattern", `"sed 's/^password=.*/password=/'"`],

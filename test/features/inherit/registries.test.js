@@ -56,13 +56,41 @@ test.each([
     `[build]\nrustflags = [ "-C" ]\n\n[registries.firm]\nindex = "sparse+https://firm.invalid/"`,
   ],
   [".config/pnpm/auth.ini", `${SCOPE}\n//firm.invalid/:_authToken=${SECRET}\n`, SCOPE],
-  [".config/pnpm/config.yaml", "ignoreScripts: true\nstoreDir: /var/pnpm\nhttpsProxy: http://p.invalid", "ignoreScripts: true"],
-  [".npmrc", "@auth:registry=https://firm.invalid/\nprefix=~/.npm-global\nnew-key=1", "@auth:registry=https://firm.invalid/\nnew-key=1"],
-  [".bunfig.toml", `[install.scopes]\nfirm = { url = "https://firm.invalid/", token = "${SECRET}" }`, `[install.scopes.firm]\nurl = "https://firm.invalid/"`],
-  [".condarc", `channels:\n- https://me:${SECRET}@firm.invalid/c\npkgs_dirs: [/var/conda]`, "channels:\n  - https://firm.invalid/c"],
-  [".gemrc", `:sources:\n- https://${SECRET}@firm.invalid/\ngem: --no-document`, ":sources:\n  - https://firm.invalid/\ngem: --no-document"],
-  [".bundle/config", `---\nBUNDLE_FIRM__INVALID: "me:${SECRET}"\nBUNDLE_MIRROR__ALL: "https://firm.invalid/"`, "BUNDLE_MIRROR__ALL: https://firm.invalid/"],
-  [".gradle/gradle.properties", `org.gradle.jvmargs=-Xmx2g\ngpr.key : ${SECRET}\nnexusPass ${SECRET}`, "org.gradle.jvmargs=-Xmx2g"],
+  [
+    ".config/pnpm/config.yaml",
+    "ignoreScripts: true\nstoreDir: /var/pnpm\nhttpsProxy: http://p.invalid",
+    "ignoreScripts: true",
+  ],
+  [
+    ".npmrc",
+    "@auth:registry=https://firm.invalid/\nprefix=~/.npm-global\nnew-key=1",
+    "@auth:registry=https://firm.invalid/\nnew-key=1",
+  ],
+  [
+    ".bunfig.toml",
+    `[install.scopes]\nfirm = { url = "https://firm.invalid/", token = "${SECRET}" }`,
+    `[install.scopes.firm]\nurl = "https://firm.invalid/"`,
+  ],
+  [
+    ".condarc",
+    `channels:\n- https://me:${SECRET}@firm.invalid/c\npkgs_dirs: [/var/conda]`,
+    "channels:\n  - https://firm.invalid/c",
+  ],
+  [
+    ".gemrc",
+    `:sources:\n- https://${SECRET}@firm.invalid/\ngem: --no-document`,
+    ":sources:\n  - https://firm.invalid/\ngem: --no-document",
+  ],
+  [
+    ".bundle/config",
+    `---\nBUNDLE_FIRM__INVALID: "me:${SECRET}"\nBUNDLE_MIRROR__ALL: "https://firm.invalid/"`,
+    "BUNDLE_MIRROR__ALL: https://firm.invalid/",
+  ],
+  [
+    ".gradle/gradle.properties",
+    `org.gradle.jvmargs=-Xmx2g\ngpr.key : ${SECRET}\nnexusPass ${SECRET}`,
+    "org.gradle.jvmargs=-Xmx2g",
+  ],
   [
     ".gradle/init.d/mirror.gradle",
     `maven { url "https://firm.invalid/"; password '${SECRET}' } // ${SECRET}\npassword = System.getenv("PW") ?: "${SECRET}"`,
@@ -116,7 +144,10 @@ test("a project's .npmrc that is closed for its token still maps its scopes", as
 
 test("a file that cannot come along is named, and its tool is led nowhere", async () => {
   const place = homeWith({ ".npmrc": SCOPE });
-  const closed = (cause) => ({ out: expect.stringContaining("left-out-by-runcage"), told: expect.stringContaining(cause) });
+  const closed = (cause) => ({
+    out: expect.stringContaining("left-out-by-runcage"),
+    told: expect.stringContaining(cause),
+  });
   const refused = (cause) => ({ out: "", told: expect.stringContaining(cause) });
   expect(await run(place, "cat ~/.npmrc")).toEqual({ out: SCOPE, told: "" });
   expect(await run(place, "cat ~/.npmrc", { inherit: [] })).toEqual(refused("is not inherited"));
@@ -139,7 +170,12 @@ test("a file in the workspace applies and opens nothing, and a link there brings
 test("variables pass in either case, but for credentials and places that the run cannot write", async () => {
   const place = makeHome();
   const kept = { NPM_CONFIG_IGNORE_SCRIPTS: "true", pip_require_hashes: "1", CARGO_TARGET_DIR: `${place.project}/out` };
-  const dropped = { npm_config__auth: SECRET, BUNDLE_FIRM__INVALID: SECRET, GOOGLE_X: "1", UV_CACHE_DIR: `${place.home}/uv` };
+  const dropped = {
+    npm_config__auth: SECRET,
+    BUNDLE_FIRM__INVALID: SECRET,
+    GOOGLE_X: "1",
+    UV_CACHE_DIR: `${place.home}/uv`,
+  };
   const { out } = await run(place, "env", {}, { ...kept, ...dropped });
   const env = Object.fromEntries(out.split("\n").map((line) => line.split("=")));
   expect(env).toMatchObject(kept);
@@ -163,7 +199,11 @@ test("what a setting names is readable: an authority, a directory of wheels, a m
 });
 
 test("an authority and the terminal's description need no flag, and a key beside them stays closed", async () => {
-  const place = homeWith({ "certs/firm.crt": "authority\n", "certs/firm.key": SECRET, ".terminfo/x/xterm-own": "entry\n" });
+  const place = homeWith({
+    "certs/firm.crt": "authority\n",
+    "certs/firm.key": SECRET,
+    ".terminfo/x/xterm-own": "entry\n",
+  });
   const env = { SSL_CERT_FILE: `${place.home}/certs/firm.crt` };
   const script = "cat $SSL_CERT_FILE ~/.terminfo/x/xterm-own ${SSL_CERT_FILE%crt}key";
   expect((await run(place, script, {}, env)).out).toBe("authority\nentry");
@@ -171,8 +211,13 @@ test("an authority and the terminal's description need no flag, and a key beside
 
 test("a mirror of every repository leaves Maven the user's downloads", async () => {
   const mirror = "<mirror><mirrorOf>*</mirrorOf><url>https://firm.invalid/</url></mirror>";
-  const place = homeWith({ ".m2/settings.xml": `<settings><mirrors>${mirror}</mirrors></settings>`, ".m2/repository/": "" });
-  expect((await run(place, "cat ~/.m2/settings.xml")).out).toMatch(/\*,!outside-the-cage<.*firm\.invalid.*<id>runcage</s);
+  const place = homeWith({
+    ".m2/settings.xml": `<settings><mirrors>${mirror}</mirrors></settings>`,
+    ".m2/repository/": "",
+  });
+  expect((await run(place, "cat ~/.m2/settings.xml")).out).toMatch(
+    /\*,!outside-the-cage<.*firm\.invalid.*<id>runcage</s,
+  );
 });
 
 test("the copy follows the user's file from run to run, and keeps what was added inside", async () => {

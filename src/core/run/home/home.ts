@@ -65,7 +65,12 @@ export class RunHome {
   fill(): Warning[] {
     const asked = [...this.#links, ...grantedLinks(this.policy.site, this.plan.grants)];
     const files = [...this.#files].filter(([, { text }]) => text !== "");
-    const links = singleLinks(this.policy, this.#writer.path, asked, files.map(([path]) => path));
+    const links = singleLinks(
+      this.policy,
+      this.#writer.path,
+      asked,
+      files.map(([path]) => path),
+    );
     const wanted: Placed[] = [
       ...links.map(({ path, target }) => ({ path, target })),
       ...files.map(([path, { text }]) => ({ path, text })),

@@ -13,7 +13,11 @@ export function filterScript(text: string, filter: Filter): string {
     if (literal === undefined) return piece.replace(/[^\n]/g, "");
     const quote = /^("""|'''|"|')/.exec(literal)?.[0] ?? "";
     const start = at + piece.length - literal.length;
-    const before = text.slice(text.lastIndexOf("\n", start) + 1, start).split(/[;{}]/).at(-1) ?? "";
+    const before =
+      text
+        .slice(text.lastIndexOf("\n", start) + 1, start)
+        .split(/[;{}]/)
+        .at(-1) ?? "";
     const names = [name ?? "", ...(before.match(NAMES) ?? [])];
     const inner = literal.slice(quote.length, -quote.length);
     // The name of a variable or a property is no secret, and an empty one is an error.

@@ -51,7 +51,11 @@ export function carryGit(site: Site, keys: GitKeys, sources: GitSource[], holes:
     if (showsCredential(condition ?? "")) return carry(source, `${file} has a credential in its condition`, false);
     // probe inherit-git-closed: false
     const closed = isClosed(holes, real);
-    const items = carry(source, above ?? (closed ? `${file} is closed` : whyUntrusted(site, source)), !closed && !above);
+    const items = carry(
+      source,
+      above ?? (closed ? `${file} is closed` : whyUntrusted(site, source)),
+      !closed && !above,
+    );
     return condition === undefined || items.length === 0 ? items : [{ ...source, items }];
   };
 

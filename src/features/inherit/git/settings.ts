@@ -27,7 +27,11 @@ const PATH_WORD = /(?<![^\s=!"'])(~|\$HOME|\$\{HOME\})?(\/[\w./+@-]+)(?![^\s;|&)
 export function gitJudge(site: Site, keys: GitKeys): GitJudge {
   const { inherit, network } = site.settings;
   const isAlways = matcher([...keys.always.keys, ...keys.signing.keys]);
-  const [isLogin, isDirectory, isGuard] = [matcher(keys.logins.keys), matcher(keys.directories.keys), matcher(keys.guards.keys)];
+  const [isLogin, isDirectory, isGuard] = [
+    matcher(keys.logins.keys),
+    matcher(keys.directories.keys),
+    matcher(keys.guards.keys),
+  ];
   return (entry, named) => {
     const { key, value } = entry;
     const name = key.slice(key.lastIndexOf(".") + 1);

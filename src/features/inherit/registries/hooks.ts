@@ -19,12 +19,17 @@ export async function namedByTools(context: Context): Promise<Readable[]> {
   return named.readable;
 }
 
-export async function prepareTools(run: PlannedRun, context: Context): Promise<Registries & { sources: RegistrySources[] }> {
+export async function prepareTools(
+  run: PlannedRun,
+  context: Context,
+): Promise<Registries & { sources: RegistrySources[] }> {
   const { site, holes, data } = context;
   // Without a network no registry can be mistaken for another.
   const matters = site.settings.inherit.includes("registries") || run.plan.network.mode !== "none";
   const sources = matters ? registrySources(site, holes, data.registries) : [];
-  const hadCopy = data.registries.some(({ files = [] }) => files.some((copy) => run.home.textBefore(copy) !== undefined));
+  const hadCopy = data.registries.some(({ files = [] }) =>
+    files.some((copy) => run.home.textBefore(copy) !== undefined),
+  );
   const registries =
     sources.length > 0 || hadCopy
       ? await (await import("./home.js")).inheritRegistries(run, context, sources)

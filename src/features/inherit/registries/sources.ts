@@ -26,7 +26,10 @@ const NAMED_COPIES = ".runcage-settings";
 /** Those managers that have settings. Reads no file, so that a start with none of them stays quick. */
 export function registrySources(site: Site, holes: Holes, registries: PackageManager[]): RegistrySources[] {
   const patterns = registries.flatMap(({ variables = [], namedBy = [] }) => [...variables, ...namedBy]);
-  const set = usersVariables(site, patterns.filter((pattern) => !pattern.startsWith("!")));
+  const set = usersVariables(
+    site,
+    patterns.filter((pattern) => !pattern.startsWith("!")),
+  );
   const all = registries.map((manager): RegistrySources => {
     const among = (names: string[] = []): [string, string][] => {
       const matches = set.length > 0 ? matcher(names) : () => false;

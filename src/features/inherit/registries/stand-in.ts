@@ -13,12 +13,7 @@ const NOTE: ReadNote = {
 };
 
 /** Gives a package manager an empty file in place of the user's, which it insists on reading. Any other program is refused. */
-export function serveEmptyFile(
-  run: PlannedRun,
-  manager: PackageManager,
-  path: string,
-  thread: number,
-): Reply {
+export function serveEmptyFile(run: PlannedRun, manager: PackageManager, path: string, thread: number): Reply {
   if (!isSearchedBy(manager, thread)) return { allowed: false };
   run.denials.noteRead(path, NOTE);
   return replyWithFile(run.privateDirectory, EMPTY_STAND_IN);

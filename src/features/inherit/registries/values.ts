@@ -25,8 +25,17 @@ const ADDRESS = /^(?:\w+\+)?https?:\/\//;
 const INSTALLATIONS = ["/usr/lib", "/usr/share", "/opt", "/nix/store"];
 
 /** Lets every setting through, but credentials and what is only true outside the cage. */
-export function settingsFilter(site: Site, data: InheritData, manager: Partial<PackageManager>, origin: Origin): Filter {
-  const [isCredential, isSource, isPlace] = [matcher(manager.credentials), matcher(data.sources.keys), matcher(data.places.keys)];
+export function settingsFilter(
+  site: Site,
+  data: InheritData,
+  manager: Partial<PackageManager>,
+  origin: Origin,
+): Filter {
+  const [isCredential, isSource, isPlace] = [
+    matcher(manager.credentials),
+    matcher(data.sources.keys),
+    matcher(data.places.keys),
+  ];
   const { homeRoot, hostEnv, network } = site.settings;
   const isCode = manager.format === "script";
   const tell = (key: string[], cause: string): void => {
