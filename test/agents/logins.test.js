@@ -89,15 +89,18 @@ test.each([
   expect(JSON.stringify(result)).not.toContain(SECRET);
 });
 
-test.each(["claude", "codex"])("%s does not start with a login that has expired, which stays as it is", async (agent) => {
-  const tokens = await startTokens();
-  const [path, text] = agent === "claude" ? [CLAUDE_LOGIN, claudeLogin(KEY, 1)] : [CODEX_LOGIN, tokens.logIn(-1)];
-  const { cage, home } = await setUpAgent(agent, { [path]: text }, {}, tokens.env);
-  const error = await failureOf(cage.run([agent]));
-  expect(error).toMatchObject({ reason: "auth", started: false, message: expect.stringMatching(/expired.*outside/) });
-  expect((await cage.run([agent, "--version"])).ok).toBe(true);
-  expect([readFileSync(`${home}/${path}`, "utf8"), tokens.requests]).toEqual([text, []]);
-});
+test.each(["claude", "codex"])(
+  "%s does not start with a login that has expired, which stays as it is",
+  async (agent) => {
+    const tokens = await startTokens();
+    const [path, text] = agent === "claude" ? [CLAUDE_LOGIN, claudeLogin(KEY, 1)] : [CODEX_LOGIN, tokens.logIn(-1)];
+    const { cage, home } = await setUpAgent(agent, { [path]: text }, {}, tokens.env);
+    const error = await failureOf(cage.run([agent]));
+    expect(error).toMatchObject({ reason: "auth", started: false, message: expect.stringMatching(/expired.*outside/) });
+    expect((await cage.run([agent, "--version"])).ok).toBe(true);
+    expect([readFileSync(`${home}/${path}`, "utf8"), tokens.requests]).toEqual([text, []]);
+  },
+);
 
 test.each([
   ["claude", "auth", "login"],

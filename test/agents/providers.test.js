@@ -24,7 +24,9 @@ test("a Bedrock key is added outside, and Anthropic's is not used", async () => 
   const files = claudeSettings({ CLAUDE_CODE_USE_BEDROCK: "1", ANTHROPIC_BEDROCK_BASE_URL: api.origin });
   const env = { AWS_BEARER_TOKEN_BEDROCK: KEY, ANTHROPIC_API_KEY: SECRET };
   const { sh } = await setUpHome({ agent: "claude" }, { env, files });
-  const { stdout } = await sh('env; curl -s -H "authorization: Bearer $AWS_BEARER_TOKEN_BEDROCK" $ANTHROPIC_BEDROCK_BASE_URL');
+  const { stdout } = await sh(
+    'env; curl -s -H "authorization: Bearer $AWS_BEARER_TOKEN_BEDROCK" $ANTHROPIC_BEDROCK_BASE_URL',
+  );
   expect(api.requests).toMatchObject([{ headers: { authorization: `Bearer ${KEY}` } }]);
   expect(stdout).toContain("CLAUDE_CODE_USE_BEDROCK=1");
   expect(stdout).not.toMatch(new RegExp(`${KEY}|ANTHROPIC_API_KEY`));

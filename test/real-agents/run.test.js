@@ -12,7 +12,11 @@ import { say, shell, startModel } from "../support/model-server.js";
 import { startTokenServer } from "../support/token-server.js";
 
 const EXEC = ["--agent", "codex", "--", "codex", "exec"];
-const ACCOUNT = { id: "account-1", workspace_backend_origin: "NO_CONSTRAINT", account_routing_override: "NO_CONSTRAINT" };
+const ACCOUNT = {
+  id: "account-1",
+  workspace_backend_origin: "NO_CONSTRAINT",
+  account_routing_override: "NO_CONSTRAINT",
+};
 
 async function setUpCli(options) {
   const model = await startModel(options);

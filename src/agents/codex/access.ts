@@ -43,7 +43,11 @@ export async function obtainAccess(settings: Settings, timeout = 0): Promise<Acc
   const access = await readAccess(settings);
   const { login } = access;
   if (!login || likelyExpiry(login) > Date.now() + timeout + SPARE_MS) return access;
-  if (!codexSettings(settings).authWritable) return expiring(access, "Codex renews it when it runs outside the cage, and so does runcage with codex.authWritable.");
+  if (!codexSettings(settings).authWritable)
+    return expiring(
+      access,
+      "Codex renews it when it runs outside the cage, and so does runcage with codex.authWritable.",
+    );
   if (Date.now() - Date.parse(login.last_refresh ?? "") < FRESH_MS && !hasExpired(login)) return access;
   try {
     return await renewAccess(settings, access);
@@ -58,7 +62,8 @@ export async function currentToken(settings: Settings, atStart: Login): Promise<
   const access = await readAccess(settings);
   const isDue = access.login !== undefined && hasExpired(access.login) && canRenew(settings, access);
   const { login } = isDue ? await renewAccess(settings, access) : access;
-  if (login && accountOf(login.tokens.id_token) === accountOf(atStart.tokens.id_token)) return login.tokens.access_token;
+  if (login && accountOf(login.tokens.id_token) === accountOf(atStart.tokens.id_token))
+    return login.tokens.access_token;
   throw loginFailure("Codex has been logged in to another account since this run began. Start the run again.");
 }
 

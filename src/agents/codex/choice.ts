@@ -17,7 +17,8 @@ const LOCAL_SERVERS = new Map([
   ["lmstudio", "http://127.0.0.1:1234/v1"],
 ]);
 /** A provider's keys that say where its server is and how to log in there. runcage sets its own in their place. */
-const ACCESS_KEYS = /^(base_url|env_key\w*|experimental_bearer_token|requires_openai_auth|env_http_headers|\w*websocket\w*)$/;
+const ACCESS_KEYS =
+  /^(base_url|env_key\w*|experimental_bearer_token|requires_openai_auth|env_http_headers|\w*websocket\w*)$/;
 /** Holds a token that stands in the config itself. */
 const TOKEN_VARIABLE = "RUNCAGE_MODEL_KEY";
 
@@ -59,7 +60,9 @@ function openAiChoice(settings: Settings, config: Table, access: Choice): Choice
   const isTrusted = !variable || isLoopback(url.hostname) || /^localhost$|(^|\.)chatgpt\.com$/.test(url.hostname);
   // probe codex-login-not-for-strangers: existsSync(access.authFile)
   const usesLogin = isTrusted && existsSync(access.authFile);
-  return usesLogin ? { ...access, baseUrl: url.href } : { baseUrl: url.href, unusedLogin: isTrusted ? access.authFile : undefined };
+  return usesLogin
+    ? { ...access, baseUrl: url.href }
+    : { baseUrl: url.href, unusedLogin: isTrusted ? access.authFile : undefined };
 }
 
 function serverOf(id: string, table: Table): string | undefined {

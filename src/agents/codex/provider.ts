@@ -15,7 +15,10 @@ export interface Provider {
 }
 
 /** The way to the model: through key injection, or as an allowed host where there is no key. */
-export function modelRoute(settings: Settings, access: Access): Required<Pick<RunRequest, "injections" | "allowHosts">> {
+export function modelRoute(
+  settings: Settings,
+  access: Access,
+): Required<Pick<RunRequest, "injections" | "allowHosts">> {
   const { key, login } = access;
   if (key === undefined) return { injections: [], allowHosts: [hostEntry(new URL(access.baseUrl))] };
   const currentKey = login && ((): Promise<string> => currentToken(settings, login));

@@ -119,7 +119,9 @@ async function fileLayers(
 function argumentLayers(args: string[]): Layer[] {
   const modes = [
     ...takeOption(args, CONFIG, (value) => MODE_OVERRIDE.test(value)).values.map(valueOf),
-    ...optionsIn(args).filter((word) => WRITING_FLAGS.includes(word)).map(() => "workspace-write"),
+    ...optionsIn(args)
+      .filter((word) => WRITING_FLAGS.includes(word))
+      .map(() => "workspace-write"),
     ...takeOption(args, ["-s", "--sandbox"]).values,
   ];
   return modes.map((mode) => ({ table: { sandbox_mode: mode }, origin: "its arguments" }));

@@ -18,7 +18,11 @@ export interface Keyed {
 export type FindLogin = (baseUrlOf: (api: PresetApi) => string) => Promise<Keyed | Obstacle>;
 
 /** `fromSettings` has the variables that the agent's own settings files set. */
-export async function routeByVariables(asked: RouteRequest, fromSettings: Variables = {}, findLogin?: FindLogin): Promise<Route> {
+export async function routeByVariables(
+  asked: RouteRequest,
+  fromSettings: Variables = {},
+  findLogin?: FindLogin,
+): Promise<Route> {
   const { settings, request, preset } = asked;
   const variables = { ...settings.hostEnv, ...fromSettings, ...settings.env.set, ...request.env };
   const provider = preset.providers?.find(({ switch: name }) => isOn(variables[name]));
@@ -49,7 +53,9 @@ export async function routeByVariables(asked: RouteRequest, fromSettings: Variab
   const keyless = [...new Set(apis.map(({ baseUrlEnv }) => baseUrlEnv))]
     .filter((name) => variables[name] && !served.has(name))
     .map((name) => ({ name, url: parseApiUrl(variables[name] ?? "", name) }));
-  const switches = provider ? [provider.switch, ...(provider.skipAuth ? [provider.skipAuth] : []), ...(provider.pass ?? [])] : [];
+  const switches = provider
+    ? [provider.switch, ...(provider.skipAuth ? [provider.skipAuth] : []), ...(provider.pass ?? [])]
+    : [];
   const carried = carriedVariables(variables, [...preset.pass.map(({ name }) => name), ...switches]);
   return {
     injections: keyed.map(({ injection }) => injection),

@@ -48,7 +48,10 @@ export async function findClaudeLogin(
   if (found.kind !== "missing") return found;
 
   // A login to the Console leaves an API key in Claude Code's state.
-  const state = readRegular({ path: `${settings.hostEnv.CLAUDE_CONFIG_DIR ? directory : settings.homeRoot}/.claude.json`, links: "follow" }, { maxBytes: MOST_BYTES });
+  const state = readRegular(
+    { path: `${settings.hostEnv.CLAUDE_CONFIG_DIR ? directory : settings.homeRoot}/.claude.json`, links: "follow" },
+    { maxBytes: MOST_BYTES },
+  );
   const key = parseOrNothing(JSON_FORMAT, state.bytes)?.primaryApiKey;
   if (typeof key !== "string" || !TOKEN.test(key)) return found;
   const api = apiFor("ANTHROPIC_API_KEY");
@@ -84,6 +87,7 @@ function readSubscription(file: string): Subscription | undefined {
 
 function planOf({ subscriptionType, rateLimitTier }: Table): Variables {
   const plan = { CLAUDE_CODE_SUBSCRIPTION_TYPE: subscriptionType, CLAUDE_CODE_RATE_LIMIT_TIER: rateLimitTier };
-  const isWord = (entry: [string, unknown]): entry is [string, string] => typeof entry[1] === "string" && /^\w+$/.test(entry[1]);
+  const isWord = (entry: [string, unknown]): entry is [string, string] =>
+    typeof entry[1] === "string" && /^\w+$/.test(entry[1]);
   return Object.fromEntries(Object.entries(plan).filter(isWord));
 }

@@ -29,13 +29,17 @@ export async function claudeRoute(asked: RouteRequest): Promise<Route> {
 }
 
 /** A run may have written the file that `--settings` names. So it may choose a provider, but never a key's server. */
-async function switchesInArguments({ settings, request, preset, args }: RouteRequest, files: SettingsFiles): Promise<Variables> {
+async function switchesInArguments(
+  { settings, request, preset, args }: RouteRequest,
+  files: SettingsFiles,
+): Promise<Variables> {
   const value = takeOption(args ?? [], ["--settings"]).values.at(-1);
   if (value === undefined) return {};
   const isInline = value.trimStart().startsWith("{");
   const path = from(from(settings.cwd, request.cwd ?? "."), value);
   const table = isInline ? parseOrNothing(JSON_FORMAT, Buffer.from(value)) : await files.read(path);
-  const isSwitch = ([name]: [string, string]): boolean => preset.providers?.some((each) => each.switch === name) === true;
+  const isSwitch = ([name]: [string, string]): boolean =>
+    preset.providers?.some((each) => each.switch === name) === true;
   return Object.fromEntries(Object.entries(variablesIn(table ?? {})).filter(isSwitch));
 }
 

@@ -87,13 +87,16 @@ function presetHooks(use: PresetUse): RequestHooks {
 function shapeCommand({ settings, request, preset, route, adjustments }: PresetUse, command: CommandToPrepare): Shape {
   const fill = (text: string): string => text.replaceAll("{tmp}", () => command.directories.tmp);
   const args = adjustments.flatMap((adjustment) => adjustment.args ?? []).map(fill);
-  const adjusted = adjustments.flatMap(({ env = {} }) => Object.entries(env).map(([name, value]) => [name, fill(value)]));
+  const adjusted = adjustments.flatMap(({ env = {} }) =>
+    Object.entries(env).map(([name, value]) => [name, fill(value)]),
+  );
   const routed = route.shape(command);
   const chosen = { ...settings.env.set, ...request.env };
   // A key that no API uses must not get in through `env` either.
   const keys = [preset, ...(preset.providers ?? [])].flatMap(({ apis = [] }) => apis.map(({ keyEnv }) => keyEnv));
   const hidden = keys.filter((name) => name in chosen || settings.env.pass.includes(name)).map((name) => [name, ""]);
-  const isLocal = (value: string): boolean => command.apis.some(({ baseUrl }) => value.startsWith(new URL(baseUrl).origin));
+  const isLocal = (value: string): boolean =>
+    command.apis.some(({ baseUrl }) => value.startsWith(new URL(baseUrl).origin));
   const standIns = Object.entries(routed.env).filter(([, value]) => value.endsWith(PLACEHOLDER_END) || isLocal(value));
   const entries = [...Object.entries(routed.env), ...adjusted, ...Object.entries(chosen), ...hidden, ...standIns];
   return { ...routed, args: [...args, ...routed.args], env: Object.fromEntries(entries) as Shape["env"] };

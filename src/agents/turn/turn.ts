@@ -1,5 +1,4 @@
 // The one path of a turn, for every agent, alone or in a conversation.
-import { resolveLimits } from "../../core/config/limits.js";
 import type { CodexReply, Tokens } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
@@ -12,6 +11,7 @@ import type { Agent, Launch, Turn } from "./agent.js";
 import { deliverAttachments, type Stamps } from "./attachments.js";
 import { errorOf, waitedOnRateLimit, type Failure } from "./failure.js";
 import { listenerFault, readAgentOutput, type AgentOutput } from "./output.js";
+import { checkRequestLimit, withRequestsLeft } from "./request-limit.js";
 import { findSessionFile, placeSessionFile, type SessionFile } from "./session-file.js";
 import { Spending } from "./spending.js";
 import { combine } from "./usage.js";
@@ -61,13 +61,6 @@ export async function runTurn<Event>(agent: Agent<Event>, turn: Turn<Event>, sta
   }
 }
 
-function checkRequestLimit<Event>(title: string, { settings, options }: Turn<Event>, { run }: Launch): void {
-  if (run.injections?.length || settings.inject.length > 0) return;
-  if (resolveLimits(settings, options.limits).requests === undefined) return;
-  const message = `limits.requests counts the requests to which the proxy adds a key, and ${title}'s server takes none. Give it a key, or remove the limit.`;
-  throw new CageError("CONFIG_INVALID", message);
-}
-
 async function attemptTwice<Event>(job: Job<Event>, start: StartRun): Promise<TurnResult> {
   const first = await attempt(job, start);
   if (!("error" in first)) return first;
@@ -83,14 +76,6 @@ async function attemptTwice<Event>(job: Job<Event>, start: StartRun): Promise<Tu
     const { code, message, reason } = error;
     throw new CageError(code, message, { reason, started: true, report: first.error.report });
   }
-}
-
-/** Both attempts share one limit. Undefined if the first has used it up. */
-function withRequestsLeft<Event>(turn: Turn<Event>, made: number): Turn<Event> | undefined {
-  const { requests } = resolveLimits(turn.settings, turn.options.limits);
-  if (requests === undefined) return turn;
-  if (made >= requests) return undefined;
-  return { ...turn, options: { ...turn.options, limits: { ...turn.options.limits, requests: requests - made } } };
 }
 
 /** One caged run. Rejects only if the cage itself refused or failed. */

@@ -41,7 +41,10 @@ describe.runIf(HAS_AGENTS).each(["project", "tools"])("in %s", (profile) => {
     const look = `env; cat ~/.claude/.credentials.json ${home}/elsewhere/.credentials.json`;
     expect((await cage.run([...claude, `Run <<${look}>>`])).stdout).toContain(ANSWER);
     const { headers, raw } = model.requests.at(-1);
-    expect(headers).toMatchObject({ authorization: `Bearer ${KEY}`, "anthropic-beta": expect.stringContaining("oauth") });
+    expect(headers).toMatchObject({
+      authorization: `Bearer ${KEY}`,
+      "anthropic-beta": expect.stringContaining("oauth"),
+    });
     expect(raw).toContain("PATH=");
     expect(raw).not.toMatch(new RegExp(`${KEY}|${SECRET}`));
   });
