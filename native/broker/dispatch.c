@@ -87,6 +87,7 @@ static Answer dispatch(const Call *call) {
   case SYS_bind: return on_bind(call, a[0], a[1], a[2]);
   case SYS_listen: return on_listen(call, a[0], a[1]);
   case SYS_connect: return on_connect(call, a[0], a[1], a[2]);
+  case SYS_getpeername: return on_getpeername(call, a[0], a[1], a[2]);
 
   case SYS_kill: return on_kill(call, a[0], a[1]);
   case SYS_tkill:

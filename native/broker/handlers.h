@@ -39,6 +39,7 @@ Answer on_socket(const Call *call, int family, int type, int protocol);
 Answer on_bind(const Call *call, int fd, uint64_t address, unsigned length);
 Answer on_listen(const Call *call, int fd, int backlog);
 Answer on_connect(const Call *call, int fd, uint64_t address, unsigned length);
+Answer on_getpeername(const Call *call, int fd, uint64_t address, uint64_t length_address);
 
 Answer on_kill(const Call *call, pid_t target, int signal);
 // Any call whose only reach outside is the process or thread in a register.

@@ -8,6 +8,7 @@
 #include "broker/own_writes.h"
 #include "broker/proc_files.h"
 #include "broker/programs.h"
+#include "broker/resolver.h"
 #include "broker/shortcut.h"
 #include "broker/stand_ins.h"
 #include "broker/terminals.h"
@@ -180,6 +181,7 @@ static Answer open_entry(const Call *call, Entry *entry, int flags, mode_t mode)
 Answer on_open(const Call *call, PathArgument path, int flags, mode_t mode) {
   char text[PATH_MAX];
   if (!read_string(call, path.address, text, sizeof text)) return leave_to_floor(call, flags, errno);
+  if (is_resolver_settings(call, text, flags)) return open_resolver_settings(call, flags);
   if (!writes(flags) && is_plain(call->plan, text)) return PASS;
   // A trailing slash follows a link whatever the flags say, but O_CREAT fails before that.
   bool slashed = *text && text[strlen(text) - 1] == '/';

@@ -3,7 +3,8 @@
 #include <sys/socket.h>
 
 // A supervisor that needs longer than SILENCE_MS for an answer says "wait", which a stopped one cannot.
-enum { QUESTION_LIMIT = 64, SILENCE_MS = 5000, HOLD_MS = 1000 };
+// There is room for each connection that a run may be making, and for 64 other questions.
+enum { QUESTION_LIMIT = 256 + 64, SILENCE_MS = 5000, HOLD_MS = 1000 };
 
 typedef struct Question {
   Call call;

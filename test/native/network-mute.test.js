@@ -12,7 +12,7 @@ def checked(result):
 def plain(family=AF_INET): return socket(fileno=checked(libc.socket(family, SOCK_DGRAM, 0)))
 `;
 const ERRNO = expect.stringMatching(/^E[A-Z]+$/);
-const UDP_DENIAL = expect.objectContaining({ target: "UDP, as for a name lookup", rule: "network" });
+const UDP_DENIAL = expect.objectContaining({ target: "UDP", rule: "network" });
 
 async function udpService(options) {
   const heard = [];
@@ -77,7 +77,7 @@ attempt(lambda: s.setsockopt(IPPROTO_IP, IP_ADD_MEMBERSHIP, inet_aton("239.1.2.3
   expect(await outside(code)).toEqual(["ok", "ok"]);
 });
 
-test("a resolver gets no socket, so it fails at once and is named", async () => {
+test("a resolver that knows only UDP gets no socket, so it fails at once and is named", async () => {
   const { inside } = await setUpProbes();
   const { said, denials } = await inside(`${PLAIN}
 attempt(lambda: checked(libc.socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) and None)`);

@@ -31,6 +31,10 @@ static uint64_t inode_behind(int directory, const char *link) {
              : 0;
 }
 
+uint64_t caller_socket_inode(const Call *call, int fd) {
+  return fd < 0 ? 0 : inode_behind(proc_directory, caller_link(call, fd).text);
+}
+
 static void mark_sockets_of(const Process *process, void *context) {
   (void)context;
   char path[32];
@@ -72,7 +76,7 @@ Answer make_held_socket(const Call *call, int family, int type, int protocol) {
 
 int copy_held_socket(const Call *call, int fd) {
   errno = ENOTSOCK;
-  uint64_t inode = fd < 0 ? 0 : inode_behind(proc_directory, caller_link(call, fd).text);
+  uint64_t inode = caller_socket_inode(call, fd);
   const Held *socket = find_held(inode);
   if (socket) return dup(socket->fd);
   if (inode)

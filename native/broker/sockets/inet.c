@@ -41,8 +41,7 @@ static Answer refuse(const char *operation, const Endpoint *endpoint, const char
   return -EACCES;
 }
 
-// Whatever its address or routing options, such a socket talks to this machine alone. Undoing it takes a capability.
-static bool tie_to_loopback(int fd) {
+bool tie_to_loopback(int fd) {
   char device[16] = {0};
   getsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, device, &(socklen_t){sizeof device});
   return !strcmp(device, "lo") || setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo") == 0;
@@ -100,13 +99,18 @@ static Address with_loopback(const Address *address, Endpoint *endpoint) {
 }
 
 Answer inet_connect(const Call *call, int fd, const Address *address) {
+  if (address->any.sa_family == AF_UNSPEC) forget_peer(fd);
   if (call->plan->open_network || address->any.sa_family == AF_UNSPEC)
     return perform_connect(call, fd, try_connect, address, -EINPROGRESS);
   Endpoint endpoint;
   if (!to_endpoint(address, socket_option(fd, SO_DOMAIN), &endpoint)) return -EAFNOSUPPORT;
   Address checked = with_loopback(address, &endpoint);
-  if (!is_loopback(&endpoint.address) || socket_option(fd, SO_PROTOCOL) != IPPROTO_TCP || !tie_to_loopback(fd))
-    return refuse("connect", &endpoint, "network");
+  if (socket_option(fd, SO_PROTOCOL) != IPPROTO_TCP) return refuse("connect", &endpoint, "network");
+  if (!is_loopback(&endpoint.address)) {
+    Answer led = connect_through_supervisor(call, fd, address, name_of(&endpoint).text);
+    return led == UNDECIDED ? refuse("connect", &endpoint, "network") : led;
+  }
+  if (!tie_to_loopback(fd)) return refuse("connect", &endpoint, "network");
   // probe local-services-closed: true
   if (is_listed(call->plan, &endpoint)) return perform_connect(call, fd, try_connect, &checked, -EINPROGRESS);
   Answer answer = connect_to_own_listener(call, fd, &checked, &endpoint);
@@ -114,6 +118,5 @@ Answer inet_connect(const Call *call, int fd, const Address *address) {
   Reply reply = consult(call, "local-service", name_of(&endpoint).text);
   if (reply.parked) return PARKED;
   if (!reply.allowed) return refuse("connect", &endpoint, "local-service");
-  if (*reply.text) return connect_with_greeting(call, fd, &checked, reply.text);
   return perform_connect(call, fd, try_connect, &checked, -EINPROGRESS);
 }

@@ -4,7 +4,7 @@
 #include "plan/ledger.h"
 
 Answer refuse_udp(void) {
-  record_denial("connect", "UDP, as for a name lookup", "network");
+  record_denial("connect", "UDP", "network");
   return -EACCES;
 }
 

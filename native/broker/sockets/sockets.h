@@ -25,6 +25,8 @@ typedef struct {
 
 int socket_option(int fd, int name);
 uint64_t socket_inode(int fd);
+// The inode of the caller's socket; 0 if `fd` is none.
+uint64_t caller_socket_inode(const Call *call, int fd);
 // One plain `connect` to the Address in `context`.
 Attempt try_connect;
 // Repeats `attempt` for as long as the caller's own call would wait, without holding up the broker. `late` is the
@@ -36,8 +38,14 @@ Answer inet_listen(const Call *call, int fd, int backlog);
 Answer inet_connect(const Call *call, int fd, const Address *address);
 // Connects only if, at the moment of the handshake, the listeners at `endpoint` are the run's own; else -EACCES.
 Answer connect_to_own_listener(const Call *call, int fd, const Address *address, const Endpoint *endpoint);
-// Sends `text` ahead of the caller's own bytes, by which the proxy knows a connection as this run's.
+// Sends `text` ahead of the caller's own bytes, by which the supervisor knows what a connection is for.
 Answer connect_with_greeting(const Call *call, int fd, const Address *address, const char *text);
+// Whatever its address or routing options, such a socket talks to this machine alone. Undoing it takes a capability.
+bool tie_to_loopback(int fd);
+// For an address that is not on loopback, spelt out in `name`. UNDECIDED if the supervisor knows nothing of it.
+Answer connect_through_supervisor(const Call *call, int fd, const Address *address, const char *name);
+// The socket is no longer connected through the supervisor.
+void forget_peer(int fd);
 
 // UDP while the network is closed.
 Answer make_mute_socket(const Call *call, int family);

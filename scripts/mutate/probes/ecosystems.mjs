@@ -69,18 +69,4 @@ export default [
       },
     },
   },
-  {
-    guarantee: "The proxy's port without a password serves its own run alone.",
-    mechanism: "The broker starts each of the run's connections to it with a token that only the supervisor shares.",
-    limit: "Other programs can connect, and so use up its connections for a while.",
-    probes: {
-      "greeting-required": {
-        test: [
-          "test/core/net/greeted.test.js",
-          "the port without a password serves only a connection that starts with the greeting",
-        ],
-        failure: /HTTP\/1\.1 \d+/,
-      },
-    },
-  },
 ];

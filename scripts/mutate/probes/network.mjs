@@ -11,6 +11,53 @@ export default [
     },
   },
   {
+    guarantee: "A client that knows no proxy reaches listed hosts alone, and its lookups go nowhere.",
+    mechanism:
+      "The supervisor makes up an address for each name, and judges that name at `connect`. The broker leads the socket to it with a ticket.",
+    limit: "Other programs can connect to that port, and so use up its connections for a while.",
+    probes: {
+      "direct-name-judged": {
+        test: [
+          "test/native/network-names.test.js",
+          "an unlisted name or port is refused at connect, by name, and is never looked up",
+        ],
+        failure: /\+\s+"other.example.test"/,
+      },
+      "direct-connections-bounded": {
+        test: [
+          "test/native/network-names.test.js",
+          "many threads connect at once, and connections beyond the bound are refused and named",
+        ],
+        failure: /'hello', 260/,
+      },
+      "resolver-settings-sealed": {
+        test: [
+          "test/native/network-names.test.js",
+          "the resolver's settings are a stand-in that cannot be written, unless the network is open",
+        ],
+        failure: /\+\s+"ok"/,
+      },
+      "ticket-required": {
+        test: [
+          "test/core/net/dns.test.js",
+          "the port for the broker serves only a connection that starts with an unused ticket",
+        ],
+        failure: /REACHED-THE-SERVER/,
+      },
+      "dns-name-checked": {
+        test: ["test/core/net/dns.test.js", "a name that no entry could spell does not exist"],
+        failure: /\+\s+0,/,
+      },
+      "name-table-bounded": {
+        test: [
+          "test/core/net/dns.test.js",
+          "a flood of names leaves the table bounded, and listed names their addresses, also when the range has gone round",
+        ],
+        failure: /early\.test/,
+      },
+    },
+  },
+  {
     guarantee: "Of other programs' Unix sockets, a run reaches the listed ones alone.",
     mechanism: "The broker pins the socket's file, and the supervisor compares its identity with the listed ones.",
     limit: "A listed service acts outside the cage.",

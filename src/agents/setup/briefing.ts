@@ -79,8 +79,7 @@ function network({ network, git }: Plan): string {
   });
   if (network.mode === "open") return `The network is open.${routes.join("")}`;
   const hosts = network.mode === "allow" ? network.hosts.map(describeHost) : [];
-  const exception =
-    hosts.length > 0 ? `, but for these hosts, through the proxy in $HTTPS_PROXY: ${listSome(hosts, MOST_HOSTS)}` : "";
+  const exception = hosts.length > 0 ? `, but for these hosts: ${listSome(hosts, MOST_HOSTS)}` : "";
   return `The network is closed${exception}.${routes.join("")}`;
 }
 

@@ -13,6 +13,12 @@ const family = (...is: number[]): Test => ({ argument: 0, is });
 const type = (...is: number[]): Test => ({ argument: 1, mask: TYPE_MASK, is });
 const protocol = (...is: number[]): Test => ({ argument: 2, is });
 
+const PEER_NAME: Row = {
+  calls: ["getpeername"],
+  action: "broker",
+  reason: "a socket that was led to the supervisor tells the address that it asked for",
+};
+
 /** The filter's rows for sockets. */
 // prettier-ignore
 export function socketRows({ broker, pidfdGetfd, openNetwork, ownUnixSockets }: FilterFacts): Row[] {
@@ -39,6 +45,7 @@ export function socketRows({ broker, pidfdGetfd, openNetwork, ownUnixSockets }: 
     // probe socket-families-listed: remove
     { calls: ["socket"], action: "EAFNOSUPPORT", named: "family", reason: "every other family" },
     { calls: ["bind", "listen", "connect"], action: broker ? "broker" : useWithoutBroker, reason: "Landlock matches ports, not addresses" },
+    ...(broker && !openNetwork ? [PEER_NAME] : []),
     { calls: ["sendto", "sendmmsg"], when: [{ argument: 3, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", named: "fastOpen", reason: "connects without connect" },
     { calls: ["sendmsg"], when: [{ argument: 2, anyOf: MSG_FASTOPEN }], action: "EOPNOTSUPP", named: "fastOpen", reason: "connects without connect" },
     ...(openNetwork ? [] : [

@@ -41,6 +41,7 @@ export const SYSCALLS = {
   fsopen: [430, 430],
   fspick: [433, 433],
   futimesat: [261, null],
+  getpeername: [52, 205],
   init_module: [175, 105],
   io_uring_enter: [426, 426],
   io_uring_register: [427, 427],

@@ -3,6 +3,12 @@ export interface Endpoint {
   port: number;
 }
 
+/** A `connect` to an address that is not on loopback. */
+export interface RemoteConnect extends Endpoint {
+  /** Whether the socket is a blocking one. */
+  blocks: boolean;
+}
+
 /** A call that would change a protected path. `native/broker/vetted.c` says when each is asked about. */
 export interface ProtectedChange {
   /**
@@ -43,8 +49,10 @@ export interface Questioned {
 
 /** What the broker can ask about, each with its subject. A handler in C asks with `consult`. */
 export interface Subjects {
-  /** May the run connect to this port of the machine, on which a program outside the cage listens? A text is sent first. */
+  /** May the run connect to this port of the machine, on which a program outside the cage listens? */
   "local-service": Endpoint;
+  /** Where is this socket to be led? A yes has `PORT TICKET`. A no has an errno, or else is recorded by the broker. */
+  remote: RemoteConnect;
   /** May the run connect to this Unix socket, which it did not bind? The subject is `DEVICE:INODE:BIRTH`. */
   "unix-socket": string;
   /** Is the caller to take this as done? For `create`, the text is the file to open in its place. */
@@ -85,6 +93,10 @@ interface TopicRow<Subject> {
 
 export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
   "local-service": { read: readEndpoint, patienceMs: 60_000 },
+  remote: {
+    read: (subject) => ({ blocks: subject[0] === "1", ...readEndpoint(subject.slice(2)) }),
+    patienceMs: 60_000,
+  },
   "unix-socket": { read: String, patienceMs: 20_000 },
   "protected-change": { read: readChange, patienceMs: 120_000 },
   settle: { read: () => undefined, patienceMs: 120_000 },

@@ -35,9 +35,11 @@ export class Allowlist {
 
   has(host: string, port: number): boolean {
     if (host === "localhost") return this.has("127.0.0.1", port) || this.has("::1", port);
-    const matches = (rule: HostRule): boolean =>
-      rule.kind === "subdomains" ? !isAddress(host) && host.endsWith(`.${rule.host}`) : host === rule.host;
-    return this.#hosts.some((rule) => rule.ports.includes(port) && matches(rule));
+    return this.#hosts.some((rule) => rule.ports.includes(port) && matches(rule, host));
+  }
+
+  hasOnSomePort(host: string): boolean {
+    return this.#hosts.some((rule) => matches(rule, host));
   }
 
   /** Whether `entry` was approved, and so added. Connections that wait for one target share a question. */
@@ -84,4 +86,8 @@ export class Allowlist {
       this.#waiting.delete(controller);
     }
   }
+}
+
+function matches(rule: HostRule, host: string): boolean {
+  return rule.kind === "subdomains" ? !isAddress(host) && host.endsWith(`.${rule.host}`) : host === rule.host;
 }

@@ -8,6 +8,7 @@ import type { Site } from "./site.js";
 
 /** A refused connection. `target` is as in its denial. */
 interface Refusal {
+  operation: string;
   target: string;
   site: Site;
   holes: Holes;
@@ -56,15 +57,16 @@ export function socketRemedy(refusal: Pick<Refusal, "target" | "site" | "holes">
 }
 
 /** UDP, a server on another address than loopback, or a connection to an address that is not listed. */
-export function networkRemedy({ network }: Refusal): Remedy {
-  if (network.mode === "none")
-    return remedyWith("The network is closed. --allow-host HOST[:PORT] opens one host, and this all.", [
-      "--net",
-      "open",
-    ]);
-  return remedyWith(
-    "Only the proxy in HTTPS_PROXY leads out, and this went around it. Point the program at it, or replace the list of hosts with --net open.",
-  );
+export function networkRemedy({ operation, target, network }: Refusal): Remedy {
+  const isMadeUp = /^198\.1[89]\./.test(target);
+  const flags = operation === "connect" && /:\d+$/.test(target) && !isMadeUp ? allowHost(target) : [];
+  if (flags.length > 0) return remedyWith("This address is not listed.", flags);
+  const cause =
+    operation === "connect" && isMadeUp
+      ? "The name behind this address is unknown, or this run can be given no hosts."
+      : "Only TCP leads out, to listed hosts, and servers listen on loopback.";
+  if (network.mode !== "none") return remedyWith(`${cause} For more, replace the list of hosts with --net open.`);
+  return remedyWith(`${cause} --allow-host HOST[:PORT] opens one host, and this all.`, ["--net", "open"]);
 }
 
 function withoutFlag(power: string): Remedy {

@@ -42,7 +42,7 @@ export async function openWayOut(
   return {
     proxy,
     allowances,
-    answerers: localServiceAnswerers(proxy, allowances),
+    answerers: connectAnswerers(proxy, allowances),
     async close() {
       await Promise.all([proxy?.close(), allowances.close()]);
       stopListening();
@@ -50,13 +50,12 @@ export async function openWayOut(
   };
 }
 
-function localServiceAnswerers(proxy: Proxy | undefined, allowances: Allowances): Answerers {
+function connectAnswerers(proxy: Proxy | undefined, allowances: Allowances): Answerers {
   const endpoints = endpointsOf(proxy);
-  const greeted = proxy?.greeted;
   return {
+    remote: (asked) => proxy?.answerConnect(asked) ?? { allowed: false },
     "unix-socket": (identity) => ({ allowed: allowances.sockets.has(identity) }),
     async "local-service"({ address, port }) {
-      if (address === "127.0.0.1" && port === greeted?.port) return { allowed: true, text: greeted.greeting };
       const isListed = endpoints.some((listed) => listed.address === address && listed.port === port);
       return { allowed: isListed || (await allowances.reaches({ address, port })) };
     },

@@ -14,8 +14,8 @@ const patterns = distinct(
   ),
 );
 const template = matching(
-  /^([^{}]|\{(home|tmp|sockets|place|cache|proxyPort)\})+$/,
-  "may use {home}, {tmp}, {sockets}, {place}, {cache} and {proxyPort}, and no other braces",
+  /^([^{}]|\{(home|tmp|sockets|place|cache)\})+$/,
+  "may use {home}, {tmp}, {sockets}, {place} and {cache}, and no other braces",
 );
 const homeFile = name.check(z.refine((file) => existsSync(homeFilePath(file)), "must be in profiles/home-files/"));
 

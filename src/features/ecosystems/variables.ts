@@ -20,7 +20,6 @@ export function withEcosystems(run: PlannedRun, ecosystems: InUse[]): Variables 
   const { plan } = run;
   const { site } = run.policy;
   const { home, tmp } = run.directories;
-  const proxyPort = run.proxy?.greeted?.port;
   const sockets = site.settings.unixSockets === "own" ? tmp : undefined;
   const env = { ...run.env };
   const isReadable = (path: string): boolean => path.startsWith("/") && hasRuleFor(plan, site.disk.trace(path).real);
@@ -33,7 +32,7 @@ export function withEcosystems(run: PlannedRun, ecosystems: InUse[]): Variables 
     const naming = data.places?.find((each) => site.settings.hostEnv[each.slice(1)] === place && /^\$\w+$/.test(each));
     if (naming && place && isWithinAny(place, site.trees)) env[naming.slice(1)] ??= place;
     for (const variable of data.variables ?? []) {
-      const value = fill(variable, { home, tmp, sockets, place, cache, proxyPort: proxyPort?.toString() });
+      const value = fill(variable, { home, tmp, sockets, place, cache });
       if (value !== undefined) env[variable.name] = combine(variable, value, env[variable.name], plan.network);
     }
   }

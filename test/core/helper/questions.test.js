@@ -90,14 +90,14 @@ test("an answerer that takes too long is refused, and told so", async () => {
   expect(signal.aborted).toBe(true);
 });
 
-test("a question beyond the 64 that are pending is refused at once", async () => {
+test("a question beyond the 320 that are pending is refused at once", async () => {
   let asked = 0;
   const { python } = await asking(() => new Promise(() => asked++));
   const result = await python(`def first():
     print(attempt(PORT)); os._exit(0)
-for _ in range(65): threading.Thread(target=first).start()`);
+for _ in range(321): threading.Thread(target=first).start()`);
   expect(result.stdout).toBe("EACCES\n");
-  expect(asked).toBeLessThanOrEqual(64);
+  expect(asked).toBeLessThanOrEqual(320);
   expect(result.durationMs).toBeLessThan(TOPICS["local-service"].patienceMs);
 });
 

@@ -6,7 +6,7 @@ import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { loadSplice } from "../../../src/core/net/proxy/splice.js";
+import { loadSplice } from "../../../src/core/net/splice.js";
 import { SYSTEM_PATH } from "../../support/home.js";
 import { listening, REACHED, serve, serveTcp, setUpProxy } from "./fixture.js";
 

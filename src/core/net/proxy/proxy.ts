@@ -5,12 +5,13 @@ import type { Denial, Report } from "../../contract/report.js";
 import type { Resolver } from "../../contract/config.js";
 import type { InjectedApi, Injection } from "../../contract/run.js";
 import type { HostRule } from "../../contract/settings.js";
+import type { RemoteConnect, Reply } from "../../helper/questions.js";
 import type { Site } from "../../policy/site.js";
 import { isLoopback } from "../addresses.js";
 import { Allowlist, type Approvals } from "../allowlist.js";
 import { makeToken, presents } from "../credentials.js";
+import { DirectConnections } from "../direct/direct.js";
 import type { Forges } from "./forges.js";
-import { listenForGreetings, type GreetedPort } from "./greeted.js";
 import { injectedApi, prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "../ledger.js";
 import { Meter } from "../meter.js";
@@ -35,8 +36,6 @@ export interface ProxyOptions extends Listeners, Approvals {
   /** False under network `open`: it serves the injections and git alone, and gives no proxy variables. */
   tunnel: boolean;
   resolveHost?: Resolver;
-  /** The port without a password, if that listens already. */
-  greeted?: GreetedPort;
   /** The password, if the command has been given one already. */
   token?: string;
   /** The keeper's pid, if the servers of the processes below it are to be reached as without a proxy. */
@@ -45,8 +44,8 @@ export interface ProxyOptions extends Listeners, Approvals {
 
 export interface Proxy {
   port: number;
-  /** For clients that cannot be given a password. There is none under network `open`. */
-  greeted: Pick<GreetedPort, "port" | "greeting"> | undefined;
+  /** For the broker, about a client that knows no proxy. */
+  answerConnect(asked: RemoteConnect): Promise<Reply>;
   /** For the command's environment. */
   env: Record<string, string>;
   /** One for each injection, in order. */
@@ -74,11 +73,11 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
   const apis = options.injections.map(prepareApi);
   const meter = new Meter(options.requests?.most, options.requests?.onSpent);
   const ledger = new Ledger(options);
+  const direct = new DirectConnections({ hosts, router, ledger, most: bounds.connections });
   const token = options.token ?? makeToken();
   const login = `runcage:${token}`;
 
-  const authorize = ({ headers, socket }: IncomingMessage): void => {
-    if (greeted?.has(socket)) return;
+  const authorize = ({ headers }: IncomingMessage): void => {
     // probe proxy-token-required: true
     const hasToken = presents(headers["proxy-authorization"], btoa(login));
     if (options.tunnel && hasToken) return;
@@ -123,18 +122,11 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     overflow: () => ledger.deny({ operation: "connect", target: authority, rule: "too-many-connections" }),
   };
   const server = await listen(handlers, bounds).catch(failToListen);
-  const failAndClose = (cause: Error): Promise<never> => server.close().then(() => failToListen(cause));
-  const serve = (socket: Socket): void => {
-    server.admit(socket);
-    socket.resume();
-  };
-  const listenToo = (): Promise<GreetedPort> => listenForGreetings(serve, bounds.connections).catch(failAndClose);
-  const greeted = options.tunnel ? (options.greeted ?? (await listenToo())) : undefined;
 
   const authority = `${PROXY_ADDRESS}:${server.port}`;
   return {
     port: server.port,
-    greeted,
+    answerConnect: (asked) => direct.answer(asked),
     env: options.tunnel ? proxyVariables(server.port, token) : {},
     apis: apis.map((api) => injectedApi(api, authority)),
     meter: apis.length > 0 ? meter : undefined,
@@ -150,7 +142,7 @@ export async function startProxy(options: ProxyOptions, bounds: Bounds = BOUNDS)
     async close() {
       hosts.close();
       forges?.close();
-      await Promise.all([server.close(), greeted?.close()]);
+      await Promise.all([server.close(), direct.close()]);
     },
   };
 }

@@ -3,7 +3,6 @@ import { createServer, type AddressInfo, type Socket } from "node:net";
 import { messageOf } from "../../base/errors.js";
 import type { HostRule } from "../../contract/settings.js";
 import { makeToken } from "../credentials.js";
-import { listenForGreetings } from "./greeted.js";
 import type { Proxy, ProxyOptions } from "./proxy.js";
 import { standbyVariables } from "./variables.js";
 
@@ -22,7 +21,7 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
 
   const start = async (): Promise<Proxy> => {
     const { startProxy } = await import("./proxy.js");
-    proxy = await startProxy({ ...options, token, greeted });
+    proxy = await startProxy({ ...options, token });
     proxy.allow(hosts);
     return proxy;
   };
@@ -44,17 +43,17 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
   server.maxConnections = MOST_CONNECTIONS;
   // Without `exclusive`, the workers of a cluster would share one port between their runs.
   await once(server.listen({ host: "127.0.0.1", port: 0, exclusive: true }), "listening");
-  const greeted = await listenForGreetings(admit, MOST_CONNECTIONS).catch((error: unknown) => {
-    server.close();
-    throw error;
-  });
   const { port } = server.address() as AddressInfo;
   const overflow = (): void =>
     options.onDenial?.({ operation: "connect", target: `127.0.0.1:${port}`, rule: "too-many-connections" });
   server.on("drop", overflow).on("error", overflow);
   return {
     port,
-    greeted,
+    async answerConnect(asked) {
+      if (!server.listening) return { allowed: false };
+      starting ??= start();
+      return (await starting).answerConnect(asked);
+    },
     env: standbyVariables(port, token),
     apis: [],
     direct: [],
@@ -69,7 +68,6 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
     async close() {
       server.close();
       for (const socket of clients) socket.destroy();
-      await greeted.close();
       await starting?.catch(() => undefined);
       await proxy?.close();
     },

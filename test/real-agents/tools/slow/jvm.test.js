@@ -12,7 +12,7 @@ const resolveHost = async () => ["127.0.0.1"];
 const allowing = (port) => ({ network: { allow: [`repo.example.test:${port}`, `127.0.0.1:${port}`] } });
 
 describe.runIf(IS_ISOLATED)("beside a .env", { timeout: PATIENCE_MS }, () => {
-  test("Maven uses the user's repository offline, and downloads over HTTPS through the proxy into its HOME", async () => {
+  test("Maven uses the user's repository offline, and downloads over HTTPS into its HOME", async () => {
     const { home, project, outside, inside } = projectWith({ "pom.xml": child("cached") });
     writeFiles(home, {
       ".m2/repository/test/example/cached/1/cached-1.pom": pom(named("cached")),
@@ -34,7 +34,7 @@ describe.runIf(IS_ISOLATED)("beside a .env", { timeout: PATIENCE_MS }, () => {
     expect(await outside("ls ~/.m2/repository/test/example")).toBe("cached\n");
   });
 
-  test("both of the JDK's clients go through the proxy, and the JVM's home is the run's", async () => {
+  test("both of the JDK's clients reach a listed name, and the JVM's home is the run's", async () => {
     const { port } = await serve();
     const { inside } = projectWith({
       "src/Fetch.java": `

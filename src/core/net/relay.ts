@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { READ_BYTES, type Reader } from "../dial.js";
+import { READ_BYTES, type Reader } from "./dial.js";
 import { loadSplice, type Splice } from "./splice.js";
 
 /** From this size on, a transfer repays the milliseconds that `splice` takes to load. */
