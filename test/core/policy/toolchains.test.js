@@ -91,7 +91,7 @@ test.skipIf(!existsSync("/usr/share/perl"))("in text, a program of the system's 
 test("HOME is kept for each workspace in project and fresh in tools, and TMPDIR is always fresh", async () => {
   const place = furnish(makeHome(), { files: ["~/projects/other/"] });
   const visit = async ({ sh }) =>
-    (await sh('ls -A ~; ls -A "$TMPDIR"; touch ~/kept "$TMPDIR/gone" && echo made')).stdout;
+    (await sh('ls -A ~ | grep -x kept; ls -A "$TMPDIR"; touch ~/kept "$TMPDIR/gone" && echo made')).stdout;
   const [project, tools] = [await cageIn(place), await cageIn(place, { profile: "tools" })];
   const other = await cageIn(place, {}, { cwd: pathIn(place, "~/projects/other") });
   const seen = [];

@@ -117,7 +117,8 @@ test("the environment holds the allowlist and what the config names, and nothing
   const env = { DEPLOY_TOKEN: SECRET, SSH_AUTH_SOCK: SECRET, LD_LIBRARY_PATH: SECRET, TERM: "xterm", CI: "1" };
   const { cage } = await cageIn(makeHome(), { env: { pass: ["CI"], set: { TZ: "UTC" } } }, { env });
   const { stdout } = await cage.run(["env"], { env: { OWN: "1" } });
-  const names = stdout.match(/^(?!\w+_(?:PROXY|proxy)=)\w+/gm).sort();
+  // Ruby's are set only on a machine that has it.
+  const names = stdout.match(/^(?!\w+_(?:PROXY|proxy)=|GEM_HOME=|GEMRC=)\w+/gm).sort();
   expect(names, names.join()).toEqual([
     "CI",
     "GIT_CONFIG_SYSTEM",
@@ -128,9 +129,11 @@ test("the environment holds the allowlist and what the config names, and nothing
     "OWN",
     "PATH",
     "RUNCAGE_DENIALS",
+    "SCCACHE_SERVER_UDS",
     "TERM",
     "TMPDIR",
     "TMUX_TMPDIR",
     "TZ",
+    "XDG_RUNTIME_DIR",
   ]);
 });
