@@ -27,8 +27,8 @@ export const inherit: Feature = {
 /** The settings are read twice: before the walk for what to grant, and after it, when all holes are known. */
 function inheritHooks(searchPath: string[]): Hooks {
   const data = readProfileData<InheritData>("inherit");
-  const forGit = (site: Site, holes: Holes) => new NamedPaths(site, holes, searchPath, "git-setting");
-  const forTools = (site: Site, holes: Holes) => new NamedPaths(site, holes, searchPath, "tool-setting");
+  const forGit = (site: Site, holes: Holes): NamedPaths => new NamedPaths(site, holes, searchPath, "git-setting");
+  const forTools = (site: Site, holes: Holes): NamedPaths => new NamedPaths(site, holes, searchPath, "tool-setting");
   let sources: GitSource[] = [];
   let named: NamedPaths;
   let defaults: GitDefaults;

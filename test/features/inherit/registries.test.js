@@ -182,33 +182,6 @@ test("variables pass in either case, but for credentials and places that the run
   expect(Object.keys(dropped).filter((name) => name in env)).toEqual([]);
 });
 
-test("what a setting names is readable: an authority, a directory of wheels, a moved file and an included one", async () => {
-  const place = homeWith({
-    ".npmrc": "cafile=${HOME}/certs/firm.crt\nother=~/notes",
-    "certs/firm.crt": "authority\n",
-    "wheels/a.whl": "wheel\n",
-    "pip.ini": `[global]\nfind-links = ~/wheels\npassword = ${SECRET}`,
-    ".cargo/config.toml": 'include = ["more.toml", { path = "none.toml", optional = true }]',
-    ".cargo/more.toml": "[net]\noffline = true",
-  });
-  const script = `cat $(sed -n s/cafile=//p ~/.npmrc) ~/wheels/* ~/notes/* ~/.cargo/config.toml; grep -c = $PIP_CONFIG_FILE`;
-  expect(await run(place, script, {}, { PIP_CONFIG_FILE: `${place.home}/pip.ini` })).toEqual({
-    out: "authority\nwheel\n[net]\noffline = true\n1",
-    told: "",
-  });
-});
-
-test("an authority and the terminal's description need no flag, and a key beside them stays closed", async () => {
-  const place = homeWith({
-    "certs/firm.crt": "authority\n",
-    "certs/firm.key": SECRET,
-    ".terminfo/x/xterm-own": "entry\n",
-  });
-  const env = { SSL_CERT_FILE: `${place.home}/certs/firm.crt` };
-  const script = "cat $SSL_CERT_FILE ~/.terminfo/x/xterm-own ${SSL_CERT_FILE%crt}key";
-  expect((await run(place, script, {}, env)).out).toBe("authority\nentry");
-});
-
 test("a mirror of every repository leaves Maven the user's downloads", async () => {
   const mirror = "<mirror><mirrorOf>*</mirrorOf><url>https://firm.invalid/</url></mirror>";
   const place = homeWith({

@@ -4,6 +4,7 @@ import type { Holes } from "../../../core/policy/holes.js";
 import type { Site } from "../../../core/policy/site.js";
 import { filterTable, type Filter } from "../formats/filter.js";
 import { loadFormat, type Format } from "../formats/format.js";
+import { filterScript } from "../formats/script.js";
 import { isEmpty, isTable, merged, type Table } from "../formats/table.js";
 import type { NamedPaths } from "../shared/named.js";
 import type { InheritData, PackageManager } from "../shared/schema.js";
@@ -122,8 +123,9 @@ function readTable(context: Context, manager: PackageManager, format: Format, pa
 }
 
 async function filterText({ format }: PackageManager, text: string, filter: Filter): Promise<string> {
-  if (format === "xml") return (await import("../formats/xml.js")).filterXml(text, filter);
-  return (await import("../formats/script.js")).filterScript(text, filter);
+  if (format === "script") return filterScript(text, filter);
+  const { filterXml } = await import("../formats/xml.js");
+  return filterXml(text, filter);
 }
 
 /** The decoder drops a byte order mark. */

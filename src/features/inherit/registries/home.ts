@@ -2,7 +2,7 @@ import type { Warning } from "../../../core/contract/errors.js";
 import type { PlannedRun } from "../../../core/run/feature.js";
 import type { Merge } from "../../../core/run/home/home.js";
 import { parseOrNothing, type Format } from "../formats/format.js";
-import { changesIn, isEmpty, isSame, merged } from "../formats/table.js";
+import { changesIn, isEmpty, isSame, merged, type Table } from "../formats/table.js";
 import { leftOutWarning } from "../shared/left-out.js";
 import type { PackageManager } from "../shared/schema.js";
 import { carryRegistries, tableFormatOf, type Carried, type Context } from "./carry.js";
@@ -49,7 +49,7 @@ async function placeCopy(run: PlannedRun, manager: PackageManager, copy: string,
 
 /** What a run has set in its copy stays, unless the user's file has a say on it. */
 function withOwnSettings(format: Format): Merge {
-  const parse = (text: string) => parseOrNothing(format, Buffer.from(text));
+  const parse = (text: string): Table | undefined => parseOrNothing(format, Buffer.from(text));
   return ({ present, before, text }) => {
     const [found, old, users] = [parse(present.replace(MARKED_PART, "")), parse(before), parse(text)];
     if (!found || !users) return undefined;

@@ -14,7 +14,10 @@ import { isDeeperInProject, registrySources, usersVariables, whyNotCopied, type 
 export async function namedByTools(context: Context): Promise<Readable[]> {
   const { site, holes, data, named } = context;
   const sources = site.settings.inherit.includes("registries") ? registrySources(site, holes, data.registries) : [];
-  if (sources.length > 0) await (await import("./carry.js")).carryRegistries(context, sources);
+  if (sources.length > 0) {
+    const { carryRegistries } = await import("./carry.js");
+    await carryRegistries(context, sources);
+  }
   await gitVariables(context);
   return named.readable;
 }
@@ -30,10 +33,11 @@ export async function prepareTools(
   const hadCopy = data.registries.some(({ files = [] }) =>
     files.some((copy) => run.home.textBefore(copy) !== undefined),
   );
-  const registries =
-    sources.length > 0 || hadCopy
-      ? await (await import("./home.js")).inheritRegistries(run, context, sources)
-      : { env: {}, warnings: [] };
+  let registries: Registries = { env: {}, warnings: [] };
+  if (sources.length > 0 || hadCopy) {
+    const { inheritRegistries } = await import("./home.js");
+    registries = await inheritRegistries(run, context, sources);
+  }
   if (site.disk.trace(`${site.settings.homeRoot}/.m2/repository`).stats) await addDownloadsToMaven(run.home);
   const git = await gitVariables(context);
   return { sources, env: { ...registries.env, ...git.env }, warnings: [...registries.warnings, ...git.warnings] };
