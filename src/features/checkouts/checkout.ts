@@ -5,9 +5,12 @@ import { checkOptions, FLAG } from "../../core/config/options.js";
 import type { Checkout, CheckoutRequest } from "../../core/contract/checkout.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
-import { gitRunner } from "../../core/enforce/caged-git.js";
+import { gitRunner, siteGit } from "../../core/enforce/caged-git.js";
 import type { GitRunner } from "../../core/git/repository.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
+import { loadPolicyData } from "../../core/policy/data.js";
+import { crontabFor } from "../../core/policy/startup/crontab.js";
+import { surveyAreas } from "../../core/policy/survey/areas.js";
 import { noteCagePlaces } from "../../core/state/cage-places.js";
 import type { EndLease } from "../../core/state/lease.js";
 import { disown } from "../../core/state/owner.js";
@@ -15,6 +18,7 @@ import { createCheckout } from "./create.js";
 import { diffCheckout, markCheckout } from "./diff.js";
 import { refuseWithoutTools } from "./enter.js";
 import { noticingFullDisk, withCageErrors } from "./errors.js";
+import { findSource } from "./source.js";
 import { StoredCheckout } from "./store.js";
 import { sweepOrphans } from "./sweep.js";
 import { resetCheckout } from "./workspace.js";
@@ -38,11 +42,19 @@ export async function openCheckout(
     // Opening counts as a use, so that gc leaves it alone.
     if (repo === undefined) return stored.whileUsing("shared", () => handleFor(stored, runner));
     if (temporary) await sweepOrphans(stateDir, runner, helper);
-    const release = await createCheckout(stored, { repo: resolve(settings.cwd, repo), ref, temporary }, runner);
+    const source = findSource(resolve(settings.cwd, repo));
+    const copier = Object.keys(source.refFormat).length > 0 ? await reftableGit(settings, helper) : runner;
+    const release = await createCheckout(stored, { source, ref, temporary }, copier);
     // If that fails, the first run in it warns.
     noteCagePlaces(settings);
     return handleFor(stored, runner, release);
   });
+}
+
+/** The system's git may be too old for reftable. The copy has plain refs, so only making it needs the user's git. */
+async function reftableGit(settings: Settings, helper: HelperBinary): Promise<GitRunner> {
+  const { site } = surveyAreas(settings, loadPolicyData(), await crontabFor(settings));
+  return noticingFullDisk(siteGit(site, helper));
 }
 
 function checkRequest(request: CheckoutRequest): Checked {

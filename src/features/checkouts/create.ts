@@ -6,7 +6,7 @@ import { borrowing, makeGitDirectory } from "../../core/git/scratch.js";
 import type { EndLease } from "../../core/state/lease.js";
 import { own } from "../../core/state/owner.js";
 import { removeTree } from "../../core/state/remove-tree.js";
-import { findSource, findStart, type Source, type Start } from "./source.js";
+import { findStart, type Source, type Start } from "./source.js";
 import type { StoredCheckout } from "./store.js";
 import { COPY_TIMEOUT_MS, copyObjects, writeFiles } from "./workspace.js";
 
@@ -16,10 +16,9 @@ import { COPY_TIMEOUT_MS, copyObjects, writeFiles } from "./workspace.js";
  */
 export async function createCheckout(
   stored: StoredCheckout,
-  { repo, ref, temporary }: { repo: string; ref: string; temporary: boolean },
+  { source, ref, temporary }: { source: Source; ref: string; temporary: boolean },
   runner: GitRunner,
 ): Promise<EndLease | undefined> {
-  const source = findSource(repo);
   stored.makeDirectory();
   let release: EndLease | undefined;
   try {

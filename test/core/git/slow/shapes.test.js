@@ -14,6 +14,13 @@ test("a replace ref in a reftable is listed", async () => {
   expect((await inside("git replace HEAD HEAD^")).planted).toEqual([`${cwd}/.git/reftable`]);
 });
 
+test("a checkout is made of a reftable", async () => {
+  const { cage, sh, project: repo } = await project(REFTABLE, {}, homeWith(bin));
+  const checkout = await cage.checkout({ repo });
+  await sh("echo fix >>README; git commit -qam fix", { checkout });
+  expect(String(await checkout.diff())).toContain("+fix");
+});
+
 test("a worktree with relative paths is added and removed", async () => {
   const { inside, outside } = await project("", {}, homeWith(bin));
   const added = await inside("git worktree add -q --relative-paths two; git -C two commit -q --allow-empty -m x");
