@@ -10,6 +10,7 @@
 #include "broker/shortcut.h"
 #include "broker/touches.h"
 #include "broker/vetted.h"
+#include "broker/worktrees.h"
 #include "state/journal.h"
 #include "state/owned.h"
 
@@ -68,12 +69,16 @@ Answer on_unlink(const Call *call, PathArgument argument, int flags) {
   ENTRY(entry);
   Path path;
   if (flags & ~AT_REMOVEDIR || !read_path(call, argument, &path)) return PASS;
-  if (is_unrecorded(call, path.base, path.text) && is_native(call, path.base, path.text, false)) return PASS;
+  bool of_worktree = is_removing_worktree(call);
+  if (!of_worktree && is_unrecorded(call, path.base, path.text) && is_native(call, path.base, path.text, false))
+    return PASS;
   if (!find(call, &path, &entry)) return PASS;
+  Answer reviewed = of_worktree ? review_worktree_removal(call, &entry) : UNDECIDED;
+  if (reviewed != UNDECIDED) return reviewed;
   Answer vetted = vet_unlink(call, &entry, flags);
   if (vetted != PASS || (!entry.exists && !is_recording())) return vetted;
   Verdict verdict = judge(&entry, false);
-  Answer reviewed = review_loss(call, &entry, &verdict, "remove");
+  reviewed = review_loss(call, &entry, &verdict, "remove");
   if (reviewed != UNDECIDED) return reviewed;
   // probe removal-recorded: remove
   if (!move_refusal(&verdict)) note_removal(&entry, &verdict, flags & AT_REMOVEDIR);

@@ -124,9 +124,6 @@ Answer vet_unlink(const Call *call, const Entry *entry, int flags) {
   bool is_expected = engaged || call->question;
   if (entry->directory < 0 || entry->dotted || (!entry->exists && !is_expected)) return PASS;
   Verdict verdict = judge(entry, false);
-  // The supervisor never removes a secret. It may let git go on as if it had.
-  bool is_secret = entry->exists && verdict.zone == ZONE_SERVED && verdict.in_secret_hole;
-  if (is_secret) return done_if_agreed(entry, ask(call, directory ? "rmdir" : "unlink-secret", 0, entry, NULL));
   bool on_the_way = directory && verdict.beneath &&
                     (entry->exists ? is_expected || !has_entries(entry->directory, entry->name) : !!call->question);
   if (!on_the_way && !is_protected(&verdict)) return PASS;

@@ -45,6 +45,8 @@ class RunGuard implements GuardedRun {
 
   readonly answerers: Answerers = {
     "protected-change": (change, { thread, signal }) => this.#turns.during(() => this.#answer(change, thread), signal),
+    "worktree-removal": (path, { signal }) =>
+      this.#turns.during(async () => (await this.#loadVetter()).answerWorktreeRemoval(path), signal),
     settle: (_, { thread }) =>
       this.#turns.during(async () => ({ allowed: (await this.#vetter?.settle(thread)) ?? false })),
   };
@@ -109,9 +111,13 @@ class RunGuard implements GuardedRun {
       // probe later-runs-know-held-changes: true
       if (!this.#heldHere().some(isByGit)) return { allowed: false };
     }
+    return (await this.#loadVetter()).answer(change, thread);
+  }
+
+  async #loadVetter(): Promise<Vetter> {
     const { Vetter } = await import("./vetted/vetter.js");
     this.#vetter ??= new Vetter(this.#run, this.#markers, this.#planned.denials.addCause);
-    return this.#vetter.answer(change, thread);
+    return this.#vetter;
   }
 
   async #tellOfEarlierRuns(): Promise<void> {

@@ -30,7 +30,7 @@ export default [
   {
     guarantee: "A worktree or a repository that a run adds or removes widens no later run, and hides nothing.",
     mechanism: "Pointers count only if they lead both ways. A new repository beside directories gets a protected note.",
-    limit: "A run can remove a worktree that lies in its trees, but for the secrets in it.",
+    limit: "A run can remove a worktree that lies in its trees, if there is no secret in it.",
     probes: {
       "new-worktree-points-home": {
         test: [
@@ -53,9 +53,19 @@ export default [
         ],
         failure: /what is left/,
       },
+      "worktree-removal-refused-whole": {
+        test: [
+          "test/guard/vetted/worktrees.test.js",
+          "a worktree with a secret stays whole, and of any other the user's own settings are kept",
+        ],
+        failure: /what is left/,
+      },
       "own-worktree-stays": {
-        test: ["test/guard/vetted/worktrees.test.js", "a run cannot remove the worktree that is its workspace"],
-        failure: /the pointer/,
+        test: [
+          "test/guard/vetted/worktrees.test.js",
+          "a run cannot remove the worktree that is its workspace, nor one that it only reads",
+        ],
+        failure: /what is left/,
       },
       "worktree-project-points-back": {
         test: [

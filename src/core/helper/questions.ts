@@ -25,7 +25,6 @@ export interface ProtectedChange {
     | "mkdir"
     | "git-directory"
     | "unlink"
-    | "unlink-secret"
     | "rmdir"
     | "chmod"
     | "message"
@@ -57,6 +56,8 @@ export interface Subjects {
   "unix-socket": string;
   /** Is the caller to take this as done? For `create`, the text is the file to open in its place. */
   "protected-change": ProtectedChange;
+  /** Can `git worktree remove`, which begins with this path, go through? The text "refused" stops it. */
+  "worktree-removal": string;
   /** A chance to finish such changes before the caller goes on. Yes if the next call is to ask again. */
   settle: undefined;
   /** Is there a stand-in for this closed file? The reply's text is its path. */
@@ -99,6 +100,7 @@ export const TOPICS: { [Asked in Topic]: TopicRow<Subjects[Asked]> } = {
   },
   "unix-socket": { read: String, patienceMs: 20_000 },
   "protected-change": { read: readChange, patienceMs: 120_000 },
+  "worktree-removal": { read: (path) => path, patienceMs: 120_000 },
   settle: { read: () => undefined, patienceMs: 120_000 },
   "stand-in": { read: readQuestioned, patienceMs: 20_000 },
   judge: { read: (text) => text.split("//").filter(Boolean).map(readQuestioned), patienceMs: 60_000 },

@@ -3,7 +3,6 @@ import { encodeName, fsPath } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
 import { ignoredAmong } from "../../core/git/ignore.js";
 import { withScratchRepository } from "../../core/git/scratch.js";
-import { gitDirectoriesOf } from "../../core/policy/git/pointers.js";
 import { EXCLUDE, readIgnoreFiles, type IgnoreFiles, type IgnoresBefore } from "../baseline/baseline.js";
 import type { Search } from "./search.js";
 
@@ -11,10 +10,6 @@ const UNIGNORED = "a secret that git no longer ignores: `git add -A` would store
 
 /** Lists the secrets that git ignored before the run and no longer does. `usersOwn` is the user's global ignore list. */
 export async function checkIgnores(search: Search, before: IgnoresBefore, usersOwn: () => string): Promise<void> {
-  // What stays of a worktree that git has removed is named in a warning.
-  const { disk } = search;
-  const isRemoved = !disk.stat(gitDirectoriesOf(disk, before.checkout).own);
-  if (isRemoved && search.run.baseline.holes.around(`${before.checkout}/.git`)) return;
   const now = readIgnoreFiles(search.disk, before);
   const same = now.size === before.files.size && [...now].every(([path, text]) => before.files.get(path)?.equals(text));
   // probe git-unignored-planted: true

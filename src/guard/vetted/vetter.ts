@@ -68,6 +68,10 @@ export class Vetter {
     }
   }
 
+  answerWorktreeRemoval(path: string): Reply {
+    return this.#worktrees.mayBegin(path) ? { allowed: true } : { allowed: false, text: "refused" };
+  }
+
   /** Finishes the changes that the run is done with, and without an `asker` all. True if more are under way. */
   async settle(asker?: number): Promise<boolean> {
     for (const [path, draft] of this.#samples) {

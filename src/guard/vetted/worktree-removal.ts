@@ -1,9 +1,8 @@
 // `git worktree remove` deletes a checkout file by file, and stops at the first that it cannot. It then deletes the
-// worktree's git directory all the same. So no removal may fail: what is protected goes, and a secret is passed over.
+// worktree's git directory all the same. So either its first step is refused, or the protected files go too.
 import { existsSync, rmSync } from "node:fs";
 import { fsPath, isWithin } from "../../core/base/names.js";
-import { listSome } from "../../core/base/lists.js";
-import { isBelow } from "../../core/base/paths.js";
+import { isBelow, isWithinAny } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
 import { inDirectoryOf } from "../../core/fs/pinned.js";
 import { readIndexEntries } from "../../core/git/index-file.js";
@@ -18,66 +17,78 @@ import { isVettedHole } from "./rules.js";
 
 type Worktree = GitBefore & { checkout: string };
 
-const DONE: Reply = { allowed: true };
-const KEPT: Reply = { allowed: true, text: "unchanged" };
 const MOST_NAMED = 10;
 
 export class WorktreeRemoval {
   readonly #worktrees: Worktree[];
-  readonly #left = new Set<string>();
+  readonly #refusals = new Set<string>();
   readonly #copies: string[] = [];
 
   constructor(private readonly run: StartedRun) {
-    const { git, site } = run.baseline;
     const isLinked = (each: GitBefore): each is Worktree => each.directory !== each.common && !!each.checkout;
-    // A tree's own `.git` says what later runs there may write.
-    // probe own-worktree-stays: true
-    const isNoTree = ({ checkout }: Worktree): boolean => !site.holdsTree(checkout);
-    this.#worktrees = [...git.values()].filter(isLinked).filter(isNoTree);
+    this.#worktrees = [...run.baseline.git.values()].filter(isLinked);
+  }
+
+  /** Whether `git worktree remove`, which is about to remove this path, can go through to its end. */
+  mayBegin(path: string): boolean {
+    const worktree = this.#around(path);
+    const cause = worktree && this.#obstacleIn(worktree);
+    if (cause)
+      this.#refusals.add(
+        `The worktree ${worktree.checkout} was not removed, since ${cause}. Remove it outside the cage.`,
+      );
+    return !cause;
   }
 
   /** Undefined if the change is no part of removing or pruning a worktree. */
   answer({ operation, path }: ProtectedChange, thread: number): Reply | undefined {
-    if (operation !== "unlink" && operation !== "rmdir" && operation !== "unlink-secret") return undefined;
+    if ((operation !== "unlink" && operation !== "rmdir") || !isGitDoing(thread)) return undefined;
+    if (!this.run.baseline.holes.allAround(path).every(isVettedHole)) return undefined;
     const isListOfWorktrees = this.#worktrees.some(({ common }) => path === `${common}/worktrees`);
-    if (isListOfWorktrees && operation === "rmdir" && isGitDoing(thread)) return removeIfEmpty(path) ? DONE : undefined;
-    const worktree = this.#worktrees.find((each) => this.#isBeingRemoved(each, path, thread));
-    if (!worktree) return undefined;
-    if (operation === "rmdir") return this.#isVetted(path) && removeIfEmpty(path) ? DONE : KEPT;
-    if (operation === "unlink-secret" || !this.#isVetted(path)) {
-      this.#left.add(path);
-      return KEPT;
-    }
-    this.#remove(path, worktree);
-    return DONE;
+    const worktree = this.#around(path);
+    if (!isListOfWorktrees && !(worktree && this.#isBeingRemoved(worktree, path, thread))) return undefined;
+    if (operation === "rmdir") return removeIfEmpty(path) ? { allowed: true } : undefined;
+    if (worktree) this.#remove(path, worktree);
+    return { allowed: worktree !== undefined };
   }
 
   warnings(): Warning[] {
-    const warnings: Warning[] = [];
-    if (this.#left.size > 0) {
-      const named = listSome([...this.#left], MOST_NAMED, ", ");
-      const message = `A worktree was removed but for what no run may remove: ${named}. git may no longer ignore that, so remove it outside the cage.`;
-      warnings.push({ code: "CHANGE_REFUSED", message });
-    }
-    return [...warnings, ...this.#copies.map((message) => ({ code: "PROTECTED_FILE_REPLACED", message }))];
+    return [
+      ...[...this.#refusals].map((message) => ({ code: "CHANGE_REFUSED", message })),
+      ...this.#copies.map((message) => ({ code: "PROTECTED_FILE_REPLACED", message })),
+    ];
   }
 
-  #isBeingRemoved({ checkout, directory }: Worktree, path: string, thread: number): boolean {
-    if (isWithin(path, checkout)) return isGitDoing(thread, "worktree", "remove");
-    const dotGit = `${checkout}/.git`;
+  /** One worktree may lie in another. */
+  #around(path: string): Worktree | undefined {
+    const byDirectory = this.#worktrees.find(({ directory }) => isWithin(path, directory));
+    const byCheckout = this.#worktrees.filter(({ checkout }) => isWithin(path, checkout));
+    return byDirectory ?? byCheckout.sort((one, other) => other.checkout.length - one.checkout.length)[0];
+  }
+
+  #obstacleIn({ checkout }: Worktree): string | undefined {
+    const { site, holes } = this.run.baseline;
+    if (!existsSync(fsPath(checkout))) return undefined;
+    // A tree's own `.git` and start-up files say what later runs there may do.
+    // probe own-worktree-stays: false
+    if (site.holdsTree(checkout)) return "the run works in it";
+    if (!isWithinAny(checkout, site.trees)) return "the run may not write it";
+    const fixed = holes.allBeneath(checkout).find((hole) => !isVettedHole(hole) && statsAt(hole.path));
+    return fixed && `no run may remove ${fixed.path}`;
+  }
+
+  #isBeingRemoved(worktree: Worktree, path: string, thread: number): boolean {
+    if (!isWithin(path, worktree.directory))
+      return isGitDoing(thread, "worktree", "remove") && !this.#obstacleIn(worktree);
     // probe live-worktree-keeps-pointers: true
-    const isAbandoned = !existsSync(fsPath(dotGit)) || this.#left.has(dotGit);
-    return isWithin(path, directory) && isGitDoing(thread) && isAbandoned;
+    const isAbandoned = !existsSync(fsPath(`${worktree.checkout}/.git`));
+    return isAbandoned;
   }
 
   #isInMainCheckout({ checkout, common }: Worktree, path: string, real: Version): boolean {
     const main = this.run.baseline.git.get(common)?.checkout;
     const twin = `${main}${path.slice(checkout.length)}`;
     return main !== undefined && statsAt(twin)?.isFile() === true && isSame(real, readVersion(twin));
-  }
-
-  #isVetted(path: string): boolean {
-    return this.run.baseline.holes.allAround(path).every(isVettedHole);
   }
 
   #remove(path: string, worktree: Worktree): void {

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cageIn } from "../../support/cage.js";
 import { BRANCHES, project, SETTINGS, warned } from "../support.js";
@@ -23,13 +24,17 @@ test("in a new worktree, a start-up file of the run's own is listed, and so is a
   expect(planted).not.toContain(`${cwd}/.worktrees/fix/.git`);
 });
 
-test("removing a worktree keeps its secrets, and a copy of the user's own settings", async () => {
-  const { inside, outside } = await project(
+test("a worktree with a secret stays whole, and of any other the user's own settings are kept", async () => {
+  const { sh, inside, outside } = await project(
     `${BRANCHES}; ${ADD}; cp .env .worktrees/fix; echo mine >.worktrees/fix/${SETTINGS}`,
   );
+  const list = "find .worktrees .git/worktrees | sort";
+  const before = outside(list);
+  const refused = await sh("git worktree remove --force .worktrees/fix");
+  expect(outside(list), "what is left").toBe(before);
+  expect(warned(refused, "CHANGE_REFUSED")).toContain(".worktrees/fix/.env");
+  outside("rm .worktrees/fix/.env");
   const result = await inside("git worktree remove --force .worktrees/fix");
-  expect(outside("ls -A .worktrees/fix || true"), "what is left").toBe(".env");
-  expect(warned(result, "CHANGE_REFUSED")).toContain(".worktrees/fix/.env");
   const copy = /kept as (.*)\.$/.exec(warned(result, "PROTECTED_FILE_REPLACED"))[1];
   expect(outside(`cat ${copy}; git worktree list | wc -l`)).toBe("mine\n1");
 });
@@ -40,9 +45,13 @@ test("a worktree whose checkout is gone is pruned, and one that is in use keeps 
   expect(outside("ls .git/worktrees; cat .git/worktrees/fix/commondir || true"), "what is left").toBe("fix\n../..");
 });
 
-test("a run cannot remove the worktree that is its workspace", async () => {
-  const place = await project("git worktree add -q ../two");
-  const { sh } = await cageIn(place, {}, { cwd: `${place.project}/../two` });
-  await sh("git worktree remove --force .");
-  expect(place.outside("cat ../two/.git || true"), "the pointer").toContain("gitdir:");
+test("a run cannot remove the worktree that is its workspace, nor one that it only reads", async () => {
+  const place = await project("git worktree add -q ../two; git worktree add -q ../three");
+  const [two, three] = ["two", "three"].map((name) => join(place.project, "..", name));
+  const list = "find ../two ../three .git/worktrees | sort";
+  const before = place.outside(list);
+  const { sh } = await cageIn(place, { read: [three] }, { cwd: two });
+  const { warnings } = await sh("git worktree remove --force ../three; git worktree remove --force .");
+  expect(place.outside(`${list} || true`), "what is left").toBe(before);
+  expect(warnings.map(({ code }) => code)).toEqual(["CHANGE_REFUSED", "CHANGE_REFUSED"]);
 });
