@@ -30,6 +30,8 @@ const MOST_FLAGS = 16;
 const HARMLESS: Remedy = { text: "Programs try this and do without it.", flags: [] };
 const NO_NEW_REPOSITORY =
   "A new repository here would hide the one around it, or change the workspace of later runs. Run `git init` once outside the cage.";
+const NO_ADDED_REPOSITORY =
+  "A run cannot make a repository at the top of a further workspace. Run `git init` there once outside the cage.";
 const CAME_LATER =
   "It was made or replaced after the run's start, beside a secret, where each file needs a rule of its own. The next run has one for it.";
 const TOP_OF_HOME =
@@ -81,6 +83,8 @@ function holeRemedy(refusal: Refusal): Remedy {
   const works = granted && lifts.every((lift) => lift.length > 0) && flags.length <= MOST_FLAGS;
   const isNewRepository =
     operation === "create" && target === `${site.roots.workspace}/.git` && blocking[0]?.rule === "git-config";
+  const isInAdded = operation === "create" && site.roots.added?.some(({ path }) => target === `${path}/.git`);
+  if (isInAdded && !site.disk.stat(target)) return remedyWith(NO_ADDED_REPOSITORY);
   const text = isNewRepository ? NO_NEW_REPOSITORY : holeSentence(blocking[0] as KnownHole, target);
   return remedyWith(text, works ? flags : [], "Or allow it with");
 }

@@ -52,6 +52,14 @@ test("a linked worktree as a further workspace can commit", async () => {
   expect(stdout).toBe("done\n");
 });
 
+test("git init at the top of a further workspace is refused with its cause", async () => {
+  const empty = scratch();
+  const { sh } = await cageIn(makeHome(), { addDirs: [empty] });
+  const { denials, stdout } = await sh(`cd ${empty}; git init -q; git init -q below && echo made`);
+  expect(stdout).toBe("made\n");
+  expect(denials[0].remedy.text).toContain("top of a further workspace");
+});
+
 test("undo takes back what a run did in a further workspace", () => {
   const place = withLibrary();
   const script = `cd ${place.lib} && echo changed >README && echo new >new && git add -A && git commit -qm inside`;
