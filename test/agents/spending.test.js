@@ -45,6 +45,12 @@ test("a limit on requests is refused for a run without a key", async () => {
   expect((await cage.run(["true"], { limits: { requests: "none" } })).usage).not.toHaveProperty("requests");
 });
 
+test("a gateway's limit holds for its turns, and lets the commands between them run", async () => {
+  const { cage } = await setUpHome({ profile: "tools", limits: { requests: 3 } });
+  expect((await cage.run(["true"])).warnings).toContainEqual(expect.objectContaining({ code: "NO_EFFECT" }));
+  expect((await failureOf(cage.run(["true"], { limits: { requests: 4 } }))).code).toBe("CONFIG_INVALID");
+});
+
 test("a turn that fails tells what its commands spent too, as events and in its error", async () => {
   const { say } = await setUpTalk(startAnyModel());
   const events = [];

@@ -85,9 +85,10 @@ export function missingKeys(spec: RunSpec): Problem[] {
   return [...keys, ...tokenProblems(spec), ...requestLimitProblems(spec)];
 }
 
-/** A config with a `codex` section has its limit for Codex's turns, and may run other commands between them. */
+/** A gateway has one config for its turns and for the commands between them, which have no key and so spend nothing. */
 function requestLimitProblems({ limits, injections, settings }: RunSpec): Problem[] {
-  const isForTurns = settings.codex !== undefined && limits.requests === settings.limits.requests;
+  const mayTakeTurns = !settings.agent && (settings.codex !== undefined || settings.traits.unattended);
+  const isForTurns = mayTakeTurns && limits.requests === settings.limits.requests;
   if (limits.requests === undefined || injections.length > 0 || isForTurns) return [];
   const message =
     'limits.requests counts the requests to which the proxy adds a key or a login, and this run has neither. Give it an agent with a key or a login, or an inject entry, or set the limit to "none" for this run.';

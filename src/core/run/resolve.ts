@@ -11,12 +11,18 @@ import { LimitStop } from "./limit-stop.js";
 /** The major number of /dev/null and its kin. */
 const MEMORY_DEVICES = 1;
 
+const NO_REQUESTS: Warning = {
+  code: "NO_EFFECT",
+  message: "limits.requests counts nothing in this run, which has no key. It still holds for an agent's turns.",
+};
+
 /** Decides what is to run. It starts nothing and makes nothing. */
 export async function resolve(context: CageContext, request: RunRequest, signal: AbortSignal): Promise<Run> {
   const spec = specOf(context.settings, request);
   throwProblems(missingKeys(spec));
   const stdio = stdioOf(request);
-  const warnings: Warning[] = [];
+  const isLimitIdle = spec.limits.requests !== undefined && spec.injections.length === 0;
+  const warnings: Warning[] = isLimitIdle ? [NO_REQUESTS] : [];
   return {
     id: randomBytes(10).toString("hex"),
     context,
