@@ -45,7 +45,7 @@ export default [
           "test/features/ecosystems/caches.test.js",
           "nothing is written through a link that a run left in its HOME",
         ],
-        failure: /settings\.xml/,
+        failure: /ECOSYSTEM_UNPREPARED/,
       },
     },
   },

@@ -59,9 +59,9 @@ test("credentials and profiles beside the downloads stay closed, and so does a c
     "go/pkg/mod/cache/download/a",
     ".cache/ms-playwright/chromium-1/a",
   ];
-  const files = [...closed.map((path) => [path, SECRET]), ...open.map((path) => [path, "open "])];
+  const files = [...closed.map((path) => [path, `password=${SECRET}`]), ...open.map((path) => [path, "open "])];
   const { sh, home } = await homeWith(Object.fromEntries(files), { secrets: ["~/.cargo/registry/index"] });
-  const { stdout } = await sh(`cd ${home}; cat ${[...open, ...closed].join(" ")}; grep -Rho ${SECRET} ~`);
+  const { stdout } = await sh(`cd ${home}; cat ${[...open, ...closed].join(" ")}; grep -Ro ${SECRET} ~`);
   expect(stdout).toBe("open ".repeat(open.length));
 });
 
@@ -98,7 +98,11 @@ test("nothing is written through a link that a run left in its HOME", async () =
   await sh(`rm -rf ~/.m2; mkdir -p ~/.cache ~/${CRATES} $(dirname ~/${INDEX})
     ln -s ${home}/victim ~/.m2; ln -s ${home}/victim ~/.cache/ms-playwright; ln -s ${home}/victim/file ~/${INDEX}`);
   writeFiles(home, { [`${CRATES}/word-1.crate`]: "", [INDEX]: "index", ".cache/ms-playwright/chromium-1/a": "" });
-  const { stdout } = await sh(`cat ~/${INDEX}`);
+  const { stdout } = await sh(
+    `cat ~/${INDEX}; rm -r ~/.cargo/registry/index; ln -s ${home}/victim ~/.cargo/registry/index`,
+  );
+  writeFiles(home, { [`${CRATES}/word-2.crate`]: "" });
+  expect((await sh("true")).warnings.map(({ code }) => code)).toContain("ECOSYSTEM_UNPREPARED");
   expect([readdirSync(`${home}/victim`), readFileSync(`${home}/victim/file`, "utf8")]).toEqual([["file"], "mine"]);
   expect(stdout).toBe("index");
 });
@@ -112,13 +116,13 @@ test("a cache's place that a run could have linked grants nothing", async () => 
   expect((await sh("cat gradle/caches/modules-2/file; echo ran")).stdout).toBe("ran\n");
 });
 
-test("lines that the user keeps in the run's pnpm settings outrank runcage's", async () => {
+test("what a run has set in its pnpm settings stays beside runcage's lines", async () => {
   const { sh, project } = await homeWith({});
-  await sh("mkdir -p ~/.config/pnpm; echo store-dir=mine >~/.config/pnpm/rc");
+  await sh("mkdir -p ~/.config/pnpm; echo save-exact=true >~/.config/pnpm/rc");
   writeFiles(project, { "pnpm-lock.yaml": "" });
   await sh("true");
-  const { stdout } = await sh("cut -d= -f1 ~/.config/pnpm/rc; tail -n1 ~/.config/pnpm/rc");
-  expect(stdout).toBe("store-dir\npackage-import-method\nglobal-pnpmfile\nstore-dir\nstore-dir=mine\n");
+  const { stdout } = await sh("cut -d= -f1 ~/.config/pnpm/rc | sort");
+  expect(stdout).toBe("global-pnpmfile\npackage-import-method\nsave-exact\nstore-dir\n");
 });
 
 describe("variables", () => {
@@ -143,7 +147,7 @@ describe("variables", () => {
     const { sh } = await cageIn(place, config, { env: { GOMODCACHE: `${place.home}/a b,c` } });
     const show = 'echo "$JAVA_TOOL_OPTIONS"; echo "$GOPROXY"';
     const [jvm, go] = (await sh(show)).stdout.split("\n");
-    expect(jvm).toMatch(/ -Duser\.home="[^"]*my state[^"]*" -Djava\.io\.tmpdir=.* -Xmx1g$/);
+    expect(jvm).toMatch(/^-Duser\.home="[^"]*my state[^"]*" -Djava\.io\.tmpdir=.* -Xmx1g$/);
     expect(go).toBe(`file://${place.home}/a%20b%2Cc/cache/download,off`);
     expect((await sh(show, { env: { JAVA_TOOL_OPTIONS: "", GOPROXY: "" } })).stdout).toBe("\n\n");
   });
