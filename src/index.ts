@@ -79,5 +79,13 @@ export type {
 } from "./core/contract/operator.js";
 export type { Grant, Hole, Plan, Verdict } from "./core/contract/plan.js";
 export type { Denial, ExplainedDenial, Outcome, Remedy, Report } from "./core/contract/report.js";
-export type { CommandOptions, LiveRun, RunOptions, RunResult, SpawnOptions, Stdio } from "./core/contract/run.js";
+export type {
+  AgentStart,
+  CommandOptions,
+  LiveRun,
+  RunOptions,
+  RunResult,
+  SpawnOptions,
+  Stdio,
+} from "./core/contract/run.js";
 export type { Limits, LimitsConfig, Network, ProfileName } from "./core/contract/settings.js";

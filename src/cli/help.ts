@@ -1,17 +1,26 @@
 import { version } from "../index.js";
-import { COMMANDS } from "./commands.js";
+import { COMMANDS, GROUPS } from "./commands.js";
 import { printFailure } from "./shared/failure.js";
 import { type Command, UsageError } from "./shared/flags.js";
 import { print, printTable, STDERR, STDOUT } from "./shared/output.js";
+
+const FLAG_WIDTH = 24;
+const COMMAND_WIDTH = 12;
 
 export function printHelp(name: string, { summary, usage, example, flags }: Command): number {
   print(STDOUT, `${summary}.`);
   print(STDOUT);
   print(STDOUT, ["Usage:   ", "bold"], `runcage ${name} ${usage}`);
   print(STDOUT, ["Example: ", "bold"], example);
-  print(STDOUT);
-  const rows = Object.entries(flags).map(([flag, { value = "", help }]) => [`--${flag} ${value}`.trim(), help]);
-  printTable(STDOUT, rows, "  ");
+  const entries = Object.entries(flags);
+  for (const heading of new Set([undefined, ...entries.map(([, { group }]) => group)])) {
+    const rows = entries
+      .filter(([, { group }]) => group === heading)
+      .map(([flag, { value = "", help }]) => [`--${flag} ${value}`.trim().padEnd(FLAG_WIDTH), help]);
+    print(STDOUT);
+    if (heading) print(STDOUT, [heading, "bold"]);
+    printTable(STDOUT, rows, "  ");
+  }
   if (name === "run") {
     print(STDOUT);
     print(STDOUT, "Exits with the command's status, 128+n for a signal, 124 at a limit, 125 if the cage refused.");
@@ -41,16 +50,16 @@ export function answerWithoutCommand(word: string, [topic = ""]: string[]): numb
 }
 
 function printOverview(descriptor: number): void {
-  print(descriptor, "Runs a command so that it can do its work and nothing else.");
+  print(descriptor, "Lets a coding agent, or any command, work freely in one project and nowhere else.");
   print(descriptor);
   print(descriptor, ["Usage:   ", "bold"], "runcage COMMAND [OPTIONS]");
   print(descriptor, ["Example: ", "bold"], "runcage run -- npm test");
-  print(descriptor);
-  printTable(
-    descriptor,
-    [...COMMANDS].map(([name, { summary }]) => [name, summary]),
-    "  ",
-  );
+  for (const [heading, commands] of GROUPS) {
+    print(descriptor);
+    print(descriptor, [heading, "bold"]);
+    const rows = Object.entries(commands).map(([name, { summary }]) => [name.padEnd(COMMAND_WIDTH), summary]);
+    printTable(descriptor, rows, "  ");
+  }
   print(descriptor);
   print(descriptor, "runcage COMMAND --help lists a command's options.");
 }

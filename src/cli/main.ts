@@ -7,6 +7,11 @@ import { type Flags, outputFlags, parseFlags, UsageError } from "./shared/flags.
 void main(COMMAND_LINE).then((status) => process.exit(status));
 
 async function main([name = "", ...args]: string[]): Promise<number> {
+  // What the scripts of `runcage shell` call at each Tab.
+  if (name === "--complete") {
+    const { printCompletions } = await import("./completion.js");
+    return printCompletions(args);
+  }
   const command = COMMANDS.get(name);
   if (!command) {
     const { answerWithoutCommand } = await import("./help.js");

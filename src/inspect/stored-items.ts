@@ -38,6 +38,11 @@ export async function listStored(stateDir: string): Promise<StoredItem[]> {
   return items;
 }
 
+/** For completion, which cannot wait for the sizes. */
+export function storedIds(stateDir: string, kind: "checkout" | "conversation"): string[] {
+  return (kind === "checkout" ? allCheckouts : allConversations)(stateDir).map(({ id }) => id);
+}
+
 function checkouts(stateDir: string): Entry[] {
   return allCheckouts(stateDir).map((stored) => {
     return { kind: "checkout", id: stored.id, path: stored.work, tree: stored.directory, stamp: stored.lastUse() };

@@ -32,7 +32,7 @@ export function checkAccess(settings: Settings, stored?: Login | string): Access
   if (typeof found !== "object") return { baseUrl: url ?? API_URL, key: found, warnings: [] };
   if (!authWritable && hasExpired(found)) {
     throw loginFailure(
-      `The login in ${authFile} has expired. Start \`codex\` once outside the cage, which renews it, or let runcage do that with codex.authFile and codex.authWritable.`,
+      `The login in ${authFile} has expired. Start Codex once outside the cage (\`command codex\`), which renews it, or let runcage do that with codex.authFile and codex.authWritable.`,
     );
   }
   return { baseUrl: url ?? CHATGPT_URL, key: found.tokens.access_token, login: found, warnings: [] };

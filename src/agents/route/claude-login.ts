@@ -67,7 +67,7 @@ async function readLogin(file: string): Promise<Subscription | Obstacle> {
   }
   if (!login) return { kind: "missing", message: `Claude Code has no key, and no login in ${file}. ${LOG_IN}` };
   if (login.expiresAt > Date.now()) return login;
-  const message = `Claude Code's login in ${file} has expired. Start \`claude\` once outside the cage, which renews it, or set CLAUDE_CODE_OAUTH_TOKEN to a lasting token from \`claude setup-token\`.`;
+  const message = `Claude Code's login in ${file} has expired. Start Claude Code once outside the cage (\`command claude\`), which renews it, or set CLAUDE_CODE_OAUTH_TOKEN to a lasting token from \`claude setup-token\`.`;
   return { kind: "expired", message };
 }
 

@@ -38,6 +38,6 @@ function refuseLoggingIn({ preset }: RouteRequest, args: string[]): void {
   const asked = preset.loginCommands?.find((words) => words.every((word, at) => args[at] === word));
   if (!asked || args.some((word) => word === "status" || ONLY_TELLS.test(word))) return;
   const command = [preset.command, ...asked].join(" ");
-  const message = `Run \`${command}\` outside the cage. Every run uses the login that you have there, and one made inside would lie where the agent's commands can read it.`;
+  const message = `Run \`${command}\` outside the cage (with \`runcage shell\`, type \`command\` before it). Every run uses the login that you have there, and one made inside would lie where the agent's commands can read it.`;
   throw new CageError("CONFIG_INVALID", message, { reason: "auth" });
 }

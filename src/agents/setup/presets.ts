@@ -6,6 +6,7 @@ import { PLACEHOLDER_END } from "../../core/net/credentials.js";
 import { findRoute } from "../route/find.js";
 import type { Route, Shape } from "../route/route.js";
 import { installedPlaces, readPreset, type Adjustment, type Preset } from "../shared/preset-data.js";
+import { describeStart } from "./opening.js";
 
 /** What a preset amounts to for one request. */
 interface PresetUse {
@@ -77,6 +78,7 @@ function presetHooks(use: PresetUse): RequestHooks {
       const given = isAgent ? { preset: args, caller: request.argv.slice(1) } : undefined;
       const setUp = await setUpAgent(preset, { settings, directories, plan, cwd, env, files, hasSecretName }, given);
       markReported = setUp.markReported;
+      if (isAgent) request.onAgentStart?.(describeStart(preset.command, use.route.injections, plan));
       return { args: setUp.args, env: { ...setUp.env, ...env }, warnings: setUp.warnings };
     },
     collect: async () => markReported(),

@@ -2,6 +2,7 @@ import { type CageConfig, createCage, directoriesOf, type Report, tellAgain } fr
 import { withConfig } from "../shared/config.js";
 import { emit, emitLast, handsOutReport, listeners } from "../shared/events.js";
 import { type Flags, UsageError } from "../shared/flags.js";
+import { printMissingPreset, printOpening } from "../shared/opening.js";
 import { hasLostStderr, printJson } from "../shared/output.js";
 import { progressPrinter } from "../shared/progress.js";
 import { catchSignals, type Interruption, signalStatus, suspendJob } from "../shared/signals.js";
@@ -73,6 +74,7 @@ async function runCaged(
   const capture = flags.json && (await import("../shared/capture.js"));
   const listening = listeners();
   const cage = await createCage(config, { checkPaths: false });
+  printMissingPreset(config, argv);
   try {
     const live = await cage.spawn(argv, {
       ...listening,
@@ -82,6 +84,7 @@ async function runCaged(
       signal: interruption.signal,
       label: flags.label?.at(-1),
       onSuspend: suspendJob,
+      onAgentStart: printOpening,
       onSnapshotProgress: progressPrinter(),
       onWarning(warning) {
         told.push(warning.message);

@@ -1,9 +1,16 @@
 import { parseArgs } from "node:util";
 
+export type IdKind = "run" | "live" | "checkout" | "conversation";
+
 export interface Flag {
   /** What its value is called in the help. A flag without one is a switch. */
   value?: string;
   help: string;
+  /** The values that a shell offers for it. */
+  choices?: string[];
+  takesId?: IdKind;
+  /** The heading under which the help lists it. The everyday ones have none. */
+  group?: string;
 }
 
 /** The values of each flag that was given, in order. A switch has none. */
@@ -20,6 +27,10 @@ export interface Command extends Syntax {
   usage: string;
   example: string;
   operands: [least: number, most: number];
+  /** What a shell offers for the first operand. */
+  choices?: string[];
+  /** What it offers for the operand after that, or for the first if there are no choices. */
+  takesId?: IdKind;
   load(): Promise<{ main(flags: Flags, operands: string[]): Promise<number> }>;
 }
 
@@ -32,6 +43,11 @@ export class UsageError extends Error {
   ) {
     super(message);
   }
+}
+
+/** The same flags, which the help lists under this heading. */
+export function under<Each extends Flag>(group: string, flags: Record<string, Each>): Record<string, Each> {
+  return Object.fromEntries(Object.entries(flags).map(([name, flag]) => [name, { ...flag, group }]));
 }
 
 export function parseFlags(args: string[], syntax: Syntax): { flags: Flags; operands: string[] } {

@@ -43,6 +43,7 @@ const COMMAND_OPTIONS: OptionTable<CommandOptions> = {
   onSnapshotProgress: CALLBACK,
   onWait: CALLBACK,
   onWarning: CALLBACK,
+  onAgentStart: CALLBACK,
   onDenial: CALLBACK,
   approve: CALLBACK,
 };

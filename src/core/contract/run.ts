@@ -30,6 +30,8 @@ export interface CommandOptions {
   onWait?: ((message: string) => void) | undefined;
   /** Told, before the command starts, of what `undo` has no copy of. The report has the same warning. */
   onWarning?: ((warning: Warning) => void) | undefined;
+  /** Told, just before the preset's own agent starts, what it gets. */
+  onAgentStart?: ((start: AgentStart) => void) | undefined;
   /** Called while the run lasts, at the first refusal of each operation on each target. */
   onDenial?: (denial: ExplainedDenial) => unknown;
   /** Asked before a host or a port of this machine is refused. The connection waits for up to a minute. */
@@ -40,6 +42,17 @@ export interface RunOptions extends CommandOptions {
   input?: string | Uint8Array;
   /** Default `utf8`. */
   encoding?: BufferEncoding | "buffer";
+}
+
+/** What an agent is started with. */
+export interface AgentStart {
+  agent: string;
+  /** What the proxy adds to its requests: the user's login, a key, or nothing. */
+  credential: "login" | "key" | "none";
+  /** The hosts that it can reach, its model's among them. */
+  hosts: string[] | "open";
+  /** The secret files in its workspace, from there. It reads a stand-in for each, or nothing. */
+  hidden: string[];
 }
 
 export type RunResult<Output = string> = Report & { stdout: Output; stderr: Output; ok: boolean };

@@ -1,0 +1,31 @@
+// What is said before an agent takes over the screen.
+import { basename } from "node:path";
+import { PRESET_NAMES } from "../../agents/shared/preset-data.js";
+import { listSome } from "../../core/base/lists.js";
+import type { AgentStart, CageConfig } from "../../index.js";
+import { print, STDERR } from "./output.js";
+
+const MOST_NAMED = 3;
+const CREDENTIALS: Record<AgentStart["credential"], string> = {
+  login: "with your login",
+  key: "with your API key",
+  none: "with no login of yours",
+};
+
+export function printOpening({ agent, credential, hosts, hidden }: AgentStart): void {
+  const reach = hosts === "open" ? "any host" : listSome(hosts, MOST_NAMED) || "no host";
+  print(STDERR, [`runcage: ${agent} runs caged, ${CREDENTIALS[credential]}, and can reach ${reach}.`, "dim"]);
+  if (hidden.length > 0)
+    print(STDERR, [`runcage: hidden from it: the secrets in ${listSome(hidden, MOST_NAMED)}.`, "dim"]);
+}
+
+/** An agent without its preset fails in ways that do not point to the cage. */
+export function printMissingPreset({ agent, inject }: CageConfig, [command = ""]: string[]): void {
+  const name = basename(command);
+  if (agent === name || inject !== undefined || !PRESET_NAMES.includes(name)) return;
+  const remedy = `runcage run --agent ${name} -- ${name}`;
+  print(STDERR, `runcage: ${name} runs without its preset, which gives it its login, hosts and settings. Use: `, [
+    remedy,
+    "bold",
+  ]);
+}

@@ -1,0 +1,95 @@
+import { CONFIG_FLAGS, STATE_FLAGS } from "../shared/config-flags.js";
+import type { Command } from "../shared/flags.js";
+import { json } from "./common.js";
+
+export const OPERATOR: Record<string, Command> = {
+  init: {
+    summary: "Write a commented starter config",
+    usage: "[--config FILE] [--profile NAME]",
+    example: "runcage init --profile tools --config gateway.json",
+    flags: {
+      json,
+      config: { value: "FILE", help: "Default: ~/.config/runcage/config.json" },
+      profile: { value: "NAME", help: "project (default), tools or text" },
+    },
+    operands: [0, 0],
+    load: () => import("../commands/init.js"),
+  },
+  check: {
+    summary: "List every problem of a config, without starting anything",
+    usage: "[OPTIONS] [--config-only]",
+    example: "runcage check --config gateway.json",
+    flags: {
+      json,
+      "config-only": { help: "For another machine: no directory, key or agent needs to be here" },
+      ...CONFIG_FLAGS,
+    },
+    operands: [0, 0],
+    load: () => import("../commands/check.js"),
+  },
+  plan: {
+    summary: "Show what a run would get: grants, holes, network and limits",
+    usage: "[OPTIONS] [-- COMMAND]",
+    example: "runcage plan --profile tools --write ~/projects/app",
+    flags: { json, all: { help: "Also list holes that do not exist, or lie outside every grant" }, ...CONFIG_FLAGS },
+    operands: [0, Infinity],
+    load: () => import("../commands/plan.js"),
+  },
+  doctor: {
+    summary: "Probe which guarantees this machine enforces",
+    usage: "[OPTIONS]",
+    example: "runcage doctor --profile tools",
+    flags: { json, ...CONFIG_FLAGS },
+    operands: [0, 0],
+    load: () => import("../commands/doctor.js"),
+  },
+  selftest: {
+    summary: "Try to get out of the cage under this config, on decoys",
+    usage: "[OPTIONS]",
+    example: "runcage selftest --config gateway.json",
+    flags: { json, ...CONFIG_FLAGS },
+    operands: [0, 0],
+    load: () => import("../commands/selftest.js"),
+  },
+  log: {
+    summary: "Show the audit log, or check its hash chain",
+    usage: "[OPTIONS] [--verify]",
+    example: "runcage log --last 20",
+    flags: {
+      json,
+      verify: { help: "Check the hash chain" },
+      head: { value: "HASH", help: "With --verify: a head noted earlier, which must still be in the chain" },
+      id: { value: "ID", takesId: "run", help: "Show only this run" },
+      label: { value: "TEXT", help: "Show only the runs with this label" },
+      last: { value: "N", help: "Show only the newest N entries" },
+      file: { value: "FILE", help: "A rotated log, in place of the present one" },
+      ...STATE_FLAGS,
+    },
+    operands: [0, 0],
+    load: () => import("../commands/log.js"),
+  },
+  verify: {
+    summary: "Check a report's signature, and what it says that ran",
+    usage: "[OPTIONS] REPORT [-- COMMAND [ARG...]]",
+    example: "runcage verify --key runner.pub --exit-status 0 report.json -- npm test",
+    flags: {
+      json,
+      key: { value: "FILE", help: "Public keys from `runcage key`, for another machine's report; repeatable" },
+      commit: { value: "ID", help: "The workspace must have been on this commit" },
+      "exit-status": { value: "N", help: "The command must have exited with this status" },
+      label: { value: "TEXT", help: "The run must have had this label" },
+      patch: { value: "FILE", help: "The run must have left its checkout with this patch" },
+      ...STATE_FLAGS,
+    },
+    operands: [1, Infinity],
+    load: () => import("../commands/verify.js"),
+  },
+  key: {
+    summary: "Print the public key that checks this machine's reports",
+    usage: "[OPTIONS]",
+    example: "runcage key > runner.pub",
+    flags: { json, ...STATE_FLAGS },
+    operands: [0, 0],
+    load: () => import("../commands/key.js"),
+  },
+};
