@@ -2,6 +2,7 @@ import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { loadPolicyData } from "../../../src/core/policy/data.js";
 import { collectGrants, isGranted } from "../../../src/core/policy/grants.js";
+import { isSearched } from "../../../src/core/policy/rules.js";
 import { surveyAreas } from "../../../src/core/policy/survey/areas.js";
 import { makeHome, writeFiles } from "../../support/home.js";
 import { settingsFor } from "./support.js";
@@ -29,6 +30,6 @@ test("of /opt a run gets the installations that its tools lead to, and nothing t
   const searchPath = [`${opt}/maven/bin`, system, `${place.project}/bin`];
   const { grants } = collectGrants(site, holes, { command: `${place.project}/bin/start`, searchPath, read: [] }, []);
   expect([...tools, ...others].filter((name) => isGranted(grants, `${opt}/${name}`))).toEqual(tools);
-  expect(grants.filter(({ path }) => path.startsWith(opt)).every(({ rule }) => rule === "toolchain")).toBe(true);
+  expect(grants.filter(({ path }) => path.startsWith(opt)).every(({ rule }) => isSearched(rule))).toBe(true);
   expect(isGranted(grants, "/opt/anything")).toBe(false);
 });

@@ -27,6 +27,7 @@ export class RunHome {
   readonly #writer: HomeWriter;
   readonly #links: Link[] = [];
   readonly #files = new Map<string, { text: string; merge: Merge | undefined }>();
+  readonly #merges = new Map<string, Merge>();
   readonly #before: Placed[];
 
   constructor(
@@ -43,12 +44,15 @@ export class RunHome {
     this.#links.push(link);
   }
 
-  /**
-   * A later call for the same path takes the place of an earlier one, and keeps its `merge` if it has none. An empty text asks
-   * for no file: `merge` then takes runcage's part out of one that a run has added to.
-   */
+  /** A later call for the same path takes the place of an earlier one, and keeps its `merge` if it has none. */
   file(path: string, text: string, merge?: Merge): void {
-    this.#files.set(path, { text, merge: merge ?? this.#files.get(path)?.merge });
+    this.#files.set(path, { text, merge: merge ?? this.#merges.get(path) });
+    if (merge) this.#merges.set(path, merge);
+  }
+
+  /** Asks for no file. If an earlier start made one that a run has added to, `merge` takes runcage's part out of it. */
+  withdraw(path: string, merge: Merge): void {
+    this.#merges.set(path, merge);
   }
 
   /** What an earlier hook has asked for, so that a later one can add to it. */
@@ -64,7 +68,7 @@ export class RunHome {
   /** Throws if a file cannot be written, since it may hold a guard of the user's. */
   fill(): Warning[] {
     const asked = [...this.#links, ...grantedLinks(this.policy.site, this.plan.grants)];
-    const files = [...this.#files].filter(([, { text }]) => text !== "");
+    const files = [...this.#files];
     const links = singleLinks(
       this.policy,
       this.#writer.path,
@@ -124,7 +128,7 @@ export class RunHome {
     // probe home-own-data-stays: true
     if (present === (target ?? text)) return this.#writer.remove(path);
     if (present === undefined || text === undefined) return;
-    const own = this.#files.get(path)?.merge?.({ present, before: text, text: "" });
+    const own = this.#merges.get(path)?.({ present, before: text, text: "" });
     if (own !== undefined && own !== present) this.#writer.write(path, own);
   }
 

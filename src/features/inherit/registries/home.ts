@@ -44,7 +44,9 @@ export async function inheritRegistries(
 
 async function placeCopy(run: PlannedRun, manager: PackageManager, copy: string, text: string): Promise<void> {
   const format = await tableFormatOf(manager);
-  run.home.file(copy, text, format && withOwnSettings(format));
+  const merge = format && withOwnSettings(format);
+  if (text) run.home.file(copy, text, merge);
+  else if (merge) run.home.withdraw(copy, merge);
 }
 
 /** What a run has set in its copy stays, unless the user's file has a say on it. */
