@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { expect, test } from "vitest";
+import { eventsJsonSchema } from "../../src/cli/events-schema.js";
 import { checked } from "../support/events.js";
 import { cliHome } from "./support.js";
 
@@ -22,6 +24,10 @@ test("a checkout lives from create to dispose, and its report signs the patch", 
   expect([existsSync(`${path}/README`), existsSync(`${path}/lock`)]).toEqual([true, false]);
   await runcage("checkout", "dispose", id);
   expect(checked((await runcage("checkout", "diff", id, "--json")).json(), "failure").code).toBe("CHECKOUT_NOT_FOUND");
+});
+
+test("the package exports the schema that the tests hold the output to", () => {
+  expect(createRequire(import.meta.url)("runcage/events.schema.json")).toEqual(eventsJsonSchema());
 });
 
 test("ls lists what is stored with its size, and follows no link", async () => {

@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect } from "vitest";
-import { packageRoot } from "../../src/core/installation.js";
+import { eventsJsonSchema } from "../../src/cli/events-schema.js";
 
-const ajv = new Ajv2020().addSchema(JSON.parse(readFileSync(join(packageRoot, "dist/events.schema.json"))), "events");
+const ajv = new Ajv2020().addSchema(eventsJsonSchema(), "events");
 
 /** Whether a value fits the package's schema of an event, or else the one of its `$defs` that is named. */
 export function fits(value, name) {
