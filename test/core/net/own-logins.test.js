@@ -207,7 +207,7 @@ test("an ssh that is still running ends with the run", async () => {
 });
 
 test("a refused remote offers --git, and that flag with --push lifts the refusal", async () => {
-  const { project, env, forge } = await setUpLogins(HELPER);
+  const { project, env, forge, git } = await setUpLogins(HELPER);
   const run = (...args) =>
     execa(process.execPath, [CLI, "run", "--scope", "off", ...args], {
       cwd: project,
@@ -220,4 +220,9 @@ test("a refused remote offers --git, and that flag with --push lifts the refusal
   expect((await run("--push", "agent/*", ...push)).stderr).toContain("--push needs --git URL");
   expect((await run("--git", forge.url(), ...push)).stderr).toMatch(/may only fetch.*--push/);
   expect((await run("--git", forge.url(), "--push", "agent/*", ...push)).exitCode).toBe(0);
+
+  git("remote", "set-url", "origin", SSH_URL);
+  const { stderr } = await run(...push);
+  expect(stderr).toContain(`Allow it with --git ${SSH_URL}`);
+  expect(stderr).not.toContain("--allow-host");
 });
