@@ -1,4 +1,4 @@
-// A repository's config can make git run any program, so git is only ever started in a cage. The cage itself is built
+// A repository's config can make git run any program, so git is only ever started on one in a cage. The cage itself is built
 // further down, in core/enforce, which hands it in as a `GitRunner`.
 import { decodeName, encodeName } from "../base/names.js";
 import { CageError } from "../contract/errors.js";
