@@ -85,6 +85,8 @@ describe.runIf(IS_ISOLATED)("the real Codex through `runcage run`", () => {
     expect(model.requests.findLast(({ body }) => body).headers["chatgpt-account-id"]).toBe("account-1");
     const bodies = model.requests.map(({ raw }) => raw).join();
     expect(bodies).toContain("chatgptAuthTokens");
+    // With it, Codex would not start on a terminal.
+    expect(bodies).not.toContain("account_id");
     for (const token of Object.values(tokens.current())) expect(bodies).not.toContain(token);
     expect([readFileSync(`${home}/elsewhere/auth.json`, "utf8"), tokens.requests]).toEqual([stored, []]);
   });

@@ -22,7 +22,10 @@ export function modelRoute(
   const { key, login } = access;
   if (key === undefined) return { injections: [], allowHosts: [hostEntry(new URL(access.baseUrl))] };
   const currentKey = login && ((): Promise<string> => currentToken(settings, login));
-  return { injections: [{ baseUrl: injectedUrl(access), header: "authorization", key, currentKey }], allowHosts: [] };
+  const account = login?.tokens.account_id ?? "";
+  const headers: Record<string, string> = /^[\x21-\x7e]+$/.test(account) ? { "chatgpt-account-id": account } : {};
+  const injection = { baseUrl: injectedUrl(access), header: "authorization", key, currentKey, headers };
+  return { injections: [injection], allowHosts: [] };
 }
 
 export function providerFor(settings: Settings, access: Access, api: InjectedApi | undefined): Provider {

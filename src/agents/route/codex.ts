@@ -46,12 +46,21 @@ function shapeFor(settings: Settings, access: Access, { apis, directories }: Com
     api = { ...api, placeholder: placeholderFor(settings.stateDir, directories.home) };
     api.adopt(api.placeholder);
   }
-  const { config, env, authJson } = providerFor(settings, access, api);
+  const { config, env, authJson } = providerFor(settings, withoutAccountId(access), api);
   // For the programs besides Codex that take OpenAI's two variables.
   if (env.CODEX_API_KEY) env.OPENAI_API_KEY = env.CODEX_API_KEY;
   if (!api || env.OPENAI_API_KEY) env.OPENAI_BASE_URL = api?.baseUrl ?? access.baseUrl;
   const args = configLines(config).flatMap((line) => ["-c", line]);
   return { args, env, files: authJson ? { ".codex/auth.json": authJson } : {} };
+}
+
+/**
+ * On a terminal, a Codex that knows its account asks for the workspace's server, and stops unless that is HTTPS, which
+ * the proxy is not. The supervisor has asked already, and the proxy names the account in each request.
+ */
+function withoutAccountId(access: Access): Access {
+  const { login } = access;
+  return login ? { ...access, login: { ...login, tokens: { ...login.tokens, account_id: undefined } } } : access;
 }
 
 function obstacleOf({ code, message }: CageError, settings: Settings | undefined): Obstacle {

@@ -94,6 +94,8 @@ export interface Injection {
   /** In upper case. Default: all. */
   methods?: string[];
   key: string;
+  /** Set on each request beside the key, by lower-case name. */
+  headers?: Record<string, string>;
   /** For a login: its token as it is now, asked for each request. If it throws, the client is told the message. */
   currentKey?: (() => Promise<string>) | undefined;
   /** Gives a stream through which the body of each reply passes. */

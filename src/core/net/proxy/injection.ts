@@ -77,8 +77,8 @@ export async function serveApi(exchange: Exchange, apis: Api[], { router, ledger
   const credential = await currentCredential(api);
   return meter.spend(async () => {
     ledger.allow(target);
-    const reply = await askWithKey(exchange, await router.trusted(api.target), credential, { path: url });
-    const { watch } = api.injection;
+    const { watch, headers: replaced } = api.injection;
+    const reply = await askWithKey(exchange, await router.trusted(api.target), credential, { path: url, replaced });
     return sendBackMasked(exchange, reply, credential.masks, watch ? [watch(reply)] : []);
   });
 }
