@@ -16,5 +16,7 @@ export function adapt({ directories, env, home }: PlannedRun, { data, cache }: I
   const own = `${directories.home}/${data.mirror?.into}`;
   // To the gem command, a gemrc outranks the variable, and conda's Ruby has one that names its installation.
   home.file(GEMRC, `gemhome: ${JSON.stringify(own)}\n`);
-  return { GEM_HOME: own, GEMRC: [env.GEMRC, `${directories.home}/${GEMRC}`].filter(Boolean).join(":") };
+  // With the variable set, gem no longer looks for the user's own file.
+  const users = env.GEMRC ?? `${directories.home}/.config/gem/gemrc:${directories.home}/.gemrc`;
+  return { GEM_HOME: own, GEMRC: `${users}:${directories.home}/${GEMRC}` };
 }

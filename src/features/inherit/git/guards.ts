@@ -26,7 +26,7 @@ export function closedGuard({ entry, cause }: Refusal, isGuard: (key: string) =>
   if (showsCredential(key)) return [];
   if (key === "core.hookspath") return [{ key, value: REFUSING_HOOKS + cause }];
   if (HOOK_SWITCH.test(key) && /^[a-z\d-]*$/.test(value)) return [entry];
-  // probe inherit-git-guards-closed: false
+  // probe inherit-git-guards-closed: []
   return isGuard(key) ? [{ key, value: `sh -c ${shellWord(refusingScript(cause))}` }] : [];
 }
 

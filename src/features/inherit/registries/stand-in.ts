@@ -19,8 +19,8 @@ export function serveEmptyFile(run: PlannedRun, manager: PackageManager, path: s
   return replyWithFile(run.privateDirectory, EMPTY_STAND_IN);
 }
 
-/** Yarn is a script, so its name may be the second word. */
+/** Yarn and Bundler are scripts, so the name may follow that of an interpreter and its flag. */
 function isSearchedBy({ searchedBy = [] }: PackageManager, thread: number): boolean {
-  const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0", 2);
+  const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0", 3);
   return words.some((word) => wildcardPattern(searchedBy).test(nameOf(word)));
 }
