@@ -1,5 +1,4 @@
-import { storedIds } from "../inspect/stored-items.js";
-import { listRuns, readLog } from "../index.js";
+import { listRuns, readLog, storedIds } from "../index.js";
 import { COMMANDS } from "./commands.js";
 import { stateDirFrom } from "./shared/config.js";
 import { type Command, type Flag, type Flags, type IdKind, parseFlags } from "./shared/flags.js";

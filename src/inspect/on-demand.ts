@@ -165,3 +165,9 @@ export async function listStored(stateDir: string): Promise<StoredItem[]> {
   const loaded = await import("./stored-items.js");
   return loaded.listStored(stateDir);
 }
+
+/** The ids alone of what `listStored` lists, which is far quicker. */
+export async function storedIds(stateDir: string, kind: "checkout" | "conversation"): Promise<string[]> {
+  const loaded = await import("./stored-items.js");
+  return loaded.storedIds(stateDir, kind);
+}

@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { PRESET_NAMES } from "../agents/shared/preset-data.js";
+import { PRESET_NAMES } from "../core/contract/settings.js";
 import { PRESET_SCHEMA } from "../agents/shared/preset-schema.js";
 import { type Problem, problemsOf } from "../core/contract/errors.js";
 import { Findings } from "../core/config/findings.js";

@@ -38,7 +38,7 @@ export async function listStored(stateDir: string): Promise<StoredItem[]> {
   return items;
 }
 
-/** For completion, which cannot wait for the sizes. */
+/** For those who cannot wait for the sizes. */
 export function storedIds(stateDir: string, kind: "checkout" | "conversation"): string[] {
   return (kind === "checkout" ? allCheckouts : allConversations)(stateDir).map(({ id }) => id);
 }

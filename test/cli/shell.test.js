@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -10,6 +11,8 @@ const LOAD = {
   fish: "$CLI shell fish | source",
 };
 
+const has = (shell) => spawnSync(shell, ["--version"]).status === 0;
+
 /** A home with a made-up `claude`, which prints its arguments and tries to write inside and outside the project. */
 function withAgent(variables) {
   const place = cliHome(variables);
@@ -21,14 +24,18 @@ function withAgent(variables) {
   return { ...place, wroteOutside: () => existsSync(join(place.home, "notes/new")) };
 }
 
-test.for(Object.keys(LOAD))("in %s, an agent's name runs it caged, with its arguments as typed", async (name) => {
-  const { launch, project, wroteOutside } = withAgent();
-  const { stdout } = await launch(name, ["-c", `${LOAD[name]}; claude --resume 'a b' '*'`]);
-  expect(stdout).toContain("[--resume][a b][*]");
-  expect([existsSync(join(project, "src/made")), wroteOutside()]).toEqual([true, false]);
-  await launch(name, ["-c", `${LOAD[name]}; command claude`]);
-  expect(wroteOutside()).toBe(true);
-});
+test.for(Object.keys(LOAD))(
+  "in %s, an agent's name runs it caged, with its arguments as typed",
+  async (name, { skip }) => {
+    skip(!has(name), `${name} is not installed`);
+    const { launch, project, wroteOutside } = withAgent();
+    const { stdout } = await launch(name, ["-c", `${LOAD[name]}; claude --resume 'a b' '*'`]);
+    expect(stdout).toContain("[--resume][a b][*]");
+    expect([existsSync(join(project, "src/made")), wroteOutside()]).toEqual([true, false]);
+    await launch(name, ["-c", `${LOAD[name]}; command claude`]);
+    expect(wroteOutside()).toBe(true);
+  },
+);
 
 test("an alias that adds flags stays, and one that would pass the cage by is dropped", async () => {
   const { shell, root, wroteOutside } = withAgent();
@@ -39,7 +46,7 @@ test("an alias that adds flags stays, and one that would pass the cage by is dro
 });
 
 test("commands, flags, values and ids complete", async () => {
-  const { runcage, shell, launch } = cliHome();
+  const { runcage, shell } = cliHome();
   const inBash = async (...words) => {
     const line = `COMP_WORDS=(runcage ${words.map((word) => `'${word}'`).join(" ")}); COMP_CWORD=${words.length}`;
     return (await shell(`${LOAD.bash}; ${line}; _runcage_complete; echo -n "\${COMPREPLY[*]}"`)).stdout;
@@ -53,6 +60,11 @@ test("commands, flags, values and ids complete", async () => {
   expect(await inBash("undo", "")).toBe(id);
   expect(await inBash("stop", "")).toBe("");
   expect(await inBash("checkout", "diff", "")).toBe(checkout.id);
+});
+
+test.runIf(has("fish"))("fish completes a run's id", async () => {
+  const { runcage, launch } = cliHome();
+  const { id } = (await runcage("run", "--json", "--", "true")).json();
   expect((await launch("fish", ["-c", `${LOAD.fish}; complete -C 'runcage diff '`])).stdout.trim()).toBe(id);
 });
 

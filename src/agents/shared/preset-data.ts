@@ -1,3 +1,4 @@
+import { PRESET_NAMES } from "../../core/contract/settings.js";
 import { expandHome } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
@@ -5,8 +6,6 @@ import { readProfileData } from "../../core/installation.js";
 import type { Preset } from "./preset-schema.js";
 
 export type { Adjustment, Preset, PresetApi, PresetProvider } from "./preset-schema.js";
-
-export const PRESET_NAMES = ["codex", "claude", "gemini", "opencode"];
 
 export function readPreset(name: string): Preset {
   if (PRESET_NAMES.includes(name)) return readProfileData<Preset>(`agents/${name}`);

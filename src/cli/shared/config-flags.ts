@@ -1,4 +1,4 @@
-import { PRESET_NAMES } from "../../agents/shared/preset-data.js";
+import { PRESET_NAMES } from "../../core/contract/settings.js";
 import { type Flag, under } from "./flags.js";
 
 interface ConfigFlag extends Flag {

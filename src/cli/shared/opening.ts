@@ -1,6 +1,6 @@
 // What is said before an agent takes over the screen.
 import { basename } from "node:path";
-import { PRESET_NAMES } from "../../agents/shared/preset-data.js";
+import { PRESET_NAMES } from "../../core/contract/settings.js";
 import { listSome } from "../../core/base/lists.js";
 import type { AgentStart, CageConfig } from "../../index.js";
 import { print, STDERR } from "./output.js";

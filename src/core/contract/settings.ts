@@ -1,5 +1,8 @@
 import type { Warning } from "./errors.js";
 
+/** Each has its file in `profiles/agents/`. */
+export const PRESET_NAMES: string[] = ["codex", "claude", "gemini", "opencode"];
+
 export type ProfileName = "project" | "tools" | "text";
 
 /** What a profile means. Code asks these, and names a profile only in messages. */
