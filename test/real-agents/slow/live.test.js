@@ -7,6 +7,7 @@ import { serveOnLoopback } from "../../support/loopback.js";
 import { say, shell, startModel } from "../../support/model-server.js";
 import { ANSWER, startOtherModels } from "../../support/other-models.js";
 import { startTmux } from "../../support/tmux.js";
+import { startTokenServer } from "../../support/token-server.js";
 
 /** The input box of either agent, drawn whole at this width. */
 const fits = (columns) => new RegExp(`^─{${columns}}\\n[❯›].*\\n─{${columns}}$`, "m");
@@ -27,10 +28,15 @@ const AGENTS = {
     // A request on the side, as for a title, must not use up a reply.
     const model = await startModel({ accepts: ({ raw }) => raw.includes('"exec_command"') });
     const prompt = model.script(shell("./fetch.sh 1"), say(ANSWER), shell("./fetch.sh 2"), say(ANSWER));
+    const tokens = await startTokenServer();
+    onTestFinished(tokens.close);
     return {
       model,
-      env: { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: model.baseUrl },
-      files: { ".codex/config.toml": `model = "gpt-5.5"\n[projects."${project}"]\ntrust_level = "trusted"\n` },
+      env: { OPENAI_BASE_URL: model.baseUrl },
+      files: {
+        ".codex/auth.json": tokens.logIn(7 * 24 * 3600),
+        ".codex/config.toml": `model = "gpt-5.5"\n[projects."${project}"]\ntrust_level = "trusted"\n`,
+      },
       prompts: [prompt, "Try it again."],
       choice: /›.*Use existing model/,
       ready: /GPT-5\.5 default/,
