@@ -113,7 +113,7 @@ export default [
           "test/features/inherit/registries.test.js",
           "a link that a run leaves in its HOME leads no copy elsewhere, and brings nothing in",
         ],
-        failure: /pip\.conf/,
+        failure: /buy milk/,
       },
     },
   },
