@@ -28,6 +28,8 @@ test("a worktree with a secret stays whole, and of any other the user's own sett
   const { sh, inside, outside } = await project(
     `${BRANCHES}; ${ADD}; cp .env .worktrees/fix; echo mine >.worktrees/fix/${SETTINGS}`,
   );
+  // git goes by the directory's own order, so with many files it meets an ordinary one first.
+  outside("touch .worktrees/fix/{1..300}");
   const list = "find .worktrees .git/worktrees | sort";
   const before = outside(list);
   const refused = await sh("git worktree remove --force .worktrees/fix");
