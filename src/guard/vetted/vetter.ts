@@ -11,6 +11,7 @@ import { checkoutHolding, checkoutsOf, type Checkout } from "./checkouts.js";
 import { ConfigWrites } from "./config-writes.js";
 import { Drafts, isBeingWritten, type Draft } from "./drafts.js";
 import { Holder, noteInstalled } from "./holder.js";
+import { KeptInodes } from "./kept-inodes.js";
 import { ProgramWrites } from "./program-writes.js";
 import { isVettedHole } from "./rules.js";
 import { TrackedWrites } from "./tracked-writes.js";
@@ -26,6 +27,7 @@ export class Vetter {
   readonly #tracked: TrackedWrites;
   readonly #programs: ProgramWrites;
   readonly #worktrees: WorktreeRemoval;
+  readonly #inodes = new KeptInodes();
   readonly #samples = new Map<string, Draft>();
   /** Removed at the end if they are empty. Until then each keeps its Landlock rule, without which no hook in it runs. */
   readonly #directories = new Set<string>();
@@ -55,6 +57,7 @@ export class Vetter {
       if (operation === "reserved") return this.#holdReserved(change, thread);
       if (operation === "git-directory") return { allowed: this.#config.allowsDirectory(path) };
       if (isAboutIndex) return NO;
+      if (operation === "unlink" || operation === "rmdir") this.#inodes.keep(path);
       const early =
         operation === "replace" ? this.#programs.answerIfUnchanged(change) : this.#worktrees.answer(change, thread);
       if (early) return early;
@@ -92,6 +95,7 @@ export class Vetter {
   /** Call after the run's last process has ended. Gives what the person has to be told. */
   async finish(): Promise<Warning[]> {
     await this.settle();
+    this.#inodes.release();
     for (const path of [...this.#directories].sort().reverse()) removeIfEmpty(path);
     const refusals = [...this.#refusals].map((message) => ({ code: "CHANGE_REFUSED", message }));
     return [...this.#config.warnings(), ...this.#tracked.warnings(), ...this.#worktrees.warnings(), ...refusals];
