@@ -25,6 +25,7 @@ const ROWS = [
   "stdout",
   "concurrent",
   "proxy",
+  "defaults",
 ];
 const OPTIONS = {
   "no-build": { type: "boolean" },
