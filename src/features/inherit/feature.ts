@@ -51,8 +51,8 @@ function inheritHooks(searchPath: string[]): Hooks {
       const { site, holes } = policy;
       git = sealedGit(run, data.git, defaults);
       named.linkSpellings(run);
-      // git passes over hooks that are missing, and fails on those that it may not run.
-      for (const path of defaults.hooksInHome) run.home.link({ path, target: `${site.settings.homeRoot}/${path}` });
+      // git passes over hooks and includes that are missing. Those that it may not use are refused, by name.
+      for (const path of defaults.namedInHome) run.home.link({ path, target: `${site.settings.homeRoot}/${path}` });
       const tools = await prepareTools(run, { site, holes, data, named: forTools(site, holes) });
       const searched = searchedFiles(site, holes, tools.sources);
       return {

@@ -18,8 +18,8 @@ export interface GitDefaults {
   excludes: Map<string, string>;
   /** The git directories whose own setting to sign is overruled. */
   signing: string[];
-  /** The directories below `~` that repositories take their hooks from. */
-  hooksInHome: string[];
+  /** The places below `~` that repositories take hooks or settings from. */
+  namedInHome: string[];
   warnings: Warning[];
 }
 
@@ -36,7 +36,9 @@ export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit):
     site,
     secrets.map(({ path }) => path),
   );
-  const local = policy.repositories.flatMap((repository) => readRepositoryConfig(site, repository).settings);
+  const configs = policy.repositories.map((repository) => readRepositoryConfig(site, repository));
+  const local = configs.flatMap(({ settings }) => settings);
+  const hooks = local.flatMap(({ key, value }) => (key === "core.hookspath" ? (IN_HOME.exec(value)?.[1] ?? []) : []));
   // Also without a file of the user's, and without a secret: one may appear during the run.
   const items = [...(workspace ? [{ key: EXCLUDES, value: "" }] : []), ...withFiltersGuarded(local, carried.items)];
   const files = entriesIn(items).flatMap(({ key, value = "" }) => (key === EXCLUDES ? value : []));
@@ -56,12 +58,17 @@ export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit):
     items,
     excludes,
     signing: signingRepositories(policy, keys),
-    hooksInHome: local.flatMap(({ key, value }) => (key === "core.hookspath" ? (IN_HOME.exec(value)?.[1] ?? []) : [])),
+    namedInHome: [...hooks, ...includedFromHome(site, configs.flatMap(({ files }) => files))],
     warnings: [
       ...carried.warnings,
       ...leftOutWarning("ignore patterns", leftOut, "Move it out of the writable trees."),
     ],
   };
+}
+
+function includedFromHome({ settings: { homeRoot }, trees, disk }: Site, files: string[]): string[] {
+  const inHome = files.filter((file) => isBelow(file, homeRoot) && !isWithinAny(file, trees) && disk.stat(file));
+  return inHome.flatMap((file) => IN_HOME.exec(`~${file.slice(homeRoot.length)}`)?.[1] ?? []);
 }
 
 /** The user's filters and those of the repositories, whose programs may be out of the run's reach too. */
