@@ -94,10 +94,10 @@ test.each(["project", "tools"])("in %s, git reads a closed file that its config 
   expect(warnings.filter(({ code }) => code.startsWith("GIT_"))).toEqual([]);
 });
 
-test("settings that git has to do without are a warning", async () => {
+test.for(["HOME", "~"])("settings in %s that git has to do without are a warning", async (spelling) => {
   const { sh, home, git } = await withCommitted({});
   writeFiles(home, { "team.config": "[pull]\nrebase = true\n" });
-  git("config", "include.path", join(home, "team.config"));
+  git("config", "include.path", join(spelling === "~" ? "~" : home, "team.config"));
   const result = await sh("git status");
   expect([result.exitCode, codesOf(result)]).toEqual([0, ["GIT_INCLUDE_EMPTY"]]);
 });

@@ -58,7 +58,13 @@ export function gitDefaults(policy: Policy, keys: GitKeys, carried: CarriedGit):
     items,
     excludes,
     signing: signingRepositories(policy, keys),
-    namedInHome: [...hooks, ...includedFromHome(site, configs.flatMap(({ files }) => files))],
+    namedInHome: [
+      ...hooks,
+      ...includedFromHome(
+        site,
+        configs.flatMap(({ files }) => files),
+      ),
+    ],
     warnings: [
       ...carried.warnings,
       ...leftOutWarning("ignore patterns", leftOut, "Move it out of the writable trees."),
