@@ -31,6 +31,8 @@ test("without --json the command keeps its output, and its own flags are not run
   const { runcage, file } = setUp();
   expect(await runcage("run", "--events", file, "echo", "--json")).toMatchObject({ status: 0, stdout: "--json\n" });
   expect(eventsIn(file).at(-1)).toMatchObject({ type: "result", ok: true });
+  writeFileSync(`${file}.json`, JSON.stringify(eventsIn(file).at(-1)));
+  expect((await runcage("verify", "--json", `${file}.json`)).json()).toMatchObject({ unsigned: ["ok", "type"] });
   for (const rest of [["--", "echo"], ["echo"]]) {
     const refused = await runcage("run", "--bogus", ...rest, "--json", "--events", `${file}-not`);
     expect([refused.status, refused.stdout, existsSync(`${file}-not`)]).toEqual([125, "", false]);

@@ -9,7 +9,7 @@ import { trustedKey } from "./trust.js";
 
 type Failure = Extract<ReportVerdict, { ok: false }>;
 
-const RESULT_FIELDS = ["stdout", "stderr", "ok", "type"];
+const RESULT_FIELDS = ["stdout", "stderr", "ok"];
 // 64 bytes have one spelling in base64; Buffer would accept many.
 const SIGNATURE_VALUE = /^[A-Za-z0-9+/]{85}[AQgw]==$/;
 
@@ -35,11 +35,9 @@ function verifyFields(
   const key = trustedKey(signature.keyId, trust);
   if ("reason" in key) return failure(key.reason, key.message);
 
-  const isResult = RESULT_FIELDS.every((name) => name in fields);
-  const isEvent = isResult && fields.type === "result";
-  const unsigned = [...(isResult ? RESULT_FIELDS : []), ...(isEvent ? ["type"] : [])];
+  const unsigned = unsignedIn(fields);
   const signed = Object.fromEntries(Object.entries(fields).filter(([name]) => !unsigned.includes(name)));
-  const consistent = !isResult || fields.ok === (fields.outcome === "exited" && fields.exitCode === 0);
+  const consistent = !unsigned.includes("ok") || fields.ok === (fields.outcome === "exited" && fields.exitCode === 0);
   // probe changed-report-found: true
   const intact = verify(null, Buffer.from(canonicalJson(signed)), key, Buffer.from(signature.value, "base64"));
   if (!intact || !consistent) return failure("changed", "The report was changed after it was signed. Do not trust it.");
@@ -47,6 +45,13 @@ function verifyFields(
   const unmet = unmetRequirements(signed as unknown as Report, required);
   if (unmet.length > 0) return failure("mismatch", `The signature is good, but ${unmet.join("; and ")}.`);
   return { ok: true, id: String(fields.id), keyId: signature.keyId, unsigned };
+}
+
+/** A result has all three fields. The event `result` has its `type` besides, and the output only with `--json`. */
+function unsignedIn(fields: Record<string, unknown>): string[] {
+  const present = RESULT_FIELDS.filter((name) => name in fields);
+  if (fields.type === "result" && "ok" in fields) return [...present, "type"];
+  return present.length === RESULT_FIELDS.length ? present : [];
 }
 
 function isSignature(value: unknown): value is Signature {
