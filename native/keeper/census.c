@@ -4,7 +4,7 @@
 enum { FORKED_WITHOUT_EXEC = 0x40 };
 
 typedef struct {
-  // Those with memory of their own.
+  // Those with memory of their own, each by a live thread: /proc shows no memory for a first thread that has ended.
   Pids processes;
   uint64_t tasks;
 } Census;
@@ -31,35 +31,52 @@ static bool borrows_memory(pid_t child, pid_t parent_task) {
   return read_state(parent_task, &state, &flags) && state == 'D';
 }
 
-static void add_children(Census *census, Pids *pending, pid_t process, pid_t task) {
+static bool is_zombie(pid_t task) {
+  char state;
+  unsigned flags;
+  return read_state(task, &state, &flags) && state == 'Z';
+}
+
+static void add_children(Pids *pending, Pids *borrowers, pid_t process, pid_t task) {
   char path[64];
   format(path, sizeof path, "/proc/%d/task/%d/children", process, task);
   FILE *children = fopen(path, "re");
   if (!children) return;
   for (pid_t child; fscanf(children, "%d", &child) == 1;) {
     add(pending, child);
-    if (!borrows_memory(child, task)) add(&census->processes, child);
+    if (borrows_memory(child, task)) add(borrowers, child);
   }
   fclose(children);
+}
+
+static bool has(const Pids *list, pid_t pid) {
+  EACH(each, *list) if (*each == pid) return true;
+  return false;
 }
 
 // It stops once it has counted more than `most_tasks`.
 static Census take_census(uint64_t most_tasks) {
   Census census = {0};
-  Pids pending = {0};
+  Pids pending = {0}, borrowers = {0};
   add(&pending, getpid());
-  add(&census.processes, getpid());
   for (size_t at = 0; at < pending.count && census.tasks <= most_tasks; at++) {
     char path[32];
-    pid_t process = pending.items[at];
+    pid_t process = pending.items[at], other_thread = 0;
     format(path, sizeof path, "/proc/%d/task", process);
     CLOSED_ON_RETURN int tasks = open_directory(AT_FDCWD, path);
     Listing listing;
     begin_listing(&listing, tasks);
-    for (struct dirent64 *entry; (entry = next_entry(&listing)); census.tasks++)
-      add_children(&census, &pending, process, atoi(entry->d_name));
+    for (struct dirent64 *entry; (entry = next_entry(&listing)); census.tasks++) {
+      pid_t task = atoi(entry->d_name);
+      add_children(&pending, &borrowers, process, task);
+      if (task != process) other_thread = task;
+    }
+    // probe memory-outlives-first-thread: process
+    pid_t live = other_thread && is_zombie(process) ? other_thread : process;
+    if (!has(&borrowers, process)) add(&census.processes, live);
   }
   free(pending.items);
+  free(borrowers.items);
   return census;
 }
 

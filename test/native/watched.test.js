@@ -21,6 +21,13 @@ describe('scope "watch"', () => {
     expect(usage.peakMemoryBytes).toBeGreaterThan(64 * MIB);
   });
 
+  test("memory counts after a program's first thread has ended", async () => {
+    const { cage } = await setUp(config);
+    const work = `def work():\n  time.sleep(0.5)\n  ${holding(80)}\n  time.sleep(10)\n  os._exit(0)`;
+    const code = `import ctypes\n${work}\nthreading.Thread(target=work).start()\nctypes.CDLL(None).pthread_exit(0)`;
+    expect((await cage.run(python(code))).outcome).toBe("memory-limit");
+  });
+
   test("memory that processes share counts once", async () => {
     const { cage } = await setUp(config);
     const forks = `${holding(30)}\nfor _ in range(4):\n  if os.fork() == 0: break\ntime.sleep(1)`;

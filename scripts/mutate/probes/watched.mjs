@@ -11,6 +11,10 @@ export default [
         test: [FILE, "memory is added up over the run's processes, and the report says that it was watched"],
         failure: /to be 'memory-limit'/,
       },
+      "memory-outlives-first-thread": {
+        test: [FILE, "memory counts after a program's first thread has ended"],
+        failure: /to be 'memory-limit'/,
+      },
       "shared-memory-counts-once": {
         test: [FILE, "memory that processes share counts once"],
         failure: /to be 'exited'/,
