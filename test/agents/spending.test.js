@@ -51,6 +51,18 @@ test("a gateway's limit holds for its turns, and lets the commands between them 
   expect((await failureOf(cage.run(["true"], { limits: { requests: 4 } }))).code).toBe("CONFIG_INVALID");
 });
 
+test("so does a gateway's config that names its agent, and only the agent itself needs the key", async () => {
+  const { cage } = await setUpHome({ profile: "tools", agent: "gemini", limits: { requests: 3 } });
+  expect((await cage.run(["true"])).ok).toBe(true);
+  expect((await failureOf(cage.run(["gemini"]))).message).toContain("limits.requests");
+});
+
+test("so does a run in a checkout, in any profile", async () => {
+  const { cage, project } = await setUpHome({ limits: { requests: 3 } });
+  const checkout = await cage.checkout({ repo: project });
+  expect((await cage.run(["true"], { checkout })).ok).toBe(true);
+});
+
 test("a turn that fails tells what its commands spent too, as events and in its error", async () => {
   const { say } = await setUpTalk(startAnyModel());
   const events = [];

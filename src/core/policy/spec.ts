@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Problem, Warning } from "../contract/errors.js";
 import { parseHostRule } from "../config/hosts.js";
 import { resolveLimits } from "../config/limits.js";
@@ -86,8 +87,10 @@ export function missingKeys(spec: RunSpec): Problem[] {
 }
 
 /** A gateway has one config for its turns and for the commands between them, which have no key and so spend nothing. */
-function requestLimitProblems({ limits, injections, settings }: RunSpec): Problem[] {
-  const mayTakeTurns = !settings.agent && (settings.codex !== undefined || settings.traits.unattended);
+function requestLimitProblems({ argv, checkout, limits, injections, settings }: RunSpec): Problem[] {
+  const isGateways = settings.traits.unattended || checkout !== undefined;
+  const isAgent = basename(argv[0] ?? "") === settings.agent;
+  const mayTakeTurns = isGateways ? !isAgent : !settings.agent && settings.codex !== undefined;
   const isForTurns = mayTakeTurns && limits.requests === settings.limits.requests;
   if (limits.requests === undefined || injections.length > 0 || isForTurns) return [];
   const message =
