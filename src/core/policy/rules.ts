@@ -43,11 +43,11 @@ export const RULES = {
     remedy: "The API's key is not added to that method. If it is meant, add it to inject's methods.",
   },
   "push-not-allowed": {
-    remedy: "The run may not push there. Push to a branch that --push or git.push lists, or add this one.",
+    remedy: "Push to a branch that --push or git.push lists, or add this one there.",
   },
-  "push-deletes": { remedy: "A run cannot delete a ref on the forge. Delete it outside the cage." },
-  "push-option": { remedy: "That push option is not known to be harmless. Push without it." },
-  "push-unreadable": { remedy: "The push's commands could not be checked. Push with git, and fewer refs at once." },
+  "push-deletes": { remedy: "Delete it outside the cage." },
+  "push-option": { remedy: "Push without that option." },
+  "push-unreadable": { remedy: "Push with git, and fewer refs at once." },
   "outside-repository": { remedy: "The login serves only git's own fetch and push of a listed repository." },
   "gh-not-allowed": {
     remedy:
