@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { agentProblems } from "../agents/problems.js";
 import { fsPath } from "../core/base/names.js";
+import { isRecord } from "../core/base/objects.js";
 import { abridged, type Key, keyName } from "../core/config/findings.js";
 import { userHome } from "../core/config/paths.js";
 import { directoryOf, realOrGiven, throughLink } from "../core/config/project-choice.js";
-import { withProject, appliedTo, isSection } from "../core/config/projects.js";
+import { withProject, appliedTo } from "../core/config/projects.js";
 import { examineConfig } from "../core/config/settings.js";
 import { withPosition } from "../core/config/source.js";
 import type { CageConfig } from "../core/contract/config.js";
@@ -115,7 +116,7 @@ async function checkProjects(
   const base = appliedTo(config)?.base ?? config;
   const found: Faults = { problems: [], warnings: [] };
   const seen = new Set([...known.problems, ...known.warnings].map(identityOf));
-  for (const name of isSection(base?.projects) ? Object.keys(base.projects) : []) {
+  for (const name of isRecord(base?.projects) ? Object.keys(base.projects) : []) {
     const key = ["projects", name];
     const directory = directoryOf(name, settings.homeRoot);
     if (directory === undefined || name.includes("*")) continue;

@@ -1,7 +1,7 @@
+import { sha256 } from "../../core/base/digest.js";
 import { isWithin } from "../../core/base/names.js";
 import { parentOf } from "../../core/base/paths.js";
 import { readWithoutLinks } from "../../core/fs/read.js";
-import { digestOf } from "../../core/run/home/writer.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";
@@ -68,7 +68,7 @@ function hookArguments(): string[] {
   const { type, command } = hookFor("PostToolUse");
   const timeout = 30;
   // The digest is of Codex's normal form, with its keys in order.
-  const digest = digestOf(
+  const digest = sha256(
     JSON.stringify({ event_name: "post_tool_use", hooks: [{ async: false, command, timeout, type }] }),
   );
   const hook = `{ type = "${type}", command = ${JSON.stringify(command)}, timeout = ${timeout} }`;

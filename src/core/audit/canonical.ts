@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../base/digest.js";
 import { encodeName } from "../base/names.js";
 
 /** JSON without white space and with keys sorted by UTF-16 code unit, as in RFC 8785. */
@@ -14,7 +14,7 @@ export function canonicalJson(value: unknown): string {
 }
 
 export function digestOf(data: string | Buffer): string {
-  return `sha256:${createHash("sha256").update(data).digest("hex")}`;
+  return `sha256:${sha256(data)}`;
 }
 
 /** No word can hold a zero byte, so two commands never give the same bytes. */

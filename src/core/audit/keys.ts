@@ -1,11 +1,11 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
+import { sha256 } from "../base/digest.js";
 import { messageOf } from "../base/errors.js";
 import { CageError } from "../contract/errors.js";
 import type { PublicKey } from "../contract/evidence.js";
 import { statePath } from "../state/kind.js";
 import { SIGNERS, SIGNING_KEY } from "../state/kinds.js";
 import { Records } from "../state/records.js";
-import { digestOf } from "./canonical.js";
 
 export const KEY_ID = /^[0-9a-f]{32}$/;
 
@@ -45,7 +45,7 @@ export function publicKeyPath(stateDir: string, keyId: string): string {
 /** The first half of the SHA-256 of the raw public key. */
 export function keyIdOf(key: KeyObject): string {
   const raw = Buffer.from(key.export({ format: "jwk" }).x ?? "", "base64url");
-  return digestOf(raw).slice("sha256:".length).slice(0, 32);
+  return sha256(raw).slice(0, 32);
 }
 
 function createKey(file: Records<string>): string {

@@ -1,5 +1,6 @@
 import { verify } from "node:crypto";
 import { messageOf } from "../base/errors.js";
+import { isRecord } from "../base/objects.js";
 import type { ReportVerdict, Requirements, Trust } from "../contract/evidence.js";
 import type { Report, Signature } from "../contract/report.js";
 import { canonicalJson } from "./canonical.js";
@@ -18,8 +19,8 @@ export function verifyReport(report: unknown, trust: Trust, required: Requiremen
   checkRequirements(required);
   try {
     const value = typeof report === "string" ? parseStrictly(report) : report;
-    if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error("it is no JSON object");
-    return verifyFields(value as Record<string, unknown>, trust, required);
+    if (!isRecord(value)) throw new Error("it is no JSON object");
+    return verifyFields(value, trust, required);
   } catch (error) {
     return failure("malformed", `This is not a report: ${messageOf(error)}. Give the file that --report wrote.`);
   }

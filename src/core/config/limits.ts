@@ -1,3 +1,4 @@
+import { isRecord } from "../base/objects.js";
 import { unknownKeyHint } from "../base/suggest.js";
 import { throwProblems } from "../contract/errors.js";
 import type { Limits, LimitsConfig, Settings } from "../contract/settings.js";
@@ -63,7 +64,7 @@ const UNITS: Record<AmountKind, [name: string, factor: number, spellings: RegExp
 export function resolveLimits(settings: Settings, overrides: LimitsConfig | undefined): Limits {
   if (overrides === undefined) return settings.limits;
   const findings = new Findings();
-  if (typeof overrides !== "object" || overrides === null || Array.isArray(overrides)) {
+  if (!isRecord(overrides)) {
     findings.refuse(["limits"], `must be an object such as { timeout: "30s" }, not ${shown(overrides)}.`);
     throwProblems(findings.problems);
   }

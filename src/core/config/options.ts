@@ -1,6 +1,7 @@
 // What a JavaScript caller can get wrong, checked before anything starts. Each table is held to its public
 // interface, so an option that is added there does not compile until it has its line here.
 import * as z from "zod/mini";
+import { isRecord } from "../base/objects.js";
 import type { DiffOptions, GcOptions, RunChoice, UndoOptions } from "../contract/changes.js";
 import type { CodexRequest } from "../contract/codex.js";
 import type { CageOptions } from "../contract/config.js";
@@ -121,7 +122,7 @@ export function checkOptions<Options extends object>(
   table: OptionTable<NoInfer<Options>>,
   noSuch = (name: string) => `${name} is not an option here`,
 ): void {
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+  if (!isRecord(options)) {
     throw invalid("The options must be an object; the command's arguments go in its own array.");
   }
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(table, name));

@@ -1,3 +1,4 @@
+import { isRecord } from "../base/objects.js";
 import type { CageConfig, ConfigOrigin, ProjectConfig } from "../contract/config.js";
 import type { Warning } from "../contract/errors.js";
 import { Findings, keyName, type Key } from "./findings.js";
@@ -16,7 +17,6 @@ interface Applied {
 /** Like a config's source, it survives `{ ...config }`. */
 const APPLIED: unique symbol = Symbol("runcage.projectApplied");
 
-type Section = Record<string, unknown>;
 /** A value of the merged config, and where it was written. */
 type Move = [to: Key, from: Key];
 
@@ -29,7 +29,7 @@ export function withProject<Config>(
   origin: ConfigOrigin,
   typed: { workspace?: string; profile?: string } = {},
 ): Config {
-  if (!isSection(unchecked) || !isSection(unchecked.projects) || appliedTo(unchecked)) return unchecked;
+  if (!isRecord(unchecked) || !isRecord(unchecked.projects) || appliedTo(unchecked)) return unchecked;
   const base = unchecked as CageConfig;
   // The other profiles give each run a fresh workspace.
   if ((typed.profile ?? base.profile ?? "project") !== "project") return unchecked;
@@ -103,7 +103,7 @@ function mergeEntry(config: CageConfig, name: string, entry: ProjectConfig): Cag
       after.forEach((_, at) => moves.push([[...key, before.length + at], Array.isArray(over) ? [...from, at] : from]));
       return [...before, ...after];
     }
-    if (isSection(base) && isSection(over)) {
+    if (isRecord(base) && isRecord(over)) {
       const merged = Object.entries(over).map(([part, value]) => [part, merge(base[part], value, [...key, part])]);
       return { ...base, ...Object.fromEntries(merged) };
     }
@@ -115,10 +115,6 @@ function mergeEntry(config: CageConfig, name: string, entry: ProjectConfig): Cag
 
   const merged = merge(config, entry, []) as CageConfig;
   return source ? ({ ...merged, [SOURCE]: moved(source, moves) } as CageConfig) : merged;
-}
-
-export function isSection(value: unknown): value is Section {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** So that a problem with a merged value points into the entry. */

@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import { isRecord } from "../base/objects.js";
 import type { CageConfig } from "../contract/config.js";
 import { type Findings, type Key, shown, valueAt } from "./findings.js";
 import { configSchema } from "./schema.js";
@@ -17,7 +18,7 @@ const TYPE_NAMES: Record<string, string> = {
  * A refused list entry leaves a gap, which keeps the others' indexes.
  */
 export function checkShape(config: unknown, findings: Findings): CageConfig {
-  if (typeof config !== "object" || config === null || Array.isArray(config) || config instanceof Promise) {
+  if (!isRecord(config) || config instanceof Promise) {
     const got = config instanceof Promise ? "a promise. Await it" : shown(config);
     findings.refuse([], `must be an object in { }, not ${got}.`);
     return {};

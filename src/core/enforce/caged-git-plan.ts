@@ -8,6 +8,7 @@ import type { Launch, LaunchRule } from "../helper/plan-message.js";
 import { compileFilter, type Row } from "./bpf.js";
 import { landlockFor } from "./landlock.js";
 import { filterTable } from "./seccomp.js";
+import { OWN_ARCHITECTURE } from "./syscalls.js";
 
 export interface GitRequest extends GitCommand {
   timeoutMs: number;
@@ -105,7 +106,7 @@ function rules(paths: string[], rights: number): LaunchRule[] {
 }
 
 function filterFor(landlockAbi: number): Buffer {
-  const architecture = process.arch === "arm64" ? "arm64" : "x64";
+  const architecture = OWN_ARCHITECTURE;
   const closed = { broker: false, pidfdGetfd: false, openNetwork: false, ownUnixSockets: false };
   return compileFilter([...WITHOUT_BROKER, ...filterTable({ architecture, landlockAbi, ...closed })], architecture);
 }

@@ -1,5 +1,7 @@
 export type Architecture = "x64" | "arm64";
 
+export const OWN_ARCHITECTURE: Architecture = process.arch === "arm64" ? "arm64" : "x64";
+
 const COMMON_RANGE: [number, number] = [424, 469];
 
 /** For each: its audit number, and the ranges of call numbers that the filter's table was reviewed against. */

@@ -6,6 +6,7 @@ import {
   lstatSync,
   openSync,
   readdirSync,
+  readlinkSync,
   readSync,
   realpathSync,
   statSync,
@@ -98,6 +99,15 @@ export function realPath(path: string): string {
 export function realPathIfAny(path: string): string | undefined {
   try {
     return realPath(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** What a symbolic link holds. Undefined for anything else. */
+export function readLink(path: string): string | undefined {
+  try {
+    return decodeName(readlinkSync(fsPath(path), "buffer"));
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { sha256 } from "../base/digest.js";
 import { packageRoot } from "../installation.js";
 import { messageOf } from "../base/errors.js";
 import { CageError } from "../contract/errors.js";
@@ -56,7 +56,7 @@ function stampOf(path: string): string {
 function readChecked(path: string): { bytes: Buffer; digest: string } {
   try {
     const bytes = readFileSync(path);
-    const digest = createHash("sha256").update(bytes).digest("hex");
+    const digest = sha256(bytes);
     // probe helper-digest-checked: false
     if (digest !== readFileSync(`${path}.sha256`, "utf8").trim()) throw new Error("it does not match its digest");
     return { bytes, digest };

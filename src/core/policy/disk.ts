@@ -1,7 +1,7 @@
-import { accessSync, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { accessSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { decodeName, fsPath } from "../base/names.js";
 import type { Identity } from "../contract/plan.js";
-import { readBounded } from "../fs/read.js";
+import { readBounded, readLink } from "../fs/read.js";
 import { childOf, nameOf, parentOf } from "../base/paths.js";
 
 /** Where a path leads. */
@@ -133,13 +133,5 @@ export class Disk {
       stats = this.stat(real);
     }
     return { real, stats, links, left };
-  }
-}
-
-function readLink(path: string): string | undefined {
-  try {
-    return decodeName(readlinkSync(fsPath(path), "buffer"));
-  } catch {
-    return undefined;
   }
 }

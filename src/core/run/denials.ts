@@ -6,6 +6,7 @@ import { messageOf } from "../base/errors.js";
 import type { ExplainedDenial } from "../contract/report.js";
 import type { Network } from "../contract/settings.js";
 import { describeRefusal, FILTER_RULE } from "../enforce/refusals.js";
+import { OWN_ARCHITECTURE } from "../enforce/syscalls.js";
 import type { BrokerDenial } from "../helper/ending.js";
 import { withGitOffers } from "../policy/git/offer.js";
 import type { Policy } from "../policy/policy.js";
@@ -139,6 +140,6 @@ export class Denials {
 
 function withCallName(denial: ExplainedDenial): ExplainedDenial {
   if (denial.rule !== FILTER_RULE) return denial;
-  const { target, rule, remedy } = describeRefusal(denial.target, process.arch === "arm64" ? "arm64" : "x64");
+  const { target, rule, remedy } = describeRefusal(denial.target, OWN_ARCHITECTURE);
   return { ...denial, target, rule, remedy: remedyWith(remedy) };
 }

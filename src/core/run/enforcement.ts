@@ -1,5 +1,6 @@
 import { throwProblems, type Warning } from "../contract/errors.js";
 import type { Network } from "../contract/settings.js";
+import { OWN_ARCHITECTURE } from "../enforce/syscalls.js";
 import { ABI_CAP, kernelProblems, readFeatures } from "../helper/features.js";
 import type { FilterFacts } from "../enforce/filter-facts.js";
 import { landlockFor, type Landlock } from "../enforce/landlock.js";
@@ -31,7 +32,7 @@ export async function chooseEnforcement(
   const features = await readFeatures(session, settings.hostEnv);
   throwProblems(kernelProblems(settings, features, network.mode === "allow"));
   const facts: FilterFacts = {
-    architecture: process.arch === "arm64" ? "arm64" : "x64",
+    architecture: OWN_ARCHITECTURE,
     landlockAbi: features.landlockAbi,
     broker: features.listener,
     pidfdGetfd: features.pidfdGetfd,

@@ -3,6 +3,7 @@ import { landlockFor } from "../enforce/landlock.js";
 import type { Planned } from "../enforce/planner.js";
 import { withPreview } from "../enforce/preview.js";
 import { buildFilter } from "../enforce/seccomp.js";
+import { OWN_ARCHITECTURE } from "../enforce/syscalls.js";
 import { readFeatures } from "../helper/features.js";
 import type { Judgement } from "../helper/judge.js";
 import type { RunSpec } from "../policy/spec.js";
@@ -23,7 +24,7 @@ export function judgePaths(
     // The broker's part of the plan names the rules, so it goes along even where there can be no broker. And a machine
     // that can run nothing still gets an answer.
     const facts: FilterFacts = {
-      architecture: process.arch === "arm64" ? "arm64" : "x64",
+      architecture: OWN_ARCHITECTURE,
       landlockAbi: Math.max(features.landlockAbi, 1),
       broker: true,
       pidfdGetfd: features.pidfdGetfd,

@@ -1,7 +1,7 @@
 // The helper moves all that a `project` run made in /tmp to one private directory, even if the supervisor is dead by then.
 // Whether a person would want any of it is decided here.
-import { createHash } from "node:crypto";
 import { existsSync, lstatSync, renameSync, symlinkSync } from "node:fs";
+import { sha256 } from "../base/digest.js";
 import { errnoOf, messageOf } from "../base/errors.js";
 import { listSome } from "../base/lists.js";
 import { fsPath } from "../base/names.js";
@@ -90,5 +90,5 @@ function holdsWork(path: string, budget: { looks: number }): boolean {
 
 /** All of a user's state directories share the place in /tmp, and each speaks only of its own runs. */
 function digestOf({ stateDir }: Site): string {
-  return createHash("sha256").update(stateDir).digest("hex").slice(0, 8);
+  return sha256(stateDir).slice(0, 8);
 }

@@ -1,6 +1,6 @@
 // Cages with different settings share no stateDir. So each notes its places in the default one, which all of them close.
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
+import { sha256 } from "../base/digest.js";
 import { messageOf } from "../base/errors.js";
 import { fsPath } from "../base/names.js";
 import { childOf, isWithinAny, nameOf, parentOf } from "../base/paths.js";
@@ -56,7 +56,7 @@ export function noteCagePlaces(settings: Settings): Warning[] {
 }
 
 function keyOf({ path }: CagePlace): string {
-  return `${createHash("sha256").update(path).digest("hex").slice(0, 32)}.json`;
+  return `${sha256(path).slice(0, 32)}.json`;
 }
 
 /** Every start reads all records, so those of temporary directories must not pile up until someone calls `gc`. */

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { lstatSync, readdirSync } from "node:fs";
+import { sha256 } from "../base/digest.js";
 import { fsPath } from "../base/names.js";
 import { nameOf, parentOf } from "../base/paths.js";
 import { identityAt, isSameDirectory, searchFor } from "../fs/directory-identity.js";
@@ -14,9 +14,7 @@ type Owner = Pick<Project, "name" | "path"> & Partial<Project>;
 
 /** The name of a kept HOME, from a project's name or a checkout's path. Homes that exist are found by it, so it must never change. */
 export function homeName(workspace: string, agent: string | undefined): string {
-  const digest = createHash("sha256")
-    .update(JSON.stringify([workspace, agent ?? null]))
-    .digest("hex");
+  const digest = sha256(JSON.stringify([workspace, agent ?? null]));
   const readable = nameOf(workspace).replace(/[^\w.-]/g, "_");
   return [readable.slice(0, 32), ...(agent ? [agent] : []), digest.slice(0, 24)].join("-");
 }

@@ -1,7 +1,7 @@
 // A project is a workspace of the user's, known by its directory and not by its path, so that it can be renamed or moved.
-import { createHash } from "node:crypto";
 import { utimesSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { sha256 } from "../base/digest.js";
 import { ignoring } from "../base/errors.js";
 import { nameOf } from "../base/paths.js";
 import {
@@ -64,7 +64,7 @@ export function projectAt(stateDir: string, path: string): Project | undefined {
   // probe old-path-gets-no-home: false
   const isNameTaken = all.some(({ name }) => name === path);
   // A snapshot of a whole file system, or a second mount of it, has the same identities at other paths.
-  const ownKey = known ? `${key}-${createHash("sha256").update(path).digest("hex").slice(0, 16)}` : key;
+  const ownKey = known ? `${key}-${sha256(path).slice(0, 16)}` : key;
   const name = isNameTaken ? `${ownKey}:${path}` : path;
   return { key: ownKey, identity, name, firstPath: path, path, filedUnder: {} };
 }

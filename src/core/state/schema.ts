@@ -1,4 +1,5 @@
 // Records are read at every start, and zod takes longer to load than a start does. So a schema is made of plain checks.
+import { isRecord } from "../base/objects.js";
 
 /** How one kind of record is stored. */
 export interface Schema<Value> {
@@ -60,12 +61,12 @@ export const isBoolean: Check = (value) => typeof value === "boolean";
 
 /** An object with these fields. It may have others, since a later release may add some. */
 export function objectWith(fields: Record<string, Check>): Check {
-  return (value) => isObject(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
+  return (value) => isRecord(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
 }
 
 /** An object with any keys. */
 export function mapOf(check: Check): Check {
-  return (value) => isObject(value) && Object.values(value).every(check);
+  return (value) => isRecord(value) && Object.values(value).every(check);
 }
 
 export function listOf(check: Check): Check {
@@ -86,8 +87,4 @@ export function optional(check: Check): Check {
 
 export function nullable(check: Check): Check {
   return (value) => value === null || check(value);
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

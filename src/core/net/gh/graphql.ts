@@ -1,6 +1,7 @@
 import type { DocumentNode, OperationDefinitionNode, SelectionNode } from "graphql";
 import { Kind, parse, print, valueFromASTUntyped, visit } from "graphql";
-import { checkFields, Forbidden, isRecord, MUTATIONS } from "./writes.js";
+import { isRecord } from "../../base/objects.js";
+import { checkFields, Forbidden, MUTATIONS } from "./writes.js";
 
 /** gh's largest queries have about 1,000 tokens, and are 20 levels deep. */
 const MOST_TOKENS = 20_000;

@@ -1,5 +1,6 @@
 // All that gh may change, for both of GitHub's APIs. GitHub keeps adding ways to merge, so nothing passes that is not
 // listed here, down to the fields. `state` is left out on purpose: it would close a pull request or an issue.
+import { isRecord } from "../../base/objects.js";
 
 /** A request that is not on these lists. Its message names it, and may quote the run. */
 export class Forbidden extends Error {}
@@ -94,8 +95,4 @@ export function checkFields(what: string, input: unknown, write: Write, more: st
   // probe gh-never-approves: false
   if (write.isReview && input.event !== "COMMENT") throw new Forbidden(`${what} that is more than a comment`);
   return input;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,7 +1,7 @@
 // The secrets that only their content gives away. Reading every file would make a start slow, so the walk names a
 // bounded number of small files, and of those only the new and the changed ones are read.
-import { createHash } from "node:crypto";
 import { constants } from "node:fs";
+import { sha256 } from "../../base/digest.js";
 import { encodeName, isWithin } from "../../base/names.js";
 import { NAME, type Find, type SmallFile } from "../../helper/walk.js";
 import { allPatterns } from "../../secrets/patterns.js";
@@ -37,7 +37,7 @@ export async function secretsByContent(site: Site, { holes, finds, judge, lifts 
   const records = new Records(site.stateDir, LOOKS);
   const key = keyOf(site);
   const stored = ifPossible(() => records.read(key));
-  const patterns = createHash("sha256").update(allPatterns()).digest("hex");
+  const patterns = sha256(allPatterns());
   const clean = new Set(stored?.patterns === patterns ? stored.clean : []);
   const isListed = (path: string): boolean => lifts(path, finds.roots);
   const isOpen = ({ path }: { path: string }): boolean => !holes.isClosed(path) && !isListed(path);
@@ -78,7 +78,7 @@ export async function secretsByContent(site: Site, { holes, finds, judge, lifts 
 /** What is ordinary in a project may be a secret to another profile, so each has a record of its own. */
 function keyOf({ roots, settings }: Site): string {
   const name = encodeName(`${settings.profile}\0${roots.workspace ?? ""}`);
-  return createHash("sha256").update(name).digest("hex").slice(0, 32);
+  return sha256(name).slice(0, 32);
 }
 
 /** The walk follows no link, and a dotfile is often one. */

@@ -1,6 +1,7 @@
-import { lstatSync, readlinkSync, type Stats } from "node:fs";
-import { decodeName, fsPath } from "../../base/names.js";
+import { lstatSync, type Stats } from "node:fs";
+import { fsPath } from "../../base/names.js";
 import { parentOf } from "../../base/paths.js";
+import { readLink } from "../../fs/read.js";
 import type { Policy } from "../../policy/policy.js";
 import type { HomeWriter } from "./writer.js";
 
@@ -54,11 +55,7 @@ export function placeLink(writer: HomeWriter, { path, target, displaces }: Link)
 
 /** A link on the way is followed. That is quick, and all that comes of it is a comparison. */
 export function targetOf(home: string, path: string): string | undefined {
-  try {
-    return decodeName(readlinkSync(fsPath(`${home}/${path}`), "buffer"));
-  } catch {
-    return undefined;
-  }
+  return readLink(`${home}/${path}`);
 }
 
 /** Whether the link of a directory above it leads to the same place. */

@@ -1,4 +1,5 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
+import { sha256 } from "../../base/digest.js";
 import { isWithin } from "../../base/names.js";
 import { nameOf } from "../../base/paths.js";
 import { CageError } from "../../contract/errors.js";
@@ -58,7 +59,7 @@ export class HomeWriter {
 
   /** Keeps a file's content, while the file stays for whoever is reading it. The same content is kept once. */
   keepAside(path: string, bytes: Buffer): void {
-    this.write(asidePath(path, digestOf(bytes)), bytes);
+    this.write(asidePath(path, sha256(bytes)), bytes);
     this.replaced.push(path);
   }
 
@@ -74,10 +75,6 @@ export class HomeWriter {
     this.#tree.move(path, path === REPLACED ? `${path}.${unique}` : asidePath(path, unique));
     this.replaced.push(path);
   }
-}
-
-export function digestOf(content: Buffer | string): string {
-  return createHash("sha256").update(content).digest("hex");
 }
 
 function asidePath(path: string, unique: string): string {

@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
+import { sha256 } from "../../../core/base/digest.js";
 import { isWithin } from "../../../core/base/names.js";
 import { DRAFT_NAME } from "../../../core/fs/replace.js";
-import { digestOf, type HomeWriter } from "../../../core/run/home/writer.js";
+import { type HomeWriter } from "../../../core/run/home/writer.js";
 import type { Copy } from "./collect.js";
 import { formatOf, parseOrNothing } from "../formats/format.js";
 import type { Inheritance } from "./sources.js";
@@ -26,7 +27,7 @@ export async function placeCopies(
   for (const path of [...gone, ...copies.keys()]) {
     const [copy, old] = [copies.get(path), before[path]];
     const rule = data.settings.find(({ paths }) => picomatch.isMatch(path, paths, { dot: true }));
-    if (copy) placed[path] = "settings" in copy ? copy.settings : digestOf(copy.bytes);
+    if (copy) placed[path] = "settings" in copy ? copy.settings : sha256(copy.bytes);
     if (copy && "bytes" in copy) placeFile(home, path, copy, old);
     else if (rule) await placeSettings(home, path, rule.own, copy?.settings, typeof old === "object" ? old : {});
     else placeFile(home, path, undefined, old);
@@ -49,7 +50,7 @@ function placeFile(
   const isCurrent = copy && present?.bytes?.equals(copy.bytes);
   if (isCurrent && present?.executable === copy.executable) return;
   if (present && !present.bytes) home.moveAside(path);
-  if (present?.bytes && !isCurrent && digestOf(present.bytes) !== oldDigest) home.keepAside(path, present.bytes);
+  if (present?.bytes && !isCurrent && sha256(present.bytes) !== oldDigest) home.keepAside(path, present.bytes);
   if (copy) home.write(path, copy.bytes, copy.executable);
   else home.remove(path);
 }

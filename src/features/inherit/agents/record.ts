@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import { sha256 } from "../../../core/base/digest.js";
 import { listSome } from "../../../core/base/lists.js";
 import { printable } from "../../../core/base/printable.js";
 import type { Warning } from "../../../core/contract/errors.js";
@@ -8,7 +9,7 @@ import { statePath, type Chore, type GcContext, type RecordKind } from "../../..
 import { HOMES } from "../../../core/state/kinds.js";
 import { Records } from "../../../core/state/records.js";
 import { isString, json, listOf, objectWith, optional } from "../../../core/state/schema.js";
-import { digestOf, REPLACED, type HomeWriter } from "../../../core/run/home/writer.js";
+import { REPLACED, type HomeWriter } from "../../../core/run/home/writer.js";
 import type { Omission } from "./collect.js";
 import type { Placed } from "./place.js";
 import { isEmpty, isSame, isTable } from "../formats/table.js";
@@ -58,7 +59,7 @@ export class InheritanceRecord {
   /** The warnings that the person has not had yet, and what records that they have. */
   unreported(omissions: Omission[]): { warnings: Warning[]; markReported(): void } {
     const said = new Set(this.#content.said);
-    const fresh = omissions.filter(({ text, isGuard }) => !isGuard && !said.has(digestOf(text)));
+    const fresh = omissions.filter(({ text, isGuard }) => !isGuard && !said.has(sha256(text)));
     const guards = omissions.filter(({ isGuard }) => isGuard);
     return {
       warnings: [
@@ -66,7 +67,7 @@ export class InheritanceRecord {
         ...listing("AGENT_SETTINGS_LEFT_OUT", "Of your agent's set-up, these stay outside (said once)", fresh),
       ],
       markReported: () => {
-        const digests = fresh.map(({ text }) => digestOf(text));
+        const digests = fresh.map(({ text }) => sha256(text));
         try {
           if (digests.length > 0) this.#save({ said: [...said, ...digests].slice(-MOST_REMEMBERED) });
         } catch {
