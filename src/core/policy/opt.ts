@@ -1,5 +1,5 @@
 // /opt holds toolchains beside other programs' settings and data. So a run gets only what its tools lead to.
-import { readlinkSync } from "node:fs";
+import { readlinkSync, realpathSync } from "node:fs";
 import { fsPath, isWithin } from "../base/names.js";
 import { childOf, isBelow, isWithinAny, nameOf, parentOf } from "../base/paths.js";
 import { readStart } from "../fs/read.js";
@@ -8,6 +8,7 @@ import type { Site } from "./site.js";
 /** A launcher is short, and a directory of launchers is small. */
 const MOST_SCRIPT_BYTES = 4096;
 const MOST_LAUNCHERS = 100;
+const LEADS_AWAY = /(^|\/)(opt|alternatives|local)\//;
 const LOADER_DIRECTORIES = "/etc/ld.so.conf.d";
 
 /** The real paths in /opt that belong to the run's tools. `grantable` has not seen them yet. */
@@ -27,15 +28,16 @@ export function toolsInOpt(site: Site, searchPath: string[], command: string | u
   const launchers = [...commands, ...directories.flatMap((directory) => launchersIn(site, directory, packages))];
   const programs = [
     ...commands,
-    ...directories.flatMap((directory) => linksLeadingAway(site, directory)),
+    ...directories.flatMap((directory) => linksInto(opt, site, directory)),
     ...launchers.flatMap((launcher) => startedBy(site, launcher)),
     ...packages.flatMap((path) => runtimesIn(site, path)),
   ];
-  const programDirectories = [...directories.flatMap(realInOpt), ...programs.flatMap(realInOpt).map(parentOf)];
+  const realPrograms = programs.flatMap(realInOpt);
+  const programDirectories = new Set([...directories.flatMap(realInOpt), ...realPrograms.map(parentOf)]);
   const named = libraryDirectories(site).filter((path) => path.startsWith("/"));
   return [
-    ...programs.flatMap(realInOpt),
-    ...programDirectories.flatMap((directory) => [directory, installationAround(directory)]),
+    ...realPrograms,
+    ...[...programDirectories].flatMap((directory) => [directory, installationAround(directory)]),
     ...named.flatMap(realInOpt),
   ];
 }
@@ -46,10 +48,11 @@ function installationAround(directory: string): string {
 }
 
 /** Most links in /usr/bin lead to a neighbour, and reading a link is far quicker than following it. */
-function linksLeadingAway({ disk }: Site, directory: string): string[] {
+function linksInto(opt: string, { disk }: Site, directory: string): string[] {
   return disk.links(directory).filter((link) => {
     try {
-      return /(^|\/)(opt|alternatives|local)\//.test(readlinkSync(fsPath(link)));
+      const path = fsPath(link);
+      return LEADS_AWAY.test(readlinkSync(path)) && isBelow(realpathSync.native(path), opt);
     } catch {
       return false;
     }
