@@ -15,6 +15,15 @@ export function decodeName(bytes: Buffer): string {
   return text;
 }
 
+/** Names with a NUL between them. One odd name does not send all the others down the slow path. */
+export function decodeNames(bytes: Buffer): string[] {
+  if (isUtf8(bytes)) return bytes.toString().split("\0");
+  return bytes
+    .toString("latin1")
+    .split("\0")
+    .map((name) => decodeName(Buffer.from(name, "latin1")));
+}
+
 export function encodeName(text: string): Buffer {
   if (text.isWellFormed()) return Buffer.from(text);
   const parts = text.split(ESCAPED_BYTE);
@@ -30,6 +39,8 @@ export function fsPath(path: string): string | Buffer {
 
 /** Whether `path` is `directory` or lies beneath it. Both are absolute and canonical. */
 export function isWithin(path: string, directory: string): boolean {
-  if (!path.startsWith(directory)) return false;
-  return path.length === directory.length || path[directory.length] === "/" || directory === "/";
+  const { length } = directory;
+  if (path.length <= length) return path === directory;
+  // This is asked very often, and one character settles most cases. V8's `startsWith` takes twice as long as this search.
+  return (path[length] === "/" || directory === "/") && path.lastIndexOf(directory, 0) === 0;
 }

@@ -1,4 +1,4 @@
-import { decodeName, encodeName } from "../base/names.js";
+import { decodeNames, encodeName } from "../base/names.js";
 import type { Identity } from "../contract/plan.js";
 
 /** A record to send. The helper takes its fields in the order in which they stand here. */
@@ -52,7 +52,7 @@ export function messageReader(onMessage: (message: Message) => void): (chunk: Bu
     let bytes = chunks.length === 1 ? chunk : Buffer.concat(chunks);
     needed = lengthNeeded(bytes);
     while (bytes.length >= needed) {
-      onMessage(readMessage(splitWords(bytes.subarray(HEADER, needed - 1))));
+      onMessage(readMessage(decodeNames(bytes.subarray(HEADER, needed - 1))));
       bytes = bytes.subarray(needed);
       needed = lengthNeeded(bytes);
     }
@@ -86,12 +86,3 @@ function readMessage(words: string[]): Message {
   return { verb: first?.name ?? "", fields: first?.fields ?? {}, records };
 }
 
-// One odd name must not send a whole listing down the slow path.
-function splitWords(bytes: Buffer): string[] {
-  const text = bytes.toString();
-  if (!text.includes("\ufffd")) return text.split("\0");
-  return bytes
-    .toString("latin1")
-    .split("\0")
-    .map((word) => decodeName(Buffer.from(word, "latin1")));
-}

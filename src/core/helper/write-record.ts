@@ -1,6 +1,6 @@
 // The run's record of its writes, as `native/state/record.c` writes it. Each entry is "KIND FOUND PLACED PATH" and a NUL.
 // FOUND and PLACED are stamps, or "-". The last entry of a whole record is "end".
-import { decodeName } from "../base/names.js";
+import { decodeNames } from "../base/names.js";
 import { readRegular } from "../fs/read.js";
 import { WRITE_RECORD_BYTES } from "./plan-message.js";
 
@@ -48,7 +48,8 @@ export function readWriteRecord(file: string): WriteRecord {
   const read = readRegular({ path: file, links: "refuse-last" }, { maxBytes: WRITE_RECORD_BYTES + ROOM_FOR_ENDS });
   const paths = new Map<string, Touch[]>();
   let whole = false;
-  for (const entry of read.problem ? [] : entriesIn(read.bytes)) {
+  // What follows the last NUL is nothing, or an entry that was cut short.
+  for (const entry of read.problem ? [] : decodeNames(read.bytes).slice(0, -1)) {
     whole = entry === END;
     if (!whole && !addEntry(paths, entry)) break;
   }
@@ -56,28 +57,20 @@ export function readWriteRecord(file: string): WriteRecord {
   return { whole, paths };
 }
 
-function* entriesIn(bytes: Buffer): Generator<string> {
-  let start = 0;
-  for (let end = bytes.indexOf(0); end >= 0; end = bytes.indexOf(0, start)) {
-    yield decodeName(bytes.subarray(start, end));
-    start = end + 1;
-  }
-}
-
 /** False if the entry is damaged. */
 function addEntry(paths: Map<string, Touch[]>, entry: string): boolean {
   const [, kind, found, placed, path] = ENTRY.exec(entry) ?? [];
   if (!kind || !found || !placed || !path) return false;
-  const touches = paths.get(path) ?? [];
+  const touches = paths.get(path);
   if (kind === WITHDRAWN) {
-    touches.pop();
-  } else {
-    const touch: Touch = { kind: KINDS[kind as keyof typeof KINDS], found: found === "-" ? null : stampOf(found) };
-    if (placed !== "-") touch.placed = stampOf(placed);
-    touches.push(touch);
+    touches?.pop();
+    if (touches?.length === 0) paths.delete(path);
+    return true;
   }
-  if (touches.length > 0) paths.set(path, touches);
-  else paths.delete(path);
+  const touch: Touch = { kind: KINDS[kind as keyof typeof KINDS], found: found === "-" ? null : stampOf(found) };
+  if (placed !== "-") touch.placed = stampOf(placed);
+  if (touches) touches.push(touch);
+  else paths.set(path, [touch]);
   return true;
 }
 

@@ -1,5 +1,7 @@
+import { memoized } from "../../base/memo.js";
+import { isWithin } from "../../base/names.js";
 import { pacer } from "../../base/pace.js";
-import { nameOf } from "../../base/paths.js";
+import { nameOf, parentOf } from "../../base/paths.js";
 import { readRegular } from "../../fs/read.js";
 import type { Touch, WriteRecord } from "../../helper/write-record.js";
 import { isSettingsName, secretSpans, type SecretSpan } from "../../secrets/content.js";
@@ -22,17 +24,17 @@ export async function noteWrittenValues({ site, holes }: Policy, writes: WriteRe
   const written = new WrittenBytes(site.stateDir, site.roots.workspace);
   const lifts = await loadLifter(site);
   const leftOut = new Set([...namesMeaning(site.data, "skipped"), ...namesMeaning(site.data, "generated"), ".git"]);
-  const isLeftOut = (path: string): boolean => {
-    const tree = site.trees.find((each) => path.startsWith(`${each}/`));
-    const directories = path.slice(tree?.length).split("/").slice(0, -1);
-    return tree === undefined || directories.some((name) => leftOut.has(name));
-  };
+  const isLeftOut = memoized((directory: string): boolean => {
+    const tree = site.trees.find((each) => isWithin(directory, each));
+    const names = directory.slice(tree?.length).split("/");
+    return tree === undefined || names.some((name) => leftOut.has(name));
+  });
   const pause = pacer();
   const used = { files: 0, bytes: 0 };
   for (const [path, touches] of writes.paths) {
     if (used.files >= MOST_FILES || used.bytes >= MOST_BYTES) return;
     // What `notSecret` opened for this run must not stay open without it.
-    if (isLeftOut(path) || holes.isClosed(path) || lifts(path, site.trees)) continue;
+    if (isLeftOut(parentOf(path)) || holes.isClosed(path) || lifts(path, site.trees)) continue;
     // probe users-change-not-written: false
     if (!isRunsAlone(touches, startMs)) continue;
     const file = readRegular({ path, links: "refuse" }, { maxBytes: LARGEST_LOOKED_AT, oneName: true });

@@ -31,8 +31,12 @@ export function findingsOf(
   after: Snapshot,
   changes: Change[],
 ): Findings {
-  if (record.findings) return JSON.parse(store.objects.read(record.findings).toString()) as Findings;
-  return workOutFindings(trees, record, after, changes, readWriteRecord(writesPath(store, record.id)));
+  const findings = record.findings
+    ? (JSON.parse(store.objects.read(record.findings).toString()) as Findings)
+    : workOutFindings(trees, record, after, changes, readWriteRecord(writesPath(store, record.id)));
+  // The end of a run only counts them, and an install makes many.
+  findings.unsaved.sort((one, other) => (one.path < other.path ? -1 : 1));
+  return findings;
 }
 
 export function workOutFindings(

@@ -46,19 +46,17 @@ function count({ rebuilt = [] }: RunRecord, changes: Change[], unsaved: ChangedF
   // What the run made in a new directory needs no copy to be taken back.
   const isRebuilt = ({ path }: { path: string }): boolean => isWithinAny(path, rebuilt);
   const unsavedFiles = unsaved.filter(({ type }) => type !== "directory");
-  const files = [
-    ...changes.filter((change) => !isOfDirectories(change)).map(changedFile),
-    ...unsavedFiles.filter(isRebuilt),
-  ];
+  const rebuiltFiles = unsavedFiles.filter(isRebuilt);
+  const files = [...changes.filter((change) => !isOfDirectories(change)).map(changedFile), ...rebuiltFiles];
   const having = (status: ChangedFile["status"]): number =>
     files.filter((file) => file.status === status && !file.inGitDirectory).length;
-  const withoutCopy = [...changes.filter(({ before, after }) => before?.leftOut ?? after?.leftOut), ...unsavedFiles];
+  const withoutCopy = changes.filter(({ before, after }) => before?.leftOut ?? after?.leftOut);
   return {
     added: having("added"),
     modified: having("modified"),
     deleted: having("deleted"),
     gitFiles: files.filter(({ inGitDirectory }) => inGitDirectory).length,
-    unsaved: withoutCopy.filter((change) => !isRebuilt(change)).length,
+    unsaved: withoutCopy.filter((change) => !isRebuilt(change)).length + unsavedFiles.length - rebuiltFiles.length,
   };
 }
 

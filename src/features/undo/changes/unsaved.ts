@@ -1,5 +1,6 @@
 // A snapshot does not look into a directory that it leaves out. The run's record still says what the run did there.
 import { constants, type BigIntStats } from "node:fs";
+import { memoized } from "../../../core/base/memo.js";
 import { parentOf } from "../../../core/base/paths.js";
 import type { ChangedFile, FileType } from "../../../core/contract/changes.js";
 import { inDirectoryOf } from "../../../core/fs/pinned.js";
@@ -7,7 +8,7 @@ import type { Stamp, Touch, WriteRecord } from "../../../core/helper/write-recor
 import { identityOf, isSavedDirectory, type Snapshot } from "../store/entry.js";
 import type { LeftOut, Trees } from "../store/trees.js";
 
-/** In the order of their paths. */
+/** In the order of the record. */
 export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, { paths }: WriteRecord): ChangedFile[] {
   const [atStart, atEnd] = [directoriesWithoutCopy(trees, before), directoriesWithoutCopy(trees, after)];
   const directories = new Map([...atEnd, ...atStart].map(({ path, entry }) => [path, entry.leftOut]));
@@ -16,10 +17,14 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
   // Where a saved directory has become an unsaved one, the snapshots know what it held.
   const wereSaved = new Set(atEnd.map(({ path }) => path).filter((path) => isSavedDirectory(trees.at(before, path))));
   const parents = new Set([...paths.keys()].map(parentOf));
+  const leftOutAround = memoized((directory: string): string => {
+    let above = directory;
+    while (above !== "/" && !directories.has(above)) above = parentOf(above);
+    return above;
+  });
   const changes: ChangedFile[] = [];
   for (const [path, touches] of paths) {
-    let above = parentOf(path);
-    while (above !== "/" && !directories.has(above)) above = parentOf(above);
+    const above = leftOutAround(parentOf(path));
     const leftOut = directories.get(above);
     // A directory that was moved is a change of its own, and what went along is none.
     const wentAlong =
@@ -33,7 +38,7 @@ export function unsavedChanges(trees: Trees, before: Snapshot, after: Snapshot, 
     if (type !== "directory" || status !== "modified")
       changes.push({ path, status, type, inGitDirectory: false, leftOut });
   }
-  return changes.sort((one, other) => (one.path < other.path ? -1 : 1));
+  return changes;
 }
 
 function directoriesWithoutCopy(trees: Trees, snapshot: Snapshot): LeftOut[] {
@@ -53,11 +58,10 @@ function elsewhereIn(other: LeftOut[], directories: LeftOut[]): Set<string> {
 /** Undefined if the path is as it was. */
 function statusOf(path: string, touches: Touch[]): ChangedFile["status"] | undefined {
   const found = touches[0]?.found;
-  const changes = touches.filter(({ kind }) => kind !== "metadata");
-  const last = changes.at(-1);
+  const last = touches.findLast(({ kind }) => kind !== "metadata");
   if (!found) return last && last.kind !== "remove" ? "added" : undefined;
   // git tries to remove the directories above a file, and a file may be opened for writing and left alone.
-  const isReplaced = last?.kind !== "remove" && changes.some(({ kind }) => kind !== "write");
+  const isReplaced = last?.kind !== "remove" && touches.some(({ kind }) => kind === "remove" || kind === "place");
   if (isReplaced) return "modified";
   if (last?.kind === "remove" && typeOf(found) !== "directory") return "deleted";
   const now = statsAt(path);

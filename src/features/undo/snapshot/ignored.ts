@@ -86,10 +86,12 @@ export async function rebuiltByRun(
 ): Promise<string[]> {
   if (!writes.whole) return [];
   const { names, markers } = tools.profile.rebuilt;
-  const named = [...writes.paths.keys()].flatMap((path) => {
-    if (markers.includes(nameOf(path))) return parentOf(path);
-    return names.includes(nameOf(path)) ? path : [];
-  });
+  const named: string[] = [];
+  for (const path of writes.paths.keys()) {
+    const name = nameOf(path);
+    if (markers.includes(name)) named.push(parentOf(path));
+    else if (names.includes(name)) named.push(path);
+  }
   const unsaved = Object.keys(unsavedDirectories(exclusions));
   const isNew = (path: string): boolean =>
     writes.paths.get(path)?.[0]?.found === null && !trees.at(before, path) && !isWithinAny(path, unsaved);
