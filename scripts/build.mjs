@@ -3,7 +3,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundle, checkProfiles, warmUpCli, writeSchemas } from "./build/bundles.mjs";
+import { bundle, checkProfiles, writeSchemas } from "./build/bundles.mjs";
+import { warmUpCli } from "./build/warm-up.mjs";
 import { mustRun, root } from "./common.mjs";
 
 const { values } = parseArgs({

@@ -1,8 +1,7 @@
 import { build } from "esbuild";
-import { spawnSync } from "node:child_process";
+import { isAscii } from "node:buffer";
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { root } from "../common.mjs";
 import { APART, fileOf, LEAVE_APART } from "./apart.mjs";
@@ -104,6 +103,7 @@ async function bundleCli() {
     supported: { "dynamic-import": false },
   });
   const text = `(function (require, __dirname) {${outputFiles[0].text}})`;
+  if (!isAscii(Buffer.from(text))) throw new Error("The launcher reads the bundle as ASCII. Escape the other characters.");
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);
   const launcher = readFileSync(join(import.meta.dirname, "launcher.cjs"), "utf8").replace("BUNDLE_DIGEST", digest);
   mkdirSync(directory, { recursive: true });
@@ -112,16 +112,4 @@ async function bundleCli() {
   writeFileSync(join(directory, "bundle.js"), text);
   writeFileSync(join(directory, "runcage.cjs"), launcher, { mode: 0o755 });
   return Object.keys(metafile.inputs);
-}
-
-/** One caged `true` in a scratch home leaves the launcher's cache, also for users who cannot write here. It may fail: a build machine needs no Landlock. */
-export function warmUpCli() {
-  const home = mkdtempSync(join(tmpdir(), "runcage-build-"));
-  const cwd = join(home, "project");
-  for (const directory of [".git/hooks", "src"]) mkdirSync(join(cwd, directory), { recursive: true });
-  for (const file of [".env", ".git/config", "../.bashrc"]) writeFileSync(join(cwd, file), "");
-  writeFileSync(join(home, ".gitconfig"), "[user]\nname = runcage\n");
-  const args = [join(root, "dist/cli/runcage.cjs"), "run", "--scope", "off", "--", "true"];
-  spawnSync(process.execPath, args, { cwd, env: { HOME: home }, stdio: "ignore", timeout: 30_000 });
-  rmSync(home, { recursive: true });
 }

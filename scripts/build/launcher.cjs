@@ -7,7 +7,7 @@ const { Script } = require("node:vm");
 const bundle = `${__dirname}/bundle.js`;
 const cache = `${__dirname}/BUNDLE_DIGEST-${process.arch}-${process.versions.v8}.cache`;
 const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
-const script = new Script(fs.readFileSync(bundle, "utf8"), { filename: bundle, cachedData });
+const script = new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
 
 if (!cachedData && process.argv[2] === "run") process.once("exit", keepCompiledCode);
 script.runInThisContext()(require, __dirname);
