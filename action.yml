@@ -11,6 +11,9 @@ inputs:
   options:
     description: Options of `runcage run`, one on each line, without quotes
     default: ""
+  review:
+    description: Whether the run's review goes into the step's summary, true or false
+    default: "true"
 
 outputs:
   report:
@@ -26,13 +29,16 @@ runs:
         CAGE_PACKAGE: ${{ inputs.package }}
         CAGE_RUN: ${{ inputs.run }}
         CAGE_OPTIONS: ${{ inputs.options }}
+        CAGE_REVIEW: ${{ inputs.review }}
       # The script stands here and not in a file, which with `uses: ./` the run could rewrite while bash reads it.
       run: |
         refuse() { echo "runcage: $1" >&2; exit 125; }
         # GitHub does not enforce `required`.
         [[ $CAGE_PACKAGE && $CAGE_RUN ]] || refuse "The inputs package and run are required. Set both under with:."
+        [[ ${CAGE_REVIEW:=true} == @(true|false) ]] || refuse "The input review must be true or false, not $CAGE_REVIEW."
 
         options=()
+        places=()
         while read -r option; do
           [[ $option ]] || continue
           [[ $option == --?* ]] || refuse "Each line of options must start with an option, such as --env CI. This one does not: $option"
@@ -40,6 +46,7 @@ runs:
           # One word for each line, so that no value can be taken for the command.
           [[ ! $option =~ ^([^=[:space:]]+)[[:space:]]+(.*) ]] || option=${BASH_REMATCH[1]}=${BASH_REMATCH[2]}
           options+=("$option")
+          [[ $option != --@(state-dir|config)=* ]] || places+=("$option")
         done <<<"${CAGE_OPTIONS//$'\r'/}"
 
         outside=$(mktemp -d "$RUNNER_TEMP/runcage.XXXXXX")
@@ -60,9 +67,17 @@ runs:
         status=0
         "$outside/node_modules/.bin/runcage" run "${options[@]}" --report "$outside/report.json" \
           -- bash -e -o pipefail -c "${CAGE_RUN//$'\r\n'/$'\n'}" 2>&1 || status=$?
+        # A run that was refused has no report. A summary that fails must not hide how the commands ended.
+        if [[ ${GITHUB_STEP_SUMMARY:-} && $CAGE_REVIEW == true && -s $outside/report.json ]]; then
+          id=$(node -p 'require(process.argv[1]).id' "$outside/report.json")
+          "$outside/node_modules/.bin/runcage" review "${places[@]}" --markdown "$id" 2>&1 >>"$GITHUB_STEP_SUMMARY" ||
+            echo "runcage could not write its review of this run. See the log of the step." >>"$GITHUB_STEP_SUMMARY"
+        fi
         printf '\n::%s::\n' "$token"
         # A link that the run left there could lead to a secret. GitHub drops a summary of over 1 MiB.
         if [[ $notes && -f $notes/summary.md && ! -L $notes/summary.md ]]; then
+          # The commands may write any Markdown, so a reader must see where runcage's own page ends.
+          [[ $CAGE_REVIEW == false ]] || printf '\n---\n\n## Written by the commands\n\n' >>"$GITHUB_STEP_SUMMARY"
           head -c 500K "$notes/summary.md" >>"$GITHUB_STEP_SUMMARY"
         fi
         ((status == 0)) || exit "$status"

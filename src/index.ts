@@ -79,6 +79,7 @@ export type {
 } from "./core/contract/operator.js";
 export type { Grant, Hole, Plan, Verdict } from "./core/contract/plan.js";
 export type { Denial, ExplainedDenial, Outcome, Remedy, Report } from "./core/contract/report.js";
+export type { Review } from "./core/contract/review.js";
 export type {
   AgentStart,
   CommandOptions,

@@ -11,7 +11,7 @@ test("the package exports its documented functions and nothing else", () => {
   const config = "check doctor explain init plan selftest";
   const evidence = "publicKey readLog verifyLog verifyReport";
   const live = "allow followDenials listRuns readDenials stopRun";
-  const changes = "accept diff gc held listStored storedIds tellAgain undo";
+  const changes = "accept diff gc held listStored review storedIds tellAgain undo";
   const documented = [cages, config, evidence, live, changes].flatMap((names) => names.split(" "));
   expect(Object.keys(library).sort()).toEqual(documented.sort());
 });

@@ -39,6 +39,7 @@ const HEADINGS = {
   writes: "The record of writes, and hard links",
   changes: "Snapshots and undo",
   undo: "Whose change it is, and what comes back",
+  review: "Reviews",
   checkouts: "Checkouts",
   evidence: "Evidence",
   "live-runs": "Live runs",

@@ -28,6 +28,7 @@ import type { AllowOptions, AllowResult } from "../core/contract/live.js";
 import type { CheckOptions, CheckResult, Diagnosis, ProbeOptions, SelftestResult } from "../core/contract/operator.js";
 import type { Plan, Verdict } from "../core/contract/plan.js";
 import type { ExplainedDenial, Report } from "../core/contract/report.js";
+import type { Review } from "../core/contract/review.js";
 import type { ProfileName } from "../core/contract/settings.js";
 
 /** Lists every problem of a config, or of the promise that `loadConfig` gave. It starts and changes nothing. */
@@ -122,6 +123,12 @@ export async function* followDenials(stateDir: string, choice: RunChoice = {}): 
 export async function allow(stateDir: string, options: AllowOptions): Promise<AllowResult> {
   const loaded = await import("./allow.js");
   return loaded.allow(stateDir, options);
+}
+
+/** All that is stored about a run: what it planted, changed and reached, what is held, and what it was refused. */
+export async function review(stateDir: string, choice: DiffOptions = {}): Promise<Review> {
+  const loaded = await import("./review.js");
+  return loaded.reviewIn(stateDir, choice);
 }
 
 /** What a run with `undo` changed. */

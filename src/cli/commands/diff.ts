@@ -1,32 +1,22 @@
 import { isatty } from "node:tty";
 import { listSome } from "../../core/base/lists.js";
 import { decodeName, isWithin } from "../../core/base/names.js";
-import { type ChangedBy, type ChangedFile, diff, type LineCount, type RunDiff } from "../../index.js";
+import { type ChangedBy, type ChangedFile, diff, type RunDiff } from "../../index.js";
 import {
   describeChanges,
   describeIgnored,
   describeMove,
   describeRef,
-  REASONS,
+  detailOf,
   shortPath,
   UNATTRIBUTED,
 } from "../shared/changes.js";
+import { printPatchText } from "../shared/diffs.js";
 import { printWait } from "../shared/progress.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
-import {
-  type Cell,
-  type Colour,
-  counted,
-  print,
-  printJson,
-  printTable,
-  STDERR,
-  STDOUT,
-  write,
-} from "../shared/output.js";
+import { type Cell, counted, print, printJson, printTable, STDERR, STDOUT, write } from "../shared/output.js";
 
-const LINE_COLOURS: Partial<Record<string, Colour>> = { "+": "green", "-": "red", "@": "yellow" };
 const AUTHORS: Record<ChangedBy, string> = { others: "not by the run", both: "by the run and by others" };
 const MOST_NAMED = 10;
 const MOST_UNSAVED_ROWS = 50;
@@ -58,7 +48,7 @@ export async function main(flags: Flags, [id]: string[]): Promise<number> {
 
 async function printPatch(changes: RunDiff): Promise<void> {
   for await (const piece of changes.patch()) {
-    if (isatty(STDOUT)) printForPerson(decodeName(piece));
+    if (isatty(STDOUT)) printPatchText(decodeName(piece));
     else write(STDOUT, piece);
   }
   const isMissing = ({ path, type, leftOut, inGitDirectory }: ChangedFile): boolean =>
@@ -77,19 +67,6 @@ async function printPatch(changes: RunDiff): Promise<void> {
   }
 }
 
-function printForPerson(patch: string): void {
-  let part: "header" | "lines" | "binary" = "header";
-  for (const line of patch.split("\n").slice(0, -1)) {
-    if (line.startsWith("diff --git ")) part = "header";
-    else if (line.startsWith("@@ ") && part === "header") part = "lines";
-    if (part === "binary") continue;
-    const text = line.replaceAll("\t", "    ");
-    const colour = part === "header" ? "bold" : LINE_COLOURS[line.charAt(0)];
-    print(STDOUT, colour ? [text, colour] : text);
-    if (line === "GIT binary patch") part = "binary";
-  }
-}
-
 async function printStat(changes: RunDiff): Promise<void> {
   const { root, files, summary } = changes;
   const counts = new Map((await changes.lineCounts()).map(({ path, lines }) => [path, lines]));
@@ -102,7 +79,7 @@ async function printStat(changes: RunDiff): Promise<void> {
   const rows = shown.map((file): Cell[] => [
     file.status,
     shortPath(file.path, root),
-    detailOf(file, counts.get(file.path)),
+    [detailOf(file, counts.get(file.path)), file.leftOut ? "yellow" : "dim"],
     ...authorOf(file),
   ]);
   const refs = summary.refs.map((ref): Cell[] => ["ref", describeRef(ref), describeMove(ref), ...authorOf(ref)]);
@@ -116,10 +93,4 @@ async function printStat(changes: RunDiff): Promise<void> {
 
 function authorOf({ changedBy }: { changedBy?: ChangedBy }): Cell[] {
   return changedBy ? [[AUTHORS[changedBy], "yellow"]] : [];
-}
-
-function detailOf({ type, leftOut }: ChangedFile, lines: LineCount["lines"] | undefined): Cell {
-  if (leftOut) return [`not saved: ${REASONS[leftOut]}`, "yellow"];
-  if (lines === undefined) return type;
-  return lines ? `+${lines.added} -${lines.deleted}` : "binary";
 }

@@ -1,9 +1,10 @@
+import { isatty } from "node:tty";
 import { type CageConfig, createCage, directoriesOf, type Report, tellAgain } from "../../index.js";
 import { withConfig } from "../shared/config.js";
 import { emit, emitLast, handsOutReport, listeners } from "../shared/events.js";
 import { type Flags, UsageError } from "../shared/flags.js";
 import { printMissingPreset, printOpening } from "../shared/opening.js";
-import { hasLostStderr, printJson } from "../shared/output.js";
+import { hasLostStderr, printJson, STDERR } from "../shared/output.js";
 import { progressPrinter } from "../shared/progress.js";
 import { catchSignals, type Interruption, signalStatus, suspendJob } from "../shared/signals.js";
 
@@ -41,8 +42,9 @@ async function tellAftermath(report: Report, config: CageConfig, status: number,
   const hadAgent = config.agent !== undefined;
   if (!hasNews && !hadAgent) return;
   const { printAftermath } = await import("../shared/aftermath.js");
-  // An agent's screen has wiped what was said before it started.
-  const warnings = report.warnings.filter(({ message }) => hadAgent || !told.includes(message));
+  // An agent's screen may have wiped what was said before it started. What has no copy mattered only then.
+  const isRepeated = (code: string): boolean => hadAgent && isatty(STDERR) && code !== "UNDO_INCOMPLETE";
+  const warnings = report.warnings.filter(({ code, message }) => !told.includes(message) || isRepeated(code));
   printAftermath({ ...report, warnings }, hadAgent);
 }
 

@@ -1,7 +1,7 @@
 import { listSome } from "../../core/base/lists.js";
 import { isWithin } from "../../core/base/names.js";
-import type { ChangeCounts, ChangeSummary, KeptReason, MovedRef } from "../../index.js";
-import { counted, print, STDERR } from "./output.js";
+import type { ChangeCounts, ChangedFile, ChangeSummary, KeptReason, LineCount, MovedRef } from "../../index.js";
+import { counted } from "./output.js";
 
 export const REASONS: Record<KeptReason, string> = {
   ignored: "git ignores it, and a tool rebuilds it",
@@ -26,21 +26,6 @@ export const UNATTRIBUTED =
 const MOST_NAMED = 3;
 const NO_CHANGES: ChangeCounts = { added: 0, modified: 0, deleted: 0, gitFiles: 0, unsaved: 0 };
 
-/** The lines at the end of a run that can be undone. */
-export function printChangeSummary(changes: ChangeSummary): void {
-  const { byRun, byOthers } = describeChanges(changes);
-  const hasGaps = changes.unsaved > (changes.byOthers?.unsaved ?? 0);
-  const offer = hasGaps
-    ? "`runcage diff --stat` lists the changes. `runcage undo` cannot take back those without a copy."
-    : "`runcage diff` shows it, `runcage undo` takes it back.";
-  print(STDERR, `runcage: ${byRun ? `${byRun}. ${offer}` : "the run changed no saved file."}`, [
-    describeIgnored(changes),
-    "dim",
-  ]);
-  if (byOthers) print(STDERR, `runcage: meanwhile, not by the run: ${byOthers}. \`runcage undo\` keeps that.`);
-  if (byRun && changes.attributed === false) print(STDERR, `runcage: ${UNATTRIBUTED}`);
-}
-
 /** Each is empty if no file and no ref has changed. */
 export function describeChanges(changes: ChangeSummary): { byRun: string; byOthers: string } {
   const { byOthers = NO_CHANGES, refs } = changes;
@@ -63,17 +48,26 @@ export function describeIgnored({ ignored }: ChangeSummary): string {
   return ignored.length > 0 ? ` Ignored by git, and not saved: ${listSome(paths, MOST_NAMED)}.` : "";
 }
 
+export function detailOf({ type, leftOut }: ChangedFile, lines: LineCount["lines"] | undefined): string {
+  if (leftOut) return `not saved: ${REASONS[leftOut]}`;
+  if (lines === undefined) return type;
+  return lines ? `+${lines.added} -${lines.deleted}` : "binary";
+}
+
 export function describeRef(ref: MovedRef): string {
-  if (ref.name === "refs/stash") return `${refLabel(ref)} changed`;
-  if (ref.before === null) return `${refLabel(ref)} created`;
-  return `${refLabel(ref)} ${ref.after === null ? "deleted" : "moved"}`;
+  return `${refLabel(ref)} ${refVerb(ref)}`;
+}
+
+export function refVerb({ name, before, after }: MovedRef): string {
+  if (name === "refs/stash") return "changed";
+  if (before === null) return "created";
+  return after === null ? "deleted" : "moved";
 }
 
 /** The ref's name, and its repository if that is a nested one or a submodule. */
-export function refLabel({ gitDirectory, name }: MovedRef): string {
+export function refLabel({ gitDirectory, name }: MovedRef, here: string = currentDirectory()): string {
   const top = gitDirectory.replace(/\/\.git$/, "").replace("/.git/modules/", "/");
-  const here = currentDirectory();
-  return top !== here && isWithin(top, here) ? `${shortRef(name)} in ${shortPath(top)}` : shortRef(name);
+  return top !== here && isWithin(top, here) ? `${shortRef(name)} in ${shortPath(top, here)}` : shortRef(name);
 }
 
 export function describeMove({ before, after }: MovedRef): string {

@@ -21,6 +21,15 @@ export const EVERYDAY: Record<string, Command> = {
     wraps: true,
     load: () => import("../commands/run.js"),
   },
+  review: {
+    summary: "See on one page what a run did, and undo, accept or allow from there",
+    usage: "[OPTIONS] [ID]",
+    example: "runcage review --markdown",
+    flags: { json, markdown: { help: "Print the page as Markdown, for a pull request" }, ...STATE_FLAGS },
+    operands: [0, 1],
+    takesId: "run",
+    load: () => import("../commands/review.js"),
+  },
   shell: {
     summary: "Print what your shell needs to cage claude, codex and gemini, and to complete commands",
     usage: "bash|zsh|fish",

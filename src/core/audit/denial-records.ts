@@ -4,7 +4,7 @@ import { appendFileSync } from "node:fs";
 import type { ExplainedDenial } from "../contract/report.js";
 import { makeStateDirectory } from "../state/directories.js";
 import { statePath } from "../state/kind.js";
-import { DENIALS, staleDenials } from "../state/kinds.js";
+import { DENIALS, staleRuns } from "../state/kinds.js";
 import { Records } from "../state/records.js";
 
 /** A denial that is recorded again replaces the earlier one, as when its count is known. */
@@ -24,5 +24,5 @@ export function recordedDenials(stateDir: string, id: string): ExplainedDenial[]
 
 export function pruneDenials(stateDir: string): void {
   const records = new Records(stateDir, DENIALS);
-  for (const id of staleDenials(stateDir, records.keys())) records.remove(id);
+  for (const id of staleRuns(stateDir, DENIALS, records.keys())) records.remove(id);
 }

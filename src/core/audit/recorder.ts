@@ -14,6 +14,7 @@ import { gatherEvidence, type RunFacts } from "./gather.js";
 import { loadSigningKey, type SigningKey } from "./keys.js";
 import { currentPidSpace, registerRun, unregisterRun } from "./live.js";
 import { appendEntry } from "./log-writer.js";
+import { recordNotes } from "./run-notes.js";
 
 export interface Recorder {
   /** Call before the command starts. Rejects with `AUDIT_FAILED`, and then the command must not start. */
@@ -67,6 +68,7 @@ export function createRecorder({ stateDir }: Pick<Settings, "stateDir">): Record
 }
 
 async function closeRun(stateDir: string, report: Report, key: SigningKey, append: Append): Promise<Report> {
+  recordNotes(stateDir, report);
   let text = canonicalJson(report);
   try {
     await appendEntry(stateDir, endEvent(report, digestOf(text)), append);

@@ -80,9 +80,11 @@ export interface RunDiff {
   ended: boolean;
   summary: ChangeSummary;
   files: ChangedFile[];
-  /** A patch that `git apply` takes, in pieces that end at the end of a file's part. */
-  patch(): AsyncIterable<Buffer>;
-  lineCounts(): Promise<LineCount[]>;
+  /** `undo` has taken the run back as a whole. */
+  undone: boolean;
+  /** A patch that `git apply` takes, in pieces that end at the end of a file's part. `paths` picks some of `files`. */
+  patch(paths?: string[]): AsyncIterable<Buffer>;
+  lineCounts(paths?: string[]): Promise<LineCount[]>;
 }
 
 export interface UndoOptions extends DiffOptions {
@@ -133,7 +135,7 @@ export interface GcOptions extends Pick<DiffOptions, "onWait"> {
 
 /** Something that `gc` removed, or with `dryRun` would remove. */
 export interface Garbage {
-  /** `snapshot`, `denials`, `home`, `checkout`, `conversation`, `replaced`, `held` or `history`. Any release may add more. */
+  /** `snapshot`, `denials`, `notes`, `home`, `checkout`, `conversation`, `replaced`, `held` or `history`. Any release may add more. */
   kind: string;
   path: string;
   reason: string;

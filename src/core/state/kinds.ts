@@ -2,7 +2,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { nameOf } from "../base/paths.js";
 import type { RunningRun } from "../contract/evidence.js";
-import type { ExplainedDenial } from "../contract/report.js";
+import type { ExplainedDenial, Report } from "../contract/report.js";
 import { CAGE_PLACES } from "./cage-places.js";
 import { DAMAGED_PATH } from "./damaged.js";
 import { entriesOf, isOlderThan, keptForDays, leaveAlone, removal } from "./gc.js";
@@ -10,7 +10,7 @@ import { orphanedHomes, UNUSED_DAYS } from "./homes.js";
 import { KEPT_TMP } from "./kept-tmp.js";
 import { PROJECTS } from "./projects.js";
 import { statePath, type Chore, type GcContext, type Kind, type RecordKind } from "./kind.js";
-import { isNumber, isString, json, jsonLines, listOf, objectWith, optional, text } from "./schema.js";
+import { isNumber, isString, json, jsonLines, listOf, mapOf, objectWith, optional, text } from "./schema.js";
 
 /** Where pids have their meaning: one boot of one machine, and one pid namespace. */
 export interface PidSpace {
@@ -30,7 +30,8 @@ export interface LiveRecord extends PidSpace {
 // probe fresh-record-kept: /^/
 const ANY_NAME = /^[^.]/;
 const FOR_GOOD = { lifetime: "for good", sweep: leaveAlone };
-const DENIALS_KEPT = { runs: 200, days: 7 };
+const RECENT = { runs: 200, days: 7 };
+const FOR_RECENT_RUNS = { lifetime: `${RECENT.days} days, for the newest ${RECENT.runs} runs`, sweep: ofOldRuns };
 
 /** Its lines check themselves, and a new one in its place would hide what was lost. So it is never set aside. */
 export const AUDIT_LOG: Kind = { name: "audit-log", path: "audit.jsonl", ...FOR_GOOD };
@@ -77,8 +78,25 @@ export const DENIALS: RecordKind<ExplainedDenial[]> = {
   path: "denials",
   key: ANY_NAME,
   schema: jsonLines(objectWith({ operation: isString, target: isString, rule: isString, count: isNumber })),
-  lifetime: `${DENIALS_KEPT.days} days, for the newest ${DENIALS_KEPT.runs} runs`,
-  sweep: oldDenials,
+  ...FOR_RECENT_RUNS,
+};
+
+/** The parts of a report that the audit log only counts, and that nothing else keeps. */
+export type RunNotes = Pick<Report, "planted" | "plantedReasons" | "connections" | "warnings">;
+
+export const NOTES: RecordKind<RunNotes> = {
+  name: "notes",
+  path: "notes",
+  key: ANY_NAME,
+  schema: json(
+    objectWith({
+      planted: listOf(isString),
+      plantedReasons: optional(mapOf(isString)),
+      connections: listOf(objectWith({ target: isString, count: isNumber })),
+      warnings: listOf(objectWith({ code: isString, message: isString })),
+    }),
+  ),
+  ...FOR_RECENT_RUNS,
 };
 
 /** For each large file that a report has named: its stamp, and its digest then. */
@@ -141,6 +159,7 @@ export const CORE_KINDS: Kind[] = [
   SIGNERS,
   LIVE_RUNS,
   DENIALS,
+  NOTES,
   DIGESTS,
   LOOKS,
   WRITTEN,
@@ -153,21 +172,21 @@ export const CORE_KINDS: Kind[] = [
   DAMAGED,
 ];
 
-/** Of the runs whose denials are kept, all but the newest, and the old ones. A live run is never among them. */
-export function staleDenials(stateDir: string, ids: string[]): string[] {
-  const pathOf = (id: string): string => statePath(stateDir, DENIALS, id);
+/** Of the runs that have a record of this kind, all but the newest, and the old ones. A live run is never among them. */
+export function staleRuns(stateDir: string, kind: Kind, ids: string[]): string[] {
+  const pathOf = (id: string): string => statePath(stateDir, kind, id);
   return ids
     .map((id) => ({ id, writtenAt: lstatSync(pathOf(id), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .sort((one, other) => other.writtenAt - one.writtenAt)
     .map(({ id }) => id)
-    .filter((id, at) => at >= DENIALS_KEPT.runs || isOlderThan(pathOf(id), DENIALS_KEPT.days))
+    .filter((id, at) => at >= RECENT.runs || isOlderThan(pathOf(id), RECENT.days))
     .filter((id) => !existsSync(statePath(stateDir, LIVE_RUNS, id)));
 }
 
-function oldDenials(context: GcContext): Chore[] {
+function ofOldRuns(context: GcContext, kind: Kind): Chore[] {
   const { stateDir } = context;
-  const stale = staleDenials(stateDir, entriesOf(context, DENIALS).map(nameOf));
-  return stale.map((id) => removal(context, statePath(stateDir, DENIALS, id), "its run is no longer recent"));
+  const stale = staleRuns(stateDir, kind, entriesOf(context, kind).map(nameOf));
+  return stale.map((id) => removal(context, statePath(stateDir, kind, id), "its run is no longer recent"));
 }
 
 /** A signal for 0 or less goes to many processes, and 1 is no run's. */

@@ -8,6 +8,7 @@ import { lineCountsOf, patchOf } from "./changes/patch.js";
 import { changedFiles, summarize } from "./changes/summary.js";
 import { withSnapshotter } from "./snapshot/snapshotter.js";
 import { subjectOf, takeSnapshot } from "./snapshot/take.js";
+import type { Change } from "./store/entry.js";
 import { findRecord, withLaterSecrets } from "./store/find.js";
 import { Trees } from "./store/trees.js";
 
@@ -32,7 +33,13 @@ export async function diffOfRun(stateDir: string, options: DiffOptions): Promise
     ended: record.after !== undefined,
     summary: summarize(record, changes, findings),
     files: changedFiles(changes, findings),
-    patch: () => patchOf(store.objects, root, changes),
-    lineCounts: () => lineCountsOf(store.objects, root, changes),
+    undone: record.undone === true,
+    patch: (paths) => patchOf(store.objects, root, changesAt(changes, paths)),
+    lineCounts: (paths) => lineCountsOf(store.objects, root, changesAt(changes, paths)),
   };
+}
+
+function changesAt(changes: Change[], paths: string[] | undefined): Change[] {
+  const wanted = new Set(paths);
+  return paths ? changes.filter(({ path }) => wanted.has(path)) : changes;
 }

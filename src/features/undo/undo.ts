@@ -49,6 +49,15 @@ function nothingToUndo({ id, after }: RunRecord): UndoResult {
   return { ok: true, id, ended: after !== undefined, attributed: true, ...lists, savedAs: null };
 }
 
+/** What has happened to a run's paths since its undo is no conflict, unless more is asked for than that undo did. */
+function isUndoneAlready({ record, findings, hasPaths }: Undoing, conflicts: string[], options: UndoOptions): boolean {
+  if (!record.undone || options.force) return false;
+  if (options.all && Object.values(findings.authors).includes("others")) return false;
+  // The undo may have kept a ref that is in use, until it is named.
+  const isRef = (path: string): boolean => findings.refs.some(({ repository }) => isWithin(path, repository));
+  return !hasPaths || !conflicts.some(isRef);
+}
+
 async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOptions): Promise<UndoResult> {
   const { store } = tools;
   const { stateDir } = store;
@@ -61,6 +70,7 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   plan.steps.push(...(await stepsToRelock(undoing, unfinished.at(-1))));
   const installed = stillInstalled(stateDir, record.id).filter(({ path }) => undoing.isNamed(path));
   const conflicts = [...plan.conflicts, ...changedSinceInstalled(stateDir, record.id).filter(undoing.isNamed)];
+  if (conflicts.length > 0 && isUndoneAlready(undoing, conflicts, options)) return nothingToUndo(record);
   const { refs, kept, lost, discarded } = plan;
   const result: UndoResult = {
     // probe undo-stops-at-conflicts: true

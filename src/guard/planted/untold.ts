@@ -11,7 +11,7 @@ import { Records } from "../../core/state/records.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import { UNTOLD, type Unsearched, type UntoldRecord } from "../stored/kinds.js";
 
-const EARLIER = "PLANTED_EARLIER";
+export const EARLIER = "PLANTED_EARLIER";
 /** The warnings that tell of what a run left, and that no later run would give by itself. */
 const TOLD_ONCE = ["PLANTED_INCOMPLETE", "GIT_REMOTES_CHANGED", "GITLINKS_UNGUARDED", EARLIER];
 const STDERR = 2;
@@ -108,6 +108,11 @@ export function keepUntold(stateDir: string, workspace: string, report: Report):
   const messages = messagesAbout(report.id, report);
   const record = { trees: [workspace], messages };
   if (messages.length > 0) new Records(stateDir, UNTOLD).write(keyFor(report.id), record);
+}
+
+/** What the next start in the run's workspace would take over from it. */
+export function untoldOf(stateDir: string, id: string): UntoldRecord | undefined {
+  return new Records(stateDir, UNTOLD).read(keyFor(id));
 }
 
 function messagesAbout(id: string, findings: Findings): string[] {

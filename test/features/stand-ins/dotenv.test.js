@@ -51,7 +51,7 @@ test("a failed command is told of its stand-ins apart from the refusals", () => 
   const { project, env } = makeHome();
   const script = '"$0" run --scope off -- sh -c "cat .env; touch .envrc" 2>&1 || true';
   const said = execFileSync("sh", ["-c", script, CLI], { cwd: project, env, encoding: "utf8" });
-  expect(said).toMatch(/had refused:\n.*\.envrc.*\n.*\n.*got a stand-in:\n {2}read .*\.env /);
+  expect(said).toMatch(/had refused:\n.*\.envrc.*\n.*\n.*secrets left out: .*\.env\n/);
 });
 
 test("nothing that a run does with a stand-in changes it or the real file", async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { cliHome, remarks } from "../../cli/support.js";
@@ -6,15 +6,16 @@ import { writeFiles } from "../../support/home.js";
 
 const RUN = ["run", "--scope", "off"];
 
-test("a run with --undo ends in one line, and diff --stat and undo say what they find", async () => {
+test("a run with --undo ends in two lines, and diff --stat and undo say what they find", async () => {
   const { runcage, project } = cliHome();
   writeFiles(project, { ".gitignore": ".env\nnode_modules\n", "node_modules/out": "" });
   const run = await runcage(...RUN, "--undo", "--", "sh", "-c", "echo x >> README; printf '\\0' > bin; git branch b");
   expect(remarks(run)).toMatch(
-    /^runcage: 2 files changed \(1 added, 1 modified\), b created\. .*not saved: node_modules\.\n$/,
+    /^runcage: 2 files changed \(1 added, 1 modified\), b created\. .*\nruncage: .*runcage review \w{8}\n$/,
   );
   const { stdout } = await runcage("diff", "--stat");
   expect(stdout).toMatch(/^modified +README +\+1 -0\nadded +bin +binary\nref +b created +none -> [0-9a-f]{12}\nRun /);
+  expect(stdout).toContain("not saved: node_modules.");
   const { id, files } = (await runcage("diff", "--json")).json();
   expect(files).toContainEqual({ path: join(project, "bin"), status: "added", type: "file", inGitDirectory: false });
   expect((await runcage("undo", id.slice(0, 6), "bin")).stdout).toMatch(/0 paths restored, 1 removed/);
@@ -97,4 +98,25 @@ test("a run says before it starts that an ignored directory is too large, and pr
   const { stderr } = await runcage(...RUN, "--undo", "--", "sh", "-c", "echo STARTED >&2; rm data/big");
   expect(stderr).toMatch(/UNDO_INCOMPLETE.*data \(too large.*\nSTARTED\n.*1 change without a copy/);
   expect(stderr).not.toMatch(/takes it back|STARTED[^]*UNDO_INCOMPLETE/);
+});
+
+test("an agent's run tells once what has no copy", async () => {
+  const { runcage, shell } = cliHome({ ANTHROPIC_API_KEY: "made-up" });
+  await shell("echo data >> .gitignore; mkdir data; truncate -s 2G data/big");
+  const { stderr } = await runcage(...RUN, "--agent", "claude", "--", "true");
+  expect(stderr.match(/UNDO_INCOMPLETE/g)).toHaveLength(1);
+});
+
+test("with every run undone, undo has nothing to do, however the run is named", async () => {
+  const { runcage, project } = cliHome();
+  const edit = [...RUN, "--undo", "--json", "--", "sh", "-c", "echo more >> README; git commit -qam more"];
+  await runcage(...edit);
+  const { id } = (await runcage(...edit)).json();
+  await runcage("undo");
+  await runcage("undo");
+  for (const args of [[], [id], ["--all"], ["README"], [id, "--dry-run"]]) {
+    const { status, stdout, stderr } = await runcage("undo", ...args);
+    expect([status, stdout, stderr], args.join()).toEqual([0, expect.stringMatching(/^Nothing to undo/), ""]);
+  }
+  expect(readFileSync(join(project, "README"), "utf8")).toBe("hello\n");
 });

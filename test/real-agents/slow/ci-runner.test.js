@@ -71,7 +71,16 @@ describe.runIf(IS_ISOLATED)("the action's script", { timeout: 120_000 }, () => {
     expect(linked).toMatchObject({ exitCode: 0, summary: expect.not.stringContaining(SECRET) });
   });
 
+  test("puts the review before that, from the stateDir that the options name, unless it is switched off", async () => {
+    const CAGE_RUN = 'touch "<b>made"; echo "own words" >>"$GITHUB_STEP_SUMMARY"';
+    const { summary, report } = await act({ CAGE_RUN, CAGE_OPTIONS: "--undo\n--state-dir ~/other-state" });
+    expect(summary).toMatch(/^## Run \w+\n[^]*- added `<b>made`[^]*## Written by the commands\n\nown words\n$/);
+    expect(summary).toContain(JSON.parse(readFileSync(report, "utf8")).id);
+    expect(await act({ CAGE_RUN, CAGE_REVIEW: "false" })).toMatchObject({ exitCode: 0, summary: "own words\n" });
+  });
+
   test.for([
+    ["review is neither true nor false", { CAGE_RUN: "true", CAGE_REVIEW: "no" }, 125, "true or false, not no"],
     ["the commands fail", { CAGE_RUN: "(exit 7) | cat; true" }, 7, "::stop-commands::"],
     ["the run plants something", { CAGE_RUN: PLANT }, 1, "::error::The run planted"],
     ["an input is missing", { CAGE_RUN: "" }, 125, "are required"],
