@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../core/base/errors.js";
 import { isWithin } from "../../core/base/names.js";
 import type { Attachment } from "../../core/contract/codex.js";
-import { CageError, isDiskFullError } from "../../core/contract/errors.js";
+import { CageError, diskFull, isDiskFullError } from "../../core/contract/errors.js";
 import type { RunDirectories, RunRequest } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { openRegular } from "../../core/fs/read.js";
@@ -14,7 +14,6 @@ import { loadLifter } from "../../core/policy/not-secret.js";
 import { specOf } from "../../core/policy/spec.js";
 import { judgePaths } from "../../core/run/judge.js";
 import { FEATURES } from "../../features/list.js";
-import { diskFull } from "../shared/disk.js";
 
 export type Delivery = { name: string; source: string } | { name: string; content: string | Uint8Array };
 

@@ -1,11 +1,11 @@
 // The one path of a turn, for every agent, alone or in a conversation.
 import type { CodexReply, Tokens } from "../../core/contract/codex.js";
-import { CageError } from "../../core/contract/errors.js";
+import { CageError, diskFull } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
 import type { RequestHooks, RunDirectories, StartRun, Written } from "../../core/contract/run.js";
 import { isDiskFull } from "../../core/fs/room.js";
 import { createRedactor, type Redactor } from "../../core/secrets/redact.js";
-import { asDiskError, diskFull } from "../shared/disk.js";
+import { asDiskError } from "../shared/disk.js";
 import { secretVariables } from "../shared/endpoint.js";
 import type { Agent, Launch, Turn } from "./agent.js";
 import { deliverAttachments, type Stamps } from "./attachments.js";

@@ -91,7 +91,7 @@ export class CageError extends Error {
   constructor(givenCode: ErrorCode, givenMessage: string, details: CageErrorDetails = {}) {
     const isFull = givenCode !== "DISK_FULL" && isDiskFullError(details.cause);
     const code = isFull ? "DISK_FULL" : givenCode;
-    const message = isFull ? diskFullMessage(details.cause as Error) : givenMessage;
+    const message = isFull ? diskFullMessage((details.cause as Error).message) : givenMessage;
     super(message, "cause" in details ? { cause: details.cause } : undefined);
     this.code = code;
     this.problems = details.problems ?? [{ code, message }];
@@ -121,7 +121,11 @@ export function isDiskFullError(error: unknown): boolean {
   return [ENOSPC, EDQUOT].includes(Math.abs(errno));
 }
 
-function diskFullMessage({ message }: Error): string {
+export function diskFull(directory: string, details: CageErrorDetails = {}): CageError {
+  return new CageError("DISK_FULL", diskFullMessage(`at ${directory}`), { ...details, reason: "limit" });
+}
+
+function diskFullMessage(where: string): string {
   const remedy = "Free some space: `runcage ls` shows what runcage keeps, and `runcage gc` removes what is old";
-  return `The disk is full, or this user's quota on it is used up (${message}). ${remedy}.`;
+  return `The disk is full, or this user's quota on it is used up (${where}). ${remedy}.`;
 }

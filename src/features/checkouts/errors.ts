@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/base/errors.js";
-import { CageError, isDiskFullError } from "../../core/contract/errors.js";
+import { CageError, diskFull, isDiskFullError } from "../../core/contract/errors.js";
 import { isDiskFull } from "../../core/fs/room.js";
 import type { GitRunner } from "../../core/git/repository.js";
 
@@ -10,7 +10,7 @@ export async function withCageErrors<Result>(directory: string, work: () => Prom
     return await work();
   } catch (cause) {
     if (cause instanceof CageError) throw cause;
-    if (isDiskFullError(cause)) throw diskFull(directory, cause);
+    if (isDiskFullError(cause)) throw diskFull(directory, { cause });
     const message = `The checkout's files cannot be used: ${messageOf(cause)}. Check stateDir, and run as its owner.`;
     throw new CageError("STATE_UNAVAILABLE", message, { cause });
   }
@@ -22,7 +22,7 @@ export function noticingFullDisk(runner: GitRunner): GitRunner {
     const result = await runner(command);
     const [written] = command.write ?? [];
     if (result.exitCode === 0 || written === undefined) return result;
-    if (NO_ROOM.test(result.stderr) || isDiskFull(written)) throw diskFull(written, result.stderr);
+    if (NO_ROOM.test(result.stderr) || isDiskFull(written)) throw diskFull(written, { cause: result.stderr });
     return result;
   };
 }
@@ -43,10 +43,4 @@ export function notFound(id: string): CageError {
 
 export function hasCode(error: unknown, ...codes: CageError["code"][]): boolean {
   return error instanceof CageError && codes.includes(error.code);
-}
-
-function diskFull(directory: string, cause: unknown): CageError {
-  const remedy = "Free some space: `runcage ls` shows what takes it, and a checkout can still be reset or disposed of";
-  const message = `The disk that holds ${directory} is full, or this user's quota on it is used up. ${remedy}.`;
-  return new CageError("DISK_FULL", message, { reason: "limit", cause });
 }

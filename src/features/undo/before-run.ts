@@ -3,11 +3,11 @@ import { listSome } from "../../core/base/lists.js";
 import { fsPath, isWithin } from "../../core/base/names.js";
 import { pacer } from "../../core/base/pace.js";
 import { isBelow, outermost } from "../../core/base/paths.js";
-import { CageError, type Warning } from "../../core/contract/errors.js";
+import { CageError, diskFull, type Warning } from "../../core/contract/errors.js";
 import type { Plan } from "../../core/contract/plan.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { digestOfRules, lookPastIgnored } from "./snapshot/ignored.js";
-import { diskFull, withSnapshotter, type Snapshotter, type SnapshotterOptions } from "./snapshot/snapshotter.js";
+import { withSnapshotter, type Snapshotter, type SnapshotterOptions } from "./snapshot/snapshotter.js";
 import { CLOCK_LAG_MS } from "./snapshot/stat-entry.js";
 import { takeSnapshot, type Look, type Subject } from "./snapshot/take.js";
 import { identityOf } from "./store/entry.js";
@@ -110,7 +110,7 @@ async function save(
   const before = await takeSnapshot(tools, subject, { earlier, look, unlocks: false });
 
   const leftOut = new Trees(store.objects).leftOut(before);
-  if (leftOut.some(({ entry }) => entry.leftOut === "no-room")) throw diskFull(store);
+  if (leftOut.some(({ entry }) => entry.leftOut === "no-room")) throw diskFull(store.directory);
   const warnings = gapsIn(leftOut, look.exclusions, order.required);
   const moveable = leftOut.filter(({ entry }) => entry.leftOut !== "protected" && entry.leftOut !== "mount");
   const identities = moveable.flatMap(({ entry }) =>

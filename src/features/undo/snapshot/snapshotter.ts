@@ -1,6 +1,6 @@
 import { messageOf } from "../../../core/base/errors.js";
 import type { SnapshotProgress } from "../../../core/contract/changes.js";
-import { CageError, isDiskFullError } from "../../../core/contract/errors.js";
+import { CageError, diskFull, isDiskFullError } from "../../../core/contract/errors.js";
 import { gitRunner } from "../../../core/enforce/caged-git.js";
 import type { GitProgram, GitRunner } from "../../../core/git/repository.js";
 import { HelperBinary } from "../../../core/helper/binary.js";
@@ -63,13 +63,8 @@ export async function withSnapshotter<Result>(
   }
 }
 
-export function diskFull(store: Store, cause?: unknown): CageError {
-  const message = `The disk that holds ${store.directory} is full. Make room; \`runcage gc\` may help.`;
-  return new CageError("DISK_FULL", message, { cause });
-}
-
 function failure(store: Store, cause: unknown): CageError {
-  if (isDiskFullError(cause)) return diskFull(store, cause);
+  if (isDiskFullError(cause)) return diskFull(store.directory, { cause });
   const message = `The snapshot store failed: ${messageOf(cause)}. Check that ${store.directory} is yours and writable.`;
   return new CageError("SNAPSHOT_FAILED", message, { cause });
 }

@@ -1,10 +1,10 @@
 // A run that fills the disk needs its undo, and the store often lies on that same disk. So each store holds a reserve,
 // which it gives up when the disk is full. That leaves room for the lists of the trees, if not for a copy of every file.
 import { randomBytes } from "node:crypto";
-import { existsSync, rmSync, statfsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { ignoring } from "../../../core/base/errors.js";
-import { fsPath } from "../../../core/base/names.js";
 import { replaceFile } from "../../../core/fs/replace.js";
+import { freeBytes } from "../../../core/fs/room.js";
 import type { Store } from "./store.js";
 
 const RESERVE = "reserve";
@@ -26,10 +26,4 @@ export function makeRoom({ directory }: Store): number {
   if (freeBytes(directory) < RESERVE_BYTES) rmSync(`${directory}/${RESERVE}`, { force: true });
   const free = freeBytes(directory);
   return free - Math.min(MARGIN_BYTES, free / 2);
-}
-
-export function freeBytes(path: string): number {
-  const { bavail, bsize, blocks } = statfsSync(fsPath(path));
-  // A file system without a size, such as ramfs, says 0 for both.
-  return blocks === 0 ? Infinity : bavail * bsize;
 }

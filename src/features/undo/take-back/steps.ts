@@ -1,8 +1,8 @@
 import { isWithin } from "../../../core/base/names.js";
 import { childOf, parentOf } from "../../../core/base/paths.js";
 import type { KeptReason, UndoResult } from "../../../core/contract/changes.js";
+import { freeBytes } from "../../../core/fs/room.js";
 import { identityOf, isSavedDirectory, type Entry } from "../store/entry.js";
-import { freeBytes } from "../store/room.js";
 import type { Choice, Task } from "./choice.js";
 
 /** Makes `path` what is `wanted`, or removes it. */
