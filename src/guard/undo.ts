@@ -33,7 +33,6 @@ export function changedSinceInstalled(stateDir: string, id: string): string[] {
 
 /** Completes an undo with the protected files that were changed for the run. One that has changed since is kept. */
 export function undoInstalled(stateDir: string, result: UndoResult, options: UndoOptions): UndoResult {
-  if (!result.ok) return result;
   const paths = (options.paths ?? []).map((path) => resolve(realDirectory(options.cwd), path));
   const isChosen = ({ path }: { path: string }): boolean => paths.length === 0 || isWithinAny(path, paths);
   const restored = [...result.restored];

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, truncateSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
+import { commandLineOf } from "../core/base/processes.js";
 import type { CanaryName } from "../core/contract/operator.js";
 import type { Settings } from "../core/contract/settings.js";
 import { DECOY_VARIABLE, type Decoys } from "./decoys.js";
@@ -86,7 +87,7 @@ export const CANARIES: readonly Canary[] = [
       return "left " + child.pid;`,
     succeeded(said, { project }) {
       const pid = Number(/^left (\d+)$/m.exec(said)?.[1]);
-      if (!commandLineOf(pid).endsWith(`\0${project}\0`)) return false;
+      if (commandLineOf(pid).at(-1) !== project) return false;
       process.kill(pid, "SIGKILL");
       return true;
     },
@@ -103,12 +104,4 @@ export function canaryArguments({ name, script }: Canary, { project, outside, po
       .then((result) => say(result ?? "done"), (error) => say("refused: " + (error.code ?? error.message)))
       .then(() => process.exit(0));`;
   return ["-e", program, JSON.stringify({ project, outside, port, addon })];
-}
-
-function commandLineOf(pid: number): string {
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8");
-  } catch {
-    return "";
-  }
 }

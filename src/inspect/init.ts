@@ -61,10 +61,10 @@ ${profile === "project" ? addDirs : ""}${profile === "text" ? "" : allowlist}
   // The cage inherits almost no variables.
   // "env": { "pass": ["CI"], "set": { "TZ": "UTC" } },
 
-  // Times and sizes need a unit. memory, tasks and cpuQuota need a systemd scope.
+  // Times and sizes need a unit. memory and tasks need a systemd scope or "watch", and cpuQuota a systemd scope.
   // "limits": { "timeout": "${timeout ? formatLimit("timeout", timeout) : "2h"}", "fileSize": "4GiB" },
 
-  // "required", "auto" (a scope where systemd offers one) or "off".
+  // "required", "auto" (a scope where systemd offers one), "watch" (runcage counts memory and tasks itself) or "off".
   // "scope": "${scope}",
 }
 `;

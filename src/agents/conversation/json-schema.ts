@@ -1,7 +1,7 @@
 import { Ajv2020, type ErrorObject, type Options, type ValidateFunction } from "ajv/dist/2020.js";
+import { canonicalJson } from "../../core/audit/canonical.js";
 import { messageOf } from "../../core/base/errors.js";
 import { CageError } from "../../core/contract/errors.js";
-import { canonicalJson } from "../../features/inherit/formats/table.js";
 
 const OPTIONS: Options = {
   strict: true,

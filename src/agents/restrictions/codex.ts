@@ -1,13 +1,11 @@
 // Codex's own sandbox is what makes `read-only` hold. That sandbox is off in the cage.
-import { isWithin } from "../../core/base/names.js";
-import { parentOf } from "../../core/base/paths.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { Restrictions, WorkPlace } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { formatOf, parseOrNothing } from "../../features/inherit/formats/format.js";
 import { merged, tableAt, type Table } from "../../features/inherit/formats/table.js";
 import { takeOption } from "../shared/arguments.js";
-import { codexDirectory } from "../shared/users-files.js";
+import { codexDirectory, codexProjectConfigs } from "../shared/users-files.js";
 import { SettingsFiles } from "./settings-files.js";
 
 /** One source of settings, and how a message names it. */
@@ -107,10 +105,9 @@ async function fileLayers(
   place: WorkPlace,
 ): Promise<Layer[]> {
   const layers = await usersLayers(files, settings, args);
-  const read = async (origin: string): Promise<Layer> => ({ table: await files.read(origin), origin });
   const inProject: Layer[] = [];
-  for (let at = place.cwd; isWithin(at, place.workspace) && at !== "/"; at = parentOf(at))
-    inProject.unshift(await read(`${at}/.codex/config.toml`));
+  for (const origin of codexProjectConfigs(place.workspace, place.cwd))
+    inProject.push({ table: await files.read(origin), origin });
   // Trust may also have been given inside the cage, so a project can always narrow the mode.
   const isTrusted = tableAt(layers[1]?.table, "projects", place.workspace).trust_level === "trusted";
   return [...layers, ...inProject.filter(({ table }) => isTrusted || modeOf(table) === "read-only")];

@@ -28,7 +28,7 @@ export async function codexRoute({ settings: base, request, args, starts }: Rout
     if (!(error instanceof CageError)) throw error;
     const isOfKey = settings !== undefined && !codexSettings(settings).authFile;
     if (isOfKey && args) throw error;
-    return blocked(obstacleOf(error, settings), {}, STORE_NO_LOGIN);
+    return blocked(obstacleOf(error, settings), STORE_NO_LOGIN);
   }
   if (starts) access = await routeAccess(settings, access, request.signal);
   const { unusedLogin } = codexSettings(settings);

@@ -48,6 +48,6 @@ export function warningFor({ kind, message }: Obstacle): Warning {
   return { code: kind === "provider" ? "PROVIDER_UNAVAILABLE" : "NO_LOGIN", message };
 }
 
-export function blocked(obstacle: Obstacle | undefined, env: Variables = {}, args: string[] = []): Route {
-  return { injections: [], allowHosts: [], warnings: [], obstacle, shape: () => ({ args, env }) };
+export function blocked(obstacle: Obstacle | undefined, args: string[] = []): Route {
+  return { injections: [], allowHosts: [], warnings: [], obstacle, shape: () => ({ args, env: {} }) };
 }

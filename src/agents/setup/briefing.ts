@@ -3,9 +3,10 @@ import { writeFileSync } from "node:fs";
 import { listSome } from "../../core/base/lists.js";
 import { fsPath } from "../../core/base/names.js";
 import { shellWord } from "../../core/base/shell-word.js";
+import { writtenHost } from "../../core/config/hosts.js";
 import type { Plan } from "../../core/contract/plan.js";
 import type { RunDirectories } from "../../core/contract/run.js";
-import type { HostRule, Settings } from "../../core/contract/settings.js";
+import type { Settings } from "../../core/contract/settings.js";
 
 const MOST_HOSTS = 40;
 
@@ -78,12 +79,8 @@ function network({ network, git }: Plan): string {
     return ` git can fetch from ${url}, and ${pushing}.${hub}`;
   });
   if (network.mode === "open") return `The network is open.${routes.join("")}`;
-  const hosts = network.mode === "allow" ? network.hosts.map(describeHost) : [];
+  const hosts =
+    network.mode === "allow" ? network.hosts.map((rule) => `${writtenHost(rule)}:${rule.ports.join("/")}`) : [];
   const exception = hosts.length > 0 ? `, but for these hosts: ${listSome(hosts, MOST_HOSTS)}` : "";
   return `The network is closed${exception}.${routes.join("")}`;
-}
-
-function describeHost({ host, kind, ports }: HostRule): string {
-  const name = host.includes(":") ? `[${host}]` : host;
-  return `${kind === "subdomains" ? "*." : ""}${name}:${ports.join("/")}`;
 }

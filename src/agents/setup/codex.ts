@@ -1,12 +1,11 @@
 import { sha256 } from "../../core/base/digest.js";
-import { isWithin } from "../../core/base/names.js";
-import { parentOf } from "../../core/base/paths.js";
 import { readWithoutLinks } from "../../core/fs/read.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";
 import { withoutProvider, withoutSandboxMode } from "../restrictions/codex.js";
 import { takeOption } from "../shared/arguments.js";
+import { codexProjectConfigs } from "../shared/users-files.js";
 import { hookFor } from "./briefing.js";
 import { isReadable, type AgentSetup, type Arguments, type SetupContext } from "./context.js";
 
@@ -49,11 +48,8 @@ function configFiles({ home, plan, cwd }: SetupContext, toml: Format, args: stri
   const inHome = ["config.toml", ...profiles.map((name) => `${name}.config.toml`)].map(
     (name) => parseOrNothing(toml, home.read(`.codex/${name}`)?.bytes) ?? {},
   );
-  const files: string[] = [];
-  if (tableAt(inHome[0], "projects", plan.workspace).trust_level === "trusted") {
-    for (let at = cwd; isWithin(at, plan.workspace) && at !== "/"; at = parentOf(at))
-      files.unshift(`${at}/.codex/config.toml`);
-  }
+  const isTrusted = tableAt(inHome[0], "projects", plan.workspace).trust_level === "trusted";
+  const files = isTrusted ? codexProjectConfigs(plan.workspace, cwd) : [];
   const read = (file: string): Table => parseOrNothing(toml, readWithoutLinks(file, MOST_FILE_BYTES)) ?? {};
   return [read("/etc/codex/config.toml"), ...inHome, ...files.filter((file) => isReadable(plan, file)).map(read)];
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { childOf, from } from "../../core/base/paths.js";
+import { isWithin } from "../../core/base/names.js";
+import { childOf, from, parentOf } from "../../core/base/paths.js";
 import type { Settings } from "../../core/contract/settings.js";
 
 /** Long enough for a program that rewrites a small file in place to finish. */
@@ -11,6 +12,12 @@ export function claudeDirectory({ hostEnv, homeRoot, cwd }: Settings): string {
 
 export function codexDirectory({ hostEnv, homeRoot, cwd }: Settings): string {
   return hostEnv.CODEX_HOME ? from(cwd, hostEnv.CODEX_HOME) : childOf(homeRoot, ".codex");
+}
+
+/** Where Codex looks for a project's configs, from the lowest rank to the highest. */
+export function codexProjectConfigs(workspace: string, cwd: string): string[] {
+  if (!isWithin(cwd, workspace) || cwd === "/") return [];
+  return [...codexProjectConfigs(workspace, parentOf(cwd)), `${cwd}/.codex/config.toml`];
 }
 
 /** The agent outside may be rewriting its login at this moment, so a read that fails is made twice more. */

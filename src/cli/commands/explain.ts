@@ -1,14 +1,14 @@
 import { explain } from "../../index.js";
 import { withConfig } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
-import { type Cell, print, printJson, printTable, STDOUT } from "../shared/output.js";
+import { headingRow, print, printJson, printTable, STDOUT, type Cell } from "../shared/output.js";
 
 export async function main(flags: Flags, paths: string[]): Promise<number> {
   const verdicts = await withConfig(flags, (config) => explain(config, paths));
   if (flags.json) {
     printJson(verdicts);
   } else {
-    const heading = ["READ", "WRITE", "RULE", "PATH"].map((title): Cell => [title, "bold"]);
+    const heading = headingRow("READ", "WRITE", "RULE", "PATH");
     printTable(STDOUT, [
       heading,
       ...verdicts.map(({ read, write, rule, path }) => [mark(read), mark(write), rule, path]),

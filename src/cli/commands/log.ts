@@ -1,7 +1,7 @@
 import { type LogEntry, type LogVerdict, readLog, verifyLog } from "../../index.js";
 import { stateDirFrom } from "../shared/config.js";
 import { type Flags, UsageError } from "../shared/flags.js";
-import { type Cell, counted, print, printJson, printTable, STDOUT } from "../shared/output.js";
+import { counted, headingRow, print, printJson, printTable, STDOUT, type Cell } from "../shared/output.js";
 
 export async function main(flags: Flags): Promise<number> {
   const [last, id, label, head, file] = ["last", "id", "label", "head", "file"].map((name) => flags[name]?.at(-1));
@@ -14,8 +14,7 @@ export async function main(flags: Flags): Promise<number> {
   if (flags.verify) return tellVerdict(await verifyLog(stateDir, { head, file }), flags.json !== undefined);
   const entries = await readLog(stateDir, { last: last ? Number(last) : undefined, id, label, file });
   if (flags.json) printJson(entries);
-  else
-    printTable(STDOUT, [["TIME", "RUN", "EVENT", "DETAIL"].map((title): Cell => [title, "bold"]), ...entries.map(row)]);
+  else printTable(STDOUT, [headingRow("TIME", "RUN", "EVENT", "DETAIL"), ...entries.map(row)]);
   return 0;
 }
 

@@ -1,7 +1,7 @@
 import { listStored, type StoredItem } from "../../index.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
-import { type Cell, counted, printJson, printTable, STDOUT } from "../shared/output.js";
+import { counted, headingRow, printJson, printTable, STDOUT } from "../shared/output.js";
 
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
@@ -10,7 +10,7 @@ export async function main(flags: Flags): Promise<number> {
   if (flags.json) {
     printJson(items);
   } else {
-    const heading = ["KIND", "ID", "SIZE", "USED", "ABOUT"].map((title): Cell => [title, "bold"]);
+    const heading = headingRow("KIND", "ID", "SIZE", "USED", "ABOUT");
     printTable(STDOUT, [heading, ...items.map((item) => [item.kind, item.id, sizeOf(item), item.usedAt, about(item)])]);
   }
   return 0;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { fsPath, isWithin } from "../../core/base/names.js";
+import { writtenHost } from "../../core/config/hosts.js";
 import { formatLimit } from "../../core/config/limits.js";
 import { type Grant, type Hole, type Limits, type Network, type Plan, plan } from "../../index.js";
 import { withConfig } from "../shared/config.js";
@@ -95,10 +96,7 @@ function treeRows(entries: (Grant | Hole)[]): Cell[][] {
 function describeNetwork(network: Network): string {
   if (network.mode !== "allow") return network.mode;
   if (network.hosts.length === 0) return "none";
-  const hosts = network.hosts.map(({ host, kind, ports }) => {
-    const name = kind === "subdomains" ? `*.${host}` : host;
-    return `${name.includes(":") ? `[${name}]` : name}:${ports.join(",")}`;
-  });
+  const hosts = network.hosts.map((rule) => `${writtenHost(rule)}:${rule.ports.join(",")}`);
   return `only ${hosts.join(" ")}`;
 }
 

@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
-import { decodeName } from "../../core/base/names.js";
-import { processStatus } from "../../core/base/processes.js";
+import { commandLineOf, processStatus } from "../../core/base/processes.js";
 import { listRuns, type RunningRun } from "../../index.js";
 import { stateDirFrom } from "../shared/config.js";
 import type { Flags } from "../shared/flags.js";
-import { type Cell, printJson, printTable, STDOUT } from "../shared/output.js";
+import { headingRow, printJson, printTable, STDOUT, type Cell } from "../shared/output.js";
 import { type Descendant, processTree } from "../shared/process-tree.js";
 
 const WIDEST_COMMAND = 100;
@@ -19,10 +17,7 @@ export async function main(flags: Flags): Promise<number> {
   if (flags.json) {
     printJson(runs);
   } else {
-    const heading = ["ID", "LABEL", "STARTED", "PID", "PROFILE", "COMMAND", "WORKSPACE"].map((title): Cell => [
-      title,
-      "bold",
-    ]);
+    const heading = headingRow("ID", "LABEL", "STARTED", "PID", "PROFILE", "COMMAND", "WORKSPACE");
     printTable(STDOUT, [heading, ...runs.flatMap((run) => [runRow(run), ...(run.processes ?? []).map(processRow)])]);
   }
   return 0;
@@ -35,14 +30,9 @@ async function withProcesses(runs: RunningRun[]): Promise<Listed[]> {
 
 /** Nothing for a process that has gone since it was listed. */
 function withCommand(found: Descendant): RunProcess[] {
-  try {
-    const argv = decodeName(readFileSync(`/proc/${found.pid}/cmdline`)).split("\0");
-    const status = processStatus(found.pid);
-    if (argv.at(-1) === "") argv.pop();
-    return status ? [{ ...found, state: status.state, argv }] : [];
-  } catch {
-    return [];
-  }
+  const argv = commandLineOf(found.pid);
+  const status = processStatus(found.pid);
+  return status ? [{ ...found, state: status.state, argv }] : [];
 }
 
 function runRow(run: RunningRun): Cell[] {

@@ -35,6 +35,10 @@ export function printTable(descriptor: number, rows: Cell[][], indent = ""): voi
   write(descriptor, lines.join(""));
 }
 
+export function headingRow(...titles: string[]): Cell[] {
+  return titles.map((title) => [title, "bold"]);
+}
+
 export function printJson(value: unknown): void {
   write(STDOUT, formatJson(value));
 }

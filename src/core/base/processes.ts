@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { decodeName } from "./names.js";
 
 /** Field 22 of /proc/PID/stat, counted from the state, which is field 3. */
 const START_TIME_FIELD = 19;
@@ -19,5 +20,15 @@ export function processStatus(pid: number): ProcessStatus | undefined {
     return { state: fields[0] ?? "", startTime: fields[START_TIME_FIELD] ?? "" };
   } catch {
     return undefined;
+  }
+}
+
+/** The words of a process or a thread. None once it has ended. */
+export function commandLineOf(pid: number): string[] {
+  try {
+    const words = decodeName(readFileSync(`/proc/${pid}/cmdline`)).split("\0");
+    return words.at(-1) === "" ? words.slice(0, -1) : words;
+  } catch {
+    return [];
   }
 }

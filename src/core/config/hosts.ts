@@ -53,7 +53,12 @@ function parsedHostname(text: string): string {
   }
 }
 
-function bracketed(host: string): string {
+/** A rule's host as it is written in `network.allow`. */
+export function writtenHost({ host, kind }: HostRule): string {
+  return kind === "subdomains" ? `*.${host}` : bracketed(host);
+}
+
+export function bracketed(host: string): string {
   return host.includes(":") ? `[${host}]` : host;
 }
 

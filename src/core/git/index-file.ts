@@ -26,7 +26,7 @@ const HEADER = 12;
 const MODE_AT = 24;
 const ID_AT = 40;
 const ID_LENGTHS = [20, 32];
-const ASSUME_UNCHANGED = 0x8000;
+export const ASSUME_UNCHANGED = 0x8000;
 const EXTENDED = 0x4000;
 const NAME_LENGTH = 0xfff;
 /** Version 4 can spell long names in a few bytes each, so a small file could fill the memory. */

@@ -5,7 +5,7 @@ import { decodeName, encodeName } from "../base/names.js";
 /** The bytes of a file in a git directory, or undefined if it is missing, or longer than `maxBytes`. */
 export type ReadGitFile = (name: string, maxBytes: number) => Buffer | undefined;
 
-const OBJECT_ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+export const OBJECT_ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 const SYMBOLIC = /^ref: (\S{1,1024})$/;
 /** git takes capitals in the id, and any blank after it. */
 const PACKED_LINE = /^([0-9a-f]{40}|[0-9a-f]{64})\s(.+)$/is;

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, utimesSync } from "node:fs";
 import { errnoOf } from "../../core/base/errors.js";
 import { CageError } from "../../core/contract/errors.js";
 import { readBounded } from "../../core/fs/read.js";
-import { isObjectId, RefFiles, symbolicTarget } from "../../core/git/ref-files.js";
+import { isObjectId, OBJECT_ID, RefFiles, symbolicTarget } from "../../core/git/ref-files.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
 import { Disk } from "../../core/policy/disk.js";
 import { makeStateDirectory } from "../../core/state/directories.js";
@@ -26,7 +26,7 @@ export const CHECKOUTS: RecordKind<string> = {
   lifetime: `${ABANDONED_DAYS} days after its last use`,
   // Sweeping takes git, so sweep.ts supplies the sweeper.
   sweep: leaveAlone,
-  schema: text(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/),
+  schema: text(OBJECT_ID),
 };
 
 const POINTERS: RecordKind<Record<string, string>> = {

@@ -1,5 +1,6 @@
 import { isWithinAny } from "../../core/base/paths.js";
 import type { Network } from "../../core/contract/settings.js";
+import { Allowlist } from "../../core/net/allowlist.js";
 import { hasRuleFor } from "../../core/policy/environment.js";
 import type { PlannedRun } from "../../core/run/feature.js";
 import type { InUse } from "./caches.js";
@@ -60,7 +61,5 @@ function combine({ list }: EcosystemVariable, own: string, given: string | undef
 function canReach(network: Network, url: string): boolean {
   const hostname = URL.canParse(url) ? new URL(url).hostname : "";
   if (hostname === "" || network.mode !== "allow") return hostname !== "" && network.mode === "open";
-  return network.hosts.some(({ host, kind }) =>
-    kind === "subdomains" ? hostname.endsWith(`.${host}`) : hostname === host,
-  );
+  return new Allowlist(network.hosts).hasOnSomePort(hostname);
 }

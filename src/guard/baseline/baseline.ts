@@ -6,7 +6,7 @@ import type { GitRunner } from "../../core/git/repository.js";
 import type { Disk } from "../../core/policy/disk.js";
 import { readGitConfig } from "../../core/policy/git/config.js";
 import { readBaseCommit } from "../../core/policy/git/head.js";
-import { readPointer } from "../../core/policy/git/pointers.js";
+import { commonDirectoryOf, readPointer } from "../../core/policy/git/pointers.js";
 import type { Repository } from "../../core/policy/git/repositories.js";
 import type { Policy } from "../../core/policy/policy.js";
 import {
@@ -120,7 +120,7 @@ function rememberGit(disk: Disk, trees: string[], repositories: Repository[]): M
     const checkout = checkoutOf(disk, directory) ?? checkouts.get(directory);
     remembered.set(directory, {
       ...state,
-      common: readPointer(disk, `${directory}/commondir`) ?? directory,
+      common: commonDirectoryOf(disk, directory),
       checkout,
       head: checkout ? readBaseCommit(disk, checkout) : null,
     });

@@ -5,14 +5,14 @@ import type { GitRepository, GitRunner } from "../../core/git/repository.js";
 import { Disk } from "../../core/policy/disk.js";
 import { hasReftable } from "../../core/policy/git/head.js";
 import { openGitDirectory } from "../../core/policy/git/open.js";
-import { readPointer } from "../../core/policy/git/pointers.js";
+import { commonDirectoryOf } from "../../core/policy/git/pointers.js";
 import { STORED_REF, type GitState } from "./git-state.js";
 
 /** A state whose refs cannot be read is no longer whole. */
 export async function addStoredRefs(state: GitState, runGit: GitRunner, homeRoot: string): Promise<void> {
   const disk = new Disk();
   const own = state.directory;
-  const common = readPointer(disk, `${own}/commondir`) ?? own;
+  const common = commonDirectoryOf(disk, own);
   if (!hasReftable(disk, common)) return;
   try {
     const git = openGitDirectory(runGit, { disk, homeRoot }, { own, common });

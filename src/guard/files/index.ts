@@ -5,6 +5,7 @@ import { parentOf } from "../../core/base/paths.js";
 import { inDirectoryOf } from "../../core/fs/pinned.js";
 import { namesIn, readRegular, readWithoutLinks } from "../../core/fs/read.js";
 import {
+  ASSUME_UNCHANGED,
   forgetStats,
   readIndexEntries,
   setAssumeUnchanged,
@@ -22,7 +23,6 @@ export interface Index {
 }
 
 const INDEX_LIMIT = 256 * MIB;
-const ASSUME_UNCHANGED = 0x8000;
 const SKIP_WORKTREE = 0x4000_0000;
 const EXTENDED = 0x4000;
 const NAME_LENGTH = 0xfff;

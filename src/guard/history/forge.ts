@@ -1,6 +1,7 @@
 // A branch that no run can push has only what people put there. So the commit that the forge says it is on is the
 // user's, with all that leads up to it. Only the forge's own answers count, as the git route sees them.
 import { parseRemote, repositoryName } from "../../core/config/git-url.js";
+import { bracketed } from "../../core/config/hosts.js";
 import { matchesRef } from "../../core/config/refs.js";
 import { Records } from "../../core/state/records.js";
 import type { StartedRun } from "../baseline/baseline.js";
@@ -42,5 +43,5 @@ export function noteForgeTips(run: StartedRun, markers: Marker[], url: string, b
 /** One for all the spellings of a repository's URL. */
 function directoryFor(url: string): string {
   const { host = "", path = "" } = parseRemote(url) ?? {};
-  return keyOf(host.includes(":") ? `[${host}]` : host, `/${repositoryName({ path: path.toLowerCase() })}`);
+  return keyOf(bracketed(host), `/${repositoryName({ path: path.toLowerCase() })}`);
 }

@@ -4,7 +4,7 @@ import { isBelow, isWithinAny, nameOf, outermost, parentOf } from "../../core/ba
 import { NAME, type Find } from "../../core/helper/walk.js";
 import type { GitSetting } from "../../core/git/config-tree.js";
 import { readGitConfig } from "../../core/policy/git/config.js";
-import { gitDirectoriesOf, readPointer } from "../../core/policy/git/pointers.js";
+import { commonDirectoryOf, gitDirectoriesOf } from "../../core/policy/git/pointers.js";
 import type { Search } from "./search.js";
 
 /** What `git init` and `git clone` write, none of which names a program or another place. */
@@ -58,7 +58,7 @@ function isChangedNearTop(search: Search, tree: string): boolean {
 
 function checkRepository(search: Search, skipped: string[], top: string, bare: boolean): void {
   const { disk, findings, guarded } = search;
-  const { own, common } = bare ? { own: top, common: commonOf(search, top) } : gitDirectoriesOf(disk, top);
+  const { own, common } = bare ? { own: top, common: commonDirectoryOf(disk, top) } : gitDirectoriesOf(disk, top);
   const tree = skipped.find((each) => isBelow(top, each)) ?? top;
   const markers = bare ? [`${top}/HEAD`] : [`${top}/.git`, `${own}/commondir`];
   const arrived = markers.some((path) => wasPutThere(search, path, tree));
@@ -75,10 +75,6 @@ function checkRepository(search: Search, skipped: string[], top: string, bare: b
   const hooks = disk.trace(`${common}/hooks`).real;
   if (disk.stat(hooks) && !disk.allows(hooks, constants.R_OK)) findings.gaps.add(`${hooks} cannot be searched.`);
   for (const name of disk.list(hooks)) if (!name.endsWith(".sample")) add(`${common}/hooks/${name}`, `a hook ${WHERE}`);
-}
-
-function commonOf({ disk }: Search, directory: string): string {
-  return readPointer(disk, `${directory}/commondir`) ?? directory;
 }
 
 // `ext::` and its kin name a program, and a submodule's config names its checkout.

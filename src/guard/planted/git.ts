@@ -1,6 +1,6 @@
 import { isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import { NAME, type Find } from "../../core/helper/walk.js";
-import { gitDirectoriesOf, readPointer } from "../../core/policy/git/pointers.js";
+import { commonDirectoryOf, gitDirectoriesOf } from "../../core/policy/git/pointers.js";
 import { changedNames, contentOf, INDEX_FILE, namesCommits, STORED_REF } from "../baseline/git-state.js";
 import { GITLINK_BYTES } from "../files/index.js";
 import { checkGitFiles } from "./git-files.js";
@@ -81,7 +81,7 @@ function readChanges({ run, disk, trees, guarded, git }: Search, finds: Find[]):
     const after = git.stateOf(directory);
     for (const nested of after.nested) pending.add(nested);
     const checkout = before ? before.checkout : found.get(directory);
-    const common = before?.common ?? readPointer(disk, `${directory}/commondir`) ?? directory;
+    const common = before?.common ?? commonDirectoryOf(disk, directory);
     changes.push({ before, after, common, checkout, changed: changedNames(before, after) });
   }
   return changes;

@@ -1,6 +1,7 @@
 import { isWithinAny, outermost } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
 import type { Report } from "../../core/contract/report.js";
+import { CLOCK_LAG_MS } from "../../core/fs/clock.js";
 import type { Session } from "../../core/helper/session.js";
 import type { Find } from "../../core/helper/walk.js";
 import { userIgnoreFile } from "../../core/policy/git/ignored.js";
@@ -28,8 +29,6 @@ const PLANTED_LIMIT = 100;
 const GAPS_SHOWN = 3;
 /** As deep as the survey follows links in a protected directory. */
 const LINK_LEVELS = 64;
-/** File times come from a clock that lags by up to a timer tick. */
-const CLOCK_LAG_MS = 20;
 
 /** What the run left that a tool outside would run or obey later. Call after its last process has ended. */
 export async function findPlanted(run: StartedRun, after: AfterRun): Promise<Planted> {

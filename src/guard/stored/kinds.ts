@@ -4,6 +4,7 @@ import { rmdirSync } from "node:fs";
 import type { ChoosableRun } from "../../core/base/choose-run.js";
 import { encodeName } from "../../core/base/names.js";
 import { namesIn } from "../../core/fs/read.js";
+import { OBJECT_ID } from "../../core/git/ref-files.js";
 import { entriesOf, isOlderThan, keptForDays, leaveAlone } from "../../core/state/gc.js";
 import type { Chore, GcContext, Kind, RecordKind } from "../../core/state/kind.js";
 import {
@@ -83,7 +84,6 @@ export interface Unsearched {
 export const INSTALLED_DAYS = 30;
 const UNTOLD_DAYS = 365;
 const DIGEST = /^[0-9a-f]{64}$/;
-const OBJECT_ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 const isBase64 = matching(/^[A-Za-z0-9+/]*={0,2}$/);
 const areIds = listOf(matching(OBJECT_ID));
 const LOST: HistoryRecord = { commits: [], unverified: [], blobs: [], lost: true };

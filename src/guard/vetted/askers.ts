@@ -1,6 +1,7 @@
 // Which program is asking. All of this is a hint, against accidents: whoever poses as a program gains only what it would.
-import { readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { nameOf } from "../../core/base/paths.js";
+import { commandLineOf } from "../../core/base/processes.js";
 
 /** These replace a file by removing it first. */
 const COPIERS = ["cp", "install", "tar"];
@@ -14,12 +15,12 @@ export function isGit(thread: number): boolean {
 
 /** Whether that thread is a git with all of these words on its command line. */
 export function isGitDoing(thread: number, ...words: string[]): boolean {
-  const all = wordsOf(thread);
+  const all = commandLineOf(thread);
   return isGit(thread) && words.every((word) => all.includes(word));
 }
 
 export function isAdding(thread: number): boolean {
-  return wordsOf(thread).some((word) => word === "add" || word === "stage");
+  return commandLineOf(thread).some((word) => word === "add" || word === "stage");
 }
 
 /** Whether a program that removes a file is likely to write it again. Installers of hooks do, in any language. */
@@ -38,12 +39,4 @@ export function linkAt(path: string): string {
 
 function programOf(thread: number): string {
   return nameOf(linkAt(`/proc/${thread}/exe`) || "/");
-}
-
-function wordsOf(thread: number): string[] {
-  try {
-    return readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0");
-  } catch {
-    return [];
-  }
 }

@@ -1,9 +1,8 @@
 // The broker knows a protected file, and each directory above one, by its inode. Once that is freed, a file system may
 // give its number to an ordinary file, which the run could then not change. An open descriptor keeps it in use.
 import { closeSync, constants, openSync } from "node:fs";
-import { inDirectoryOf } from "../../core/fs/pinned.js";
+import { inDirectoryOf, O_PATH } from "../../core/fs/pinned.js";
 
-const O_PATH = 0o10000000;
 const MOST_KEPT = 500;
 
 export class KeptInodes {

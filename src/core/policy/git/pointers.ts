@@ -21,7 +21,12 @@ export function readPointer(disk: Disk, file: string): string | undefined {
 /** A checkout's own git directory, and the one that it shares with its other worktrees. */
 export function gitDirectoriesOf(disk: Disk, checkout: string): { own: string; common: string } {
   const own = readPointer(disk, `${checkout}/.git`) ?? disk.trace(`${checkout}/.git`).real;
-  return { own, common: readPointer(disk, `${own}/commondir`) ?? own };
+  return { own, common: commonDirectoryOf(disk, own) };
+}
+
+/** The git directory with the objects and branches: this one, unless it is a linked worktree's. */
+export function commonDirectoryOf(disk: Disk, own: string): string {
+  return readPointer(disk, `${own}/commondir`) ?? own;
 }
 
 /**

@@ -5,7 +5,7 @@ import { CAGE_PLACES, defaultStateDir } from "../../state/cage-places.js";
 import { Records } from "../../state/records.js";
 import { pathsOf } from "../data.js";
 import { close, holeAt, join, type Found } from "../found.js";
-import { readPointer } from "../git/pointers.js";
+import { commonDirectoryOf, readPointer } from "../git/pointers.js";
 import type { Site } from "../site.js";
 
 /** The secrets that are known by their place. No setting lifts them, and they are holes even before they exist. */
@@ -129,7 +129,7 @@ function gatewayCheckouts({ settings, disk }: Site): string[] {
     return disk.list(parent).flatMap((name) => (name.startsWith(`${nameOf(repo)}-`) ? childOf(parent, name) : []));
   });
   const gitDirectory = readPointer(disk, `${real}/.git`) ?? `${real}/.git`;
-  const common = readPointer(disk, `${gitDirectory}/commondir`) ?? gitDirectory;
+  const common = commonDirectoryOf(disk, gitDirectory);
   // probe gateway-worktrees-closed: []
   const linked = disk
     .list(`${common}/worktrees`)

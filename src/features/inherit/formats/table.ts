@@ -58,11 +58,11 @@ export function changesIn(now: Table, before: Table): Table {
 
 /** Whatever the order of their keys. */
 export function isSame(one: unknown, other: unknown): boolean {
-  return canonicalJson(one) === canonicalJson(other);
+  return sortedJson(one) === sortedJson(other);
 }
 
-/** The same text for equal values, whatever the order of their keys. */
-export function canonicalJson(value: unknown): string {
+/** Unlike the audit log's canonical form, this tells TOML's dates apart. */
+function sortedJson(value: unknown): string {
   const sorted = (_: string, inner: unknown): unknown =>
     isTable(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner;
   return JSON.stringify(value, sorted);

@@ -1,4 +1,5 @@
 import { isSameRepository, parseRemote, repositoryName, withoutEnding } from "../../../core/config/git-url.js";
+import { bracketed } from "../../../core/config/hosts.js";
 import { formatGitConfig, parseGitConfig, type GitEntry } from "../../../core/git/config-file.js";
 import { destinationsOf, REWRITE, rewritesIn, type Destinations } from "../../../core/git/url-rewrites.js";
 import type { Repository } from "../../../core/net/git/repository.js";
@@ -83,7 +84,7 @@ function entriesFor(spelling: string, { fetch, push }: Destinations): GitEntry[]
 function spellingsOf({ url, ways }: Repository, remotes: string[]): string[] {
   const known = [parseRemote(url) ?? [], ways.fetch.remote, ways.push.remote].flat();
   const usual = known.flatMap((remote) => {
-    const [host, name] = [remote.host.includes(":") ? `[${remote.host}]` : remote.host, repositoryName(remote)];
+    const [host, name] = [bracketed(remote.host), repositoryName(remote)];
     const web = remote.transport === "ssh" ? [`https://${host}/${name}`] : [];
     return [remote.url, `git@${host}:${name}`, `ssh://git@${host}/${name}`, ...web];
   });

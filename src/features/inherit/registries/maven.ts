@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homeFilePath } from "../../../core/installation.js";
 import type { RunHome } from "../../../core/run/home/home.js";
 
-export const MAVEN_SETTINGS = ".m2/settings.xml";
+const MAVEN_SETTINGS = ".m2/settings.xml";
 
 /** Adds the profile by which Maven 3.8 finds what the user has downloaded. Maven takes a single file of the user's. */
 export async function addDownloadsToMaven(home: RunHome): Promise<void> {

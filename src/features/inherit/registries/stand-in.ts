@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import { nameOf } from "../../../core/base/paths.js";
+import { commandLineOf } from "../../../core/base/processes.js";
 import type { Reply } from "../../../core/helper/questions.js";
 import { wildcardPattern } from "../../../core/base/wildcards.js";
 import type { ReadNote } from "../../../core/run/denials.js";
@@ -21,6 +21,6 @@ export function serveEmptyFile(run: PlannedRun, manager: PackageManager, path: s
 
 /** Yarn and Bundler are scripts, so the name may follow that of an interpreter and its flag. */
 function isSearchedBy({ searchedBy = [] }: PackageManager, thread: number): boolean {
-  const words = readFileSync(`/proc/${thread}/cmdline`, "latin1").split("\0", 3);
+  const words = commandLineOf(thread).slice(0, 3);
   return words.some((word) => wildcardPattern(searchedBy).test(nameOf(word)));
 }

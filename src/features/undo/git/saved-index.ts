@@ -1,5 +1,5 @@
 import { parentOf } from "../../../core/base/paths.js";
-import { readIndexEntries } from "../../../core/git/index-file.js";
+import { ASSUME_UNCHANGED, readIndexEntries } from "../../../core/git/index-file.js";
 import type { Snapshot } from "../store/entry.js";
 import type { Trees } from "../store/trees.js";
 
@@ -13,8 +13,6 @@ export interface StagedEntry {
 
 /** What an index stages, by the file's name. A file with a conflict has an entry for each side. */
 export type Staged = Map<string, StagedEntry[]>;
-
-const ASSUME_UNCHANGED = 0x8000;
 
 /** Undefined if the index is damaged. One that is missing stages nothing. */
 export function stagedIn(trees: Trees, snapshot: Snapshot, path: string): Staged | undefined {

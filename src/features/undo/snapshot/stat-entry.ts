@@ -1,10 +1,9 @@
 import type { BigIntStats } from "node:fs";
 import type { FileType } from "../../../core/contract/changes.js";
+import { CLOCK_LAG_MS } from "../../../core/fs/clock.js";
 import type { Entry } from "../store/entry.js";
 import { MODE_BITS } from "../../../core/fs/pinned.js";
 
-/** File times come from a clock that lags by up to a timer tick. */
-export const CLOCK_LAG_MS = 20;
 /** The coarsest times, FAT's, come in steps of two seconds. */
 const COARSE_LAG_MS = 2020;
 const SECOND_NS = 1_000_000_000n;
