@@ -5,15 +5,11 @@ import { MODE_BITS, Pinned } from "./pinned.js";
 import { readRegular, type FileRead } from "./read.js";
 import { replaceFile, type ReplaceOptions } from "./replace.js";
 
-const LARGEST_REWRITE = 1 << 20;
-
 export interface TreeOptions {
   /** Called with the path of whatever lies where a directory must be made, to move it. Without this, that is ENOTDIR. */
   clearWay?(path: string): void;
   /** Gives the owner back all rights on each directory that is entered. A run can take them, to hide a file from the next. */
   restoresRights?: boolean;
-  /** For new directories, before the umask. The default is 0o700. */
-  directoryMode?: number;
 }
 
 type InParent<Result> = (directory: Pinned, name: string) => Result;
@@ -44,20 +40,6 @@ export class HostileTree {
 
   write(path: string, content: Parameters<typeof replaceFile>[2], options?: ReplaceOptions): void {
     this.inParent(path, (directory, name) => replaceFile(directory, name, content, options));
-  }
-
-  /**
-   * Changes the text of a small file, where a missing one counts as empty. The text is Latin-1, which keeps every byte.
-   * Throws if anything but a plain file is there.
-   */
-  rewrite(path: string, change: (present: string) => string): void {
-    this.inParent(path, (directory, name) => {
-      const { bytes, problem } = readRegular({ directory, name }, { maxBytes: LARGEST_REWRITE, oneName: true });
-      if (problem && problem !== "missing") throw new Error(`${path} is no small, plain file`);
-      const present = bytes?.toString("latin1") ?? "";
-      const text = change(present);
-      if (text !== present) replaceFile(directory, name, Buffer.from(text, "latin1"));
-    });
   }
 
   /** Makes a symlink, unless the name is taken. */
@@ -116,7 +98,7 @@ export class HostileTree {
           if (!makes) return undefined;
           if (stats) this.#options.clearWay?.(names.slice(0, depth + 1).join("/"));
           // Another run of the same workspace may be starting, and making it too.
-          ignoring(["EEXIST"], () => mkdirSync(parent.at(name), this.#options.directoryMode ?? 0o700));
+          ignoring(["EEXIST"], () => mkdirSync(parent.at(name), 0o700));
         }
         directory = parent.subdirectory(name);
         parent.close();

@@ -16,7 +16,7 @@ export interface RefChange {
 }
 
 /** The id of each linked worktree, which is the name of its directory in `worktrees/`, and a git whose GIT_DIR is that. */
-export type Worktrees = Map<string, GitRepository>;
+type Worktrees = Map<string, GitRepository>;
 
 export interface StashEntry {
   id: string;

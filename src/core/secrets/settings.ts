@@ -35,7 +35,7 @@ export function judgeSetting(name: string, value: string): SettingVerdict {
 }
 
 /** By its name, in any of the ways to join words. */
-export function isCredentialSetting(name: string, value: string): boolean {
+function isCredentialSetting(name: string, value: string): boolean {
   // An address is judged by what it holds: its setting may be named after a scope such as @auth.
   if (SWITCH.test(value) || /^(?:\w+\+)?https?:\/\//.test(value)) return false;
   const words = wordsOf(name);

@@ -72,7 +72,7 @@ test("nothing outside a hostile tree is read or written through it", () => {
   const tree = new HostileTree(root);
   const problems = ["plain", "link", "twin", "way/file"].map((path) => tree.read(path, 100).problem);
   expect(problems).toEqual([undefined, "link", "hard-linked", "missing"]);
-  for (const path of ["link", "twin", "way/file", "../file"]) expect(() => tree.rewrite(path, () => "new")).toThrow();
+  for (const path of ["way/file", "../file"]) expect(() => tree.write(path, "new")).toThrow();
   tree.remove("way/file");
   for (const path of ["link", "twin", "new/deep/file"]) {
     tree.write(path, "new");

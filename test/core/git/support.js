@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { gitRunner } from "../../../src/core/enforce/caged-git.js";
 import { Disk } from "../../../src/core/policy/disk.js";
-import { linkedWorktrees, openGitDirectory } from "../../../src/core/policy/git/open.js";
+import { openGitDirectory } from "../../../src/core/policy/git/open.js";
 import { makeHome, writeFiles } from "../../support/home.js";
 
 /** A new repository with one commit. `program` is the git to use, outside and in the cage, if not the system's. */
@@ -20,7 +20,8 @@ export function makeRepository(initOptions = [], program = undefined) {
   const open = () => {
     const disk = new Disk();
     const caged = openGitDirectory(runner, { disk, homeRoot: home }, { own: common, common }).with({ write: [common] });
-    return { caged, worktrees: linkedWorktrees(caged, disk, common) };
+    const inWorktree = (id) => caged.with({ env: { GIT_DIR: `${common}/worktrees/${id}`, GIT_COMMON_DIR: common } });
+    return { caged, worktrees: new Map(disk.list(`${common}/worktrees`).map((id) => [id, inWorktree(id)])) };
   };
   return { home, project, common, git, runner, open };
 }

@@ -1,5 +1,4 @@
 import { from } from "../../base/paths.js";
-import type { Worktrees } from "../../git/refs.js";
 import { GitRepository, type GitProgram, type GitRunner } from "../../git/repository.js";
 import type { Disk } from "../disk.js";
 import type { Site } from "../site.js";
@@ -39,16 +38,6 @@ export function usersGit(site: Site): GitProgram | undefined {
   const files = found ? programPaths(site, found, searchPath) : [];
   const [path] = files;
   return path === undefined || site.mayBeLeftByRun(path) ? undefined : { path, files };
-}
-
-/** For `readRefs` and `changeRefs`. `git` is open on `common`. A directory without a HEAD is no worktree to git either. */
-export function linkedWorktrees(git: GitRepository, disk: Disk, common: string): Worktrees {
-  const ids = disk.list(`${common}/worktrees`).filter((id) => disk.stat(`${common}/worktrees/${id}/HEAD`));
-  const variablesFor = (id: string): Record<string, string> => ({
-    GIT_DIR: `${common}/worktrees/${id}`,
-    GIT_COMMON_DIR: common,
-  });
-  return new Map(ids.map((id) => [id, git.with({ env: variablesFor(id) })]));
 }
 
 /** The repository's own objects, and those that it borrows from others. */
