@@ -1,4 +1,4 @@
-import type { Readable } from "node:stream";
+import { collect } from "../base/collect.js";
 import { messageOf } from "../base/errors.js";
 import { CageError } from "../contract/errors.js";
 import type { GitProgram, GitResult, GitRunner } from "../git/repository.js";
@@ -73,12 +73,4 @@ async function runIn(session: Session, request: GitRequest, hostEnv: Record<stri
   if (ending.outcome !== "exited") throw new Error("it was killed");
   const [out, err] = await output;
   return { exitCode: ending.exitCode, stdout: out, stderr: err.toString() };
-}
-
-function collect(stream: Readable | null): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  return new Promise((resolve) => {
-    stream?.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", () => {});
-    stream?.once("close", () => resolve(Buffer.concat(chunks)));
-  });
 }

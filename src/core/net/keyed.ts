@@ -32,13 +32,20 @@ export function credentialFor(origin: string, { header, scheme, key }: Omit<Inje
   if (scheme === "basic") {
     const login = secret.includes(":") ? secret : `${TOKEN_USER}:${secret}`;
     const [user = "", password = ""] = login.split(/:(.*)/);
-    // Some services take the key as the user's name, with a fixed word or nothing for a password.
-    const alone = password === "" || password === "x-oauth-basic" || password.length === 1 ? user : password;
-    return { header, value: `Basic ${btoa(login)}`, masks: createMasks([login, secret, alone].filter(Boolean)) };
+    return { ...basicLogin(user, password, [secret]), header };
   }
   const word = scheme === "token" ? "token" : "Bearer";
   const isBare = scheme === undefined && header !== "authorization";
   return { header, value: isBare ? secret : `${word} ${secret}`, masks: createMasks([secret]) };
+}
+
+/** The header for a user's name and a password. `secrets` are further texts that must not come back. */
+export function basicLogin(user: string, password: string, secrets: string[] = []): Credential {
+  const login = `${user}:${password}`;
+  // Some services take the key as the user's name, with a fixed word or nothing for a password.
+  const alone = password.length <= 1 || password === "x-oauth-basic" ? user : password;
+  const value = `Basic ${Buffer.from(login).toString("base64")}`;
+  return { header: "authorization", value, masks: createMasks([login, ...secrets, alone].filter(Boolean)) };
 }
 
 /** Sends the client's request on with the key. A redirect is a reply like any other, and is not followed. */

@@ -36,6 +36,17 @@ export function parseUrl(url: string): { target: Target; path: string } {
   return { target, path: rest.startsWith("/") ? rest : `/${rest}` };
 }
 
+/** Servers differ in how often they decode a path and where they split it. These are its parts to the most eager of them. */
+export function segmentsOf(path: string): string[] {
+  const decoded = path.replace(/%(?:25)*([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return decoded.split(/[/\\]/).filter(Boolean);
+}
+
+/** Whether some server may take a part of the path for `.` or `..`. */
+export function hasDotSegment(path: string): boolean {
+  return segmentsOf(path).some((segment) => /^\.\.?([;?#\s\0]|$)/.test(segment));
+}
+
 export function endpointOf({ host, port }: Target): string {
   return formatEndpoint(host, port);
 }

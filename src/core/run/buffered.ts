@@ -1,5 +1,5 @@
 import { constants } from "node:buffer";
-import type { Readable } from "node:stream";
+import { collect } from "../base/collect.js";
 import { CageError } from "../contract/errors.js";
 import type { RunOptions, RunResult, StartRun } from "../contract/run.js";
 import type { Limits } from "../contract/settings.js";
@@ -37,14 +37,4 @@ export async function runBuffered(
     stderr: decode(bytes[1]),
     ok: report.outcome === "exited" && report.exitCode === 0,
   };
-}
-
-function collect(stream: Readable | null): Promise<Buffer> {
-  return new Promise((resolve) => {
-    const chunks: Buffer[] = [];
-    // probe output-decoded-once: chunks.push(Buffer.from(chunk.toString()))
-    const keep = (chunk: Buffer): unknown => chunks.push(chunk);
-    stream?.on("data", keep);
-    stream?.once("close", () => resolve(Buffer.concat(chunks)));
-  });
 }

@@ -1,6 +1,6 @@
-import { once } from "node:events";
-import { createServer, type AddressInfo, type Socket } from "node:net";
+import { createServer, type Socket } from "node:net";
 import { makeToken } from "../credentials.js";
+import { listenOnLoopback } from "../loopback.js";
 
 /** The broker connects as soon as it has the ticket, unless the caller has died meanwhile. */
 const TICKET_MS = 30_000;
@@ -39,12 +39,11 @@ export async function openDoor(mostConnections: number): Promise<Door> {
 
   const server = createServer({ allowHalfOpen: true, noDelay: true }, admit);
   server.maxConnections = mostConnections;
-  // Without `exclusive`, the workers of a cluster would share one port between their runs.
-  await once(server.listen({ host: "127.0.0.1", port: 0, exclusive: true, backlog: mostConnections }), "listening");
+  const port = await listenOnLoopback(server, mostConnections);
   // From here on an error is a failed accept, which the client sees.
   server.on("error", () => {});
   return {
-    port: (server.address() as AddressInfo).port,
+    port,
     expect() {
       const ticket = makeToken();
       const arrival = new Promise<Socket | undefined>((resolve) => {

@@ -1,4 +1,5 @@
 import { parseRemote, repositoryName } from "../../config/git-url.js";
+import { bracketed } from "../../config/hosts.js";
 import type { Repository, Surroundings } from "../git/repository.js";
 import { credentialFor, type Credential } from "../keyed.js";
 import type { Router } from "../router.js";
@@ -34,7 +35,7 @@ async function prepareHub({ url, tokenEnv, ways }: Repository, { site, programs,
   const named = isWeb ? remote.host : await ways.fetch.ssh?.hostName().catch(() => undefined);
   const host = (named ?? remote.host).toLowerCase().replace(/^(ssh|www)\.github\.com$/, "github.com");
   const hasApiHost = host === "github.com" || host.endsWith(".ghe.com");
-  const webOrigin = isWeb ? new URL(remote.url).origin : `https://${host.includes(":") ? `[${host}]` : host}`;
+  const webOrigin = isWeb ? new URL(remote.url).origin : `https://${bracketed(host)}`;
   const origin = hasApiHost ? `https://api.${host}` : webOrigin;
   const login = `gh auth login --hostname ${host}`;
 

@@ -1,15 +1,13 @@
+import { hasDotSegment, segmentsOf } from "../target.js";
 import type { Hub } from "./hubs.js";
 import { checkFields, Forbidden, REST_WRITES, type RestWrite } from "./writes.js";
 
 /** Throws unless the URL is one of the REST API's, in every way that a server might read it. */
 export function checkRead(url: string, { restPath }: Pick<Hub, "restPath">): void {
   const [path = "", query = ""] = url.split(/\?(.*)/s);
-  const decoded = path.replace(/%(?:25)*([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  const segments = decoded.slice(restPath.length).split(/[/\\]/).filter(Boolean);
-  const climbs = segments.some((segment) => /^\.\.?([;?#\s\0]|$)/.test(segment));
-  if (climbs || !path.startsWith(`${restPath}/`)) throw new Forbidden(`a path outside the API, ${path}`);
+  if (hasDotSegment(path) || !path.startsWith(`${restPath}/`)) throw new Forbidden(`a path outside the API, ${path}`);
   // Some servers run a mutation that comes in a query string.
-  if (/^graphql/i.test(segments[0] ?? "")) throw new Forbidden("GraphQL in a URL");
+  if (/^graphql/i.test(segmentsOf(path.slice(restPath.length))[0] ?? "")) throw new Forbidden("GraphQL in a URL");
   if (new URLSearchParams(query.replaceAll(";", "&")).has("_method")) throw new Forbidden("a method in a URL");
 }
 

@@ -67,6 +67,10 @@ export function packet(text: string): string {
 
 /** In place of a list of refs, git prints this as one line and ends. */
 export function errorPacket(message: string): Buffer {
-  const line = Buffer.from(`ERR runcage: ${message.replace(/\s+/g, " ")}`).toString("latin1");
-  return Buffer.from(packet(line), "latin1");
+  return Buffer.from(packet(`ERR ${messageLine(message)}`), "latin1");
+}
+
+/** A message of runcage's as one line, with a character for each byte. */
+export function messageLine(message: string): string {
+  return Buffer.from(`runcage: ${message.replace(/\s+/g, " ")}`).toString("latin1");
 }

@@ -6,7 +6,7 @@ import type { Exchange } from "../forward.js";
 import type { Ledger } from "../ledger.js";
 import { Refusal } from "../target.js";
 import { objectionsTo } from "./objections.js";
-import { FLUSH, packet, PacketReader } from "./packets.js";
+import { FLUSH, messageLine, packet, PacketReader } from "./packets.js";
 import { readPush, type Push } from "./push.js";
 
 /** All that is held of a push: room for about 8,000 refs. The pack after them is streamed. */
@@ -78,14 +78,12 @@ export function discard(source: Readable): Readable {
 
 /** git hides the body of a failed POST, so the refusal is given as a server's own would be: a reason for each ref. */
 function statusReport({ updates, capabilities }: Push, refusals: { ref?: string; message: string }[]): string {
-  const asBytes = (message: string): string =>
-    Buffer.from(`runcage: ${message.replace(/\s+/g, " ")}`).toString("latin1");
   const general = refusals.find(({ ref }) => ref === undefined)?.message;
   const lines = updates.map(({ ref }) => {
     const own = refusals.find((refusal) => refusal.ref === ref)?.message;
-    return `ng ${ref} ${asBytes(own ?? general ?? "Nothing was pushed, because another ref was refused.")}\n`;
+    return `ng ${ref} ${messageLine(own ?? general ?? "Nothing was pushed, because another ref was refused.")}\n`;
   });
-  const unpack = `unpack ${updates.length === 0 ? asBytes(general ?? "") : "ok"}\n`;
+  const unpack = `unpack ${updates.length === 0 ? messageLine(general ?? "") : "ok"}\n`;
   const report = [...[unpack, ...lines].map(packet), FLUSH];
   if (!capabilities.includes("side-band-64k")) return report.join("");
   return [...report.map((part) => packet(`\x01${part}`)), FLUSH].join("");

@@ -1,8 +1,7 @@
 import { unescape } from "node:querystring";
 import type { Resolver } from "../../contract/config.js";
 import type { Site } from "../../policy/site.js";
-import { credentialFor, type Credential } from "../keyed.js";
-import { createMasks } from "../mask.js";
+import { basicLogin, credentialFor, type Credential } from "../keyed.js";
 import { createRouter, type Router } from "../router.js";
 import { Refusal } from "../target.js";
 import { configVariables, type OwnConfig } from "./git-config.js";
@@ -48,7 +47,7 @@ export function helperLogin(
 
   const ask = async (): Promise<Credential | undefined> => {
     // The user's `insteadOf` may put a login into the URL.
-    if (password) return basic(unescape(username), unescape(password));
+    if (password) return basicLogin(unescape(username), unescape(password));
     for (const { key, value = "" } of config.entries) {
       if (!/^credential\.(.*\.)?helper$/s.test(key)) continue;
       programs.vet("The user's credential helper", /^[!/]/.test(value) ? value : `git-credential-${value}`);
@@ -57,7 +56,7 @@ export function helperLogin(
     const answer = await programs.output(what, ["git", "credential", "fill"], variables, `url=${destination}\n\n`);
     const field = (name: string): string | undefined => new RegExp(`^${name}=(.*)`, "m").exec(answer ?? "")?.[1];
     const [user = unescape(username), secret = ""] = [field("username"), field("password")];
-    return user || secret ? basic(user, secret) : undefined;
+    return user || secret ? basicLogin(user, secret) : undefined;
   };
 
   const route = async (): Promise<Router> => {
@@ -100,12 +99,4 @@ export function helperLogin(
 
 export function ignoredNote({ ignored: [file] }: OwnConfig): string {
   return file ? ` ${file} was not read, since a run can write it.` : "";
-}
-
-function basic(user: string, password: string): Credential {
-  const login = `${user}:${password}`;
-  // Some services take the token as the user's name, with a fixed word or nothing for a password.
-  const secret = password.length <= 1 || password === "x-oauth-basic" ? user : password;
-  const value = `Basic ${Buffer.from(login).toString("base64")}`;
-  return { header: "authorization", value, masks: createMasks([login, secret].filter(Boolean)) };
 }

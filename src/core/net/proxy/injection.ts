@@ -6,7 +6,7 @@ import { askWithKey, credentialFor, sendBackMasked, type Credential } from "../k
 import type { Ledger } from "../ledger.js";
 import type { Meter } from "../meter.js";
 import type { Router } from "../router.js";
-import { endpointOf, parseUrl, Refusal, type Target } from "../target.js";
+import { endpointOf, hasDotSegment, parseUrl, Refusal, type Target } from "../target.js";
 
 /** Many web frameworks take a request's method from one of these, or from `_method` in its query. */
 const METHOD_HEADERS = ["x-http-method-override", "x-http-method", "x-method-override"];
@@ -103,10 +103,7 @@ function methodsOf({ request: { method = "", url = "", headers } }: Exchange): s
   return [method, ...inHeaders.map(([, value]) => String(value)), ...inQuery].map((name) => name.toUpperCase());
 }
 
-/** Servers differ in how often they decode a path and where they split it, so no reading of it may hold a dot segment. */
 function isBeneath(url: string, basePath: string): boolean {
   const path = url.replace(/\?.*/, "");
-  if (path !== basePath && !path.startsWith(`${basePath}/`)) return false;
-  const decoded = path.replace(/%(?:25)*([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  return !decoded.split(/[/\\]/).some((segment) => /^\.\.?([;?#\s\0]|$)/.test(segment));
+  return (path === basePath || path.startsWith(`${basePath}/`)) && !hasDotSegment(path);
 }

@@ -11,6 +11,7 @@ import { isLoopback } from "../addresses.js";
 import { Allowlist, type Approvals } from "../allowlist.js";
 import { makeToken, presents } from "../credentials.js";
 import { DirectConnections } from "../direct/direct.js";
+import { MOST_CONNECTIONS, PROXY_ADDRESS } from "../loopback.js";
 import type { Forges } from "./forges.js";
 import { injectedApi, prepareApi, serveApi } from "./injection.js";
 import { Ledger, type Listeners } from "../ledger.js";
@@ -18,12 +19,12 @@ import { Meter } from "../meter.js";
 import { FIRST_HANDSHAKE_MS, isOwnServer } from "./own-servers.js";
 import { servePlain, tunnel } from "./pass-through.js";
 import { createRouter, type Route } from "../router.js";
-import { listen, PROXY_ADDRESS, type Bounds, type Handlers } from "./server.js";
+import { listen, type Bounds, type Handlers } from "./server.js";
 import { parseAuthority, parseUrl, Refusal, type Target } from "../target.js";
 import { proxyVariables } from "./variables.js";
 
 /** A model may think for many minutes before its first byte. */
-const BOUNDS: Bounds = { connections: 256, headersMs: 30_000, idleMs: 30 * 60_000 };
+const BOUNDS: Bounds = { connections: MOST_CONNECTIONS, headersMs: 30_000, idleMs: 30 * 60_000 };
 
 export interface ProxyOptions extends Listeners, Approvals {
   hosts: HostRule[];

@@ -1,11 +1,10 @@
-import { once } from "node:events";
 import { createServer, STATUS_CODES, type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { Socket } from "node:net";
 import { errnoOf } from "../../base/errors.js";
 import type { Exchange } from "../forward.js";
+import { listenOnLoopback } from "../loopback.js";
 import { Refusal } from "../target.js";
 
-export const PROXY_ADDRESS = "127.0.0.1";
 // probe proxy-headers-bounded: 32_768_000
 const MAX_HEADER_BYTES = 32_768;
 const MAX_PIPELINED = 16;
@@ -79,12 +78,11 @@ export async function listen(handlers: Handlers, bounds: Bounds): Promise<Listen
       });
   });
 
-  // Without `exclusive`, the workers of a cluster would share one port between their runs.
-  await once(server.listen({ host: PROXY_ADDRESS, port: 0, exclusive: true }), "listening");
+  const port = await listenOnLoopback(server);
   // From here on an error is a failed accept, for want of descriptors.
   server.on("error", () => handlers.overflow());
   return {
-    port: (server.address() as AddressInfo).port,
+    port,
     admit: (socket) => void server.emit("connection", socket),
     close: () =>
       new Promise((resolve) => {

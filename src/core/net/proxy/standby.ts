@@ -1,12 +1,10 @@
-import { once } from "node:events";
-import { createServer, type AddressInfo, type Socket } from "node:net";
+import { createServer, type Socket } from "node:net";
 import { messageOf } from "../../base/errors.js";
 import type { HostRule } from "../../contract/settings.js";
 import { makeToken } from "../credentials.js";
+import { listenOnLoopback, MOST_CONNECTIONS, PROXY_ADDRESS } from "../loopback.js";
 import type { Proxy, ProxyOptions } from "./proxy.js";
 import { standbyVariables } from "./variables.js";
-
-const MOST_CONNECTIONS = 256;
 
 /**
  * The proxy of a run that has no hosts yet. A command's variables cannot change, so it needs the address from its
@@ -41,11 +39,9 @@ export async function standByAsProxy(options: ProxyOptions): Promise<Proxy> {
 
   const server = createServer({ allowHalfOpen: true, noDelay: true, pauseOnConnect: true }, admit);
   server.maxConnections = MOST_CONNECTIONS;
-  // Without `exclusive`, the workers of a cluster would share one port between their runs.
-  await once(server.listen({ host: "127.0.0.1", port: 0, exclusive: true }), "listening");
-  const { port } = server.address() as AddressInfo;
+  const port = await listenOnLoopback(server);
   const overflow = (): void =>
-    options.onDenial?.({ operation: "connect", target: `127.0.0.1:${port}`, rule: "too-many-connections" });
+    options.onDenial?.({ operation: "connect", target: `${PROXY_ADDRESS}:${port}`, rule: "too-many-connections" });
   server.on("drop", overflow).on("error", overflow);
   return {
     port,
