@@ -9,8 +9,8 @@ import type { Settings } from "../core/contract/settings.js";
 import { kernelProblems, probeKernel } from "../core/helper/features.js";
 import { readUpstreams } from "../core/net/upstream.js";
 import { missingKeys, needsProxy, specOf, type RunSpec } from "../core/policy/spec.js";
-import { isPrivateDirectory } from "../core/run/directories.js";
 import { scopeProblems } from "../core/run/scope/scope.js";
+import { isPrivateDirectory } from "../core/state/directories.js";
 
 /** What stands between these settings and a run on this machine. It changes nothing. */
 export async function machineFindings(settings: Settings): Promise<{ problems: Problem[]; warnings: Warning[] }> {

@@ -2,12 +2,13 @@ import { shellWord } from "../base/shell-word.js";
 import { CageError } from "../contract/errors.js";
 import type { Requirements } from "../contract/evidence.js";
 import type { Report } from "../contract/report.js";
+import { isObjectId } from "../git/ref-files.js";
 import { digestArguments, digestOf } from "./canonical.js";
 
 const EXPECTED: Record<keyof Requirements, [text: string, fits: (value: unknown) => boolean]> = {
   command: ["a list of words", (value) => Array.isArray(value) && value.length > 0],
   // A commit whose id starts like another's is cheap to make.
-  commit: ["a whole id, as `git rev-parse HEAD` prints it", (value) => /^([\da-f]{40}|[\da-f]{64})$/.test(`${value}`)],
+  commit: ["a whole id, as `git rev-parse HEAD` prints it", (value) => isObjectId(`${value}`)],
   exitCode: ["a whole number", Number.isInteger],
   label: ["text", (value) => typeof value === "string"],
   patch: ["a Buffer", Buffer.isBuffer],

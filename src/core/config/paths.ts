@@ -81,11 +81,21 @@ export function resolveHomeRoot(value: string | undefined, home: string, cwd: st
 /** `$HOME`, or the account's home where a service manager or `env -i` set none. */
 export function userHome(env: NodeJS.ProcessEnv): string {
   if (env.HOME && isAbsolute(env.HOME)) return resolve(env.HOME);
+  return accountHome() ?? "/nonexistent";
+}
+
+/** The account's own home, whatever `HOME` says. */
+export function accountHome(): string | undefined {
   try {
     return userInfo().homedir;
   } catch {
-    return "/nonexistent";
+    // A container's user may have no entry in the password file.
+    return undefined;
   }
+}
+
+export function defaultStateDir(home: string): string {
+  return join(home, ".local/state/runcage");
 }
 
 export function currentDirectory(given = "."): string {

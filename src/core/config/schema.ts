@@ -49,7 +49,7 @@ const SETTINGS: { [Key in Name]: [description: string, schema: () => z.ZodMiniTy
   ],
   network: ["none (the default), open, or the hosts to allow.", network],
   inject: ["APIs whose key the proxy adds, so that it never enters the cage.", () => z.array(injection())],
-  git: ["A repository, or a list of them, that git reaches with a token that never enters the cage.", git],
+  git: ["A repository, or a list of them, that git reaches with a login that stays outside.", git],
   unixSockets: ["own: sockets that the run itself bound. none: no Unix sockets.", () => z.enum(["own", "none"])],
   allowSockets: ["Unix sockets of services outside the cage that the run may connect to, by path.", words],
   limits: ['Each with its unit, such as "10m", "2GiB" or "200%", or "none".', limits],

@@ -11,6 +11,7 @@ import { applyLimits } from "./limits.js";
 import { resolveInjections, resolveNetwork, resolveSockets, checkBaseUrl } from "./network.js";
 import {
   currentDirectory,
+  defaultStateDir,
   refusesHomeVariable,
   resolveGlobs,
   resolveHomeRoot,
@@ -72,7 +73,7 @@ function buildSettings(config: CageConfig, origin: Origin, findings: Findings): 
   const defaults = readProfileData<DefaultsData>("defaults")[profile];
   const traits = defaults.traits.value;
   const scope = config.scope ?? defaults.scope.value;
-  const stateDir = resolvePath(config.stateDir, ["stateDir"], context) ?? join(homeRoot, ".local/state/runcage");
+  const stateDir = resolvePath(config.stateDir, ["stateDir"], context) ?? defaultStateDir(homeRoot);
   const limits = applyLimits({ profile, traits, scope, limits: {} }, defaults.limits.value, new Findings());
   return {
     cwd,

@@ -56,7 +56,7 @@ export interface ProjectConfig {
   network?: "none" | "open" | { allow: string[] };
   /** APIs whose key the proxy adds, so that it never enters the cage. */
   inject?: InjectConfig[];
-  /** A repository, or a list of them, that git reaches with a token that never enters the cage. */
+  /** A repository, or a list of them, that git reaches with a login that stays outside. */
   git?: GitConfig | GitConfig[];
   /** own: sockets that the run itself bound. none: no Unix sockets. */
   unixSockets?: "own" | "none";

@@ -43,7 +43,7 @@ export interface Plan {
   network: Network;
   /** The APIs to which the proxy takes requests and adds a key, whatever `network` says. */
   injected: Omit<Injection, "key">[];
-  /** The repositories that git reaches with a token, and the refs that it may push to each. */
+  /** The repositories that git reaches with a login that stays outside, and the refs that it may push to each. */
   git: Omit<GitRepository, "tokenEnv">[];
   unixSockets: "own" | "none";
   /** The sockets of services outside the cage that the run may connect to. */

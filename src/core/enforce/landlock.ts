@@ -1,11 +1,5 @@
 import type { PathRule } from "../contract/plan.js";
-
-/** What a ruleset handles: whatever it does not handle, it allows. */
-export interface Layer {
-  files: number;
-  network: number;
-  scopes: number;
-}
+import type { Layer } from "../helper/plan-message.js";
 
 export interface Landlock {
   command: Layer;

@@ -24,8 +24,8 @@ export interface Launch {
   broker?: BrokerLaunch | undefined;
 }
 
-/** What a Landlock ruleset handles. */
-interface Layer {
+/** What a Landlock ruleset handles: whatever it does not handle, it allows. */
+export interface Layer {
   files: number;
   network: number;
   scopes: number;

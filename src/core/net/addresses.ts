@@ -1,4 +1,5 @@
 import { BlockList, isIP } from "node:net";
+import { networkInterfaces } from "node:os";
 import { canonicalHost } from "../config/hosts.js";
 
 /** Only a `public` address is opened by a name alone. */
@@ -68,6 +69,11 @@ export function inRange(address: string, range: string): boolean {
   const list = new BlockList();
   list.addSubnet(base, Number(length), family);
   return list.check(address, family);
+}
+
+/** This machine's, as they are now: a laptop's change during a run. */
+export function ownAddresses(): string[] {
+  return Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
 }
 
 function translate(address: string): string {

@@ -1,9 +1,8 @@
 import { lookup } from "node:dns/promises";
-import { networkInterfaces } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatEndpoint, isAddress } from "../config/hosts.js";
 import type { Resolver } from "../contract/config.js";
-import { canonicalAddress, classifyAddress, isLoopback } from "./addresses.js";
+import { canonicalAddress, classifyAddress, isLoopback, ownAddresses } from "./addresses.js";
 import type { Allowlist } from "./allowlist.js";
 import type { Ledger } from "./ledger.js";
 import { endpointOf, Refusal, type Target } from "./target.js";
@@ -104,11 +103,6 @@ async function systemResolver(name: string): Promise<string[]> {
 function asUnknown(error: unknown): string[] {
   if (error instanceof Refusal && error.status === 503) throw error;
   return [];
-}
-
-/** Read for each connection, since a laptop's addresses change during a run. */
-function ownAddresses(): string[] {
-  return Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
 }
 
 /** Resolves if the host is approved, and else rejects with its refusal. */

@@ -1,4 +1,4 @@
-import { userInfo } from "node:os";
+import { accountHome } from "../config/paths.js";
 import { readProfileData } from "../installation.js";
 import type { NAME } from "../helper/walk.js";
 import type { PolicyFile } from "./data-schemas.js";
@@ -41,13 +41,4 @@ export function pathsOf(groups: Paths[]): string[] {
 /** The patterns that have this meaning. Those for directories are plain names in lower case. */
 export function namesMeaning({ names }: PolicyData, meaning: keyof typeof NAME): string[] {
   return names.flatMap(({ means, patterns }) => (means.includes(meaning) ? patterns : []));
-}
-
-function accountHome(): string | undefined {
-  try {
-    return userInfo().homedir;
-  } catch {
-    // A container's user may have no entry in the password file.
-    return undefined;
-  }
 }

@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync, mkdirSync, type Stats } from "node:fs";
+import { accessSync, constants, lstatSync, mkdirSync } from "node:fs";
 import { CageError } from "../contract/errors.js";
 import { messageOf } from "../base/errors.js";
 import { fsPath } from "../base/names.js";
@@ -8,6 +8,7 @@ import { parentOf } from "../base/paths.js";
 import type { Places } from "../policy/places.js";
 import type { Site } from "../policy/site.js";
 import { isToBeMade } from "../policy/workspace-faults.js";
+import { isPrivateDirectory } from "../state/directories.js";
 
 /** Makes the state directories, and has the helper make and lock this run's own. */
 export async function claimDirectories(session: Session, stateDir: string, places: Places): Promise<void> {
@@ -54,10 +55,6 @@ export function makeTmpRoot(path: string): boolean {
 export function privateRule({ privateDirectory: path }: Places, rights: number): LaunchRule {
   const { dev, ino } = lstatSync(fsPath(path), { bigint: true });
   return { path, kind: "broker", rights, identity: `${dev}:${ino}` };
-}
-
-export function isPrivateDirectory(stats: Stats): boolean {
-  return stats.isDirectory() && stats.uid === process.geteuid?.() && !(stats.mode & 0o002);
 }
 
 function makePrivate(path: string): void {

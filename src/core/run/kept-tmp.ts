@@ -1,6 +1,7 @@
 // The helper moves all that a `project` run made in /tmp to one private directory, even if the supervisor is dead by then.
 // Whether a person would want any of it is decided here.
-import { existsSync, lstatSync, renameSync, symlinkSync } from "node:fs";
+import { lstatSync, renameSync, symlinkSync } from "node:fs";
+import { isRegistered } from "../audit/live.js";
 import { sha256 } from "../base/digest.js";
 import { errnoOf, messageOf } from "../base/errors.js";
 import { listSome } from "../base/lists.js";
@@ -11,8 +12,6 @@ import type { Warning } from "../contract/errors.js";
 import { namesIn } from "../fs/read.js";
 import type { Site } from "../policy/site.js";
 import { KEPT_TMP_DAYS, KEPT_TMP_NAME, keptTmpNames } from "../state/kept-tmp.js";
-import { statePath } from "../state/kind.js";
-import { LIVE_RUNS } from "../state/kinds.js";
 import { removeTree } from "../state/remove-tree.js";
 
 const MOST_NAMED = 5;
@@ -39,7 +38,7 @@ export async function nameKeptTmp(site: Site, ownId: string): Promise<Warning[]>
       const [, id = "", digest] = KEPT_TMP_NAME.exec(name) ?? [];
       if (digest !== ownDigest) continue;
       // A run that is still ending names its own.
-      if (id !== ownId && existsSync(statePath(site.stateDir, LIVE_RUNS, id))) continue;
+      if (id !== ownId && isRegistered(site.stateDir, id)) continue;
       const who = id === ownId ? "The run" : `The earlier run ${id}, which was killed,`;
       warnings.push(...(await settle(`${site.tmpRoot}/${name}`, `${site.tmpRoot}/kept-tmp-${id}`, who)));
     }

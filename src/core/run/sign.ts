@@ -50,7 +50,7 @@ function draftReport(run: Run, steps: Steps): Report {
     usage: proxy?.meter ? { ...end.usage, requests: proxy.meter.count } : end.usage,
     enforced: { landlockAbi, broker, scope: scope?.enforced ?? null, ...watchOf(run) },
     denials: denials.conclude([...end.denials, ...(proxy?.denials() ?? [])]),
-    // The kernel refuses some calls without the broker's hearing of it, under every plan: the filter's own refusals, for one.
+    // The kernel refuses some calls without the broker's hearing of it, under every plan: those that programs fall back from, for one.
     denialsComplete: false,
     connections: proxy?.connections() ?? [],
     ...(allowances.given.length > 0 && { allowed: allowances.given }),

@@ -1,7 +1,7 @@
 // The secret values in a file, known by what the file holds. A mistake here changes what a run reads, so a value that
 // looks like an example, a reference or a path is left alone.
 import { nameOf } from "../base/paths.js";
-import { findCredentials, type CredentialSearch, type CredentialSpan } from "./patterns.js";
+import { findCredentials, joinSpans, type CredentialSearch, type CredentialSpan } from "./patterns.js";
 
 /** `bytes.subarray(start, end)` is the value alone. */
 export type SecretSpan = Pick<CredentialSpan, "start" | "end">;
@@ -41,7 +41,9 @@ export function secretSpans(bytes: Buffer, name: string): SecretSpan[] {
   const inGit = isGitConfig ? findCredentials(text, IN_GIT_CONFIG) : [];
   const byKey = isSettings ? findCredentials(text, IN_SETTINGS).map((span) => withoutSyntax(text, span)) : [];
   const literals = byKey.filter((span) => isLiteral(text, span) && (!isCode || isQuoted(text, span)));
-  return joined([...byShape, ...inGit, ...literals]);
+  return joinSpans([...byShape, ...inGit, ...literals]).flatMap(({ start, end }) =>
+    end > start ? { start, end } : [],
+  );
 }
 
 /** The same file with `mark` in place of each secret value. Every other byte stays. */
@@ -82,14 +84,4 @@ function isLiteral(text: string, span: CredentialSpan): boolean {
 
 function isQuoted(text: string, { start }: SecretSpan): boolean {
   return text[start - 1] === '"' || text[start - 1] === "'";
-}
-
-function joined(spans: SecretSpan[]): SecretSpan[] {
-  const all: SecretSpan[] = [];
-  for (const { start, end } of spans.sort((one, other) => one.start - other.start)) {
-    const last = all.at(-1);
-    if (last && start < last.end) last.end = Math.max(last.end, end);
-    else if (end > start) all.push({ start, end });
-  }
-  return all;
 }

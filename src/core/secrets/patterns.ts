@@ -43,7 +43,11 @@ export function holdsCredential(text: string, search: CredentialSearch): boolean
 
 /** In the order of the text. Spans that overlap are joined. */
 export function findCredentials(text: string, search: CredentialSearch): CredentialSpan[] {
-  const found = patternsFor(search).flatMap(({ kind, pattern }) => spansOf(text, kind, pattern));
+  return joinSpans(patternsFor(search).flatMap(({ kind, pattern }) => spansOf(text, kind, pattern)));
+}
+
+/** Sorts them, and makes one of those that overlap. */
+export function joinSpans(found: CredentialSpan[]): CredentialSpan[] {
   const joined: CredentialSpan[] = [];
   for (const span of found.sort((one, other) => one.start - other.start)) {
     const last = joined.at(-1);

@@ -4,7 +4,7 @@ import { sha256 } from "../base/digest.js";
 import { messageOf } from "../base/errors.js";
 import { fsPath } from "../base/names.js";
 import { childOf, isWithinAny, nameOf, parentOf } from "../base/paths.js";
-import { userHome } from "../config/paths.js";
+import { defaultStateDir, userHome } from "../config/paths.js";
 import type { Warning } from "../contract/errors.js";
 import type { Settings } from "../contract/settings.js";
 import { entriesOf, removal } from "./gc.js";
@@ -26,10 +26,6 @@ export const CAGE_PLACES: RecordKind<CagePlace> = {
   lifetime: "until the file or the directory that it names is gone",
   sweep: placesThatAreGone,
 };
-
-export function defaultStateDir(home: string): string {
-  return childOf(home, ".local/state/runcage");
-}
 
 /** Tells the user's other cages which places are this one's. */
 export function noteCagePlaces(settings: Settings): Warning[] {

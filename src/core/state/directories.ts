@@ -1,5 +1,5 @@
 // Directories in stateDir. Whatever else lies where one belongs is damage, and is set aside.
-import { lstatSync, mkdirSync, statSync } from "node:fs";
+import { lstatSync, mkdirSync, statSync, type Stats } from "node:fs";
 import { errnoOf, ignoring } from "../base/errors.js";
 import { namesIn } from "../fs/read.js";
 import { setAside } from "./damaged.js";
@@ -30,6 +30,10 @@ export function makeStateDirectory(stateDir: string, directory: string): string 
     make();
   }
   return directory;
+}
+
+export function isPrivateDirectory(stats: Stats): boolean {
+  return stats.isDirectory() && stats.uid === process.geteuid?.() && !(stats.mode & 0o002);
 }
 
 export function isWayBlocked(error: unknown): boolean {

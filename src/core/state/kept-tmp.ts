@@ -1,6 +1,7 @@
 // What runs saved in /tmp is kept in /tmp/runcage-UID. A rename gets it there whatever its size, and no run can read it there.
 import { lstatSync } from "node:fs";
 import { namesIn, realPath } from "../fs/read.js";
+import { isPrivateDirectory } from "./directories.js";
 import { isOlderThan, removal } from "./gc.js";
 import type { Kind } from "./kind.js";
 
@@ -32,6 +33,5 @@ export function tmpRootIn(tmp: string): string {
 /** There are none if another user has taken the root's name. */
 export function keptTmpNames(root: string): string[] {
   const stats = lstatSync(root, { throwIfNoEntry: false });
-  const isOwn = stats?.isDirectory() && stats.uid === process.geteuid?.() && !(stats.mode & 0o002);
-  return isOwn ? namesIn(root).filter((name) => KEPT_TMP_NAME.test(name)) : [];
+  return stats && isPrivateDirectory(stats) ? namesIn(root).filter((name) => KEPT_TMP_NAME.test(name)) : [];
 }

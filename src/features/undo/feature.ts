@@ -1,7 +1,7 @@
 import { listRuns } from "../../core/audit/live.js";
 import { userIgnoreFile } from "../../core/policy/git/ignored.js";
 import { usersGit } from "../../core/policy/git/open.js";
-import { readGlobalGitConfig } from "../../core/policy/git/repositories.js";
+import { readUserGitConfig } from "../../core/policy/git/user-config.js";
 import type { Policy } from "../../core/policy/policy.js";
 import type { Feature, Hooks } from "../../core/run/feature.js";
 import type { SavedStart } from "./before-run.js";
@@ -64,6 +64,6 @@ function snapshotHooks(): Hooks {
 
 /** Nothing, if a run could have written them: it would decide what is saved. */
 function usersIgnoreRules({ site, holes }: Policy): string {
-  const real = site.trustedTrace(userIgnoreFile(site, readGlobalGitConfig(site).settings))?.real;
+  const real = site.trustedTrace(userIgnoreFile(site, readUserGitConfig(site).settings))?.real;
   return real && !holes.isClosed(real) ? (site.disk.text(real) ?? "") : "";
 }

@@ -3,11 +3,11 @@ import { from } from "../../core/base/paths.js";
 import type { GitSetting } from "../../core/git/config-tree.js";
 import {
   gitStartupPaths,
-  readGlobalGitConfig,
   readRepositoryConfig,
   repositoryAt,
   type Repository,
 } from "../../core/policy/git/repositories.js";
+import { readUserGitConfig } from "../../core/policy/git/user-config.js";
 import type { Holes } from "../../core/policy/holes.js";
 import type { Site } from "../../core/policy/site.js";
 import { gitlinksIn, readIndex } from "../files/index.js";
@@ -18,7 +18,7 @@ const REPOSITORY_LIMIT = 1000;
 /** A file outside the holes that may make git run something in this checkout, or in one that its gitlinks lead to. */
 export function whatGitWouldRun(site: Site, holes: Holes, top: string): string | undefined {
   const { disk } = site;
-  const global = readGlobalGitConfig(site).settings;
+  const global = readUserGitConfig(site).settings;
   const isOpen = (path: string): boolean => {
     const { real, links } = disk.trace(path);
     return [real, ...links.map((link) => link.path)].some((each) => site.isWritableByRuns(each) && !holes.around(each));

@@ -5,7 +5,7 @@ import { CLOCK_LAG_MS } from "../../core/fs/clock.js";
 import type { Session } from "../../core/helper/session.js";
 import type { Find } from "../../core/helper/walk.js";
 import { userIgnoreFile } from "../../core/policy/git/ignored.js";
-import { readGlobalGitConfig } from "../../core/policy/git/repositories.js";
+import { readUserGitConfig } from "../../core/policy/git/user-config.js";
 import { Holes } from "../../core/policy/holes.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import type { GitAfterRun } from "../history/after-run.js";
@@ -78,7 +78,7 @@ async function checkAll(search: Search): Promise<void> {
     findings.gaps.add(`${tree} was moved or removed during the run, so what the run left in it was not searched.`);
   }
   const finds = await search.walk(outermost(search.trees));
-  const global = readGlobalGitConfig(site).settings;
+  const global = readUserGitConfig(site).settings;
   await findings.attempt(() => checkGit(search, finds));
   const ignoredEverywhere = (): string => disk.text(userIgnoreFile(site, global)) ?? "";
   for (const ignores of run.baseline.ignores)

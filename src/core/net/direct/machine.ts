@@ -1,8 +1,8 @@
 // What this machine's own settings say about names.
-import { hostname, networkInterfaces } from "node:os";
+import { hostname } from "node:os";
 import { canonicalHost, isAddress } from "../../config/hosts.js";
 import { readStart } from "../../fs/read.js";
-import { canonicalAddress } from "../addresses.js";
+import { canonicalAddress, ownAddresses } from "../addresses.js";
 
 /** A hosts file that blocks advertisers has megabytes, after the lines that matter. */
 const HOSTS_BYTES = 65_536;
@@ -27,7 +27,6 @@ export function namesThisMachine(name: string): boolean {
  * second address would only have each refused connection tried twice.
  */
 export function hasOnlyIpv6(): boolean {
-  const own = Object.values(networkInterfaces()).flatMap((entries = []) => entries);
-  const others = own.filter(({ address }) => address !== "127.0.0.1" && address !== "::1");
-  return others.length > 0 && others.every(({ family }) => family === "IPv6");
+  const others = ownAddresses().filter((address) => address !== "127.0.0.1" && address !== "::1");
+  return others.length > 0 && others.every((address) => address.includes(":"));
 }

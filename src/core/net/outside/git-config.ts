@@ -39,8 +39,7 @@ export async function readOwnConfig(site: Site, url: string): Promise<OwnConfig>
     ignored.push(source.file);
     return [];
   };
-  const entries = readGitSources(site).flatMap(entriesOf);
-  return { entries: entries.filter(({ key }) => !/^include(if)?\./.test(key)), ignored };
+  return { entries: readGitSources(site).flatMap(entriesOf), ignored };
 }
 
 export function settingIn({ entries }: OwnConfig, key: string): string | undefined {

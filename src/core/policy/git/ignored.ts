@@ -11,14 +11,14 @@ import { readUserGitConfig, userGitDirectory } from "./user-config.js";
  * count. Nor does a pattern with `!`, which a run could add further down.
  */
 export async function ignoreFileNaming(site: Site, checkout: string, directory: string): Promise<string | undefined> {
-  const { disk, settings } = site;
+  const { disk } = site;
   const textOf = (file: string): string => (file.startsWith("/") ? (disk.text(file) ?? "") : "");
   const own = `${directory}/.gitignore`;
   const ownLines = textOf(own).split("\n");
   if (ownLines.some((line) => line.trim() === "*")) return own;
 
   const files = [
-    { file: userIgnoreFile(site, readUserGitConfig(disk, settings).settings), base: checkout },
+    { file: userIgnoreFile(site, readUserGitConfig(site).settings), base: checkout },
     { file: `${gitDirectoriesOf(disk, checkout).common}/info/exclude`, base: checkout },
   ];
   for (let base = parentOf(directory); isWithin(base, checkout); base = parentOf(base)) {

@@ -2,7 +2,7 @@ import { from, expandHome, nameOf, parentOf } from "../../base/paths.js";
 import { wildcardPattern } from "../../base/wildcards.js";
 import { commandUses } from "../readers/jobs.js";
 import { MAKEFILES } from "../readers/program-kinds.js";
-import type { Use } from "../readers/programs.js";
+import { countsWith, type Use } from "../readers/programs.js";
 import type { Site } from "../site.js";
 import { packageTreeAround } from "../package-trees.js";
 import type { GitSetting } from "../../git/config-tree.js";
@@ -54,8 +54,7 @@ export function startupPathFor(site: Site, use: Use): StartupPath[] {
   const { real, stats, links } = site.disk.trace(path);
   const reachable = [real, ...links.map((link) => link.path)].some((each) => site.isWritableByRuns(each));
   if (!reachable || site.holdsTree(real)) return [];
-  if (use.only && !stats?.isFile()) return [];
-  if (use.only === "executable" && !((stats?.mode ?? 0) & 0o111)) return [];
+  if (!countsWith(use, stats)) return [];
   // Installing packages and working on the build have to go on.
   const isDependency = packageTreeAround(site, path) !== undefined;
   const watched = isDependency || MAKEFILES.includes(nameOf(path)) || stats?.isDirectory() === true;

@@ -13,7 +13,7 @@ export function remoteUrls(site: Site): string[] {
 
 /** The remotes that the `git` setting lacks, as the user's git would reach them, and without their logins. */
 export function unlistedRemotes(site: Site): Remote[] {
-  const rewrites = rewritesIn(readUserGitConfig(site.disk, site.settings).settings);
+  const rewrites = rewritesIn(readUserGitConfig(site).settings);
   const listed = site.settings.git.flatMap(({ url }) => parseRemote(url) ?? []);
   const remotes = remoteUrls(site).flatMap((url) => {
     const { fetch, push } = destinationsOf(url, rewrites);

@@ -12,7 +12,6 @@ import { unreadWarning } from "../whole-text.js";
 import type { GitSetting } from "../../git/config-tree.js";
 import { holdsToken, readWithIncludes, type LoadedGitConfig } from "./config.js";
 import { gitDirectoriesOf, pointerText } from "./pointers.js";
-import { readUserGitConfig } from "./user-config.js";
 import { programsNamedBy } from "./programs.js";
 
 /** A file or directory that something outside will run or obey. */
@@ -87,11 +86,6 @@ export function userGitFiles(site: Site, { files, settings, unread }: LoadedGitC
       .filter((setting) => files.includes(setting.file) && holdsToken(setting))
       .map(({ file }) => close(site, file, "git-token")),
   ]);
-}
-
-/** The user's own git settings. */
-export function readGlobalGitConfig({ disk, settings }: Site): LoadedGitConfig {
-  return readUserGitConfig(disk, settings);
 }
 
 /** All that makes git run something in this repository, its worktrees and its submodules, whether it exists or not. */

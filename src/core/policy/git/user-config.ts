@@ -8,7 +8,7 @@ export const SYSTEM_FILE = "/etc/gitconfig";
 const FALSE = /^(|0+|false|no|off)$/i;
 
 /** What git obeys in every repository of the user's: the system's config, their own, and that in their environment. */
-export function readUserGitConfig(disk: Disk, settings: Settings): LoadedGitConfig {
+export function readUserGitConfig({ disk, settings }: { disk: Disk; settings: Settings }): LoadedGitConfig {
   return readWithIncludes(disk, userGitRoots(settings), settings.homeRoot);
 }
 

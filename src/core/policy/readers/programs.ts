@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { from, nameOf } from "../../base/paths.js";
 import * as kinds from "./program-kinds.js";
 import type { Values } from "./shell-variables.js";
@@ -47,6 +48,12 @@ export function examineCall(call: Call, listener: Listener): void {
   else if (kinds.PROJECT_TOOLS.test(name)) examineProjectTool(name, rest, listener);
   // Any other program may be a wrapper.
   else if (!kinds.FILE_TOOLS.has(name)) addUses(listener, call, args.flat(), "executable");
+}
+
+/** Whether what lies at a use's path is what it needs in order to count. */
+export function countsWith({ only }: Use, stats: Stats | undefined): boolean {
+  if (!only) return true;
+  return stats?.isFile() === true && (only === "file" || (stats.mode & 0o111) !== 0);
 }
 
 function examineWrapper({ valued, operands = 0 }: kinds.Wrapper, call: Call, listener: Listener): void {

@@ -3,14 +3,13 @@ import { childOf, nameOf, parentOf } from "../../base/paths.js";
 import { pathsOf } from "../data.js";
 import { join, NOTHING, protect, protectFound, warning, type Found } from "../found.js";
 import { crontabUses, unitUses, type JobUses } from "../readers/jobs.js";
-import type { Use } from "../readers/programs.js";
+import { countsWith, type Use } from "../readers/programs.js";
 import type { Site } from "../site.js";
 import { TOO_INVOLVED, unreadWarning, WholeTexts } from "../whole-text.js";
 import type { Crontab } from "./crontab.js";
 import { matchesOf } from "./wildcards.js";
 
 const USE_LIMIT = 4096;
-const ANY_EXECUTE_BIT = 0o111;
 
 /** Protects what the user's crontab and systemd units run or source. */
 export function scheduledFiles(site: Site, crontab: Crontab): Found {
@@ -53,10 +52,10 @@ function protectUses(site: Site, source: string, { uses, complete }: JobUses): F
   return join([...found, unreadWarning(unread, "what it runs")]);
 }
 
-function protectUse(site: Site, { path, only }: Use): Found {
+function protectUse(site: Site, use: Use): Found {
+  const { path } = use;
   const { real, stats } = site.disk.trace(path);
-  if (only && !stats?.isFile()) return NOTHING;
-  if (only === "executable" && !((stats?.mode ?? 0) & ANY_EXECUTE_BIT)) return NOTHING;
+  if (!countsWith(use, stats)) return NOTHING;
   // A job that merely works in the home, the checkout or /tmp does not take that from its owner.
   const shared = [site.settings.homeRoot, ...site.workspaces, site.tmpRoot];
   return shared.some((place) => isWithin(place, real)) ? NOTHING : protect(site, path, "startup-file");

@@ -1,7 +1,8 @@
 import { constants } from "node:fs";
 import { isWithin } from "../../base/names.js";
 import { childOf, expandHome, from, nameOf, parentOf } from "../../base/paths.js";
-import { CAGE_PLACES, defaultStateDir } from "../../state/cage-places.js";
+import { defaultStateDir } from "../../config/paths.js";
+import { CAGE_PLACES } from "../../state/cage-places.js";
 import { Records } from "../../state/records.js";
 import { pathsOf } from "../data.js";
 import { close, holeAt, join, type Found } from "../found.js";

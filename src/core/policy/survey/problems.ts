@@ -1,5 +1,5 @@
 import type { Problem, Warning } from "../../contract/errors.js";
-import { isBelow, isWithinAny } from "../../base/paths.js";
+import { expandHome, isBelow, isWithinAny } from "../../base/paths.js";
 import type { Settings } from "../../contract/settings.js";
 import { surveyAreas, type Areas } from "./areas.js";
 import { loadPolicyData, type PolicyData } from "../data.js";
@@ -34,7 +34,7 @@ const WHY_IDLE: Record<ListName, (areas: Areas, entry: string) => string | undef
     return isWritable ? "is in another writable tree already. Remove it." : undefined;
   },
   writeAllowlist({ site }, written) {
-    const path = written.replace(/^~/, () => site.settings.homeRoot);
+    const path = expandHome(written, site.settings.homeRoot);
     return site.trees.some((tree) => isBelow(path, tree)) ? "lies inside another writable tree. Remove it." : undefined;
   },
   notSecret({ site, holes }, glob) {

@@ -2,10 +2,11 @@ import { CageError, throwProblems } from "../../contract/errors.js";
 import { isWithinAny } from "../../base/paths.js";
 import type { Session } from "../../helper/session.js";
 import { NAME } from "../../helper/walk.js";
+import { readUserGitConfig } from "../git/user-config.js";
 import type { Areas } from "./areas.js";
 import { join, NOTHING } from "../found.js";
 import type { GitRunner } from "../../git/repository.js";
-import { readGlobalGitConfig, repositoriesAmong, userGitFiles } from "../git/repositories.js";
+import { repositoriesAmong, userGitFiles } from "../git/repositories.js";
 import { tokensInGitConfigs, trackedSecrets } from "../git/secrets.js";
 import { spareSites } from "../git/spare-sites.js";
 import { collectGrants, type Needs } from "../grants.js";
@@ -37,7 +38,7 @@ export async function surveyPolicy(
   for (const each of hooks) forFeatures.push(...((await each.readable?.(site, areas.holes)) ?? []));
   const granted = collectGrants(site, areas.holes, needs, forFeatures);
   session.addNames(hooks.flatMap(({ names = [] }) => names).flatMap((name) => [name, NAME.notable]));
-  const userGit = readGlobalGitConfig(site);
+  const userGit = readUserGitConfig(site);
   const finds = await searchGrants(site, session, areas.holes, granted.grants);
 
   const lifts = await loadLifter(site);

@@ -1,5 +1,6 @@
 import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
+import { ignoring } from "../../base/errors.js";
 import type { Problem } from "../../contract/errors.js";
 import type { EnforcedScope } from "../../contract/report.js";
 import type { Limits } from "../../contract/settings.js";
@@ -53,17 +54,15 @@ export function cgroupDirectory(cgroup: string): string {
 }
 
 export function killCgroup(directory: string): void {
-  try {
+  // The cgroup may go with its last process, before or during the write.
+  ignoring(["ENOENT", "ENODEV"], () => {
     const descriptor = openSync(join(directory, "cgroup.kill"), constants.O_WRONLY);
     try {
       writeSync(descriptor, "1");
     } finally {
       closeSync(descriptor);
     }
-  } catch (error) {
-    // The cgroup went with its last process, before or during the write.
-    if (!["ENOENT", "ENODEV"].includes((error as NodeJS.ErrnoException).code!)) throw error;
-  }
+  });
 }
 
 /** A count, or from cpu.max a quota and its period, which make a percentage. "max" is no limit. */
@@ -80,10 +79,5 @@ function maySwap(directory: string, swaps: string): boolean {
 }
 
 function readSetting(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8").trim();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw error;
-  }
+  return ignoring(["ENOENT"], () => readFileSync(path, "utf8").trim());
 }
