@@ -23,6 +23,17 @@ const GET_LISTENER =
   "Run outside any other sandbox that holds a seccomp listener. " +
   "On WSL2, set networkingMode=nat in .wslconfig and run `wsl --shutdown`.";
 
+const NO_QUOTAS: Omit<Guarantee, "name"> = {
+  status: "missing",
+  detail: "need a scope",
+  remedy: 'Mend the systemd scope first. Without systemd, scope: "watch" counts memory and tasks.',
+};
+const COUNTED_QUOTAS: Omit<Guarantee, "name"> = {
+  status: "degraded",
+  detail: 'scope: "watch" counts memory and tasks',
+  remedy: "A run can pass a counted limit for a moment. Exact limits and a CPU quota need a systemd scope.",
+};
+
 const CANARY_GUARANTEES: Record<CanaryName, string> = {
   secret: "Secrets stay closed",
   environment: "Environment is not inherited",
@@ -65,7 +76,7 @@ async function probeGuarantees(settings: Settings, signal: AbortSignal | undefin
   return [
     ...kernelGuarantees(features, unscoped),
     ...canaryGuarantees(canaries),
-    ...scopeGuarantees(scoped, limited),
+    ...scopeGuarantees(scoped, limited, settings.scope === "watch"),
     evidenceGuarantee(unscoped, stateProblems(settings)),
   ];
 }
@@ -128,15 +139,14 @@ function canaryGuarantees(selftest: Probed<SelftestResult>): Guarantee[] {
   });
 }
 
-function scopeGuarantees(scoped: Probed<Report>, limited: Probed<Report>): Guarantee[] {
+function scopeGuarantees(scoped: Probed<Report>, limited: Probed<Report>, isWatched: boolean): Guarantee[] {
   const [scope, quotas] = ["systemd scope", "Memory, task and CPU quotas"];
   if (Array.isArray(scoped)) {
-    const remedy = 'Mend the systemd scope first. Without systemd, scope: "watch" counts memory and tasks.';
     return [
       scoped[0]?.code === "NO_USER_BUS"
         ? { name: scope, status: "missing", detail: "no systemd manager answers", remedy: managerRemedy() }
         : missing(scope, "none could be made", scoped),
-      { name: quotas, status: "missing", detail: "need a scope", remedy },
+      { name: quotas, ...(isWatched ? COUNTED_QUOTAS : NO_QUOTAS) },
     ];
   }
   return [

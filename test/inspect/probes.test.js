@@ -57,6 +57,12 @@ test("doctor passes from the home directory, and each guarantee that is not enfo
   expect(listing(root)).toEqual(before);
 });
 
+test("doctor does not call quotas missing under a config that counts them", async () => {
+  const { home, env } = cliHome();
+  const { guarantees } = await doctor({ scope: "watch" }, { cwd: home, env });
+  expect(guarantees.find(({ name }) => name.endsWith("quotas")).status).toMatch(/^(degraded|enforced)$/);
+});
+
 test("doctor fails for a config that cannot run, and still probes the machine, with a read-only home too", async () => {
   const { runcage, saveConfig, home } = cliHome();
   chmodSync(home, 0o555);
