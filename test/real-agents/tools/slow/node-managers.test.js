@@ -49,6 +49,25 @@ describe.runIf(IS_ISOLATED)("inside and outside in turn", { timeout: PATIENCE_MS
     expect(await outside("pnpm remove one; pnpm exec two")).toMatch(/^two$/m);
   });
 
+  test("pnpm 12 installs what is there already without the registry", async () => {
+    const { root, outside, inside } = await projectWithPackages(PNPM[12]);
+    const { host } = await serveFiles(`${root}/registry`);
+    const integrity = `sha512-${await outside("openssl dgst -sha512 -binary one.tgz | base64 -w0")}`;
+    const dist = { tarball: `http://${host}/one-1.0.0.tgz`, integrity };
+    writeFiles(root, {
+      "registry/one": JSON.stringify({
+        name: "one",
+        "dist-tags": { latest: "1.0.0" },
+        versions: { "1.0.0": { name: "one", version: "1.0.0", dist } },
+        time: { "1.0.0": "2020-01-01T00:00:00.000Z" },
+      }),
+    });
+    await outside(`cp one.tgz ${root}/registry/one-1.0.0.tgz; echo registry=http://${host} >~/.npmrc
+      pnpm add one; rm -r node_modules; pnpm install`);
+    const install = "rm node_modules/.pnpm-workspace-state*; timeout 60 pnpm install >&2; node -r one -e 0";
+    expect(await inside(install)).toBe("one\n");
+  });
+
   test("Yarn 4 loads packages from the user's cache, and adds others", async () => {
     const yarn = `${MANAGERS}/@yarnpkg/cli-dist/bin/yarn.js`;
     const { outside, inside } = await projectWithPackages({ yarn }, { ".yarnrc.yml": "enableTelemetry: false\n" });
