@@ -15,6 +15,7 @@ import { remedyWith } from "./remedy-text.js";
 import { ruleNamed, type ComputedRule } from "./rules.js";
 import { addressRemedy, hostRemedy, localPortRemedy, networkRemedy, socketRemedy } from "./service-remedies.js";
 import type { Site } from "./site.js";
+import { grantable, installationOf } from "./toolchains.js";
 import { whyNotAdded } from "./workspace-faults.js";
 
 /** What a remedy is worked out from. */
@@ -183,11 +184,16 @@ function readFlags({ site, holes, target, secretName }: Refusal): string[] {
   return ["--read", toolDirectory(site, target), ...(secretName ? ["--not-secret", literalGlob(target)] : [])];
 }
 
-/** A tool reads many files in its own directory in the home, so that is offered in place of each. */
-function toolDirectory({ settings: { homeRoot } }: Site, target: string): string {
+/** A tool reads many files in its own directory in the home, or in its installation, so that is offered in place of each. */
+function toolDirectory(site: Site, target: string): string {
+  const { homeRoot } = site.settings;
   const inHome = isWithin(target, homeRoot) ? target.slice(homeRoot.length) : "";
   const directory = TOOL_DIRECTORY.exec(inHome)?.[0];
-  return directory ? homeRoot + directory : target;
+  if (directory) return homeRoot + directory;
+  const programs = parentOf(target);
+  const prefix = parentOf(programs);
+  const isInstalled = nameOf(programs) === "bin" && installationOf(site, programs).length > 0;
+  return isInstalled && prefix !== `${homeRoot}/.local` && grantable(site, prefix) ? prefix : target;
 }
 
 function directoryToAllow({ site: { disk }, operation, target }: Refusal): string {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { furnish, warningOf } from "../../support/access.js";
 import { CLI, rounds, setUp } from "../../support/cage.js";
-import { makeHome } from "../../support/home.js";
+import { makeHome, writeFiles } from "../../support/home.js";
 import { seededRandom } from "../../support/random.js";
 
 const FILES = [
@@ -87,6 +87,16 @@ test.each([
   const flags = attempt(place, [], script, target).denials.flatMap(({ remedy }) => remedy.flags);
   expect(flags).toEqual(expected.map((flag) => flag.replace(/^~/, place.home)));
   expect(attempt(place, flags, script, target).status).toBe(0);
+});
+
+test("a program is offered with its installation, so that one flag is enough", () => {
+  const place = makeHome();
+  const tool = `#!/bin/sh\ncat ${place.home}/python/lib/os.py\n`;
+  writeFiles(place.home, { "python/lib/os.py": "", "python/bin/": "" });
+  writeFileSync(`${place.home}/python/bin/python`, tool, { mode: 0o755 });
+  const [{ remedy }] = attempt(place, [], '"$0"', "~/python/bin/python").denials;
+  expect(remedy.flags).toEqual(["--read", `${place.home}/python`]);
+  expect(attempt(place, remedy.flags, '"$0"', "~/python/bin/python").status).toBe(0);
 });
 
 test("a directory that cannot move names the hole in it, and nothing is offered for a credential", async () => {
