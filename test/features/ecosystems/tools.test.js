@@ -82,6 +82,21 @@ test("a conda environment on PATH is readable, but not the others, the cache or 
   expect(stdout).not.toContain(SECRET);
 });
 
+test("a virtualenv can use the conda environment that made it, and its record opens nothing else", async () => {
+  const roots = [".conda/envs/base-of-it", ".conda/envs/other", "work/envs/unnamed"];
+  const files = roots.flatMap((root) => [
+    [`${root}/conda-meta/`, ""],
+    [`${root}/lib/os.py`, `${root}\n`],
+  ]);
+  const { sh, home, project } = await cageWith({ home: Object.fromEntries(files) });
+  const readWith = async (root) => {
+    writeFiles(project, { ".venv/pyvenv.cfg": `home = ${home}/${root}/bin\nversion = 3.12.0\n` });
+    return (await sh(`cd ${home}; cat ${roots.map((each) => `${each}/lib/os.py`).join(" ")}`)).stdout;
+  };
+  expect(await readWith(roots[0])).toBe(`${roots[0]}\n`);
+  expect(await readWith(roots[2])).toBe("");
+});
+
 test("a version manager is found where XDG_DATA_HOME has moved it", async () => {
   const { sh } = await cageWith({
     home: { "data/mise/installs/jq": "moved" },
