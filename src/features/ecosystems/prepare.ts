@@ -13,6 +13,7 @@ interface Adapter {
 
 const ADAPTERS: Record<string, () => Promise<Adapter>> = {
   pnpm: () => import("./pnpm.js"),
+  yarn: () => import("./yarn.js"),
   gems: () => import("./gems.js"),
 };
 

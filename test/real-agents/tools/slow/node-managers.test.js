@@ -74,6 +74,9 @@ describe.runIf(IS_ISOLATED)("inside and outside in turn", { timeout: PATIENCE_MS
     await outside("yarn add one@./one.tgz");
     expect(await inside("yarn one")).toBe("one\n");
     expect(await inside("yarn install --immutable >&2; yarn add two@./two.tgz >&2; yarn two")).toBe("two\n");
+    // The loader of older Yarns, which many projects pin, takes no symlink for an archive.
+    const archives = `grep -o '[^"]*/[^"]*-[^"]*[.]zip' .pnp.cjs | xargs stat -c %F`;
+    expect(await inside(archives)).toBe("regular file\nregular file\n");
     expect(await outside("yarn two; yarn add three@./three.tgz >&2")).toBe("two\n");
     expect(await inside(`yarn node ${LOAD_ALL} -e 0`)).toBe("one\ntwo\nthree\n");
   });
