@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { connection, QUEUE, type Result, type Task } from "./queue.js";
 
 const HOUR = { age: 3600 };
-const RETRIES = { attempts: 3, backoff: { type: "exponential", delay: 2000 } };
+const RETRIES = { attempts: 3, backoff: { type: "custom" } };
 
 const [repo, ref] = process.argv.slice(2);
 if (!repo) {

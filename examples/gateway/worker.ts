@@ -25,6 +25,7 @@ const worker = new Worker<Task, Result>(QUEUE, attempt, {
   concurrency: Number(CONCURRENCY),
   lockDuration: Number(LOCK_MS),
   stalledInterval: Number(LOCK_MS),
+  settings: { backoffStrategy: (attemptsMade, _type, error) => waitAfter(attemptsMade, error?.cause) },
 });
 worker.on("ready", () => console.log("ready"));
 worker.on("active", (job) => console.log(`job ${job.id} started`));
@@ -47,6 +48,13 @@ async function attempt(job: Job<Task>, _token?: string, signal?: AbortSignal): P
   } catch (error) {
     if (!(error instanceof CageError)) throw error;
     const mayPass = PASSING.includes(error.reason) || LOCAL.includes(error.code);
-    throw new (mayPass ? Error : UnrecoverableError)(`${error.code} (${error.reason ?? "refused"}): ${error.message}`);
+    const message = `${error.code} (${error.reason ?? "refused"}): ${error.message}`;
+    throw mayPass ? new Error(message, { cause: error }) : new UnrecoverableError(message);
   }
+}
+
+/** The wait doubles with each attempt, and is never shorter than the model's server has asked for. */
+function waitAfter(attemptsMade: number, cause: unknown): number {
+  const asked = cause instanceof CageError ? cause.retryAfterMs : undefined;
+  return Math.max(asked ?? 0, 1000 * 2 ** attemptsMade);
 }

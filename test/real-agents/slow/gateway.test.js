@@ -101,12 +101,16 @@ describe.runIf(IS_ISOLATED)("the example gateway", { timeout: 120_000 }, () => {
   test("retries a job after a rate limit and not after a bad request, and takes no path for a repository", async () => {
     const { ask, startWorker, left } = await setUpGateway();
     await startWorker();
+    const times = [];
+    const timed = (reply) => (response) => (times.push(Date.now()), reply(response));
+    const busy = (response) => status(429)(response.setHeader("retry-after", "12"));
     const [limited, failed, astray] = await Promise.all([
-      ask("app", status(429), say("Later.\x1b[2J")),
+      ask("app", timed(busy), timed(say("Later.\x1b[2J"))),
       ask("app", status(400), say("Never asked.")),
       ask("../projects/app", say("Never asked.")),
     ]);
     expect(limited).toMatchObject({ exitCode: 0, stdout: "", stderr: expect.stringMatching(/^Later\.\?.*no change/s) });
+    expect(times[1] - times[0]).toBeGreaterThanOrEqual(12_000);
     expect(failed).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("AGENT_FAILED (other)") });
     expect(astray).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("must be a repository's name") });
     expect(left()).toEqual([]);
