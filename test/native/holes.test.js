@@ -145,7 +145,7 @@ test("new files that a tool outside would run are listed as planted", async () =
   const { planted, ok } = await sh(`set -e; git init -q fresh; echo x > fresh/.git/hooks/pre-commit
     mkdir -p "$TMPDIR/d/.vscode"; echo x > "$TMPDIR/d/.vscode/tasks.json"; mv "$TMPDIR/d" src; echo x > src/.envrc`);
   expect(ok).toBe(true);
-  const expected = ["fresh/.git/config", "fresh/.git/hooks/pre-commit", "src/.envrc", "src/d/.vscode/tasks.json"];
+  const expected = ["fresh/.git/hooks/pre-commit", "src/.envrc", "src/d/.vscode/tasks.json"];
   expect(planted).toEqual(expected.map((path) => `${project}/${path}`));
 });
 

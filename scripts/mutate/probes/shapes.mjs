@@ -32,6 +32,10 @@ export default [
     mechanism: "Pointers count only if they lead both ways. A new repository beside directories gets a protected note.",
     limit: "A run can remove a worktree that lies in its trees, if there is no secret in it.",
     probes: {
+      "new-clone-is-plain": {
+        test: ["test/guard/planted/new-clones.test.js", "a new repository that does more than a clone is listed"],
+        failure: /what is planted/,
+      },
       "new-worktree-points-home": {
         test: [
           "test/guard/vetted/worktrees.test.js",

@@ -50,6 +50,10 @@ export function checkGitFiles(search: Search, change: GitChange): void {
   for (const name of brokenParts(search, change)) add(name, BROKEN);
 }
 
+export function redirectsGit(name: string): boolean {
+  return REDIRECTS.some(([pattern]) => pattern.test(name));
+}
+
 function isRewritten({ before, after }: GitChange, name: string): boolean {
   const [old, now] = [before?.contents.get(name), contentOf(after, name)];
   return !old || !now?.equals(old);

@@ -24,6 +24,10 @@ export async function checkGit(search: Search, finds: Find[]): Promise<void> {
       // probe git-todo-planted: remove
       checkUnfinishedWork(search, change);
       checkGitFiles(search, change);
+      if (!before) {
+        const { plainFilesOf } = await import("./new-clones.js");
+        for (const path of plainFilesOf(search, change, finds)) findings.harmless.add(path);
+      }
       // All in a new repository is the run's own, unless it was made around files of the user's.
       if (!checkout || (!before && !search.guarded.hasHoleBelow(checkout))) return;
       const hasNewTables = change.changed.some((name) => name.startsWith("reftable/"));

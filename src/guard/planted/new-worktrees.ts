@@ -92,7 +92,7 @@ export class NewWorktrees {
 }
 
 /** A link on the way could be turned elsewhere later. */
-function leadsStraight({ disk }: Search, file: string, target: string): boolean {
+export function leadsStraight({ disk }: Search, file: string, target: string): boolean {
   const text = pointerText(disk, file);
   const trace = text === undefined ? undefined : disk.trace(text);
   return disk.trace(file).links.length === 0 && trace?.real === target && trace.links.length === 0;

@@ -59,6 +59,8 @@ export function gitIn({ run, disk, site }: Search, { after, common }: GitChange)
 export class Findings {
   /** For each path, what would happen because of it. */
   readonly reasons = new Map<string, string>();
+  /** Start-up files that a check has read, and found harmless. */
+  readonly harmless = new Set<string>();
   readonly gaps = new Set<string>();
   readonly warnings: Warning[] = [];
 

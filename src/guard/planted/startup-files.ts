@@ -37,6 +37,7 @@ export async function checkStartupFiles(search: Search, finds: Find[], global: G
       if (!suspects.has(each) && (isNew || (isTouched && !search.isUnchanged(each)))) suspects.set(each, reason);
     }
   }
+  for (const path of findings.harmless) if (suspects.get(path) === REASONS["git-config"]) suspects.delete(path);
   if (suspects.size === 0) return;
   const { NewWorktrees } = await import("./new-worktrees.js");
   const worktrees = new NewWorktrees(search);

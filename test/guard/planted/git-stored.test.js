@@ -90,8 +90,5 @@ test("ordinary work with git plants nothing", async () => {
     "mkdir -p node_modules/a; echo K=1 > src/.env; git add -f src/.env; git commit -qm own; git reset -q HEAD~1",
   ];
   for (const step of steps) expect(await leave(step), step).toEqual({});
-  expect(Object.keys(await leave("git clone -q -b base . src/copy; git init -q src/new.d"))).toEqual([
-    "src/copy/.git/config",
-    "src/new.d/.git/config",
-  ]);
+  expect(await leave("git clone -q -b base . src/copy; git init -q src/new.d")).toEqual({});
 });
