@@ -16,6 +16,7 @@ const LARGE_LEVELS = 3;
 /** A walk with a bound on its depth skips dependency trees. That suits protected directories, so they get a generous one. */
 const PROTECTED_LEVELS = 64;
 const ROUND_LIMIT = 8;
+const SETTINGS_FILE = /\.(json|toml)$/;
 
 /** A file can be reached by more than one name. So the targets of links inside holes become holes, as do other hard links. */
 export async function otherNames(site: Site, session: Session, holes: Holes, grants: Grant[]): Promise<Found> {
@@ -67,7 +68,10 @@ function linkTarget(site: Site, find: Find<HoleRoot>): Found {
 // Deeper in an agent's state or a browser's profile, links lead to programs and projects, not to logins.
 function isTopLevelFile({ disk }: Site, { path, root }: Find): boolean {
   const { stats } = disk.trace(path);
-  return parentOf(path) === root.path && stats?.isFile() === true && !(stats.mode & 0o111);
+  if (parentOf(path) !== root.path) return false;
+  // An agent's settings say where its key is sent, so no run may write them, whatever their mode, or make them.
+  if (SETTINGS_FILE.test(path)) return !stats || stats.isFile();
+  return stats?.isFile() === true && !(stats.mode & 0o111);
 }
 
 function linkedFile({ disk }: Site, hole: KnownHole): LinkedFile | [] {
