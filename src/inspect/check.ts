@@ -53,12 +53,16 @@ async function checkOne(
   const later = [...policy.problems, ...agentProblems(settings), ...machine.problems].filter(
     ({ code, key }) => !(skipsWorkspace && code === "WORKSPACE_INVALID" && key?.[0] !== "addDirs"),
   );
+  // A socket is there only while its service runs, on the machine that the config is for.
+  const isAbsentSocket = ({ key = [] }: Warning): boolean =>
+    key[0] === "allowSockets" && !existsSync(fsPath(settings.allowSockets[Number(key[1])] ?? ""));
+  const idle = options.configOnly ? policy.warnings.filter((warning) => !isAbsentSocket(warning)) : policy.warnings;
   const place = <Item extends Warning>(item: Item): Item =>
     withPosition(config, item.key ? { ...item, key: originalKey(item.key, problems) } : item);
   const ownWarnings = abridged(warnings, "warnings").map((warning) => withPosition(config, warning));
   return {
     problems: [...problems, ...abridged(later, "problems").map(place)],
-    warnings: [...ownWarnings, ...abridged([...policy.warnings, ...machine.warnings], "warnings").map(place)],
+    warnings: [...ownWarnings, ...abridged([...idle, ...machine.warnings], "warnings").map(place)],
     settings,
   };
 }

@@ -47,6 +47,7 @@ test("--config-only needs no directory to exist, and still holds each to the rul
   expect(await faults(gateway, false)).toEqual(["writeAllowlist,0", "gatewayRepo"]);
   expect(await faults(gateway)).toEqual([]);
   expect(await faults({ ...gateway, homeRoot: "/srv/made-up", read: ["/srv/made-up-data"] })).toEqual([]);
+  expect(await faults({ allowSockets: ["/run/made-up/socket"] })).toEqual([]);
   expect(await faults({ workspace: "/srv/made-up/app", addDirs: ["/mnt/made-up/lib"] })).toEqual([]);
   expect(await faults({ projects: { "~/gone": { writeAllowlist: ["~/more"] } } })).toEqual([]);
   const writeAllowlist = ["~/repos/app", "~/gateway/jobs", "~/.hidden/jobs", "/srv/jobs"];
