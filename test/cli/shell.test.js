@@ -77,3 +77,11 @@ test("an agent's run opens with its login, hosts and hidden files, and one witho
   expect((await runcage("run", "--agent", "claude", "--", "true")).stderr).not.toContain("runs caged");
   expect((await runcage("run", "--", "claude")).stderr).toContain("runcage run --agent claude -- claude");
 });
+
+test("gh is told of --gh, unless it has that or a token", async () => {
+  const { runcage } = cliHome();
+  const said = async (...flags) => (await runcage("run", ...flags, "--", "gh", "--version")).stderr;
+  expect(await said()).toContain("--git URL --gh");
+  expect(await said("--git", "https://forge.invalid/firm/app.git", "--gh")).not.toContain("--git URL --gh");
+  expect(await said("--env", "GH_TOKEN=made-up")).not.toContain("--git URL --gh");
+});

@@ -3,7 +3,7 @@ import { type CageConfig, createCage, directoriesOf, type Report, tellAgain } fr
 import { withConfig } from "../shared/config.js";
 import { emit, emitLast, handsOutReport, listeners } from "../shared/events.js";
 import { type Flags, UsageError } from "../shared/flags.js";
-import { printMissingPreset, printOpening } from "../shared/opening.js";
+import { printMissingGh, printMissingPreset, printOpening } from "../shared/opening.js";
 import { hasLostStderr, printJson, STDERR } from "../shared/output.js";
 import { progressPrinter } from "../shared/progress.js";
 import { catchSignals, type Interruption, signalStatus, suspendJob } from "../shared/signals.js";
@@ -77,6 +77,7 @@ async function runCaged(
   const listening = listeners();
   const cage = await createCage(config, { checkPaths: false });
   printMissingPreset(config, argv);
+  printMissingGh(config, argv);
   try {
     const live = await cage.spawn(argv, {
       ...listening,

@@ -19,6 +19,13 @@ export function printOpening({ agent, credential, hosts, hidden }: AgentStart): 
     print(STDERR, [`runcage: hidden from it: the secrets in ${listSome(hidden, MOST_NAMED)}.`, "dim"]);
 }
 
+/** gh asks for a login, which would then lie in the cage. */
+export function printMissingGh({ git, env }: CageConfig, [command = ""]: string[]): void {
+  if (basename(command) !== "gh" || [git].flat().some((each) => each?.gh)) return;
+  if ([...(env?.pass ?? []), ...Object.keys(env?.set ?? {})].some((name) => /^(GH|GITHUB)_.*TOKEN$/.test(name))) return;
+  print(STDERR, "runcage: gh runs without your login. To use that from outside, pass ", ["--git URL --gh", "bold"]);
+}
+
 /** An agent without its preset fails in ways that do not point to the cage. */
 export function printMissingPreset({ agent, inject }: CageConfig, [command = ""]: string[]): void {
   const name = basename(command);

@@ -24,12 +24,13 @@ export async function placeGh(run: PlannedRun, proxy: Proxy, forges: Forges): Pr
   writeFileSync(`${directory}/config.yml`, stringify({ version: "1", http_unix_socket: socket }));
   writeFileSync(`${directory}/hosts.yml`, stringify(hosts, { aliasDuplicateObjects: false }));
   const [only] = forges.hubs.length === 1 ? forges.hubs : [];
+  const hasRemotes = run.spec.checkout === undefined;
   return {
     GH_CONFIG_DIR: directory,
     // Both would only be refused.
     GH_NO_UPDATE_NOTIFIER: "1",
     GH_TELEMETRY: "false",
-    ...(only && !only.isPlain && { GH_REPO: run.env.GH_REPO ?? `${only.host}/${only.name}` }),
+    ...(only && !(only.isPlain && hasRemotes) && { GH_REPO: run.env.GH_REPO ?? `${only.host}/${only.name}` }),
   };
 }
 

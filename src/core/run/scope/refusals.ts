@@ -22,7 +22,7 @@ export function noManager(limits: Limits, cause?: Error): CageError {
   const watched = limits.cpuQuota === undefined ? "" : "remove limits.cpuQuota and ";
   const alternative = quota
     ? `${watched}set scope to "watch" (--scope), which counts memory and tasks without systemd`
-    : 'set scope to "auto" or "off" (--scope)';
+    : 'set scope to "auto" or "off" (--scope), or in a container to "watch"';
   const message = `${need}, but ${cause?.message ?? absence} ${remedy}, or ${alternative}.`;
   return refusal({ code: "NO_USER_BUS", message, key: quota ? ["limits", quota] : ["scope"] }, cause);
 }
