@@ -103,7 +103,7 @@ function checkVariable(name: string): void {
   if (settingSchema("dotenv").safeParse({ keep: [name] }).success) return;
   // What follows an equals sign may be a secret.
   const shown = JSON.stringify(name.replace(/=.*/s, "=..."));
-  throw new CageError("CONFIG_INVALID", `${shown} is no variable to keep. Give a name such as PORT or VITE_*.`);
+  throw new CageError("CONFIG_INVALID", `${shown} is not a variable's name. Give a name such as PORT or VITE_*.`);
 }
 
 function noLiveRun({ id, cwd }: RunChoice): CageError {

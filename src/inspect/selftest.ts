@@ -23,7 +23,7 @@ export function runSelftest(given: Settings, signal: AbortSignal | undefined): P
       const canaries: CanaryResult[] = [];
       for (const canary of CANARIES) {
         canaries.push(await runCanary(canary, targets, cage, settings, signal));
-        if (signal?.aborted) throw new CageError("CANCELLED", "The canaries were stopped before their end.");
+        if (signal?.aborted) throw new CageError("CANCELLED", "The self-test was stopped before its end.");
       }
       return { ok: canaries.every(({ status }) => status === "held"), profile: settings.profile, canaries };
     } finally {

@@ -40,7 +40,10 @@ function findRecord(stateDir: string, id: string): LiveRecord {
   const record = matches.length === 1 ? matches[0] : matches.find(({ run }) => run.id === id);
   if (record) return record;
   const cause = matches.length > 1 ? "More than one live run has" : "No live run has";
-  throw new CageError("RUN_NOT_FOUND", `${cause} an id that starts with ${JSON.stringify(id)}. See "runcage ps".`);
+  throw new CageError(
+    "RUN_NOT_FOUND",
+    `${cause} an id that starts with ${JSON.stringify(id)}. \`runcage ps\` lists them.`,
+  );
 }
 
 /** The keeper is held still meanwhile: it then keeps its pid, and adopts the children of each process that dies. */

@@ -43,7 +43,8 @@ export function refuseOptions(options: object, refusals: Refusals, kind = "The o
 
 /** A preset knows its agent by name, and would leave another command without the arguments that it needs. */
 export function checkProgram(path: string, agent: string): void {
-  if (basename(path) !== agent) throw refusal(`The program ${path}`, `it is not called ${agent}. Name one that is`);
+  if (basename(path) !== agent)
+    throw refusal(`The program ${path}`, `it is not called ${agent}. Name a program with that file name`);
 }
 
 /** An agent passes over a file that it cannot read, and an SDK's option never widens the cage. */

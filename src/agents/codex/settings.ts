@@ -73,7 +73,7 @@ export function variableProblems({ env }: Settings): Problem[] {
     .filter(({ name }) => name.startsWith("CODEX_") && !HARMLESS_VARIABLES.includes(name))
     .map(({ name, key }) => ({
       code: "FORBIDDEN_SANDBOX_FLAG",
-      message: `The variable ${name} could widen or move a Codex run. Remove it from env: runcage sets up Codex's home and login itself.`,
+      message: `The variable ${name} could change what a Codex run reaches or where it works. Remove it from env: runcage sets up Codex's home and login itself.`,
       key,
     }));
 }
@@ -92,7 +92,7 @@ function refusal({ words, at }: Argument): Problem {
   const flags = [...VALUES.keys()].filter((flag) => flag !== "--config").join(", ");
   return {
     code: "FORBIDDEN_SANDBOX_FLAG",
-    message: `codex.extraArgs has ${given}, which is not known to keep the run as it is caged. Remove it. Allowed are ${flags}, each with a value, --strict-config, and -c KEY=WORD for ${TUNING_KEYS.join(", ")}.`,
+    message: `codex.extraArgs has ${given}, which might loosen the cage. Remove it. Allowed are ${flags}, each with a value, --strict-config, and -c KEY=WORD for ${TUNING_KEYS.join(", ")}.`,
     key: ["codex", "extraArgs", at],
   };
 }

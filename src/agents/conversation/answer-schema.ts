@@ -23,7 +23,7 @@ export function readSchema(schema: unknown): AnswerSchema {
   }
   const isZod = "_zod" in schema;
   if (!isZod && "parse" in schema) {
-    throw new CageError("CONFIG_INVALID", "schema is not one of zod 4. Pass one of those, or a JSON Schema.");
+    throw new CageError("CONFIG_INVALID", "schema is not a zod 4 schema. Pass one, or a JSON Schema.");
   }
   const text = jsonSchemaText(() => (isZod ? z.toJSONSchema(schema as z.ZodMiniType, { io: "input" }) : schema));
   const fit = isZod ? zodFit(schema as z.ZodMiniType) : jsonFit(text);
@@ -61,7 +61,7 @@ function jsonSchemaText(jsonSchema: () => unknown): string {
     if (text.length > LARGEST_SCHEMA) throw new Error("it is larger than 1 MiB");
     return text;
   } catch (cause) {
-    const message = `schema cannot be told to the model as JSON Schema: ${messageOf(cause).split("\n")[0]}. Use a simpler one.`;
+    const message = `schema cannot be converted to JSON Schema for the model: ${messageOf(cause).split("\n")[0]}. Use a simpler one.`;
     throw new CageError("CONFIG_INVALID", message, { cause });
   }
 }

@@ -123,7 +123,7 @@ function recordSystem(transcript: Transcript, event: z.infer<typeof AnyEvent>): 
   }
   if (event.subtype !== "api_retry") return [];
   const { error, error_status: status } = parseEvent(Retry, event);
-  return [{ type: "notice", text: `A request failed (${status ?? error}), and is made again.` }];
+  return [{ type: "notice", text: `A request failed (${status ?? error}), and is being retried.` }];
 }
 
 function recordTool(transcript: Transcript, { id, name, input }: z.infer<typeof ToolUse>): TurnEvent {

@@ -107,6 +107,6 @@ function shapeCommand({ settings, request, preset, route, adjustments }: PresetU
 function argsSkipped({ command }: Preset): Warning {
   return {
     code: "AGENT_ARGS_SKIPPED",
-    message: `The command is not ${command} itself, so it got the preset's hosts and variables but not its arguments. If it starts ${command}, that one's own sandbox may fail: run ${command} directly.`,
+    message: `The command is not ${command} itself, so it got the preset's hosts and variables but not its arguments. If it starts ${command}, the agent's own sandbox may fail. If so, run ${command} directly.`,
   };
 }

@@ -27,7 +27,7 @@ async function pickRefusals(stateDir: string, id: string | undefined, flags: Fla
   }
   const offers = offersFor(await readDenials(stateDir, { id }));
   if (offers.length === 0) {
-    print(STDOUT, "No refusal was seen that `allow` can lift.");
+    print(STDOUT, "The run was refused nothing that `allow` can give it.");
     return undefined;
   }
   for (const [at, { operation, target, rule, remedy }] of offers.entries()) {

@@ -64,7 +64,10 @@ function printPlan(
   printTable(STDOUT, treeRows([...grants, ...shown]));
   print(STDOUT);
   const hidden = holes.length - shown.length;
-  const rest = hidden > 0 ? ` --all adds ${counted(hidden, "hole")} that do not exist yet or narrow no grant.` : "";
+  const rest =
+    hidden > 0
+      ? ` --all adds ${counted(hidden, "closed or read-only path")} that do not exist yet, or make no difference here.`
+      : "";
   print(STDOUT, [`Everything else is closed.${rest}`, "dim"]);
   for (const path of lifted) print(STDOUT, `Not a secret, despite its name: ${path}`);
   for (const warning of warnings) print(STDOUT, "warning: ", ...describeProblem(warning, "yellow"));

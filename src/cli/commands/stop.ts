@@ -10,7 +10,7 @@ export async function main(flags: Flags, [id = ""]: string[]): Promise<number> {
   if (flags.json) {
     printJson({ ok: ended, run, forced });
   } else if (ended) {
-    print(STDOUT, forced ? `Killed ${run.id}, whose keeper did not answer` : `Stopped ${run.id}`);
+    print(STDOUT, forced ? `Killed ${run.id}, which did not stop when told to` : `Stopped ${run.id}`);
   } else {
     const advice = forced ? `Look at process ${run.pid}.` : `Kill it with: runcage stop --force ${run.id}`;
     print(STDERR, `runcage: ${run.id} was told to stop, but has not ended yet. ${advice}`);

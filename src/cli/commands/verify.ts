@@ -14,7 +14,11 @@ export async function main(flags: Flags, [file = "", ...command]: string[]): Pro
   if (flags.json) {
     printJson(verdict);
   } else if (verdict.ok) {
-    print(STDOUT, ["Verified", "green"], `: the report of run ${verdict.id} is as key ${verdict.keyId} signed it.`);
+    print(
+      STDOUT,
+      ["Verified", "green"],
+      `: the report of run ${verdict.id} is unchanged since key ${verdict.keyId} signed it.`,
+    );
     const met = Object.keys(required).map((name) => (name === "exitCode" ? "exit status" : name));
     if (met.length > 0) print(STDOUT, `As required: its ${met.join(", ")}.`);
     if (verdict.unsigned.length > 0) print(STDOUT, `The signature does not cover: ${verdict.unsigned.join(", ")}.`);

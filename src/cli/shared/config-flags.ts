@@ -61,7 +61,7 @@ const NETWORK: Record<string, ConfigFlag> = {
     value: "own|none",
     key: ["unixSockets"],
     choices: ["own", "none"],
-    help: "Whether the run may use sockets that it binds",
+    help: "Whether the run may use Unix sockets of its own",
   },
 };
 
@@ -107,7 +107,7 @@ const CAGE: Record<string, ConfigFlag> = {
     value: "required|auto",
     key: ["broker"],
     choices: ["required", "auto"],
-    help: "Whether to refuse a run where the kernel cannot tell runcage of its calls",
+    help: "Whether a run may start without seccomp notifications, with which more works inside",
   },
   debug: { help: "Let gdb, strace and leak checkers trace the run's own processes" },
 };

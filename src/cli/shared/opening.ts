@@ -16,7 +16,7 @@ export function printOpening({ agent, credential, hosts, hidden }: AgentStart): 
   const reach = hosts === "open" ? "any host" : listSome(hosts, MOST_NAMED) || "no host";
   print(STDERR, [`runcage: ${agent} runs caged, ${CREDENTIALS[credential]}, and can reach ${reach}.`, "dim"]);
   if (hidden.length > 0)
-    print(STDERR, [`runcage: hidden from it: the secrets in ${listSome(hidden, MOST_NAMED)}.`, "dim"]);
+    print(STDERR, [`runcage: it cannot see the secrets in ${listSome(hidden, MOST_NAMED)}.`, "dim"]);
 }
 
 /** gh asks for a login, which would then lie in the cage. */

@@ -85,7 +85,7 @@ function whyKept({ reason, movedTo }: UndoResult["kept"][number]): string {
 
 function printRefusal({ id, ended, conflicts }: UndoResult, dryRun: boolean): void {
   const cause = ended
-    ? `these are not run ${id}'s alone. Others have changed them too, or have them open:`
+    ? `others besides run ${id} have changed these, or have them open:`
     : `the end of run ${id} was not recorded, so these may have changed since:`;
   printList(
     `${dryRun ? "it would refuse" : "nothing was undone"}, because ${cause}`,

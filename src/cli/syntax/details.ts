@@ -55,7 +55,7 @@ export const DETAILS: Record<string, Command> = {
     summary: "End a live run and all its processes",
     usage: "[OPTIONS] ID",
     example: "runcage stop 3f9c2a",
-    flags: { json, force: { help: "Kill the run's processes if its keeper does not answer" }, ...STATE_FLAGS },
+    flags: { json, force: { help: "Kill the run's processes if it does not stop" }, ...STATE_FLAGS },
     operands: [1, 1],
     takesId: "live",
     load: () => import("../commands/stop.js"),

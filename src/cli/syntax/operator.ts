@@ -28,10 +28,10 @@ export const OPERATOR: Record<string, Command> = {
     load: () => import("../commands/check.js"),
   },
   plan: {
-    summary: "Show what a run would get: grants, holes, network and limits",
+    summary: "Show what a run would get: open and closed paths, network and limits",
     usage: "[OPTIONS] [-- COMMAND]",
     example: "runcage plan --profile tools --write ~/projects/app",
-    flags: { json, all: { help: "Also list holes that do not exist, or lie outside every grant" }, ...CONFIG_FLAGS },
+    flags: { json, all: { help: "Also list closed paths that do not exist, or make no difference" }, ...CONFIG_FLAGS },
     operands: [0, Infinity],
     load: () => import("../commands/plan.js"),
   },
@@ -69,7 +69,7 @@ export const OPERATOR: Record<string, Command> = {
     load: () => import("../commands/log.js"),
   },
   verify: {
-    summary: "Check a report's signature, and what it says that ran",
+    summary: "Check a report's signature, and what it says was run",
     usage: "[OPTIONS] REPORT [-- COMMAND [ARG...]]",
     example: "runcage verify --key runner.pub --exit-status 0 report.json -- npm test",
     flags: {

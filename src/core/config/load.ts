@@ -45,7 +45,7 @@ function refuseFromCheckout(path: string, origin: ConfigOrigin & { workspace?: s
   if (tree === undefined || !existsSync(tree)) return;
   const [real, realTree] = [realpathSync.native(path), realpathSync.native(tree)];
   if (!isWithin(real, realTree) || realTree === realpathSync.native(userHome(origin.env ?? process.env))) return;
-  const cause = `The default config ${path} lies in the workspace ${realTree}, which must not configure its own cage`;
+  const cause = `The default config ${path} lies in the workspace ${realTree}, where a run could change it`;
   throw new CageError("CONFIG_INVALID", `${cause}. If you trust it, name it: --config ${real}`);
 }
 

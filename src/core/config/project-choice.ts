@@ -74,7 +74,7 @@ export function whyInDoubt(directory: string, project: string, start: Start): st
   if (realOrGiven(directory) === project) return throughLink(project);
   if (start.workspace !== undefined || !isWithin(start.cwd, directory) || !isWithin(directory, project))
     return undefined;
-  return `lies inside the checkout ${project}, whose entry counts. To use this one, add --workspace ${directory}`;
+  return `lies inside the checkout ${project}, so that checkout's entry is used. To use this one, add --workspace ${directory}`;
 }
 
 export function throughLink(real: string): string {

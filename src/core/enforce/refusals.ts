@@ -21,7 +21,7 @@ const TURN_OFF = "If it is a program's own sandbox, turn that off. Run container
 
 // prettier-ignore
 const REFUSALS = {
-  memoryFile: { remedy: "A run cannot make a file in memory, since code in one would lie beneath no rule. Use a file in $TMPDIR." },
+  memoryFile: { remedy: "A run cannot make a file in memory, since the cage's rules would not cover code in it. Use a file in $TMPDIR." },
   descriptorRun: { use: "of a descriptor", remedy: "A run cannot start a program by its descriptor, as fexecve does. Start it by its path." },
   processInsides: { remedy: `A run cannot reach into a process's memory or descriptors. ${OUTSIDE}` },
   ring: { remedy: "A run has no io_uring, whose operations would pass the cage unseen. Set the program to use ordinary I/O." },
@@ -32,7 +32,7 @@ const REFUSALS = {
   administration: { remedy: `A run cannot administer the machine, or reach its hardware. ${OUTSIDE}` },
   handle: { remedy: "A run cannot use file handles, which need no path. Open the file by its path." },
   queue: { remedy: "A run has no POSIX message queues, which the whole machine shares. Use a pipe or a Unix socket." },
-  descriptorSignal: { use: "for signal-driven I/O", remedy: "A run cannot have a descriptor send signals, which could reach other programs. Use poll or epoll." },
+  descriptorSignal: { use: "for signal-driven I/O", remedy: "A run cannot use signal-driven I/O, which could reach other programs. Use poll or epoll." },
   lease: { use: "for a file lease", remedy: "A run cannot take a lease, which would stall other programs. Use a lock." },
   terminal: { use: "to control the terminal", remedy: `A run cannot type into your terminal, or take it over. ${OUTSIDE}` },
   processGroup: { use: "for a group or a user", rule: "outside-process", remedy: "That could reach processes outside the cage. Name one process at a time." },

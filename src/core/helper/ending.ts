@@ -72,7 +72,7 @@ export function readLostOutput({ records }: Message): Warning | undefined {
 /** The end of a run whose keeper died before it could tell, with the denials that the broker told as they happened. */
 export function lostEnd(denials: Denial[]): RunEnd {
   const message =
-    "The keeper was killed, so this run's usage is unknown, and its denials are not counted. Its processes were ended if the broker or a scope was left to do so.";
+    "The keeper was killed, so this run's usage is unknown, and its denials are not counted. Its processes were ended, unless the broker was killed too and the run had no systemd scope.";
   return {
     ending: { outcome: "lost", exitCode: null, signal: null },
     usage: { cpuMs: 0, peakMemoryBytes: 0, outputBytes: 0 },

@@ -48,14 +48,15 @@ export function kernelProblems(settings: Settings, features: KernelFeatures, pro
   const cause =
     (yamaScope ?? 0) > 1
       ? `kernel.yama.ptrace_scope is ${yamaScope}; set it to 1`
-      : "no seccomp listener can be had here, as inside another cage or on WSL2 with mirrored networking; run outside that";
+      : "no seccomp listener is available here, as inside another cage or on WSL2 with mirrored networking; run outside that";
   return [{ code: "BROKER_UNAVAILABLE", message: `The broker cannot run: ${cause}. ${need}`, key: ["broker"] }];
 }
 
 function whyBrokerIsNeeded(settings: Settings, abi: number, proxied: boolean): string | undefined {
-  if (abi < FLOOR_ABI) return `Below Landlock ABI ${FLOOR_ABI} there is no running without it.`;
+  if (abi < FLOOR_ABI) return `Below Landlock ABI ${FLOOR_ABI}, no run can start without it.`;
   if (proxied) return "A host allowlist or an injected key cannot be enforced without it.";
   // probe broker-required: false
-  if (settings.broker === "required") return 'With broker: "auto" the run would go on with less working inside.';
+  if (settings.broker === "required")
+    return 'With broker: "auto" the run would start, but some ordinary work would fail in it.';
   return undefined;
 }

@@ -9,6 +9,9 @@ import type { Disk } from "./disk.js";
 import type { Holes } from "./holes.js";
 import type { Site } from "./site.js";
 
+/** No home root belongs here, so none is suggested. */
+const SYSTEM_PLACE = /^\/(?:(?:run|proc|sys|dev|etc|usr|boot)(?:\/|$)|(?:tmp|var|var\/\w+|home)$)/;
+
 /** An entry's path, and what is wrong with it that can be told before the holes are known. */
 export interface AllowlistEntry {
   written: string;
@@ -97,16 +100,17 @@ function faultOfPlace(settings: Settings, disk: Disk, path: string): string | un
 }
 
 function remedyOutsideHome(path: string, { homeRoot, traits }: Settings): string {
-  const parent = parentOf(path);
-  if (parent === "/" || isWithin(homeRoot, path)) return "Name a directory inside it.";
+  const inside = `Name a directory inside ${homeRoot}.`;
+  if (parentOf(path) === "/" || isWithin(homeRoot, path)) return inside;
   if (traits.usersWorkspace) return `Make it a further workspace with --add-dir ${shellWord(path)}.`;
-  return `Name a directory inside it, or set homeRoot to ${parent}, all of which the tools profile can then read.`;
+  if (SYSTEM_PLACE.test(parentOf(path))) return inside;
+  return `${inside} Or set homeRoot to ${parentOf(path)}, all of which the tools profile can then read.`;
 }
 
 function faultOfArea({ workspaceRoot }: Site, holes: Holes, path: string): string | undefined {
   // probe entry-apart-from-runs: false
   if (isWithin(workspaceRoot, path) || isWithin(path, workspaceRoot)) {
-    return `overlaps workspaceRoot ${workspaceRoot}, where other runs work and which is blocked. Move one of the two.`;
+    return `overlaps workspaceRoot ${workspaceRoot}, which is blocked because other runs work there. Move one of the two.`;
   }
   const hole = holes.around(path);
   if (!hole) return undefined;

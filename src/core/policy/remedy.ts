@@ -33,8 +33,7 @@ const NO_NEW_REPOSITORY =
   "A new repository here would hide the one around it, or change the workspace of later runs. Run `git init` once outside the cage.";
 const NO_ADDED_REPOSITORY =
   "A run cannot make a repository at the top of a further workspace. Run `git init` there once outside the cage.";
-const CAME_LATER =
-  "It was made or replaced after the run's start, beside a secret, where each file needs a rule of its own. The next run has one for it.";
+const CAME_LATER = "It lies beside a secret, and was made or replaced after the run began. The next run can use it.";
 const TOP_OF_HOME =
   "No run can write at the top of your home. Use the run's own $HOME, or make a directory outside the cage and name it with --write.";
 
@@ -123,7 +122,7 @@ function flagsThatLift(hole: KnownHole): string[] {
 
 function holeSentence(hole: KnownHole, target: string): string {
   const rule = ruleNamed(hole.rule);
-  if (!rule || !("because" in rule)) return `It is held by ${hole.source}.`;
+  if (!rule || !("because" in rule)) return `It is protected because of ${hole.source}.`;
   if (hole.source === target) return `It ${rule.because}. ${rule.advice}`;
   const relation = isWithinAny(target, [hole.path]) ? "belongs to" : "is on the way to";
   return `It ${relation} ${hole.source}, which ${rule.because}. ${rule.advice}`;
@@ -163,7 +162,7 @@ function writeRemedy(refusal: Refusal): Remedy {
   } else if (fault) return remedyWith(`${cause}, and --write cannot take ${directory}, which ${fault}`);
   const flag = fault ? "--add-dir" : "--write";
   if (refusal.secretName || wouldBeHole(site, directory, target))
-    return remedyWith(`${cause}, and under ${flag} it would be closed or protected.`);
+    return remedyWith(`${cause}, and ${flag} would not help, since it would still be closed or protected.`);
   return remedyWith(`${cause}.`, writeFlags(refusal, flag));
 }
 

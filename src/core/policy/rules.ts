@@ -29,7 +29,8 @@ const unprotect = (): string[] => ["--no-protect-startup"];
 /** Every rule that a plan, a denial or `explain` can name. */
 export const RULES = {
   "no-spare": {
-    remedy: "There was no spare file to run this new program from. Build in a subdirectory, or run again.",
+    remedy:
+      "A new program in this directory cannot be started by the run that made it. Build in a subdirectory, or run again.",
   },
   "linked-outside": {
     remedy: "The file has a hard link outside the project, and no copy could take its place. Replace it with a copy.",
@@ -37,10 +38,11 @@ export const RULES = {
   "host-not-allowed": { computed: true },
   "private-address": { computed: true },
   "outside-api": {
-    remedy: "The request left the API whose key the proxy adds. If it is meant, shorten inject's baseUrl.",
+    remedy:
+      "The request is for a path outside the API whose key the proxy adds. If that is intended, shorten inject's baseUrl.",
   },
   "method-not-allowed": {
-    remedy: "The API's key is not added to that method. If it is meant, add it to inject's methods.",
+    remedy: "The API's key is not added to that method. If the request is intended, add it to inject's methods.",
   },
   "push-not-allowed": {
     remedy: "Push to a branch that --push or git.push lists, or add this one there.",

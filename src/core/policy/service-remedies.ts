@@ -49,7 +49,7 @@ export function socketRemedy(refusal: Pick<Refusal, "target" | "site" | "holes">
   // probe powerful-socket-not-offered: remove
   if (power) return withoutFlag(power);
   if (!target.startsWith("/"))
-    return remedyWith("An abstract socket has no file to know it by, so no flag opens one that the run did not bind.");
+    return remedyWith("An abstract socket has no path, so no flag can allow one that the run did not bind.");
   if (/\/(nscd\/socket|systemd\/resolve\/[^/]+|avahi-daemon\/socket)$/.test(target))
     return remedyWith("That service would look up any name for the run. Programs do without it.");
   const fault = whyNotReachable(refusal, target);
@@ -66,7 +66,11 @@ export function networkRemedy({ operation, target, network }: Refusal): Remedy {
       ? "The name behind this address is unknown, or this run can be given no hosts."
       : "Only TCP leads out, to listed hosts, and servers listen on loopback.";
   if (network.mode !== "none") return remedyWith(`${cause} For more, replace the list of hosts with --net open.`);
-  return remedyWith(`${cause} --allow-host HOST[:PORT] opens one host, and this all.`, ["--net", "open"]);
+  return remedyWith(
+    `${cause} To reach one host, use --allow-host HOST[:PORT].`,
+    ["--net", "open"],
+    "To reach any, use",
+  );
 }
 
 function withoutFlag(power: string): Remedy {

@@ -53,7 +53,7 @@ export class WholeTexts {
 export function unreadWarning(unread: string[], missed: string): Found {
   const all = [...new Set(unread)];
   if (all.length === 0) return NOTHING;
-  const remedy = "Mend that, or list any of it that lies in a writable tree under `protect`.";
+  const remedy = "Mend that, or name those files under `protect` if a run can write them.";
   const cause = `Not everything could be read: ${listSome(all, FILES_NAMED, "; ")}`;
   return warning("STARTUP_UNREAD", `${cause}. So ${missed} may not be protected. ${remedy}`);
 }

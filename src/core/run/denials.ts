@@ -56,7 +56,10 @@ export class Denials {
     const told = this.#told.get(denial.rule) ?? new Set();
     if (told.has(key)) return;
     if (told.size >= MOST_TOLD)
-      return this.run.warn("DENIALS_UNTOLD", `Only ${MOST_TOLD} denials of one rule are told.`);
+      return this.run.warn(
+        "DENIALS_UNTOLD",
+        `One rule refused more than ${MOST_TOLD} things. Those past that number were not announced.`,
+      );
     told.add(key);
     this.#told.set(denial.rule, told);
     this.#writing(() => this.explain([denial]).forEach((explained) => this.#tell(explained)));

@@ -49,7 +49,7 @@ export function whyNoMoreHosts(spec: RunSpec, hasBroker: boolean): string | unde
   if (!settings.traits.runsTools)
     return `a ${settings.profile} run without hosts has no proxy. Start it with --allow-host`;
   const own = variablesNamed(spec).find((name) => /^(https?|all)_proxy$/i.test(name));
-  return own && `it has a ${own} of its own. Start it without that`;
+  return own && `it was given its own ${own}. Start it without that variable`;
 }
 
 /** The proxy's variables. Under a closed network, a list of exemptions that the user gave stands. */

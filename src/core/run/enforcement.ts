@@ -19,7 +19,7 @@ export interface Enforcement extends FilterFacts {
 const FLOOR_ONLY: Warning = {
   code: "BROKER_UNAVAILABLE",
   message:
-    "No seccomp listener can be had here, so the run has Landlock and seccomp alone. Secrets stay closed, but nothing can be created or removed " +
+    "No seccomp listener is available here, so the run has Landlock and seccomp alone. Secrets stay closed, but nothing can be created or removed " +
     "beside a secret or a protected file, or in /tmp; modes and times cannot be changed; there are no Unix sockets, and no TCP but under an " +
     "open network, where servers are not tied to this machine; denials are not reported; all of /proc that you can read is open, with the command lines of other programs.",
 };

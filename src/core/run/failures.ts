@@ -9,7 +9,7 @@ const FILE_CALLS = ["mkdir", "lstat", "open", "write"];
 
 const ADVICE: Record<FailureKind, Advice> = {
   rlimit: ["LIMIT_UNAVAILABLE", "It cannot be above this process's own hard limit: lower it."],
-  listener: ["BROKER_UNAVAILABLE", "Run outside any other sandbox that holds one."],
+  listener: ["BROKER_UNAVAILABLE", "If runcage is itself inside a sandbox, run it outside that."],
   cwd: ["CONFIG_INVALID", "Pass a directory that exists as cwd."],
   state: ["STATE_UNAVAILABLE", "Set stateDir and workspaceRoot to directories that you can write."],
   replaced: [

@@ -103,7 +103,7 @@ function noSpares(tree: string): Warning {
   const remedy = "Put stateDir on that file system, make the tree a git checkout, or build in $TMPDIR.";
   return {
     code: "NO_SPARES",
-    message: `New programs at the top of ${tree} cannot be run: there is no place for spare files on its mount. ${remedy}`,
+    message: `New programs at the top of ${tree} cannot be run, since runcage has no directory of its own on that mount. ${remedy}`,
   };
 }
 

@@ -35,7 +35,7 @@ export async function openWayOut(
     if (request.sockets && !hasSockets) throw new Error("it can make no Unix sockets. Start it with --allow-socket");
     const hasStandIns = enforcement.broker && spec.settings.dotenv !== "closed";
     if (request.keep && !hasStandIns)
-      throw new Error("dotenv files are closed to it, so it has no stand-in to keep a value in");
+      throw new Error("dotenv files are closed to it altogether, so no value can be let through");
     await allowances.give({ by: "allow", ...request });
   });
   cleanUp.ifNotStarted(stopListening);

@@ -45,7 +45,7 @@ export function noteCagePlaces(settings: Settings): Warning[] {
     for (const place of fresh) records.write(keyOf(place), place);
     return [];
   } catch (error) {
-    const cause = `Your other cages cannot be told to close ${toNote.map(({ path }) => path).join(" and ")}: ${messageOf(error)}`;
+    const cause = `Runs with another config may be able to reach ${toNote.map(({ path }) => path).join(" and ")}, since runcage could not record that they are its own: ${messageOf(error)}`;
     const remedy = `Let runcage write in ${records.path()}, or list those paths under secrets in the other configs.`;
     return [{ code: "CAGE_NOT_RECORDED", message: `${cause}. ${remedy}` }];
   }

@@ -35,7 +35,7 @@ export async function prepareEcosystems(run: PlannedRun, inUse: InUse[]): Promis
   };
   for (const ecosystem of inUse) {
     if (ecosystem.withSecret) {
-      const message = `${ecosystem.name} will not find what you have downloaded, as ${printable(ecosystem.withSecret)} may hold a login. Take logins out of its addresses, and download anew.`;
+      const message = `${ecosystem.name} will not find what you have downloaded, as ${printable(ecosystem.withSecret)} may hold a login. Remove the logins from its URLs, and download again.`;
       warnings.push({ code: "ECOSYSTEM_UNPREPARED", message });
     }
     await orWarn(

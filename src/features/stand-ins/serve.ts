@@ -33,7 +33,7 @@ const VERSION_CONTROL = /^(?:git|git-.*|gix|jj|hg|svn)(?: \(deleted\))?$/;
 const NOTES = {
   dotenv: {
     served: true,
-    text: "It is a secret, so the run got a stand-in. If a value is missing, `runcage allow --keep NAME` in another terminal lets it through, as the config's dotenv.keep does. dotenv.set gives it another value.",
+    text: "It is a secret, so the run got a stand-in without its values. To let one through, use `runcage allow --keep NAME` in another terminal, or dotenv.keep in the config. dotenv.set gives another value in its place.",
   },
   blanked: {
     served: true,

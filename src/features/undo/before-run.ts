@@ -52,7 +52,11 @@ const REMEDY = "Have git ignore the large directories, or make them read-only wi
 export async function snapshotBeforeRun(order: SnapshotOrder): Promise<{ start?: SavedStart; warnings: Warning[] }> {
   try {
     const [workspace] = writableTrees(order.plan);
-    if (!workspace) throw new CageError("SNAPSHOT_FAILED", "The run can write no directory of yours. Give it one.");
+    if (!workspace)
+      throw new CageError(
+        "SNAPSHOT_FAILED",
+        "The run can write no directory of yours, so there is nothing to save. Name one with --write.",
+      );
     const store = storeOf(order.stateDir, workspace);
     const { record, warnings } = await withSnapshotter(store, order, (tools) => saveOrTidy(tools, workspace, order));
     const wanted = { file: writesPath(store, record.id), roots: record.before.map(({ name }) => name) };
@@ -179,6 +183,6 @@ function gapsIn(leftOut: LeftOut[], { paths }: Exclusions, required: boolean): W
       return `${path} (too large: an ignored directory is saved up to ${bytes / GIB} GiB and ${entries} files)`;
     return ["too-large", "too-deep", "unreadable", "mount"].includes(reason) ? `${path} (${reason})` : [];
   });
-  const message = `Not saved, so \`undo\` cannot bring it back: ${listSome(gaps, 5)}. --protect makes it read-only.`;
+  const message = `Not saved, so \`undo\` cannot bring it back: ${listSome(gaps, 5)}. To keep it safe, make it read-only with --protect.`;
   return gaps.length > 0 ? [{ code: "UNDO_INCOMPLETE", message }] : [];
 }

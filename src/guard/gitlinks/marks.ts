@@ -163,7 +163,7 @@ export class GitlinkMarks {
 
   #noteFailure({ index }: CheckoutIndex, error: unknown): void {
     const effect = "so a git outside may have entered a repository that the run could configure";
-    const message = `The gitlinks in ${index} could not be watched or marked, ${effect}. ${messageOf(error)}`;
+    const message = `The submodule entries in ${index} could not be watched or marked, ${effect}. ${messageOf(error)}`;
     this.#failures.set(index, { code: "GITLINKS_UNGUARDED", message });
   }
 }

@@ -54,7 +54,7 @@ function warningFor(records: HeldRecord[], cause: string): Warning[] {
   const byGit = records.filter(isByGit);
   const conflicts = byGit.filter((record) => /^<{7} /m.test(heldVersion(record)?.content.toString("latin1") ?? ""));
   if (conflicts.length > 0)
-    sentences.push(`git found a conflict in ${named(conflicts, MOST_NAMED)}, which shows only then.`);
+    sentences.push(`git found a conflict in ${named(conflicts, MOST_NAMED)}, which you will see only after accepting.`);
   if (byGit.length > 0)
     sentences.push("Do that before you commit: your git takes the old content for an edit of yours.");
   return [{ code: "CHANGES_HELD", message: sentences.join(" ") }];

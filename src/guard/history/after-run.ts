@@ -49,7 +49,8 @@ export class GitAfterRun {
         const ended = marker.earlier.filter((id) => this.#ended.includes(id));
         for (const id of [...ended, this.run.id]) marker.store.removeMarker(id);
       } catch (error) {
-        const effect = "Until a later run can, no newer commit counts as yours, and its protected files are held";
+        const effect =
+          "Until a later run records them, no newer commit counts as yours, and its protected files are held";
         const message = `The run's commits in ${marker.common} could not be recorded. ${effect}. ${messageOf(error)}`;
         warnings.push({ code: "HISTORY_UNRECORDED", message });
       }

@@ -20,7 +20,7 @@ export class Holder {
     const isOneTooMany = this.#paths.size >= HELD_FILES && !this.#paths.has(path);
     if (isOneTooMany || (wanted && wanted.content.length > HELD_BYTES)) {
       throw new Refused(
-        `A run may have ${HELD_FILES} changes of ${HELD_BYTES / MIB} MiB held. Change it outside the cage.`,
+        `At most ${HELD_FILES} changes of a run are held, of ${HELD_BYTES / MIB} MiB each. Change it outside the cage.`,
       );
     }
     const { id, startedAt, workspace, stateDir } = this.run;

@@ -72,7 +72,7 @@ export class ProgramWrites {
     const checkout = checkoutHolding(this.parts.checkouts, this.run.baseline.holes, path);
     if (!checkout) {
       const what = wanted ? "wrote other content to it" : "removed it";
-      throw new Refused(`A program ${what}, and saw no error. Change it outside the cage.`);
+      throw new Refused(`A program ${what} and saw no error, but the file is as it was. Change it outside the cage.`);
     }
     this.parts.holder.hold(path, real, wanted, isInConflict(checkout, path) ? "resolution" : "program");
   }

@@ -92,7 +92,7 @@ export class Rewrites {
     this.forget(path);
     if (this.#all.size >= MOST_FILES) {
       if (rewrite.draft) this.drafts.discard(rewrite.draft);
-      throw new Refused(`A run may write ${MOST_FILES} protected files anew. Do it outside the cage.`);
+      throw new Refused(`A run may rewrite at most ${MOST_FILES} protected files. Do it outside the cage.`);
     }
     this.#all.set(path, rewrite);
     return rewrite.draft?.file;

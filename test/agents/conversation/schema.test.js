@@ -81,7 +81,7 @@ test("a zod schema is told to the model, and reads the answer with its own rules
   expect(await read(schema, '{"n":1,"word":"abc"}')).toEqual({ value: { n: 1, word: 3 } });
   expect((await read(schema, '{"n":0,"word":"abc"}')).message).toContain("answer.n");
   expect(await read(mini.array(mini.number()), '["1"]')).toMatchObject({ code: "OUTPUT_INVALID" });
-  expect(() => readSchema(z.date())).toThrow("cannot be told to the model");
+  expect(() => readSchema(z.date())).toThrow("cannot be converted to JSON Schema");
 });
 
 test("an answer may be fenced, and is invalid if it is prose or nested without end", async () => {

@@ -50,7 +50,7 @@ test.each([
   ],
   ["a tag", "HEAD:refs/tags/agent/v1", "push-not-allowed", "not to refs/tags/agent/v1"],
   ["a deletion", ":agent/old", "push-deletes", "cannot delete refs/heads/agent/old"],
-  ["an option that merges", "-o merge_request.auto_merge", "push-option", "is not known to be harmless"],
+  ["an option that merges", "-o merge_request.auto_merge", "push-option", "known to be harmless"],
 ])("a push with %s is refused whole, and git says why", async (_, more, rule, reason) => {
   const { sh, forge, proxy, project } = await setUpGit();
   await forge.git("app", "branch", "agent/old");

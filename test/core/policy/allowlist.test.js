@@ -95,3 +95,11 @@ test("the planner refuses an allowlist in text even if the config let it pass", 
   expect(site.trees, "writable in text").toEqual([]);
   expect(problems).toMatchObject([{ code: "WRITE_ALLOWLIST_INVALID", message: expect.stringContaining("text") }]);
 });
+
+test("another home root is suggested for a place for work, and never for one of the system's", () => {
+  const messageFor = (entry) => problemsOf(makePlace(), entry)[0].message;
+  expect(messageFor("/srv/jobs/app")).toContain("set homeRoot to /srv/jobs");
+  for (const entry of ["/run/lock", "/etc/ssl/certs", "/var/lib/app", "/home/other"]) {
+    expect(messageFor(entry)).not.toContain("homeRoot");
+  }
+});

@@ -46,7 +46,7 @@ function subjectOf(selection: SelectionNode, variables: Record<string, unknown>)
   if (!mutation) throw new Forbidden(name);
   const [argument, ...others] = selection.arguments ?? [];
   if (argument?.name.value !== "input" || others.length > 0)
-    throw new Forbidden(`${name} with more or less than input`);
+    throw new Forbidden(`${name} with arguments other than input alone`);
   const given = valueFromASTUntyped(argument.value, variables);
   const input = checkFields(name, given, mutation, [mutation.subject, "clientMutationId"]);
   const subject = input[mutation.subject];

@@ -77,7 +77,7 @@ async function judge({ request, signal }: Exchange, hubs: [Hub, ...Hub[]]): Prom
     const headers: Record<string, string> = format ? { "x-github-next-global-id": String(format) } : {};
     const reply = await askHub(hub, { method, path: url, headers, body: { query, variables } }, signal);
     if (reply.statusCode !== 200)
-      throw new Refusal(502, `${hub.host} answered ${reply.statusCode} when asked whose that is.`);
+      throw new Refusal(502, `${hub.host} answered ${reply.statusCode} when asked which repository that belongs to.`);
     return ((await readJson(reply)) as { data?: unknown } | null | undefined)?.data;
   };
   for (const hub of hubs) {

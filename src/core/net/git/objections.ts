@@ -52,7 +52,7 @@ export function objectionsTo({ updates, options, fault }: Push, patterns: string
     .filter((option) => !isHarmless(option))
     .map((option): Objection => {
       const subject = printable(option.replace(/=.*/s, ""));
-      const reason = `The push option ${subject} is not known to be harmless as it is written.`;
+      const reason = `The push option ${subject} is not among those that are known to be harmless.`;
       return { rule: "push-option", subject, reason, remedy: "Push without it." };
     });
   return [...aboutRefs, ...aboutOptions];

@@ -107,7 +107,7 @@ async function failureOf(reply: IncomingMessage, url: string, login: WebLogin, m
     const location = maskText(headers.location ?? "another address", masks.all).replace(/\/info\/refs.*/, "");
     return new Refusal(
       502,
-      `${url} redirects to ${location}, and the login does not follow. The user can list that URL.`,
+      `${url} redirects to ${location}, and the login is not sent on to another URL. The user can list that URL.`,
     );
   }
   let text = "";

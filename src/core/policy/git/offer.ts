@@ -31,8 +31,11 @@ function remedyFor(denial: ExplainedDenial, remotes: Remote[]): Remedy {
   const flags = urls.map((url) => `--git ${shellWord(url)}`).join(" or ");
   // ssh has no key in the cage, so the host alone would not help. A web server may be wanted for more than git.
   if (first.transport === "ssh" && !isKey)
-    return { text: `A remote lies there. ${OFFER} Allow it with ${flags}`, flags: ["--git", first.url] };
-  return { ...remedy, text: `If this was for a remote, pass ${flags} so that ${OFFER} Otherwise: ${remedy.text}` };
+    return {
+      text: `That is the server of a git remote. With --git, ${OFFER} Allow it with ${flags}`,
+      flags: ["--git", first.url],
+    };
+  return { ...remedy, text: `If this was for a remote, pass ${flags}. Then ${OFFER} Otherwise: ${remedy.text}` };
 }
 
 /** Where the host can be reached, ssh gets as far as looking for a key. */

@@ -21,7 +21,7 @@ export function scheduledFiles(site: Site, crontab: Crontab): Found {
 function crontabFiles(site: Site, crontab: Crontab): Found {
   // probe crontab-failure-warned: false
   if ("failure" in crontab) {
-    const remedy = "List any script of it that lies in a writable tree under `protect`.";
+    const remedy = "If it starts a script that a run can write, list that script under `protect`.";
     return warning("CRONTAB_UNREADABLE", `The crontab could not be read (${crontab.failure}). ${remedy}`);
   }
   const { homeRoot, hostEnv } = site.settings;

@@ -11,7 +11,7 @@ import { crontabFor } from "../startup/crontab.js";
 
 type ListName = "read" | "protect" | "secrets" | "addDirs" | "writeAllowlist" | "notSecret" | "allowSockets";
 
-const MISSING = "does not exist; its name is kept from the run all the same. Check the spelling.";
+const MISSING = "does not exist, and the run cannot create it. Check the spelling.";
 
 /** For each list of the config, why one of its entries does nothing, with the remedy. */
 const WHY_IDLE: Record<ListName, (areas: Areas, entry: string) => string | undefined> = {

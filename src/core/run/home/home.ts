@@ -101,7 +101,7 @@ export class RunHome {
     const replaced = this.#writer.replaced.map((path) => `~/${path}`);
     return [
       ...listing("HOME_FILES_REPLACED", aside, replaced),
-      ...listing("HOME_INCOMPLETE", `These could not be renewed in ${this.#writer.path}`, faults),
+      ...listing("HOME_INCOMPLETE", `These settings could not be brought up to date in ${this.#writer.path}`, faults),
     ];
   }
 

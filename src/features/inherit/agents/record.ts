@@ -64,7 +64,11 @@ export class InheritanceRecord {
     return {
       warnings: [
         ...listing("AGENT_RULES_LEFT_OUT", "The agent runs without the rules in", guards),
-        ...listing("AGENT_SETTINGS_LEFT_OUT", "Of your agent's set-up, these stay outside (said once)", fresh),
+        ...listing(
+          "AGENT_SETTINGS_LEFT_OUT",
+          "These parts of your agent's set-up stay outside (this is said only once)",
+          fresh,
+        ),
       ],
       markReported: () => {
         const digests = fresh.map(({ text }) => sha256(text));

@@ -99,7 +99,7 @@ async function carryFile(
     fault ??= "could not be understood";
   }
   const closes = manager.closed !== undefined && !isDeeper;
-  leftOut.push(`${path} ${fault}${closes ? ", so its tool is led nowhere" : ""}`);
+  leftOut.push(`${path} ${fault}${closes ? ", so its package manager is given no registry" : ""}`);
   // probe inherit-fails-closed: ""
   const closed = closes ? (manager.closed ?? "") : "";
   return format ? format.parse(Buffer.from(closed)) : closed;

@@ -77,7 +77,12 @@ export function settingsFilter(
       const lacks = !isCode && [...text.matchAll(REFERENCE)].some(([, variable = ""]) => hostEnv[variable]);
       if (verdict.kind === "ordinary" && !lacks) return withPaths(key, verdict.value);
       const value = lacks ? nowhereFor(name, text) : verdict.value;
-      tell(key, value ? "may have a credential in its address, so it leads nowhere" : "may hold a credential");
+      tell(
+        key,
+        value
+          ? "may have a credential in its address, so it is replaced by one that cannot be reached"
+          : "may hold a credential",
+      );
       return value;
     },
   };

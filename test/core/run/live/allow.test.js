@@ -80,7 +80,7 @@ test("a closed network needs no usable proxy outside, and keeps the user's own v
 
 test.each([
   [{ network: "open" }, /open already/],
-  [{ env: { set: { HTTP_PROXY: "mine" } } }, /HTTP_PROXY of its own/],
+  [{ env: { set: { HTTP_PROXY: "mine" } } }, /its own HTTP_PROXY/],
 ])("a run with %j says why it takes no host", async (config, reason) => {
   const { give, end } = await session(config);
   await expect(give("site.test")).rejects.toThrow(reason);
