@@ -72,7 +72,7 @@ test("an agent's run opens with its login, hosts and hidden files, and one witho
   const { runcage } = withAgent({ ANTHROPIC_API_KEY: "made-up-key-0123456789" });
   const { stderr } = await runcage("run", "--agent", "claude", "--allow-host", "127.0.0.1:5432", "--", "claude");
   expect(stderr).toMatch(
-    /^runcage: claude runs caged, with your API key, and can reach api\.anthropic\.com, 127\.0\.0\.1:5432\.\n.*hidden.*\.env/m,
+    /^runcage: claude runs caged, with your API key, and can reach api\.anthropic\.com, 127\.0\.0\.1:5432\.\n.*cannot see.*\.env/m,
   );
   expect((await runcage("run", "--agent", "claude", "--", "true")).stderr).not.toContain("runs caged");
   expect((await runcage("run", "--", "claude")).stderr).toContain("runcage run --agent claude -- claude");

@@ -132,9 +132,7 @@ test("a file that is replaced in a read directory beside a secret can be read, a
       "create made (not-writable)",
     ]),
   );
-  expect(report.denials.find(({ operation }) => operation === "execute").remedy.text).toContain(
-    "after the run's start",
-  );
+  expect(report.denials.find(({ operation }) => operation === "execute").remedy.text).toContain("after the run began");
 });
 
 test("a read directory around the workspace leaves the workspace as it is", async () => {
