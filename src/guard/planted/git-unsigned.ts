@@ -7,7 +7,7 @@ import { withScratchDirectory } from "../../core/git/scratch.js";
 import { gitCopies } from "../../core/policy/git/config-copies.js";
 import { readRepositoryConfig } from "../../core/policy/git/repositories.js";
 import { entriesIn, readGitSources, withoutPlainIncludes, type GitSource } from "../../core/policy/git/user-sources.js";
-import { contentOf } from "../baseline/git-state.js";
+import { contentOf, STORED_REF } from "../baseline/git-state.js";
 import { gitIn, type GitChange, type Search } from "./search.js";
 
 const MOST_SHOWN = 3;
@@ -19,7 +19,7 @@ const SIGNING_KEY = /^(commit|tag)\.(gpgsign|forcesignannotated)$/;
 export async function unsignedWarnings(search: Search, changes: GitChange[]): Promise<Warning[]> {
   const users = withoutPlainIncludes(readGitSources(search.site));
   const warnings: Warning[] = [];
-  for (const change of changes) {
+  for (const change of changes.map(withPlainNames)) {
     const { after, common, checkout, changed } = change;
     if (!changed.some((name) => /^(?:refs\/(?:heads|tags)\/|(?:logs\/)?HEAD$|packed-refs$)/.test(name))) continue;
     // probe inherit-unsigned-told: []
@@ -34,6 +34,13 @@ export async function unsignedWarnings(search: Search, changes: GitChange[]): Pr
     if (made.length > 0) warnings.push(notSigned(checkout ?? common, made));
   }
   return warnings;
+}
+
+/** A reftable's refs get the names that they would have as files. The shared ones count once, not for each worktree. */
+function withPlainNames(change: GitChange): GitChange {
+  const names = change.changed.map((name) => (name.startsWith(STORED_REF) ? name.slice(STORED_REF.length) : name));
+  const isMain = change.after.directory === change.common;
+  return { ...change, changed: names.filter((name) => isMain || !name.startsWith("refs/")) };
 }
 
 /** git is asked, since the answer may hang on an `includeIf`. */

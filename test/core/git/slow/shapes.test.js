@@ -14,6 +14,14 @@ test("a replace ref in a reftable is listed", async () => {
   expect((await inside("git replace HEAD HEAD^")).planted).toEqual([`${cwd}/.git/reftable`]);
 });
 
+test("a commit and a tag in a reftable are said to be unsigned", async () => {
+  const signing = "git config commit.gpgsign true; git config tag.gpgsign true";
+  const { inside } = await project(`${REFTABLE}; git worktree add -q idle; ${signing}`, {}, homeWith(bin));
+  const { warnings } = await inside("git commit -q --allow-empty -m mine; git tag -m one v1");
+  const unsigned = warnings.filter(({ code }) => code === "GIT_UNSIGNED").map(({ message }) => message);
+  expect(unsigned).toEqual([expect.stringMatching(/commit \w{12}, tag v1 in /)]);
+});
+
 test("a checkout is made of a reftable", async () => {
   const { cage, sh, project: repo } = await project(REFTABLE, {}, homeWith(bin));
   const checkout = await cage.checkout({ repo });
