@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import * as z from "zod/mini";
+import { sha256 } from "../../core/base/digest.js";
 import type { CodexRequest } from "../../core/contract/codex.js";
 import { CageError } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
@@ -62,9 +62,7 @@ export async function toollessCatalog(
 ): Promise<string> {
   // There is no telling what a script of the user's own would do with other arguments.
   if (!codex.isNative) return JSON.stringify(catalogOf({ ...PLAIN_MODEL, slug: model ?? PLAIN_MODEL.slug }));
-  const name = createHash("sha256")
-    .update(JSON.stringify([codex.identity, model]))
-    .digest("hex");
+  const name = sha256(JSON.stringify([codex.identity, model]));
   const cache = new Records(settings.stateDir, CODEX_MODELS);
   const key = `${name.slice(0, 32)}.json`;
   const cached = cache.read(key);

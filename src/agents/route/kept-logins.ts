@@ -1,5 +1,6 @@
 // A HOME that lasts is open to every command of every run there, so it may hold no login.
-import { createHash, createHmac } from "node:crypto";
+import { createHmac } from "node:crypto";
+import { sha256 } from "../../core/base/digest.js";
 import type { Warning } from "../../core/contract/errors.js";
 import { makePlaceholder, makeToken, PLACEHOLDER_END } from "../../core/net/credentials.js";
 import type { HomeWriter } from "../../core/run/home/writer.js";
@@ -42,7 +43,7 @@ export function moveLoginsOut({ command, logins = [] }: Preset, home: HomeWriter
     if (!isLogin) return [];
     const { [key ?? ""]: login, ...rest } = table ?? {};
     const kept = key === undefined ? bytes.toString() : JSON_FORMAT.print({ [key]: login });
-    const name = `${command}-${createHash("sha256").update(kept).digest("hex").slice(0, 12)}.json`;
+    const name = `${command}-${sha256(kept).slice(0, 12)}.json`;
     records.publish(name, kept);
     if (key === undefined) home.remove(path);
     else home.write(path, JSON_FORMAT.print(rest));

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../../core/audit/canonical.js";
 import { messageOf } from "../../core/base/errors.js";
 import type { Settings } from "../../core/contract/settings.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
@@ -9,8 +9,7 @@ import { openCheckout } from "./checkout.js";
 export async function digestPatch(settings: Settings, id: string, helper: HelperBinary): Promise<Finished> {
   try {
     const checkout = await openCheckout(settings, helper, { id });
-    const digest = createHash("sha256").update(await checkout.diff());
-    return { report: { patchDigest: `sha256:${digest.digest("hex")}` } };
+    return { report: { patchDigest: digestOf(await checkout.diff()) } };
   } catch (error) {
     const message = `The report has no digest of the patch. ${messageOf(error)}`;
     return { warnings: [{ code: "EVIDENCE_INCOMPLETE", message }] };

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { constants, copyFileSync, lutimesSync } from "node:fs";
+import { sha256 } from "../../core/base/digest.js";
 import { pacer, type Pause } from "../../core/base/pace.js";
 import { isWithinAny } from "../../core/base/paths.js";
 import { Pinned } from "../../core/fs/pinned.js";
@@ -40,9 +40,9 @@ export async function unshare(
   try {
     const stamps = new Records(site.stateDir, UNSHARED);
     const stamp = stampOf(top, records);
-    if (stamps.read(digest(path)) === stamp) return;
+    if (stamps.read(sha256(path)) === stamp) return;
     await unshareIn(top, path, { holes, pause: pacer(signal) }, 0);
-    stamps.write(digest(path), stamp);
+    stamps.write(sha256(path), stamp);
   } finally {
     top.close();
   }
@@ -52,11 +52,7 @@ export async function unshare(
 function stampOf(top: Pinned, records: string[]): string {
   const matches = records.flatMap((pattern) => matchesOf(top.self, pattern));
   const all = [top.stats, ...matches.map(({ path }) => top.stat(path))];
-  return digest(all.map((stats) => `${stats?.ino}:${stats?.ctimeNs}`).join(" "));
-}
-
-function digest(content: string): string {
-  return createHash("sha256").update(content).digest("hex");
+  return sha256(all.map((stats) => `${stats?.ino}:${stats?.ctimeNs}`).join(" "));
 }
 
 async function unshareIn(

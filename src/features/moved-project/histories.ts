@@ -1,6 +1,6 @@
 // Where each agent notes a project's path in its HOME. Runs wrote all of it, so no link is followed.
-import { createHash } from "node:crypto";
 import { futimesSync } from "node:fs";
+import { sha256 } from "../../core/base/digest.js";
 import { movedPath, withMovedPaths, type Move } from "../../core/base/moved-paths.js";
 import { HostileTree } from "../../core/fs/hostile-tree.js";
 
@@ -65,10 +65,9 @@ function refileCodex(home: HostileTree, move: Move, directory: string, depth: nu
 
 /** It names a project's directories in a list, and each says whose it is. Older versions name them by a digest of the path. */
 function refileGemini(home: HostileTree, move: Move): void {
-  const digestOf = (path: string): string => createHash("sha256").update(path).digest("hex");
   rewrite(home, ".gemini/projects.json", (text) => movedJson(text, move));
   for (const directory of [".gemini/tmp", ".gemini/history"]) {
-    merge(home, `${directory}/${digestOf(move.from)}`, `${directory}/${digestOf(move.to)}`);
+    merge(home, `${directory}/${sha256(move.from)}`, `${directory}/${sha256(move.to)}`);
     for (const name of home.list(directory) ?? []) {
       rewrite(home, `${directory}/${name}/.project_root`, (text) => movedPath(text.trim(), move));
     }

@@ -1,7 +1,7 @@
 // `git worktree add` leaves pointers and a copy of every start-up file. They are no news if they say only what the user's own do.
-import { constants, readlinkSync } from "node:fs";
-import { fsPath } from "../../core/base/names.js";
+import { constants } from "node:fs";
 import { isBelow, nameOf, parentOf } from "../../core/base/paths.js";
+import { readLink } from "../../core/fs/read.js";
 import { readGitConfig } from "../../core/policy/git/config.js";
 import { pointerText, readPointer } from "../../core/policy/git/pointers.js";
 import { isSame, readVersion, type Version } from "../files/versions.js";
@@ -82,10 +82,11 @@ export class NewWorktrees {
   }
 
   #isCopyOf(path: string, original: string): boolean {
-    const { disk, guarded } = this.search;
+    const { guarded } = this.search;
     // probe new-worktree-copies-the-users: remove
     if (!guarded.holeAround(original)) return false;
-    if (disk.stat(path)?.isSymbolicLink()) return isSameLink(path, original);
+    const target = readLink(path);
+    if (target !== undefined) return target === readLink(original);
     const version = versionAt(path);
     return version !== undefined && isSame(version, versionAt(original));
   }
@@ -96,14 +97,6 @@ export function leadsStraight({ disk }: Search, file: string, target: string): b
   const text = pointerText(disk, file);
   const trace = text === undefined ? undefined : disk.trace(text);
   return disk.trace(file).links.length === 0 && trace?.real === target && trace.links.length === 0;
-}
-
-function isSameLink(one: string, other: string): boolean {
-  try {
-    return readlinkSync(fsPath(one)) === readlinkSync(fsPath(other));
-  } catch {
-    return false;
-  }
 }
 
 function versionAt(path: string): Version | undefined {

@@ -1,7 +1,7 @@
 // What the guard keeps in stateDir.
-import { createHash } from "node:crypto";
 import { rmdirSync } from "node:fs";
 import type { ChoosableRun } from "../../core/base/choose-run.js";
+import { sha256 } from "../../core/base/digest.js";
 import { encodeName } from "../../core/base/names.js";
 import { namesIn } from "../../core/fs/read.js";
 import { OBJECT_ID } from "../../core/git/ref-files.js";
@@ -211,9 +211,7 @@ export const GUARD_KINDS: Kind[] = [UNTOLD, REPLACED, INSTALLED, HELD, HISTORY, 
 
 /** The name of a record that goes by these texts. */
 export function keyOf(...texts: string[]): string {
-  return createHash("sha256")
-    .update(encodeName(texts.join("")))
-    .digest("hex");
+  return sha256(encodeName(texts.join("")));
 }
 
 function parseHistoryLines(bytes: Buffer): HistoryRecord | undefined {

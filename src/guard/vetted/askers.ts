@@ -1,7 +1,7 @@
 // Which program is asking. All of this is a hint, against accidents: whoever poses as a program gains only what it would.
-import { readlinkSync } from "node:fs";
 import { nameOf } from "../../core/base/paths.js";
 import { commandLineOf } from "../../core/base/processes.js";
+import { readLink } from "../../core/fs/read.js";
 
 /** These replace a file by removing it first. */
 const COPIERS = ["cp", "install", "tar"];
@@ -29,14 +29,6 @@ export function mayWriteAgain(thread: number, { isHook }: { isHook: boolean }): 
   return COPIERS.includes(program) || (isHook && !REMOVERS.includes(program));
 }
 
-export function linkAt(path: string): string {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return "";
-  }
-}
-
 function programOf(thread: number): string {
-  return nameOf(linkAt(`/proc/${thread}/exe`) || "/");
+  return nameOf(readLink(`/proc/${thread}/exe`) ?? "/");
 }

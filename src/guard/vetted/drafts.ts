@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { readBounded } from "../../core/fs/read.js";
+import { readBounded, readLink } from "../../core/fs/read.js";
 import { fsPath } from "../../core/base/names.js";
 import { MIB, readVersion, Refused, type Version } from "../files/versions.js";
-import { linkAt } from "./askers.js";
 
 /** A private file that the run writes in the belief that it has a protected name. */
 export interface Draft {
@@ -62,7 +61,7 @@ export class Drafts {
 export function isBeingWritten({ file, thread }: Draft, asker: number): boolean {
   if (asker !== thread) return existsSync(`/proc/${thread}`);
   try {
-    return readdirSync(`/proc/${thread}/fd`).some((fd) => linkAt(`/proc/${thread}/fd/${fd}`) === file);
+    return readdirSync(`/proc/${thread}/fd`).some((fd) => readLink(`/proc/${thread}/fd/${fd}`) === file);
   } catch {
     return false;
   }

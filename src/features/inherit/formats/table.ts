@@ -1,5 +1,7 @@
 // Settings as plain values, whichever format they came from. A key with dots names a nested one, and `*` all.
 
+import { isRecord } from "../../../core/base/objects.js";
+
 export type Table = Record<string, unknown>;
 
 /** How settings are written as text. */
@@ -10,7 +12,7 @@ export interface Syntax {
 
 /** Not a list, and not one of TOML's dates. */
 export function isTable(value: unknown): value is Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+  return isRecord(value) && !(value instanceof Date);
 }
 
 export function tableAt(value: unknown, ...keys: string[]): Table {

@@ -1,10 +1,10 @@
 // A snapshot does not look into a directory that it leaves out. The run's record still says what the run did there.
-import { constants, type BigIntStats } from "node:fs";
+import { constants } from "node:fs";
 import { memoized } from "../../../core/base/memo.js";
 import { parentOf } from "../../../core/base/paths.js";
 import type { ChangedFile, FileType } from "../../../core/contract/changes.js";
-import { inDirectoryOf } from "../../../core/fs/pinned.js";
 import type { Stamp, Touch, WriteRecord } from "../../../core/helper/write-record.js";
+import { statsAt } from "../../../guard/files/versions.js";
 import { identityOf, isSavedDirectory, type Snapshot } from "../store/entry.js";
 import type { LeftOut, Trees } from "../store/trees.js";
 
@@ -69,15 +69,6 @@ function statusOf(path: string, touches: Touch[]): ChangedFile["status"] | undef
   const isSame =
     Number(now.mode) === found.mode && Number(now.size) === found.size && String(now.mtimeNs) === found.modifiedNs;
   return isSame ? undefined : "modified";
-}
-
-function statsAt(path: string): BigIntStats | undefined {
-  try {
-    return inDirectoryOf(path, (directory, name) => directory.stat(name));
-  } catch {
-    // Its directory is gone, or is now a link.
-    return undefined;
-  }
 }
 
 /** The record does not tell the type of what the run made, so a new link or empty directory passes for a file. */

@@ -1,7 +1,7 @@
 // What git ignores can be precious, such as `data/`. So an ignored directory is saved like any other, unless a tool
 // rebuilds it or it is too large.
-import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
+import { sha256 } from "../../../core/base/digest.js";
 import { ignoring } from "../../../core/base/errors.js";
 import { fsPath } from "../../../core/base/names.js";
 import { childOf, isWithinAny, nameOf, outermost, parentOf } from "../../../core/base/paths.js";
@@ -24,9 +24,7 @@ const MOST_CHECKOUTS = 50;
 
 /** Stands for all that decides which directories are saved. `userRules` is the text of the user's own ignore file. */
 export function digestOfRules({ profile }: Snapshotter, userRules: string): string {
-  return createHash("sha256")
-    .update(JSON.stringify([userRules, profile.rebuilt, IGNORED_LIMITS]))
-    .digest("hex");
+  return sha256(JSON.stringify([userRules, profile.rebuilt, IGNORED_LIMITS]));
 }
 
 /** Looks at the trees, without the ignored directories that are not saved. git is not asked again while nothing has changed. */

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { sha256 } from "../../../core/base/digest.js";
 import { CageError } from "../../../core/contract/errors.js";
 import { decodeName } from "../../../core/base/names.js";
 import { isBelow } from "../../../core/base/paths.js";
@@ -104,7 +105,7 @@ export async function takeSnapshot(
 
 /** The name under which `undo` writes a file before it is whole. Snapshots skip it, so no run must be able to guess it. */
 export function draftNameOf(store: Store): string {
-  return `.runcage-undo-${createHash("sha256").update(seedOf(store)).digest("hex").slice(0, 16)}`;
+  return `.runcage-undo-${sha256(seedOf(store)).slice(0, 16)}`;
 }
 
 export function pinRoot(path: string): Pinned {

@@ -11,6 +11,7 @@ import {
   writeSync,
 } from "node:fs";
 import { open } from "node:fs/promises";
+import { sha256 } from "../../../core/base/digest.js";
 import { errnoOf, ignoring } from "../../../core/base/errors.js";
 import type { Pause } from "../../../core/base/pace.js";
 import { parentOf } from "../../../core/base/paths.js";
@@ -60,7 +61,7 @@ export class Objects {
   }
 
   put(bytes: Buffer): string {
-    const hash = hashOf(bytes);
+    const hash = sha256(bytes);
     // A snapshot that was cut short may have left this object unflushed, and a power cut may then have spoilt it.
     this.#unflushed.add(hash);
     // probe store-checks-known-copies: this.has(hash, bytes.length)
@@ -103,7 +104,7 @@ export class Objects {
     const source = this.#open(hash);
     try {
       const bytes = readFileSync(source);
-      if (hashOf(bytes) !== hash) throw this.damaged(hash);
+      if (sha256(bytes) !== hash) throw this.damaged(hash);
       return bytes;
     } finally {
       closeSync(source);
@@ -141,10 +142,6 @@ export class Objects {
     this.addedBytes += size;
     this.room -= size + BLOCK_BYTES;
   }
-}
-
-function hashOf(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
 }
 
 async function flushFile(path: string): Promise<void> {

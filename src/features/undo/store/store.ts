@@ -1,5 +1,6 @@
 // Each workspace has a store of its own, in stateDir/snapshots/v1/KEY: `objects/`, `runs/ID.json` and `seed`.
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
+import { sha256 } from "../../../core/base/digest.js";
 import { decodeName, encodeName } from "../../../core/base/names.js";
 import type { Session } from "../../../core/helper/session.js";
 import { keysOf, makeStateDirectory } from "../../../core/state/directories.js";
@@ -32,7 +33,7 @@ const SEEDS: RecordKind<string> = { ...STORES, schema: text(/^[0-9a-f]{32}$/) };
 const IGNORE_RULES: RecordKind<string> = { ...STORES, schema: { parse: decodeName, print: encodeName } };
 
 export function storeOf(stateDir: string, workspace: string): Store {
-  return storeAt(stateDir, createHash("sha256").update(encodeName(workspace)).digest("hex").slice(0, 32));
+  return storeAt(stateDir, sha256(encodeName(workspace)).slice(0, 32));
 }
 
 export function allStores(stateDir: string): Store[] {
