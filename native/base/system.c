@@ -71,6 +71,11 @@ bool format(char *text, size_t size, const char *pattern, ...) {
   return false;
 }
 
+bool lies_within(const char *path, const char *directory) {
+  size_t length = strlen(directory);
+  return !strncmp(path, directory, length) && (!path[length] || path[length] == '/');
+}
+
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
   for (size_t i = 0; i < size; i++) hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
   return hash;

@@ -27,6 +27,8 @@ ssize_t read_text(int directory, const char *path, char *text, size_t size);
 long long number_after(const char *text, const char *label, int base);
 // Like snprintf, but false with ENAMETOOLONG if the text does not fit.
 __attribute__((format(printf, 3, 4))) bool format(char *text, size_t size, const char *pattern, ...);
+// For canonical paths: whether `path` is `directory`, or lies beneath it. `directory` is not "/".
+bool lies_within(const char *path, const char *directory);
 // FNV-1a, continued from `hash`.
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 uint64_t hash_text(uint64_t hash, const char *text);

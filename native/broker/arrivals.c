@@ -13,9 +13,7 @@ bool is_watched(const Plan *plan, const Entry *entry) {
   // What lies too deep to be named could not be judged, so it must not pass for unwatched.
   if (!path_of(entry->directory, entry->name, path)) return true;
   EACH(root, plan->watched) {
-    size_t length = strlen(*root);
-    if (strncmp(path, *root, length) || (path[length] && path[length] != '/')) continue;
-    if (!passes_unsearched_directory(strcpy(rest, path + length))) return true;
+    if (lies_within(path, *root) && !passes_unsearched_directory(strcpy(rest, path + strlen(*root)))) return true;
   }
   return false;
 }

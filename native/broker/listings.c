@@ -3,11 +3,6 @@
 #include "broker/judge.h"
 #include "plan/ledger.h"
 
-static bool lies_within(const char *path, const char *directory) {
-  size_t length = strlen(directory);
-  return !strncmp(path, directory, length) && (!path[length] || path[length] == '/');
-}
-
 bool is_listed_by_broker(const Plan *plan, Entry *entry) {
   char path[PATH_MAX];
   if (!plan->listed.count || !entry->exists || !S_ISDIR(entry->info.mode)) return false;

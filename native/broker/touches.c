@@ -130,7 +130,7 @@ static bool lies_beneath(const Entry *inner, const Entry *outer) {
   char path[PATH_MAX], prefix[PATH_MAX];
   if (!S_ISDIR(outer->info.mode)) return false;
   if (!path_of(inner->directory, inner->name, path) || !path_of(outer->directory, outer->name, prefix)) return false;
-  return !strncmp(path, prefix, strlen(prefix)) && path[strlen(prefix)] == '/';
+  return lies_within(path, prefix) && strcmp(path, prefix);
 }
 
 static bool rename_changes_something(const Entry *from, const Entry *to, bool exchange) {

@@ -10,7 +10,7 @@ static bool engaged, unsettled;
 
 static bool is_protected(const Verdict *verdict) {
   // git's config may hold a token. The run then reads a stand-in, and its changes are vetted all the same.
-  bool readable = verdict->readable || !strcmp(verdict->rule, "secret-content");
+  bool readable = verdict->readable || !strcmp(verdict->rule, CONTENT_RULE);
   return verdict->zone == ZONE_SERVED && readable && !verdict->writable;
 }
 

@@ -36,7 +36,8 @@ void send_leftovers(void) {
   notices.count = 0;
 }
 
-bool remove_or_keep(int parent, const char *name, const RunStart *start) {
+// Like `remove_tree`, but what stays for being older than the run is noted, and is no failure.
+static bool remove_or_keep(int parent, const char *name, const RunStart *start) {
   if (remove_tree(parent, name, start)) return true;
   if (!holds_older_file(parent, name, start)) return false;
   note_kept(parent, name);
@@ -48,7 +49,7 @@ static bool find_keeping_place(int run_directory, int shared, char place[PATH_MA
   ssize_t length = readlinkat(run_directory, KEEP_TMP_IN, place, PATH_MAX - 1);
   if (length <= 0 || !current_path(shared, above)) return false;
   place[length] = 0;
-  return !strncmp(place, above, strlen(above)) && place[strlen(above)] == '/';
+  return lies_within(place, above) && strcmp(place, above);
 }
 
 // Anyone can take a name in /tmp, so the directory above the place must be this user's alone.

@@ -8,8 +8,6 @@ void note_kept(int directory, const char *name);
 void note_link_parted(const char *path);
 void send_leftovers(void);
 
-// Like `remove_tree`, but what stays for being older than the run is noted, and is no failure.
-bool remove_or_keep(int parent, const char *name, const RunStart *start);
 // Frees the name of a run's entry in /tmp or /dev/shm. If the run's directory names a place beneath `parent` to keep
 // such entries in, it moves there. Otherwise it is removed. False if it should have gone, and could not.
 bool clear_shared_entry(int run_directory, int parent, const char *name, const RunStart *start);

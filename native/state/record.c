@@ -25,8 +25,7 @@ bool is_recording(void) { return file >= 0 && !ledger->record_has_gap; }
 
 bool is_recorded(const char *path) {
   EACH(root, plan->recorded_roots) {
-    size_t length = strlen(*root);
-    if (!strncmp(path, *root, length) && (!path[length] || path[length] == '/')) return true;
+    if (lies_within(path, *root)) return true;
   }
   return false;
 }
