@@ -64,7 +64,7 @@ async function buildAll() {
 
 /** Each row has a process of its own, since the time that a spawn takes grows with the size of its parent. */
 async function measure(row) {
-  console.error(`Measuring ${row}...`);
+  console.error(`Measuring ${row}, after ${Math.round(process.uptime())} s...`);
   const rivals = resolve(values.rivals ?? stage.checkout);
   const task = { row, directory: stage.home, factor: Number(values.rounds), rivals, isolated: !namespace.unavailable };
   const script = join(stage.checkout, "scripts/bench/row.mjs");

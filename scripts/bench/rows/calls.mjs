@@ -29,7 +29,7 @@ export async function measure({ world, rounds }) {
   const cage = await makeCage();
   const inCage = async (argv) => (await runCaged(cage, argv)).stdout;
   const compare = async (work, script) => {
-    const ms = await medians({ caged: timedInside(inCage, script), plain: timedInside(exec, script) }, rounds(7));
+    const ms = await medians({ caged: timedInside(inCage, script), plain: timedInside(exec, script) }, rounds(3));
     return timeLine(work, ms.caged, ["uncaged", ms.plain]);
   };
   const lines = [

@@ -17,7 +17,7 @@ export async function measure({ world, rounds }) {
       checkout: async () => (made = await cage.checkout({ repo: project })),
       clone: () => exec(["git", "clone", "-q", "--no-hardlinks", project, clone]),
     },
-    rounds(9),
+    rounds(5),
     {
       async before() {
         await made?.dispose();

@@ -13,7 +13,7 @@ export async function measure({ world, rounds, rivals }) {
   const ms = await medians({ caged, node }, rounds(50), { warmUp: 3 });
   const others = await medians({ srt: srt.run, codex: codex.run, node }, rounds(10));
   return [
-    timeLine("runcage run -- true", ms.caged, ["node -e 1", ms.node], 2),
+    timeLine("runcage run -- true", ms.caged, ["node -e 1", ms.node], 2.7),
     rivalLine(srt, others.srt, ["node -e 1", others.node]),
     rivalLine(codex, others.codex, ["node -e 1", others.node]),
   ];

@@ -13,9 +13,10 @@ const NPM = "npm --cache npm-cache --offline --no-audit --no-fund --no-update-no
 /** Work that people wait on, under each sandbox's command line. Each job has a project of its own. */
 export async function measure({ world, rounds, rivals }) {
   const lines = [];
-  for (const [at, prepare] of [npmCi, gitStatus, testSuite].entries()) {
-    const place = world(`job-${at}`);
-    lines.push(...(await compare(place, prepare(place), rounds(5), rivals)));
+  for (const prepare of [npmCi, gitStatus, testSuite]) {
+    const place = world(prepare.name);
+    const job = prepare(place);
+    lines.push(...(await compare(place, job, rounds(job.rounds), rivals)));
   }
   return lines;
 }
@@ -33,9 +34,14 @@ async function compare(world, { work, script, reset }, rounds, rivals) {
   });
   // An agent's defaults include undo, for whose record the broker sees every write.
   const ours = [runcage("runcage", []), runcage("runcage --agent claude", ["--agent", "claude"])];
+  // With the rivals' trial, this takes the place of a round to warm up. It also saves the project's first snapshot.
+  await world.exec(["bash", "-ec", script]);
+  for (const { run } of ours) await run(["true"]);
   const present = [{ name: "uncaged", run: world.exec }, ...ours, ...others].filter(({ run }) => run);
   const contenders = present.map(({ name, run }) => [name, insideAndWhole(name, timedInside(run, script))]);
-  const ms = await medians(Object.fromEntries(contenders), rounds, { before: () => reset && world.sh(reset) });
+  const fewer = Object.fromEntries(others.map(({ name }) => [name, Math.ceil(rounds / 2)]));
+  const before = () => reset && world.sh(reset);
+  const ms = await medians(Object.fromEntries(contenders), rounds, { warmUp: 0, before, fewer });
   return [...ours, ...others].flatMap((one) => {
     const name = `${work}: ${one.name}`;
     if (one.absent) return rivalLine({ ...one, name });
@@ -73,14 +79,14 @@ function npmCi({ home, project, sh }) {
   });
   sh(`${NPM} cache add ~/*.tgz`);
   sh("echo node_modules >> .gitignore");
-  return { work: "npm ci, 20,000 files", script: `${NPM} ci`, reset: "rm -rf node_modules; sync -f ." };
+  return { work: "npm ci, 20,000 files", script: `${NPM} ci`, reset: "rm -rf node_modules; sync -f .", rounds: 5 };
 }
 
 function gitStatus({ project, sh }) {
   makeTree(join(project, "src"), 100_000);
   // The second look leaves an index that is newer than every file, so that none is read again.
   sh("git add -A; git commit -qm files; sleep 1; git status -s");
-  return { work: "git status, 100,000 files", script: "git status -s" };
+  return { work: "git status, 100,000 files", script: "git status -s", rounds: 5 };
 }
 
 function testSuite({ project }) {
@@ -95,5 +101,5 @@ for (let at = 0; at < 50; at++) test("part " + at, () => {
 });`;
   const tests = Array.from({ length: TEST_FILES }, (_, at) => [`test/part${at}.test.js`, test]);
   writeFiles(project, Object.fromEntries([...modules, ...tests]));
-  return { work: "node --test, 800 tests", script: "node --test" };
+  return { work: "node --test, 800 tests", script: "node --test", rounds: 3 };
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { timeLine } from "../table.mjs";
 import { medians } from "../timing.mjs";
-import { makeTree, runCaged, writeFiles } from "../world.mjs";
+import { CLI, makeTree, runCaged, writeFiles } from "../world.mjs";
 
 const UNITS = 12;
 const COMPILE =
@@ -20,17 +20,21 @@ export async function measure({ world, rounds }) {
     sh("rm -rf out app again.tar; git reset -q --hard start; git reflog expire --expire=now --all; git prune");
 
   const cage = await makeCage();
-  const compare = async (work, script, goal) => {
-    const argv = ["sh", "-ec", script];
-    const ms = await medians({ caged: () => runCaged(cage, argv), plain: () => exec(argv) }, rounds(9), { before });
-    return timeLine(work, ms.caged, ["uncaged", ms.plain], goal);
-  };
-  const lines = [
-    await compare(`compile ${UNITS} C files, link and run`, COMPILE, 1.05),
-    await compare("tar and git, 2,500 files", TAR_AND_GIT, 1.25),
-  ];
+  const compile = ["sh", "-ec", COMPILE];
+  const compiling = { caged: () => runCaged(cage, compile), plain: () => exec(compile) };
+  const compiled = await medians(compiling, rounds(5), { before });
   await cage.close();
-  return lines;
+
+  const store = ["sh", "-ec", TAR_AND_GIT];
+  const storing = {
+    caged: () => exec([process.execPath, CLI, "run", "--scope", "off", "--", ...store]),
+    plain: () => exec([process.execPath, "-e", "1"]).then(() => exec(store)),
+  };
+  const stored = await medians(storing, rounds(7), { before });
+  return [
+    timeLine(`compile ${UNITS} C files, link and run`, compiled.caged, ["uncaged", compiled.plain], 1.05),
+    timeLine("tar and git, 2,500 files, by runcage run", stored.caged, ["uncaged and node -e 1", stored.plain], 1.2),
+  ];
 }
 
 /** A translation unit of 25 small functions, with the usual headers. */

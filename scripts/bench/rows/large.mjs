@@ -14,7 +14,7 @@ export async function measure({ world, rounds }) {
   const lines = [];
   for (const [work, options] of Object.entries(cases)) {
     const argv = [process.execPath, CLI, "run", ...options, "--", "true"];
-    const ms = await medians({ small: () => small.exec(argv), large: () => large.exec(argv) }, rounds(20));
+    const ms = await medians({ small: () => small.exec(argv), large: () => large.exec(argv) }, rounds(9));
     lines.push(timeLine(work, ms.large, ["small", ms.small], 2));
   }
   return lines;

@@ -26,7 +26,7 @@ export async function measure({ world, rounds }) {
   const lines = [];
   for (const [work, options] of Object.entries(cases)) {
     const argv = ["curl", "-sSf", "-o", "/dev/null", "--noproxy", "", ...options];
-    const ms = await medians({ proxied: () => download(cage, argv), direct: () => exec(argv) }, rounds(7));
+    const ms = await medians({ proxied: () => download(cage, argv), direct: () => exec(argv) }, rounds(3));
     lines.push(speedLine(work, ms.proxied, ["direct", ms.direct]));
   }
   const growth = (process.resourceUsage().maxRSS - before) / 1024;

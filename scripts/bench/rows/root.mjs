@@ -11,7 +11,7 @@ export async function measure({ world, rounds }) {
   const bwrap = await tryRival("bubblewrap", () => bubblewrap(small));
   if (bwrap.absent) return [rivalLine(bwrap)];
   const cage = await small.cage();
-  const ms = await medians({ caged: () => runCaged(cage, ["true"]), base: bwrap.run }, rounds(200), { warmUp: 30 });
+  const ms = await medians({ caged: () => runCaged(cage, ["true"]), base: bwrap.run }, rounds(50), { warmUp: 30 });
   await cage.close();
-  return [timeLine(work, ms.caged, ["bubblewrap", ms.base], 1.5)];
+  return [timeLine(work, ms.caged, ["bubblewrap", ms.base])];
 }

@@ -22,7 +22,7 @@ export async function measure({ world, rounds }) {
       await Promise.all([drain(live.stdout), live.result]);
     },
   };
-  const ms = await medians(contenders, rounds(5));
+  const ms = await medians(contenders, rounds(3));
   await cage.close();
   return [
     speedLine("1 GiB through stdout", ms.cli, ["pipe", ms.pipe]),

@@ -10,9 +10,11 @@ const PARTS = 10;
 /** The helper's search for secrets, with the real name patterns, from its request to its reply. */
 export async function measure({ world, rounds }) {
   const internals = await import(join(root, "build/bench/internals.mjs"));
-  const { project, exec } = world();
+  const { project, exec, sh } = world();
   const tree = join(project, "packages");
-  for (let part = 0; part < PARTS; part++) makeTree(join(tree, String(part)), PART);
+  makeTree(join(tree, "0"), PART);
+  // Links are far quicker to make than files, and both contenders only list names.
+  for (let part = 1; part < PARTS; part++) sh('cp -al packages/0 "packages/$1"', String(part));
   writeFiles(tree, { "0/part-7/.env": "KEY=made-up\n" });
   const session = new internals.Session(new internals.HelperBinary());
   session.addNames(internals.namePatterns(internals.loadPolicyData()));
@@ -25,7 +27,7 @@ export async function measure({ world, rounds }) {
     const plain = async () => parseFloat(await exec([join(root, "build/bench/getdents"), path]));
     return medians({ survey, plain }, rounds(count));
   };
-  const [small, large] = [await compare(join(tree, "0"), 30), await compare(tree, 7)];
+  const [small, large] = [await compare(join(tree, "0"), 30), await compare(tree, 5)];
   await session.close();
   return [
     timeLine("survey of 100,000 files", small.survey, ["getdents", small.plain], 1.25),

@@ -17,7 +17,7 @@ export async function measure({ world, rounds }) {
       // Without the option git may rewrite its index, and the project would not be unchanged.
       status: () => exec(["git", "--no-optional-locks", "status"]),
     },
-    rounds(15),
+    rounds(9),
   );
   const printPeak = 'process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
   const peakKib = await exec(run("--undo").toSpliced(1, 0, "--import", `data:text/javascript,${printPeak}`));

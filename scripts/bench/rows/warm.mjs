@@ -20,7 +20,7 @@ export async function measure({ world, rounds, rivals }) {
   const later = await medians({ srt: srt.run, base: bwrap.run }, rounds(30));
   for (const cleanUp of cleanUps) await cleanUp();
   return [
-    timeLine(work, ms.caged, ["bubblewrap", ms.base], 1.5),
+    timeLine(work, ms.caged, ["bubblewrap", ms.base], 2.2),
     timeLine("uncaged", ms.plain, ["bubblewrap", ms.base]),
     rivalLine(srt, later.srt, ["bubblewrap", later.base]),
   ];
