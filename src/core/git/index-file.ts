@@ -104,6 +104,11 @@ export function readIndexEntries(index: Buffer, readShared?: ReadSharedIndex): I
   return undefined;
 }
 
+/** True only if no name in this file holds the text. It takes no parsing, and so cannot tell in version 4, which abbreviates. */
+export function lacksName(index: Buffer, rawName: string): boolean {
+  return index.length >= HEADER && index.readUInt32BE(4) < 4 && !index.includes(rawName, 0, "latin1");
+}
+
 /** A digest of what an index stages, without the stat data and the caches that a mere `git status` rewrites. */
 export function stagedDigest(index: Buffer, readShared: ReadSharedIndex = () => undefined): string | undefined {
   const entries = readIndexEntries(index, readShared);

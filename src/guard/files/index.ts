@@ -39,8 +39,6 @@ const OUR_DEVICE = 0xca6e_ca6e;
 const GITLINK_DEVICE = 0xca6e_ca6f;
 const TYPE_BITS = 0o170000;
 const GITLINK = 0o160000;
-/** A gitlink's mode, as an index stores it. */
-export const GITLINK_BYTES: Buffer = Buffer.of(0, 0, 0xe0, 0);
 
 /** Undefined for what is no index. `path` may be that of the lock file in which git prepares the next one. */
 export function readIndex(path: string, isWanted: (bytes: Buffer) => boolean = () => true): Index | undefined {
@@ -52,9 +50,18 @@ export function readIndex(path: string, isWanted: (bytes: Buffer) => boolean = (
 
 /** Most indexes have no gitlink, and need no parsing to tell. A split one names its shared part in the extension `link`. */
 export function readIndexWithGitlinks(path: string): Index | undefined {
-  const isSplit = (bytes: Buffer): boolean => bytes.includes("link\0") && namesIn(parentOf(path)).some(isSharedIndex);
+  const isSplit = (bytes: Buffer): boolean => namesIn(parentOf(path)).some(isSharedIndex) && bytes.includes("link\0");
   const isSharedIndex = (name: string): boolean => name.startsWith("sharedindex.");
-  return readIndex(path, (bytes) => bytes.includes(GITLINK_BYTES) || isSplit(bytes));
+  return readIndex(path, (bytes) => hasGitlinkMode(bytes) || isSplit(bytes));
+}
+
+/** Whether the four bytes of a gitlink's mode stand anywhere. A search for all four would stop at each of an index's many zeros. */
+export function hasGitlinkMode(bytes: Buffer): boolean {
+  const ending = Buffer.of(GITLINK >> 8, 0);
+  for (let at = bytes.indexOf(ending, 2); at >= 0; at = bytes.indexOf(ending, at + 1)) {
+    if (bytes.readUInt32BE(at - 2) === GITLINK) return true;
+  }
+  return false;
 }
 
 export function gitlinksIn({ entries }: Index): IndexEntry[] {

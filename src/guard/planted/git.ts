@@ -2,7 +2,7 @@ import { isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import { NAME, type Find } from "../../core/helper/walk.js";
 import { commonDirectoryOf, gitDirectoriesOf } from "../../core/policy/git/pointers.js";
 import { changedNames, contentOf, INDEX_FILE, namesCommits, STORED_REF } from "../baseline/git-state.js";
-import { GITLINK_BYTES } from "../files/index.js";
+import { hasGitlinkMode } from "../files/index.js";
 import { checkGitFiles } from "./git-files.js";
 import { checkSkippedTrees, isBareHead } from "./git-skipped.js";
 import { checkUnfinishedWork } from "./git-todo.js";
@@ -96,6 +96,7 @@ function mayHaveGitlink({ before, after, changed }: GitChange): boolean {
   return [...after.files.keys()].some((name) => {
     if (!INDEX_FILE.test(name)) return false;
     const known = changed.includes(name) ? undefined : before?.contents.get(name);
-    return (known ?? contentOf(after, name))?.includes(GITLINK_BYTES);
+    const bytes = known ?? contentOf(after, name);
+    return bytes !== undefined && hasGitlinkMode(bytes);
   });
 }

@@ -1,3 +1,4 @@
+import { memoized } from "../../base/memo.js";
 import { childOf, nameOf, parentOf } from "../../base/paths.js";
 import { wildcardPattern } from "../../base/wildcards.js";
 import { pathsOf } from "../data.js";
@@ -10,11 +11,18 @@ interface Entry {
   patterns: RegExp[];
 }
 
+const entryFor = memoized((path: string): Entry => ({
+  path,
+  patterns: path.split("/").map((name) => wildcardPattern([name])),
+}));
+
 /** The start-up files that any directory may have, as `profiles/startup.json` lists them. */
 export class ListedFiles {
   readonly #disk: Disk;
   readonly #plain: string[];
   readonly #wildcards: Entry[];
+  /** Matches the name with which any of them begins. */
+  readonly #firstNames: RegExp;
   /** What no wildcard stands for. */
   readonly #spared: Entry[];
 
@@ -24,6 +32,7 @@ export class ListedFiles {
     const obeyed = settings.traits.unattended ? instructions : [];
     const listed = pathsOf([...tree, ...obeyed]);
     this.#disk = disk;
+    this.#firstNames = wildcardPattern(listed.map((path) => path.split("/", 1)[0] as string));
     this.#plain = listed.filter((path) => !path.includes("*"));
     // probe whole-agent-directory-protected: []
     this.#wildcards = listed.filter((path) => path.includes("*")).map(entryFor);
@@ -46,9 +55,10 @@ export class ListedFiles {
 
   /** Whether a relative path is a start-up file or leads through one, in whichever directory. */
   covers(path: string): boolean {
+    const names = path.split("/");
+    if (!names.some((name) => this.#firstNames.test(name))) return false;
     const enclosed = `/${path}/`;
     if (this.#plain.some((each) => enclosed.includes(`/${each}/`))) return true;
-    const names = path.split("/");
     return names.some((_, at) => this.#wildcards.some((entry) => this.#standsFor(entry, names, at)));
   }
 
@@ -66,8 +76,4 @@ export class ListedFiles {
       patterns.every((pattern, at) => pattern.test(names[start + at] as string));
     return fits(entry) && !this.#spared.some(fits);
   }
-}
-
-function entryFor(path: string): Entry {
-  return { path, patterns: path.split("/").map((name) => wildcardPattern([name])) };
 }
