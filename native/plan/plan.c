@@ -60,6 +60,7 @@ static void take_broker(Message *message, Plan *plan) {
 static void take_write_record(Message *message, Plan *plan) {
   plan->record = take_path(message, "path");
   plan->record_limit = take_number(message, "limit");
+  plan->record_skips_stores = take_switch(message, "skipsStores");
 }
 
 static void take_rule(Message *message, Rule *rule) {

@@ -69,6 +69,8 @@ typedef struct {
   const char *record;
   uint64_t record_limit;
   LIST(const char *) recorded_roots;
+  // The record may lack all but the files outside stores.
+  bool record_skips_stores;
   LIST(char *) arguments, environment;
   struct landlock_ruleset command_layer, broker_layer;
   uint64_t file_rights, write_rights, terminal_rights;

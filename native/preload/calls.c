@@ -10,6 +10,7 @@
 
 #include "preload/marking.h"
 #include "preload/secret_names.h"
+#include "preload/stores.h"
 
 // The library links no libc, so that it loads beside glibc, musl or none.
 extern int *__errno_location(void) __attribute__((weak));
@@ -78,9 +79,12 @@ static bool is_ordinary(int directory, long path, struct stat *status) {
   return !looks_secret((const char *)path);
 }
 
+// Call once the kernel has read the path.
+static bool is_for_record(long path) { return may_mark(MARKS_FILES_IN_STORES) && !is_in_store((const char *)path); }
+
 int kind_of_removal(int directory, long path) {
   struct stat status;
-  return may_mark(MARKS_NAMES) && is_ordinary(directory, path, &status) ? MARKS_NAMES : 0;
+  return may_mark(MARKS_NAMES) && is_ordinary(directory, path, &status) && !is_for_record(path) ? MARKS_NAMES : 0;
 }
 
 // A directory may hold a secret, and a link may lead to one.
@@ -88,7 +92,7 @@ int kind_of_move(int from_directory, long from, int to_directory, long to, int f
   struct stat source = {0}, target;
   if (!may_mark(MARKS_MOVES) || flags & ~RENAME_NOREPLACE) return 0;
   if (!is_ordinary(from_directory, from, &source) || !is_ordinary(to_directory, to, &target)) return 0;
-  return S_ISDIR(source.st_mode) ? 0 : MARKS_MOVES;
+  return S_ISDIR(source.st_mode) || is_for_record(from) || is_for_record(to) ? 0 : MARKS_MOVES;
 }
 
 static int kind_by_flags(int flags) {
@@ -104,6 +108,8 @@ static int kind_of_open(int directory, long path, int flags) {
   if (!may_mark(kind) || flags & (O_DIRECTORY | O_PATH)) return kind;
   struct stat status = {0};
   if (!is_ordinary(directory, path, &status)) return 0;
+  // probe own-files-recorded: remove
+  if (kind != MARKS_READS && is_for_record(path)) return 0;
   // probe symlink-unmarked: remove
   if (S_ISLNK(status.st_mode)) return 0;
   if (status.st_nlink <= 1) return kind;

@@ -20,5 +20,7 @@ enum {
   MARKS_READS = 8,
   // Those too whose file has several names.
   MARKS_LINKED_READS = 16,
+  // Narrows the first three: a file's creation, rewrite, move or removal is marked only in a store. See stores.h.
+  MARKS_FILES_IN_STORES = 32,
 };
 enum { MARKING_OFFSET = 24 };

@@ -54,7 +54,7 @@ test.each([
   ["with the library, files that Landlock allows need no broker", WITH_PRELOAD, true],
   ["without it, they wait for the broker", NO_PRELOAD, false],
 ])("%s", async (_, config, isIndependent) => {
-  // A run in `project` keeps a record of its writes, so the broker sees each of them there.
+  // A run in `project` keeps a record of its writes, so the broker sees most of them there.
   const place = makeHome();
   const { cage, project } = await cageIn(place, { ...config, profile: "tools", writeAllowlist: [place.project] });
   const work = `

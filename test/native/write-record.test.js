@@ -188,6 +188,25 @@ test.each(["supervisor", "keeper", "broker"])("the record is whole although the 
 });
 
 /** A cage whose one run keeps a record. `kinds` gives each path's kinds of touch, in order. */
+test("a record that may skip stores has every file outside them", async () => {
+  const old = ["old", "gone", "node_modules/a/old", ".git/objects/aa/old"];
+  const { cage, kinds } = await recording({}, inPlace("src", old), { skipsStores: true });
+  const attempts = [
+    'os.chdir("src")',
+    'open("made", "w").close(); open("old", "a").close(); os.unlink("gone")',
+    'open("node_modules/a/new", "w").close(); open("node_modules/a/old", "a").close()',
+    'os.link(".git/objects/aa/old", ".git/objects/aa/new"); os.unlink(".git/objects/aa/old")',
+    'open("node_modules/../back", "w").close(); open("my_node_modules", "w").close()',
+    'os.rename("node_modules/a/new", "moved")',
+  ];
+  await expectOutcomes(cage, all("ok", attempts));
+  expect(kinds("src")).toEqual({
+    ...all("write", ["made", "old", "back", "my_node_modules"]),
+    ...all("remove", ["gone", "node_modules/a/new"]),
+    moved: "place",
+  });
+});
+
 async function recording(config = {}, files = {}, more = {}) {
   const made = await setUp(config, { files });
   const file = `${made.root}/record`;

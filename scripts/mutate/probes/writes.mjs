@@ -10,6 +10,10 @@ export default [
         test: ["test/native/write-record.test.js", "every way to make or change a file is recorded, in src"],
         failure: /"append": "write"/,
       },
+      "own-files-recorded": {
+        test: ["test/native/write-record.test.js", "a record that may skip stores has every file outside them"],
+        failure: /"made": "write"/,
+      },
       "creation-recorded": {
         test: ["test/native/write-record.test.js", "every way to make or change a file is recorded, in src"],
         failure: /"made": "write"/,

@@ -70,6 +70,8 @@ export interface WriteRecordRequest {
   roots: string[];
   /** At most `WRITE_RECORD_BYTES`, which is the default. */
   maxBytes?: number;
+  /** Lets the record lack directories, links, and what is in git's objects or `node_modules`. That spares most trips to the broker. */
+  skipsStores?: boolean;
 }
 
 /** Enough for about a million entries. */
@@ -133,8 +135,8 @@ function brokerRecords(broker: BrokerLaunch): Outgoing[] {
   for (const { address, port } of broker.endpoints)
     records.push(["endpoint", { address: address.includes(":") ? address : `::ffff:${address}`, port }]);
   if (broker.writeRecord) {
-    const { file, roots, maxBytes = WRITE_RECORD_BYTES } = broker.writeRecord;
-    records.push(["write-record", { path: file, limit: maxBytes }]);
+    const { file, roots, maxBytes = WRITE_RECORD_BYTES, skipsStores = false } = broker.writeRecord;
+    records.push(["write-record", { path: file, limit: maxBytes, skipsStores }]);
     for (const path of roots) records.push(["recorded", { path }]);
   }
   return records;

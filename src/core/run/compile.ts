@@ -107,5 +107,5 @@ export async function compile(run: Run, surveyed: Surveyed): Promise<Compiled> {
 function recordFor({ site }: Policy, privateDirectory: string): WriteRecordRequest | undefined {
   // probe writes-recorded-without-undo: true
   if (site.roots.workspace === undefined) return undefined;
-  return { file: `${privateDirectory}/writes`, roots: site.trees };
+  return { file: `${privateDirectory}/writes`, roots: site.trees, skipsStores: true };
 }

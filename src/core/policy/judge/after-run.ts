@@ -48,12 +48,13 @@ export async function noteWrittenValues({ site, holes }: Policy, writes: WriteRe
   }
 }
 
-/** Whether the run wrote the file, and nobody else had changed it since the start. */
+/** Whether the run wrote the file and left it there, and nobody else had changed it since the start. */
 function isRunsAlone(touches: Touch[], startMs: number): boolean {
   const found = touches[0]?.found;
   const changedMs = found ? Math.max(found.bornMs, Number(BigInt(found.modifiedNs) / 1_000_000n)) : 0;
   if (changedMs >= startMs) return false;
-  return touches.some(({ kind }) => kind === "write" || kind === "place");
+  const last = touches.findLast(({ kind }) => kind !== "metadata");
+  return last?.kind === "write" || last?.kind === "place";
 }
 
 /** The record cannot tell who wrote last, and users do paste a service's token into settings that a run has just made. */
