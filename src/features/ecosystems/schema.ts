@@ -14,8 +14,8 @@ const patterns = distinct(
   ),
 );
 const template = matching(
-  /^([^{}]|\{(home|tmp|sockets|place|cache)\})+$/,
-  "may use {home}, {tmp}, {sockets}, {place} and {cache}, and no other braces",
+  /^([^{}]|\{(home|tmp|sockets|cache)\})+$/,
+  "may use {home}, {tmp}, {sockets} and {cache}, and no other braces",
 );
 const homeFile = name.check(z.refine((file) => existsSync(homeFilePath(file)), "must be in profiles/home-files/"));
 
@@ -50,17 +50,16 @@ const ECOSYSTEM = reasoned({
 }).check(
   z.refine(({ places, read }) => !read || places !== undefined, "has read, and needs places to read in"),
   z.refine(({ read, mirror }) => !mirror || read !== undefined, "has a mirror, whose links need read"),
-  z.refine(({ read, variables }) => read !== undefined || !uses(variables, "cache"), "uses {cache}, which needs read"),
-  z.refine(({ places, variables }) => places !== undefined || !uses(variables, "place"), "uses {place} without places"),
+  z.refine(({ read, variables }) => read !== undefined || !usesCache(variables), "uses {cache}, which needs read"),
 );
 
-/** `profiles/ecosystems.json`. docs/ecosystems.md says what each field means. */
+/** `profiles/ecosystems.json`. docs/internals/ecosystems.md says what each field means. */
 export const ECOSYSTEMS_SCHEMA = z.record(matching(/^[a-z][a-z\d-]*$/, "must be a name in lower case"), ECOSYSTEM);
 
 export type Ecosystem = z.infer<typeof ECOSYSTEM>;
 export type Ecosystems = z.infer<typeof ECOSYSTEMS_SCHEMA>;
 export type EcosystemVariable = z.infer<typeof VARIABLE>;
 
-function uses(variables: { value: string }[] | undefined, placeholder: string): boolean {
-  return variables?.some(({ value }) => value.includes(`{${placeholder}}`)) === true;
+function usesCache(variables: { value: string }[] | undefined): boolean {
+  return variables?.some(({ value }) => value.includes("{cache}")) === true;
 }

@@ -33,7 +33,7 @@ export function withEcosystems(run: PlannedRun, ecosystems: InUse[]): Variables 
     const naming = data.places?.find((each) => site.settings.hostEnv[each.slice(1)] === place && /^\$\w+$/.test(each));
     if (naming && place && isWithinAny(place, site.trees)) env[naming.slice(1)] ??= place;
     for (const variable of data.variables ?? []) {
-      const value = fill(variable, { home, tmp, sockets, place, cache });
+      const value = fill(variable, { home, tmp, sockets, cache });
       if (value !== undefined) env[variable.name] = combine(variable, value, env[variable.name], plan.network);
     }
   }
