@@ -3,7 +3,9 @@
 
 /** For each library, the source of its file: what runcage imports of it. */
 export const APART = {
-  "@clack/prompts": 'export { autocomplete, autocompleteMultiselect, confirm, isCancel, multiselect, select } from "@clack/prompts";',
+  // Its version is pinned: later ones give styleText a list of styles, which Node 20.12 refuses.
+  "@clack/prompts":
+    'export { autocomplete, autocompleteMultiselect, confirm, isCancel, multiselect, select } from "@clack/prompts";',
   "@xmldom/xmldom": 'export { DOMParser, XMLSerializer } from "@xmldom/xmldom";',
   "ajv/dist/2020.js": 'export { Ajv2020 } from "ajv/dist/2020.js";',
   diff: 'export { diffArrays, structuredPatch } from "diff";',

@@ -39,6 +39,9 @@ test("a person reads a file's diff and undoes that file alone, and then the rest
   expect(screen(), "a label's escape was obeyed").toContain("○ z\\x1b[2Jz");
   await choose("Which file", "README");
   await shows("+\\x1b]2;title\\x07more");
+  await choose("What now", "Undo the whole run");
+  await asks("Take back all");
+  press("Escape");
   await choose("What now", "Undo some files");
   await asks("Undo which");
   press("Space");
