@@ -38,9 +38,9 @@ async function saveContent(scan: Scan, fd: number, size: number, place: Place): 
   if (secrets.isSuspect(place)) {
     // What is too long to be judged may hold anything.
     // probe snapshot-judges-content: false
-    // probe snapshot-judges-names: false
     if (!bytes || secrets.holdsSecret(place, bytes)) return { leftOut: "secret" };
   }
+  // probe snapshot-judges-names: false
   // probe snapshot-judges-new-content: false
   if (bytes && secrets.hasGainedSecret(place, bytes, fstatSync(fd).ctimeMs)) return { leftOut: "secret", stamp: "" };
   const hasRoom = objects.hasRoomFor(size);
