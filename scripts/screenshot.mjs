@@ -10,9 +10,9 @@ import { drawScreen } from "./screenshot/svg.mjs";
 
 // It shows in the picture, so it is short and always the same.
 const HOME = "/var/tmp/me";
-const COLUMNS = 118;
+const COLUMNS = 120;
 const TYPED = [
-  "runcage run --undo -- sh -c 'cat .env; echo x >>~/notes; rm -r src; echo x >.git/hooks/pre-commit'",
+  "runcage run --undo -- sh -c 'cat .env; rm -r src; echo x >.git/hooks/pre-commit'",
   "runcage undo",
   "cat .env; ls src",
 ];

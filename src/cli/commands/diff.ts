@@ -56,8 +56,9 @@ async function printPatch(changes: RunDiff): Promise<void> {
     type === "fifo" ||
     type === "special" ||
     (!inGitDirectory && !isWithin(path, changes.root));
-  const missing = changes.files.filter(isMissing).length + changes.summary.gitFiles;
+  const missing = changes.files.filter(isMissing).length;
   if (missing > 0) print(STDERR, `runcage: a patch cannot hold ${counted(missing, "other change")}; see --stat.`);
+  if (changes.summary.gitFiles > 0) print(STDERR, "runcage: git's own files changed too, as by a commit; see --stat.");
   for (const [author, words] of Object.entries(AUTHORS)) {
     const files = changes.files.filter(
       ({ changedBy, type, inGitDirectory }) => changedBy === author && type !== "directory" && !inGitDirectory,

@@ -77,8 +77,8 @@ export class Disk {
   /** The paths of the symbolic links in a directory. */
   links(path: string): string[] {
     try {
-      const entries = this.stat(path) ? readdirSync(fsPath(path), { withFileTypes: true }) : [];
-      return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => childOf(path, name));
+      const entries = this.stat(path) ? readdirSync(fsPath(path), { withFileTypes: true, encoding: "buffer" }) : [];
+      return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => childOf(path, decodeName(name)));
     } catch {
       return [];
     }
