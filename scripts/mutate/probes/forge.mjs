@@ -89,6 +89,13 @@ export default [
         test: ["test/core/net/own-logins.test.js", "a helper that a run can write is not started outside"],
         failure: /expected true to be false/,
       },
+      "outside-earlier-projects-untrusted": {
+        test: [
+          "test/core/net/earlier-projects.test.js",
+          "what a run left on the PATH is not started by a run elsewhere",
+        ],
+        failure: /expected true to be false/,
+      },
       "outside-path-trusted": {
         test: [
           "test/core/net/own-logins.test.js",

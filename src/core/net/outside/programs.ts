@@ -2,11 +2,12 @@
 // ask on, and with nothing in their command or their environment that a run could have written.
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { ignoring } from "../../base/errors.js";
-import { expandHome } from "../../base/paths.js";
+import { expandHome, isWithinAny } from "../../base/paths.js";
 import { readStart } from "../../fs/read.js";
 import { searchPathFor } from "../../policy/environment.js";
 import type { Site } from "../../policy/site.js";
 import { findCommand } from "../../policy/toolchains.js";
+import { allProjects } from "../../state/projects.js";
 import { Refusal } from "../target.js";
 
 /** Long enough to touch a hardware key, or to approve in a password manager. */
@@ -29,6 +30,8 @@ type Variables = Record<string, string>;
 
 export class OwnPrograms {
   readonly #site: Site;
+  /** Where earlier runs have worked. */
+  readonly #projects: string[];
   readonly #searchPath: string[];
   readonly #closing: AbortSignal;
   #variables: Variables | undefined;
@@ -38,9 +41,11 @@ export class OwnPrograms {
     const { settings } = site;
     this.#site = site;
     this.#closing = closing;
+    // probe outside-earlier-projects-untrusted: []
+    this.#projects = allProjects(settings.stateDir).map((project) => project.path);
     const path = searchPathFor({ ...settings, env: { pass: [], set: {} } });
     // probe outside-path-trusted: path
-    this.#searchPath = path.filter((directory) => !this.isLeftByRuns(directory));
+    this.#searchPath = path.filter((directory) => !this.#isInAnyProject(directory));
   }
 
   /** Whether a run has a say in what lies at this path, now or later. */
@@ -109,9 +114,16 @@ export class OwnPrograms {
     }
   }
 
+  /** A shell keeps one project's `node_modules/.bin` on its PATH while the user goes on to a worktree or a checkout. */
+  #isInAnyProject(path: string): boolean {
+    const { real, links } = this.#site.disk.trace(path);
+    const places = [real, ...links.map((link) => link.path)];
+    return this.isLeftByRuns(path) || places.some((each) => isWithinAny(each, this.#projects));
+  }
+
   #environment(): Variables {
     // probe outside-variables-trusted: () => true
-    const isSafe = (value: string): boolean => !this.#pathsIn(value, false).some((path) => this.isLeftByRuns(path));
+    const isSafe = (value: string): boolean => !this.#pathsIn(value, false).some((path) => this.#isInAnyProject(path));
     const all = Object.entries(this.#site.settings.hostEnv);
     this.#variables ??= Object.fromEntries(all.filter(([name, value]) => !DROPPED.test(name) && isSafe(value)));
     return { ...this.#variables, ...FIXED, PATH: this.#searchPath.join(":") || "/usr/bin" };
