@@ -24,7 +24,7 @@ export async function checkGit(search: Search, finds: Find[]): Promise<void> {
       // probe git-todo-planted: remove
       checkUnfinishedWork(search, change);
       checkGitFiles(search, change);
-      if (!before) {
+      if (!before || change.changed.includes("config")) {
         const { plainFilesOf } = await import("./new-clones.js");
         for (const path of plainFilesOf(search, change, finds)) findings.harmless.add(path);
       }

@@ -10,13 +10,16 @@ import type { GitChange, Search } from "./search.js";
 /** The config and the `.git` file of such a repository. Its hooks, links and unfinished work are checked like any other's. */
 export function plainFilesOf(search: Search, change: GitChange, finds: Find[]): string[] {
   const { before, after, common, checkout } = change;
-  if (before || !checkout || !after.whole || common !== after.directory) return [];
-  // A gitlink could lead into a tree that is not searched.
-  if (finds.some(({ path, flags }) => flags & NAME.skipped && isBelow(path, checkout))) return [];
-  if ([...after.files.keys()].some(redirectsGit) || !holdsOnlyNewFiles(search, checkout)) return [];
+  if (!checkout || !after.whole || common !== after.directory) return [];
   const config = `${common}/config`;
   // probe new-clone-is-plain: false
   if (!isPlainConfig(search, config, common, checkout)) return [];
+  // A job may write the config of its own checkout, as `git submodule update --init` does.
+  if (checkout === search.site.roots.checkout?.path) return [config];
+  if (before) return [];
+  // A gitlink could lead into a tree that is not searched.
+  if (finds.some(({ path, flags }) => flags & NAME.skipped && isBelow(path, checkout))) return [];
+  if ([...after.files.keys()].some(redirectsGit) || !holdsOnlyNewFiles(search, checkout)) return [];
   const dotGit = `${checkout}/.git`;
   if (dotGit === common) return [config];
   return leadsStraight(search, dotGit, common) ? [config, dotGit] : [];

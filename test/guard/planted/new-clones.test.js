@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { setUp } from "../../support/cage.js";
 import { project } from "./support.js";
 
 const ADD = "git -c protocol.file.allow=always submodule -q add";
@@ -18,4 +19,12 @@ test("a new repository that does more than a clone is listed", async () => {
     git init -q mine`);
   const names = ["mine", "src/borrows", "src/elsewhere", "src/installed", "src/program"];
   expect(Object.keys(planted), "what is planted").toEqual(names.map((name) => `${name}/.git/config`));
+});
+
+test("in a job's checkout, git's config is listed only if it names more than remotes", async () => {
+  const { cage, project: repo } = await setUp();
+  const checkout = await cage.checkout({ repo });
+  const planted = async (...args) => (await cage.run(["git", ...args], { checkout })).planted;
+  expect(await planted("remote", "add", "origin", "https://forge.invalid/app.git")).toEqual([]);
+  expect(await planted("config", "core.fsmonitor", "true")).toEqual([`${checkout.path}/.git/config`]);
 });
