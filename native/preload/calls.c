@@ -79,6 +79,13 @@ static bool is_ordinary(int directory, long path, struct stat *status) {
   return !looks_secret((const char *)path);
 }
 
+// npm makes each directory above each file again. A call that changes nothing is nothing for the record.
+bool is_plainly_taken(int directory, long path) {
+  struct stat status;
+  if (may_mark(MARKS_NAMES) || !may_mark(MARKS_READS) || !path) return false;
+  return system_call(__NR_newfstatat, (long[]){directory, path, (long)&status, AT_SYMLINK_NOFOLLOW, 0}, 0) == 0;
+}
+
 // Call once the kernel has read the path.
 static bool is_for_record(long path) { return may_mark(MARKS_FILES_IN_STORES) && !is_in_store((const char *)path); }
 

@@ -11,6 +11,7 @@
 
 #define OPEN open_kernel_first
 #define MAKE(...) call_kernel_first(MARKS_NAMES, EEXIST, __VA_ARGS__)
+#define MKDIR(directory, path, ...) (is_plainly_taken(directory, path) ? with_errno(-EEXIST) : MAKE(__VA_ARGS__))
 // The broker may know of a draft where the kernel finds nothing, so no error of these is final.
 #define REMOVE(...) call_kernel_first(MARKS_NAMES, 0, __VA_ARGS__)
 #define UNLINK(directory, path, ...) call_kernel_first(kind_of_removal(directory, path), 0, __VA_ARGS__)
@@ -41,8 +42,9 @@
   F(if_indextoname, name_of_interface(a, (char *)b))                                                                   \
   F(kill, send_signal(a, b))                                                                                           \
   F(opendir, open_directory(a))                                                                                        \
-  F(mkdir, BY_ARCHITECTURE(MAKE(__NR_mkdir, a, (int)b, 0, 0, 0), MAKE(__NR_mkdirat, HERE, a, (int)b, 0, 0)))           \
-  F(mkdirat, MAKE(__NR_mkdirat, (int)a, b, (int)c, 0, 0))                                                              \
+  F(mkdir, BY_ARCHITECTURE(MKDIR(HERE, a, __NR_mkdir, a, (int)b, 0, 0, 0),                                             \
+                           MKDIR(HERE, a, __NR_mkdirat, HERE, a, (int)b, 0, 0)))                                       \
+  F(mkdirat, MKDIR(a, b, __NR_mkdirat, (int)a, b, (int)c, 0, 0))                                                       \
   F(symlink, BY_ARCHITECTURE(MAKE(__NR_symlink, a, b, 0, 0, 0), MAKE(__NR_symlinkat, a, HERE, b, 0, 0)))               \
   F(symlinkat, MAKE(__NR_symlinkat, a, (int)b, c, 0, 0))                                                               \
   F(unlink,                                                                                                            \

@@ -75,6 +75,23 @@ open("src/done", "w").close()`;
   expect((await run.result).exitCode).toBe(0);
 });
 
+test("while every write is recorded, a directory that exists is not made again by way of the broker", async () => {
+  const { cage } = await setUp({ ...WITH_PRELOAD, undo: true });
+  const work = `
+print(os.getppid(), flush=True); sys.stdin.readline()
+os.makedirs("src", exist_ok=True); print("went on", flush=True)
+os.mkdir("src/new")`;
+  const run = await cage.spawn(python(work), { stdio: ["pipe", "pipe", "ignore"] });
+  const broker = Number(await firstLine(run.stdout));
+  expect(readFileSync(`/proc/${broker}/comm`, "utf8")).toBe("runcage-helper\n");
+  process.kill(broker, "SIGSTOP");
+  await expect.poll(() => processInfo(broker).state).toBe("T");
+  run.stdin.end("\n");
+  expect(await firstLine(run.stdout)).toBe("went on");
+  process.kill(broker, "SIGCONT");
+  expect((await run.result).exitCode).toBe(0);
+});
+
 test("a signal interrupts no file call, in a subdirectory or beside a secret", async () => {
   const { cage } = await setUp(WITH_PRELOAD);
   const loop = `
