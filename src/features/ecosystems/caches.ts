@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { childOf, expandHome, isWithinAny, nameOf, parentOf } from "../../core/base/paths.js";
 import { readRegular } from "../../core/fs/read.js";
 import type { Find } from "../../core/helper/walk.js";
@@ -9,6 +10,7 @@ import { matchesOf } from "./patterns.js";
 import type { Ecosystem, Ecosystems } from "./schema.js";
 
 const LARGEST_JUDGED = 4 << 20;
+const DIGEST = "@DIGEST@";
 
 /** An ecosystem, with where the user keeps its downloads. */
 export interface Located {
@@ -30,10 +32,12 @@ export interface InUse extends Located {
 
 /** Finds what the user has downloaded. It costs a few looks, however large a cache is. */
 export function locateCaches(site: Site, holes: Holes, ecosystems: Ecosystems): Located[] {
-  return Object.entries(ecosystems).map(([name, data]) => {
-    const { places = [], read, judged = [], onlyWith } = data;
+  return Object.entries(ecosystems).map(([name, given]) => {
+    const { places = [], judged = [], onlyWith } = given;
     const [place] = places.flatMap((candidate) => expand(site, candidate) ?? []);
     const isWanted = !onlyWith || site.trees.some((tree) => site.disk.stat(childOf(tree, onlyWith)));
+    const data = isWanted ? forWorkspace(site, given) : given;
+    const { read } = data;
     const real = place && read && isWanted ? grantable(site, place) : undefined;
     const withSecret = real && judged.flatMap((pattern) => pathsIn(real, pattern)).find(holdsSecret);
     // probe cache-with-login-closed: real ? (read ?? []).flatMap((pattern) => pathsIn(real, pattern)) : []
@@ -41,6 +45,13 @@ export function locateCaches(site: Site, holes: Holes, ecosystems: Ecosystems): 
     const readable = paths.flatMap((path) => grantable(site, path) ?? []).filter((path) => !holes.isClosed(path));
     return { name, data, place, cache: readable.length > 0 ? real : undefined, readable, withSecret };
   });
+}
+
+/** Poetry names a project's virtualenv by this digest of its path, so a run has no say in which one it gets. */
+function forWorkspace({ roots }: Site, data: Ecosystem): Ecosystem {
+  if (!roots.workspace || !data.read?.some((pattern) => pattern.includes(DIGEST))) return data;
+  const digest = createHash("sha256").update(roots.workspace).digest("base64url").slice(0, 8);
+  return JSON.parse(JSON.stringify(data).replaceAll(DIGEST, digest)) as Ecosystem;
 }
 
 function holdsSecret(path: string): boolean {

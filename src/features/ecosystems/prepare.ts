@@ -14,6 +14,7 @@ interface Adapter {
 const ADAPTERS: Record<string, () => Promise<Adapter>> = {
   pnpm: () => import("./pnpm.js"),
   yarn: () => import("./yarn.js"),
+  poetry: () => import("./poetry.js"),
   gems: () => import("./gems.js"),
 };
 

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
@@ -95,6 +96,27 @@ test("a virtualenv can use the conda environment that made it, and its record op
   };
   expect(await readWith(roots[0])).toBe(`${roots[0]}\n`);
   expect(await readWith(roots[2])).toBe("");
+});
+
+test("Poetry's virtualenv for this project is shown, can be added to, and is not changed", async () => {
+  const { sh, home, project } = await cageWith({ project: { "poetry.lock": "" } });
+  const digest = createHash("sha256").update(project).digest("base64url").slice(0, 8);
+  const [own, other] = [digest, "AAAAAAAA"].map((each) => `.cache/pypoetry/virtualenvs/app-${each}-py3.12`);
+  const packages = `${own}/lib/python3.12/site-packages`;
+  writeFiles(home, {
+    [`${own}/pyvenv.cfg`]: "record ",
+    [`${own}/bin/app`]: "script ",
+    [`${packages}/app.pth`]: "path ",
+    [`${packages}/app-1.dist-info/direct_url.json`]: "editable ",
+    [`${packages}/app-1.dist-info/RECORD`]: "full paths ",
+    [`${packages}/one.py`]: "one ",
+    [`${other}/lib/python3.12/site-packages/two.py`]: "other ",
+  });
+  const { stdout } = await sh(`echo -n 'new ' >~/${packages}/new.py; echo -n 'mine ' >>~/${own}/bin/app
+    echo -n 'again ' >>~/${packages}/app.pth; echo bad >>~/${packages}/one.py
+    cat ~/${own}/pyvenv.cfg ~/${own}/bin/app ~/${packages}/{*/*,*.pth,*.py} ${home}/${own}/bin/app
+    cat {~,${home}}/${other}/lib/python3.12/site-packages/two.py`);
+  expect(stdout).toBe("record script mine editable path again new one script ");
 });
 
 test("a version manager is found where XDG_DATA_HOME has moved it", async () => {
