@@ -32,11 +32,11 @@ async function reviewed(script) {
 }
 
 test("a person reads a file's diff and undoes that file alone, and then the rest", async () => {
-  const script = String.raw`printf '\033]2;title\007more\n' >> README; touch $'z\e[2Jz'`;
+  const script = String.raw`printf '\033]2;title\007more\n' >> README; touch $'z\e[1mz'`;
   const { choose, shows, asks, press, read, project, screen } = await reviewed(script);
   await choose("What now", "Read a file's diff");
   await asks("Which file");
-  expect(screen(), "a label's escape was obeyed").toContain("○ z\\x1b[2Jz");
+  expect(screen(), "a label's escape was obeyed").toContain("○ z\\x1b[1mz");
   await choose("Which file", "README");
   await shows("+\\x1b]2;title\\x07more");
   await choose("What now", "Undo the whole run");
@@ -47,11 +47,11 @@ test("a person reads a file's diff and undoes that file alone, and then the rest
   press("Space");
   press("Enter");
   await shows("1 path restored, 0 removed");
-  expect([read("README"), read("z\x1b[2Jz")]).toEqual(["hello\n", ""]);
+  expect([read("README"), read("z\x1b[1mz")]).toEqual(["hello\n", ""]);
   await choose("What now", "Undo the whole run");
   await choose("Take back all", "Yes");
   await shows("0 paths restored, 1 removed");
-  expect(existsSync(join(project, "z\x1b[2Jz"))).toBe(false);
+  expect(existsSync(join(project, "z\x1b[1mz"))).toBe(false);
   await choose("What now", "Quit");
   await shows("status 0");
 });

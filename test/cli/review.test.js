@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { markdownOf } from "../../src/cli/review/markdown.js";
 import { pageOf } from "../../src/cli/review/page.js";
 import { review } from "../../src/index.js";
@@ -59,6 +60,20 @@ test("a run without undo has its planted files, and says that its changes are un
     gaps: [{ part: "changes", message: expect.stringContaining("--undo") }],
   });
   expect((await runcage("review", "--json")).json()).toEqual(found);
+});
+
+test("the hosts that a run reached follow those that it was refused", async () => {
+  // A firm's proxy, which answers for every host.
+  const proxy = createServer().on("connect", (_, socket) =>
+    socket.on("error", () => {}).end("HTTP/1.1 200 OK\r\n\r\n"),
+  );
+  await new Promise((resolve) => proxy.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void proxy.close());
+  const { runcage } = cliHome({ HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}` });
+  await runcage(...RUN, "--allow-host", "listed.test", "--", "curl", "-s", "https://listed.test", "https://other.test");
+  expect((await runcage("review")).stdout).toMatch(
+    /Refused\n {2}connect other.test:443[^]*Hosts reached\n {2}listed.test:443 \(1 connection\)\n/,
+  );
 });
 
 test("a run whose findings are no longer stored does not pass for a clean one", async () => {
