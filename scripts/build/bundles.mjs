@@ -103,7 +103,8 @@ async function bundleCli() {
     supported: { "dynamic-import": false },
   });
   const text = `(function (require, __dirname) {${outputFiles[0].text}})`;
-  if (!isAscii(Buffer.from(text))) throw new Error("The launcher reads the bundle as ASCII. Escape the other characters.");
+  if (!isAscii(Buffer.from(text)))
+    throw new Error("The launcher reads the bundle as ASCII. Escape the other characters.");
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);
   const launcher = readFileSync(join(import.meta.dirname, "launcher.cjs"), "utf8").replace("BUNDLE_DIGEST", digest);
   mkdirSync(directory, { recursive: true });

@@ -85,4 +85,3 @@ function readMessage(words: string[]): Message {
   const first = records.shift();
   return { verb: first?.name ?? "", fields: first?.fields ?? {}, records };
 }
-
