@@ -59,6 +59,7 @@ test("a report passes only for the command, commit, status and label that it had
     expect(verdict).toMatchObject({ status: 1, stdout: expect.stringContaining(said) });
   }
   expect((await runcage("verify", report, "--commit", commit.slice(0, 7))).stderr).toContain("a whole id");
+  expect(await runcage("verify", report, "--")).toMatchObject({ status: 1, stdout: "" });
 });
 
 test("a command that exits with 0 as its time runs out has not passed", async () => {

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { fsPath } from "../../core/base/names.js";
 import { CageError, type Requirements, verifyReport } from "../../index.js";
+import { COMMAND_LINE } from "../shared/arguments.js";
 import { stateDirFrom } from "../shared/config.js";
 import { type Flags, UsageError } from "../shared/flags.js";
 import { print, printJson, STDOUT } from "../shared/output.js";
@@ -31,6 +32,8 @@ export async function main(flags: Flags, [file = "", ...command]: string[]): Pro
 
 async function requirementsOf(flags: Flags, command: string[]): Promise<Requirements> {
   const [commit, status, label, patch] = ["commit", "exit-status", "label", "patch"].map((name) => flags[name]?.at(-1));
+  // Usually a shell variable that was not set, and it would require nothing.
+  if (command.length === 0 && COMMAND_LINE.at(-1) === "--") throw new UsageError("No command follows --.");
   if (status && !/^\d+$/.test(status)) throw new UsageError(`--exit-status takes a number such as 0, not ${status}.`);
   return {
     ...(command.length > 0 && { command }),
