@@ -19,6 +19,8 @@ export interface Policy {
   rememberLooks(): void;
   /** The templates of dotenv files, such as `.env.example`. */
   templates: string[];
+  /** The start-up files that stay writable, and are listed as planted if a run changes them. */
+  watched: string[];
   warnings: Warning[];
   /** What lets the toolchains be found under another HOME. */
   toolchainVariables: Record<string, string>;

@@ -18,6 +18,7 @@ import {
   STORED_REF,
   type GitState,
 } from "./git-state.js";
+import { rememberWatched } from "./watched.js";
 
 /** The little of a survey that is needed later. The rest would burden the garbage collector for as long as the run lasts. */
 interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
@@ -27,6 +28,8 @@ interface Baseline extends Pick<Policy, "site" | "holes" | "lifted"> {
   /** The git directories that the run can write, by their path. */
   git: Map<string, GitBefore>;
   ignores: IgnoresBefore[];
+  /** What the start-up files that stay writable held, by their path. */
+  watched: Map<string, string>;
 }
 
 /** The run that is being guarded. */
@@ -80,6 +83,7 @@ export async function baselineOf(policy: Policy, runGit: GitRunner): Promise<Bas
     closedDirectories: secrets.filter((path) => disk.stat(path)?.isDirectory()),
     treeInodes: new Map(site.trees.map((tree) => [tree, disk.identity(tree)])),
     git,
+    watched: rememberWatched(disk, policy.watched),
     ignores: [...git.values()].flatMap(({ checkout, common }) =>
       checkout ? rememberIgnores(disk, checkout, common, secrets) : [],
     ),

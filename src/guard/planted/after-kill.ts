@@ -33,7 +33,7 @@ export function searchAfterKill(
     ([path]) => isWithinAny(path, trees) && holes.around(`${path}/config`),
   );
   const git = new Map(known.map(([path, state]) => [path, olderPart(state, start.getTime())]));
-  const baseline = { ...current.baseline, site, holes, git, ignores: [], treeInodes: new Map() };
+  const baseline = { ...current.baseline, site, holes, git, ignores: [], treeInodes: new Map(), watched: new Map() };
   const run: StartedRun = { ...current, workspace, startedAt: start, baseline };
   return withHelper(helper, (session) => {
     session.addNames(namePatterns(data));

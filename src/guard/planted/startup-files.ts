@@ -5,6 +5,7 @@ import type { GitSetting } from "../../core/git/config-tree.js";
 import type { RuleName } from "../../core/policy/rules.js";
 import { packageTreeAround } from "../../core/policy/package-trees.js";
 import { startupPathsIn } from "../../core/policy/startup/trees.js";
+import { isAsRemembered } from "../baseline/watched.js";
 import type { Search } from "./search.js";
 
 const REASONS: Partial<Record<RuleName, string>> = {
@@ -34,7 +35,9 @@ export async function checkStartupFiles(search: Search, finds: Find[], global: G
       // probe git-programs-watched: false
       const isTouched = ctimeMs >= sinceMs;
       const isNew = isNewAnyway && !(isBehindProtectedLink && packageTreeAround(site, each));
-      if (!suspects.has(each) && (isNew || (isTouched && !search.isUnchanged(each)))) suspects.set(each, reason);
+      const isChanged =
+        isTouched && !search.isUnchanged(each) && !isAsRemembered(disk, search.run.baseline.watched, each);
+      if (!suspects.has(each) && (isNew || isChanged)) suspects.set(each, reason);
     }
   }
   for (const path of findings.harmless) if (suspects.get(path) === REASONS["git-config"]) suspects.delete(path);

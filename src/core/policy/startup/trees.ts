@@ -10,8 +10,12 @@ import { ListedFiles } from "./listed.js";
 import { loadedFiles, type StartupFiles } from "./loaded.js";
 import { packageTreeAround } from "../package-trees.js";
 
-/** Protects what tools outside run or obey in the writable trees. */
-export async function treeFiles(site: Site, finds: Find[], global: GitSetting[]): Promise<Found> {
+/** Protects what tools outside run or obey in the writable trees, and names those that stay writable. */
+export async function treeFiles(
+  site: Site,
+  finds: Find[],
+  global: GitSetting[],
+): Promise<Found & { watched: string[] }> {
   const all = startupPathsIn(site, site.trees, finds, global);
   const paths = all.paths.filter(({ watched }) => !watched);
   const protect = ({ path, rule }: StartupPath): Found => protectFound(site, path, rule);
@@ -20,7 +24,8 @@ export async function treeFiles(site: Site, finds: Find[], global: GitSetting[])
   // probe locks-protected: []
   const locks = files.map(({ path, rule }) => ({ path: lockOf(site, path), rule }));
   const found = await mapPaced([...paths, ...locks], protect);
-  return join([...found, unreadWarning(all.unread, "what is sourced there")]);
+  const watched = all.paths.filter((each) => each.watched).map(({ path }) => path);
+  return { ...join([...found, unreadWarning(all.unread, "what is sourced there")]), watched };
 }
 
 /**

@@ -43,12 +43,13 @@ export async function surveyPolicy(
 
   const lifts = await loadLifter(site);
 
+  const startup = site.settings.protectStartup ? await treeFiles(site, finds.named, userGit.settings) : undefined;
   const byName = join([
     userGitFiles(site, userGit),
     spareSites(site),
     // probe secrets-outlast-protect-startup: site.settings.protectStartup ? await secretsByName(site, finds, lifts) : NOTHING
     await secretsByName(site, finds, lifts),
-    site.settings.protectStartup ? await treeFiles(site, finds.named, userGit.settings) : NOTHING,
+    startup ?? NOTHING,
   ]);
   const named = areas.holes.with(byName.holes);
   const inGit = await tokensInGitConfigs(site, named, finds.named);
@@ -83,6 +84,7 @@ export async function surveyPolicy(
     rememberLooks: byContent.remember,
     warnings: [...areas.warnings, ...granted.warnings, ...byName.warnings, ...inGit.warnings, ...tracked.warnings],
     templates: finds.named.filter(({ flags }) => flags & NAME.template).map(({ path }) => path),
+    watched: startup?.watched ?? [],
     toolchainVariables: granted.variables,
     repositories,
   };

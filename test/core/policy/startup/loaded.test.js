@@ -54,6 +54,13 @@ test("a program that a hook runs, and a virtualenv's script, stay writable and a
   });
 });
 
+test("a launcher that a hook runs is not listed when an install writes it anew with the same bytes", async () => {
+  const launcher = (text) => write("node_modules/.bin/lint", text);
+  const { leave } = await project(write(".husky/pre-commit", "./node_modules/.bin/lint") + launcher("echo a"));
+  expectPlanted(await leave(`rm node_modules/.bin/lint; ${launcher("echo a")}`), {});
+  expectPlanted(await leave(launcher("echo b")), { "node_modules/.bin/lint": "pre-commit" });
+});
+
 test("a path in git's config is protected when it is marked :(optional)", async () => {
   const place = furnish(makeHome(), { files: [".githooks/pre-commit", "tools/watch", "tools/other"] });
   furnish(place, { files: { extra: "[color]\nui = auto\n" } });
