@@ -83,7 +83,10 @@ export async function baselineOf(policy: Policy, runGit: GitRunner): Promise<Bas
     closedDirectories: secrets.filter((path) => disk.stat(path)?.isDirectory()),
     treeInodes: new Map(site.trees.map((tree) => [tree, disk.identity(tree)])),
     git,
-    watched: rememberWatched(disk, policy.watched),
+    watched: rememberWatched(
+      disk,
+      policy.watched.filter((path) => !holes.around(disk.trace(path).real)),
+    ),
     ignores: [...git.values()].flatMap(({ checkout, common }) =>
       checkout ? rememberIgnores(disk, checkout, common, secrets) : [],
     ),

@@ -9,7 +9,8 @@ const LARGEST_FILE = 1 << 16;
 
 /** What these start-up files hold, and the links on the way to them, by path. */
 export function rememberWatched(disk: Disk, watched: string[]): Map<string, string> {
-  const traces = watched.slice(0, MOST_PATHS).map((path) => disk.trace(path));
+  const present = [...new Set(watched)].map((path) => disk.trace(path)).filter(({ stats }) => stats?.isFile());
+  const traces = present.slice(0, MOST_PATHS);
   const paths = traces.flatMap(({ real, links }) => [...links.map((link) => link.path), real]);
   const remembered = new Map<string, string>();
   for (const path of new Set(paths)) {

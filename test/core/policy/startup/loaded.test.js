@@ -56,7 +56,9 @@ test("a program that a hook runs, and a virtualenv's script, stay writable and a
 
 test("a launcher that a hook runs is not listed when an install writes it anew with the same bytes", async () => {
   const launcher = (text) => write("node_modules/.bin/lint", text);
-  const { leave } = await project(write(".husky/pre-commit", "./node_modules/.bin/lint") + launcher("echo a"));
+  // husky's own hooks name about as many files that do not exist.
+  const absent = Array.from({ length: 80 }, (_, at) => `./absent-${at}\n`).join("");
+  const { leave } = await project(write(".husky/pre-commit", `${absent}./node_modules/.bin/lint`) + launcher("echo a"));
   expectPlanted(await leave(`rm node_modules/.bin/lint; ${launcher("echo a")}`), {});
   expectPlanted(await leave(launcher("echo b")), { "node_modules/.bin/lint": "pre-commit" });
 });
