@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { readLog, verifyLog } from "../../src/core/audit/log-reader.js";
@@ -44,8 +44,9 @@ function damage(path, how) {
 function filesOf(stateDir, kind) {
   const top = join(stateDir, kind.path);
   if (!kind.key) return [top];
-  const names = existsSync(top) ? readdirSync(top, { recursive: true }) : [];
-  const files = names.map((name) => join(top, name)).filter((path) => lstatSync(path).isFile());
+  // A kept HOME has a link to the project, which Node's own walk would follow.
+  const found = existsSync(top) ? execFileSync("find", [top, "-type", "f", "-print0"], { encoding: "utf8" }) : "";
+  const files = found.split("\0").slice(0, -1);
   return files.length > 0 ? files : MADE_UP_KEYS.filter((key) => kind.key.test(key)).map((key) => join(top, key));
 }
 

@@ -51,7 +51,7 @@ test("an entry that was overtaken is written anew, and the lock kept for that is
 
   const idle = new Session(new HelperBinary());
   onTestFinished(() => idle.close());
-  const stale = { path: logFile, seen, keep: Number(seen.size), text: "overtaken\n" };
+  const stale = { path: logFile, seen, keep: Number(seen.size), opensRun: false, text: "overtaken\n" };
   expect(await idle.append(`${stateDir}/audit.lock`, stale), "whether the stale entry was written").toBe(false);
   const [status] = await once(spawn("flock", ["--timeout", "10", `${stateDir}/audit.lock`, "true"]), "exit");
   expect(status, "the status of a wait for the lock").toBe(0);

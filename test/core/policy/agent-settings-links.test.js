@@ -11,6 +11,6 @@ test("no run writes what an agent's settings link to, even if that is missing or
 });
 
 test("a link whose name is not UTF-8 protects its target too", async () => {
-  const { sh } = await project(`mkdir -p dots ~/.config; touch dots/rc; ln -s $PWD/dots/rc ~/.config/"$(printf 'caf\\351')"`);
+  const { sh } = await project(`mkdir -p dots ~/.config; ln -s $PWD/dots/rc ~/.config/"$(printf 'caf\\351')"`);
   expect((await sh("cd dots; for name in rc other; do echo x >$name && echo $name; done")).stdout).toBe("other\n");
 });

@@ -46,6 +46,8 @@ export function singleLinks({ site: { disk }, holes }: Policy, home: string, lin
 
 export function placeLink(writer: HomeWriter, { path, target, displaces }: Link): void {
   if (targetOf(writer.path, path) === target) return;
+  // An earlier start may have made it, for links that have gone since.
+  if (displaces === "all") writer.removeIfEmpty(path);
   if (writer.read(path)) {
     if (!displaces) return;
     writer.moveAside(path);

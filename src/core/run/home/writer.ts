@@ -57,6 +57,10 @@ export class HomeWriter {
     for (let depth = names.length - 1; depth > 1; depth--) this.#tree.removeIfEmpty(names.slice(0, depth).join("/"));
   }
 
+  removeIfEmpty(path: string): void {
+    if (this.list(path)?.length === 0) this.#tree.removeIfEmpty(path);
+  }
+
   /** Keeps a file's content, while the file stays for whoever is reading it. The same content is kept once. */
   keepAside(path: string, bytes: Buffer): void {
     this.write(asidePath(path, sha256(bytes)), bytes);
