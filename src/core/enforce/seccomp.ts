@@ -51,7 +51,7 @@ function refusedRows(): Row[] {
     { calls: ["bpf", "perf_event_open", "userfaultfd", "fanotify_init"], action: "EPERM", named: "kernelWatch", reason: "watching or stalling the kernel" },
     // probe keyrings-refused: without "keyctl"
     { calls: ["add_key", "request_key", "keyctl"], action: "EPERM", named: "keyring", reason: "the user's keyrings hold credentials" },
-    // probe mount-refused: without "mount"
+    // probe mount-refused: remove
     { calls: ["mount", "umount2", "pivot_root", "chroot", "mount_setattr", "move_mount"], action: "EPERM", named: "mount", reason: "mounts" },
     { calls: ["open_tree", "open_tree_attr", "fsopen", "fsconfig", "fsmount", "fspick"], action: "EPERM", named: "mount", reason: "mounts" },
     { calls: ["clone3"], action: "ENOSYS", reason: "its flags are in memory; libc falls back to clone" },

@@ -116,3 +116,10 @@ test("git init runs again in a repository", async () => {
   await inside("git init -q");
   expect(outside("cat .git/config; stat -c %a .git/config")).toBe(before);
 });
+
+test("under the user's own protect entry nothing is vetted", async () => {
+  const place = await project();
+  const { sh } = await cageIn(place, { protect: [join(place.project, ".git/config")] });
+  expect((await sh("git config user.name Run")).exitCode).not.toBe(0);
+  expect(place.read(".git/config")).not.toContain("Run");
+});
