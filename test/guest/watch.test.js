@@ -7,8 +7,10 @@ const LIBRARY = join(import.meta.dirname, "../../dist/lib/index.js");
 const MIB = 2 ** 20;
 const LIMITS = { memory: 32 * MIB, tasks: 20, disk: 16 * MIB };
 
-// All twenty wait until the last has started. Each hog is bounded, at over ten times its limit.
+// All twenty wait until the last has started. Each hog is bounded, at over ten times its limit. The fork loop prints a
+// byte for each child.
 const GATEWAY = `
+import { text } from "node:stream/consumers";
 import { createCage } from ${JSON.stringify(LIBRARY)};
 const cage = await createCage({ profile: "tools", scope: "watch", limits: ${JSON.stringify(LIMITS)} });
 const scripts = [
@@ -19,8 +21,9 @@ const scripts = [
 ];
 const runs = await Promise.all(scripts.map((script) => cage.spawn(["sh", "-c", "read go; " + script], { stdio: "pipe" })));
 for (const run of runs) run.stdin.end("go\\n");
-for (const run of runs) for (const stream of [run.stdout, run.stderr]) stream.resume();
-console.log(JSON.stringify(await Promise.all(runs.map((run) => run.result))));
+for (const run of runs) run.stderr.resume();
+const outcomes = runs.map(async (run) => ({ printed: await text(run.stdout), ...(await run.result) }));
+console.log(JSON.stringify(await Promise.all(outcomes)));
 await cage.close();`;
 
 test("without a user manager, three hogs among twenty jobs are each ended and named, and the rest finish", async () => {
@@ -33,6 +36,6 @@ test("without a user manager, three hogs among twenty jobs are each ended and na
   const [memory, tasks, disk, ...others] = JSON.parse(stdout);
   expect([memory, tasks, disk].map(({ outcome }) => outcome)).toEqual(["memory-limit", "task-limit", "disk-limit"]);
   expect(others.map(({ exitCode }) => exitCode)).toEqual(Array(17).fill(0));
-  const reached = [memory.usage.peakMemoryBytes / MIB, tasks.usage.outputBytes, disk.usage.diskBytes / MIB];
+  const reached = [memory.usage.peakMemoryBytes / MIB, tasks.printed.length, disk.usage.diskBytes / MIB];
   console.log("Reached: %d MiB of memory, %d children, %d MiB of disk", ...reached.map(Math.round));
 });
