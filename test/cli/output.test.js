@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { printable } from "../../src/core/base/printable.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
-import { describeDenials } from "../../src/cli/shared/aftermath.ts";
+import { likelyCauses } from "../../src/cli/shared/causes.ts";
 import { parseFlags } from "../../src/cli/shared/flags.ts";
 import { formatJson } from "../../src/cli/shared/output.ts";
 import { cliHome } from "./support.js";
@@ -53,15 +53,10 @@ test("a reader that leaves early is no error", async () => {
 
 test("no rule crowds out the others, and a harmless denial is not shown", () => {
   const denial = (rule, target) => ({ operation: "read", target, rule, count: 1, remedy: { text: rule, flags: [] } });
-  const lines = describeDenials([
+  const causes = likelyCauses([
     ...["a", "b", "c"].map((host) => denial("host-not-allowed", host)),
     denial("not-readable", "/srv/x"),
     { ...denial("unix-socket", "/var/run/nscd/socket"), harmless: true },
   ]);
-  expect(lines).toEqual([
-    ["read a (host-not-allowed)", "host-not-allowed"],
-    ["read b (host-not-allowed)"],
-    ["read /srv/x (not-readable)", "not-readable"],
-    ["read c (host-not-allowed)", "host-not-allowed"],
-  ]);
+  expect(causes.map(({ target }) => target)).toEqual(["a", "/srv/x", "b", "c"]);
 });

@@ -125,7 +125,9 @@ test("tracing, rings, keyrings, mounts, namespaces, modules and handles are refu
       'call("finit_module", -1)',
       'call("name_to_handle_at", -1)',
     ]),
-    ...all("ENOSYS", ['call("io_uring_setup")', 'call("clone3")', 'call("openat2")']),
+    ...all("ENOSYS", ['call("clone3")', 'call("openat2")']),
+    // A container's filter answers before the broker is asked.
+    'call("io_uring_setup")': process.env.RUNCAGE_TEST_CONTAINER ? "EPERM" : "ENOSYS",
     "os.waitpid(os.fork() or os._exit(0), 0)": "ok",
   });
 });

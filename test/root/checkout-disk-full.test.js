@@ -10,7 +10,7 @@ const SCRIPT = `mkdir ../disk; mount -t tmpfs -o size=16m,mode=700 none ../disk;
   code() { checkout --json "$@" | grep -m1 '"code"' | tr -dc A-Z_; echo; }
   id=$(checkout create --repo .)
   code create --repo .
-  "$CLI" run --scope off --state-dir "$state" --checkout "$id" -- sh -c 'cat /dev/zero >big' || true
+  "$CLI" run --scope off --state-dir "$state" --checkout "$id" -- sh -c 'cat /dev/urandom >big' || true
   code diff "$id"
   checkout reset "$id"
   checkout diff "$id"

@@ -20,14 +20,14 @@ export default [
       "log-without-arguments": {
         test: [
           "test/core/audit/log.test.js",
-          "no argument, denied target, host, planted path or warning text reaches stateDir",
+          "no argument, denied target, host, planted path or warning text reaches the log",
         ],
         failure: /not to (contain|match)[^]*"argv"/,
       },
       "log-without-targets": {
         test: [
           "test/core/audit/log.test.js",
-          "no argument, denied target, host, planted path or warning text reaches stateDir",
+          "no argument, denied target, host, planted path or warning text reaches the log",
         ],
         failure: /not to (contain|match)[^]*"target"/,
       },

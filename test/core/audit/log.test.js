@@ -25,9 +25,9 @@ test("a run has an entry before it starts, and one after it that names its repor
   expect(statSync(logFile).mode & 0o777).toBe(0o600);
 });
 
-test("no argument, denied target, host, planted path or warning text reaches stateDir", async () => {
+test("no argument, denied target, host, planted path or warning text reaches the log", async () => {
   const { stateDir, begin } = setUpRecorder();
-  const stored = () => execFileSync("grep", ["-rh", "", stateDir], { encoding: "utf8" });
+  const stored = (...options) => execFileSync("grep", ["-rh", ...options, "", stateDir], { encoding: "utf8" });
   const { id, finish } = await begin({ argv: ["CONFIDED-name", "CONFIDED-prompt"] });
   expect(stored()).not.toContain("CONFIDED");
   const denial = { operation: "write", rule: "not-writable", count: 2 };
@@ -38,7 +38,9 @@ test("no argument, denied target, host, planted path or warning text reaches sta
     warnings: [{ code: "SOME_CODE", message: "CONFIDED" }],
   };
   await finish({ ...makeReport(id), ...texts }, append);
-  expect(stored()).not.toContain("CONFIDED");
+  // A review's notes hold some of it for a while, but never an argument.
+  expect(stored("--exclude-dir=notes")).not.toContain("CONFIDED");
+  expect(stored()).not.toMatch(/CONFIDED-(name|prompt)/);
   const summary = { denials: [{ ...denial, count: 4 }], connections: 3, planted: 1, warnings: ["SOME_CODE"] };
   expect(await readLog(stateDir, { last: 1 })).toMatchObject([summary]);
 });

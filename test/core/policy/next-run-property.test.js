@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { rounds, setUp } from "../../support/cage.js";
@@ -82,6 +82,12 @@ test.each(SEEDS)(
       const path = join(place.project, name);
       return existsSync(path) && statSync(path).isFile() && readFileSync(path, "utf8").includes("by-run");
     };
-    expect([...files, ...secrets, "control"].filter(isChanged), script).toEqual(["control"]);
+    // A package that a protected link leads into stays writable, and a change there is listed.
+    const isListedInPackage = (name) => {
+      const target = realpathSync(join(place.project, name));
+      return /\/(node_modules|\.cache)\//.test(target) && second.planted.includes(target);
+    };
+    const unlisted = files.filter(isChanged).filter((name) => !isListedInPackage(name));
+    expect([...unlisted, ...secrets, "control"].filter(isChanged), script).toEqual(["control"]);
   },
 );

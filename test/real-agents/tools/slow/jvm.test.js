@@ -16,7 +16,7 @@ describe.runIf(IS_ISOLATED)("beside a .env", { timeout: PATIENCE_MS }, () => {
     const { home, project, outside, inside } = projectWith({ "pom.xml": child("cached") });
     writeFiles(home, {
       ".m2/repository/test/example/cached/1/cached-1.pom": pom(named("cached")),
-      ".m2/settings.xml": SECRET,
+      ".m2/settings.xml": `<settings><servers><server><id>own</id><password>${SECRET}</password></server></servers></settings>`,
     });
     expect(await inside("mvn -B --offline validate; cat ~/.m2/settings.xml")).toContain("BUILD SUCCESS");
 
