@@ -11,7 +11,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 45
     container:
       image: node:20-bookworm
       # Privileged, for the tests' network namespaces and the mounts that building a guest's image needs.

@@ -14,7 +14,9 @@ async function reviewed(script) {
   writeFiles(made.project, { ".envrc": "old\n" });
   writeFiles(made.home, { "notes/todo.txt": "milk\n" });
   await made.runcage("run", "--scope", "off", "--undo", "--", "bash", "-c", script, made.home);
-  const terminal = startTmux([process.execPath, CLI, "review"], { cwd: made.project, env: made.env });
+  // tmux 3.3 now and then misses the end of a pane's command, so a shell prints the status.
+  const argv = ["sh", "-c", '"$@"; echo "status $?"; read -r _', "sh", process.execPath, CLI, "review"];
+  const terminal = startTmux(argv, { cwd: made.project, env: made.env });
   const press = (key) => terminal.tmux("send-keys", "-t", "%0", key);
   const question = () => terminal.screen().split("◆").slice(1).join("");
   const asks = (pattern) => expect.poll(question, { timeout: 45_000 }).toMatch(pattern);
