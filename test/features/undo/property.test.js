@@ -51,6 +51,8 @@ test.each(seeds(10))("the patch gives the new tree, and undo the old tree and re
   const [before, copy] = [everything(), join(root, "copy")];
   // Hard links stay apart in the copy, as they do for git.
   outside(`cp -a --no-preserve=links . ${copy}`);
+  // No patch can remove an empty directory, and git does not put a file in place of a directory that holds one.
+  outside("find . -type d -empty -not -path './.git/*' -delete", copy);
   await sh(randomScript(random, 30));
   const after = everything();
   const input = await patchText(await diff());
