@@ -1,4 +1,5 @@
 import { isWithin } from "./names.js";
+import { mapStrings } from "./objects.js";
 
 /** A directory's old path and its new one. */
 export interface Move {
@@ -8,11 +9,7 @@ export interface Move {
 
 /** A copy of JSON data in which each key and each text that is a path in the moved directory has followed it. */
 export function withMovedPaths<Data>(data: Data, move: Move): Data {
-  if (typeof data === "string") return movedPath(data, move) as Data;
-  if (Array.isArray(data)) return data.map((item: unknown) => withMovedPaths(item, move)) as Data;
-  if (typeof data !== "object" || data === null) return data;
-  const entries = Object.entries(data).map(([key, value]) => [movedPath(key, move), withMovedPaths(value, move)]);
-  return Object.fromEntries(entries) as Data;
+  return mapStrings(data, (text) => movedPath(text, move)) as Data;
 }
 
 export function movedPath(path: string, { from, to }: Move): string {

@@ -72,6 +72,6 @@ function parseSshUrl(url: string): Remote | undefined {
   };
 }
 
-function withoutBrackets(host: string): string {
+export function withoutBrackets(host: string): string {
   return host.replace(/[[\]]/g, "");
 }

@@ -1,8 +1,9 @@
 // A directory keeps its inode and its birth time when it is renamed, and no program can give them to another.
-import { lstatSync, readdirSync, statfsSync } from "node:fs";
+import { lstatSync, statfsSync } from "node:fs";
 import { decodeName, fsPath } from "../base/names.js";
 import { pacer } from "../base/pace.js";
 import { childOf, parentOf } from "../base/paths.js";
+import { readableEntries } from "./read.js";
 
 /** The device is no part of it, since its number can change with each boot. */
 export interface DirectoryIdentity {
@@ -68,11 +69,6 @@ export async function searchFor(
 }
 
 function subdirectoriesOf(path: string): string[] {
-  try {
-    const entries = readdirSync(fsPath(path), { withFileTypes: true, encoding: "buffer" });
-    const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => decodeName(name));
-    return names.filter((name) => !NOT_SEARCHED.has(name));
-  } catch {
-    return [];
-  }
+  const directories = readableEntries(path).filter((entry) => entry.isDirectory());
+  return directories.map(({ name }) => decodeName(name)).filter((name) => !NOT_SEARCHED.has(name));
 }

@@ -11,7 +11,7 @@ import {
   realpathSync,
   statSync,
 } from "node:fs";
-import type { BigIntStats } from "node:fs";
+import type { BigIntStats, Dirent } from "node:fs";
 import { errnoOf, ignoring } from "../base/errors.js";
 import { decodeName, fsPath } from "../base/names.js";
 import { inDirectoryOf, type Pinned } from "./pinned.js";
@@ -89,6 +89,15 @@ export function readWithoutLinks(path: string, maxBytes: number): Buffer | undef
 /** The names in a directory, or none if it is missing. */
 export function namesIn(directory: string): string[] {
   return ignoring(["ENOENT"], () => readdirSync(fsPath(directory), "buffer").map(decodeName)) ?? [];
+}
+
+/** The entries of a directory, with their types. None if it cannot be read. */
+export function readableEntries(directory: string): Dirent<Buffer>[] {
+  try {
+    return readdirSync(fsPath(directory), { withFileTypes: true, encoding: "buffer" });
+  } catch {
+    return [];
+  }
 }
 
 /** Throws if the path leads nowhere. */

@@ -1,7 +1,7 @@
 import { accessSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { decodeName, fsPath } from "../base/names.js";
 import type { Identity } from "../contract/plan.js";
-import { readBounded, readLink } from "../fs/read.js";
+import { readableEntries, readBounded, readLink } from "../fs/read.js";
 import { childOf, nameOf, parentOf } from "../base/paths.js";
 
 /** Where a path leads. */
@@ -76,12 +76,8 @@ export class Disk {
 
   /** The paths of the symbolic links in a directory. */
   links(path: string): string[] {
-    try {
-      const entries = this.stat(path) ? readdirSync(fsPath(path), { withFileTypes: true, encoding: "buffer" }) : [];
-      return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => childOf(path, decodeName(name)));
-    } catch {
-      return [];
-    }
+    const entries = this.stat(path) ? readableEntries(path) : [];
+    return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => childOf(path, decodeName(name)));
   }
 
   text(path: string): string | undefined {

@@ -31,8 +31,8 @@ export function join(parts: Found[]): Found {
   return all;
 }
 
-export function warning(code: string, message: string, key?: Warning["key"]): Found {
-  return { ...NOTHING, warnings: [key ? { code, message, key } : { code, message }] };
+export function warning(code: string, message: string): Found {
+  return { ...NOTHING, warnings: [{ code, message }] };
 }
 
 /** A hole at this very path, which is canonical. No link is followed. */

@@ -4,6 +4,7 @@ import { fsPath, isWithin } from "../base/names.js";
 import { childOf, isBelow, isWithinAny, nameOf, parentOf } from "../base/paths.js";
 import { readStart } from "../fs/read.js";
 import type { Site } from "./site.js";
+import { PROGRAM_DIRECTORIES } from "./toolchains.js";
 
 /** A launcher is short, and a directory of launchers is small. */
 const MOST_SCRIPT_BYTES = 4096;
@@ -44,7 +45,7 @@ export function toolsInOpt(site: Site, searchPath: string[], command: string | u
 
 /** Such a toolchain keeps more than `lib` beside its programs, as Maven does `boot` and a JDK `conf`. */
 function installationAround(directory: string): string {
-  return /^(bin|sbin|condabin)$/.test(nameOf(directory)) ? parentOf(directory) : directory;
+  return PROGRAM_DIRECTORIES.includes(nameOf(directory)) ? parentOf(directory) : directory;
 }
 
 /** Most links in /usr/bin lead to a neighbour, and reading a link is far quicker than following it. */

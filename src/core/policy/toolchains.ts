@@ -11,7 +11,7 @@ export interface Toolchains {
 }
 
 const FIRST_LINE = 256;
-const PROGRAM_DIRECTORIES = ["bin", "sbin", "condabin"];
+export const PROGRAM_DIRECTORIES: string[] = ["bin", "sbin", "condabin"];
 const MODULES = "/node_modules";
 /** All of the system's packages share it, so it is no one program's installation. */
 const SYSTEM_PREFIX = "/usr";

@@ -1,3 +1,4 @@
+import { mapStrings } from "../base/objects.js";
 import { replaceCredentials, type CredentialSearch } from "./patterns.js";
 
 export interface Redactor {
@@ -35,11 +36,4 @@ function spell(credential: string): string[] {
   // The last characters of base64 depend on what follows, such as the newline of an echo.
   const base64 = bytes.subarray(0, bytes.length - (bytes.length % 3)).toString("base64");
   return [credential, encodeURIComponent(bytes.toString()), JSON.stringify(credential).slice(1, -1), base64];
-}
-
-function mapStrings(value: unknown, change: (text: string) => string): unknown {
-  if (typeof value === "string") return change(value);
-  if (Array.isArray(value)) return value.map((entry) => mapStrings(entry, change));
-  if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [change(key), mapStrings(entry, change)]));
 }

@@ -1,4 +1,4 @@
-import { isSameRepository, parseRemote, type Remote } from "../../config/git-url.js";
+import { isSameRepository, parseRemote, withoutBrackets, type Remote } from "../../config/git-url.js";
 import { destinationsOf, rewritesIn } from "../../git/url-rewrites.js";
 import type { Site } from "../site.js";
 import { readRepositoryConfig, repositoryAt } from "./repositories.js";
@@ -26,5 +26,5 @@ export function unlistedRemotes(site: Site): Remote[] {
 export function isReachedAt({ url, transport, host, port }: Remote, endpoint: string): boolean {
   const usual = transport === "ssh" ? 22 : url.startsWith("https:") ? 443 : 80;
   const address = host === "localhost" ? "127.0.0.1" : host;
-  return endpoint.replace(/[[\]]/g, "") === `${address}:${port ?? usual}`;
+  return withoutBrackets(endpoint) === `${address}:${port ?? usual}`;
 }

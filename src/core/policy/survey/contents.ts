@@ -2,7 +2,8 @@
 // bounded number of small files, and of those only the new and the changed ones are read.
 import { constants } from "node:fs";
 import { sha256 } from "../../base/digest.js";
-import { encodeName, isWithin } from "../../base/names.js";
+import { encodeName } from "../../base/names.js";
+import { isWithinAny } from "../../base/paths.js";
 import { NAME, type Find, type SmallFile } from "../../helper/walk.js";
 import { allPatterns } from "../../secrets/patterns.js";
 import { LOOKS, type Looks } from "../../state/kinds.js";
@@ -49,7 +50,7 @@ export async function secretsByContent(site: Site, { holes, finds, judge, lifts 
   const fresh = finds.small.filter(({ stamp }) => !clean.has(stamp)).filter(isOpen);
   const unchanged = asGitHasThem(site, fresh);
   const chosen = withinBudget(fresh.filter((file) => !unchanged.has(file)));
-  const isInReach = (path: string): boolean => finds.roots.some((root) => isWithin(path, root));
+  const isInReach = (path: string): boolean => isWithinAny(path, finds.roots);
   const paths = new Set([...always.filter(isInReach), ...chosen.map(({ path }) => path)]);
   const subjects = [...paths].map((path) => ({ path, flags: 0 })).filter(isOpen);
 

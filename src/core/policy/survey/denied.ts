@@ -1,8 +1,8 @@
-import { readdirSync, type Dirent } from "node:fs";
 import ignore from "ignore";
-import { decodeName, fsPath, isWithin } from "../../base/names.js";
+import { decodeName, isWithin } from "../../base/names.js";
 import { pacer } from "../../base/pace.js";
 import { childOf, isBelow, isWithinAny } from "../../base/paths.js";
+import { readableEntries } from "../../fs/read.js";
 import { wildcardPattern } from "../../base/wildcards.js";
 import type { PathPattern, Restrictions } from "../../contract/run.js";
 import { namesMeaning } from "../data.js";
@@ -98,7 +98,8 @@ async function search(site: Site, holes: Holes, root: string, rests: string[][])
   const found: string[] = [];
   const pending = [{ directory: root, depth: 1 }];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    for (const entry of entriesOf(next.directory)) {
+    // The survey closes a directory that cannot be read.
+    for (const entry of readableEntries(next.directory)) {
       const name = decodeName(entry.name);
       const path = childOf(next.directory, name);
       if (lastNames.test(name.toLowerCase()) && matcher.ignores(path.slice(childOf(root, "").length))) {
@@ -121,13 +122,4 @@ function placesToSearch({ settings, trees, roots, disk }: Site, root: string): s
   if (traits.readsHome) places.push(homeRoot);
   const isOfTheSystem = !isWithin(root, homeRoot) && !isWithin(homeRoot, root);
   return isOfTheSystem ? [root] : places;
-}
-
-function entriesOf(directory: string): Dirent<Buffer>[] {
-  try {
-    return readdirSync(fsPath(directory), { withFileTypes: true, encoding: "buffer" });
-  } catch {
-    // The survey closes a directory that cannot be read.
-    return [];
-  }
 }
