@@ -4,7 +4,7 @@ import type { Settings } from "../../core/contract/settings.js";
 import { cleanKey, parseApiUrl } from "../shared/endpoint.js";
 import { readSettled } from "../shared/users-files.js";
 import { accountOf, likelyExpiry, loginFailure, readLogin, statedExpiry, type Login } from "./login.js";
-import { codexSettings, KEY_VARIABLES, variableOf } from "./settings.js";
+import { codexSettings, keyVariableOf, variableOf } from "./settings.js";
 
 /** How a run reaches its model. A server of the user's own may need no key. */
 export interface Access {
@@ -96,7 +96,7 @@ function keyFromEnvironment(settings: Settings): string | undefined {
   const { apiKeyEnv, baseUrl } = codexSettings(settings);
   // OpenAI's key goes to another server only when the config says so.
   if (apiKeyEnv === undefined && baseUrl !== undefined) return undefined;
-  const variable = apiKeyEnv ?? KEY_VARIABLES.find((name) => variableOf(settings, name)?.trim()) ?? "OPENAI_API_KEY";
+  const variable = apiKeyEnv ?? keyVariableOf(settings) ?? "OPENAI_API_KEY";
   const key = cleanKey(variableOf(settings, variable), variable);
   if (key) return key;
   const message = `Codex has no key, as ${variable} is not set. Set it, name another variable in codex.apiKeyEnv, or name a login in codex.authFile.`;

@@ -8,7 +8,7 @@ import { isTable, tableAt, type Table } from "../../features/inherit/formats/tab
 import { providerSettings } from "../restrictions/codex.js";
 import { parseApiUrl } from "../shared/endpoint.js";
 import { codexDirectory, followsUsersSettings } from "../shared/users-files.js";
-import { codexSettings, KEY_VARIABLES, variableOf, type CodexChoice, type CodexConfig } from "./settings.js";
+import { codexSettings, keyVariableOf, variableOf, type CodexChoice, type CodexConfig } from "./settings.js";
 
 type Choice = Partial<CodexChoice>;
 
@@ -34,7 +34,7 @@ export async function withUsersChoice(settings: Settings, args: string[] = []): 
   const injected = settings.inject.find(({ baseUrlEnv }) => baseUrlEnv === "OPENAI_BASE_URL");
   if (injected) return chosen({ baseUrl: injected.baseUrl, apiKeyEnv: injected.keyEnv });
 
-  const apiKeyEnv = KEY_VARIABLES.find((name) => variableOf(settings, name)?.trim());
+  const apiKeyEnv = keyVariableOf(settings);
   const config = await providerSettings(settings, args, followsUsersSettings(settings, apiKeyEnv !== undefined));
   const forOpenAi: Choice = apiKeyEnv ? { apiKeyEnv } : { authFile: `${codexDirectory(settings)}/auth.json` };
   const id = textOf(config.model_provider) ?? "openai";

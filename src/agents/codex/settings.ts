@@ -15,7 +15,7 @@ export interface CodexChoice extends CodexSettings {
 }
 
 /** The first that is set counts. */
-export const KEY_VARIABLES: string[] = ["CODEX_API_KEY", "OPENAI_API_KEY"];
+const KEY_VARIABLES = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 
 interface ExtraArgs {
   /** Each as one word, `--flag=value`, so that no value can be read as a flag or a subcommand. */
@@ -48,6 +48,10 @@ export function codexSettings(settings: Settings): CodexChoice {
 
 export function variableOf({ env, hostEnv }: Settings, name: string): string | undefined {
   return env.set[name] ?? hostEnv[name];
+}
+
+export function keyVariableOf(settings: Settings): string | undefined {
+  return KEY_VARIABLES.find((name) => variableOf(settings, name)?.trim());
 }
 
 export function readExtraArgs(written: string[]): ExtraArgs {

@@ -4,6 +4,7 @@ import type { TurnEvent, TurnReply, TurnRequest } from "../../core/contract/conv
 import type { RunRequest, StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { asDiskError } from "../shared/disk.js";
+import { withVariables } from "../shared/endpoint.js";
 import type { Turn } from "../turn/agent.js";
 import { checkAttachments, type Delivery } from "../turn/attachments.js";
 import { errorOf } from "../turn/failure.js";
@@ -75,11 +76,6 @@ export async function takeTurn(conversation: OpenConversation, { request, schema
   const read = (await schema?.read(answer, result.redactor)) ?? { value: undefined };
   if ("code" in read) throw errorOf(read, report, tokens);
   return { answer, ...read, toolCalls, tokens, redactions: result.redactor.count(), files, filesComplete, report };
-}
-
-/** A turn's variables count as the config's do: they are checked and redacted, and an agent's key among them stays outside. */
-function withVariables(settings: Settings, env: TurnRequest["env"]): Settings {
-  return { ...settings, env: { ...settings.env, set: { ...settings.env.set, ...env } } };
 }
 
 function announce(attachments: Delivery[], { checkout }: Terms): string | undefined {

@@ -14,7 +14,7 @@ interface Layer {
   origin: string;
 }
 
-const CONFIG = ["-c", "--config"];
+export const CONFIG: string[] = ["-c", "--config"];
 const MODE_OVERRIDE = /^\s*(sandbox_mode|default_permissions)\s*=/;
 const PROVIDER_OVERRIDE = /^\s*(model_provider|model_providers(\.[^=]+)?|openai_base_url)\s*=/;
 const REVIEWING_FLAGS = ["--approve-for-me", "--not-so-yolo"];

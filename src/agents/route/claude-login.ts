@@ -1,7 +1,7 @@
 // The login that the user's own Claude Code has stored. runcage only reads it: a refresh token works once, and the
 // Claude Code outside would be logged out if another program spent it.
 import type { Settings } from "../../core/contract/settings.js";
-import { readRegular } from "../../core/fs/read.js";
+import { readBounded, readRegular } from "../../core/fs/read.js";
 import { JSON_FORMAT, parseOrNothing } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";
 import type { Preset, PresetApi } from "../shared/preset-data.js";
@@ -48,11 +48,8 @@ export async function findClaudeLogin(
   if (found.kind !== "missing") return found;
 
   // A login to the Console leaves an API key in Claude Code's state.
-  const state = readRegular(
-    { path: `${settings.hostEnv.CLAUDE_CONFIG_DIR ? directory : settings.homeRoot}/.claude.json`, links: "follow" },
-    { maxBytes: MOST_BYTES },
-  );
-  const key = parseOrNothing(JSON_FORMAT, state.bytes)?.primaryApiKey;
+  const state = `${settings.hostEnv.CLAUDE_CONFIG_DIR ? directory : settings.homeRoot}/.claude.json`;
+  const key = parseOrNothing(JSON_FORMAT, readBounded(state, MOST_BYTES))?.primaryApiKey;
   if (typeof key !== "string" || !TOKEN.test(key)) return found;
   const api = apiFor("ANTHROPIC_API_KEY");
   return { api, injection: { baseUrl: baseUrlOf(api), header: api.header, key } };

@@ -9,6 +9,7 @@ import { noLogin } from "../codex/login.js";
 import { configLines, modelRoute, providerFor } from "../codex/provider.js";
 import { routeAccess } from "../codex/routing.js";
 import { codexSettings } from "../codex/settings.js";
+import { withVariables } from "../shared/endpoint.js";
 import { placeholderFor } from "./kept-logins.js";
 import { blocked, type Obstacle, type Route, type RouteRequest, type Shape } from "./route.js";
 
@@ -16,7 +17,7 @@ import { blocked, type Obstacle, type Route, type RouteRequest, type Shape } fro
 const STORE_NO_LOGIN = ["-c", 'cli_auth_credentials_store="ephemeral"'];
 
 export async function codexRoute({ settings: base, request, args, starts }: RouteRequest): Promise<Route> {
-  const given = { ...base, env: { ...base.env, set: { ...base.env.set, ...request.env } } };
+  const given = withVariables(base, request.env);
   let settings: Settings | undefined;
   let access: Access;
   try {

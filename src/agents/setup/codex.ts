@@ -3,13 +3,12 @@ import { readWithoutLinks } from "../../core/fs/read.js";
 import { MOST_FILE_BYTES } from "../../features/inherit/agents/collect.js";
 import { formatOf, parseOrNothing, type Format } from "../../features/inherit/formats/format.js";
 import { tableAt, type Table } from "../../features/inherit/formats/table.js";
-import { withoutProvider, withoutSandboxMode } from "../restrictions/codex.js";
+import { CONFIG, withoutProvider, withoutSandboxMode } from "../restrictions/codex.js";
 import { takeOption } from "../shared/arguments.js";
 import { codexProjectConfigs } from "../shared/users-files.js";
 import { hookFor } from "./briefing.js";
 import { isReadable, type AgentSetup, type Arguments, type SetupContext } from "./context.js";
 
-const CONFIG = ["-c", "--config"];
 const INSTRUCTIONS = /^\s*developer_instructions\s*=/;
 /** One argument may have 128 KiB. */
 const MOST_ARGUMENT_BYTES = 120 * 1024;

@@ -26,6 +26,11 @@ export function cleanKey(value: string | undefined, variable: string): string | 
   throw new CageError("CONFIG_INVALID", message, { reason: "auth" });
 }
 
+/** A request's variables count as the config's do: they are checked and redacted, and an agent's key among them stays outside. */
+export function withVariables(settings: Settings, env: Record<string, string> | undefined): Settings {
+  return { ...settings, env: { ...settings.env, set: { ...settings.env.set, ...env } } };
+}
+
 /** The values of the secret-looking variables that a run is given, or that the proxy adds for it. */
 export function secretVariables({ env, hostEnv, inject, git }: Settings): string[] {
   const outside = [...inject.map(({ keyEnv }) => keyEnv), ...git.flatMap(({ tokenEnv }) => tokenEnv ?? [])];

@@ -3,8 +3,8 @@ import { listSome } from "../../core/base/lists.js";
 import type { ChangeSummary, ExplainedDenial, Report } from "../../index.js";
 import { ENDINGS, likelyCauses } from "./causes.js";
 import { describeChanges, UNATTRIBUTED } from "./changes.js";
-import { describeProblem } from "./failure.js";
 import { print, STDERR } from "./output.js";
+import { printWarning } from "./progress.js";
 
 const MOST_PLANTED = 5;
 const MOST_EXPLAINED = 3;
@@ -13,7 +13,7 @@ const MOST_NAMED = 3;
 /** Says on stderr what the command's own output cannot: warnings, planted files, refusals, its limit, and its changes. */
 export function printAftermath(report: Report, hadAgent = false): void {
   const { id, planted, outcome, changes } = report;
-  for (const warning of report.warnings) print(STDERR, "runcage: warning: ", ...describeProblem(warning, "yellow"));
+  for (const warning of report.warnings) printWarning(warning);
   printPlanted(report);
   const failed = outcome === "exited" ? report.exitCode !== 0 : outcome !== "cancelled";
   // An agent exits with 0 whatever it was refused, and its screen has shown none of it.

@@ -1,6 +1,5 @@
 // `run --json` holds the command's output, as the library's `run()` does. Its input stays that of the command line.
-import type { Readable } from "node:stream";
-import { finished } from "node:stream/promises";
+import { collect } from "../../core/base/collect.js";
 import { resolveSettings } from "../../core/config/settings.js";
 import type { CageConfig, LiveRun, SpawnOptions } from "../../index.js";
 
@@ -13,14 +12,6 @@ export function captureOptions(config: CageConfig): SpawnOptions {
 }
 
 export async function captureOutput(live: LiveRun): Promise<{ stdout: string; stderr: string }> {
-  const [stdout, stderr] = await Promise.all([textOf(live.stdout as Readable), textOf(live.stderr as Readable)]);
-  return { stdout, stderr };
-}
-
-async function textOf(stream: Readable): Promise<string> {
-  const chunks: Buffer[] = [];
-  stream.on("data", (chunk: Buffer) => chunks.push(chunk));
-  // A failure comes through the run's result.
-  await finished(stream).catch(() => undefined);
-  return Buffer.concat(chunks).toString();
+  const [stdout, stderr] = await Promise.all([collect(live.stdout), collect(live.stderr)]);
+  return { stdout: stdout.toString(), stderr: stderr.toString() };
 }

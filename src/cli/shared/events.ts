@@ -14,7 +14,7 @@ export async function openEvents(flags: Flags): Promise<void> {
   const typed = flags.events?.at(-1);
   if (typed === undefined) return;
   const { openOutputStream } = await import("./report-file.js");
-  descriptor = openOutputStream("events", typed);
+  descriptor = openOutputStream(typed);
 }
 
 /** A failure does not cost the job its work: it is told at the end. No event follows it, as its line may be cut. */

@@ -40,12 +40,12 @@ export function prepareOutputFile(flag: "report" | "patch", typed: string): (con
 }
 
 /** Opens and empties the target of `--events`, which is written while the run lasts. It may be a named pipe. */
-export function openOutputStream(flag: "events", typed: string): number {
+export function openOutputStream(typed: string): number {
   const path = absolute(typed);
   try {
     return descriptorAt(path) ?? openEmptied(pinDirectoryOf(path), basename(path));
   } catch (error) {
-    throw new CageError("CONFIG_INVALID", `--${flag} ${path} cannot be written: ${causeOf(error)}.`);
+    throw new CageError("CONFIG_INVALID", `--events ${path} cannot be written: ${causeOf(error)}.`);
   }
 }
 
