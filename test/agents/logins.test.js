@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { messageOf, setUpAgent } from "../support/agent-home.js";
+import { warned } from "../support/access.js";
+import { setUpAgent } from "../support/agent-home.js";
 import { failureOf, KEY, setUpHome } from "../support/codex.js";
 import { setUpFakeTalk } from "../support/conversations.js";
 import { SECRET } from "../support/home.js";
@@ -85,7 +86,7 @@ test.each([
   const { cage } = await setUpAgent(agent, files);
   const result = await cage.run([agent]);
   expect(result.warnings.filter(({ code }) => code === "NO_LOGIN")).toHaveLength(1);
-  expect(messageOf(result, "NO_LOGIN")).toMatch(line);
+  expect(warned(result, "NO_LOGIN")).toMatch(line);
   expect(JSON.stringify(result)).not.toContain(SECRET);
 });
 

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { messageOf, setUpAgent } from "../support/agent-home.js";
+import { warned } from "../support/access.js";
+import { setUpAgent } from "../support/agent-home.js";
 import { failureOf, KEY, setUpHome } from "../support/codex.js";
 import { SECRET } from "../support/home.js";
 import { sendJson, serveOnLoopback } from "../support/loopback.js";
@@ -15,7 +16,7 @@ test("model names come along from variables and from Claude Code's settings, and
   const result = await sh("echo $ANTHROPIC_DEFAULT_OPUS_MODEL $ANTHROPIC_MODEL $CLAUDE_CODE_MAX_OUTPUT_TOKENS; env");
   expect(result.stdout).toMatch(/^opus-9 sonnet-9 9000\n/);
   expect(result.stdout).not.toContain(SECRET);
-  expect(messageOf(result, "NOT_INHERITED")).toContain("ANTHROPIC_CUSTOM_HEADERS");
+  expect(warned(result, "NOT_INHERITED")).toContain("ANTHROPIC_CUSTOM_HEADERS");
 });
 
 test("a Bedrock key is added outside, and Anthropic's is not used", async () => {
@@ -37,7 +38,7 @@ test("a provider's run gets no part of the login to Anthropic", async () => {
   const { sh } = await setUpHome({ agent: "claude" }, { files, env: { CLAUDE_CODE_USE_VERTEX: "1" } });
   const result = await sh("env");
   expect(result.stdout).not.toContain("CLAUDE_CODE_OAUTH_TOKEN");
-  expect(messageOf(result, "PROVIDER_UNAVAILABLE")).toContain("Vertex");
+  expect(warned(result, "PROVIDER_UNAVAILABLE")).toContain("Vertex");
 });
 
 test.each([

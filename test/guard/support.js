@@ -6,6 +6,7 @@ import { expect } from "vitest";
 import { cageIn, CLI } from "../support/cage.js";
 import { makeHome } from "../support/home.js";
 
+export { warned } from "../support/access.js";
 export const SETTINGS = ".vscode/settings.json";
 
 /** `main` has the settings "one"; `other` changes them to "two" and adds a hook. */
@@ -33,8 +34,6 @@ export async function project(script = "", config = {}, place = makeHome()) {
     existsSync(join(place.project, name)) ? readFileSync(join(place.project, name), "utf8").trim() : null;
   return { ...caged, outside, inside, read, stateDir: caged.settings.stateDir };
 }
-
-export const warned = ({ warnings }, code) => warnings.find((warning) => warning.code === code)?.message;
 
 /** Runs a script through the command line, and kills the supervisor once the script is done. */
 export async function killedAfter({ project: cwd, env }, script, flags = []) {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { KERNEL_FIRST } from "../../src/core/enforce/seccomp-files.js";
 import { cageIn, NO_PRELOAD } from "../support/cage.js";
 import { makeHome, SECRET, writeFiles } from "../support/home.js";
 import { firstLine } from "../support/probe.js";
@@ -11,7 +12,7 @@ const TOKEN = `ghp_${"Ab3dE6gH9".repeat(4)}`;
 const FLOOR_READS = `floor_reads() { python3 -IS -c '
 import ctypes, os, sys
 number = 257 if os.uname().machine == "x86_64" else 56
-sys.exit(ctypes.CDLL(None).syscall(number, -100, sys.argv[1].encode(), 0, 0, 0, ctypes.c_long(0x52434b46)) < 0)' "$1"; }`;
+sys.exit(ctypes.CDLL(None).syscall(number, -100, sys.argv[1].encode(), 0, 0, 0, ctypes.c_long(${KERNEL_FIRST})) < 0)' "$1"; }`;
 
 /** A project without any secret. The run does `before`, waits while `meanwhile` is called, and does `after`. */
 async function runAround({ config = {}, files = {}, committed = {}, before = "", meanwhile, after }) {

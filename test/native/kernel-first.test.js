@@ -5,11 +5,10 @@ import { expect, onTestFinished, test } from "vitest";
 import { openCage } from "../../src/cage.js";
 import { KERNEL_FIRST } from "../../src/core/enforce/seccomp-files.js";
 import { HelperBinary } from "../../src/core/helper/binary.js";
-import { cageIn, NO_PRELOAD, rounds, setUp } from "../support/cage.js";
+import { cageIn, NO_PRELOAD, rounds, setUp, WITH_PRELOAD } from "../support/cage.js";
 import { makeHome, SECRET } from "../support/home.js";
 import { all, expectOutcomes, firstLine, processInfo, python } from "../support/probe.js";
 
-const WITH_PRELOAD = { env: {} };
 const marked = (name, ...args) => `call("${name}", ${[...args, 0, 0, 0, 0].slice(0, 5)}, ${KERNEL_FIRST})`;
 const at = (path) => [-100, `b"${path}"`];
 

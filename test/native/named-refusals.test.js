@@ -1,12 +1,9 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cageIn, NO_PRELOAD, setUp } from "../support/cage.js";
+import { cageIn, NO_PRELOAD, setUp, WITH_PRELOAD } from "../support/cage.js";
 import { makeHome, SECRET, writeFiles } from "../support/home.js";
 import { bystander, expectOutcomes, firstLine, python } from "../support/probe.js";
-
-/** Also in the pass of the suite that does without the library. */
-const WITH_LIBRARY = { env: {} };
 
 function shown({ denials }) {
   return denials
@@ -53,7 +50,7 @@ test("what runtimes try and do without stays out of sight", async () => {
 });
 
 test("a refused listing is named, also after a bundler has tried it", async () => {
-  const { cage, sh, home } = await setUp(WITH_LIBRARY);
+  const { cage, sh, home } = await setUp(WITH_PRELOAD);
   const listing = await cage.run(python('attempt(\'call("openat", -100, b"..", os.O_DIRECTORY)\'); os.listdir("..")'));
   expect(shown(listing)).toEqual([`read ${home}/projects (not-readable)`]);
   const result = await sh(`
@@ -68,7 +65,7 @@ test("a refused listing is named, also after a bundler has tried it", async () =
 });
 
 test("a refused signal is named", async () => {
-  const { sh } = await setUp(WITH_LIBRARY);
+  const { sh } = await setUp(WITH_PRELOAD);
   const result = await sh(`kill -CONT $$ && echo own; kill -CONT ${bystander()} || echo refused`);
   expect(result.stdout).toBe("own\nrefused\n");
   expect(shown(result)).toEqual(["signal a process outside the cage (outside-process)"]);
@@ -93,14 +90,14 @@ test("an interface's name and index can be asked for, and no lookup is blamed", 
     "socket.if_indextoname(2 ** 30)": "ENXIO",
     'assert libc.if_nametoindex(b"absent") == libc.if_nametoindex(b"lo" * 20) == 0': "ok",
   };
-  expect(shown(await expectOutcomes((await setUp(WITH_LIBRARY)).cage, questions))).toEqual([]);
+  expect(shown(await expectOutcomes((await setUp(WITH_PRELOAD)).cage, questions))).toEqual([]);
   expect(shown(await expectOutcomes((await setUp(NO_PRELOAD)).cage, questions))).toEqual([
     "call socket for Unix datagrams (unix-socket)",
   ]);
 });
 
 test("a datagram pair keeps its messages apart, and reaches only its other end", async () => {
-  const { cage } = await setUp(WITH_LIBRARY);
+  const { cage } = await setUp(WITH_PRELOAD);
   await expectOutcomes(cage, {
     "a, b = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)": "ok",
     'a.send(b"one"); a.sendto(b"two", "elsewhere"); assert [b.recv(9), b.recv(9)] == [b"one", b"two"]': "ok",

@@ -187,7 +187,6 @@ test.each(["supervisor", "keeper", "broker"])("the record is whole although the 
   expect(kinds()).toEqual({ "src/a": "write" });
 });
 
-/** A cage whose one run keeps a record. `kinds` gives each path's kinds of touch, in order. */
 test("a record that may skip stores has every file outside them", async () => {
   const old = ["old", "gone", "node_modules/a/old", ".git/objects/aa/old"];
   const { cage, kinds } = await recording({}, inPlace("src", old), { skipsStores: true });
@@ -207,6 +206,7 @@ test("a record that may skip stores has every file outside them", async () => {
   });
 });
 
+/** A cage whose one run keeps a record. `kinds` gives each path's kinds of touch, in order. */
 async function recording(config = {}, files = {}, more = {}) {
   const made = await setUp(config, { files });
   const file = `${made.root}/record`;

@@ -56,6 +56,8 @@ export function furnish(place, { files = [], symlinks = {}, hardLinks = {} }) {
   return place;
 }
 
-export function warningOf({ warnings }, code) {
-  return warnings.find((warning) => warning.code === code)?.message ?? `no ${code} warning`;
+export function warningOf(result, code) {
+  return warned(result, code) ?? `no ${code} warning`;
 }
+
+export const warned = ({ warnings }, code) => warnings.find((warning) => warning.code === code)?.message;

@@ -27,5 +27,3 @@ export async function setUpAgent(agent, files = {}, config = {}, env = {}) {
   };
   return { ...made, start, link };
 }
-
-export const messageOf = ({ warnings }, code) => warnings.find((warning) => warning.code === code)?.message;

@@ -9,6 +9,8 @@ export const SLOW = process.env.RUNCAGE_TEST_SLOW === "1";
 const { RUNCAGE_MAX_LANDLOCK_ABI, RUNCAGE_TEST_HELPER, RUNCAGE_TEST_NO_PRELOAD } = process.env;
 /** A config under which every call goes to the broker, as a static program's does. */
 export const NO_PRELOAD = { env: { set: { LD_PRELOAD: "" } } };
+/** A config with the library, also in the pass of the suite that does without it. */
+export const WITH_PRELOAD = { env: {} };
 
 /** Fewer rounds in an emulated guest, and when the suite is repeated for another kernel. */
 export function rounds(count) {

@@ -1,10 +1,10 @@
-import { readdirSync, readFileSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { AGENT_CLIS, CODEX } from "./agent-clis.js";
 import { startAnyModel } from "./any-model.js";
 import { KEY, setUpHome } from "./codex.js";
-import { scratch, SYSTEM_PATH, writeFiles } from "./home.js";
+import { backdate, scratch, SYSTEM_PATH, writeFiles } from "./home.js";
 
 export const SESSION = "00000000-0000-4000-8000-000000000000";
 
@@ -61,8 +61,7 @@ export const storedConversations = (stateDir) => readdirSync(`${stateDir}/conver
 
 /** Makes it look as if nothing had used the conversation for eight days. */
 export function abandon(stateDir, id) {
-  const then = new Date(Date.now() - 8 * 86_400_000);
-  utimesSync(`${stateDir}/conversations/v1/${id}/terms.json`, then, then);
+  backdate(8, `${stateDir}/conversations/v1/${id}/terms.json`);
 }
 
 /** The command lines of the processes that have this made-up home in their environment. */

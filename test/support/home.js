@@ -8,6 +8,7 @@ import {
   realpathSync,
   rmSync,
   statSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -41,6 +42,12 @@ export function writeFiles(directory, files) {
     writeFileSync(path, content);
     if (String(content).startsWith("#!")) chmodSync(path, 0o755);
   }
+}
+
+/** Makes it look as if these had last changed so many days ago. */
+export function backdate(days, ...paths) {
+  const then = new Date(Date.now() - days * 86_400_000);
+  for (const path of paths) utimesSync(path, then, then);
 }
 
 /** The opposite of `writeFiles`, for one subdirectory. */

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { gc } from "../../../src/index.js";
 import { cageIn } from "../../support/cage.js";
 import { failureOf } from "../../support/codex.js";
 import { abandon, SESSION, setUpFakeTalk, storedConversations } from "../../support/conversations.js";
-import { writeFiles } from "../../support/home.js";
+import { backdate, writeFiles } from "../../support/home.js";
 import { outliveKilledWorker, startWorker } from "../../support/workers.js";
 
 const PATIENT = { timeout: 25_000 };
@@ -94,8 +94,7 @@ test("a conversation with damaged terms is not found, and gc keeps its workspace
     [1, true],
     [8, false],
   ]) {
-    const then = new Date(Date.now() - days * 86_400_000);
-    utimesSync(`${talk.workspace}/..`, then, then);
+    backdate(days, `${talk.workspace}/..`);
     await gc(stateDir);
     expect(existsSync(`${talk.workspace}/result`)).toBe(isKept);
   }

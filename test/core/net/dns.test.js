@@ -13,6 +13,7 @@ import { MOST_NAMES, NameTable } from "../../../src/core/net/direct/name-table.j
 import { Ledger } from "../../../src/core/net/ledger.js";
 import { createRouter } from "../../../src/core/net/router.js";
 import { scratch } from "../../support/home.js";
+import { seededRandom } from "../../support/random.js";
 import { REACHED, serveTcp, setUpProxy } from "./fixture.js";
 
 const ZONE = { addressOf: () => "198.18.0.7", answersIpv6: () => false };
@@ -24,13 +25,6 @@ function query(labels, type = 1) {
 }
 
 const framed = (message) => Buffer.concat([Buffer.from([message.length >> 8, message.length & 255]), message]);
-
-function seeded(seed) {
-  return (below) => {
-    seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
-    return Math.floor((seed / 2 ** 32) * below);
-  };
-}
 
 /** Does the broker's part with its answer. */
 function enter({ text }, ticket = text.split(" ")[1]) {
@@ -72,7 +66,7 @@ test("a name that no entry could spell does not exist", () => {
 });
 
 test("whatever is done to a query, it is dropped or answered in kind, and only a canonical name gets an address", () => {
-  const random = seeded(23);
+  const random = seededRandom(23).below;
   const zone = {
     addressOf: (name) => (canonicalHost(name) === name ? "198.18.0.7" : expect.fail(name)),
     answersIpv6: () => true,
@@ -96,7 +90,7 @@ test("whatever is done to a query, it is dropped or answered in kind, and only a
 });
 
 test("queries are answered in order however they are split, and rubbish ends the connection", async () => {
-  const random = seeded(5);
+  const random = seededRandom(5).below;
   const { port } = await serveTcp((socket) => serveDns(socket, ZONE));
   const queries = Array.from({ length: 200 }, (_, at) => query([`n${at}`, "test"]));
   const socket = connect({ port, host: "127.0.0.1", noDelay: true }).setEncoding("latin1");

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { gc } from "../../../src/index.js";
 import { cageIn, CLI, NO_PRELOAD } from "../../support/cage.js";
-import { makeHome } from "../../support/home.js";
+import { backdate, makeHome } from "../../support/home.js";
 import { keeperOf } from "../../support/processes.js";
 
 const ROOT = `/tmp/runcage-${process.geteuid()}`;
@@ -98,8 +98,7 @@ test("gc removes what is kept once it is 30 days old", async () => {
   const { sh, path, settings } = await withFreeName();
   const kept = dirname(keptBy(await sh(`echo report > ${path}`)));
   const existsAtAge = async (days) => {
-    const time = new Date(Date.now() - days * 86_400_000);
-    utimesSync(kept, time, time);
+    backdate(days, kept);
     await gc(settings.stateDir);
     return existsSync(kept);
   };

@@ -1,5 +1,3 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { applyPreset } from "../../../src/agents/setup/presets.js";
 import { HelperBinary } from "../../../src/core/helper/binary.js";
@@ -7,13 +5,9 @@ import { createContext } from "../../../src/core/run/context.js";
 import { Runs } from "../../../src/core/run/runs.js";
 import { guard } from "../../../src/guard/guard.js";
 import { setUp } from "../../support/cage.js";
+import { serve } from "../net/fixture.js";
 
-async function ownServer() {
-  const server = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
-  onTestFinished(() => server.close());
-  await once(server, "listening");
-  return `127.0.0.1:${server.address().port}`;
-}
+const ownServer = async () => `127.0.0.1:${(await serve()).port}`;
 
 test.for([
   ["one request at the start is harmless", 1, true],

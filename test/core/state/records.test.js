@@ -1,13 +1,21 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
-import { utimesSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { expect, test } from "vitest";
 import { takeDamageWarnings } from "../../../src/core/state/damaged.js";
 import { collectGarbage, keptForDays } from "../../../src/core/state/gc.js";
 import { DAMAGED, DIGESTS } from "../../../src/core/state/kinds.js";
 import { Records } from "../../../src/core/state/records.js";
 import { isNumber, json, objectWith } from "../../../src/core/state/schema.js";
-import { scratch, writeFiles } from "../../support/home.js";
+import { backdate, scratch, writeFiles } from "../../support/home.js";
 
 const COUNTS = {
   name: "count",
@@ -33,11 +41,6 @@ function setUpRecords(more = {}) {
   const records = new Records(stateDir, { ...COUNTS, ...more });
   records.write("good", { count: 1 });
   return { stateDir, records };
-}
-
-function age(path, days) {
-  const then = new Date(Date.now() - days * 86_400_000);
-  utimesSync(path, then, then);
 }
 
 test("a record is private, and the first to publish one wins", () => {
@@ -102,7 +105,7 @@ test("gc removes what has outlived its kind's lifetime and old drafts, and goes 
   const old = ["counts/old", "counts/.runcage-0123456789abcdef", digest, "damaged/0123456789ab-live-x"];
   const kept = ["counts/NOT-A-KEY", "closed/old"];
   writeFiles(stateDir, Object.fromEntries([...old, ...kept].map((name) => [name, ""])));
-  for (const name of [...old, ...kept]) age(`${stateDir}/${name}`, 31);
+  for (const name of [...old, ...kept]) backdate(31, `${stateDir}/${name}`);
   chmodSync(`${stateDir}/closed`, 0);
   const kinds = [{ ...COUNTS, path: "closed" }, COUNTS, DIGESTS, DAMAGED];
   for (const dryRun of [true, false]) {

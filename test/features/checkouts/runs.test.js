@@ -1,9 +1,10 @@
-import { existsSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { gc } from "../../../src/index.js";
 import { cageIn } from "../../support/cage.js";
 import { answer, setUpFake } from "../../support/codex.js";
+import { backdate } from "../../support/home.js";
 import { failure, withRepository } from "./support.js";
 
 test.each(["project", "tools"])(
@@ -69,8 +70,7 @@ test("gc removes abandoned and half-made checkouts, but none that is new or in u
   const [abandoned, half, busy] = all.map(({ path }) => dirname(path));
   const live = await cage.spawn(["cat"], { checkout: all[2] });
   rmSync(`${half}/base-commit`);
-  const longAgo = new Date(Date.now() - 8 * 86_400_000);
-  for (const path of [`${abandoned}/uses`, `${busy}/uses`, half]) utimesSync(path, longAgo, longAgo);
+  backdate(8, `${abandoned}/uses`, `${busy}/uses`, half);
   const listed = await gc(stateDir, { dryRun: true });
   expect(listed.removed.map(({ path }) => path).sort()).toEqual([abandoned, half].sort());
   expect(await gc(stateDir)).toEqual({ removed: listed.removed, failed: [] });

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { homeName } from "../../../src/core/state/homes.js";
 import { gc } from "../../../src/index.js";
 import { cageIn } from "../../support/cage.js";
-import { makeHome, writeFiles } from "../../support/home.js";
+import { backdate, makeHome, writeFiles } from "../../support/home.js";
 
 const claudeName = (path) => path.replace(/[^a-zA-Z0-9]/g, "-");
 
@@ -28,10 +28,8 @@ async function usedProject() {
       return path;
     },
     age() {
-      const time = new Date(Date.now() - 31 * 86_400_000);
       const projects = join(settings.stateDir, "projects");
-      for (const path of [home, ...readdirSync(projects).map((key) => join(projects, key))])
-        utimesSync(path, time, time);
+      backdate(31, home, ...readdirSync(projects).map((key) => join(projects, key)));
     },
   };
 }

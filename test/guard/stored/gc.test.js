@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { gc, held } from "../../../src/index.js";
+import { backdate } from "../../support/home.js";
 import { BRANCHES, project, SETTINGS } from "../support.js";
 
 test("gc removes old copies, drafts and empty records, but no held change and no record of a run's commits", async () => {
@@ -13,8 +14,7 @@ test("gc removes old copies, drafts and empty records, but no held change and no
   mkdirSync(empty);
   expect(await gc(stateDir)).toEqual({ removed: [], failed: [] });
 
-  const longAgo = new Date(Date.now() - 31 * 86_400_000);
-  for (const path of [copy, change, record, draft, empty]) utimesSync(path, longAgo, longAgo);
+  backdate(31, copy, change, record, draft, empty);
   const listed = await gc(stateDir, { dryRun: true });
   expect(listed.removed.map(({ path }) => path)).toEqual([copy, draft, empty]);
   expect(await gc(stateDir)).toEqual(listed);

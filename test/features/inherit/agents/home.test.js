@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync, rmSync, utimesSync } from "node:
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { gc } from "../../../../src/index.js";
-import { messageOf, setUpAgent } from "../../../support/agent-home.js";
+import { warned } from "../../../support/access.js";
+import { setUpAgent } from "../../../support/agent-home.js";
 import { writeFiles } from "../../../support/home.js";
 
 const json = JSON.stringify;
@@ -17,10 +18,10 @@ test("a run's edit of a copy does not last, its choice of theme does, and what i
   );
   const result = await sh("cd ~/.claude; cat CLAUDE.md .credentials.json; grep -rh noted ~/.runcage-replaced");
   expect(result.stdout).toBe("mine\nlogin\nnoted\n");
-  expect(messageOf(result, "AGENT_FILES_REPLACED")).toContain("~/.claude/CLAUDE.md");
+  expect(warned(result, "AGENT_FILES_REPLACED")).toContain("~/.claude/CLAUDE.md");
   const next = await sh("cat ~/.claude/settings.json");
   expect(JSON.parse(next.stdout)).toEqual({ ...RULES, theme: "light" });
-  expect(messageOf(next, "AGENT_FILES_REPLACED")).toBeUndefined();
+  expect(warned(next, "AGENT_FILES_REPLACED")).toBeUndefined();
 });
 
 test("what the user changes or removes outside follows inside, and the run's own files stay", async () => {
@@ -35,7 +36,7 @@ test("what the user changes or removes outside follows inside, and the run's own
   writeFiles(home, { ".claude/CLAUDE.md": "newer\n" });
   const result = await sh("cd ~/.claude; cat CLAUDE.md; ls . skills");
   expect(result.stdout).toBe("newer\n.:\nCLAUDE.md\nskills\n\nskills:\nb\n");
-  expect(messageOf(result, "AGENT_FILES_REPLACED")).toBeUndefined();
+  expect(warned(result, "AGENT_FILES_REPLACED")).toBeUndefined();
 });
 
 test.each([

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
 import { Scrubber } from "../../../../src/features/inherit/agents/scrub.js";
-import { messageOf, setUpAgent } from "../../../support/agent-home.js";
+import { warned } from "../../../support/access.js";
+import { setUpAgent } from "../../../support/agent-home.js";
 import { failureOf } from "../../../support/codex.js";
 import { SECRET, writeFiles } from "../../../support/home.js";
 
@@ -39,7 +40,7 @@ test("rules, memory, commands, skills and servers come along, and credentials do
   });
   const { deny } = JSON.parse(started.valuesOf("--settings")[0]).permissions;
   expect(deny).toEqual(["Bash(rm *)", "Read(~/notes/**)", `Read(/${home}/notes/**)`]);
-  const told = messageOf(started, LEFT_OUT);
+  const told = warned(started, LEFT_OUT);
   for (const name of ["apiKeyHelper", "pdf/.env", "mcpServers.keyed", "plain.env", "CLAUDE.md"])
     expect(told).toContain(name);
   const { stdout } = await sh(`~/.claude/skills/pdf/run.sh; ${EVERYTHING}`);
@@ -49,10 +50,10 @@ test("rules, memory, commands, skills and servers come along, and credentials do
 
 test("what is left out is said once, and again only for something new", async () => {
   const { start, home } = await setUpAgent("claude", { ".claude/settings.json": json({ apiKeyHelper: "a" }) });
-  expect(messageOf(await start(), LEFT_OUT)).toContain("apiKeyHelper");
+  expect(warned(await start(), LEFT_OUT)).toContain("apiKeyHelper");
   expect((await start()).warnings).toEqual([]);
   writeFiles(home, { ".claude/settings.json": json({ apiKeyHelper: "a", otelHeadersHelper: "b" }) });
-  expect(messageOf(await start(), LEFT_OUT)).toMatch(/: otelHeadersHelper in [^;]*$/);
+  expect(warned(await start(), LEFT_OUT)).toMatch(/: otelHeadersHelper in [^;]*$/);
 });
 
 test.each([[{ inherit: [] }], [{ profile: "tools" }]])("with %j nothing is copied", async (config) => {
@@ -83,14 +84,14 @@ test("a link is followed to a dotfiles checkout, but not to a closed place or a 
   const result = await sh(EVERYTHING);
   expect(result.stdout).toContain("from dotfiles");
   expect(result.stdout).not.toContain(SECRET);
-  expect(messageOf(result, LEFT_OUT).match(/commands\//g)).toHaveLength(targets.length + 1);
+  expect(warned(result, LEFT_OUT).match(/commands\//g)).toHaveLength(targets.length + 1);
 });
 
 test("rules that cannot come along are told at every start", async () => {
   const { start, link } = await setUpAgent("claude", { "projects/app/settings.json": "{}" });
   link(".claude/settings.json", "projects/app/settings.json");
   await start();
-  expect(messageOf(await start(), "AGENT_RULES_LEFT_OUT")).toMatch(/settings\.json.*runs can write/);
+  expect(warned(await start(), "AGENT_RULES_LEFT_OUT")).toMatch(/settings\.json.*runs can write/);
 });
 
 test("settings with comments, a byte order mark and CRLF mean the same as clean ones", async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Scrubber } from "../../../../src/features/inherit/agents/scrub.js";
-import { messageOf, setUpAgent } from "../../../support/agent-home.js";
+import { warned } from "../../../support/access.js";
+import { setUpAgent } from "../../../support/agent-home.js";
 import { SECRET } from "../../../support/home.js";
 
 const scrub = (settings) => new Scrubber({}, { from: "/a", to: "/b" }).settings(settings).kept;
@@ -39,7 +40,7 @@ test("a subagent's or a skill's own MCP server does not bring its variables alon
   const result = await sh("find ~ -type f -exec cat {} +");
   expect(result.stdout).toContain("in prose");
   expect(result.stdout).not.toContain(SECRET);
-  expect(messageOf(result, "AGENT_SETTINGS_LEFT_OUT")).toMatch(/db\.md.*mcp\.json/);
+  expect(warned(result, "AGENT_SETTINGS_LEFT_OUT")).toMatch(/db\.md.*mcp\.json/);
 });
 
 test("a hook or a rule that forbids, and is left out for its credential, is told at every start", async () => {
@@ -50,5 +51,5 @@ test("a hook or a rule that forbids, and is left out for its credential, is told
     }),
   });
   await start();
-  expect(messageOf(await start(), "AGENT_RULES_LEFT_OUT")).toMatch(/permissions\.deny\.0.*hooks\.PreToolUse/);
+  expect(warned(await start(), "AGENT_RULES_LEFT_OUT")).toMatch(/permissions\.deny\.0.*hooks\.PreToolUse/);
 });
