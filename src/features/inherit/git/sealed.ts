@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { encodeName, fsPath } from "../../../core/base/names.js";
 import { SYSTEM_FILE } from "../../../core/policy/git/user-config.js";
 import { gitCopies } from "../../../core/policy/git/config-copies.js";
-import { routesBefore, routesToProxy } from "./routes.js";
+import { routesToProxy } from "./routes.js";
 import { matcher } from "../shared/keys.js";
 import { REFUSING_HOOKS, refusingScript } from "./guards.js";
 import { literalPattern } from "../../../core/policy/git/user-sources.js";
@@ -25,8 +25,8 @@ export function sealedGit(
   { items, excludes, signing }: GitDefaults,
 ): SealedGit | undefined {
   const { sealed } = run.directories;
-  const routes = routesToProxy(run);
-  if (items.length + signing.length === 0 && !routes) return undefined;
+  const routes = routesToProxy(run, items);
+  if (items.length + signing.length + routes.length === 0) return undefined;
   const signingKeys = keys.signing;
   const isSigning = matcher(signingKeys.keys);
   const files = new Map<string, string>();
@@ -46,7 +46,7 @@ export function sealedGit(
     return { key, value: patterns === undefined ? value : add(`gitignore${files.size || ""}`, `${patterns}\n`) };
   };
 
-  const first = [...routesBefore(items, routes), { key: "include.path", value: SYSTEM_FILE }];
+  const first = [...routes, { key: "include.path", value: SYSTEM_FILE }];
   const copies = gitCopies(`${sealed}/gitconfig`, [...first, ...items], convert);
   const env: Record<string, string> = { GIT_CONFIG_SYSTEM: `${sealed}/gitconfig` };
   if (signing.length > 0) {
