@@ -1,12 +1,12 @@
-import { lstatSync } from "node:fs";
 import { listSome } from "../../core/base/lists.js";
-import { fsPath, isWithin } from "../../core/base/names.js";
+import { isWithin } from "../../core/base/names.js";
 import { pacer } from "../../core/base/pace.js";
 import { isBelow, outermost } from "../../core/base/paths.js";
 import { CageError, diskFull, type Warning } from "../../core/contract/errors.js";
 import type { Plan } from "../../core/contract/plan.js";
 import type { Settings } from "../../core/contract/settings.js";
 import { CLOCK_LAG_MS } from "../../core/fs/clock.js";
+import { statOf } from "../../guard/baseline/git-state.js";
 import { digestOfRules, lookPastIgnored } from "./snapshot/ignored.js";
 import { withSnapshotter, type Snapshotter, type SnapshotterOptions } from "./snapshot/snapshotter.js";
 import { takeSnapshot, type Look, type Subject } from "./snapshot/take.js";
@@ -140,7 +140,7 @@ async function save(
 /** The user's trees that a plan lets a run write, the workspace first if it is one of them. */
 function writableTrees({ grants, workspace }: Plan): string[] {
   const trees = grants.filter(({ access, own }) => access === "write" && !own).map(({ path }) => path);
-  const directories = trees.filter((path) => lstatSync(fsPath(path), { throwIfNoEntry: false })?.isDirectory());
+  const directories = trees.filter((path) => statOf(path)?.isDirectory());
   return [...new Set([...directories.filter((path) => path === workspace), ...directories])];
 }
 
@@ -150,7 +150,7 @@ function subjectFor(plan: Plan, { notSecret, homeRoot, stateDir }: Settings): Su
   const isInside = (path: string): boolean => roots.some((root) => isBelow(path, root));
   const inside = plan.holes.filter(({ path }) => isInside(path));
   const outside = plan.holes.filter(({ path, kind }) => kind === "secret" && !isInside(path));
-  const has = (path: string): boolean => lstatSync(fsPath(path), { throwIfNoEntry: false }) !== undefined;
+  const has = (path: string): boolean => statOf(path) !== undefined;
   const exclusions: Exclusions = {
     paths: Object.fromEntries(inside.map(({ path, kind }) => [path, kind])),
     identities: {},

@@ -55,16 +55,6 @@ export async function readReftables(states: GitState[], runGit: GitRunner, homeR
   for (const state of withTables) await addStoredRefs(state, runGit, homeRoot);
 }
 
-/** Gives a function that reads each git directory only once, so that every check after a run sees the same state. */
-export function gitStateReader(): (directory: string) => GitState {
-  const states = new Map<string, GitState>();
-  return (directory) => {
-    const state = states.get(directory) ?? readGitState(directory);
-    states.set(directory, state);
-    return state;
-  };
-}
-
 /** The content of a regular file of that state, which is read once. Undefined if it is none, or cannot be read. */
 export function contentOf({ directory, files, contents }: GitState, name: string): Buffer | undefined {
   if (files.get(name)?.type !== "file") return undefined;

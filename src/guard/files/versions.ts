@@ -40,6 +40,15 @@ export function readVersion(path: string, maxBytes: number = FILE_LIMIT): Versio
   throw new Refused("It is no regular file.");
 }
 
+/** Like `readVersion`, but also undefined where that throws. */
+export function versionAt(path: string): Version | undefined {
+  try {
+    return readVersion(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Undefined if there is nothing at the path, or no way to it without a link. */
 export function statsAt(path: string): BigIntStats | undefined {
   try {

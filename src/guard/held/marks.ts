@@ -2,7 +2,8 @@
 // mark hides that difference, or the next `git commit -a` would take the change back. Outside, git must see the file.
 // So each run sets the marks that it needs, and none outlives its run.
 import { listRuns } from "../../core/audit/live.js";
-import { isBelow, isWithinAny, parentOf } from "../../core/base/paths.js";
+import { isWithin } from "../../core/base/names.js";
+import { isBelow, parentOf } from "../../core/base/paths.js";
 import type { IndexEntry } from "../../core/git/index-file.js";
 import { Disk } from "../../core/policy/disk.js";
 import { gitDirectoriesOf } from "../../core/policy/git/pointers.js";
@@ -22,7 +23,7 @@ import { statsAt } from "../files/versions.js";
 import { olderCopies } from "../stored/copies.js";
 import { isByGit, readHeld, writeHeld } from "../stored/held.js";
 import type { HeldRecord } from "../stored/kinds.js";
-import { examineHeld } from "./waiting.js";
+import { examineHeld, type Examined } from "./waiting.js";
 
 export interface CheckoutIndex {
   root: string;
@@ -43,7 +44,7 @@ export function markHeld({ root, index: path }: CheckoutIndex, records: HeldReco
   const waiting = new Map(own.filter(({ isWaiting }) => isWaiting).map((each) => [each.record.path, each]));
   const index = waiting.size > 0 ? readIndex(path) : undefined;
   if (!index) return;
-  const heldFor = ({ name }: IndexEntry): ReturnType<typeof examineHeld> | undefined => waiting.get(`${root}/${name}`);
+  const heldFor = ({ name }: IndexEntry): Examined | undefined => waiting.get(`${root}/${name}`);
   const chosen = index.entries.filter((entry) => {
     const held = heldFor(entry);
     return held && entry.stage === 0 && !isMarked(entry) && !describes(entry, held.real);
@@ -97,7 +98,7 @@ function indexAbove(path: string): CheckoutIndex | undefined {
 function isNeeded(stateDir: string, { id, path, workspace, startedAt }: HeldRecord, { endingRun }: Lifting): boolean {
   // probe marks-of-live-runs-stay: []
   const others = listRuns(stateDir).filter((run) => run.id !== endingRun);
-  const isThere = (place: string): boolean => place === workspace || isWithinAny(path, [place]);
+  const isThere = (place: string): boolean => place === workspace || isWithin(path, place);
   return others.some((run) => run.id === id || (run.startedAt >= startedAt && isThere(run.workspace)));
 }
 

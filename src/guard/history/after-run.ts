@@ -1,14 +1,16 @@
 import { endedAmong } from "../../core/audit/live.js";
 import { messageOf } from "../../core/base/errors.js";
+import { memoized } from "../../core/base/memo.js";
 import type { Warning } from "../../core/contract/errors.js";
 import type { StartedRun } from "../baseline/baseline.js";
-import { changedNames, gitStateReader, readReftables, type GitState } from "../baseline/git-state.js";
+import { changedNames, readGitState, readReftables, type GitState } from "../baseline/git-state.js";
 import type { Marker } from "./markers.js";
 import type { RepositoryHistory } from "./repository.js";
 
 /** The repositories after a run's last process has ended. Each is read once, for the record and for planted files alike. */
 export class GitAfterRun {
-  readonly stateOf: (directory: string) => GitState = gitStateReader();
+  /** Reads each git directory only once, so that every check sees the same state. */
+  readonly stateOf: (directory: string) => GitState = memoized(readGitState);
   readonly #histories = new Map<string, RepositoryHistory>();
   readonly #ended: string[];
 

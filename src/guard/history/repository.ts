@@ -3,7 +3,7 @@ import { readIndexEntries } from "../../core/git/index-file.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import { contentOf, namesCommits, type GitState } from "../baseline/git-state.js";
 import { modeOf } from "../files/index.js";
-import { objectId, readVersion } from "../files/versions.js";
+import { objectId, versionAt } from "../files/versions.js";
 import type { RunsWork } from "../stored/history.js";
 import type { HistoryRecord, RefsBeforeRun } from "../stored/kinds.js";
 import { refsIn, type Marker } from "./markers.js";
@@ -95,10 +95,6 @@ export class RepositoryHistory {
 }
 
 function hasContent(path: string, id: string): boolean {
-  try {
-    const version = readVersion(path);
-    return version !== undefined && objectId("blob", version.content, id.length) === id;
-  } catch {
-    return false;
-  }
+  const version = versionAt(path);
+  return version !== undefined && objectId("blob", version.content, id.length) === id;
 }

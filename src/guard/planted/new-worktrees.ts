@@ -4,7 +4,7 @@ import { isBelow, nameOf, parentOf } from "../../core/base/paths.js";
 import { readLink } from "../../core/fs/read.js";
 import { readGitConfig } from "../../core/policy/git/config.js";
 import { pointerText, readPointer } from "../../core/policy/git/pointers.js";
-import { isSame, readVersion, type Version } from "../files/versions.js";
+import { isSame, versionAt } from "../files/versions.js";
 import { isPlain } from "./git-skipped.js";
 import type { Search } from "./search.js";
 
@@ -97,12 +97,4 @@ export function leadsStraight({ disk }: Search, file: string, target: string): b
   const text = pointerText(disk, file);
   const trace = text === undefined ? undefined : disk.trace(text);
   return disk.trace(file).links.length === 0 && trace?.real === target && trace.links.length === 0;
-}
-
-function versionAt(path: string): Version | undefined {
-  try {
-    return readVersion(path);
-  } catch {
-    return undefined;
-  }
 }

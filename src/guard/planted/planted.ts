@@ -1,12 +1,12 @@
 import { isWithinAny, outermost } from "../../core/base/paths.js";
 import type { Warning } from "../../core/contract/errors.js";
-import type { Report } from "../../core/contract/report.js";
 import { CLOCK_LAG_MS } from "../../core/fs/clock.js";
 import type { Session } from "../../core/helper/session.js";
 import type { Find } from "../../core/helper/walk.js";
 import { userIgnoreFile } from "../../core/policy/git/ignored.js";
 import { readUserGitConfig } from "../../core/policy/git/user-config.js";
 import { Holes } from "../../core/policy/holes.js";
+import type { Findings as Planted } from "../../core/run/feature.js";
 import type { StartedRun } from "../baseline/baseline.js";
 import type { GitAfterRun } from "../history/after-run.js";
 import { checkGit } from "./git.js";
@@ -22,8 +22,6 @@ interface AfterRun {
   isUnchanged?: ((path: string) => boolean) | undefined;
   knowsPast?: boolean;
 }
-
-type Planted = Pick<Report, "planted" | "plantedReasons" | "warnings">;
 
 const PLANTED_LIMIT = 100;
 const GAPS_SHOWN = 3;

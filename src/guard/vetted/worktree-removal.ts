@@ -11,7 +11,7 @@ import type { GitBefore, StartedRun } from "../baseline/baseline.js";
 import { hasContentOf } from "../files/index.js";
 import { installProtected, isSame, readVersion, removeIfEmpty, statsAt, type Version } from "../files/versions.js";
 import { keepVersion } from "../stored/copies.js";
-import { isGitDoing } from "./askers.js";
+import { isGit, isGitDoing } from "./askers.js";
 import { noteInstalled } from "./holder.js";
 import { isVettedHole } from "./rules.js";
 
@@ -42,7 +42,7 @@ export class WorktreeRemoval {
 
   /** Undefined if the change is no part of removing or pruning a worktree. */
   answer({ operation, path }: ProtectedChange, thread: number): Reply | undefined {
-    if ((operation !== "unlink" && operation !== "rmdir") || !isGitDoing(thread)) return undefined;
+    if ((operation !== "unlink" && operation !== "rmdir") || !isGit(thread)) return undefined;
     if (!this.run.baseline.holes.allAround(path).every(isVettedHole)) return undefined;
     const isListOfWorktrees = this.#worktrees.some(({ common }) => path === `${common}/worktrees`);
     const worktree = this.#around(path);

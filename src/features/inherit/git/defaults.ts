@@ -3,7 +3,7 @@ import { from, isBelow, isWithinAny } from "../../../core/base/paths.js";
 import type { GitEntry } from "../../../core/git/config-file.js";
 import type { CarriedGit } from "./carry.js";
 import { readRepositoryConfig } from "../../../core/policy/git/repositories.js";
-import { defaultSmudges, filtersIn, withRequiredFilters } from "./guards.js";
+import { defaultSmudges, requiredFilters, withRequiredFilters } from "./guards.js";
 import { signingRepositories } from "./signing.js";
 import { entriesIn, type GitSource } from "../../../core/policy/git/user-sources.js";
 import { leftOutWarning } from "../shared/left-out.js";
@@ -79,8 +79,7 @@ function includedFromHome({ settings: { homeRoot }, trees, disk }: Site, files: 
 
 /** The user's filters and those of the repositories, whose programs may be out of the run's reach too. */
 function withFiltersGuarded(local: GitEntry[], items: GitSource["items"]): GitSource["items"] {
-  const required = filtersIn(local).map((filter) => ({ key: `${filter}.required`, value: "true" }));
-  return [...defaultSmudges([...entriesIn(items), ...local]), ...withRequiredFilters(items), ...required];
+  return [...defaultSmudges([...entriesIn(items), ...local]), ...withRequiredFilters(items), ...requiredFilters(local)];
 }
 
 /** For those of the paths that are in a workspace. */

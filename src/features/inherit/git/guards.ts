@@ -41,8 +41,12 @@ export function withRequiredFilters(items: GitSource["items"]): GitSource["items
   const nested = items.map((item) => (isSource(item) ? { ...item, items: withRequiredFilters(item.items) } : item));
   const entries = items.filter((item): item is GitEntry => !isSource(item));
   // probe inherit-git-filters-required: []
-  const required = filtersIn(entries).map((filter) => ({ key: `${filter}.required`, value: "true" }));
+  const required = requiredFilters(entries);
   return [...nested, ...required];
+}
+
+export function requiredFilters(entries: GitEntry[]): GitEntry[] {
+  return filtersIn(entries).map((filter) => ({ key: `${filter}.required`, value: "true" }));
 }
 
 /** A required filter has to work both ways. These rank below all others. */
@@ -51,7 +55,7 @@ export function defaultSmudges(entries: GitEntry[]): GitEntry[] {
 }
 
 /** As `filter.NAME`. */
-export function filtersIn(entries: GitEntry[]): string[] {
+function filtersIn(entries: GitEntry[]): string[] {
   const filters = entries.flatMap(({ key, value }) => (value ? (CLEANS.exec(key)?.[1] ?? []) : []));
   return [...new Set(filters)];
 }

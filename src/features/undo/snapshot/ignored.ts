@@ -3,7 +3,7 @@
 import { lstatSync } from "node:fs";
 import { sha256 } from "../../../core/base/digest.js";
 import { ignoring } from "../../../core/base/errors.js";
-import { fsPath } from "../../../core/base/names.js";
+import { fsPath, isWithin } from "../../../core/base/names.js";
 import { childOf, isWithinAny, nameOf, outermost, parentOf } from "../../../core/base/paths.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
 import { CageError } from "../../../core/contract/errors.js";
@@ -97,7 +97,7 @@ export async function rebuiltByRun(
   const roots = before.map(({ name }) => name);
   const ignored: string[] = [];
   for (const root of roots) {
-    const isConcerned = made.some((path) => isWithinAny(path, [root])) && exists(`${root}/.git`);
+    const isConcerned = made.some((path) => isWithin(path, root)) && exists(`${root}/.git`);
     if (isConcerned) ignored.push(...(await ignoredDirectories(tools, root, roots, userRules)));
   }
   return made.filter((path) => ignored.includes(path));
