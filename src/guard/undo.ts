@@ -1,10 +1,8 @@
 // The part of an undo that concerns protected files, which the snapshots leave out.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { realDirectory } from "../core/base/choose-run.js";
 import { fsPath } from "../core/base/names.js";
-import { isBelow, isWithinAny, nameOf, parentOf } from "../core/base/paths.js";
-import type { UndoOptions, UndoResult } from "../core/contract/changes.js";
+import { isBelow, nameOf, parentOf } from "../core/base/paths.js";
+import type { UndoResult } from "../core/contract/changes.js";
 import {
   digestOf,
   installProtected,
@@ -19,6 +17,12 @@ import { indexesAbove, liftMarks } from "./held/marks.js";
 import { dropHeld, isByGit, readHeld } from "./stored/held.js";
 import { readInstalled, writeInstalled, type Installed } from "./stored/journal.js";
 
+/** What an undo was asked for. Without paths, everything counts as named. */
+interface NamedPaths {
+  hasPaths: boolean;
+  isNamed(path: string): boolean;
+}
+
 /** The protected files that were changed for a run, and by someone else since. */
 export function changedSinceInstalled(stateDir: string, id: string): string[] {
   return readInstalled(stateDir, id).flatMap(({ path, before, after }) => {
@@ -32,14 +36,12 @@ export function changedSinceInstalled(stateDir: string, id: string): string[] {
 }
 
 /** Completes an undo with the protected files that were changed for the run. One that has changed since is kept. */
-export function undoInstalled(stateDir: string, result: UndoResult, options: UndoOptions): UndoResult {
-  const paths = (options.paths ?? []).map((path) => resolve(realDirectory(options.cwd), path));
-  const isChosen = ({ path }: { path: string }): boolean => paths.length === 0 || isWithinAny(path, paths);
+export function undoInstalled(stateDir: string, result: UndoResult, { hasPaths, isNamed }: NamedPaths): UndoResult {
   const restored = [...result.restored];
   const removed = [...result.removed];
   const kept = [...result.kept];
   const installed = readInstalled(stateDir, result.id);
-  for (const change of installed.filter(isChosen)) {
+  for (const change of installed.filter(({ path }) => isNamed(path))) {
     const { path, before } = change;
     try {
       const now = readVersion(path);
@@ -56,7 +58,7 @@ export function undoInstalled(stateDir: string, result: UndoResult, options: Und
   liftRestoredMarks(stateDir, [...held.map(({ path }) => path), ...installed.map(({ path }) => path)]);
   // git's index is back too, and no longer wants these.
   for (const record of held) {
-    if (paths.length === 0 && record.id === result.id && isByGit(record)) dropHeld(stateDir, record.path);
+    if (!hasPaths && record.id === result.id && isByGit(record)) dropHeld(stateDir, record.path);
   }
   const isGone = ({ path }: { path: string }): boolean =>
     removed.some((file) => isBelow(file, path)) && !existsSync(fsPath(path));

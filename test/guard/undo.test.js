@@ -52,3 +52,10 @@ test("a mark that the run's last snapshot has, and that was lifted since, does n
   expect(await undo(stateDir, { cwd })).toMatchObject({ ok: true, conflicts: [] });
   expect(outside("git status -s")).toBe("");
 });
+
+test("an undo that removes the directory it was asked from still takes back the protected files", async () => {
+  const { inside, read, stateDir, project: cwd } = await project(BRANCHES, { undo: true });
+  await inside("git switch -q other; mkdir new; echo x >new/file");
+  await undo(stateDir, { cwd: `${cwd}/new`, paths: [".", `../${SETTINGS}`] });
+  expect([read(SETTINGS), read("new/file")]).toEqual(["one", null]);
+});

@@ -90,7 +90,7 @@ async function undoRecord(tools: Snapshotter, record: RunRecord, options: UndoOp
   const hasWork = plan.steps.length > 0 || refs.length > 0 || hasLogs || installed.length > 0;
   const done = hasWork ? await carryOut(tools, guarded, present, plan) : { kept: [] };
   for (const earlier of unfinished) writeRecord(store, { ...earlier, after: present });
-  const whole = undoInstalled(stateDir, { ...result, ...done, kept: [...kept, ...done.kept] }, options);
+  const whole = undoInstalled(stateDir, { ...result, ...done, kept: [...kept, ...done.kept] }, undoing);
   // Last of all: once it is marked, an undo that is run again goes on to the run before.
   if (!undoing.hasPaths) markUndone(store, record);
   return whole;
