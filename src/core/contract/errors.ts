@@ -129,3 +129,7 @@ function diskFullMessage(where: string): string {
   const remedy = "Free some space: `runcage ls` shows what runcage keeps, and `runcage gc` removes what is old";
   return `The disk is full, or this user's quota on it is used up (${where}). ${remedy}.`;
 }
+
+export function hasCode(error: unknown, ...codes: CageError["code"][]): boolean {
+  return error instanceof CageError && codes.includes(error.code);
+}

@@ -17,8 +17,6 @@ export interface GitSetting {
   key: string;
   value: string;
   file: string;
-  /** The `includeIf` conditions under which the file was reached. */
-  conditions: string[];
 }
 
 /** How the files are reached. */
@@ -66,11 +64,10 @@ export function readConfigTree(reader: ConfigReader, root: string, entries?: Git
 }
 
 /** Every setting, whatever its condition, in the order in which git applies them. */
-export function settingsOf({ file, condition, items }: ConfigTree, outer: string[] = []): GitSetting[] {
-  const conditions = condition ? [...outer, condition] : outer;
+export function settingsOf({ file, items }: ConfigTree): GitSetting[] {
   return items.flatMap((item) => {
-    if ("items" in item) return settingsOf(item, conditions);
-    return { key: item.key, value: item.value ?? "true", file, conditions };
+    if ("items" in item) return settingsOf(item);
+    return { key: item.key, value: item.value ?? "true", file };
   });
 }
 

@@ -15,22 +15,15 @@ const PACKED_BYTES = 64 << 20;
 /** The refs of one git directory. A value is an object's id, or `ref: NAME` for a symbolic ref. */
 export class RefFiles {
   readonly #read: ReadGitFile;
-  #packed: Map<string, string> | undefined;
 
   constructor(read: ReadGitFile) {
     this.#read = read;
   }
 
-  /** Every ref in `packed-refs`, also one that a file of its own overrules. */
-  packed(): Map<string, string> {
-    this.#packed ??= parsePackedRefs(this.#read("packed-refs", PACKED_BYTES));
-    return this.#packed;
-  }
-
   /** Undefined if there is no such ref, or if its file holds something else. */
   value(name: string): string | undefined {
     const loose = this.#read(name, LOOSE_BYTES);
-    if (!loose) return this.#packed ? this.#packed.get(name) : this.#searchPacked(name);
+    if (!loose) return this.#searchPacked(name);
     const value = decodeName(loose).trim();
     return isObjectId(value) || symbolicTarget(value) !== undefined ? value : undefined;
   }

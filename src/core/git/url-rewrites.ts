@@ -14,7 +14,7 @@ export interface Destinations {
   push: string;
 }
 
-export const REWRITE = /^url\.(.*)\.((?:push)?insteadof)$/s;
+const REWRITE = /^url\.(.*)\.((?:push)?insteadof)$/s;
 
 export function rewritesIn(entries: GitEntry[]): Rewrite[] {
   return entries.flatMap(({ key, value }) => {

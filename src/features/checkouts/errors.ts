@@ -40,7 +40,3 @@ export function notFound(id: string): CageError {
     `There is no checkout ${JSON.stringify(id.slice(0, 80))}: ${cause}. ${remedy}.`,
   );
 }
-
-export function hasCode(error: unknown, ...codes: CageError["code"][]): boolean {
-  return error instanceof CageError && codes.includes(error.code);
-}

@@ -1,7 +1,7 @@
 // Each checkout has a directory of its own in stateDir. Of what is in it, a run gets only `work` and its HOME.
 import { existsSync, mkdirSync, utimesSync } from "node:fs";
 import { errnoOf } from "../../core/base/errors.js";
-import { CageError } from "../../core/contract/errors.js";
+import { CageError, hasCode } from "../../core/contract/errors.js";
 import { readBounded } from "../../core/fs/read.js";
 import { isObjectId, OBJECT_ID, RefFiles, symbolicTarget } from "../../core/git/ref-files.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
@@ -13,7 +13,7 @@ import { takeLease, type EndLease } from "../../core/state/lease.js";
 import { Records } from "../../core/state/records.js";
 import { removeTree } from "../../core/state/remove-tree.js";
 import { isString, json, mapOf, text } from "../../core/state/schema.js";
-import { hasCode, notFound } from "./errors.js";
+import { notFound } from "./errors.js";
 
 const ID = /^[0-9a-f]{20}$/;
 export const ABANDONED_DAYS = 7;

@@ -7,7 +7,7 @@ import { borrowing } from "../../core/git/scratch.js";
 import { Disk } from "../../core/policy/disk.js";
 import { gitDirectoriesOf } from "../../core/policy/git/pointers.js";
 import type { Comparison } from "./comparison.js";
-import { hasCode } from "./errors.js";
+import { hasCode } from "../../core/contract/errors.js";
 import { askRunsIndex, updateIndex } from "./stage.js";
 
 /** The commit of each submodule, by its path. */

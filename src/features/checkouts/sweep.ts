@@ -8,7 +8,7 @@ import type { Chore, GcContext, Kind, RecordKind } from "../../core/state/kind.j
 import { disown, isOrphaned } from "../../core/state/owner.js";
 import { Records } from "../../core/state/records.js";
 import { diffCheckout } from "./diff.js";
-import { hasCode } from "./errors.js";
+import { hasCode } from "../../core/contract/errors.js";
 import { ABANDONED_DAYS, CHECKOUTS, StoredCheckout } from "./store.js";
 
 /** An hour. One that is being made has no lease in its first moment. */

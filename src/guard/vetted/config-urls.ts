@@ -14,7 +14,7 @@ const ESCAPED_CONTROL = /%(?:[01][0-9a-f]|7f)/i;
  * directory runs that repository's hooks, so the directory must be one whose hooks no run can write.
  */
 export function isPlainUrl(url: string, isSafeDirectory: (path: string) => boolean): boolean {
-  if (ESCAPED_CONTROL.test(url) || holdsToken({ key: "", value: url, file: "", conditions: [] })) return false;
+  if (ESCAPED_CONTROL.test(url) || holdsToken({ key: "", value: url })) return false;
   if (/^file:\/\/\/[^%]*$/.test(url)) return isSafeDirectory(url.slice("file://".length));
   return url.startsWith("/") ? isSafeDirectory(url) : WITH_SCHEME.test(url) || LIKE_SCP.test(url);
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readBounded } from "../../../src/core/fs/read.js";
-import { RefFiles } from "../../../src/core/git/ref-files.js";
+import { parsePackedRefs, RefFiles } from "../../../src/core/git/ref-files.js";
 import { testRefs } from "./ref-cases.js";
 import { makeRepository } from "./support.js";
 
@@ -21,6 +21,6 @@ test("read from the files, a loose ref overrules a packed one, and a tag is not 
     ["HEAD", "refs/heads/main", "refs/tags/v1", "refs/tags/v", "config"].map((name) => refs.value(name));
   const expected = ["ref: refs/heads/main", git("rev-parse", "HEAD"), git("rev-parse", "v1"), undefined, undefined];
   expect(values()).toEqual(expected);
-  expect(Object.fromEntries(refs.packed())).toEqual({ "refs/heads/main": first, "refs/tags/v1": expected[2] });
-  expect(values()).toEqual(expected);
+  const packed = parsePackedRefs(readBounded(`${common}/packed-refs`, 4096));
+  expect(Object.fromEntries(packed)).toEqual({ "refs/heads/main": first, "refs/tags/v1": expected[2] });
 });

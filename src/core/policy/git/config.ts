@@ -49,7 +49,7 @@ export function readTree(disk: Disk, root: ConfigRoot, home: string): { tree: Co
 }
 
 /** Whether the setting holds a password or a token, as a CI checkout leaves behind. */
-export function holdsToken({ key, value }: GitSetting): boolean {
+export function holdsToken({ key, value }: Pick<GitSetting, "key" | "value">): boolean {
   const name = key.slice(key.lastIndexOf(".") + 1);
   if (name === "extraheader") return isCredentialName(value, "possible");
   // In these sections the name is a command's, such as `alias.token`.

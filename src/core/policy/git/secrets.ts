@@ -94,7 +94,7 @@ function canBeBlanked(file: string): boolean {
   const bytes = readBounded(file, LARGEST_CONFIG);
   if (!bytes) return false;
   const { entries, badLine } = parseGitConfig(blank(bytes, file).toString("latin1"));
-  const isLeft = entries.some(({ key, value }) => value && holdsToken({ key, value, file, conditions: [] }));
+  const isLeft = entries.some(({ key, value }) => value && holdsToken({ key, value }));
   return !isLeft && badLine === undefined;
 }
 

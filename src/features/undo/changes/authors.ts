@@ -120,10 +120,10 @@ export class Authors {
       [...this.#paths].flatMap(([path, touches]) => {
         const found = touches[0]?.found;
         if (!found || seenIn(found)?.isDirectory || this.trees.liesInLeftOut(this.before, path)) return [];
-        return this.#followsFrom(seenIn(found), seenAs(this.trees.at(this.before, path))) ? [] : keyOf(found);
+        return this.#followsFrom(seenIn(found), seenAs(this.trees.at(this.before, path))) ? [] : identityOf(found);
       }),
     );
-    return this.#movedWorkOfOthers.has(keyOf(placed));
+    return this.#movedWorkOfOthers.has(identityOf(placed));
   }
 }
 
@@ -145,8 +145,4 @@ function seenIn(stamp: Stamp | null): Seen {
 
 function seenAs(entry: Entry | undefined): Seen {
   return entry ? { ...entry, isDirectory: entry.type === "directory" } : null;
-}
-
-function keyOf({ inode, bornMs }: Stamp): string {
-  return `${inode}:${bornMs}`;
 }

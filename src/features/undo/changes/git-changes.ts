@@ -1,6 +1,6 @@
 // What changed in a repository, by its meaning: refs, entries of the stash, and entries of an index.
 import { resolve } from "node:path";
-import { nameOf, parentOf } from "../../../core/base/paths.js";
+import { isWithinAny, nameOf, parentOf } from "../../../core/base/paths.js";
 import type { StashEntry } from "../../../core/git/refs.js";
 import { ownDirectory, worktreeOfRef, type GitPlace } from "../git/layout.js";
 import { namesThatDiffer, stagedIn, type StagedEntry } from "../git/saved-index.js";
@@ -9,7 +9,6 @@ import { isAlike, type Snapshot } from "../store/entry.js";
 import type { RunRecord } from "../store/records.js";
 import type { Trees } from "../store/trees.js";
 import { decodeName } from "../../../core/base/names.js";
-import { isWithinAny } from "../../../core/base/paths.js";
 import { jointAuthor, type Author, type Authors } from "./authors.js";
 import { authorOfObject, refAuthors } from "./ref-authors.js";
 

@@ -6,7 +6,7 @@ import { ignoring } from "../../../core/base/errors.js";
 import { fsPath, isWithin } from "../../../core/base/names.js";
 import { childOf, isWithinAny, nameOf, outermost, parentOf } from "../../../core/base/paths.js";
 import type { LeftOutReason } from "../../../core/contract/changes.js";
-import { CageError } from "../../../core/contract/errors.js";
+import { hasCode } from "../../../core/contract/errors.js";
 import { ignoredAmong } from "../../../core/git/ignore.js";
 import { GitRepository, type GitRunner } from "../../../core/git/repository.js";
 import type { WriteRecord } from "../../../core/helper/write-record.js";
@@ -153,7 +153,7 @@ async function ignoredDirectories(
     // That list also has each directory that merely holds nothing but ignored files.
     return (await ignoredAmong(git, directories)).map((path) => childOf(checkout, path));
   } catch (error) {
-    if (error instanceof CageError && error.code === "GIT_FAILED") return [];
+    if (hasCode(error, "GIT_FAILED")) return [];
     throw error;
   }
 }

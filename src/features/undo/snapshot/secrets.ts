@@ -87,12 +87,10 @@ export class NewSecrets {
     return zone === "git" ? GIT_CONFIGS.includes(nameOf(path)) : (flags & NAME.suspect) !== 0 && !this.#isListed(path);
   }
 
-  holdsSecret({ path, zone }: Named, bytes: Buffer): boolean {
+  holdsSecret({ zone }: Named, bytes: Buffer): boolean {
     const text = bytes.toString("latin1");
     if (zone !== "git") return isSecretText(text);
-    return parseGitConfig(text).entries.some(({ key, value = "" }) =>
-      holdsToken({ key, value, file: path, conditions: [] }),
-    );
+    return parseGitConfig(text).entries.some(({ key, value = "" }) => holdsToken({ key, value }));
   }
 
   /** Whether the user has put a secret into the file since the plan was made. What a run wrote there is none. */

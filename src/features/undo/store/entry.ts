@@ -35,7 +35,7 @@ export interface Change {
 }
 
 /** Names a file wherever it is moved. Inode numbers alone are reused at once. */
-export function identityOf({ inode, bornMs }: Entry): string {
+export function identityOf({ inode, bornMs }: Pick<Entry, "inode" | "bornMs">): string {
   return `${inode}:${bornMs}`;
 }
 

@@ -1,7 +1,7 @@
 // An index goes back entry by entry, so that what others have staged stays staged.
 import { writeFileSync } from "node:fs";
 import { parentOf } from "../../../core/base/paths.js";
-import { CageError } from "../../../core/contract/errors.js";
+import { hasCode } from "../../../core/contract/errors.js";
 import { readWithoutLinks } from "../../../core/fs/read.js";
 import { GitRepository, type GitRunner } from "../../../core/git/repository.js";
 import { makeGitDirectory, withScratchDirectory } from "../../../core/git/scratch.js";
@@ -76,7 +76,7 @@ async function merged(
         [...removals, ...additions],
       );
     } catch (error) {
-      if (error instanceof CageError && error.code === "GIT_FAILED") return undefined;
+      if (hasCode(error, "GIT_FAILED")) return undefined;
       throw error;
     }
     return readWithoutLinks(`${gitDirectory}/index`, LARGEST_PARSED);

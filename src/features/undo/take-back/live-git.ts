@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { CageError } from "../../../core/contract/errors.js";
+import { hasCode } from "../../../core/contract/errors.js";
 import { symbolicTarget } from "../../../core/git/ref-files.js";
 import { readRefs, type RefScope } from "../../../core/git/refs.js";
 import type { GitRepository, GitRunner } from "../../../core/git/repository.js";
@@ -34,7 +34,7 @@ export async function gitForRefs(
       const agrees = present.every((name) => seen.get(name) === values.get(name));
       return agrees ? git : undefined;
     } catch (error) {
-      if (!(error instanceof CageError) || error.code !== "GIT_FAILED") throw error;
+      if (!hasCode(error, "GIT_FAILED")) throw error;
     }
   }
   return undefined;
