@@ -10,7 +10,7 @@ const WRAPPER = ".gradle/wrapper/dists/gradle-8-bin/hash";
 
 function homeWith(files, config, env) {
   const place = makeHome();
-  writeFiles(place.project, { "crates/app/Cargo.toml": "", "pom.xml": "", gradlew: "" });
+  writeFiles(place.project, { "crates/app/Cargo.toml": "", "pom.xml": "", "build.xml": "", gradlew: "" });
   writeFiles(place.home, files);
   return cageIn(place, config, { env });
 }
@@ -22,6 +22,7 @@ test("each kind of download can be read from where its tool looks, and cannot be
     ".m2/repository/a/a.jar": "${RUNCAGE_MAVEN_REPOSITORY#file://}/a/a.jar",
     ".gradle/caches/modules-2/a.jar": "$GRADLE_RO_DEP_CACHE/modules-2/a.jar",
     [`${WRAPPER}/gradle-8/lib.jar`]: `~/${WRAPPER}/gradle-8/lib.jar`,
+    ".ant/lib/junit.jar": "~/.ant/lib/junit.jar",
     ".cache/ms-playwright/chromium-1/chrome": "~/.cache/ms-playwright/chromium-1/chrome",
   };
   const paths = Object.keys(seenAt);
