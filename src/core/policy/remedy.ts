@@ -141,7 +141,9 @@ function readRemedy(refusal: Refusal): Remedy {
 function tmpRemedy(refusal: Refusal): Remedy {
   const reading = refusal.operation === "read" || refusal.operation === "execute";
   const flags = reading ? readFlags(refusal) : writeFlags(refusal, "--add-dir");
-  return remedyWith("In /tmp and /dev/shm a run reaches only what it made. Use $TMPDIR.", flags);
+  const isThere = refusal.site.disk.stat(refusal.target) !== undefined;
+  const advice = isThere ? "Use $TMPDIR, or remove it outside the cage if it is only a leftover." : "Use $TMPDIR.";
+  return remedyWith(`In /tmp and /dev/shm a run reaches only what it made. ${advice}`, flags);
 }
 
 /** Offers `--write` where the allowlist takes the directory, and otherwise `--add-dir`. */

@@ -165,3 +165,14 @@ test("a remedy quotes the run's text for a shell", async () => {
   const [{ remedy }] = (await cage.run(["cat", `${home}/notes/$(it's)`])).denials;
   expect(remedy.text).toContain(`--read '${home}/notes/$(it'\\''s)'`);
 });
+
+test("a leftover in /tmp that is in a run's way gets a remedy that works", async () => {
+  const { sh } = await setUp();
+  const leftover = mkdtempSync("/tmp/runcage-test-");
+  onTestFinished(() => rmSync(leftover, { recursive: true, force: true }));
+  const script = `rm -rf ${leftover}; mkdir ${leftover}`;
+  const { ok, denials } = await sh(script);
+  expect([ok, denials[0].remedy.text]).toEqual([false, expect.stringContaining("remove it outside the cage")]);
+  rmSync(leftover, { recursive: true });
+  expect(await sh(script)).toMatchObject({ ok: true, denials: [] });
+});
