@@ -1,7 +1,7 @@
 import { release } from "node:os";
 import { openCage } from "../cage.js";
 import { examineConfig } from "../core/config/settings.js";
-import { CageError, type Problem, problemsOf } from "../core/contract/errors.js";
+import { CageError, hasCode, type Problem, problemsOf } from "../core/contract/errors.js";
 import type { Diagnosis, Guarantee, ProbeOptions, CanaryName, SelftestResult } from "../core/contract/operator.js";
 import type { Report } from "../core/contract/report.js";
 import type { Settings } from "../core/contract/settings.js";
@@ -94,7 +94,7 @@ function trial(given: Settings, signal: AbortSignal | undefined): Promise<Report
 }
 
 function unlessCancelled(error: unknown): Problem[] {
-  if (error instanceof CageError && error.code === "CANCELLED") throw error;
+  if (hasCode(error, "CANCELLED")) throw error;
   return problemsOf(error);
 }
 

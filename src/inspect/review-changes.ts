@@ -2,7 +2,7 @@
 import { messageOf } from "../core/base/errors.js";
 import { parentOf } from "../core/base/paths.js";
 import type { ChangedFile, DiffOptions, RunDiff } from "../core/contract/changes.js";
-import { CageError } from "../core/contract/errors.js";
+import { hasCode } from "../core/contract/errors.js";
 import type { ReviewedChanges, ReviewGap } from "../core/contract/review.js";
 import { diffIn } from "./changes.js";
 import type { ReviewedRun } from "./review-findings.js";
@@ -29,7 +29,7 @@ export async function changesFor(stateDir: string, run: ReviewedRun, { cwd, onWa
 }
 
 export function isNotFound(error: unknown): boolean {
-  return error instanceof CageError && error.code === "RUN_NOT_FOUND";
+  return hasCode(error, "RUN_NOT_FOUND");
 }
 
 async function reviewed(diff: RunDiff): Promise<ReviewedChanges> {

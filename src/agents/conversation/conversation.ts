@@ -7,7 +7,7 @@ import type {
   TurnReply,
   TurnRequest,
 } from "../../core/contract/conversation.js";
-import { CageError } from "../../core/contract/errors.js";
+import { CageError, hasCode } from "../../core/contract/errors.js";
 import type { StartRun } from "../../core/contract/run.js";
 import type { Settings } from "../../core/contract/settings.js";
 import type { HelperBinary } from "../../core/helper/binary.js";
@@ -87,7 +87,7 @@ function handleFor(host: Host, stored: StoredConversation, release?: EndLease): 
     try {
       await stored.withLock({ helper }, () => stored.remove());
     } catch (error) {
-      if (!(error instanceof CageError && error.code === "CONVERSATION_NOT_FOUND")) throw error;
+      if (!hasCode(error, "CONVERSATION_NOT_FOUND")) throw error;
       // An earlier removal may have been cut short.
       await stored.remove();
     }
