@@ -119,3 +119,14 @@ test("what a setting names is readable: an authority, a directory of wheels, a m
     codes: [],
   });
 });
+
+test("an empty directory gives way to a writable one without a warning, and one with a file is kept aside", async () => {
+  const place = homeWith({ "data/empty/old": "", "data/used/old": "" });
+  const allowing = (name) => ({ writeAllowlist: [`~/data/${name}`] });
+  await run(place, "mkdir -p ~/data/empty ~/data/used; echo mine > ~/data/used/notes");
+  expect(await run(place, "ls ~/data/empty/", allowing("empty"))).toEqual({ out: "old", codes: [] });
+  expect(await run(place, "cat ~/.runcage-replaced/*/notes", allowing("used"))).toEqual({
+    out: "mine",
+    codes: ["HOME_FILES_REPLACED"],
+  });
+});
