@@ -64,6 +64,13 @@ export default [
         ],
         failure: /to match object/,
       },
+      "empty-command-refused": {
+        test: [
+          "test/cli/evidence.test.js",
+          "a report passes only for the command, commit, status and label that it had",
+        ],
+        failure: /to match object/,
+      },
       "changed-report-found": {
         test: ["test/core/audit/verify.test.js", "a report with another exit code does not verify"],
         failure: /expected \{ ok: true/,

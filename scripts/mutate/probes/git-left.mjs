@@ -47,6 +47,13 @@ export default [
         ],
         failure: /what could be written/,
       },
+      "launcher-bytes-compared": {
+        test: [
+          "test/core/policy/startup/loaded.test.js",
+          "a launcher that a hook runs is not listed when an install writes it anew with the same bytes",
+        ],
+        failure: /what is planted/,
+      },
       "git-programs-watched": {
         test: [
           "test/guard/planted/git-programs.test.js",

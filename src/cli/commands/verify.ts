@@ -33,6 +33,7 @@ export async function main(flags: Flags, [file = "", ...command]: string[]): Pro
 async function requirementsOf(flags: Flags, command: string[]): Promise<Requirements> {
   const [commit, status, label, patch] = ["commit", "exit-status", "label", "patch"].map((name) => flags[name]?.at(-1));
   // Usually a shell variable that was not set, and it would require nothing.
+  // probe empty-command-refused: remove
   if (command.length === 0 && COMMAND_LINE.at(-1) === "--") throw new UsageError("No command follows --.");
   if (status && !/^\d+$/.test(status)) throw new UsageError(`--exit-status takes a number such as 0, not ${status}.`);
   return {

@@ -21,6 +21,7 @@ export function rememberWatched(disk: Disk, watched: string[]): Map<string, stri
 }
 
 export function isAsRemembered(disk: Disk, remembered: Map<string, string>, path: string): boolean {
+  // probe launcher-bytes-compared: remembered.has(path)
   return remembered.has(path) && remembered.get(path) === describeContent(disk, path);
 }
 
